@@ -1,0 +1,64 @@
+"""Direct calls between files."""
+
+from program import Scene
+
+
+def chain(scene: Scene) -> None:
+    """Each link is in another file than the last, so a long chain comes back to a file that it has left."""
+    owner = scene.unit()
+    body = scene.body(owner)
+    function = scene.lend(owner, "leaf", body.text, body.pure)
+    for _ in range(scene.rng.randint(0, 3)):
+        owner = scene.unit(rather_not=owner)
+        function = scene.lend(owner, "link", f"{scene.call(function, owner)} {scene.scramble()}", function.pure)
+    scene.probe_function(function, rather_not=owner)
+
+
+def dead_code(scene: Scene) -> None:
+    """An import that whole-program mode discards, and that shows only if something else promotes its file."""
+    provider = scene.unit()
+    callee = scene.lend(provider, "rarely_called", scene.scramble(), pure=True)
+    owner = scene.unit(rather_not=provider)
+    owner.add(f"__device__ unsigned {scene.name('dead')}(unsigned x) {{ {scene.call(callee, owner)} return x; }}")
+
+
+def recursion(scene: Scene) -> None:
+    """Two functions call each other, not deeply: the default stack is 1 KB and -G makes frames large."""
+    first = scene.unit()
+    second = scene.unit(rather_not=first)
+    ping, pong = scene.name("ping"), scene.name("pong")
+    for owner, name, other in (first, ping, pong), (second, pong, ping):
+        owner.add(f"__device__ unsigned {other}(unsigned x, unsigned depth);")
+        owner.add(
+            f"__device__ unsigned {name}(unsigned x, unsigned depth) "
+            f"{{ {scene.scramble()} return depth ? x ^ ({other}(x, depth - 1) >> 1) : x; }}"
+        )
+    scene.probe_function(scene.lend(first, "recurse", f"x = {ping}(x, 1 + x % 3);", pure=True))
+
+
+def instantiated_template(scene: Scene) -> None:
+    actor = scene.actor()
+    owner = scene.unit(rather_not=actor)
+    name = scene.name("generic")
+    spaces = scene.rng.choice(["__device__", "__host__ __device__"])
+    head = f"template <class T> {spaces} T {name}(T x)"
+    actor.add(f"{head};")
+    owner.add(f"{head} {{ {scene.scramble()} return x; }}")
+    for kind in "unsigned", "unsigned long":
+        owner.add(f"template {spaces} {kind} {name}<{kind}>({kind});")
+    scene.probe(actor, "generic", f"x = {name}(x); x = unsigned({name}<unsigned long>(x) >> 16);")
+
+
+def unfused_floats(scene: Scene) -> None:
+    """(1 + 2^-13) * (1 - 2^-13) - 1 is 0 when the product is rounded, and -2^-26 when it is fused."""
+    scene.program.needs_unfused_floats = True
+    actor = scene.actor()
+    owner = scene.unit(rather_not=actor)
+    name = scene.name("multiply")
+    inside, outside = scene.rng.choice([(" + c", ""), ("", " + c")])
+    head = f"__device__ float {name}(float a, float b, float c)"
+    actor.add(f"{head};")
+    owner.add(f"{head} {{ return a * b{inside}; }}")
+    # The cell holds 0, which the compiler cannot know, so it cannot fold the sum.
+    operands = "float a = __uint_as_float(0x3f800400u + cell->value), b = 2 - a, c = -1;"
+    scene.probe(actor, "unfused", f"{operands} x = __float_as_uint({name}(a, b, c){outside});")

@@ -1,0 +1,51 @@
+// A content-addressed store of results. Missing, damaged or unwritable, it changes nothing but the time.
+#pragma once
+
+#include "autordc/support/files.hpp"
+#include "autordc/support/serialize.hpp"
+
+namespace autordc {
+
+class Cache {
+ public:
+  struct Usage {
+    uint64_t entries = 0;
+    uint64_t bytes = 0;
+  };
+
+  Cache(fs::path folder, uint64_t most_bytes);
+
+  // False if the folder cannot be made, or is not this user's alone.
+  [[nodiscard]] bool usable() const { return usable_; }
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+
+  // `key` is a digest of all that the value depends on.
+  [[nodiscard]] std::optional<std::string> find(const std::string& key) const;
+  void store(const std::string& key, std::string_view value) const;
+
+  // The value under `key`; `make` supplies it if it is not there.
+  template <class Make>
+  auto remember(const std::string& key, const Make& make) const -> decltype(make()) {
+    if (const auto bytes = find(key)) return deserialize<decltype(make())>(*bytes);
+    auto value = make();
+    store(key, serialize(value));
+    return value;
+  }
+
+  [[nodiscard]] Usage usage() const;
+
+  // Removes the entries used longest ago, until the rest take at most `most_bytes`.
+  void trim(uint64_t most_bytes) const;
+
+ private:
+  [[nodiscard]] fs::path entry_path(const std::string& key) const;
+
+  fs::path folder_;
+  uint64_t most_bytes_;
+  bool usable_;
+};
+
+// The cache that the settings name.
+const Cache& cache();
+
+}  // namespace autordc

@@ -1,0 +1,77 @@
+// Reading, writing and finding files.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+#include "autordc/support/text.hpp"
+
+namespace autordc {
+
+namespace fs = std::filesystem;
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+class MappedFile {
+ public:
+  explicit MappedFile(const fs::path& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+
+  // Gives the memory back. The bytes stay valid, and are read again when touched.
+  void release_pages() const;
+
+ private:
+  void* mapping_ = nullptr;
+  std::string copy_;
+  std::string_view bytes_;
+};
+
+std::string errno_text();
+bool write_all(int descriptor, std::string_view bytes);
+std::string read_all(int descriptor);
+
+std::string read_file(const fs::path& path);
+
+// For scratch files, which nobody else reads.
+void write_file(const fs::path& path, std::string_view bytes);
+
+// Readers see the old file or the whole new one. `permissions` is narrowed by the umask.
+void write_file_atomically(const fs::path& path, std::string_view bytes, unsigned permissions = 0666);
+
+bool is_file(const fs::path& path);
+bool is_program(const fs::path& path);
+bool is_same_file(const fs::path& one, const fs::path& other);
+
+// `path` with its links followed, or as it is if that fails.
+fs::path real_path(const fs::path& path);
+
+// Makes a folder that only this user can enter. False if that fails, or if it is there and others can write to it.
+bool make_private_folder(const fs::path& path);
+
+// The folders on PATH.
+Strings program_folders();
+std::optional<fs::path> find_program(std::string_view name, const Strings& folders = program_folders());
+
+const fs::path& own_executable();
+
+}  // namespace autordc

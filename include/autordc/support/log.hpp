@@ -1,0 +1,16 @@
+// The log that AUTORDC_LOG names.
+#pragma once
+
+#include "autordc/support/text.hpp"
+
+namespace autordc {
+
+bool logging();
+void log_line(std::string_view text);
+
+template <class... Parts>
+void log(const Parts&... parts) {
+  if (logging()) log_line(cat(parts...));
+}
+
+}  // namespace autordc

@@ -1,0 +1,45 @@
+// Running other programs. No shell is ever involved.
+#pragma once
+
+#include <map>
+
+#include "autordc/support/files.hpp"
+
+namespace autordc {
+
+// Changes to the inherited environment; a missing value removes the variable.
+using Environment = std::map<std::string, std::optional<std::string>>;
+
+enum class Capture {
+  Nothing,
+  Errors,  // Standard error only.
+  Everything,
+};
+
+struct Command {
+  Strings words;
+  fs::path folder{};
+  Environment environment{};
+  Capture capture = Capture::Everything;
+  bool errors_are_shown = false;  // If ours go to a terminal, so do the child's, which keeps their colours.
+  bool foreground = false;        // It stays in our process group, and may read the terminal.
+};
+
+struct Outcome {
+  int status = 0;
+  int signal = 0;
+  std::string output;
+  std::string errors;
+
+  [[nodiscard]] bool succeeded() const { return status == 0 && signal == 0; }
+};
+
+Outcome run(const Command& command);
+
+// Prints what the program printed, and ends as it did: returns its status, or throws Interrupted with its signal.
+int relay(const Outcome& outcome);
+
+// Replaces this process.
+[[noreturn]] void become(const Strings& words, const Environment& environment = {});
+
+}  // namespace autordc

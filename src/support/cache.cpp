@@ -1,0 +1,95 @@
+#include "autordc/support/cache.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "autordc/support/hash.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/support/settings.hpp"
+
+namespace autordc {
+namespace {
+
+constexpr std::string_view kEntrySuffix = ".entry";
+
+struct Entry {
+  std::pair<time_t, long> last_use;
+  uint64_t bytes;
+  fs::path path;
+};
+
+// Only names of our own making, in case the folder is shared with something else.
+std::vector<Entry> entries_in(const fs::path& folder) {
+  std::vector<Entry> entries;
+  std::error_code error;
+  for (fs::directory_iterator item(folder, error); !error && item != fs::directory_iterator(); item.increment(error)) {
+    const std::string name = item->path().filename();
+    struct stat status {};
+    if (name.size() == kDigestLength + kEntrySuffix.size() && name.ends_with(kEntrySuffix) &&
+        stat(item->path().c_str(), &status) == 0) {
+      entries.push_back(
+          {{status.st_mtim.tv_sec, status.st_mtim.tv_nsec}, static_cast<uint64_t>(status.st_size), *item});
+    }
+  }
+  return entries;
+}
+
+}  // namespace
+
+Cache::Cache(fs::path folder, uint64_t most_bytes)
+    : folder_(std::move(folder)), most_bytes_(most_bytes), usable_(!folder_.empty() && make_private_folder(folder_)) {}
+
+// Another release may encode its values differently, or make better ones.
+fs::path Cache::entry_path(const std::string& key) const {
+  return folder_ / cat(digest_of(version(), key), kEntrySuffix);
+}
+
+std::optional<std::string> Cache::find(const std::string& key) const {
+  if (!usable_ || most_bytes_ == 0) return std::nullopt;
+  const fs::path path = entry_path(key);
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return std::nullopt;
+  std::string bytes = read_all(file.get());
+  const std::string checksum = bytes.substr(0, kDigestLength);
+  bytes.erase(0, kDigestLength);
+  if (checksum != digest_of(key, bytes)) {
+    log("cache: ignoring the damaged ", path.native());
+    return std::nullopt;
+  }
+  futimens(file.get(), nullptr);
+  return bytes;
+}
+
+void Cache::store(const std::string& key, std::string_view value) const {
+  if (!usable_ || value.size() >= most_bytes_) return;
+  try {
+    write_file_atomically(entry_path(key), cat(digest_of(key, value), value), S_IRUSR | S_IWUSR);
+  } catch (const Error& error) {
+    log("cache: ", error.what());
+  }
+  trim(most_bytes_);
+}
+
+Cache::Usage Cache::usage() const {
+  Usage usage;
+  for (const Entry& entry : entries_in(folder_)) usage = {usage.entries + 1, usage.bytes + entry.bytes};
+  return usage;
+}
+
+void Cache::trim(uint64_t most_bytes) const {
+  std::vector<Entry> entries = entries_in(folder_);
+  std::ranges::sort(entries, std::greater(), &Entry::last_use);
+  uint64_t total = 0;
+  std::error_code ignored;
+  for (const Entry& entry : entries) {
+    total += entry.bytes;
+    if (total > most_bytes || entry.bytes == 0) fs::remove(entry.path, ignored);
+  }
+}
+
+const Cache& cache() {
+  static const Cache instance(settings().cache_folder, settings().cache_bytes);
+  return instance;
+}
+
+}  // namespace autordc

@@ -1,0 +1,144 @@
+#include "autordc/support/files.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+
+#include "autordc/support/error.hpp"
+#include "autordc/support/lifetime.hpp"
+#include "autordc/support/settings.hpp"
+
+namespace autordc {
+namespace {
+
+Descriptor open_for_reading(const fs::path& path) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw Error("cannot read ", path.native(), ": ", errno_text());
+  return file;
+}
+
+bool write_to(const fs::path& path, std::string_view bytes, int flags, unsigned permissions) {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, permissions);
+  if (file < 0) return false;
+  const bool written = write_all(file, bytes);
+  return close(file) == 0 && written;
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+MappedFile::MappedFile(const fs::path& path) {
+  const Descriptor file = open_for_reading(path);
+  struct stat status {};
+  fstat(file.get(), &status);
+  const auto size = static_cast<size_t>(status.st_size);
+  void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (mapping == MAP_FAILED) {
+    bytes_ = copy_ = read_all(file.get());
+  } else {
+    mapping_ = mapping;
+    bytes_ = {static_cast<const char*>(mapping), size};
+  }
+}
+
+MappedFile::~MappedFile() {
+  if (mapping_ != nullptr) munmap(mapping_, bytes_.size());
+}
+
+void MappedFile::release_pages() const {
+  if (mapping_ != nullptr) madvise(mapping_, bytes_.size(), MADV_DONTNEED);
+}
+
+std::string errno_text() { return std::generic_category().message(errno); }
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
+  }
+  return true;
+}
+
+std::string read_all(int descriptor) {
+  std::string bytes;
+  std::array<char, 1U << 16U> block;  // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
+  while (true) {
+    const ssize_t count = read(descriptor, block.data(), block.size());
+    if (count == 0 || (count < 0 && errno != EINTR)) return bytes;
+    if (count > 0) bytes.append(block.data(), static_cast<size_t>(count));
+  }
+}
+
+std::string read_file(const fs::path& path) { return std::string(MappedFile(path).bytes()); }
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  if (!write_to(path, bytes, O_TRUNC, 0666)) throw Error("cannot write ", path.native(), ": ", errno_text());
+}
+
+void write_file_atomically(const fs::path& path, std::string_view bytes, unsigned permissions) {
+  std::error_code ignored;
+  if (fs::is_other(path, ignored)) return write_file(path, bytes);  // A rename would replace /dev/null.
+  static std::atomic<unsigned> serial;
+  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+  UnfinishedFile draft(path.parent_path() / cat(".autordc-", getpid(), '-', now, '-', serial++));
+  if (!write_to(draft.path(), bytes, O_EXCL, permissions) || rename(draft.path().c_str(), path.c_str()) != 0) {
+    throw Error("cannot write ", path.native(), ": ", errno_text());
+  }
+  draft.keep();
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool is_program(const fs::path& path) { return is_file(path) && access(path.c_str(), X_OK) == 0; }
+
+bool is_same_file(const fs::path& one, const fs::path& other) {
+  std::error_code ignored;
+  return fs::equivalent(one, other, ignored);
+}
+
+fs::path real_path(const fs::path& path) {
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  return error ? path : real;
+}
+
+bool make_private_folder(const fs::path& path) {
+  std::error_code ignored;
+  fs::create_directories(path.parent_path(), ignored);
+  mkdir(path.c_str(), S_IRWXU);
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+Strings program_folders() {
+  const std::string path = environment("PATH");
+  return split(path.empty() ? "/usr/local/bin:/usr/bin:/bin" : path, ':');
+}
+
+std::optional<fs::path> find_program(std::string_view name, const Strings& folders) {
+  if (contains(name, "/")) return is_program(name) ? std::optional(fs::absolute(name)) : std::nullopt;
+  for (const std::string& folder : folders) {
+    if (const fs::path path = fs::path(folder) / name; is_program(path)) return fs::absolute(path);
+  }
+  return std::nullopt;
+}
+
+const fs::path& own_executable() {
+  static const fs::path path = real_path("/proc/self/exe");
+  return path;
+}
+
+}  // namespace autordc

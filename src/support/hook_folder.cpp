@@ -1,0 +1,67 @@
+#include "autordc/support/hook_folder.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "autordc/support/error.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/support/settings.hpp"
+
+namespace autordc {
+namespace {
+
+// The path goes through nvcc's shell, CMake's parsing and $(autordc link-flags), none of which keeps quoting.
+bool survives_shells(const fs::path& path) { return path.is_absolute() && is_plain(path.native(), "/.+-"); }
+
+bool holds_hook(const fs::path& folder) {
+  return std::ranges::all_of(
+      linker_names(), [&folder](const std::string& name) { return is_same_file(folder / name, own_executable()); });
+}
+
+}  // namespace
+
+const Strings& linker_names() {
+  static const Strings names{"ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold"};
+  return names;
+}
+
+fs::path state_folder() {
+  const std::string shared_name = cat("autordc-", geteuid());
+  for (const fs::path& root : {user_folder("XDG_STATE_HOME", ".local/state"), "/var/tmp" / fs::path(shared_name),
+                               "/tmp" / fs::path(shared_name), fs::path(environment("TMPDIR")) / shared_name}) {
+    fs::path folder = root / digest_of(own_executable().native()).substr(0, 16);
+    if (survives_shells(root) && !fs::is_symlink(root) && make_private_folder(root) && make_private_folder(folder)) {
+      return folder;
+    }
+  }
+  throw Error("cannot make a folder for the linker hook\nfix: set XDG_STATE_HOME to a writable path without spaces");
+}
+
+fs::path hook_folder() {
+  const fs::path beside = own_executable().parent_path();
+  for (const fs::path& folder : {beside / "libexec/autordc", beside.parent_path() / "libexec/autordc"}) {
+    if (survives_shells(folder) && holds_hook(folder)) return folder;
+  }
+  fs::path folder = state_folder() / "hook";
+  std::error_code ignored;
+  fs::create_directory(folder, ignored);
+  for (const std::string& name : linker_names()) fs::create_symlink(own_executable(), folder / name, ignored);
+  if (!holds_hook(folder)) throw Error("cannot make the linker hook in ", folder.native(), "\nfix: remove that folder");
+  return folder;
+}
+
+std::string hook_option() { return cat("-B", hook_folder().native(), '/'); }
+
+bool is_autordc(const fs::path& program) {
+  if (is_same_file(program, own_executable()) || real_path(program).filename() == "autordc") return true;
+  std::string start(kScriptHeader.size(), '\0');
+  const Descriptor file(open(program.c_str(), O_RDONLY | O_CLOEXEC));
+  return read(file.get(), start.data(), start.size()) > 0 && start == kScriptHeader;
+}
+
+void write_script(const fs::path& path, const Strings& words) {
+  const std::string text = cat(kScriptHeader, "exec ", shell_line(words), " \"$@\"\n");
+  if (!is_file(path) || read_file(path) != text) write_file_atomically(path, text, 0777);
+}
+
+}  // namespace autordc

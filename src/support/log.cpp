@@ -1,0 +1,61 @@
+#include "autordc/support/log.hpp"
+
+#include <fcntl.h>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/base_sink.h>
+
+#include <mutex>
+
+#include "autordc/support/files.hpp"
+#include "autordc/support/message.hpp"
+#include "autordc/support/settings.hpp"
+
+namespace autordc {
+namespace {
+
+// spdlog's file sinks buffer through stdio, which splits long lines. One appending write keeps each line whole
+// among the processes of a parallel build.
+class AppendingSink final : public spdlog::sinks::base_sink<std::mutex> {
+ public:
+  explicit AppendingSink(Descriptor file) : file_(std::move(file)) {}
+
+ protected:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    spdlog::memory_buf_t line;
+    formatter_->format(message, line);
+    write_all(file_.get(), {line.data(), line.size()});
+  }
+  void flush_() override {}
+
+ private:
+  Descriptor file_;
+};
+
+std::unique_ptr<spdlog::logger> open_log() {
+  const std::string path = environment("AUTORDC_LOG");
+  if (path.empty()) return nullptr;
+  Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+  if (!file) {
+    print_error_output(
+        format_message(Severity::Warning, cat("cannot open AUTORDC_LOG ", path, ": ", errno_text()), false));
+    return nullptr;
+  }
+  auto logger = std::make_unique<spdlog::logger>("autordc", std::make_shared<AppendingSink>(std::move(file)));
+  logger->set_pattern("%Y-%m-%dT%H:%M:%S.%e [%P] %v");
+  return logger;
+}
+
+spdlog::logger* logger() {
+  static const std::unique_ptr<spdlog::logger> instance = open_log();
+  return instance.get();
+}
+
+}  // namespace
+
+bool logging() { return logger() != nullptr; }
+
+void log_line(std::string_view text) {
+  if (logging()) logger()->log(spdlog::level::info, spdlog::string_view_t(replace_all(text, "\n", " | ")));
+}
+
+}  // namespace autordc

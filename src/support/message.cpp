@@ -1,0 +1,51 @@
+#include "autordc/support/message.hpp"
+
+#include <unistd.h>
+
+#include "autordc/support/files.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/support/settings.hpp"
+
+namespace autordc {
+namespace {
+
+std::string paint(std::string_view text, std::string_view style, bool coloured) {
+  return coloured ? cat("\033[", style, 'm', text, "\033[0m") : std::string(text);
+}
+
+// Names come from other people's objects, and must not steer the terminal.
+std::string printable(std::string_view line) {
+  std::string text(line);
+  std::ranges::replace_if(
+      text, [](char c) { return c != '\t' && static_cast<unsigned char>(c) < ' '; }, '?');
+  return text;
+}
+
+std::string label(Severity severity, bool coloured) {
+  if (severity == Severity::Error) return paint("error:", "1;31", coloured);
+  return severity == Severity::Warning ? paint("warning:", "1;35", coloured) : paint("note:", "1;36", coloured);
+}
+
+}  // namespace
+
+std::string format_message(Severity severity, std::string_view text, bool coloured) {
+  std::string message =
+      cat("autordc: ", label(severity, coloured), ' ', paint(printable(take_line(text)), "1", coloured), '\n');
+  while (!text.empty()) {
+    const std::string line = printable(take_line(text));
+    const bool is_fix = line.starts_with("fix:");
+    message += cat("  ", is_fix ? paint("fix:", "1;32", coloured) + line.substr(4) : line, '\n');
+  }
+  return message;
+}
+
+void say(Severity severity, std::string_view text) {
+  log_line(text);
+  print_error_output(format_message(severity, text, errors_go_to_terminal() && environment("NO_COLOR").empty()));
+}
+
+void print(std::string_view text) { write_all(STDOUT_FILENO, text); }
+void print_error_output(std::string_view text) { write_all(STDERR_FILENO, text); }
+bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"; }
+
+}  // namespace autordc

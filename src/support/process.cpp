@@ -1,0 +1,187 @@
+#include "autordc/support/process.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/version.hpp>
+#include <csignal>
+#include <mutex>
+
+// Version 1 keeps inherited descriptors, which make's jobserver needs.
+#if BOOST_VERSION >= 108600
+#include <boost/process/v1/args.hpp>
+#include <boost/process/v1/child.hpp>
+#include <boost/process/v1/exe.hpp>
+#include <boost/process/v1/extend.hpp>
+namespace bp = boost::process::v1;
+#else
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/exe.hpp>
+#include <boost/process/extend.hpp>
+namespace bp = boost::process;
+#endif
+
+#include "autordc/support/error.hpp"
+#include "autordc/support/lifetime.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/support/message.hpp"
+
+namespace autordc {
+namespace {
+
+// A null-terminated array, as exec takes.
+class StringArray {
+ public:
+  explicit StringArray(Strings strings) : strings_(std::move(strings)) {
+    for (std::string& text : strings_) pointers_.push_back(text.data());
+    pointers_.push_back(nullptr);
+  }
+  char** get() { return pointers_.data(); }
+
+ private:
+  Strings strings_;
+  std::vector<char*> pointers_;
+};
+
+Strings changed_environment(const Environment& changes) {
+  Strings entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (!changes.contains(std::string(text.substr(0, text.find('='))))) entries.emplace_back(text);
+  }
+  for (const auto& [name, value] : changes) {
+    if (value) entries.push_back(cat(name, '=', *value));
+  }
+  return entries;
+}
+
+// Collects one of a child's streams in memory, which works on a full disk too.
+class Collector {
+ public:
+  explicit Collector(bool as_terminal) {
+    if (as_terminal) open_terminal();
+    if (!writer_) writer_ = Descriptor(memfd_create("autordc", MFD_CLOEXEC));
+    if (!writer_) throw Error("cannot collect a program's output: ", errno_text());
+  }
+
+  [[nodiscard]] int writer() const { return writer_.get(); }
+
+  // A terminal holds little, so it is read while the child runs.
+  void drain_terminal() {
+    if (!terminal_) return;
+    writer_ = Descriptor();
+    text_ = read_all(terminal_.get());
+  }
+
+  std::string take() {
+    if (terminal_) return std::move(text_);
+    lseek(writer_.get(), 0, SEEK_SET);
+    return read_all(writer_.get());
+  }
+
+ private:
+  void open_terminal() {
+    Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
+    std::array<char, 64> name{};
+    if (!terminal || unlockpt(terminal.get()) != 0 || ptsname_r(terminal.get(), name.data(), name.size()) != 0) return;
+    writer_ = Descriptor(open(name.data(), O_RDWR | O_NOCTTY | O_CLOEXEC));
+    termios modes{};
+    if (!writer_ || tcgetattr(writer_.get(), &modes) != 0) return;
+    cfmakeraw(&modes);
+    tcsetattr(writer_.get(), TCSANOW, &modes);
+    terminal_ = std::move(terminal);
+  }
+
+  Descriptor terminal_;
+  Descriptor writer_;
+  std::string text_;
+};
+
+std::string program_path(const std::string& name) {
+  const std::optional<fs::path> path = find_program(name);
+  if (!path) throw Error("cannot run ", name, ": there is no such program");
+  return *path;
+}
+
+pid_t start(const Command& command, int output, int errors) {
+  static std::mutex one_at_a_time;  // Boost's status pipe must not leak into another thread's child.
+  const std::scoped_lock lock(one_at_a_time);
+  const pid_t group = command.foreground ? 0 : child_group();
+  StringArray variables(changed_environment(command.environment));
+  const auto prepare = [&](auto& executor) {
+    executor.env = variables.get();
+    if (group == 0) prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (group != 0) setpgid(0, group);
+    if (group != 0) std::signal(SIGTTOU, SIG_IGN);  // It may print, though it is not the terminal's own group.
+    if (output >= 0) dup2(output, STDOUT_FILENO);
+    if (errors >= 0) dup2(errors, STDERR_FILENO);
+    if (!command.folder.empty() && chdir(command.folder.c_str()) != 0) _exit(127);
+  };
+  try {
+    bp::child child(bp::exe = program_path(command.words[0]),
+                    bp::args = Strings(command.words.begin() + 1, command.words.end()),
+                    bp::extend::on_exec_setup = prepare);
+    child.detach();
+    return child.id();
+  } catch (const std::system_error& error) {
+    throw Error("cannot run ", command.words[0], ": ", error.code().message());
+  }
+}
+
+// Boost's exit_code() does not tell a signal from a status.
+Outcome wait_for(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  Outcome outcome;
+  outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+  outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  return outcome;
+}
+
+}  // namespace
+
+Outcome run(const Command& command) {
+  stop_if_interrupted();
+  log("run: ", shell_line(command.words));
+  std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, a child's status is lost.
+  std::optional<Collector> output;
+  std::optional<Collector> errors;
+  if (command.capture == Capture::Everything) output.emplace(false);
+  if (command.capture != Capture::Nothing) errors.emplace(command.errors_are_shown && errors_go_to_terminal());
+  const pid_t child = start(command, output ? output->writer() : -1, errors ? errors->writer() : -1);
+  if (command.foreground) watch_foreground_child(child);
+  if (!command.foreground) stop_if_interrupted();
+  if (errors) errors->drain_terminal();
+  Outcome outcome = wait_for(child);
+  if (command.foreground) watch_foreground_child(0);
+  stop_if_interrupted();
+  if (output) outcome.output = output->take();
+  if (errors) outcome.errors = errors->take();
+  if (!outcome.succeeded()) log("failed: ", command.words[0], ", status ", outcome.status, ", signal ", outcome.signal);
+  return outcome;
+}
+
+int relay(const Outcome& outcome) {
+  print(outcome.output);
+  print_error_output(outcome.errors);
+  if (outcome.signal != 0) throw Interrupted{outcome.signal};
+  return outcome.status;
+}
+
+void become(const Strings& words, const Environment& environment) {
+  log("exec: ", shell_line(words));
+  const std::string program = program_path(words[0]);
+  if (const int signal = clean_up()) die_by_signal(signal);
+  execvpe(program.c_str(), StringArray(words).get(), StringArray(changed_environment(environment)).get());
+  throw Error("cannot run ", words[0], ": ", errno_text());
+}
+
+}  // namespace autordc

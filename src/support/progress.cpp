@@ -1,0 +1,30 @@
+#include "autordc/support/progress.hpp"
+
+#include <condition_variable>
+#include <mutex>
+
+#include "autordc/support/lifetime.hpp"
+#include "autordc/support/message.hpp"
+
+namespace autordc {
+
+Progress::Progress(std::string activity, size_t total) {
+  if (total == 0 || !errors_go_to_terminal()) return;
+  child_group();
+  painter_ = std::jthread([this, activity = std::move(activity), total](const std::stop_token& stop) {
+    constexpr int kQuietSeconds = 3;
+    constexpr std::string_view kEraseLine = "\r\033[K";
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any sleeper;
+    int seconds = 0;
+    while (!sleeper.wait_for(lock, stop, std::chrono::seconds(1), [&stop] { return stop.stop_requested(); })) {
+      if (++seconds < kQuietSeconds) continue;
+      print_error_output(
+          cat(kEraseLine, "autordc: ", activity, ": ", finished_.load(), " of ", total, " done, ", seconds, " s"));
+    }
+    if (seconds >= kQuietSeconds) print_error_output(kEraseLine);
+  });
+}
+
+}  // namespace autordc

@@ -1,0 +1,90 @@
+#include "autordc/support/text.hpp"
+
+#include <cxxabi.h>
+
+#include <charconv>
+#include <cstdlib>
+#include <memory>
+
+namespace autordc {
+
+bool is_plain(std::string_view text, std::string_view extra) {
+  return std::ranges::all_of(text, [extra](char c) { return is_word_character(c) || has(extra, c); });
+}
+
+size_t leading_number(std::string_view text) {
+  size_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(text.size(), line.size() + 1));
+  return line;
+}
+
+Strings split(std::string_view text, char separator) {
+  Strings parts;
+  while (!text.empty()) {
+    const std::string_view part = text.substr(0, text.find(separator));
+    if (!part.empty()) parts.emplace_back(part);
+    text.remove_prefix(std::min(text.size(), part.size() + 1));
+  }
+  return parts;
+}
+
+std::string join(const Strings& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) text += separator;
+    text += part;
+  }
+  return text;
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (size_t at = text.find(from); !from.empty() && at != std::string_view::npos; at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
+size_t count_word(std::string_view text, std::string_view word) {
+  size_t count = 0;
+  for (size_t at = text.find(word); !word.empty() && at != std::string_view::npos; at = text.find(word, at + 1)) {
+    const size_t end = at + word.size();
+    const bool starts = at == 0 || !is_word_character(text[at - 1]);
+    if (starts && (end == text.size() || !is_word_character(text[end]))) ++count;
+  }
+  return count;
+}
+
+std::string demangle(std::string_view name) {
+  std::string mangled(name);
+  if (!name.starts_with("_Z")) return mangled;
+  const std::unique_ptr<char, decltype(&std::free)> readable(
+      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return readable ? std::string(readable.get()) : mangled;
+}
+
+std::string shell_quote(std::string_view word) {
+  if (!word.empty() && is_plain(word, "-+=/.,:@%")) return std::string(word);
+  return cat('\'', replace_all(word, "'", "'\\''"), '\'');
+}
+
+std::string shell_line(const Strings& words) {
+  Strings quoted;
+  for (const std::string& word : words) quoted.push_back(shell_quote(word));
+  return join(quoted, " ");
+}
+
+}  // namespace autordc

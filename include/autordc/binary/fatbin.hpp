@@ -1,0 +1,32 @@
+// NVIDIA's container of device code: one image for each kind and architecture.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace autordc::fatbin {
+
+constexpr std::string_view kLoadedSection = ".nv_fatbin";
+constexpr std::string_view kRelocatableSection = "__nv_relfatbin";
+
+enum class Kind : uint16_t { Ptx = 1, Cubin = 2, LtoIr = 8 };
+
+struct Image {
+  Kind kind;
+  std::string architecture;  // Such as "90" or "90a".
+  uint64_t flags;
+  uint64_t unpacked_size;
+  std::string_view stored;
+
+  // Decompressed; PTX without its padding.
+  [[nodiscard]] std::string contents() const;
+};
+
+// The fatbins that stand one after another in a section.
+std::vector<std::string_view> split_section(std::string_view section);
+
+std::vector<Image> images(std::string_view fatbin);
+
+}  // namespace autordc::fatbin

@@ -1,0 +1,37 @@
+// Reads what a PTX module defines, declares and refers to.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "autordc/support/text.hpp"
+
+namespace autordc::ptx {
+
+enum class Kind { Function, Kernel, Global, Constant, Shared };
+enum class Linkage { Private, Weak, Visible, Extern };
+
+struct Call {
+  std::optional<uint32_t> callee;  // Nothing for a call through a pointer.
+  unsigned loop_depth = 0;
+};
+
+struct Symbol {
+  std::string_view name;
+  Kind kind = Kind::Function;
+  Linkage linkage = Linkage::Private;
+  size_t offset = 0;               // Of the statement that last declared it.
+  uint64_t bytes = 0;              // Of a variable, or of a function's text.
+  std::string prototype;           // Of a function: the sizes of its result and parameters.
+  std::vector<uint32_t> mentions;  // Symbols that it names other than by calling them.
+  std::vector<Call> calls;
+  Strings called_prototypes;  // Of its calls through pointers.
+};
+
+// The names are views of `text`. Throws FormatError if it is not PTX.
+std::vector<Symbol> parse(std::string_view text);
+
+// `text` with those of its extern variables that are in `names` turned into weak definitions.
+std::string define_variables(std::string text, const Strings& names);
+
+}  // namespace autordc::ptx

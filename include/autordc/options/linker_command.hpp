@@ -1,0 +1,38 @@
+// What autordc needs to know of a GNU-style linker's command line.
+#pragma once
+
+#include "autordc/support/files.hpp"
+
+namespace autordc {
+
+struct LinkerInput {
+  std::string name;         // A path, or what follows -l.
+  bool is_library = false;  // Named with -l.
+  bool whole_archive = false;
+  bool static_only = false;
+  size_t word = 0;  // Where it starts among the words.
+  size_t word_count = 1;
+};
+
+struct LinkerCommand {
+  Strings words;  // With response files expanded.
+  std::vector<LinkerInput> inputs;
+  Strings library_folders;
+  Strings required_symbols;
+  std::string output = "a.out";
+  std::string dependency_file;
+  std::string sysroot;
+  bool shared = false;
+  bool exports_kernels = false;  // Others will link with the output: it is shared, or a sealed archive.
+  bool partial = false;          // ld -r.
+};
+
+LinkerCommand parse_linker_command(const Strings& arguments);
+
+// The file that the linker takes for `input`.
+std::optional<fs::path> locate(const LinkerInput& input, const LinkerCommand& command);
+
+// The files that a linker script names with INPUT and GROUP, in the state of `script` itself.
+std::vector<LinkerInput> linker_script_inputs(std::string_view text, const LinkerInput& script);
+
+}  // namespace autordc

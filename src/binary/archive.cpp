@@ -1,0 +1,133 @@
+#include "autordc/binary/archive.hpp"
+
+#include <map>
+
+#include "autordc/binary/bytes.hpp"
+#include "autordc/binary/elf.hpp"
+#include "autordc/binary/host_symbols.hpp"
+
+namespace autordc::ar {
+namespace {
+
+constexpr std::string_view kMagic = "!<arch>\n";
+constexpr std::string_view kThinMagic = "!<thin>\n";
+constexpr size_t kHeaderBytes = 60;
+
+uint64_t big_endian(std::string_view bytes, uint64_t offset, size_t width) {
+  uint64_t value = 0;
+  for (const char byte : slice(bytes, offset, width)) value = value << 8U | static_cast<unsigned char>(byte);
+  return value;
+}
+
+std::string big_endian_bytes(uint64_t value, size_t width) {
+  std::string bytes;
+  while (width-- > 0) bytes += static_cast<char>(value >> (8 * width));
+  return bytes;
+}
+
+std::vector<IndexEntry> read_index(std::string_view table, size_t width, const std::map<uint64_t, size_t>& member_at) {
+  if (table.empty()) return {};
+  const uint64_t count = big_endian(table, 0, width);
+  if (count > table.size() / width) throw FormatError("the archive's index is damaged");
+  std::vector<IndexEntry> index;
+  for (size_t entry = 1, name = (count + 1) * width; entry <= count; ++entry) {
+    const auto member = member_at.find(big_endian(table, entry * width, width));
+    if (member == member_at.end()) throw FormatError("the archive is cut short, or its index is damaged");
+    index.push_back({c_string_at(table, name), member->second});
+    name += index.back().symbol.size() + 1;
+  }
+  return index;
+}
+
+std::string_view member_name(std::string_view field, std::string_view long_names) {
+  if (field.starts_with('/')) {
+    const size_t offset = leading_number(field.substr(1));
+    field = slice(long_names, offset, long_names.size() - offset);
+    field = field.substr(0, field.find('\n'));
+  }
+  return field.ends_with('/') ? field.substr(0, field.size() - 1) : field;
+}
+
+std::string padded(std::string text, size_t width) { return text.append(width - text.size(), ' '); }
+size_t entry_bytes(size_t content_bytes) { return kHeaderBytes + content_bytes + content_bytes % 2; }
+
+void append_entry(std::string& archive, const std::string& name, std::string_view bytes) {
+  archive += cat(padded(name, 16), padded("0", 12), padded("0", 6), padded("0", 6), padded("644", 8),
+                 padded(std::to_string(bytes.size()), 10), "`\n");
+  archive.append(bytes).append(bytes.size() % 2, '\n');
+}
+
+std::vector<IndexEntry> index_of(const std::vector<Member>& members) {
+  std::vector<IndexEntry> index;
+  for (size_t member = 0; member < members.size(); ++member) {
+    if (!elf::is_elf(members[member].bytes) && !is_llvm_bitcode(members[member].bytes)) continue;
+    for (const HostSymbol& symbol : read_host_symbols(members[member].bytes)) {
+      if (symbol.defined) index.push_back({symbol.name, member});
+    }
+  }
+  return index;
+}
+
+}  // namespace
+
+bool is_archive(std::string_view bytes) { return bytes.starts_with(kMagic) || bytes.starts_with(kThinMagic); }
+
+Archive read(std::string_view bytes) {
+  if (!is_archive(bytes)) throw FormatError("not an archive");
+  Archive archive;
+  archive.thin = bytes.starts_with(kThinMagic);
+  std::string_view index;
+  size_t index_width = 4;
+  std::string_view long_names;
+  std::map<uint64_t, size_t> member_at;
+  for (size_t at = kMagic.size(); at < bytes.size();) {
+    const std::string_view header = slice(bytes, at, kHeaderBytes);
+    if (!header.ends_with("`\n")) throw FormatError("an archive member's header is damaged");
+    const std::string_view name = trim(header.substr(0, 16));
+    const bool is_table = is_one_of(name, {"/", "//", "/SYM64/"});
+    const std::string_view contents =
+        slice(bytes, at + kHeaderBytes, is_table || !archive.thin ? leading_number(header.substr(48, 10)) : 0);
+    if (name == "//") {
+      long_names = contents;
+    } else if (is_table) {
+      index = contents;
+      index_width = name == "/" ? 4 : 8;
+    } else {
+      member_at[at] = archive.members.size();
+      archive.members.push_back({member_name(name, long_names), contents});
+    }
+    at += entry_bytes(contents.size());
+  }
+  archive.index = read_index(index, index_width, member_at);
+  return archive;
+}
+
+std::string write(const std::vector<Member>& members) {
+  std::string long_names;
+  Strings name_fields;
+  std::vector<uint64_t> offsets{0};
+  for (const Member& member : members) {
+    name_fields.push_back(cat('/', long_names.size()));
+    long_names += cat(member.name.substr(member.name.rfind('/') + 1), "/\n");
+    offsets.push_back(offsets.back() + entry_bytes(member.bytes.size()));
+  }
+  const std::vector<IndexEntry> index = index_of(members);
+  std::string symbols;
+  for (const IndexEntry& entry : index) symbols.append(entry.symbol).push_back('\0');
+  symbols.resize(symbols.size() + symbols.size() % 2);
+
+  const size_t width = offsets.back() + symbols.size() > (uint64_t{1} << 31U) ? 8 : 4;
+  const size_t first =
+      kMagic.size() + entry_bytes((index.size() + 1) * width + symbols.size()) + entry_bytes(long_names.size());
+  std::string table = big_endian_bytes(index.size(), width);
+  for (const IndexEntry& entry : index) table += big_endian_bytes(first + offsets[entry.member], width);
+
+  std::string archive(kMagic);
+  append_entry(archive, width == 4 ? "/" : "/SYM64/", table + symbols);
+  append_entry(archive, "//", long_names.append(long_names.size() % 2, '\n'));
+  for (size_t member = 0; member < members.size(); ++member)
+    append_entry(archive, name_fields[member], members[member].bytes);
+  return archive;
+}
+
+}  // namespace autordc::ar

@@ -1,0 +1,79 @@
+#include "autordc/binary/fatbin.hpp"
+
+#include "autordc/binary/bytes.hpp"
+#include "autordc/support/compress.hpp"
+
+namespace autordc::fatbin {
+namespace {
+
+constexpr uint32_t kMagic = 0xBA55ED50;
+constexpr uint64_t kLz4 = 0x2000;
+constexpr uint64_t kZstd = 0x8000;
+constexpr uint64_t kOneArchitecture = 0x100000;
+constexpr uint64_t kOneFamily = 0x200000;
+
+struct Header {
+  uint32_t magic;
+  uint16_t version, header_size;
+  uint64_t size;
+};
+
+struct ImageHeader {
+  Kind kind;
+  uint16_t version;
+  uint32_t header_size;
+  uint64_t size;
+  uint32_t packed_size, options_offset, code_version, architecture, name_offset, name_size;
+  uint64_t flags, reserved, unpacked_size;
+};
+
+std::string_view body(std::string_view fatbin) {
+  const auto header = load<Header>(fatbin, 0);
+  if (header.magic != kMagic || header.header_size < sizeof header) throw FormatError("the device code is damaged");
+  return slice(fatbin, header.header_size, header.size);
+}
+
+std::string architecture(const ImageHeader& header) {
+  if ((header.flags & kOneArchitecture) != 0) return cat(header.architecture, 'a');
+  return cat(header.architecture, (header.flags & kOneFamily) != 0 ? "f" : "");
+}
+
+}  // namespace
+
+std::string Image::contents() const {
+  std::string bytes;
+  if ((flags & kZstd) != 0) {
+    bytes = zstd_decompress(stored);
+  } else {
+    bytes = (flags & kLz4) != 0 ? lz4_decompress(stored, unpacked_size) : std::string(stored);
+  }
+  if (kind == Kind::Ptx) bytes.resize(std::min(bytes.size(), bytes.find('\0')));
+  return bytes;
+}
+
+std::vector<std::string_view> split_section(std::string_view section) {
+  std::vector<std::string_view> fatbins;
+  for (size_t at = section.find_first_not_of('\0'); at != std::string_view::npos;) {
+    const std::string_view images = body(section.substr(at));
+    const auto end = static_cast<size_t>(images.data() - section.data()) + images.size();
+    fatbins.push_back(section.substr(at, end - at));
+    at = section.find_first_not_of('\0', end);
+  }
+  return fatbins;
+}
+
+std::vector<Image> images(std::string_view fatbin) {
+  std::vector<Image> found;
+  for (std::string_view rest = body(fatbin); !rest.empty();) {
+    const auto header = load<ImageHeader>(rest, 0);
+    if (header.header_size < sizeof header) throw FormatError("the device code is damaged");
+    const std::string_view padded = slice(rest, header.header_size, header.size);
+    const bool is_packed = (header.flags & (kLz4 | kZstd)) != 0;
+    found.push_back({header.kind, architecture(header), header.flags, header.unpacked_size,
+                     is_packed ? slice(padded, 0, header.packed_size) : padded});
+    rest.remove_prefix(header.header_size + padded.size());
+  }
+  return found;
+}
+
+}  // namespace autordc::fatbin

@@ -1,0 +1,76 @@
+#include "autordc/binary/host_symbols.hpp"
+
+#include "autordc/binary/bytes.hpp"
+#include "autordc/binary/elf.hpp"
+
+namespace autordc {
+namespace {
+
+// Each entry is a name, a COMDAT key, a kind from the linker plugin API, and 13 more bytes.
+void read_gcc_lto_table(std::string_view table, std::vector<HostSymbol>& symbols) {
+  enum Kind : char { Defined, WeakDefined, Undefined, WeakUndefined };
+  constexpr size_t kFixedBytes = 14;
+  for (size_t at = 0; at < table.size();) {
+    const std::string_view name = c_string_at(table, at);
+    at += name.size() + 1;
+    at += c_string_at(table, at).size() + 1;
+    const char kind = slice(table, at, kFixedBytes)[0];
+    symbols.push_back({name, kind != Undefined && kind != WeakUndefined, kind == WeakDefined || kind == WeakUndefined});
+    at += kFixedBytes;
+  }
+}
+
+// Top-level blocks are word-aligned: an ID in bits 2 to 9, then a length in words.
+// The two that we read hold a single blob, which follows two words of record header.
+std::string_view bitcode_blob(std::string_view bytes, unsigned wanted) {
+  for (size_t at = 4; at + 8 <= bytes.size();) {
+    const std::string_view block = slice(bytes, at + 8, uint64_t{load<uint32_t>(bytes, at + 4)} * 4);
+    if ((load<uint32_t>(bytes, at) >> 2U & 0xFFU) == wanted) return slice(block, 8, block.size() - 8);
+    at += 8 + block.size();
+  }
+  return {};
+}
+
+// The table that LLVM writes for linkers, llvm::irsymtab.
+std::vector<HostSymbol> read_bitcode_symbols(std::string_view bytes) {
+  constexpr unsigned kStringBlock = 23;
+  constexpr unsigned kSymbolBlock = 25;
+  constexpr size_t kSymbolRangeOffset = 28;
+  constexpr uint32_t kUndefined = 1U << 3U;
+  constexpr uint32_t kWeak = 1U << 4U;
+  constexpr uint32_t kGlobal = 1U << 10U;
+  struct Entry {
+    uint32_t name, name_size, ir_name, ir_name_size, comdat, flags;
+  };
+  const std::string_view table = bitcode_blob(bytes, kSymbolBlock);
+  const std::string_view names = bitcode_blob(bytes, kStringBlock);
+  const std::string_view entries = slice(table, load<uint32_t>(table, kSymbolRangeOffset),
+                                         load<uint32_t>(table, kSymbolRangeOffset + 4) * sizeof(Entry));
+  std::vector<HostSymbol> symbols;
+  for (size_t at = 0; at < entries.size(); at += sizeof(Entry)) {
+    const auto entry = load<Entry>(entries, at);
+    if ((entry.flags & kGlobal) == 0) continue;
+    symbols.push_back(
+        {slice(names, entry.name, entry.name_size), (entry.flags & kUndefined) == 0, (entry.flags & kWeak) != 0});
+  }
+  return symbols;
+}
+
+}  // namespace
+
+bool is_llvm_bitcode(std::string_view bytes) { return bytes.starts_with("BC\xC0\xDE"); }
+
+std::vector<HostSymbol> read_host_symbols(std::string_view bytes) {
+  if (is_llvm_bitcode(bytes)) return read_bitcode_symbols(bytes);
+  const elf::File file(bytes);
+  std::vector<HostSymbol> symbols;
+  for (const elf::Symbol& symbol : file.symbols(elf::Scope::Global)) {
+    symbols.push_back({symbol.name, symbol.is_defined(), symbol.binding() != STB_GLOBAL});
+  }
+  for (size_t index = 0; index < file.sections().size(); ++index) {
+    if (file.sections()[index].name.starts_with(".gnu.lto_.symtab")) read_gcc_lto_table(file.contents(index), symbols);
+  }
+  return symbols;
+}
+
+}  // namespace autordc

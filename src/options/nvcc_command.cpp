@@ -1,0 +1,170 @@
+#include "autordc/options/nvcc_command.hpp"
+
+#include <unordered_map>
+
+#include "autordc/options/words.hpp"
+#include "autordc/support/lifetime.hpp"
+
+namespace autordc {
+namespace {
+
+const NvccOption* find_option(std::string_view spelling) {
+  static const auto by_spelling = [] {
+    std::unordered_map<std::string, const NvccOption*> map;
+    for (const NvccOption& option : nvcc_options()) {
+      map.emplace(cat("--", option.name), &option);
+      map.emplace(cat('-', option.short_name), &option);
+    }
+    return map;
+  }();
+  const auto found = by_spelling.find(std::string(spelling));
+  return found == by_spelling.end() ? nullptr : found->second;
+}
+
+std::vector<Word> unquoted(const Strings& texts) {
+  std::vector<Word> words;
+  for (const std::string& text : texts) words.push_back({text, text});
+  return words;
+}
+
+std::optional<std::string> flags_variable(const std::vector<Argument>& arguments, Origin origin) {
+  Strings words;
+  for (const Argument& argument : arguments) {
+    if (argument.origin == origin) append(words, argument.spelling);
+  }
+  return words.empty() ? std::nullopt : std::optional(join(words, " "));
+}
+
+}  // namespace
+
+class NvccParser {
+ public:
+  explicit NvccParser(NvccCommand& command) : command_(command) {}
+
+  // NOLINTNEXTLINE(misc-no-recursion): options files nest, to a bounded depth
+  void parse(const std::vector<Word>& words, Origin origin, int depth = 0) {
+    for (size_t at = 0; at < words.size(); ++at) {
+      Argument argument = read_argument(words, at);
+      argument.origin = origin;
+      if (!argument.is("options-file")) {
+        command_.arguments_.push_back(std::move(argument));
+        continue;
+      }
+      for (const std::string& path : split(argument.value, ',')) {
+        if (is_file(path)) {
+          parse(split_nvcc_options_file(files_.read(path, depth)), Origin::OptionsFile, depth + 1);
+        } else {
+          command_.complete_ = false;
+        }
+      }
+    }
+  }
+
+ private:
+  // Moves `at` to the argument's last word.
+  Argument read_argument(const std::vector<Word>& words, size_t& at) {
+    const std::string& text = words[at].text;
+    Argument argument{.value = text, .is_input = !text.starts_with('-'), .spelling = {words[at].spelling}};
+    if (argument.is_input) return argument;
+    const size_t equals = text.find('=');
+    if (const NvccOption* option = find_option(text.substr(0, equals))) {
+      argument.option = option;
+      argument.value = equals == std::string::npos ? "" : text.substr(equals + 1);
+      if (option->takes == Takes::Nothing || equals != std::string::npos) return argument;
+      if (at + 1 == words.size()) {
+        command_.complete_ = false;
+        return argument;
+      }
+      argument.value = words[++at].text;
+      argument.spelling.push_back(words[at].spelling);
+    } else if (const NvccOption* letter = find_option(text.substr(0, 2));
+               letter != nullptr && letter->takes == Takes::JoinedValue) {
+      argument.option = letter;
+      argument.value = text.substr(2);
+    }
+    return argument;
+  }
+
+  NvccCommand& command_;
+  OptionsFileReader files_;
+};
+
+NvccCommand::NvccCommand(const Strings& words, std::string_view prepended, std::string_view appended) {
+  NvccParser parser(*this);
+  parser.parse(split_nvcc_options_file(prepended), Origin::Prepended);
+  parser.parse(unquoted(words), Origin::CommandLine);
+  parser.parse(split_nvcc_options_file(appended), Origin::Appended);
+}
+
+bool NvccCommand::has(std::string_view name) const { return !values(name).empty(); }
+
+bool NvccCommand::has_role(Role role) const {
+  return std::ranges::any_of(arguments_, [role](const Argument& argument) { return argument.has_role(role); });
+}
+
+Strings NvccCommand::values(std::string_view name) const {
+  Strings found;
+  for (const Argument& argument : arguments_) {
+    if (argument.is(name)) found.push_back(argument.value);
+  }
+  return found;
+}
+
+std::optional<std::string> NvccCommand::value(std::string_view name) const {
+  const Strings found = values(name);
+  return found.empty() ? std::nullopt : std::optional(found.back());
+}
+
+Strings NvccCommand::inputs() const {
+  Strings paths;
+  for (const Argument& argument : arguments_) {
+    if (argument.is_input) paths.push_back(argument.value);
+  }
+  return paths;
+}
+
+bool NvccCommand::is_cuda_source(const std::string& input) const {
+  const std::optional<std::string> language = value("x");
+  return language ? *language == "cu" : input.ends_with(".cu");
+}
+
+NvccCommand& NvccCommand::remove(std::initializer_list<std::string_view> names) {
+  return remove_if([names](const Argument& argument) {
+    return argument.option != nullptr && is_one_of(argument.option->name, names);
+  });
+}
+
+NvccCommand& NvccCommand::remove_if(const std::function<bool(const Argument&)>& unwanted) {
+  std::erase_if(arguments_, unwanted);
+  return *this;
+}
+
+NvccCommand& NvccCommand::add(const Strings& words) {
+  NvccParser(*this).parse(unquoted(words), Origin::CommandLine);
+  return *this;
+}
+
+void NvccCommand::replace_input(size_t argument, const std::string& path) {
+  arguments_.at(argument).value = path;
+  arguments_.at(argument).spelling = {path};
+}
+
+Command NvccCommand::invocation(const fs::path& nvcc) const {
+  Command command{.words = {nvcc}};
+  command.environment = {{"NVCC_PREPEND_FLAGS", flags_variable(arguments_, Origin::Prepended)},
+                         {"NVCC_APPEND_FLAGS", flags_variable(arguments_, Origin::Appended)}};
+  for (auto argument = arguments_.begin(); argument != arguments_.end();) {
+    const Origin origin = argument->origin;
+    Strings words;
+    for (; argument != arguments_.end() && argument->origin == origin; ++argument) append(words, argument->spelling);
+    if (origin == Origin::CommandLine) append(command.words, words);
+    if (origin == Origin::OptionsFile) {
+      const fs::path file = new_scratch_folder() / "options";
+      write_file(file, join(words, " "));
+      append(command.words, {"--options-file", file});
+    }
+  }
+  return command;
+}
+
+}  // namespace autordc

@@ -1,0 +1,69 @@
+#include "autordc/options/words.hpp"
+
+#include "autordc/support/error.hpp"
+#include "autordc/support/files.hpp"
+
+namespace autordc {
+namespace {
+
+// `escapes(quote, next)` says whether a backslash inside `quote` (0 for none) takes the next character literally.
+template <class Escapes>
+std::vector<Word> split_words(std::string_view text, std::string_view quotes, const Escapes& escapes) {
+  std::vector<Word> words;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (is_space(text[at])) continue;
+    const size_t start = at;
+    std::string word;
+    for (char quote = 0; at < text.size() && (quote != 0 || !is_space(text[at])); ++at) {
+      if (text[at] == '\\' && at + 1 < text.size() && escapes(quote, text[at + 1])) {
+        word += text[++at];
+      } else if (quote == 0 ? has(quotes, text[at]) : text[at] == quote) {
+        quote = quote == 0 ? text[at] : '\0';
+      } else {
+        word += text[at];
+      }
+    }
+    words.push_back({std::move(word), std::string(text.substr(start, at - start))});
+  }
+  return words;
+}
+
+bool always(char /*quote*/, char /*next*/) { return true; }
+
+Strings texts(std::vector<Word> words) {
+  Strings result;
+  for (Word& word : words) result.push_back(std::move(word.text));
+  return result;
+}
+
+}  // namespace
+
+std::string OptionsFileReader::read(const std::string& path, int depth) {
+  if (depth >= kMostOptionsFileDepth || ++files_ > kMostOptionsFiles) {
+    throw Error("options files name each other too deeply or too often, at ", path, "\nthe limits are ",
+                kMostOptionsFileDepth, " levels and ", kMostOptionsFiles, " files");
+  }
+  const MappedFile file(path);
+  bytes_ += file.bytes().size();
+  if (bytes_ > kMostOptionsFileBytes) throw Error("options files are past the limit of 64 MiB, at ", path);
+  return std::string(file.bytes());
+}
+
+std::vector<Word> split_nvcc_options_file(std::string_view text) { return split_words(text, "\"", always); }
+
+Strings split_response_file(std::string_view text) { return texts(split_words(text, "\"'", always)); }
+
+std::string response_file(const Strings& words) {
+  std::string text;
+  for (const std::string& word : words)
+    text += cat('"', replace_all(replace_all(word, "\\", "\\\\"), "\"", "\\\""), "\"\n");
+  return text;
+}
+
+Strings split_shell_command(std::string_view text) {
+  return texts(split_words(text, "\"'", [](char quote, char next) {
+    return quote == 0 || (quote == '"' && has(std::string_view("$`\"\\"), next));
+  }));
+}
+
+}  // namespace autordc

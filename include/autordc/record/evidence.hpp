@@ -1,0 +1,26 @@
+// Learns a file's facts from what the compiler made of it, never from its source.
+#pragma once
+
+#include "autordc/record/module.hpp"
+#include "autordc/toolkit/transcript.hpp"
+
+namespace autordc {
+
+// These two read the files that a compile with -keep left. They throw FormatError for what they do not recognise.
+Module relocatable_module(const Transcript& transcript);
+
+struct WholeProgramEvidence {
+  Module module;
+  bool calls_runtime_stubs = false;
+  bool has_extern_functions = false;  // Beyond those that the driver is known to supply.
+};
+
+WholeProgramEvidence whole_program_evidence(const Transcript& transcript, std::string_view object);
+
+// Of someone else's relocatable fatbins. It has no symbols if they hold only LTO IR.
+Module foreign_module(const std::vector<std::string_view>& fatbins);
+
+// The imports that a module's kernels lead to.
+Strings imports_of_kernels(const Module& module);
+
+}  // namespace autordc

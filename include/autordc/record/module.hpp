@@ -1,0 +1,68 @@
+// What a file's device code defines and needs. These structs are part of the record format.
+#pragma once
+
+#include <cstdint>
+#include <tuple>
+
+#include "autordc/support/text.hpp"
+
+namespace autordc {
+
+enum class SymbolKind : uint8_t {
+  Function,
+  Kernel,
+  Variable,
+  Literal,  // Data of which a second copy does no harm: strings, private constants, shared memory.
+};
+
+enum class Linkage : uint8_t { Private, Weak, Strong, Imported };
+
+struct DeviceSymbol {
+  std::string name;
+  SymbolKind kind = SymbolKind::Function;
+  Linkage linkage = Linkage::Private;
+  bool registered = false;        // Host code can name it.
+  bool shared_state = false;      // A variable that rdc merges across files, such as an inline one.
+  bool touches_pointers = false;  // It takes a function's address, or calls through one.
+  bool in_constant_bank = false;
+  uint64_t bytes = 0;            // Of a variable, or of a function's PTX.
+  std::vector<uint32_t> uses{};  // Indices of other symbols in the module.
+
+  static auto fields(auto& self) {
+    return std::tie(self.name, self.kind, self.linkage, self.registered, self.shared_state, self.touches_pointers,
+                    self.in_constant_bank, self.bytes, self.uses);
+  }
+
+  [[nodiscard]] bool is_provided() const { return linkage == Linkage::Weak || linkage == Linkage::Strong; }
+};
+
+// Calls that no symbol shows. A prototype holds only sizes, such as "(32)(64,32)". The lists are sorted.
+struct PointerFacts {
+  Strings called_prototypes;
+  Strings taken_prototypes;  // Of functions whose address is taken outside vtables.
+  Strings vtable_prototypes;
+  bool knows_classes = false;
+  Strings made_classes;  // The polymorphic roots of the classes whose objects it makes, as mangled types.
+  Strings called_classes;
+
+  static auto fields(auto& self) {
+    return std::tie(self.called_prototypes, self.taken_prototypes, self.vtable_prototypes, self.knows_classes,
+                    self.made_classes, self.called_classes);
+  }
+
+  [[nodiscard]] bool empty() const {
+    return called_prototypes.empty() && taken_prototypes.empty() && vtable_prototypes.empty();
+  }
+};
+
+// Of relocatable code, all its symbols with their uses. Of whole-program code, which has dropped its functions:
+// what a twin may provide, what is registered, and the extern variables that are used.
+struct Module {
+  std::string id;  // nvcc's module ID.
+  std::vector<DeviceSymbol> symbols;
+  PointerFacts pointers;
+
+  static auto fields(auto& self) { return std::tie(self.id, self.symbols, self.pointers); }
+};
+
+}  // namespace autordc

@@ -1,0 +1,79 @@
+// What autordc stores about a file, inside its object. docs/record.md describes the format.
+// Released objects must go on linking: a change to any `fields` needs a new version, and a reader for the old one.
+#pragma once
+
+#include <optional>
+
+#include "autordc/record/module.hpp"
+#include "autordc/toolkit/target.hpp"
+
+namespace autordc {
+
+constexpr std::string_view kRecordSection = ".autordc";
+constexpr uint32_t kRecordVersion = 1;
+
+// GNU ld prints this section's text when it links the object, which it does only if the hook has not emptied it.
+constexpr std::string_view kWarningSection = ".gnu.warning";
+
+// The options that still shape device code at the link.
+struct CodeOptions {
+  Strings nvvm;  // The floating-point options that are not the defaults.
+  Strings ptxas;
+  std::string lto_obstacle;  // Why the file has no LTO IR; empty if it has.
+
+  static auto fields(auto& self) { return std::tie(self.nvvm, self.ptxas, self.lto_obstacle); }
+};
+
+// How to compile the file's device code again.
+struct Recipe {
+  std::string folder;
+  std::string output;         // As given, so that the folder can be found from where the object is now.
+  std::string host_compiler;  // A name to look up on PATH, never a path.
+  Strings preprocessor_options;
+  Strings nvcc_options;
+  Strings environment;  // NAME=value, for the variables that add include folders.
+  std::string code_digest;
+  std::string exact_digest;
+
+  static auto fields(auto& self) {
+    return std::tie(self.folder, self.output, self.host_compiler, self.preprocessor_options, self.nvcc_options,
+                    self.environment, self.code_digest, self.exact_digest);
+  }
+};
+
+// A whole-program file's device code, compiled again as relocatable.
+struct Twin {
+  Module module;
+  std::string fatbin;
+
+  static auto fields(auto& self) { return std::tie(self.module, self.fatbin); }
+};
+
+struct Record {
+  std::string source;  // As given to the compiler.
+  std::string toolkit_version;
+  bool relocatable = false;
+  bool has_rdc_meaning = false;  // The user asked for rdc, and let autordc decide.
+  bool calls_runtime_stubs = false;
+  bool uses_openmp = false;
+  std::vector<Target> targets;
+  CodeOptions options;
+  Module module;
+  std::optional<Recipe> recipe;
+  std::optional<Twin> twin;
+
+  static auto fields(auto& self) {
+    return std::tie(self.source, self.toolkit_version, self.relocatable, self.has_rdc_meaning, self.calls_runtime_stubs,
+                    self.uses_openmp, self.targets, self.options, self.module, self.recipe, self.twin);
+  }
+};
+
+std::string encode_record(const Record& record);
+
+// The records in a section: ld -r puts one after another. Throws FormatError.
+std::vector<Record> decode_records(std::string_view section);
+
+// `object` with the record, and with a warning for links that autordc does not see if they would go wrong.
+std::string with_record(std::string_view object, const Record& record);
+
+}  // namespace autordc

@@ -1,0 +1,52 @@
+// Reads *.cudafe1.gpu: a file's device code as C, before anything unused is dropped.
+#pragma once
+
+#include <set>
+
+#include "autordc/toolkit/preprocessed.hpp"
+
+namespace autordc {
+
+struct LoweredFunction {
+  std::string_view name;
+  std::string_view text;
+  bool is_kernel = false;
+  bool is_inline = false;
+  bool from_toolkit = false;
+};
+
+struct LoweredVariable {
+  std::string_view text;
+  bool is_const = false;
+  bool from_toolkit = false;
+};
+
+// A view of the text.
+class LoweredCode {
+ public:
+  LoweredCode(std::string_view text, ToolkitHeaders& headers);
+
+  // Those with a body.
+  [[nodiscard]] const std::vector<LoweredFunction>& functions() const { return functions_; }
+  [[nodiscard]] const LoweredVariable* variable(std::string_view name) const;
+
+  // Whether a kernel or a variable's initialiser leads to one of `names`.
+  [[nodiscard]] bool reaches(std::set<std::string_view> names) const;
+
+  // The classes that brought a vtable pointer into the class of this vtable; all such classes for an unknown one.
+  [[nodiscard]] Strings polymorphic_roots(std::string_view vtable = {}) const;
+
+ private:
+  struct Class {
+    bool has_vtable_pointer = false;
+    Strings bases;
+  };
+
+  void read_members(std::string_view line, Class& type);
+
+  std::vector<LoweredFunction> functions_;
+  std::map<std::string, LoweredVariable, std::less<>> variables_;
+  std::map<std::string, Class, std::less<>> classes_;  // By mangled type name.
+};
+
+}  // namespace autordc

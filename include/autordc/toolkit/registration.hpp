@@ -1,0 +1,39 @@
+// How nvcc's host code tells the CUDA runtime of a file's kernels and variables.
+#pragma once
+
+#include "autordc/toolkit/preprocessed.hpp"
+
+namespace autordc {
+
+// A relocatable object calls this, followed by its module ID, and the device link defines it.
+constexpr std::string_view kRegisterLinkedPrefix = "__cudaRegisterLinkedBinary";
+
+// Part of the name of the constructor that registers a file's device code.
+constexpr std::string_view kRegistrationConstructor = "__sti____cudaRegisterAll";
+
+struct RegisteredVariable {
+  std::string name;
+  std::string identifier;  // As host code spells it, without scope.
+  bool is_extern = false;  // The file only declares it, and whole-program mode gave it a private copy.
+};
+
+// From *.stub.c.
+std::vector<RegisteredVariable> registered_variables(std::string_view stub);
+
+// How often the user's host code, in *.cudafe1.cpp, has `identifier`.
+size_t count_in_host_code(std::string_view text, std::string_view identifier, ToolkitHeaders& headers);
+
+// What relocatable mode may call a whole-program symbol. Private names hold the module ID, and static ones get a
+// prefix.
+Strings relocatable_names(std::string_view name, const std::string& whole_program_id,
+                          const std::string& relocatable_id);
+
+bool is_private_name(std::string_view name);
+
+// Whether the driver supplies this function to any module. The list spares work, and need not be complete.
+bool is_driver_function(std::string_view name);
+
+// Whether whole-program mode replaces this device runtime function with one that returns an error.
+bool is_stubbed_runtime_function(std::string_view name);
+
+}  // namespace autordc

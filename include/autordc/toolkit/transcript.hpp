@@ -1,0 +1,56 @@
+// Reads the steps that nvcc prints with -v or -dryrun. autordc learns from them, and never runs them.
+#pragma once
+
+#include <map>
+
+#include "autordc/support/files.hpp"
+#include "autordc/toolkit/target.hpp"
+
+namespace autordc {
+
+// One run of the device front end, and the files that it leaves with -keep.
+struct DevicePass {
+  std::string architecture;
+  Strings words;
+  Strings preprocessor_words;
+  fs::path preprocessed, lowered, stub, ptx, module_id;
+};
+
+class Transcript {
+ public:
+  // `text` is nvcc's standard error. Paths in it start from `folder`.
+  explicit Transcript(std::string_view text, fs::path folder = {});
+
+  // All that nvcc would have printed without -v.
+  [[nodiscard]] const std::string& messages() const { return messages_; }
+
+  [[nodiscard]] std::string variable(const std::string& name) const;
+
+  // The folders in a variable such as INCLUDES or LIBRARIES.
+  [[nodiscard]] Strings folders(const std::string& name) const;
+  [[nodiscard]] Strings header_folders() const;
+  [[nodiscard]] std::string tool(std::string_view name) const;
+
+  // These throw FormatError for steps that they do not recognise.
+  [[nodiscard]] std::vector<DevicePass> device_passes() const;
+  [[nodiscard]] std::vector<Target> targets() const;
+  [[nodiscard]] fs::path host_text() const;
+  [[nodiscard]] std::string toolkit_version() const;
+
+  // Without the architecture and the files.
+  [[nodiscard]] Strings ptxas_options() const;
+
+ private:
+  [[nodiscard]] std::vector<Strings> steps_of(std::string_view tool) const;
+  [[nodiscard]] Strings step_that_writes(const std::string& file) const;
+
+  fs::path folder_;
+  std::string messages_;
+  std::map<std::string, std::string> variables_;
+  std::vector<Strings> steps_;
+};
+
+// `messages` without the warnings about whole-program mode that autordc's link makes untrue.
+std::string without_mended_warnings(std::string_view messages);
+
+}  // namespace autordc

@@ -1,0 +1,33 @@
+// A record is data: what is repeated from it must be known to run no program and write no file.
+#pragma once
+
+#include "autordc/record/record.hpp"
+
+namespace autordc {
+
+enum class Replay {
+  Keep,
+  Drop,  // It does not affect the preprocessed text.
+  Unsafe,
+};
+
+// `option` is one word for gcc or clang, with its value joined.
+Replay judge_preprocessor_option(std::string_view option);
+
+// `option` is "--name" or "--name=value".
+bool is_safe_nvcc_option(std::string_view option);
+
+// nvcc hands such paths to a shell, between double quotes.
+bool is_safe_path(std::string_view path);
+
+bool is_compiler_name(std::string_view name);
+bool is_safe(const CodeOptions& options);
+bool is_safe(const Recipe& recipe, std::string_view source);
+
+// The variables that add include folders.
+const Strings& include_variables();
+
+// PATH without relative entries, which a record could steer through its folder.
+Strings trusted_program_folders();
+
+}  // namespace autordc

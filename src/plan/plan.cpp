@@ -1,0 +1,293 @@
+#include "autordc/plan/plan.hpp"
+
+#include <map>
+#include <numeric>
+#include <unordered_map>
+
+#include "autordc/plan/pointer_joins.hpp"
+
+namespace autordc::plan {
+namespace {
+
+class DisjointSets {
+ public:
+  explicit DisjointSets(size_t count) : parents_(count) { std::iota(parents_.begin(), parents_.end(), 0); }
+
+  size_t root(size_t item) {
+    while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
+    return item;
+  }
+  void join(size_t one, size_t other) { parents_[root(one)] = root(other); }
+
+ private:
+  std::vector<size_t> parents_;
+};
+
+struct Place {
+  size_t unit;
+  uint32_t symbol;
+};
+
+Reason reason_for(SymbolKind kind) {
+  if (kind == SymbolKind::Function) return Reason::Function;
+  return kind == SymbolKind::Kernel ? Reason::Kernel : Reason::Variable;
+}
+
+// Marks what is in use, starting from the code that host code can reach, and joins units along the way.
+class Planner {
+ public:
+  explicit Planner(const std::vector<Unit>& units) : units_(units), sets_(units.size()), live_(units.size()) {
+    plan_.modes.assign(units.size(), Mode::Unlinked);
+    plan_.promoted_for.resize(units.size());
+    for (size_t unit = 0; unit < units.size(); ++unit) {
+      const std::vector<DeviceSymbol>& symbols = best_known(unit).symbols;
+      live_[unit].resize(symbols.size());
+      for (uint32_t index = 0; index < symbols.size(); ++index) {
+        if (symbols[index].is_provided()) definitions_[symbols[index].name].push_back({unit, index});
+      }
+    }
+  }
+
+  Plan run() {
+    for (size_t unit = 0; unit < units_.size(); ++unit) {
+      if (units_[unit].linked) link(unit);
+    }
+    do {
+      spread();
+    } while (join_by_pointer());
+    collect_islands();
+    keep_true_suspects();
+    sort_unique(plan_.wanted_twins);
+    sort_unique(plan_.dropped_pointer_joins);
+    return std::move(plan_);
+  }
+
+ private:
+  [[nodiscard]] const Module& best_known(size_t unit) const {
+    return units_[unit].code() != nullptr ? *units_[unit].code() : *units_[unit].own;
+  }
+  [[nodiscard]] const DeviceSymbol& symbol_at(Place place) const {
+    return best_known(place.unit).symbols[place.symbol];
+  }
+  [[nodiscard]] bool is_whole_program(size_t unit) const { return units_[unit].build == Build::WholeProgram; }
+
+  void link(size_t unit) {
+    if (plan_.modes[unit] != Mode::Unlinked) return;
+    plan_.modes[unit] = is_whole_program(unit) ? Mode::WholeProgram : Mode::Relocatable;
+    unstarted_.push_back(unit);
+  }
+
+  void spread() {
+    for (size_t started = 0; started < unstarted_.size() || !pending_.empty();) {
+      if (pending_.empty()) {
+        start(unstarted_[started++]);
+      } else {
+        const Place place = pending_.back();
+        pending_.pop_back();
+        visit(place);
+      }
+    }
+    unstarted_.clear();
+  }
+
+  void start(size_t unit) {
+    const Unit& facts = units_[unit];
+    if (facts.covered_by) return sets_.join(unit, first_covered_.emplace(*facts.covered_by, unit).first->second);
+    if (facts.build == Build::ByHand) sets_.join(unit, *(first_by_hand_ = first_by_hand_.value_or(unit)));
+    if (!is_whole_program(unit)) return use_whole_module(unit);
+    if (facts.calls_runtime_stubs) promote(unit, "the device runtime");
+    for (const DeviceSymbol& symbol : facts.own->symbols) {
+      if (symbol.shared_state) share(unit, symbol.name);
+      if (symbol.linkage == Linkage::Imported) import_variable(unit, symbol);
+    }
+  }
+
+  // Someone else's module tells us too little to find its dead code.
+  void use_whole_module(size_t unit) {
+    const std::vector<DeviceSymbol>& symbols = best_known(unit).symbols;
+    for (uint32_t index = 0; index < symbols.size(); ++index) {
+      if (symbols[index].registered || units_[unit].build == Build::ByHand) use({unit, index});
+      if (symbols[index].shared_state) share(unit, symbols[index].name);
+    }
+  }
+
+  void use(Place place) {
+    if (units_[place.unit].covered_by || live_[place.unit][place.symbol]) return;
+    live_[place.unit][place.symbol] = true;
+    pending_.push_back(place);
+  }
+
+  void visit(Place place) {
+    const DeviceSymbol& symbol = symbol_at(place);
+    if (symbol.linkage == Linkage::Imported) return import(place.unit, symbol);
+    const bool has_identity =
+        symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::Kernel || symbol.touches_pointers;
+    if (has_identity) promote(place.unit, symbol.name);
+    for (const uint32_t used : symbol.uses) use({place.unit, used});
+  }
+
+  // Whether the unit's relocatable code is at hand. If not, it is asked for, or its lack is noted.
+  bool has_code(size_t unit, std::optional<size_t> user, std::string_view symbol) {
+    if (units_[unit].code() != nullptr) return true;
+    units_[unit].twin_failed ? plan_.obstacles.push_back({unit, user, symbol}) : plan_.wanted_twins.push_back(unit);
+    return false;
+  }
+
+  void promote(size_t unit, std::string_view symbol) {
+    if (plan_.modes[unit] >= Mode::Promoted) return;
+    plan_.modes[unit] = Mode::Promoted;
+    plan_.promoted_for[unit] = symbol;
+    if (has_code(unit, std::nullopt, symbol)) use_whole_module(unit);
+  }
+
+  // As a linker chooses: all strong definitions in the link, so that a clash shows; else one weak one, for choice
+  // one that needs no twin; else the first in an archive.
+  const std::vector<Place>& providers_of(std::string_view name) {
+    const auto [chosen, is_new] = providers_.try_emplace(name);
+    const auto candidates = definitions_.find(name);
+    if (!is_new || candidates == definitions_.end()) return chosen->second;
+    const auto rank = [this](Place place) {
+      const Unit& unit = units_[place.unit];
+      if (plan_.modes[place.unit] == Mode::Unlinked) return 4;
+      if (symbol_at(place).linkage == Linkage::Strong) return 0;
+      if (unit.code() != nullptr) return 1;
+      return unit.twin_failed ? 3 : 2;
+    };
+    const Place best = *std::ranges::min_element(candidates->second, {}, rank);
+    if (rank(best) > 0) return chosen->second = {best};
+    std::ranges::copy_if(candidates->second, std::back_inserter(chosen->second),
+                         [&](Place place) { return rank(place) == 0; });
+    return chosen->second;
+  }
+
+  void import(size_t user, const DeviceSymbol& symbol) {
+    const std::vector<Place>& providers = providers_of(symbol.name);
+    if (providers.empty() && symbol.kind == SymbolKind::Variable && is_whole_program(user)) {
+      plan_.homeless_variables.push_back({user, symbol.name});
+      promote(user, symbol.name);
+    } else if (providers.empty()) {
+      plan_.unresolved.push_back({user, symbol.name});
+    }
+    for (const Place provider : providers) {
+      if (!has_code(provider.unit, user, symbol.name)) continue;
+      link(provider.unit);
+      plan_.modes[provider.unit] = std::max(plan_.modes[provider.unit], Mode::Lender);
+      join({user, provider.unit, reason_for(symbol.kind), symbol.name});
+      use(provider);
+    }
+  }
+
+  // The file's own code uses an extern variable. Its twin is asked for along with the provider's, to save a round.
+  void import_variable(size_t user, const DeviceSymbol& symbol) {
+    if (providers_of(symbol.name).empty()) return plan_.homeless_variables.push_back({user, symbol.name});
+    promote(user, symbol.name);
+    import(user, symbol);
+  }
+
+  void share(size_t unit, std::string_view name) {
+    const size_t first = first_sharer_.emplace(name, unit).first->second;
+    if (first != unit) join_whole({unit, first, Reason::SharedState, name});
+  }
+
+  void join(const Edge& edge) {
+    sets_.join(edge.user, edge.provider);
+    plan_.edges.push_back(edge);
+  }
+
+  // NOLINTBEGIN(misc-no-recursion): a unit is promoted once
+  void join_whole(const Edge& edge) {
+    join(edge);
+    for (const size_t unit : {edge.user, edge.provider}) promote(unit, edge.symbol);
+  }
+  // NOLINTEND(misc-no-recursion)
+
+  // True if it joined anything, after which more may match.
+  bool join_by_pointer() {
+    std::vector<PointerUser> users;
+    for (size_t unit = 0; unit < units_.size(); ++unit) {
+      const Unit& facts = units_[unit];
+      const Module& module = plan_.modes[unit] >= Mode::Promoted ? best_known(unit) : *facts.own;
+      const bool takes_part = facts.may_join_by_pointer && !facts.covered_by && facts.build != Build::DeviceRuntime;
+      if (takes_part && plan_.modes[unit] != Mode::Unlinked && !module.pointers.empty()) {
+        users.push_back({unit, &module.pointers, facts.build == Build::ByHand, facts.has_rdc_meaning});
+      }
+    }
+    PointerMatches matches = match_pointers(users);
+    plan_.suspects = std::move(matches.suspects);
+    const size_t edges_before = plan_.edges.size();
+    for (const Edge& edge : matches.joins) {
+      if (is_together(edge.user, edge.provider)) continue;
+      if (units_[edge.user].twin_failed || units_[edge.provider].twin_failed) {
+        plan_.dropped_pointer_joins.push_back(units_[edge.user].twin_failed ? edge.user : edge.provider);
+      } else {
+        join_whole(edge);
+      }
+    }
+    return plan_.edges.size() > edges_before;
+  }
+
+  // Whether the two units' kernels are loaded as one module.
+  bool is_together(size_t one, size_t other) {
+    return one == other ||
+           (std::min(plan_.modes[one], plan_.modes[other]) >= Mode::Promoted && sets_.root(one) == sets_.root(other));
+  }
+
+  void keep_true_suspects() {
+    std::erase_if(plan_.suspects, [this](const Suspect& suspect) {
+      const auto is_with_first = [&](size_t unit) { return is_together(unit, suspect.callers[0]); };
+      return std::ranges::all_of(suspect.callers, is_with_first) && std::ranges::all_of(suspect.takers, is_with_first);
+    });
+  }
+
+  // What the user's own device link covers needs no island, unless something else has joined it.
+  void collect_islands() {
+    std::unordered_map<size_t, size_t> island_of_root;
+    for (size_t unit = 0; unit < units_.size(); ++unit) {
+      if (plan_.modes[unit] < Mode::Promoted || units_[unit].covered_by) continue;
+      if (island_of_root.emplace(sets_.root(unit), plan_.islands.size()).second) plan_.islands.emplace_back();
+    }
+    for (size_t unit = 0; unit < units_.size(); ++unit) {
+      const auto found = island_of_root.find(sets_.root(unit));
+      if (found != island_of_root.end()) add_member(plan_.islands[found->second], unit);
+    }
+    for (const Edge& edge : plan_.edges) {
+      if (edge.reason >= Reason::Pointer)
+        plan_.islands[island_of_root.at(sets_.root(edge.user))].joined_by_pointer = true;
+    }
+    for (Island& island : plan_.islands) sort_unique(island.duplicates);
+  }
+
+  void add_member(Island& island, size_t unit) {
+    island.members.push_back(unit);
+    const std::vector<DeviceSymbol>& symbols = best_known(unit).symbols;
+    for (size_t index = 0; index < symbols.size(); ++index) {
+      const DeviceSymbol& symbol = symbols[index];
+      const bool is_optimised = live_[unit][index] && units_[unit].build <= Build::Relocatable;
+      if (is_optimised && symbol.kind <= SymbolKind::Kernel) island.code_bytes += symbol.bytes;
+      if (symbol.linkage != Linkage::Strong) continue;
+      const auto clashes = [&](Place other) {
+        return other.unit != unit && symbol_at(other).linkage == Linkage::Strong &&
+               sets_.root(other.unit) == sets_.root(unit);
+      };
+      if (std::ranges::any_of(definitions_.at(symbol.name), clashes)) island.duplicates.push_back(symbol.name);
+    }
+  }
+
+  const std::vector<Unit>& units_;
+  Plan plan_;
+  DisjointSets sets_;
+  std::vector<std::vector<bool>> live_;
+  std::vector<Place> pending_;
+  std::vector<size_t> unstarted_;
+  std::unordered_map<std::string_view, std::vector<Place>> definitions_;
+  std::unordered_map<std::string_view, std::vector<Place>> providers_;
+  std::unordered_map<std::string_view, size_t> first_sharer_;
+  std::map<size_t, size_t> first_covered_;
+  std::optional<size_t> first_by_hand_;
+};
+
+}  // namespace
+
+Plan make_plan(const std::vector<Unit>& units) { return Planner(units).run(); }
+
+}  // namespace autordc::plan

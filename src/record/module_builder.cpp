@@ -1,0 +1,110 @@
+#include "autordc/record/module_builder.hpp"
+
+#include "autordc/binary/elf.hpp"
+
+namespace autordc {
+namespace {
+
+SymbolKind kind_of(const ptx::Symbol& symbol) {
+  if (symbol.kind == ptx::Kind::Function) return SymbolKind::Function;
+  if (symbol.kind == ptx::Kind::Kernel) return SymbolKind::Kernel;
+  const bool is_compilers = symbol.linkage == ptx::Linkage::Private && symbol.mentions.empty() &&
+                            starts_with_any(symbol.name, {"$str", "__unnamed_", "__cudart_", "__const_"});
+  return symbol.kind == ptx::Kind::Shared || is_compilers ? SymbolKind::Literal : SymbolKind::Variable;
+}
+
+Linkage linkage_of(const ptx::Symbol& symbol) {
+  if (symbol.linkage == ptx::Linkage::Weak) return Linkage::Weak;
+  if (symbol.linkage == ptx::Linkage::Visible) return Linkage::Strong;
+  // An extern shared array is the launch's dynamic shared memory.
+  return symbol.linkage == ptx::Linkage::Extern && symbol.kind != ptx::Kind::Shared ? Linkage::Imported
+                                                                                    : Linkage::Private;
+}
+
+bool is_weak_state(const DeviceSymbol& symbol) {
+  return symbol.kind == SymbolKind::Variable && symbol.linkage == Linkage::Weak &&
+         !starts_with_any(symbol.name, {"_ZT"});
+}
+
+}  // namespace
+
+bool is_vtable(std::string_view name) { return starts_with_any(name, {"_ZTV", "_ZTC"}); }
+
+uint32_t ModuleBuilder::add(DeviceSymbol symbol) {
+  const auto [place, is_new] = indices_.emplace(symbol.name, static_cast<uint32_t>(module_.symbols.size()));
+  if (is_new) {
+    module_.symbols.push_back(std::move(symbol));
+  } else if (module_.symbols[place->second].linkage == Linkage::Imported) {
+    module_.symbols[place->second] = std::move(symbol);
+  }
+  return place->second;
+}
+
+DeviceSymbol* ModuleBuilder::find(const std::string& name) {
+  const auto found = indices_.find(name);
+  return found == indices_.end() ? nullptr : &module_.symbols[found->second];
+}
+
+void ModuleBuilder::add_ptx(const std::vector<ptx::Symbol>& symbols) {
+  std::vector<uint32_t> indices;
+  for (const ptx::Symbol& symbol : symbols) {
+    DeviceSymbol added{.name = std::string(symbol.name),
+                       .kind = kind_of(symbol),
+                       .linkage = linkage_of(symbol),
+                       .in_constant_bank = symbol.kind == ptx::Kind::Constant,
+                       .bytes = symbol.bytes};
+    added.shared_state = is_weak_state(added);
+    indices.push_back(add(std::move(added)));
+  }
+  for (size_t user = 0; user < symbols.size(); ++user) add_uses(symbols, indices, user);
+}
+
+void ModuleBuilder::add_uses(const std::vector<ptx::Symbol>& symbols, const std::vector<uint32_t>& indices,
+                             size_t user) {
+  DeviceSymbol& added = module_.symbols[indices[user]];
+  PointerFacts& pointers = module_.pointers;
+  for (const ptx::Call& call : symbols[user].calls) {
+    if (call.callee) added.uses.push_back(indices[*call.callee]);
+  }
+  for (const uint32_t mentioned : symbols[user].mentions) {
+    added.uses.push_back(indices[mentioned]);
+    if (symbols[mentioned].kind != ptx::Kind::Function) continue;
+    added.touches_pointers = true;
+    (is_vtable(added.name) ? pointers.vtable_prototypes : pointers.taken_prototypes)
+        .push_back(symbols[mentioned].prototype);
+  }
+  added.touches_pointers = added.touches_pointers || !symbols[user].called_prototypes.empty();
+  append(pointers.called_prototypes, symbols[user].called_prototypes);
+  sort_unique(added.uses);
+}
+
+void ModuleBuilder::add_cubin(std::string_view cubin) {
+  constexpr unsigned kKernelFlag = 0x10;
+  constexpr unsigned kSpaceMask = 0xE0;
+  constexpr unsigned kSharedSpace = 0x40;
+  for (const elf::Symbol& symbol : elf::File(cubin).symbols(elf::Scope::All)) {
+    const bool is_linkers_own = !symbol.is_defined() && symbol.binding() != STB_GLOBAL;
+    if (symbol.name.empty() || !is_plain(symbol.name, "$") || is_linkers_own || symbol.type() == STT_SECTION ||
+        (symbol.entry.st_other & kSpaceMask) == kSharedSpace) {
+      continue;
+    }
+    DeviceSymbol added{.name = std::string(symbol.name), .kind = SymbolKind::Variable, .bytes = symbol.entry.st_size};
+    if (symbol.type() == STT_FUNC)
+      added.kind = (symbol.entry.st_other & kKernelFlag) != 0 ? SymbolKind::Kernel : SymbolKind::Function;
+    if (symbol.binding() == STB_WEAK) added.linkage = Linkage::Weak;
+    if (symbol.binding() == STB_GLOBAL) added.linkage = symbol.is_defined() ? Linkage::Strong : Linkage::Imported;
+    added.shared_state = is_weak_state(added);
+    add(std::move(added));
+  }
+}
+
+Module ModuleBuilder::finish() {
+  PointerFacts& pointers = module_.pointers;
+  for (Strings* list : {&pointers.called_prototypes, &pointers.taken_prototypes, &pointers.vtable_prototypes,
+                        &pointers.made_classes, &pointers.called_classes}) {
+    sort_unique(*list);
+  }
+  return std::move(module_);
+}
+
+}  // namespace autordc

@@ -1,0 +1,116 @@
+#include "autordc/toolkit/lowered.hpp"
+
+namespace autordc {
+namespace {
+
+constexpr std::string_view kFunctionPrefix = "___device__(";
+
+// Removes the next identifier from `text` and returns it. Attributes and their arguments are passed over.
+std::string_view take_identifier(std::string_view& text) {
+  while (true) {
+    const auto* start = std::ranges::find_if(text, is_word_character);
+    const auto* end = std::find_if_not(start, text.end(), is_word_character);
+    const std::string_view word(start, end);
+    text = {end, text.end()};
+    if (!text.starts_with('(') || !is_one_of(word, {"___device__", "__attribute__", "__launch_bounds__", "__align__"}))
+      return word;
+    for (int depth = 0; !text.empty();) {
+      depth += static_cast<int>(text[0] == '(') - static_cast<int>(text[0] == ')');
+      text.remove_prefix(1);
+      if (depth == 0) break;
+    }
+  }
+}
+
+// The first identifier that one of `followers` follows.
+std::string_view declared_name(std::string_view line, std::string_view followers) {
+  for (std::string_view word; !(word = take_identifier(line)).empty();) {
+    if (!line.empty() && has(followers, line[0])) return word;
+    if (followers != "(" && (line.starts_with(" =") || line.starts_with(" __attribute__"))) return word;
+  }
+  return {};
+}
+
+bool declares_const(std::string_view before_name) {
+  const size_t star = before_name.rfind('*');
+  return count_word(before_name.substr(star == std::string_view::npos ? 0 : star), "const") > 0;
+}
+
+// "__SO__" marks a class as it is laid out inside a derived one.
+std::string mangled_type(std::string_view name) {
+  if (name.starts_with("__SO__")) return std::string(name.substr(6));
+  return name.starts_with("_Z") ? std::string(name.substr(2)) : cat(name.size(), name);
+}
+
+}  // namespace
+
+LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
+  Class* open_class = nullptr;
+  bool in_function = false;
+  for_each_source_line(text, [&](std::string_view file, std::string_view line) {
+    const bool is_kernel = line.starts_with("__global__");
+    if (is_kernel || line.starts_with(kFunctionPrefix)) {
+      in_function = !line.ends_with(';') || contains(line, "{");
+      if (in_function) {
+        functions_.push_back(
+            {declared_name(line, "("), line, is_kernel, contains(line, " __inline__ "), headers.contains(file)});
+      }
+    } else if (in_function) {
+      functions_.back().text = {functions_.back().text.begin(), line.end()};
+    } else if (contains(line, " __var_used__ ")) {
+      const std::string_view name = declared_name(line.substr(line.find(" __var_used__ ") + 14), "[;)");
+      if (name.empty()) return;
+      variables_[std::string(name)] = {line, declares_const({line.begin(), name.begin()}), headers.contains(file)};
+    } else if (open_class != nullptr || (line.starts_with("struct ") && contains(line, "{"))) {
+      std::string_view rest = line.substr(std::min<size_t>(line.size(), 6));
+      if (open_class == nullptr) open_class = &classes_[mangled_type(take_identifier(rest))];
+      read_members(line, *open_class);
+      if (contains(line, "}")) open_class = nullptr;
+    }
+  });
+}
+
+void LoweredCode::read_members(std::string_view line, Class& type) {
+  for (std::string_view word; !(word = take_identifier(line)).empty();) {
+    if (word == "__vptr") type.has_vtable_pointer = true;
+    if (starts_with_any(word, {"__b_", "__v_"})) type.bases.emplace_back(word.substr(4));
+  }
+}
+
+const LoweredVariable* LoweredCode::variable(std::string_view name) const {
+  const auto found = variables_.find(name);
+  return found == variables_.end() ? nullptr : &found->second;
+}
+
+bool LoweredCode::reaches(std::set<std::string_view> names) const {
+  for (std::vector<std::string_view> pending(names.begin(), names.end()); !pending.empty();) {
+    const std::string_view name = pending.back();
+    pending.pop_back();
+    for (const LoweredFunction& function : functions_) {
+      if (names.contains(function.name) || count_word(function.text, name) == 0) continue;
+      if (function.is_kernel) return true;
+      pending.push_back(*names.insert(function.name).first);
+    }
+    for (const auto& [variable_name, variable] : variables_) {
+      if (variable_name != name && count_word(variable.text, name) > 0) return true;
+    }
+  }
+  return false;
+}
+
+Strings LoweredCode::polymorphic_roots(std::string_view vtable) const {
+  std::set<std::string> related;
+  for (Strings pending{std::string(vtable.substr(std::min<size_t>(vtable.size(), 4)))}; !pending.empty();) {
+    const auto type = classes_.find(pending.back());
+    pending.pop_back();
+    if (type != classes_.end() && related.insert(type->first).second) append(pending, type->second.bases);
+  }
+  Strings roots;
+  Strings all_roots;
+  for (const auto& [name, type] : classes_) {
+    if (type.has_vtable_pointer) (related.contains(name) ? roots : all_roots).push_back(name);
+  }
+  return roots.empty() ? all_roots : roots;
+}
+
+}  // namespace autordc

@@ -1,0 +1,185 @@
+#include "autordc/toolkit/transcript.hpp"
+
+#include "autordc/options/words.hpp"
+#include "autordc/support/error.hpp"
+
+namespace autordc {
+namespace {
+
+constexpr std::string_view kStepPrefix = "#$ ";
+
+std::string word_after(const Strings& words, std::string_view option) {
+  const auto found = std::ranges::find(words, option);
+  return found == words.end() || found + 1 == words.end() ? "" : *(found + 1);
+}
+
+std::string required_word_after(const Strings& words, std::string_view option) {
+  std::string word = word_after(words, option);
+  if (word.empty()) throw FormatError("a step of nvcc has no ", option);
+  return word;
+}
+
+std::string value_with_prefix(const Strings& words, std::string_view prefix) {
+  for (const std::string& word : words) {
+    if (word.starts_with(prefix)) return word.substr(prefix.size());
+  }
+  throw FormatError("a step of nvcc has no ", prefix);
+}
+
+std::string word_ending(const Strings& words, std::string_view suffix) {
+  for (auto word = words.rbegin(); word != words.rend(); ++word) {
+    if (word->ends_with(suffix)) return *word;
+  }
+  throw FormatError("a step of nvcc reads no ", suffix, " file");
+}
+
+std::string architecture_of(const Strings& cicc) {
+  return replace_all(required_word_after(cicc, "-arch"), "compute_", "");
+}
+
+}  // namespace
+
+Transcript::Transcript(std::string_view text, fs::path folder) : folder_(std::move(folder)) {
+  while (!text.empty()) {
+    const bool has_line_end = contains(text, "\n");
+    std::string_view line = take_line(text);
+    if (line.starts_with("# --error 0x")) continue;
+    if (!line.starts_with(kStepPrefix)) {
+      messages_.append(line).append(has_line_end ? "\n" : "");
+      continue;
+    }
+    line.remove_prefix(kStepPrefix.size());
+    const std::string_view name = line.substr(0, line.find('='));
+    if (name.size() < line.size() && is_plain(name)) {
+      variables_[std::string(name)] = line.substr(name.size() + 1);
+    } else if (Strings words = split_shell_command(line); !words.empty()) {
+      steps_.push_back(std::move(words));
+    }
+  }
+}
+
+std::string Transcript::variable(const std::string& name) const {
+  const auto found = variables_.find(name);
+  return found == variables_.end() ? "" : found->second;
+}
+
+Strings Transcript::folders(const std::string& name) const {
+  Strings found;
+  for (const std::string& word : split_shell_command(variable(name))) {
+    if (word != "-isystem") found.push_back(starts_with_any(word, {"-I", "-L"}) ? word.substr(2) : word);
+  }
+  return found;
+}
+
+Strings Transcript::header_folders() const {
+  Strings found = folders("INCLUDES");
+  append(found, folders("SYSTEM_INCLUDES"));
+  return found;
+}
+
+std::string Transcript::tool(std::string_view name) const {
+  const std::optional<fs::path> path = find_program(name, split(variable("PATH"), ':'));
+  if (!path) throw Error("the CUDA Toolkit has no ", name, " that nvcc would find");
+  return *path;
+}
+
+std::vector<Strings> Transcript::steps_of(std::string_view tool) const {
+  std::vector<Strings> found;
+  for (const Strings& step : steps_) {
+    if (fs::path(step[0]).filename() == tool) found.push_back(step);
+  }
+  return found;
+}
+
+Strings Transcript::step_that_writes(const std::string& file) const {
+  for (const Strings& step : steps_) {
+    if (word_after(step, "-o") == file) return step;
+  }
+  throw FormatError("no step of nvcc writes ", file);
+}
+
+std::vector<DevicePass> Transcript::device_passes() const {
+  std::vector<DevicePass> passes;
+  for (const Strings& cicc : steps_of("cicc")) {
+    const std::string preprocessed = word_ending(cicc, ".ii");
+    const auto file = [&](std::string_view option) { return folder_ / required_word_after(cicc, option); };
+    passes.push_back({architecture_of(cicc), cicc, step_that_writes(preprocessed), folder_ / preprocessed,
+                      file("--gen_device_file_name"), file("--stub_file_name"), file("-o"),
+                      file("--module_id_file_name")});
+  }
+  if (passes.empty()) throw FormatError("nvcc ran no device front end");
+  std::ranges::sort(passes, {}, &DevicePass::architecture);
+  return passes;
+}
+
+std::vector<Target> Transcript::targets() const {
+  std::vector<Target> found;
+  for (const Strings& fatbinary : steps_of("fatbinary")) {
+    for (const std::string& word : fatbinary) {
+      if (!word.starts_with("--image3=")) continue;
+      const Strings step = step_that_writes(word.substr(word.find(",file=") + 6));
+      if (contains(word, "kind=ptx,")) {
+        found.push_back({architecture_of(step), ""});
+      } else {
+        found.push_back(
+            {architecture_of(step_that_writes(word_ending(step, ".ptx"))), value_with_prefix(step, "-arch=sm_")});
+      }
+    }
+  }
+  if (found.empty()) throw FormatError("nvcc packed no device code");
+  sort_unique(found);
+  return found;
+}
+
+fs::path Transcript::host_text() const {
+  const std::vector<Strings> steps = steps_of("cudafe++");
+  if (steps.empty()) throw FormatError("nvcc ran no host front end");
+  return folder_ / required_word_after(steps.back(), "--gen_c_file_name");
+}
+
+std::string Transcript::toolkit_version() const {
+  const Strings words = device_passes()[0].preprocessor_words;
+  const auto part = [&words](std::string_view name) {
+    return value_with_prefix(words, cat("-D__CUDACC_VER_", name, "__="));
+  };
+  return cat(part("MAJOR"), '.', part("MINOR"), '.', part("BUILD"));
+}
+
+Strings Transcript::ptxas_options() const {
+  const std::vector<Strings> steps = steps_of("ptxas");
+  Strings options;
+  for (size_t at = 1; !steps.empty() && at < steps[0].size() && !steps[0][at].ends_with(".ptx"); ++at) {
+    const std::string& word = steps[0][at];
+    if (!word.starts_with("-arch=") && !is_one_of(word, {"-m64", "--compile-only"})) options.push_back(word);
+  }
+  return options;
+}
+
+// A toolkit refuses -diag-suppress with a number that it does not know, so they are taken out of the text.
+// If their numbers change, the warnings show again, and nothing else follows.
+std::string without_mended_warnings(std::string_view messages) {
+  const auto is_mended = [](std::string_view line) {
+    return contains(line, "warning") &&
+           (contains(line, "#20044-D") || contains(line, "#20280-D") || contains(line, "#20281-D"));
+  };
+  const auto is_remark = [](std::string_view line) {
+    return contains(line, "Remark") && contains(line, "-diag-suppress");
+  };
+  std::string kept;
+  bool dropped_last = false;
+  while (!messages.empty()) {
+    const std::string_view before = messages;
+    const std::string_view line = take_line(messages);
+    if (is_mended(line) || (dropped_last && is_remark(line))) {
+      while (messages.starts_with(' ') || messages.starts_with("\033[0m ")) take_line(messages);
+      if (messages.starts_with('\n')) take_line(messages);
+      dropped_last = true;
+    } else {
+      kept += before.substr(0, before.size() - messages.size());
+      dropped_last = false;
+    }
+  }
+  return kept;
+}
+
+}  // namespace autordc

@@ -1,0 +1,150 @@
+#include "autordc/twin/replay.hpp"
+
+#include <regex>
+
+#include "autordc/options/nvcc_table.hpp"
+#include "autordc/support/files.hpp"
+
+namespace autordc {
+namespace {
+
+std::string_view option_name(std::string_view option) {
+  option = option.substr(0, option.find('='));
+  return option.substr(std::min(option.size(), option.find_first_not_of('-')));
+}
+
+Replay judge_code_option(std::string_view option) {
+  const std::string_view name = option_name(option);
+  if (starts_with_any(name,
+                      {"fdiagnostics", "fcolor", "fmessage", "fmax-errors", "fprofile", "fdebug", "ftest-coverage",
+                       "fstack-usage", "flto", "frandom-seed", "fuse-ld", "ferror-limit", "ftemplate-backtrace"})) {
+    return Replay::Drop;
+  }
+  if (is_one_of(name, {"ffile-prefix-map", "fmacro-prefix-map"})) return Replay::Keep;
+  if (starts_with_any(name, {"fdump", "fplugin", "fpass", "fmodule", "fpch", "ftime", "fsave", "fopt", "fcallgraph",
+                             "fcompare", "fdeps", "fproc", "fcrash", "fno-integrated", "mllvm", "module"})) {
+    return Replay::Unsafe;
+  }
+  const bool may_have_value =
+      name.starts_with('m') ||
+      is_one_of(name, {"fvisibility", "fsanitize", "fno-sanitize", "fno-sanitize-recover", "fsanitize-recover",
+                       "fabi-version", "fopenmp", "ffp-contract", "ftemplate-depth", "fconstexpr-depth",
+                       "fcf-protection", "ftls-model", "fexcess-precision", "finput-charset", "fexec-charset"});
+  return is_plain(option, "-+=.,") && (may_have_value || !contains(option, "=")) ? Replay::Keep : Replay::Unsafe;
+}
+
+bool is_safe_ptxas_word(std::string_view word) {
+  if (!is_plain(word, "-=")) return false;
+  const std::string_view name = option_name(word);
+  return !word.starts_with('-') || starts_with_any(name, {"warn"}) ||
+         is_one_of(name, {"v",
+                          "verbose",
+                          "w",
+                          "disable-warnings",
+                          "Werror",
+                          "O",
+                          "O0",
+                          "O1",
+                          "O2",
+                          "O3",
+                          "O4",
+                          "opt-level",
+                          "maxrregcount",
+                          "g",
+                          "device-debug",
+                          "dont-merge-basicblocks",
+                          "return-at-end",
+                          "generate-line-info",
+                          "lineinfo",
+                          "dlcm",
+                          "def-load-cache",
+                          "dscm",
+                          "def-store-cache",
+                          "flcm",
+                          "force-load-cache",
+                          "fscm",
+                          "force-store-cache",
+                          "allow-expensive-optimizations",
+                          "fmad",
+                          "register-usage-level",
+                          "regUsageLevel",
+                          "Ofast-compile",
+                          "device-stack-protector",
+                          "suppress-stack-size-warning",
+                          "split-compile",
+                          "disable-optimizer-constants",
+                          "sp-bounds-check"});
+}
+
+}  // namespace
+
+Replay judge_preprocessor_option(std::string_view option) {
+  for (const std::string_view prefix :
+       {"-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "--sysroot="}) {
+    // The compiler's driver splits these from their values, and would then read "@name" as more options.
+    if (!option.starts_with(prefix)) continue;
+    const std::string_view value = option.substr(prefix.size());
+    return value.empty() || starts_with_any(value, {"@", "-", "=@"}) ? Replay::Unsafe : Replay::Keep;
+  }
+  if (starts_with_any(option, {"-Wp,", "-gcc", "-gen"})) return Replay::Unsafe;
+  if (starts_with_any(option, {"-W", "-g", "-pedantic", "-L", "-l"}) ||
+      is_one_of(option, {"-w", "-pipe", "-pg", "--coverage", "-shared", "-rdynamic", "-pie", "-no-pie"})) {
+    return Replay::Drop;
+  }
+  if (starts_with_any(option, {"-f", "-m"})) return judge_code_option(option);
+  const bool is_known = starts_with_any(option, {"-O", "-std=", "-stdlib="}) ||
+                        is_one_of(option, {"-pthread", "-ansi", "-nostdinc", "-nostdinc++"});
+  return is_known && is_plain(option, "-+=") ? Replay::Keep : Replay::Unsafe;
+}
+
+bool is_safe_nvcc_option(std::string_view option) {
+  constexpr std::string_view kInclude = "--pre-include=";
+  if (option.starts_with(kInclude)) return is_safe_path(option.substr(kInclude.size())) && !contains(option, ",");
+  const auto found = std::ranges::find(nvcc_options(), option_name(option), &NvccOption::name);
+  return option.starts_with("--") && found != nvcc_options().end() && found->role == Role::Replayed &&
+         contains(option, "=") == (found->takes != Takes::Nothing) && is_plain(option, "-+=,");
+}
+
+bool is_safe_path(std::string_view path) {
+  const auto is_special = [](char c) {
+    return has(std::string_view("$`\"\\"), c) || static_cast<unsigned char>(c) < ' ';
+  };
+  return !path.empty() && !starts_with_any(path, {"-", "@"}) && std::ranges::none_of(path, is_special);
+}
+
+bool is_compiler_name(std::string_view name) {
+  static const std::regex pattern(
+      R"(((x86_64|aarch64|powerpc64le)(-\w+){1,3}-)?(gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(-[0-9.]+)?)");
+  return name.size() < 100 && std::regex_match(name.begin(), name.end(), pattern);
+}
+
+bool is_safe(const CodeOptions& options) {
+  const auto is_nvvm_option = [](const std::string& word) {
+    return is_one_of(word, {"-ftz=1", "-prec-div=0", "-prec-sqrt=0", "-fma=0"});
+  };
+  return std::ranges::all_of(options.ptxas, is_safe_ptxas_word) && std::ranges::all_of(options.nvvm, is_nvvm_option);
+}
+
+bool is_safe(const Recipe& recipe, std::string_view source) {
+  const auto is_kept = [](const std::string& option) { return judge_preprocessor_option(option) == Replay::Keep; };
+  const auto is_include_variable = [](const std::string& entry) {
+    return contains(entry, "=") && has(include_variables(), entry.substr(0, entry.find('=')));
+  };
+  return is_safe_path(source) && is_safe_path(recipe.folder) && is_compiler_name(recipe.host_compiler) &&
+         std::ranges::all_of(recipe.preprocessor_options, is_kept) &&
+         std::ranges::all_of(recipe.nvcc_options, is_safe_nvcc_option) &&
+         std::ranges::all_of(recipe.environment, is_include_variable);
+}
+
+const Strings& include_variables() {
+  static const Strings names{"CPATH", "CPLUS_INCLUDE_PATH"};
+  return names;
+}
+
+Strings trusted_program_folders() {
+  Strings folders = program_folders();
+  std::erase_if(folders, [](const std::string& folder) { return !folder.starts_with('/'); });
+  return folders;
+}
+
+}  // namespace autordc

@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.20)
+project(autordc VERSION 1.0.0 LANGUAGES CXX
+        DESCRIPTION "A drop-in front end for nvcc that adds -rdc only where it is needed")
+
+option(AUTORDC_WERROR "Treat warnings as errors" OFF)
+option(AUTORDC_TESTS "Build the tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${AUTORDC_WERROR}>:-Werror>)
+
+# All are headers or static libraries, so that the program runs where none of them is installed.
+find_package(Threads REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(BOOST_PROCESS_INCLUDE_DIR boost/process.hpp REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
+find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
+find_library(LZ4_LIBRARY NAMES liblz4.a lz4 REQUIRED)
+get_target_property(SPDLOG_INCLUDE_DIRS spdlog::spdlog INTERFACE_INCLUDE_DIRECTORIES)
+get_target_property(SPDLOG_DEFINITIONS spdlog::spdlog INTERFACE_COMPILE_DEFINITIONS)
+list(FILTER SPDLOG_DEFINITIONS INCLUDE REGEX FMT_EXTERNAL)
+
+file(GLOB_RECURSE AUTORDC_SOURCES CONFIGURE_DEPENDS src/*.cpp)
+add_library(autordc_core STATIC ${AUTORDC_SOURCES})
+target_include_directories(autordc_core PUBLIC include)
+target_include_directories(autordc_core SYSTEM PRIVATE
+  ${BOOST_PROCESS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR} ${SPDLOG_INCLUDE_DIRS})
+target_link_libraries(autordc_core PRIVATE Threads::Threads nlohmann_json::nlohmann_json ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
+set_property(SOURCE src/support/log.cpp PROPERTY COMPILE_DEFINITIONS FMT_HEADER_ONLY ${SPDLOG_DEFINITIONS})
+set_property(SOURCE src/support/settings.cpp PROPERTY COMPILE_DEFINITIONS AUTORDC_VERSION="${PROJECT_VERSION}")
+
+add_executable(autordc driver/main.cpp)
+target_link_libraries(autordc PRIVATE autordc_core)
+target_link_options(autordc PRIVATE -static-libstdc++ -static-libgcc)
+
+# The linker hook is the same program under the linkers' names.
+set(AUTORDC_LINKER_NAMES ld ld.bfd ld.gold ld.lld ld.mold)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/autordc)
+foreach(name IN LISTS AUTORDC_LINKER_NAMES)
+  file(CREATE_LINK ../../autordc ${PROJECT_BINARY_DIR}/libexec/autordc/${name} SYMBOLIC)
+endforeach()
+
+if(AUTORDC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

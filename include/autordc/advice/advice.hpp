@@ -1,0 +1,45 @@
+// Turns a failure into its fix. Each function returns messages for say(), and only on evidence.
+#pragma once
+
+#include "autordc/binary/host_symbols.hpp"
+#include "autordc/record/record.hpp"
+#include "autordc/support/files.hpp"
+
+namespace autordc::advice {
+
+// An object, an archive member or a shared library of a failed link.
+struct File {
+  std::string name;       // As the user knows it: "a.o", "libx.a(a.o)", or the source of a scratch object.
+  std::string source;     // From its record or its symbol table; may be empty.
+  std::string container;  // The archive that holds it, if one does.
+  size_t position = 0;    // Of its file or archive, in the order of the link line.
+  bool is_shared_library = false;
+  bool is_linked = false;  // As lld would have it, which does not mind the order of archives.
+  bool is_relocatable = false;
+  std::string_view bytes;
+  std::vector<HostSymbol> symbols;
+  std::vector<const Record*> records;
+};
+
+struct Link {
+  std::vector<File> files;
+  Strings words;  // The linker's.
+};
+
+struct IslandMember {
+  std::string name;
+  const Module* code;
+  std::vector<Target> targets;
+  std::string toolkit_version;  // Empty for someone else's object.
+};
+
+struct DeviceFailure {
+  std::string errors;  // nvlink's or ptxas's, with mangled names.
+  std::vector<IslandMember> members;
+};
+
+Strings for_host_compile(const std::string& source, std::string_view errors);
+Strings for_host_link(const Link& link, std::string_view errors);
+Strings for_device_link(const Link& link, const DeviceFailure& failure);
+
+}  // namespace autordc::advice

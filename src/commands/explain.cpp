@@ -1,0 +1,4 @@
+#include "autordc/commands/commands.hpp"
+namespace autordc::commands {
+int explain(const Strings&) { return 1; }
+}  // namespace autordc::commands

@@ -1,0 +1,62 @@
+#include "autordc/commands/commands.hpp"
+#include "autordc/support/error.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/support/hook_folder.hpp"
+#include "autordc/support/process.hpp"
+#include "autordc/support/settings.hpp"
+#include "autordc/toolkit/toolkit.hpp"
+
+namespace autordc::commands {
+namespace {
+
+// A toolkit may share its bin folder with a whole system, whose order on PATH must not change.
+bool is_toolkit_program(const std::string& name) {
+  return starts_with_any(name, {"cuda", "__nvcc", "ncu", "nsys", "nsight", "compute-sanitizer"}) ||
+         is_one_of(name, {"ptxas", "nvlink", "fatbinary", "bin2c", "crt", "cuobjdump", "cu++filt", "nvdisasm",
+                          "nvprune", "nvcc.profile"});
+}
+
+template <class Wanted>
+void mirror(const fs::path& from, const fs::path& to, const Wanted& wanted) {
+  std::error_code exists_already;
+  for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
+    if (wanted(entry.path().filename())) fs::create_symlink(entry.path(), to / entry.path().filename(), exists_already);
+  }
+}
+
+// The toolkit as a tree of links, with autordc as its nvcc. Tools find the rest from there, or from CUDA_HOME.
+// That nvcc is a script, so that following links does not lead out of the tree.
+fs::path stand_in_toolkit() {
+  const fs::path bin = real_nvcc().parent_path();
+  fs::path root = state_folder() / cat("cuda-", digest_of(real_nvcc().native()).substr(0, 16));
+  fs::create_directories(root / "bin");
+  mirror(bin.parent_path(), root, [](const std::string& name) { return name != "bin"; });
+  mirror(bin, root / "bin", is_toolkit_program);
+  write_script(root / "bin/nvcc", {own_executable(), "--autordc-nvcc=" + real_nvcc().native()});
+  return root;
+}
+
+std::string prepended(const fs::path& folder, const char* variable) {
+  const std::string rest = environment(variable);
+  return rest.empty() ? folder.native() : cat(folder.native(), ':', rest);
+}
+
+}  // namespace
+
+int run_build(const Strings& arguments) {
+  const Strings words(arguments.begin() + static_cast<int>(!arguments.empty() && arguments[0] == "--"),
+                      arguments.end());
+  if (words.empty()) throw Error("run needs a command, as in: autordc run make");
+  if (settings().disabled) become(words);
+  const fs::path root = stand_in_toolkit();
+  setenv("PATH", prepended(root / "bin", "PATH").c_str(), 1);
+  Environment variables{
+      {"AUTORDC_NVCC", real_nvcc()}, {"CUDA_HOME", root}, {"COMPILER_PATH", prepended(hook_folder(), "COMPILER_PATH")}};
+  for (const char* name : {"CUDA_PATH", "CUDA_ROOT"}) {
+    if (!environment(name).empty()) variables[name] = root;
+  }
+  if (!environment("CUDACXX").empty()) variables["CUDACXX"] = root / "bin/nvcc";
+  become(words, variables);
+}
+
+}  // namespace autordc::commands

@@ -1,0 +1,40 @@
+#include <sys/stat.h>
+
+#include "autordc/commands/commands.hpp"
+#include "autordc/link/link_line.hpp"
+#include "autordc/support/error.hpp"
+
+namespace autordc::commands {
+
+// The archive is planned as a link of all its members. Archives after the first only supply what it lacks.
+int seal(const Strings& arguments) {
+  if (arguments.empty() || arguments[0].starts_with('-'))
+    throw Error("seal needs a static library, as in: autordc seal libgpu.a");
+  for (const std::string& path : arguments) {
+    if (!ar::is_archive(MappedFile(path).bytes())) throw Error(path, " is not a static library");
+  }
+  Strings words{"--whole-archive", arguments[0], "--no-whole-archive"};
+  words.insert(words.end(), arguments.begin() + 1, arguments.end());
+  LinkerCommand command = parse_linker_command(words);
+  command.exports_kernels = true;
+  LinkInputs inputs(command);
+  if (!inputs.unreadable().empty()) throw Error("cannot read ", inputs.unreadable()[0]);
+  Analysis analysis(inputs, command);
+  const std::optional<JoinedObjects> joined = join_islands(analysis);
+  if (!joined) return 1;
+  if (joined->copies.empty()) return 0;
+
+  std::vector<ar::Member> members = joined_members(inputs, inputs.files()[0], *joined);
+  for (const auto& [object, marker] : joined->markers)
+    members.push_back({inputs.objects()[object].member_name, joined->copies.at(object)});
+  std::deque<std::string> names;
+  for (const Glue& glue : joined->glue)
+    members.push_back({names.emplace_back(cat("autordc_island_", members.size(), ".o")), glue.bytes});
+  const fs::path archive = real_path(arguments[0]);
+  const fs::perms permissions = fs::status(archive).permissions();
+  write_file_atomically(archive, ar::write(members));
+  fs::permissions(archive, permissions);
+  return 0;
+}
+
+}  // namespace autordc::commands

@@ -1,0 +1,74 @@
+#include "autordc/compile/cmake_probe.hpp"
+
+#include "autordc/options/words.hpp"
+#include "autordc/support/error.hpp"
+#include "autordc/support/hook_folder.hpp"
+#include "autordc/toolkit/toolkit.hpp"
+#include "autordc/toolkit/transcript.hpp"
+
+namespace autordc {
+namespace {
+
+// The script lives in CMake's build tree, one folder above the probe's own, which CMake may remove.
+fs::path write_launcher(const std::string& host_compiler, const Transcript& transcript) {
+  const std::optional<fs::path> compiler = find_program(host_compiler, split(transcript.variable("PATH"), ':'));
+  fs::path launcher = fs::current_path().parent_path() / "autordc-host-link";
+  write_script(launcher, {own_executable(), "host-link", compiler.value_or(host_compiler)});
+  return launcher;
+}
+
+std::string with_launcher(std::string_view text) {
+  const Transcript transcript(text);
+  std::string changed;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    if (line.starts_with("#$ ") && contains(line, "-Wl,--start-group")) {
+      const std::string launcher = write_launcher(split_shell_command(line.substr(3))[0], transcript);
+      changed += cat("#$ \"", launcher, '"', line.substr(line.find(" -")), '\n');
+    } else {
+      changed += cat(line, '\n');
+    }
+  }
+  return changed;
+}
+
+// CMake copies each -lX on the linker's line into the links of other languages' targets that hold CUDA code,
+// and passes an X that starts with a dash as an option.
+std::string with_hook_as_library(std::string_view text) {
+  std::string changed;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    const bool is_link_line = contains(line, " -m ") && contains(line, " -lc ");
+    changed += cat(line, is_link_line ? " -l" + hook_option() : "", '\n');
+  }
+  return changed;
+}
+
+}  // namespace
+
+bool is_cmake_identification(const NvccCommand& command) {
+  return command.has("verbose") && command.inputs() == Strings{"CMakeCUDACompilerId.cu"};
+}
+
+int answer_cmake_identification(const NvccCommand& command) {
+  Outcome outcome = run(command.invocation(real_nvcc()));
+  outcome.errors = with_launcher(outcome.errors);
+  return relay(outcome);
+}
+
+int launch_host_link(const Strings& words) {
+  if (words.empty()) throw Error("host-link needs a compiler and its arguments");
+  const bool is_probe = has(words, "-v") && std::ranges::any_of(words, [](const std::string& word) {
+                          return contains(word, "CMakeCUDACompilerABI");
+                        });
+  if (!is_probe) {
+    Strings hooked = words;
+    hooked.insert(hooked.begin() + 1, hook_option());
+    become(hooked);
+  }
+  Outcome outcome = run({.words = words});
+  outcome.errors = with_hook_as_library(outcome.errors);
+  return relay(outcome);
+}
+
+}  // namespace autordc

@@ -1,0 +1,171 @@
+#include "autordc/compile/nvcc_pass.hpp"
+
+#include "autordc/advice/advice.hpp"
+#include "autordc/compile/cmake_probe.hpp"
+#include "autordc/compile/compile.hpp"
+#include "autordc/compile/device_link_step.hpp"
+#include "autordc/support/hook_folder.hpp"
+#include "autordc/support/lifetime.hpp"
+#include "autordc/support/message.hpp"
+#include "autordc/support/settings.hpp"
+#include "autordc/toolkit/toolkit.hpp"
+
+namespace autordc {
+namespace {
+
+[[noreturn]] void become_nvcc(Strings arguments) {
+  arguments.insert(arguments.begin(), real_nvcc());
+  become(arguments);
+}
+
+bool is_source(const NvccCommand& command, const std::string& input) {
+  return command.has("x") || is_one_of(fs::path(input).extension().native(), {".cu", ".c", ".cc", ".cxx", ".cpp"});
+}
+
+bool compiles_only(const NvccCommand& command) {
+  return command.has("compile") || command.has("device-c") || command.has("device-w");
+}
+
+// Whatever nvcc would refuse, it refuses in its own words.
+bool is_ours(const NvccCommand& command) {
+  const Strings inputs = command.inputs();
+  if (!command.is_complete() || command.has_role(Role::NotOurs)) return false;
+  const auto is_usable_source = [&command](const std::string& input) {
+    return is_source(command, input) && fs::exists(input);
+  };
+  if (inputs.empty()) return command.has("library") && !compiles_only(command);
+  if (!compiles_only(command)) return true;
+  return std::ranges::all_of(inputs, is_usable_source) && (inputs.size() == 1 || !command.has("output-file")) &&
+         !command.has("lib") && !command.has("run") && !command.has("device-link");
+}
+
+// nvcc would name the dependency file and its target after the scratch object.
+void name_dependencies(NvccCommand& command, const std::string& target, const fs::path& product) {
+  if (!command.has("generate-dependencies-with-compile") &&
+      !command.has("generate-nonsystem-dependencies-with-compile"))
+    return;
+  if (!command.has("dependency-target-name")) command.add({"-MT", target});
+  if (!command.has("dependency-output")) command.add({"-MF", fs::path(product).replace_extension(".d")});
+}
+
+int compile_as_typed(NvccCommand command, const fs::path& output) {
+  Command invocation = command.remove({"output-file"}).add({"-o", output}).invocation(real_nvcc());
+  invocation.capture = Capture::Errors;
+  invocation.errors_are_shown = true;
+  invocation.foreground = true;
+  const Outcome outcome = run(invocation);
+  const int status = relay(outcome);
+  const std::string source = command.inputs()[0];
+  if (status != 0 && !command.is_cuda_source(source)) {
+    for (const std::string& message : advice::for_host_compile(source, outcome.errors)) say(Severity::Note, message);
+  }
+  return status;
+}
+
+// Compiles the input at `position` among the arguments, to `object` or else to where nvcc would put it.
+int compile_input(const NvccCommand& whole, size_t position, const std::optional<fs::path>& object) {
+  const Argument& input = whole.arguments()[position];
+  NvccCommand command = whole;
+  size_t index = 0;
+  command.remove_if([&](const Argument& argument) { return index++ != position && argument.is_input; });
+  if (!compiles_only(command))
+    command.remove({"link", "lib", "run", "run-args", "device-link", "no-device-link"}).add({"-c"});
+
+  const std::string usual_name = compiles_only(whole) ? fs::path(input.value).stem().native() + ".o" : "a.out";
+  const std::optional<std::string> named = whole.value("output-file");
+  const fs::path product =
+      named ? fs::path(*named) : fs::path(whole.value("output-directory").value_or("")) / usual_name;
+  name_dependencies(command, named.value_or(usual_name), product);
+
+  const fs::path output = object.value_or(product);
+  const RdcRequest request = rdc_request(command);
+  if (!command.is_cuda_source(input.value) || request == RdcRequest::ByHand) return compile_as_typed(command, output);
+  return compile_cuda(without_rdc_options(command), output, request == RdcRequest::Decide);
+}
+
+int compile_all(const NvccCommand& command) {
+  for (size_t position = 0; position < command.arguments().size(); ++position) {
+    if (!command.arguments()[position].is_input) continue;
+    if (const int status = compile_input(command, position, std::nullopt)) return status;
+  }
+  return 0;
+}
+
+// Replaces each source in `command` with its object.
+int compile_to_scratch(NvccCommand& command) {
+  const NvccCommand original = command;
+  Strings names;
+  for (size_t position = 0; position < original.arguments().size(); ++position) {
+    const Argument& input = original.arguments()[position];
+    if (!input.is_input || !is_source(original, input.value)) continue;
+    // The name goes through nvcc's shell, and into an archive, where it must be unique.
+    std::string name = fs::path(input.value).stem();
+    std::ranges::replace_if(
+        name, [](char c) { return !is_word_character(c); }, '_');
+    names.push_back(has(names, name) ? cat(name, '.', position) : name);
+    const fs::path object = new_scratch_folder() / cat(names.back(), ".o");
+    if (const int status = compile_input(original, position, object)) return status;
+    command.replace_input(position, object);
+  }
+  command.remove({"x"});
+  return 0;
+}
+
+int finish(const NvccCommand& command, bool needs_scratch) {
+  Command invocation = command.invocation(real_nvcc());
+  if (!needs_scratch) become(invocation.words, invocation.environment);
+  invocation.capture = Capture::Nothing;
+  invocation.foreground = command.has("run");
+  if (!invocation.foreground) invocation.environment["TMPDIR"] = new_scratch_folder();
+  return relay(run(invocation));
+}
+
+// A build that manages rdc itself gets nvcc's own device link, unless that fails for want of a provider.
+std::optional<int> try_own_device_link(const NvccCommand& command, bool needs_scratch) {
+  Command invocation = NvccCommand(command).remove({"run", "run-args"}).invocation(real_nvcc());
+  invocation.errors_are_shown = true;
+  const Outcome outcome = run(invocation);
+  if (!outcome.succeeded() &&
+      (contains(outcome.errors, "Undefined reference to '") || contains(outcome.errors, "elfLink")))
+    return std::nullopt;
+  return outcome.succeeded() && command.has("run") ? finish(command, needs_scratch) : relay(outcome);
+}
+
+int link(NvccCommand command) {
+  const bool needs_scratch = std::ranges::any_of(command.arguments(), [&command](const Argument& argument) {
+    return argument.origin == Origin::OptionsFile || (argument.is_input && is_source(command, argument.value));
+  });
+  if (const int status = compile_to_scratch(command)) return status;
+  if (command.has("device-link")) return run_device_link_step(command);
+  if (command.has("lib")) return finish(command, needs_scratch);
+
+  command.add({"-Xcompiler", hook_option()});
+  const Strings inputs = command.inputs();
+  const bool has_device_inputs = std::ranges::any_of(inputs, [](const std::string& input) {
+    return is_one_of(fs::path(input).extension().native(), {".ptx", ".cubin", ".fatbin", ".ltoir"});
+  });
+  const RdcRequest request = rdc_request(command);
+  const bool by_hand = request == RdcRequest::ByHand
+                           ? command.value("relocatable-device-code") != "false"
+                           : request == RdcRequest::None && command.has_role(Role::DeviceLink);
+  if ((by_hand || has_device_inputs) && !command.has("no-device-link")) {
+    if (const std::optional<int> status = try_own_device_link(command, needs_scratch)) return *status;
+  }
+  return finish(command.remove({"no-device-link"}).add({"-nodlink"}), needs_scratch);
+}
+
+}  // namespace
+
+int act_as_nvcc(const Strings& arguments) {
+  if (settings().disabled) become_nvcc(arguments);
+  const NvccCommand command(arguments, environment("NVCC_PREPEND_FLAGS"), environment("NVCC_APPEND_FLAGS"));
+  if (is_cmake_identification(command)) return answer_cmake_identification(command);
+  if (!is_ours(command)) become_nvcc(arguments);
+  if (!compiles_only(command)) return link(command);
+  const Strings inputs = command.inputs();
+  const auto is_cuda = [&command](const std::string& input) { return command.is_cuda_source(input); };
+  if (std::ranges::all_of(inputs, is_cuda) && rdc_request(command) == RdcRequest::ByHand) become_nvcc(arguments);
+  return compile_all(command);
+}
+
+}  // namespace autordc

@@ -1,0 +1,174 @@
+#include "autordc/link/analysis.hpp"
+
+#include "autordc/binary/elf.hpp"
+#include "autordc/support/error.hpp"
+#include "autordc/support/lifetime.hpp"
+#include "autordc/support/parallel.hpp"
+#include "autordc/support/progress.hpp"
+#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/toolkit.hpp"
+#include "autordc/twin/twin.hpp"
+
+namespace autordc {
+namespace {
+
+// Whole-program mode keeps these local. Left global, a variable's shadow could take the place of a host symbol,
+// and the linker would fold a kernel template's stubs across islands.
+bool is_kept_private(const DeviceSymbol& symbol) {
+  return symbol.registered && symbol.is_provided() &&
+         (symbol.kind != SymbolKind::Kernel || symbol.linkage == Linkage::Weak);
+}
+
+// Host code that names a device variable hands it to the runtime. Other code must mean some other symbol.
+bool may_name_device_variables(LinkInputs& inputs, size_t object) {
+  return inputs.objects()[object].has_device_code ||
+         std::ranges::any_of(inputs.symbols(object), [](const HostSymbol& symbol) {
+           return symbol.name.starts_with("cuda") && contains(symbol.name, "Symbol");
+         });
+}
+
+}  // namespace
+
+Analysis::Analysis(LinkInputs& inputs, const LinkerCommand& command) : inputs_(inputs), command_(command) {
+  read_new_units();
+  selection_.emplace(inputs_, command_.required_symbols);
+  solve();
+}
+
+void Analysis::read_new_units() {
+  for (; objects_read_ < inputs_.objects().size(); ++objects_read_) {
+    if (!inputs_.objects()[objects_read_].has_device_code) continue;
+    for (DeviceUnit& unit : read_units(inputs_, objects_read_)) {
+      const DeviceUnit& added = units_.emplace_back(std::move(unit));
+      for (const DeviceSymbol& symbol : added.own().symbols) {
+        if (added.build == plan::Build::Relocatable && is_kept_private(symbol))
+          inputs_.object(objects_read_).private_names.insert(symbol.name);
+      }
+    }
+  }
+}
+
+void Analysis::solve() {
+  do {
+    plan_ = plan::make_plan(facts());
+  } while (make_twins() || widen_search() || take_members());
+}
+
+void Analysis::drop_pointer_joins(const plan::Island& island) {
+  for (const size_t unit : island.members) units_[unit].may_join_by_pointer = false;
+  solve();
+}
+
+std::optional<size_t> Analysis::covering_object(size_t unit) const {
+  if (units_[unit].register_functions.empty()) return std::nullopt;
+  const std::optional<size_t> object = selection_->definer(units_[unit].register_functions[0]);
+  return object && inputs_.file_of(*object).kind != InputKind::SharedLibrary ? object : std::nullopt;
+}
+
+std::vector<plan::Unit> Analysis::facts() {
+  std::vector<plan::Unit> facts;
+  for (size_t index = 0; index < units_.size(); ++index) {
+    DeviceUnit& unit = units_[index];
+    const bool is_linked = selection_->is_linked(unit.object);
+    const std::optional<size_t> cover = covering_object(index);
+    if (!unit.record && !unit.foreign && (searches_widely_ || (is_linked && !cover))) unit.read_foreign();
+    facts.push_back({.build = unit.build,
+                     .own = &unit.own(),
+                     .twin = unit.twin() != nullptr ? &unit.twin()->module : nullptr,
+                     .twin_failed = !unit.twin_error.empty(),
+                     .linked = is_linked,
+                     .has_rdc_meaning = unit.record && unit.record->has_rdc_meaning,
+                     .calls_runtime_stubs = unit.record && unit.record->calls_runtime_stubs,
+                     .may_join_by_pointer = unit.may_join_by_pointer,
+                     .covered_by = cover});
+  }
+  return facts;
+}
+
+bool Analysis::make_twins() {
+  const std::vector<size_t>& wanted = plan_.wanted_twins;
+  if (wanted.empty()) return false;
+  toolkit();
+  Progress progress("compiling device code for the link", wanted.size());
+  for_each_in_parallel(wanted.size(), [&](size_t job) {
+    DeviceUnit& unit = units_[wanted[job]];
+    try {
+      unit.recalled_twin = recall_twin(*unit.record, inputs_.file_of(unit.object).path);
+    } catch (const Error& error) {
+      unit.twin_error = error.what();
+    }
+    progress.finish_one();
+  });
+  return true;
+}
+
+// Vendors' archives are large, so their members, and libcudadevrt, are read only when something is missing.
+bool Analysis::widen_search() {
+  const bool lacks_function =
+      std::ranges::any_of(plan_.unresolved, [](const plan::Need& need) { return !is_driver_function(need.symbol); });
+  const bool has_unread_code = std::ranges::any_of(plan_.islands, [this](const plan::Island& island) {
+    return std::ranges::any_of(
+        island.members, [this](size_t unit) { return units_[unit].code()->symbols.empty() && !units_[unit].record; });
+  });
+  if (searches_widely_ || (!lacks_function && !has_unread_code && plan_.homeless_variables.empty())) return false;
+  searches_widely_ = true;
+  const bool has_runtime =
+      std::ranges::any_of(units_, [](const DeviceUnit& unit) { return unit.build == plan::Build::DeviceRuntime; });
+  if (lacks_function && !has_runtime && !toolkit().device_runtime.empty()) {
+    inputs_.add_library(toolkit().device_runtime);
+    read_new_units();
+    selection_->take({});
+  }
+  return true;
+}
+
+bool Analysis::take_members() {
+  find_exports();
+  std::vector<size_t> objects;
+  for (size_t unit = 0; unit < units_.size(); ++unit) {
+    if (plan_.modes[unit] != plan::Mode::Unlinked) objects.push_back(units_[unit].object);
+  }
+  for (const Export& wanted : exports_) objects.push_back(units_[wanted.unit].object);
+  std::erase_if(objects, [this](size_t object) { return selection_->is_linked(object); });
+  if (objects.empty()) return false;
+  append(added_members_, objects);
+  selection_->take(objects);
+  return true;
+}
+
+void Analysis::find_exports() {
+  std::map<std::string_view, size_t> owners;
+  for (size_t unit = 0; unit < units_.size(); ++unit) {
+    if (!units_[unit].record) continue;
+    const Module* code = units_[unit].code();
+    for (const DeviceSymbol& symbol : (code != nullptr ? *code : units_[unit].own()).symbols) {
+      const auto user = symbol.registered && symbol.is_provided() ? selection_->undefined().find(symbol.name)
+                                                                  : selection_->undefined().end();
+      if (user == selection_->undefined().end()) continue;
+      if (symbol.kind != SymbolKind::Kernel && !may_name_device_variables(inputs_, user->second)) continue;
+      size_t& owner = owners.emplace(symbol.name, unit).first->second;
+      if (plan_.modes[owner] == plan::Mode::Unlinked && plan_.modes[unit] != plan::Mode::Unlinked) owner = unit;
+    }
+  }
+  exports_.clear();
+  for (const auto& [name, unit] : owners) exports_.push_back({unit, name});
+}
+
+std::string Analysis::object_name(size_t object) const {
+  std::string name = inputs_.name(object);
+  if (!is_scratch_path(name)) return name;
+  const auto unit = std::ranges::find(units_, object, &DeviceUnit::object);
+  if (unit != units_.end() && unit->record) return unit->record->source;
+  const std::string_view bytes = inputs_.objects()[object].bytes;
+  const std::string_view source = elf::is_elf(bytes) ? elf::File(bytes).source_name() : "";
+  return source.empty() || contains(source, "cudafe1") ? fs::path(name).filename().native() : std::string(source);
+}
+
+std::string Analysis::unit_name(size_t unit) const {
+  const std::optional<Record>& record = units_[unit].record;
+  std::string name = inputs_.name(units_[unit].object);
+  if (!record) return object_name(units_[unit].object);
+  return is_scratch_path(name) ? record->source : cat(name, " (", record->source, ')');
+}
+
+}  // namespace autordc

@@ -4,6 +4,7 @@
 #include "autordc/compile/cmake_probe.hpp"
 #include "autordc/compile/compile.hpp"
 #include "autordc/compile/device_link_step.hpp"
+#include "autordc/compile/host_link.hpp"
 #include "autordc/support/hook_folder.hpp"
 #include "autordc/support/lifetime.hpp"
 #include "autordc/support/message.hpp"
@@ -113,7 +114,10 @@ int compile_to_scratch(NvccCommand& command) {
 
 int finish(const NvccCommand& command, bool needs_scratch) {
   Command invocation = command.invocation(real_nvcc());
-  if (!needs_scratch) become(invocation.words, invocation.environment);
+  if (!needs_scratch) {
+    become_host_link(command);
+    become(invocation.words, invocation.environment);
+  }
   invocation.capture = Capture::Nothing;
   invocation.foreground = command.has("run");
   if (!invocation.foreground) invocation.environment["TMPDIR"] = new_scratch_folder();

@@ -53,6 +53,7 @@ Transcript::Transcript(std::string_view text, fs::path folder) : folder_(std::mo
     if (name.size() < line.size() && is_plain(name)) {
       variables_[std::string(name)] = line.substr(name.size() + 1);
     } else if (Strings words = split_shell_command(line); !words.empty()) {
+      shell_commands_.emplace_back(line);
       steps_.push_back(std::move(words));
     }
   }

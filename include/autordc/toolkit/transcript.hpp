@@ -1,4 +1,4 @@
-// Reads the steps that nvcc prints with -v or -dryrun. autordc learns from them, and never runs them.
+// Reads the steps that nvcc prints with -v or -dryrun. autordc learns from them, and repeats no step of a compile.
 #pragma once
 
 #include <map>
@@ -24,6 +24,7 @@ class Transcript {
   // All that nvcc would have printed without -v.
   [[nodiscard]] const std::string& messages() const { return messages_; }
 
+  [[nodiscard]] const Strings& shell_commands() const { return shell_commands_; }
   [[nodiscard]] std::string variable(const std::string& name) const;
 
   // The folders in a variable such as INCLUDES or LIBRARIES.
@@ -47,6 +48,7 @@ class Transcript {
   fs::path folder_;
   std::string messages_;
   std::map<std::string, std::string> variables_;
+  Strings shell_commands_;
   std::vector<Strings> steps_;
 };
 

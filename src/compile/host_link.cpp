@@ -1,0 +1,50 @@
+#include "autordc/compile/host_link.hpp"
+
+#include "autordc/support/cache.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/support/lifetime.hpp"
+#include "autordc/support/settings.hpp"
+#include "autordc/toolkit/toolkit.hpp"
+#include "autordc/toolkit/transcript.hpp"
+
+namespace autordc {
+namespace {
+
+constexpr size_t kMostShellBytes = 100'000;
+
+struct HostLink {
+  std::string shell_command;  // Empty if nvcc has more to do or to say.
+  std::string path;
+  std::string library_path;
+
+  static auto fields(auto& self) { return std::tie(self.shell_command, self.path, self.library_path); }
+};
+
+HostLink ask_nvcc(NvccCommand command) {
+  const Outcome outcome = run(command.add({"-dryrun"}).invocation(real_nvcc()));
+  const Transcript transcript(outcome.errors);
+  const Strings& steps = transcript.shell_commands();
+  if (!outcome.succeeded() || !transcript.messages().empty() || steps.size() != 1) return {};
+  if (is_scratch_path(steps[0]) || steps[0].size() > kMostShellBytes) return {};
+  return {steps[0], transcript.variable("PATH"), transcript.variable("LD_LIBRARY_PATH")};
+}
+
+}  // namespace
+
+void become_host_link(const NvccCommand& command) {
+  const bool is_simple = !command.has("run") && !command.has("verbose") && !command.has("time") && !command.has("lib");
+  if (!is_simple || !cache().usable() || !is_file(real_nvcc().parent_path() / "nvcc.profile")) return;
+  Hasher key;
+  key.add("host link").add(toolkit().identity).add(read_file(real_nvcc().parent_path() / "nvcc.profile"));
+  key.add(fs::current_path().native());
+  for (const Argument& argument : command.arguments()) key.add(argument.spelling);
+  for (const char* name : {"PATH", "LD_LIBRARY_PATH", "LIBRARIES", "NVCC_CCBIN"}) key.add(environment(name));
+  const std::optional<std::string> known = cache().find(key.digest());
+  const HostLink link = known ? deserialize<HostLink>(*known) : ask_nvcc(command);
+  if (link.shell_command.empty()) return;
+  if (!known) cache().store(key.digest(), serialize(link));
+  become({"/bin/sh", "-c", "exec " + link.shell_command},
+         {{"PATH", link.path}, {"LD_LIBRARY_PATH", link.library_path}});
+}
+
+}  // namespace autordc

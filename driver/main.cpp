@@ -14,12 +14,23 @@
 namespace autordc {
 namespace {
 
+// For a build tool's launcher setting: `words` is a compiler, nvcc or the host's, and its arguments.
+int launch(const Strings& words) {
+  if (words.empty()) throw Error("launch needs a compiler and its arguments, as in: autordc launch g++ a.o");
+  const bool is_nvcc = fs::path(words[0]).filename() == "nvcc";
+  const std::optional<fs::path> compiler = find_program(words[0]);
+  const bool is_own = compiler && is_autordc(*compiler);
+  if (!is_nvcc && !is_own) return launch_host_link(words);
+  if (!is_own) setenv("AUTORDC_NVCC", words[0].c_str(), 1);
+  return act_as_nvcc({words.begin() + 1, words.end()});
+}
+
 // nvcc takes no input without an extension, so these words are free.
 const std::map<std::string, int (*)(const Strings&)>& own_commands() {
   static const std::map<std::string, int (*)(const Strings&)> table{
       {"run", commands::run_build}, {"link-flags", commands::link_flags}, {"explain", commands::explain},
       {"seal", commands::seal},     {"doctor", commands::doctor},         {"cache", commands::manage_cache},
-      {"help", commands::help},     {"version", commands::show_version},  {"host-link", launch_host_link}};
+      {"help", commands::help},     {"version", commands::show_version},  {"launch", launch}};
   return table;
 }
 

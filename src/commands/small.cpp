@@ -12,6 +12,7 @@ constexpr std::string_view kHelp = R"(autordc stands in for nvcc, and adds -rdc 
   autordc NVCC-ARGUMENTS...    compile and link as nvcc does
   autordc run COMMAND...       run a build, with nvcc and all links hooked
   autordc link-flags           print the flag that hooks a g++ or clang++ link
+  autordc launch COMPILER...   the same for one command, as a CMake launcher
   autordc explain [--format text|json|dot] OBJECTS, ARCHIVES OR FOLDERS...
                                say which files are relocatable, and why
   autordc seal ARCHIVE [LIBRARIES...]

@@ -1,7 +1,6 @@
 #include "autordc/compile/cmake_probe.hpp"
 
 #include "autordc/options/words.hpp"
-#include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
 #include "autordc/toolkit/toolkit.hpp"
 #include "autordc/toolkit/transcript.hpp"
@@ -13,7 +12,7 @@ namespace {
 fs::path write_launcher(const std::string& host_compiler, const Transcript& transcript) {
   const std::optional<fs::path> compiler = find_program(host_compiler, split(transcript.variable("PATH"), ':'));
   fs::path launcher = fs::current_path().parent_path() / "autordc-host-link";
-  write_script(launcher, {own_executable(), "host-link", compiler.value_or(host_compiler)});
+  write_script(launcher, {own_executable(), "launch", compiler.value_or(host_compiler)});
   return launcher;
 }
 
@@ -57,7 +56,6 @@ int answer_cmake_identification(const NvccCommand& command) {
 }
 
 int launch_host_link(const Strings& words) {
-  if (words.empty()) throw Error("host-link needs a compiler and its arguments");
   const bool is_probe = has(words, "-v") && std::ranges::any_of(words, [](const std::string& word) {
                           return contains(word, "CMakeCUDACompilerABI");
                         });

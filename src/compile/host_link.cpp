@@ -31,9 +31,10 @@ HostLink ask_nvcc(NvccCommand command) {
 
 }  // namespace
 
-void become_host_link(const NvccCommand& command) {
-  const bool is_simple = !command.has("run") && !command.has("verbose") && !command.has("time") && !command.has("lib");
-  if (!is_simple || !cache().usable() || !is_file(real_nvcc().parent_path() / "nvcc.profile")) return;
+std::optional<Command> direct_host_link(const NvccCommand& command) {
+  const bool is_simple = !command.has("run") && !command.has("verbose") && !command.has("time") &&
+                         !command.has("lib") && std::ranges::none_of(command.inputs(), is_scratch_path);
+  if (!is_simple || !cache().usable() || !is_file(real_nvcc().parent_path() / "nvcc.profile")) return std::nullopt;
   Hasher key;
   key.add("host link").add(toolkit().identity).add(read_file(real_nvcc().parent_path() / "nvcc.profile"));
   key.add(fs::current_path().native());
@@ -41,10 +42,10 @@ void become_host_link(const NvccCommand& command) {
   for (const char* name : {"PATH", "LD_LIBRARY_PATH", "LIBRARIES", "NVCC_CCBIN"}) key.add(environment(name));
   const std::optional<std::string> known = cache().find(key.digest());
   const HostLink link = known ? deserialize<HostLink>(*known) : ask_nvcc(command);
-  if (link.shell_command.empty()) return;
+  if (link.shell_command.empty()) return std::nullopt;
   if (!known) cache().store(key.digest(), serialize(link));
-  become({"/bin/sh", "-c", "exec " + link.shell_command},
-         {{"PATH", link.path}, {"LD_LIBRARY_PATH", link.library_path}});
+  return Command{.words = {"/bin/sh", "-c", "exec " + link.shell_command},
+                 .environment = {{"PATH", link.path}, {"LD_LIBRARY_PATH", link.library_path}}};
 }
 
 }  // namespace autordc

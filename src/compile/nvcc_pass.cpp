@@ -53,7 +53,7 @@ int compile_as_typed(NvccCommand command, const fs::path& output) {
   Command invocation = command.remove({"output-file"}).add({"-o", output}).invocation(real_nvcc());
   invocation.capture = Capture::Errors;
   invocation.errors_are_shown = true;
-  invocation.foreground = true;
+  invocation.environment["TMPDIR"] = new_scratch_folder();
   const Outcome outcome = run(invocation);
   const int status = relay(outcome);
   const std::string source = command.inputs()[0];
@@ -112,12 +112,10 @@ int compile_to_scratch(NvccCommand& command) {
   return 0;
 }
 
-int finish(const NvccCommand& command, bool needs_scratch) {
-  Command invocation = command.invocation(real_nvcc());
-  if (!needs_scratch) {
-    become_host_link(command);
-    become(invocation.words, invocation.environment);
-  }
+// The program that -run starts needs the terminal, and the user's own TMPDIR.
+int finish(const NvccCommand& command) {
+  const std::optional<Command> host_link = direct_host_link(command);
+  Command invocation = host_link ? *host_link : command.invocation(real_nvcc());
   invocation.capture = Capture::Nothing;
   invocation.foreground = command.has("run");
   if (!invocation.foreground) invocation.environment["TMPDIR"] = new_scratch_folder();
@@ -125,23 +123,20 @@ int finish(const NvccCommand& command, bool needs_scratch) {
 }
 
 // A build that manages rdc itself gets nvcc's own device link, unless that fails for want of a provider.
-std::optional<int> try_own_device_link(const NvccCommand& command, bool needs_scratch) {
+std::optional<int> try_own_device_link(const NvccCommand& command) {
   Command invocation = NvccCommand(command).remove({"run", "run-args"}).invocation(real_nvcc());
   invocation.errors_are_shown = true;
   const Outcome outcome = run(invocation);
   if (!outcome.succeeded() &&
       (contains(outcome.errors, "Undefined reference to '") || contains(outcome.errors, "elfLink")))
     return std::nullopt;
-  return outcome.succeeded() && command.has("run") ? finish(command, needs_scratch) : relay(outcome);
+  return outcome.succeeded() && command.has("run") ? finish(command) : relay(outcome);
 }
 
 int link(NvccCommand command) {
-  const bool needs_scratch = std::ranges::any_of(command.arguments(), [&command](const Argument& argument) {
-    return argument.origin == Origin::OptionsFile || (argument.is_input && is_source(command, argument.value));
-  });
   if (const int status = compile_to_scratch(command)) return status;
   if (command.has("device-link")) return run_device_link_step(command);
-  if (command.has("lib")) return finish(command, needs_scratch);
+  if (command.has("lib")) return finish(command);
 
   command.add({"-Xcompiler", hook_option()});
   const Strings inputs = command.inputs();
@@ -153,9 +148,9 @@ int link(NvccCommand command) {
                            ? command.value("relocatable-device-code") != "false"
                            : request == RdcRequest::None && command.has_role(Role::DeviceLink);
   if ((by_hand || has_device_inputs) && !command.has("no-device-link")) {
-    if (const std::optional<int> status = try_own_device_link(command, needs_scratch)) return *status;
+    if (const std::optional<int> status = try_own_device_link(command)) return *status;
   }
-  return finish(command.remove({"no-device-link"}).add({"-nodlink"}), needs_scratch);
+  return finish(command.remove({"no-device-link"}).add({"-nodlink"}));
 }
 
 }  // namespace

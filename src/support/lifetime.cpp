@@ -32,6 +32,7 @@ fs::path scratch_root;
 void pass_on(int signal) {
   received_signal = signal;
   if (guardian > 0) kill(-guardian, SIGTERM);
+  if (guardian > 0) kill(-guardian, SIGCONT);
   if (foreground_child > 0) kill(foreground_child, signal);
 }
 

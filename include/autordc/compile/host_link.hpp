@@ -6,7 +6,7 @@
 namespace autordc {
 
 // Before that one command, nvcc runs the host's preprocessor to learn its version. Remembering the command spares
-// that, which pays for the hook. Returns only if the link is not of this simple kind.
-void become_host_link(const NvccCommand& command);
+// that, which pays for the hook. Nothing if the link is not of this simple kind.
+std::optional<Command> direct_host_link(const NvccCommand& command);
 
 }  // namespace autordc

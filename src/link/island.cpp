@@ -146,6 +146,9 @@ void decide_lto(IslandJob& job, const plan::Island& island) {
 
 std::optional<std::string> Member::source_for(const Target& target) const {
   const bool has_all_ptx = is_ours() && options->lto_obstacle.empty();
+  const auto fit = [&target](const std::string& source) {
+    return std::tuple(source == target.architecture(), leading_number(source), source);
+  };
   std::optional<std::string> best;
   for (const Target& own : targets) {
     const std::string& source = has_all_ptx ? own.virtual_architecture : own.architecture();
@@ -156,8 +159,7 @@ std::optional<std::string> Member::source_for(const Target& target) const {
                                : serves && leading_number(source) / 10 == leading_number(target.architecture()) / 10;
     }
     if (target.is_ptx() && is_ours() && !is_digit(source.back()) && source != target.architecture()) serves = false;
-    if (serves && (!best || std::pair(leading_number(source), source) > std::pair(leading_number(*best), *best)))
-      best = source;
+    if (serves && (!best || fit(source) > fit(*best))) best = source;
   }
   return best;
 }
@@ -165,6 +167,8 @@ std::optional<std::string> Member::source_for(const Target& target) const {
 IslandJob describe_island(const Analysis& analysis, const plan::Island& island) {
   IslandJob job;
   for (const size_t unit : island.members) job.members.push_back(describe_member(analysis, unit));
+  // Of several weak definitions the first prevails, and a lender's may use variables that nobody sets.
+  std::ranges::stable_partition(job.members, std::not_fn(&Member::only_lends));
   job.targets = wanted_targets(job.members);
   for (const plan::Need& need : analysis.plan().homeless_variables) {
     if (std::ranges::binary_search(island.members, need.unit)) job.homeless_variables.emplace_back(need.symbol);

@@ -67,7 +67,10 @@ void Cache::store(const std::string& key, std::string_view value) const {
   } catch (const Error& error) {
     log("cache: ", error.what());
   }
-  trim(most_bytes_);
+  // Listing the folder costs more than storing a small entry. By chance, it is done once for each hundredth of the
+  // limit.
+  constexpr uint64_t kLeastWeight = uint64_t{64} << 10U;
+  if (std::hash<std::string>()(key) % (most_bytes_ / 100 + 1) < value.size() + kLeastWeight) trim(most_bytes_);
 }
 
 Cache::Usage Cache::usage() const {

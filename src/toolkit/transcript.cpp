@@ -164,7 +164,7 @@ std::string without_mended_warnings(std::string_view messages) {
            (contains(line, "#20044-D") || contains(line, "#20280-D") || contains(line, "#20281-D"));
   };
   const auto is_remark = [](std::string_view line) {
-    return contains(line, "Remark") && contains(line, "-diag-suppress");
+    return contains(line, "emark") && contains(line, "-diag-suppress <");
   };
   std::string kept;
   bool dropped_last = false;

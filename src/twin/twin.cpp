@@ -45,7 +45,8 @@ fs::path host_compiler(const Recipe& recipe) {
   Strings folders = trusted_program_folders();
   if (const fs::path driver = environment("COLLECT_GCC"); driver.is_absolute()) folders.push_back(driver.parent_path());
   const std::optional<fs::path> path = find_program(recipe.host_compiler, folders);
-  if (!path) throw Error("its host compiler, ", recipe.host_compiler, ", is not on PATH");
+  if (!path)
+    throw Error("its host compiler, ", recipe.host_compiler, ", is not on PATH\nfix: put it on PATH for the link");
   return *path;
 }
 
@@ -64,18 +65,13 @@ Environment replay_environment(const Recipe& recipe, const fs::path& scratch) {
   return variables;
 }
 
-CompiledTwin replay(const Record& record, const fs::path& folder) {
+CompiledTwin replay(const Record& record, const fs::path& compiler, const fs::path& folder) {
   const Recipe& recipe = *record.recipe;
   const fs::path scratch = new_scratch_folder();
   // A response file reaches the preprocessor without passing through nvcc's shell.
   write_file(scratch / "preprocessor.rsp", response_file(recipe.preprocessor_options));
-  Strings words{"-x",
-                "cu",
-                record.source,
-                "-ccbin",
-                host_compiler(recipe),
-                "-Xcompiler",
-                cat('@', (scratch / "preprocessor.rsp").native())};
+  Strings words{
+      "-x", "cu", record.source, "-ccbin", compiler, "-Xcompiler", cat('@', (scratch / "preprocessor.rsp").native())};
   append(words, recipe.nvcc_options);
   for (const std::string& option : record.options.ptxas) {
     if (!record.options.lto_obstacle.empty()) append(words, {"-Xptxas", option});
@@ -108,10 +104,11 @@ std::vector<fs::path> source_folders(const Record& record, const fs::path& objec
 Twin replay_exactly(const Record& record, const fs::path& object) {
   constexpr std::string_view kFix =
       "\nfix: compile it again; to ship objects without their source, compile with AUTORDC_PORTABLE=1";
+  const fs::path compiler = host_compiler(*record.recipe);
   std::string problem;
   for (const fs::path& folder : source_folders(record, object)) {
     try {
-      CompiledTwin compiled = replay(record, folder);
+      CompiledTwin compiled = replay(record, compiler, folder);
       if (compiled.digests.code == record.recipe->code_digest) return std::move(compiled.twin);
       if (problem.empty())
         problem = cat(record.source, ", or a header that it includes, has changed since it was compiled");

@@ -4,38 +4,70 @@
 #include <set>
 
 #include "autordc/advice/advice.hpp"
+#include "autordc/advice/note.hpp"
 #include "autordc/binary/elf.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
+#include "autordc/toolkit/toolkit.hpp"
 
 namespace autordc {
 namespace {
 
+// In an object that nvcc made, the symbol table names only a scratch file.
 std::string source_of(std::string_view bytes) {
   try {
-    return elf::is_elf(bytes) ? std::string(elf::File(bytes).source_name()) : "";
+    const std::string_view source = elf::is_elf(bytes) ? elf::File(bytes).source_name() : "";
+    return contains(source, "cudafe1") || source.starts_with("tmpxft_") ? "" : std::string(source);
   } catch (const FormatError&) {
     return {};
   }
 }
 
-advice::Link describe_link(const Analysis& analysis) {
+// What gcc and clang call an object that they compile and link in one command.
+bool is_compilers_scratch(const fs::path& path, const fs::path& source) {
+  const std::string name = path.filename();
+  const auto is_random_after = [&name](std::string_view start) {
+    return name.starts_with(start) && name.size() == start.size() + std::string_view("XXXXXX.o").size();
+  };
+  std::error_code ignored;
+  return is_same_file(path.parent_path(), fs::temp_directory_path(ignored)) &&
+         (is_random_after("cc") || is_random_after(source.stem().native() + '-'));
+}
+
+advice::File describe_file(const Analysis& analysis, size_t index) {
   LinkInputs& inputs = analysis.inputs();
-  advice::Link link{{}, analysis.command().words};
-  for (size_t object = 0; object < inputs.objects().size(); ++object) {
-    const InputFile& file = inputs.file_of(object);
-    const bool is_shared = file.kind == InputKind::SharedLibrary;
-    link.files.push_back({.name = analysis.object_name(object),
-                          .source = is_shared ? "" : source_of(inputs.objects()[object].bytes),
-                          .container = file.kind == InputKind::Archive ? file.path : "",
-                          .position = inputs.objects()[object].file,
-                          .is_shared_library = is_shared,
-                          .is_linked = analysis.selection().is_linked(object),
-                          .bytes = inputs.objects()[object].bytes,
-                          .symbols = inputs.symbols(object),
-                          .records = {}});
+  const InputFile& file = inputs.file_of(index);
+  const Object& object = inputs.objects()[index];
+  const bool is_shared = file.kind == InputKind::SharedLibrary;
+  const std::string source = is_shared ? "" : source_of(object.bytes);
+  const bool is_scratch = file.kind == InputKind::Object && !source.empty() && is_compilers_scratch(file.path, source);
+  return {.name = is_scratch ? source : analysis.object_name(index),
+          .source = source,
+          .container = file.kind == InputKind::Archive ? file.path : "",
+          .position = object.file,
+          .is_shared_library = is_shared,
+          .is_linked = analysis.selection().is_linked(index),
+          .bytes = object.bytes,
+          .symbols = inputs.symbols(index),
+          .records = {}};
+}
+
+// A link of host code may run where there is no toolkit.
+Strings library_folders(const LinkerCommand& command) {
+  Strings folders = command.library_folders;
+  try {
+    append(folders, toolkit().library_folders);
+  } catch (const Error& error) {
+    log("advice without the toolkit's libraries: ", error.what());
   }
+  return folders;
+}
+
+advice::Link describe_link(const Analysis& analysis) {
+  advice::Link link{{}, library_folders(analysis.command())};
+  for (size_t object = 0; object < analysis.inputs().objects().size(); ++object)
+    link.files.push_back(describe_file(analysis, object));
   for (const DeviceUnit& unit : analysis.units()) {
     advice::File& file = link.files[unit.object];
     file.is_relocatable |= unit.build != plan::Build::WholeProgram;
@@ -44,6 +76,24 @@ advice::Link describe_link(const Analysis& analysis) {
     file.source = unit.record->source;
   }
   return link;
+}
+
+advice::IslandMember describe_member(const Analysis& analysis, const IslandJob& job, const Member& member) {
+  const DeviceUnit& unit = analysis.units()[member.unit];
+  std::vector<Target> missing = job.targets;
+  std::erase_if(missing, [&member](const Target& target) { return member.source_for(target).has_value(); });
+  return {member.name,    unit.object, member.code,
+          member.targets, missing,     unit.record ? unit.record->toolkit_version : ""};
+}
+
+void warn_of_private_copies(const Analysis& analysis) {
+  if (analysis.plan().homeless_variables.empty()) return;
+  const advice::Link link = describe_link(analysis);
+  std::set<std::string_view> named;
+  for (const plan::Need& need : analysis.plan().homeless_variables) {
+    if (named.insert(need.symbol).second)
+      say(Severity::Warning, advice::for_private_copy(link, analysis.units()[need.unit].object, need.symbol));
+  }
 }
 
 // nvlink quotes mangled names.
@@ -58,13 +108,9 @@ std::string with_names_demangled(std::string_view errors) {
 }
 
 std::string member_names(const IslandJob& job) {
-  constexpr size_t kMostNames = 6;
   Strings names;
-  for (const Member& member : job.members) {
-    if (names.size() < kMostNames) names.push_back(member.name);
-  }
-  return cat(join(names, ", "),
-             job.members.size() > kMostNames ? cat(" and ", job.members.size() - kMostNames, " more") : "");
+  for (const Member& member : job.members) names.push_back(member.name);
+  return advice::some_of(names, 6);
 }
 
 }  // namespace
@@ -76,14 +122,7 @@ std::string_view mode_name(plan::Mode mode) {
 
 void report_plan(const Analysis& analysis) {
   const plan::Plan& plan = analysis.plan();
-  std::set<std::string_view> named;
-  for (const plan::Need& need : plan.homeless_variables) {
-    if (!named.insert(need.symbol).second) continue;
-    say(Severity::Warning,
-        cat("no file in this link defines the device variable ", demangle(need.symbol), '\n',
-            analysis.unit_name(need.unit), " declares it extern, and gets a copy of its own, as with nvcc\n",
-            "fix: add the file that defines it to the link, or remove `extern`"));
-  }
+  warn_of_private_copies(analysis);
   for (const size_t unit : plan.dropped_pointer_joins) {
     say(Severity::Warning, cat("calls through pointers may cross between ", analysis.unit_name(unit),
                                " and another file, ", "which cannot be joined\n", analysis.units()[unit].twin_error));
@@ -122,11 +161,8 @@ void warn_of_dropped_join(const IslandJob& job, std::string_view errors) {
 void report_device_failure(const Analysis& analysis, const IslandJob& job, const std::string& errors) {
   print_error_output(with_names_demangled(errors));
   for (const std::string& problem : analysis.inputs().unreadable()) say(Severity::Error, cat("cannot read ", problem));
-  advice::DeviceFailure failure{errors, {}};
-  for (const Member& member : job.members) {
-    const std::optional<Record>& record = analysis.units()[member.unit].record;
-    failure.members.push_back({member.name, member.code, member.targets, record ? record->toolkit_version : ""});
-  }
+  advice::DeviceFailure failure{errors, {}, toolkit().version};
+  for (const Member& member : job.members) failure.members.push_back(describe_member(analysis, job, member));
   const Strings messages = advice::for_device_link(describe_link(analysis), failure);
   for (const std::string& message : messages) say(Severity::Error, message);
   if (messages.empty()) say(Severity::Error, cat("the device link of these files failed: ", member_names(job)));

@@ -19,27 +19,45 @@ struct File {
   std::string_view bytes;
   std::vector<HostSymbol> symbols;
   std::vector<const Record*> records;
+
+  // Such as "a.o (a.cu)".
+  [[nodiscard]] std::string label() const;
+
+  // What the user would edit: its source, if that is known.
+  [[nodiscard]] const std::string& origin() const { return source.empty() ? name : source; }
+
+  // Empty if there is no such section.
+  [[nodiscard]] std::string_view section(std::string_view section_name) const;
+
+  [[nodiscard]] bool has_device_code() const;
+  [[nodiscard]] bool refers_to(std::string_view symbol) const;
 };
 
 struct Link {
   std::vector<File> files;
-  Strings words;  // The linker's.
+  Strings library_folders;  // The linker's, and the toolkit's.
 };
 
 struct IslandMember {
   std::string name;
+  size_t file;  // Among the link's.
   const Module* code;
   std::vector<Target> targets;
-  std::string toolkit_version;  // Empty for someone else's object.
+  std::vector<Target> missing_targets;  // Those of the island that it has no code for.
+  std::string toolkit_version;          // Empty for someone else's object.
 };
 
 struct DeviceFailure {
   std::string errors;  // nvlink's or ptxas's, with mangled names.
   std::vector<IslandMember> members;
+  std::string toolkit_version;  // Of the link.
 };
 
 Strings for_host_compile(const std::string& source, std::string_view errors);
 Strings for_host_link(const Link& link, std::string_view errors);
 Strings for_device_link(const Link& link, const DeviceFailure& failure);
+
+// The warning for an extern variable that nothing provides, of which the file `user` gets its own copy.
+std::string for_private_copy(const Link& link, size_t user, std::string_view variable);
 
 }  // namespace autordc::advice

@@ -1,0 +1,54 @@
+// A symbol that a link lacks, and the explanations that are tried for it. Each gives a note only on evidence.
+#pragma once
+
+#include "autordc/advice/advice.hpp"
+#include "autordc/advice/name.hpp"
+#include "autordc/advice/note.hpp"
+
+namespace autordc::advice {
+
+enum class Side { Host, Device };
+
+struct Definition {
+  const File* file;
+  Name name;
+  Side side;
+};
+
+struct Missing {
+  Missing(const Link& whole_link, const File& needing_file, std::string_view symbol, Side needed_side);
+
+  // "`name` `problem`", then who needs it, then `found`.
+  [[nodiscard]] Note note(std::string_view problem, const std::string& found, std::string fix) const;
+
+  const Link& link;
+  const File& user;
+  Name name;
+  Side side;
+  std::vector<Definition> namesakes;  // All in the link with the same unqualified name, but the system's.
+};
+
+using Explanation = std::optional<Note> (*)(const Missing&);
+
+std::optional<Note> first_that_fits(const Missing& missing, std::initializer_list<Explanation> explanations);
+
+// near_miss.cpp
+std::optional<Note> c_linkage_on_one_side(const Missing& missing);
+std::optional<Note> defined_privately(const Missing& missing);
+std::optional<Note> never_instantiated(const Missing& missing);
+std::optional<Note> other_signature(const Missing& missing);
+std::optional<Note> other_namespace(const Missing& missing);
+
+// provider.cpp
+std::optional<Note> in_shared_library(const Missing& missing);
+std::optional<Note> built_by_plain_nvcc(const Missing& missing);
+std::optional<Note> defined_for_host_only(const Missing& missing);
+std::optional<Note> file_left_out(const Missing& missing);
+
+// thrust.cpp
+std::optional<Note> other_thrust_namespace(const Missing& missing);
+
+// runtimes.cpp
+std::optional<Note> runtime_not_linked(const Missing& missing);
+
+}  // namespace autordc::advice

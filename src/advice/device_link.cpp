@@ -1,0 +1,166 @@
+// nvlink and ptxas speak only English, and quote the symbols that they mean.
+#include <map>
+
+#include "autordc/advice/duplicates.hpp"
+#include "autordc/advice/missing.hpp"
+
+namespace autordc::advice {
+namespace {
+
+// Each missing symbol costs a search of the whole link.
+constexpr size_t kMostSearches = 40;
+
+// The names that follow any of `leads`, up to the closing quote, each once.
+Strings quoted_after(std::string_view errors, std::initializer_list<std::string_view> leads) {
+  Strings names;
+  for (const std::string_view lead : leads) {
+    for (size_t at = errors.find(lead); at != std::string_view::npos; at = errors.find(lead, at)) {
+      at += lead.size();
+      const std::string name(errors.substr(at, errors.find('\'', at) - at));
+      if (!has(names, name)) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+const DeviceSymbol* find_symbol(const IslandMember& member, std::string_view name) {
+  const auto found = std::ranges::find(member.code->symbols, name, &DeviceSymbol::name);
+  return found == member.code->symbols.end() ? nullptr : &*found;
+}
+
+// A member with only LTO IR shows no symbols, so the tool's word for who needs it comes first.
+const IslandMember& user_of(const DeviceFailure& failure, std::string_view name) {
+  const auto rank = [&](const IslandMember& member) {
+    if (contains(failure.errors, cat(name, "' in '", member.name, '\''))) return 0;
+    const DeviceSymbol* symbol = find_symbol(member, name);
+    return symbol != nullptr && symbol->linkage == Linkage::Imported ? 1 : 2;
+  };
+  return *std::ranges::min_element(failure.members, {}, rank);
+}
+
+std::string gencode_options(const std::vector<Target>& targets) {
+  Strings options;
+  for (const Target& target : targets) {
+    const bool is_covered = std::ranges::any_of(targets, [&target](const Target& other) {
+      return target.is_ptx() && !other.is_ptx() && other.virtual_architecture == target.virtual_architecture;
+    });
+    if (!is_covered)
+      options.push_back(cat("-gencode arch=compute_", target.virtual_architecture, ",code=", target.name()));
+  }
+  return join(options, " ");
+}
+
+std::optional<Note> other_architecture(const Missing& missing, const DeviceFailure& failure) {
+  for (const IslandMember& member : failure.members) {
+    const DeviceSymbol* symbol = find_symbol(member, missing.name.symbol);
+    if (symbol == nullptr || !symbol->is_provided() || member.missing_targets.empty()) continue;
+    return missing.note(cat("is not built for ", join(target_names(member.missing_targets), ", ")),
+                        cat(member.name, " defines it only for ", join(target_names(member.targets), ", ")),
+                        cat("compile ", missing.link.files[member.file].origin(), " also with ",
+                            gencode_options(member.missing_targets)));
+  }
+  return std::nullopt;
+}
+
+std::optional<Note> why_undefined(const Missing& missing) {
+  return first_that_fits(missing, {built_by_plain_nvcc, in_shared_library, defined_for_host_only,
+                                   other_thrust_namespace, c_linkage_on_one_side, defined_privately, never_instantiated,
+                                   file_left_out, other_signature, other_namespace});
+}
+
+void add_undefined(const Link& link, const DeviceFailure& failure, std::vector<Note>& notes) {
+  Strings names = quoted_after(
+      failure.errors, {"Undefined reference to '", "Unresolved extern function '", "Unresolved extern variable '"});
+  names.resize(std::min(names.size(), kMostSearches));
+  for (const std::string& name : names) {
+    const Missing missing(link, link.files[user_of(failure, name).file], name, Side::Device);
+    std::optional<Note> note = other_architecture(missing, failure);
+    if (!note) note = why_undefined(missing);
+    notes.push_back(note.value_or(
+        missing.note("is not defined for the device in this link", "",
+                     cat("add the file or static library that defines ", missing.name.text, " to the link"))));
+  }
+}
+
+void add_duplicates(const Link& link, const DeviceFailure& failure, std::vector<Note>& notes) {
+  for (const std::string& name : quoted_after(failure.errors, {"Multiple definition of '"})) {
+    const IslandMember* first = nullptr;
+    for (const IslandMember& member : failure.members) {
+      const DeviceSymbol* symbol = find_symbol(member, name);
+      if (symbol == nullptr || symbol->linkage != Linkage::Strong) continue;
+      if (first != nullptr)
+        notes.push_back(device_symbol_defined_twice(*symbol, link.files[first->file], link.files[member.file]));
+      if (first == nullptr) first = &member;
+    }
+  }
+}
+
+void add_constant_overflow(const DeviceFailure& failure, std::vector<Note>& notes) {
+  constexpr size_t kMostListed = 5;
+  if (!contains(failure.errors, "too much global constant data")) return;
+  std::multimap<uint64_t, std::pair<std::string, std::string>, std::greater<>> by_size;
+  for (const IslandMember& member : failure.members) {
+    for (const DeviceSymbol& symbol : member.code->symbols) {
+      if (symbol.in_constant_bank && symbol.linkage != Linkage::Imported)
+        by_size.insert({symbol.bytes, {demangle(symbol.name), member.name}});
+    }
+  }
+  if (by_size.empty()) return;
+  Note note{
+      "constant memory",
+      "files that share device code also share 64 KiB of constant memory, and these need more",
+      {},
+      cat("make ", by_size.begin()->second.first,
+          " __device__ instead of __constant__, or keep the files apart: `autordc explain` shows what joins them")};
+  for (const auto& [bytes, variable] : by_size) {
+    if (note.evidence.size() < kMostListed)
+      note.evidence.push_back(cat(variable.first, " in ", variable.second, " takes ", bytes, " bytes"));
+  }
+  notes.push_back(std::move(note));
+}
+
+std::pair<size_t, size_t> release_of(std::string_view version) {
+  return {leading_number(version), leading_number(version.substr(version.find('.') + 1))};
+}
+
+void add_other_toolkits(const DeviceFailure& failure, std::vector<Note>& notes) {
+  const std::string_view errors = failure.errors;
+  const bool is_newer = contains(errors, "newer than toolkit") || contains(errors, "Unsupported .version");
+  if (!is_newer && !contains(errors, "is incompatible with target ABI version")) return;
+  for (const IslandMember& member : failure.members) {
+    const bool is_known = !member.toolkit_version.empty();
+    if (is_known ? release_of(member.toolkit_version) <= release_of(failure.toolkit_version)
+                 : !contains(errors, member.name))
+      continue;
+    notes.push_back({member.name,
+                     cat(member.name, " was compiled by ", is_newer || is_known ? "a newer" : "another",
+                         " CUDA toolkit than this link uses"),
+                     {cat("the link uses CUDA ", failure.toolkit_version, ", which cannot read its device code",
+                          is_known ? " from CUDA " : "", member.toolkit_version)},
+                     "set AUTORDC_NVCC to the nvcc that compiled it, or compile it again with this one"});
+  }
+}
+
+}  // namespace
+
+Strings for_device_link(const Link& link, const DeviceFailure& failure) {
+  std::vector<Note> notes;
+  add_other_toolkits(failure, notes);
+  add_duplicates(link, failure, notes);
+  add_constant_overflow(failure, notes);
+  add_undefined(link, failure, notes);
+  return messages_of(notes);
+}
+
+std::string for_private_copy(const Link& link, size_t user, std::string_view variable) {
+  const Missing missing(link, link.files[user], variable, Side::Device);
+  const std::optional<Note> cause = first_that_fits(
+      missing, {built_by_plain_nvcc, in_shared_library, defined_privately, file_left_out, other_namespace});
+  Note note = cause.value_or(missing.note("", "", "add the file that defines it to the link, or remove `extern`"));
+  note.problem =
+      cat("no file in this link ", cause ? "provides" : "defines", " the device variable ", missing.name.text);
+  note.evidence[0] = cat(missing.user.label(), " declares it extern, and gets a copy of its own, as with nvcc");
+  return note.text();
+}
+
+}  // namespace autordc::advice

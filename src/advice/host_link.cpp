@@ -1,0 +1,118 @@
+// The link's own symbols say what is wrong, and the linker's output only confirms it.
+#include <set>
+#include <unordered_map>
+
+#include "autordc/advice/duplicates.hpp"
+#include "autordc/advice/missing.hpp"
+
+namespace autordc::advice {
+namespace {
+
+// Each missing symbol costs a search of the whole link.
+constexpr size_t kMostSearches = 40;
+
+struct Definer {
+  const File* file;
+  bool is_strong;
+};
+
+using Definers = std::unordered_map<std::string_view, std::vector<Definer>>;
+
+Definers find_definers(const Link& link) {
+  Definers definers;
+  for (const File& file : link.files) {
+    for (const HostSymbol& symbol : file.symbols) {
+      if (symbol.defined) definers[symbol.name].push_back({&file, !symbol.weak});
+    }
+  }
+  return definers;
+}
+
+// A linker that names an archive member, or a library, has taken it.
+bool was_passed_over(const File& library, const File& user, const LinkerErrors& errors) {
+  if (library.position >= user.position || user.is_shared_library) return false;
+  if (library.is_shared_library) return !contains(errors.text(), fs::path(library.name).filename().native());
+  if (library.container.empty()) return false;
+  const std::string_view in_brackets = std::string_view(library.name).substr(library.name.rfind('(') + 1);
+  return !stands_in(errors.text(), in_brackets.substr(0, in_brackets.size() - 1));
+}
+
+bool is_listed_too_early(const std::vector<Definer>& definers, const File& user, const LinkerErrors& errors) {
+  return std::ranges::all_of(definers,
+                             [&](const Definer& definer) { return was_passed_over(*definer.file, user, errors); });
+}
+
+Note wrong_order(const Missing& missing, const File& provider) {
+  const auto listed = [](const File& file) { return file.container.empty() ? file.name : file.container; };
+  return missing.note(
+      "is in a library that is listed before its user",
+      cat(provider.name, " defines it, but the linker takes from a library only what earlier files need"),
+      cat("put ", listed(provider), " after ", listed(missing.user), " in the link"));
+}
+
+std::optional<Note> why_undefined(const Missing& missing) {
+  return first_that_fits(missing, {other_thrust_namespace, c_linkage_on_one_side, runtime_not_linked, defined_privately,
+                                   never_instantiated, file_left_out, other_signature, other_namespace});
+}
+
+void add_undefined(const Link& link, const Definers& definers, const LinkerErrors& errors, std::vector<Note>& notes) {
+  std::set<std::string_view> searched;
+  for (const File& user : link.files) {
+    for (const HostSymbol& symbol : user.symbols) {
+      if (!user.is_linked || symbol.defined || symbol.weak || searched.contains(symbol.name)) continue;
+      const auto known = definers.find(symbol.name);
+      if (known != definers.end() && !is_listed_too_early(known->second, user, errors)) continue;
+      if (!errors.names(symbol.name)) continue;
+      const Missing missing(link, user, symbol.name, Side::Host);
+      const auto note = known != definers.end() ? wrong_order(missing, *known->second[0].file) : why_undefined(missing);
+      if (note) notes.push_back(*note);
+      searched.insert(symbol.name);
+      if (searched.size() == kMostSearches) return;
+    }
+  }
+}
+
+const DeviceSymbol* device_definition(const File& file, std::string_view name) {
+  for (const Record* record : file.records) {
+    const auto found = std::ranges::find(record->module.symbols, name, &DeviceSymbol::name);
+    if (found != record->module.symbols.end() && found->is_provided()) return &*found;
+  }
+  return nullptr;
+}
+
+// For host symbols that clash in any other way, the linker's own message says all there is.
+std::optional<Note> why_duplicate(std::string_view name, const File& one, const File& other) {
+  const DeviceSymbol* symbol = device_definition(one, name);
+  if (symbol != nullptr && device_definition(other, name) != nullptr)
+    return device_symbol_defined_twice(*symbol, one, other);
+  return included_and_compiled(name, one, other);
+}
+
+void add_duplicates(const Link& link, const Definers& definers, const LinkerErrors& errors, std::vector<Note>& notes) {
+  const auto clashes = [](const Definer& definer) {
+    return definer.is_strong && definer.file->is_linked && !definer.file->is_shared_library;
+  };
+  size_t searches = 0;
+  for (const File& file : link.files) {
+    for (const HostSymbol& symbol : file.symbols) {
+      if (!symbol.defined || !clashes({&file, !symbol.weak})) continue;
+      const File* first = std::ranges::find_if(definers.at(symbol.name), clashes)->file;
+      if (first == &file || !errors.names(symbol.name)) continue;
+      if (const std::optional<Note> note = why_duplicate(symbol.name, *first, file)) notes.push_back(*note);
+      if (++searches == kMostSearches) return;
+    }
+  }
+}
+
+}  // namespace
+
+Strings for_host_link(const Link& link, std::string_view errors) {
+  const LinkerErrors said(errors);
+  const Definers definers = find_definers(link);
+  std::vector<Note> notes;
+  add_duplicates(link, definers, said, notes);
+  add_undefined(link, definers, said, notes);
+  return messages_of(notes);
+}
+
+}  // namespace autordc::advice

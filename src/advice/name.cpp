@@ -1,0 +1,92 @@
+#include "autordc/advice/name.hpp"
+
+#include "autordc/toolkit/registration.hpp"
+
+namespace autordc::advice {
+namespace {
+
+constexpr std::string_view kOperator = "operator";
+
+// Up to and with the bracket that closes the first character.
+std::string_view template_list(std::string_view text) {
+  size_t depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '<') ++depth;
+    if (text[at] == '>' && --depth == 0) return text.substr(0, at + 1);
+  }
+  return text;
+}
+
+bool starts_with_operator(std::string_view text) {
+  return text.starts_with(kOperator) && text.size() > kOperator.size() && !is_word_character(text[kOperator.size()]);
+}
+
+// Reads the next piece of a demangled name into `name`, and returns its length.
+size_t read_piece(std::string_view rest, Name& name) {
+  if (name.base.empty() && starts_with_operator(rest)) {
+    name.base = rest.substr(0, rest.find('(', kOperator.size() + 1));
+    return name.base.size();
+  }
+  if (rest.starts_with("::")) {
+    if (!is_private_name(name.base)) name.scope.push_back(name.base);
+    name.base.clear();
+    return 2;
+  }
+  if (rest[0] == '<') {
+    name.template_arguments += template_list(rest);
+    return template_list(rest).size();
+  }
+  if (rest[0] == ' ') {  // What came before was a return type.
+    name.scope.clear();
+    name.base.clear();
+    name.template_arguments.clear();
+  } else {
+    name.base += rest[0];
+  }
+  return 1;
+}
+
+// GNU's demangler writes "> >" where LLVM's writes ">>".
+std::string with_brackets_closed_up(std::string_view text) {
+  return replace_all(replace_all(text, "> >", ">>"), "> >", ">>");
+}
+
+}  // namespace
+
+Name::Name(std::string_view symbol_name)
+    : symbol(symbol_name),
+      text(demangle(symbol_name)),
+      is_private(symbol.starts_with("_ZL") || is_private_name(symbol)) {
+  const std::string plain = replace_all(replace_all(text, "(anonymous namespace)::", ""), "[abi:cxx11]", "");
+  std::string_view rest = plain;
+  while (!rest.empty() && rest[0] != '(') rest.remove_prefix(read_piece(rest, *this));
+  parameters = rest;
+}
+
+std::string Name::search_key() const {
+  if (!base.empty() && is_plain(base)) return base;
+  return scope.empty() ? symbol.substr(0, 4) : scope.back();
+}
+
+bool stands_in(std::string_view errors, std::string_view word) {
+  const auto continues = [](char c, std::string_view marks) {
+    return is_word_character(c) || marks.find(c) != std::string_view::npos;
+  };
+  for (size_t at = errors.find(word); at != std::string_view::npos; at = errors.find(word, at + 1)) {
+    const std::string_view before = errors.substr(0, at);
+    const std::string_view after = errors.substr(at + word.size());
+    const bool starts = before.empty() || !(continues(before.back(), "./") || before.ends_with("::"));
+    const bool ends = after.empty() || !(continues(after[0], "./(<") || after.starts_with("::"));
+    if (starts && ends) return true;
+  }
+  return false;
+}
+
+LinkerErrors::LinkerErrors(std::string_view errors) : text_(with_brackets_closed_up(errors)) {}
+
+bool LinkerErrors::names(std::string_view symbol) const {
+  return !symbol.empty() && (stands_in(text_, symbol) ||
+                             (symbol.starts_with("_Z") && stands_in(text_, with_brackets_closed_up(demangle(symbol)))));
+}
+
+}  // namespace autordc::advice

@@ -1,0 +1,144 @@
+// Definitions that are almost the missing one.
+#include "autordc/advice/missing.hpp"
+#include "autordc/advice/sources.hpp"
+
+namespace autordc::advice {
+namespace {
+
+// A record tells which functions are for the device. Without one, the host's copies must speak for them.
+bool is_on_wanted_side(const Missing& missing, const Definition& definition) {
+  const File& file = *definition.file;
+  if (definition.side == missing.side) return true;
+  return missing.side == Side::Device && file.has_device_code() && (file.records.empty() || definition.name.is_private);
+}
+
+// What the user calls as well is another function, not a misspelling of this one.
+bool is_also_used(const Missing& missing, const Definition& definition) {
+  const auto imports_it = [&definition](const Record* record) {
+    return std::ranges::any_of(record->module.symbols, [&definition](const DeviceSymbol& symbol) {
+      return symbol.linkage == Linkage::Imported && symbol.name == definition.name.symbol;
+    });
+  };
+  return missing.user.refers_to(definition.name.symbol) || std::ranges::any_of(missing.user.records, imports_it);
+}
+
+template <class Test>
+const Definition* find_public(const Missing& missing, const Test& test) {
+  const auto found = std::ranges::find_if(missing.namesakes, [&](const Definition& definition) {
+    return is_on_wanted_side(missing, definition) && !definition.name.is_private &&
+           definition.name.symbol != missing.name.symbol && test(definition.name) && !is_also_used(missing, definition);
+  });
+  return found == missing.namesakes.end() ? nullptr : &*found;
+}
+
+std::string found_instead(const Definition& definition) {
+  return cat(definition.file->label(), " defines ", definition.name.text);
+}
+
+bool could_have_c_linkage(const Name& name) {
+  return name.is_function() && name.scope.empty() && name.template_arguments.empty();
+}
+
+// Mangling does not tell a namespace from a class, and two classes often have a method in common.
+bool may_be_same_scope(const Strings& one, const Strings& other) {
+  const auto is_namespace = [](const std::string& part) { return !part.empty() && (part[0] < 'A' || part[0] > 'Z'); };
+  if (!one.empty() && !other.empty() && one.back() == other.back()) return true;
+  return one.empty() || other.empty() || (is_namespace(one.back()) && is_namespace(other.back()));
+}
+
+std::string scope_name(const Name& name) {
+  return name.scope.empty() ? "the global namespace" : join(name.scope, "::");
+}
+
+std::optional<SourceDefinition> source_that_says(const Missing& missing,
+                                                 std::initializer_list<std::string_view> words) {
+  for (const SourceDefinition& definition : definitions_in_link(missing.link, missing.name)) {
+    if (std::ranges::any_of(words, [&](std::string_view word) { return definition.says(word); })) return definition;
+  }
+  return std::nullopt;
+}
+
+Note private_note(const Missing& missing, const std::string& place, std::string_view how, std::string_view change) {
+  return missing.note("is private to the file that defines it", cat(place, " defines it ", how),
+                      cat(change, " in ", place, ", or move the definition to a header"));
+}
+
+}  // namespace
+
+std::optional<Note> c_linkage_on_one_side(const Missing& missing) {
+  constexpr std::string_view kProblem = "is extern \"C\" on one side only";
+  const Name& wanted = missing.name;
+  if (const Definition* found = wanted.is_mangled() ? nullptr : find_public(missing, could_have_c_linkage)) {
+    return missing.note(kProblem, cat(found_instead(*found), ", with C++ linkage"),
+                        cat("declare ", wanted.base, " extern \"C\" in ",
+                            found->file->is_shared_library ? "the source of " : "", found->file->origin()));
+  }
+  const auto is_c = [](const Name& name) { return !name.is_mangled(); };
+  if (const Definition* found = could_have_c_linkage(wanted) ? find_public(missing, is_c) : nullptr) {
+    return missing.note(kProblem, cat(found_instead(*found), ", with C linkage"),
+                        cat("add extern \"C\" to the declaration that ", missing.user.origin(), " sees"));
+  }
+  return std::nullopt;
+}
+
+// An unused static or inline function may leave no symbol at all.
+std::optional<Note> defined_privately(const Missing& missing) {
+  const Name& wanted = missing.name;
+  for (const Definition& definition : missing.namesakes) {
+    const Name& name = definition.name;
+    const bool is_same = name.scope == wanted.scope && name.template_arguments == wanted.template_arguments &&
+                         (name.parameters == wanted.parameters || !name.is_mangled() || !wanted.is_mangled());
+    if (!is_same || !name.is_private || !is_on_wanted_side(missing, definition)) continue;
+    const std::string& place = definition.file->origin();
+    if (contains(name.symbol, "_GLOBAL__N_"))
+      return private_note(missing, place, "in an unnamed namespace", "take it out of the unnamed namespace");
+    // nvcc makes the host's shadow of every device variable static, so only the source tells for those.
+    if (name.is_function() || !definition.file->has_device_code() || definition.side == Side::Device)
+      return private_note(missing, place, "as static", "remove `static`");
+  }
+  const std::optional<SourceDefinition> source = source_that_says(missing, {"static", "inline", "__forceinline__"});
+  if (!source || !wanted.template_arguments.empty()) return std::nullopt;
+  const char* word = source->says("static") ? "static" : source->says("inline") ? "inline" : "__forceinline__";
+  return private_note(missing, source->place(), cat("as ", word), cat("remove `", word, '`'));
+}
+
+std::optional<Note> never_instantiated(const Missing& missing) {
+  const Name& wanted = missing.name;
+  if (wanted.template_arguments.empty()) return std::nullopt;
+  const Definition* other = find_public(missing, [&wanted](const Name& name) {
+    return name.scope == wanted.scope && !name.template_arguments.empty() &&
+           name.template_arguments != wanted.template_arguments;
+  });
+  const std::optional<SourceDefinition> source = source_that_says(missing, {"template"});
+  if (other == nullptr && !source) return std::nullopt;
+  return missing.note("comes from a template that no file instantiates for these arguments",
+                      other != nullptr ? found_instead(*other) : cat(source->place(), " defines the template"),
+                      cat("instantiate ", wanted.text, " explicitly in ", source ? source->path : other->file->origin(),
+                          ", or move the template to a header"));
+}
+
+std::optional<Note> other_signature(const Missing& missing) {
+  const Name& wanted = missing.name;
+  const Definition* found = find_public(missing, [&wanted](const Name& name) {
+    return name.is_function() && wanted.is_function() && name.scope == wanted.scope &&
+           name.parameters != wanted.parameters && name.template_arguments == wanted.template_arguments;
+  });
+  if (found == nullptr) return std::nullopt;
+  return missing.note("is defined only with another signature", found_instead(*found),
+                      cat("give ", wanted.base, " the same signature in ", found->file->origin(),
+                          " and in the declaration that ", missing.user.origin(), " sees"));
+}
+
+std::optional<Note> other_namespace(const Missing& missing) {
+  const Name& wanted = missing.name;
+  const Definition* found = find_public(missing, [&wanted](const Name& name) {
+    return name.scope != wanted.scope && name.parameters == wanted.parameters &&
+           name.template_arguments == wanted.template_arguments && may_be_same_scope(name.scope, wanted.scope);
+  });
+  if (found == nullptr) return std::nullopt;
+  return missing.note("is defined only in another namespace", found_instead(*found),
+                      cat("move the definition of ", wanted.base, " to ", scope_name(wanted),
+                          ", or its declaration to ", scope_name(found->name)));
+}
+
+}  // namespace autordc::advice

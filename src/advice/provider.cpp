@@ -1,0 +1,114 @@
+// Files that have the missing symbol under its right name, and cannot supply it.
+#include "autordc/advice/missing.hpp"
+#include "autordc/advice/sources.hpp"
+
+namespace autordc::advice {
+namespace {
+
+template <class Test>
+const File* find_host_copy(const Missing& missing, const Test& test) {
+  for (const Definition& definition : missing.namesakes) {
+    const bool is_it = definition.name.symbol == missing.name.symbol && !definition.name.is_private;
+    if (is_it && definition.side == Side::Host && test(*definition.file)) return definition.file;
+  }
+  return nullptr;
+}
+
+// The host's copy of a __device__ function only calls exit().
+bool may_have_device_functions(const File& file) { return file.has_device_code() && file.refers_to("exit"); }
+
+bool has_string(std::string_view table, std::string_view text) { return contains(table, cat(text, '\0')); }
+
+// A registered variable's name is among the strings that its file hands to the runtime.
+bool registers_variable(const File& file, const Name& name) {
+  if (name.is_function()) return false;
+  return std::ranges::any_of(Strings{".rodata", ".rodata.str1.1", ".rodata.str1.8"}, [&](const std::string& section) {
+    const std::string_view strings = file.section(section);
+    return strings.starts_with(cat(name.symbol, '\0')) || has_string(strings, cat('\0', name.symbol));
+  });
+}
+
+bool is_plain_nvcc_object(const File& file) {
+  return !file.is_shared_library && !file.is_relocatable && file.records.empty() && file.has_device_code();
+}
+
+// Code that is shared with a host compiler hides __device__ in a macro.
+bool may_be_for_device(const SourceDefinition& definition) {
+  const auto is_macro = [](const std::string& word) {
+    return word.size() > 1 && is_plain(word) && std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+  };
+  return definition.says("__device__") || definition.says("__global__") || definition.says("__constant__") ||
+         definition.says("__managed__") ||
+         std::ranges::any_of(split(replace_all(definition.head, "\n", " "), ' '), is_macro);
+}
+
+}  // namespace
+
+// A library may export no host copy, and still name the symbol in its full symbol table.
+std::optional<Note> in_shared_library(const Missing& missing) {
+  const auto has_it = [&missing](const File& file) {
+    if (!file.is_shared_library || !file.has_device_code()) return false;
+    const std::string entry = cat('\0', missing.name.symbol);
+    if (has_string(file.section(".strtab"), entry) || has_string(file.section(".dynstr"), entry)) return true;
+    return !missing.name.is_mangled() &&
+           has_string(file.section(".strtab"), cat("_ZL", missing.name.symbol.size(), missing.name.symbol));
+  };
+  const auto library = std::ranges::find_if(missing.link.files, has_it);
+  if (library == missing.link.files.end()) return std::nullopt;
+  return missing.note("is inside a shared library, where other device code cannot reach it",
+                      cat(library->name, " has it, but CUDA links device code only from objects and static libraries"),
+                      cat("build ", fs::path(library->name).filename().native(),
+                          " as a static library, or add the file that defines it to this link"));
+}
+
+std::optional<Note> built_by_plain_nvcc(const Missing& missing) {
+  const File* provider = find_host_copy(
+      missing, [](const File& file) { return is_plain_nvcc_object(file) && may_have_device_functions(file); });
+  for (const Definition& definition : missing.namesakes) {
+    if (provider == nullptr && is_plain_nvcc_object(*definition.file) &&
+        registers_variable(*definition.file, missing.name))
+      provider = definition.file;
+  }
+  if (provider == nullptr) return std::nullopt;
+  return missing.note(
+      "is in a file that plain nvcc compiled whole-program",
+      cat(provider->label(),
+          " has it, but holds neither relocatable code nor a record from which autordc could make that"),
+      cat("compile the source of ", provider->name, " with autordc, or with nvcc -dc"));
+}
+
+std::optional<Note> defined_for_host_only(const Missing& missing) {
+  const auto is_on_device = [&missing](const Definition& definition) {
+    return definition.side == Side::Device && definition.name.symbol == missing.name.symbol;
+  };
+  const File* provider = find_host_copy(
+      missing, [](const File& file) { return !file.records.empty() || !may_have_device_functions(file); });
+  if (provider == nullptr || std::ranges::any_of(missing.namesakes, is_on_device)) return std::nullopt;
+  const bool is_function = missing.name.is_function();
+  const std::string change =
+      cat("mark its definition in ", provider->origin(), is_function ? " __host__ __device__" : " __device__");
+  if (provider->has_device_code())
+    return missing.note("is defined for the host only", cat(provider->label(), " has no device version of it"), change);
+  return missing.note("is defined for the host only",
+                      cat(provider->label(), " has it, and was built by the host compiler"),
+                      cat(change, ", and compile that file as CUDA: rename it to .cu, or pass -x cu"));
+}
+
+std::optional<Note> file_left_out(const Missing& missing) {
+  Strings places;
+  std::string likeliest;
+  for (const SourceDefinition& definition : definitions_nearby(missing.link, missing.user, missing.name)) {
+    if (definition.says("static") || definition.says("inline")) continue;
+    if (missing.side == Side::Device && !may_be_for_device(definition)) continue;
+    if (places.empty()) likeliest = definition.path;
+    places.push_back(definition.place());
+  }
+  if (places.empty()) return std::nullopt;
+  return missing.note(
+      "is not defined in this link",
+      cat(some_of(places, 3), places.size() == 1 ? " seems to define it, and is" : " seem to define it, and are",
+          " not in the link"),
+      cat("add ", likeliest, " to the build"));
+}
+
+}  // namespace autordc::advice

@@ -1,0 +1,110 @@
+// Libraries that a compile's flags or headers call for, and that the link was not given.
+#include <array>
+
+#include "autordc/advice/missing.hpp"
+#include "autordc/support/error.hpp"
+#include "autordc/toolkit/registration.hpp"
+
+namespace autordc::advice {
+namespace {
+
+struct Runtime {
+  std::string_view prefix;
+  std::string_view title;
+  std::string_view flags;
+};
+
+constexpr std::string_view kGnuOpenMp = "-fopenmp (through nvcc: -Xcompiler -fopenmp)";
+constexpr std::string_view kHpcOpenAcc = "-acc (in old releases: -ta=tesla), using nvc++ or nvfortran";
+
+constexpr std::array kCompilerRuntimes{
+    Runtime{"GOMP_", "the OpenMP runtime", kGnuOpenMp},
+    Runtime{"omp_get_", "the OpenMP runtime", kGnuOpenMp},
+    Runtime{"omp_set_", "the OpenMP runtime", kGnuOpenMp},
+    Runtime{"__kmpc_", "the OpenMP runtime", "-fopenmp, using clang++ (with nvc++: -mp)"},
+    Runtime{"__nvomp_", "the HPC SDK's OpenMP runtime", "-mp, using nvc++ or nvfortran"},
+    Runtime{"GOACC_", "GCC's OpenACC runtime", "-fopenacc (through nvcc: -Xcompiler -fopenacc)"},
+    Runtime{"__pgi_", "the HPC SDK's OpenACC runtime", kHpcOpenAcc},
+    Runtime{"__nvhpc_", "the HPC SDK's OpenACC runtime", kHpcOpenAcc},
+    Runtime{"__cxa_guard_", "the C++ runtime", "-lstdc++, or use g++"},
+    Runtime{"__gxx_personality_", "the C++ runtime", "-lstdc++, or use g++"}};
+
+struct CudaLibrary {
+  std::string_view prefix;  // A capital letter follows it.
+  std::string_view name;
+};
+
+constexpr std::array kCudaLibraries{CudaLibrary{"cublasLt", "cublasLt"},
+                                    CudaLibrary{"cublas", "cublas"},
+                                    CudaLibrary{"cufft", "cufft"},
+                                    CudaLibrary{"curand", "curand"},
+                                    CudaLibrary{"cusolverMg", "cusolverMg"},
+                                    CudaLibrary{"cusolver", "cusolver"},
+                                    CudaLibrary{"cusparseLt", "cusparseLt"},
+                                    CudaLibrary{"cusparse", "cusparse"},
+                                    CudaLibrary{"cudnn", "cudnn"},
+                                    CudaLibrary{"cutensor", "cutensor"},
+                                    CudaLibrary{"cupti", "cupti"},
+                                    CudaLibrary{"cuFile", "cufile"},
+                                    CudaLibrary{"nccl", "nccl"},
+                                    CudaLibrary{"nvrtc", "nvrtc"},
+                                    CudaLibrary{"nvJitLink", "nvJitLink"},
+                                    CudaLibrary{"nvjpeg", "nvjpeg"},
+                                    CudaLibrary{"nvml", "nvidia-ml"},
+                                    CudaLibrary{"cuda", "cudart"},
+                                    CudaLibrary{"__cuda", "cudart"},
+                                    CudaLibrary{"cu", "cuda"}};
+
+bool looks_like_api(std::string_view symbol, const CudaLibrary& library) {
+  const size_t length = library.prefix.size();
+  return symbol.starts_with(library.prefix) && symbol.size() > length && symbol[length] >= 'A' && symbol[length] <= 'Z';
+}
+
+bool is_in_link(const Link& link, std::string_view library) {
+  return std::ranges::any_of(link.files, [library](const File& file) {
+    const std::string name = fs::path(file.container.empty() ? file.name : file.container).filename();
+    return name.starts_with(cat("lib", library, '.')) || name.starts_with(cat("lib", library, "_static"));
+  });
+}
+
+// The user's own functions may be named like the library's. Where it is not installed, the name must do.
+bool may_define(const Link& link, std::string_view library, std::string_view symbol) {
+  for (const std::string& folder : link.library_folders) {
+    const fs::path path = fs::path(folder) / cat("lib", library, ".so");
+    if (!is_file(path)) continue;
+    try {
+      const MappedFile file(path);
+      return std::ranges::any_of(read_host_symbols(file.bytes()),
+                                 [symbol](const HostSymbol& own) { return own.defined && own.name == symbol; });
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return true;
+}
+
+Note lacking(const Missing& missing, std::string_view title, std::string_view flags) {
+  return missing.note(cat("belongs to ", title, ", which is not in this link"), "", cat("link with ", flags));
+}
+
+}  // namespace
+
+std::optional<Note> runtime_not_linked(const Missing& missing) {
+  const std::string& symbol = missing.name.symbol;
+  if (symbol.starts_with(kRegisterLinkedPrefix)) {
+    return missing.note("comes from a device link, which this file never had",
+                        "its device code is relocatable, and cannot be linked once it is inside a shared library",
+                        cat("link ", missing.user.name, " through autordc, with all the device code that it needs"));
+  }
+  for (const Runtime& runtime : kCompilerRuntimes) {
+    if (symbol.starts_with(runtime.prefix)) return lacking(missing, runtime.title, runtime.flags);
+  }
+  const auto library = std::ranges::find_if(
+      kCudaLibraries, [&symbol](const CudaLibrary& entry) { return looks_like_api(symbol, entry); });
+  if (library == kCudaLibraries.end() || is_in_link(missing.link, library->name) ||
+      !may_define(missing.link, library->name, symbol))
+    return std::nullopt;
+  return lacking(missing, cat("lib", library->name), cat("-l", library->name, ", after the objects"));
+}
+
+}  // namespace autordc::advice

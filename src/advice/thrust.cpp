@@ -1,0 +1,109 @@
+// Thrust and CUB put their version and the file's architecture list into every name, and need nvcc for device code.
+#include "autordc/advice/missing.hpp"
+
+namespace autordc::advice {
+namespace {
+
+// What the host compiler leaves unexpanded.
+constexpr std::string_view kUnexpandedList = "__CUDA_ARCH_LIST__";
+
+struct Untagged {
+  std::string text;
+  std::string tag;  // The inline namespace, such as THRUST_300001_SM_900_NS.
+};
+
+Untagged without_tags(std::string text) {
+  std::string tag;
+  for (const std::string_view library : {"thrust::", "cub::"}) {
+    for (size_t at = text.find(library); at != std::string::npos; at = text.find(library, at)) {
+      at += library.size();
+      const size_t end = text.find("::", at);
+      if (end == std::string::npos || !starts_with_any(std::string_view(text).substr(at), {"THRUST_", "CUB_", "_V_"}))
+        continue;
+      tag = text.substr(at, end - at);
+      text.erase(at, end + 2 - at);
+    }
+  }
+  return {std::move(text), std::move(tag)};
+}
+
+size_t library_version(std::string_view tag) {
+  return leading_number(tag.substr(std::min(tag.size(), tag.find_first_of("0123456789"))));
+}
+
+std::string compile_as_cuda(std::string_view source) {
+  return cat("compile ", source, " as CUDA: rename it to .cu, or pass -x cu to nvcc");
+}
+
+std::string built_for(const File& file, std::string_view tag) {
+  return cat(file.label(), " has ", tag,
+             file.records.empty() ? "" : cat(", from ", join(target_names(file.records[0]->targets), ", ")));
+}
+
+Note mismatch(const Missing& missing, const Untagged& wanted, const File& provider, const std::string& provided_tag) {
+  const File& user = missing.user;
+  Note note = missing.note(
+      "", cat(provider.label(), " defines it in Thrust's or CUB's namespace ", provided_tag, ", not ", wanted.tag), "");
+  if (library_version(wanted.tag) != library_version(provided_tag)) {
+    note.problem = cat(wanted.text, " is declared and defined with different versions of Thrust or CUB");
+    note.fix = cat("compile ", user.origin(), " and ", provider.origin(), " with the same toolkit's headers");
+  } else if (contains(wanted.tag + provided_tag, kUnexpandedList) || !user.has_device_code() ||
+             !provider.has_device_code()) {
+    const File& host_file = contains(wanted.tag, kUnexpandedList) || !user.has_device_code() ? user : provider;
+    note.problem = cat("the host compiler saw Thrust or CUB in ", host_file.origin(), ", so its types are not nvcc's");
+    note.evidence[0] = cat(user.label(), " needs ", wanted.text);
+    note.fix = compile_as_cuda(host_file.origin());
+  } else {
+    note.problem = cat(wanted.text, " has Thrust or CUB types, which differ between architecture lists");
+    note.evidence = {note.evidence[0], built_for(user, wanted.tag), built_for(provider, provided_tag)};
+    note.fix = cat("compile ", user.origin(), " and ", provider.origin(), " with the same -arch or -gencode options");
+  }
+  return note;
+}
+
+bool is_in_library(std::string_view line) { return contains(line, "/thrust/") || contains(line, "/cub/"); }
+
+// These come from the headers or are identifiers, so they are the same in every language.
+std::optional<std::string> sign_of_device_code(std::string_view errors) {
+  if (contains(errors, "unimplemented for this system") && is_in_library(errors))
+    return "Thrust's device algorithms are \"unimplemented for this system\" outside nvcc";
+  while (!errors.empty()) {
+    const std::string_view line = take_line(errors);
+    if (!is_in_library(line.substr(0, line.find(':')))) continue;
+    for (const char* word :
+         {"threadIdx", "blockIdx", "blockDim", "__syncthreads", "__syncwarp", "__shfl_sync", "__CUDA_ARCH_LIST__"}) {
+      if (count_word(line, word) > 0) return cat("their headers use ", word, ", which only nvcc knows");
+    }
+    if (contains(line, "#error") && contains(line, "CUDA compil")) return "their headers ask for a CUDA compiler";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Note> other_thrust_namespace(const Missing& missing) {
+  const Untagged wanted = without_tags(missing.name.text);
+  if (wanted.tag.empty()) return std::nullopt;
+  for (const Definition& definition : missing.namesakes) {
+    const Untagged found = without_tags(definition.name.text);
+    if (found.text == wanted.text && found.tag != wanted.tag)
+      return mismatch(missing, wanted, *definition.file, found.tag);
+  }
+  const bool is_librarys_own = !missing.name.scope.empty() && is_one_of(missing.name.scope[0], {"thrust", "cub"});
+  if (!is_librarys_own || !contains(wanted.tag, kUnexpandedList)) return std::nullopt;
+  return missing.note("is part of Thrust or CUB that only nvcc can compile",
+                      cat(kUnexpandedList, " in its name shows that the host compiler saw those headers"),
+                      compile_as_cuda(missing.user.origin()));
+}
+
+Strings for_host_compile(const std::string& source, std::string_view errors) {
+  const std::optional<std::string> sign = sign_of_device_code(errors);
+  if (!sign) return {};
+  return {Note{source,
+               cat(source, " uses device code from Thrust or CUB, and was compiled as host code"),
+               {"nvcc hands a file that does not end in .cu to the host compiler", *sign},
+               compile_as_cuda(source)}
+              .text()};
+}
+
+}  // namespace autordc::advice

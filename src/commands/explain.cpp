@@ -1,4 +1,100 @@
+// Plans a link of the given files, without carrying it out.
+#include "autordc/binary/elf.hpp"
 #include "autordc/commands/commands.hpp"
+#include "autordc/commands/explanation.hpp"
+#include "autordc/support/error.hpp"
+#include "autordc/support/message.hpp"
+
 namespace autordc::commands {
-int explain(const Strings&) { return 1; }
+namespace {
+
+constexpr std::string_view kUsage =
+    "\nfix: run autordc explain [--format text|json|dot] OBJECTS, ARCHIVES OR FOLDERS...";
+
+struct Request {
+  std::string format = "text";
+  Strings inputs;
+};
+
+Request read_request(const Strings& arguments) {
+  constexpr std::string_view kJoinedFormat = "--format=";
+  Request request;
+  bool options_ended = false;
+  for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+    if (options_ended || !word->starts_with('-')) {
+      request.inputs.push_back(*word);
+    } else if (*word == "--") {
+      options_ended = true;
+    } else if (word->starts_with(kJoinedFormat)) {
+      request.format = word->substr(kJoinedFormat.size());
+    } else if (*word == "--format") {
+      if (++word == arguments.end()) throw Error("--format needs a value", kUsage);
+      request.format = *word;
+    } else {
+      throw Error("explain has no option ", *word, kUsage);
+    }
+  }
+  if (!is_one_of(request.format, {"text", "json", "dot"}))
+    throw Error("explain has no format '", request.format, '\'', kUsage);
+  if (request.inputs.empty()) throw Error("explain needs something to explain", kUsage);
+  return request;
+}
+
+bool holds_cmake_probes(const fs::path& folder) {
+  const std::string name = folder.filename();
+  return name.starts_with("CompilerId") || is_one_of(name, {"CMakeScratch", "CMakeTmp"});
+}
+
+// A build's archives are made of its objects, so taking both would define everything twice.
+Strings files_in(const std::string& folder) {
+  Strings objects;
+  Strings archives;
+  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied);
+       entry != fs::end(entry); ++entry) {
+    const fs::path path = entry->path().lexically_normal();
+    if (holds_cmake_probes(path)) entry.disable_recursion_pending();
+    if (path.extension() == ".o" && is_file(path)) objects.push_back(path);
+    if (path.extension() == ".a" && is_file(path)) archives.push_back(path);
+  }
+  Strings files = objects.empty() ? archives : objects;
+  if (files.empty())
+    throw Error("there are no objects or archives in ", folder,
+                "\nfix: build first; explain reads what the compiler made");
+  std::ranges::sort(files);
+  return files;
+}
+
+// The link pass would take any other file for a linker script.
+const std::string& checked(const std::string& path) {
+  const MappedFile file(path);
+  if (elf::is_elf(file.bytes()) || ar::is_archive(file.bytes()) || is_llvm_bitcode(file.bytes())) return path;
+  throw Error(path, " is not an object or an archive\nfix: compile it first; explain reads what the compiler made");
+}
+
+LinkerCommand link_of(const Strings& inputs) {
+  LinkerCommand command;
+  std::unordered_set<std::string> seen;
+  for (const std::string& input : inputs) {
+    for (const std::string& path : fs::is_directory(input) ? files_in(input) : Strings{checked(input)}) {
+      if (!seen.insert(real_path(path)).second) continue;
+      command.inputs.push_back({.name = path, .whole_archive = true, .word = command.words.size()});
+      command.words.push_back(path);
+    }
+  }
+  return command;
+}
+
+}  // namespace
+
+int explain(const Strings& arguments) {
+  const Request request = read_request(arguments);
+  const LinkerCommand command = link_of(request.inputs);
+  LinkInputs inputs(command);
+  const auto show = request.format == "json"  ? explanation::as_json
+                    : request.format == "dot" ? explanation::as_dot
+                                              : explanation::as_text;
+  print(show(explanation::describe(Analysis(inputs, command))));
+  return 0;
+}
+
 }  // namespace autordc::commands

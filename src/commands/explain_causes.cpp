@@ -1,0 +1,147 @@
+// Why a file has its mode, and what would make it whole-program again.
+#include "autordc/commands/explanation.hpp"
+
+namespace autordc::explanation {
+namespace {
+
+bool launches_kernels(std::string_view symbol) { return contains(symbol, "cuda") && contains(symbol, "LaunchDevice"); }
+
+class CauseFinder {
+ public:
+  CauseFinder(const Analysis& analysis, size_t index, const std::vector<size_t>& positions)
+      : analysis_(analysis),
+        plan_(analysis.plan()),
+        index_(index),
+        unit_(analysis.units()[index]),
+        positions_(positions) {}
+
+  std::vector<Cause> run() {
+    if (unit_.build == plan::Build::DeviceRuntime)
+      return {{"runtime-library", {}, {}, "it is the toolkit's device runtime", ""}};
+    if (unit_.build == plan::Build::ByHand) {
+      return {{"by-hand",
+               {},
+               {},
+               "it was compiled with -dc or -rdc=true",
+               "compile it with autordc and without that option, or set AUTORDC_EXPLICIT_RDC=optimize"}};
+    }
+    if (unit_.build == plan::Build::Relocatable) add_compile_causes();
+    for (const plan::Edge& edge : plan_.edges) {
+      if (edge.user == index_ || edge.provider == index_) add_link_cause(edge);
+    }
+    if (plan_.modes[index_] == plan::Mode::Promoted) add_promotion();
+    return std::move(causes_);
+  }
+
+ private:
+  [[nodiscard]] std::string name_of(size_t unit) const {
+    const std::optional<Record>& record = analysis_.units()[unit].record;
+    return record ? record->source : analysis_.unit_name(unit);
+  }
+
+  void add(std::string kind, std::optional<Symbol> symbol, std::optional<size_t> other, std::string text,
+           std::string remedy) {
+    if (std::ranges::find(causes_, text, &Cause::text) != causes_.end()) return;
+    if (other) other = positions_[*other];
+    causes_.push_back({std::move(kind), std::move(symbol), other, std::move(text), std::move(remedy)});
+  }
+
+  // The record does not keep whole-program mode's error, so it is told from what the code holds.
+  void add_compile_causes() {
+    for (const plan::Edge& edge : plan_.edges) {
+      if (edge.user == index_ && edge.reason <= plan::Reason::Kernel) add_call(edge.symbol, edge.provider);
+    }
+    for (const plan::Obstacle& obstacle : plan_.obstacles) {
+      if (obstacle.user == index_) add_call(obstacle.symbol, obstacle.unit);
+    }
+    for (const plan::Need& need : plan_.unresolved) {
+      if (need.unit == index_ && is_truly_missing(analysis_, need)) add_call(need.symbol, std::nullopt);
+    }
+    for (const DeviceSymbol& symbol : unit_.own().symbols) {
+      if (!symbol.shared_state) continue;
+      add("inline-variable", symbol_named(symbol.name), {},
+          cat("it has the inline device variable ", demangle(symbol.name)),
+          "remove `inline` and define the variable in one file, or make it `static`");
+    }
+    if (causes_.empty()) add_refusal();
+  }
+
+  void add_refusal() {
+    if (unit_.record->has_rdc_meaning) {
+      return add("demands-rdc", {}, {},
+                 "it was compiled with -rdc, and its code is different without, or does not compile",
+                 "remove what depends on __CUDACC_RDC__; plain `nvcc -c` shows any error");
+    }
+    add("demands-rdc", {}, {},
+        "nvcc compiles it only with -rdc: a header demands that, or a device variable is inline, or is declared extern "
+        "and then defined",
+        "compile it with plain `nvcc -c`, and remove what the error names");
+  }
+
+  void add_call(std::string_view mangled, std::optional<size_t> provider) {
+    const Symbol symbol = symbol_named(mangled);
+    if (launches_kernels(mangled))
+      return add("device-launch", symbol, provider, "it launches a kernel from the device", "launch it from the host");
+    if (provider && analysis_.units()[*provider].build == plan::Build::DeviceRuntime) {
+      if (contains(mangled, "GetParameterBuffer")) return;  // Part of a launch.
+      return add("device-runtime", symbol, provider, cat("it calls ", symbol.name, " of the device runtime"),
+                 "make that call from the host");
+    }
+    add("imports", symbol, provider,
+        cat("it needs ", symbol.name, provider ? " from " + name_of(*provider) : ", which it does not define"),
+        cat("define ", symbol.name, " in a header, as inline"));
+  }
+
+  void add_link_cause(const plan::Edge& edge) {
+    const size_t other = edge.user == index_ ? edge.provider : edge.user;
+    const Symbol symbol = symbol_of(edge);
+    const std::string partner = name_of(other);
+    if (plan_.modes[index_] == plan::Mode::Lender) {
+      if (edge.provider == index_) add("lends", symbol, other, cat("it lends ", symbol.name, " to ", partner), "");
+    } else if (edge.reason == plan::Reason::Variable || edge.reason == plan::Reason::SharedState) {
+      add("shared-variable", symbol, other, cat("it shares the variable ", symbol.name, " with ", partner),
+          cat("keep ", symbol.name, " in one file, and pass its address or value to the other's kernels"));
+    } else if (edge.reason == plan::Reason::Kernel && edge.provider == index_) {
+      add("shared-kernel", symbol, other, cat("device code in ", partner, " uses its kernel ", symbol.name),
+          "launch that kernel only from the host");
+    } else if (edge.reason == plan::Reason::Pointer) {
+      add("pointer", symbol, other, cat("calls through function pointers cross between it and ", partner),
+          "take each function's address in the file that calls through it");
+    } else if (edge.reason == plan::Reason::Class) {
+      add("class", symbol, other, cat("virtual calls on ", symbol.name, " cross between it and ", partner),
+          "make those objects in the file that calls their virtual functions");
+    }
+  }
+
+  // Also when no edge shows it: what the file lends may lead to something of which there must be only one.
+  void add_promotion() {
+    if (unit_.record->calls_runtime_stubs) {
+      return add("device-runtime", {}, {},
+                 "it calls the CUDA runtime from the device, which only returns errors in whole-program code",
+                 "make those calls from the host");
+    }
+    const Symbol symbol = symbol_named(plan_.promoted_for[index_]);
+    const auto is_about_it = [&symbol](const Cause& cause) {
+      return cause.symbol && cause.symbol->mangled == symbol.mangled;
+    };
+    if (std::ranges::any_of(causes_, is_about_it)) return;
+    add("lent-code-has-state", symbol, {},
+        cat("code that other files call uses ", symbol.name, ", which its own kernels and host code must see too"),
+        cat("move ", symbol.name, " and the code that uses it to a file without kernels"));
+  }
+
+  const Analysis& analysis_;
+  const plan::Plan& plan_;
+  size_t index_;
+  const DeviceUnit& unit_;
+  const std::vector<size_t>& positions_;
+  std::vector<Cause> causes_;
+};
+
+}  // namespace
+
+std::vector<Cause> causes_of(const Analysis& analysis, size_t unit, const std::vector<size_t>& file_of_unit) {
+  return CauseFinder(analysis, unit, file_of_unit).run();
+}
+
+}  // namespace autordc::explanation

@@ -1,0 +1,88 @@
+// An Explanation for Graphviz.
+#include "autordc/commands/explanation.hpp"
+
+namespace autordc::explanation {
+namespace {
+
+constexpr size_t kMostSymbolsOnEdge = 4;
+
+// Even in a quoted label, Graphviz reads backslashes and HTML entities.
+std::string label(Strings lines) {
+  for (std::string& line : lines)
+    line = replace_all(replace_all(replace_all(visible(line), "\\", "\\\\"), "\"", "\\\""), "&", "&amp;");
+  return cat("label=\"", join(lines, "\\n"), '"');
+}
+
+std::string_view colour_of(const File& file) {
+  if (file.mode == "relocatable" || file.mode == "promoted") return "#ffd8a8";
+  if (file.mode == "lender") return "#d0ebff";
+  return file.mode == "whole-program" ? "#d3f9d8" : "#e9ecef";
+}
+
+std::string node(const Explanation& explanation, size_t index) {
+  const File& file = explanation.files[index];
+  return cat("f", index, " [", label({file.short_name(), file.mode}), ", fillcolor=\"", colour_of(file), "\"];\n");
+}
+
+std::string cluster(const Explanation& explanation, size_t index) {
+  const Island& island = explanation.islands[index];
+  const std::string lto = island.lto_obstacle.empty() ? "LTO" : "no LTO, as " + island.lto_obstacle;
+  std::string text = cat("  subgraph cluster_", index, " {\n    ", label({cat("island ", index, ": ", lto)}), ";\n");
+  for (const size_t file : island.files) text += "    " + node(explanation, file);
+  return text + "  }\n";
+}
+
+// One arrow for each pair of files.
+std::string arrows(const std::vector<Edge>& edges) {
+  std::map<std::pair<size_t, size_t>, Strings> symbols;
+  for (const Edge& edge : edges)
+    symbols[{edge.user, edge.provider}].push_back((edge.kind == "pointer" ? "pointer " : "") + edge.symbol.name);
+  std::string text;
+  for (auto& [ends, names] : symbols) {
+    if (const size_t count = names.size(); count > kMostSymbolsOnEdge) {
+      names.resize(kMostSymbolsOnEdge);
+      names.push_back(cat("and ", count - kMostSymbolsOnEdge, " more"));
+    }
+    text += cat("  f", ends.first, " -> f", ends.second, " [", label(names), "];\n");
+  }
+  return text;
+}
+
+// A node between callers and takers keeps the arrows as few as the files.
+std::string suspect_node(const Suspect& suspect, size_t index) {
+  std::string text =
+      cat("  s", index, " [", label({"left alone", "pointer " + suspect.prototype}), ", style=dashed];\n");
+  for (const size_t file : suspect.callers) text += cat("  f", file, " -> s", index, " [style=dashed];\n");
+  for (const size_t file : suspect.takers) text += cat("  s", index, " -> f", file, " [style=dashed];\n");
+  return text;
+}
+
+std::string problem_node(const Problem& problem, size_t index) {
+  std::string text =
+      cat("  p", index, " [", label({problem.kind, problem.symbol ? problem.symbol->name : problem.text}),
+          ", fillcolor=\"#ffc9c9\"];\n");
+  for (const size_t file : problem.files) text += cat("  f", file, " -> p", index, " [color=red];\n");
+  return text;
+}
+
+}  // namespace
+
+std::string as_dot(const Explanation& explanation) {
+  std::string text =
+      "digraph autordc {\n"
+      "  graph [rankdir=LR, fontname=Helvetica, style=rounded, color=gray50];\n"
+      "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica];\n"
+      "  edge [fontname=Helvetica, fontsize=11];\n";
+  for (size_t index = 0; index < explanation.files.size(); ++index) {
+    if (!explanation.files[index].island) text += "  " + node(explanation, index);
+  }
+  for (size_t index = 0; index < explanation.islands.size(); ++index) text += cluster(explanation, index);
+  text += arrows(explanation.edges);
+  for (size_t index = 0; index < explanation.suspects.size(); ++index)
+    text += suspect_node(explanation.suspects[index], index);
+  for (size_t index = 0; index < explanation.problems.size(); ++index)
+    text += problem_node(explanation.problems[index], index);
+  return text + "}\n";
+}
+
+}  // namespace autordc::explanation

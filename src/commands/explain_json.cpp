@@ -1,0 +1,73 @@
+// An Explanation for programs. The format is released: keys may be added, and any other change needs a new version.
+#include <nlohmann/json.hpp>
+
+#include "autordc/commands/explanation.hpp"
+
+namespace autordc::explanation {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormatVersion = 1;
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+Json or_null(const std::optional<size_t>& position) { return position ? Json(*position) : Json(); }
+Json json_of(const Symbol& symbol) { return {{"name", symbol.name}, {"mangled", symbol.mangled}}; }
+Json or_null(const std::optional<Symbol>& symbol) { return symbol ? json_of(*symbol) : Json(); }
+
+Json json_of(const Cause& cause) {
+  return {{"kind", cause.kind},
+          {"symbol", or_null(cause.symbol)},
+          {"other_file", or_null(cause.other_file)},
+          {"text", cause.text},
+          {"remedy", or_null(cause.remedy)}};
+}
+
+Json json_of(const Edge& edge) {
+  return {{"user", edge.user}, {"provider", edge.provider}, {"kind", edge.kind}, {"symbol", json_of(edge.symbol)}};
+}
+
+Json json_of(const Island& island) {
+  return {{"files", island.files},
+          {"targets", island.targets},
+          {"lto", island.lto_obstacle.empty()},
+          {"lto_obstacle", or_null(island.lto_obstacle)}};
+}
+
+Json json_of(const Suspect& suspect) {
+  return {{"prototype", suspect.prototype}, {"callers", suspect.callers}, {"takers", suspect.takers}};
+}
+
+Json json_of(const Problem& problem) {
+  return {
+      {"kind", problem.kind}, {"files", problem.files}, {"symbol", or_null(problem.symbol)}, {"text", problem.text}};
+}
+
+Json json_of(const File& file);
+
+template <class Item>
+Json list_of(const std::vector<Item>& items) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(json_of(item));
+  return list;
+}
+
+Json json_of(const File& file) {
+  return {{"object", file.object},          {"source", or_null(file.source)}, {"mode", file.mode},
+          {"island", or_null(file.island)}, {"targets", file.targets},        {"provides", list_of(file.provides)},
+          {"needs", list_of(file.needs)},   {"causes", list_of(file.causes)}};
+}
+
+}  // namespace
+
+std::string as_json(const Explanation& explanation) {
+  const Json document{{"version", kFormatVersion},
+                      {"files", list_of(explanation.files)},
+                      {"edges", list_of(explanation.edges)},
+                      {"islands", list_of(explanation.islands)},
+                      {"suspects", list_of(explanation.suspects)},
+                      {"problems", list_of(explanation.problems)}};
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace autordc::explanation

@@ -1,4 +1,150 @@
+// Checks the set-up by using it.
+#include <set>
+
 #include "autordc/commands/commands.hpp"
+#include "autordc/support/cache.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/support/hook_folder.hpp"
+#include "autordc/support/lifetime.hpp"
+#include "autordc/support/message.hpp"
+#include "autordc/support/process.hpp"
+#include "autordc/support/settings.hpp"
+#include "autordc/toolkit/toolkit.hpp"
+
 namespace autordc::commands {
-int doctor(const Strings&) { return 1; }
+namespace {
+
+constexpr std::string_view kProvider = "__device__ float twice(float x) { return 2 * x; }\n";
+constexpr std::string_view kCaller = R"(__device__ float twice(float x);
+__global__ void kernel(float* p) { *p = twice(*p); }
+int main() { kernel<<<1, 1>>>(nullptr); }
+)";
+
+// Each check returns what it found, or throws an Error that says how to mend it.
+class Trials {
+ public:
+  std::string toolkit_works() {
+    const Toolkit& found = toolkit();
+    for (const std::string& tool : {found.nvlink, found.ptxas, found.fatbinary})
+      must_run({tool, "--version"}, cat("cannot run ", tool),
+               "install the whole CUDA Toolkit, or set AUTORDC_NVCC to one that is whole");
+    return cat("CUDA ", found.version, ", ", real_nvcc().native());
+  }
+
+  std::string host_compiler_works() {
+    write_file(folder_ / "provider.cu", kProvider);
+    must_run({real_nvcc(), "-c", "provider.cu", "-o", "plain.o"}, "nvcc cannot compile a one-line file",
+             "install a g++ that this toolkit supports, and name it with NVCC_CCBIN if it is not the default");
+    return "nvcc compiles with it";
+  }
+
+  std::string build_works() {
+    if (settings().disabled) throw Error("AUTORDC_DISABLE is set, so autordc only runs nvcc\nfix: unset it");
+    write_file(folder_ / "caller.cu", kCaller);
+    constexpr std::string_view kFix =
+        "mend the error above; if plain nvcc -rdc=true builds such files, report it as autordc's bug";
+    must_run({own_executable(), "-c", "caller.cu", "provider.cu"}, "autordc cannot compile two small files", kFix);
+    link_messages_ = must_run({own_executable(), "caller.o", "provider.o", "-o", "by-nvcc"},
+                              "autordc cannot link two small files", kFix);
+    return "a kernel that calls another file's function builds";
+  }
+
+  // With AUTORDC_LTO=on, a link that falls back says why.
+  std::string lto_works() {
+    if (contains(link_messages_, "without LTO")) {
+      throw Error("joined files link without it, and may be slower\n", first_lines(link_messages_),
+                  "\nfix: install the toolkit's libnvvm, which must be of the same release as nvlink");
+    }
+    return settings().lto == LtoSetting::Off ? "works, but AUTORDC_LTO is off"
+                                             : "that build was optimised across files";
+  }
+
+  std::string hook_works() {
+    const std::optional<fs::path> compiler = find_program("g++") ? find_program("g++") : find_program("clang++");
+    if (!compiler) throw Error("there is no g++ or clang++ on PATH\nfix: install one");
+    Strings words{*compiler, hook_option(), "caller.o", "provider.o", "-o", "by-host-compiler"};
+    for (const std::string& folder : toolkit().library_folders) words.push_back("-L" + folder);
+    append(words, {"-lcudart_static", "-lrt", "-lpthread", "-ldl"});
+    must_run(words, cat(compiler->native(), ' ', hook_option(), " cannot link device code"),
+             "see that the ld in that folder leads to autordc and may be run, and that the compiler was not built with "
+             "--with-ld");
+    return cat(compiler->native(), ' ', hook_option());
+  }
+
+  std::string cache_works() {
+    const std::string key = digest_of("doctor");
+    const std::string value = folder_;
+    cache().store(key, value);
+    if (!cache().usable() || cache().find(key) != value) {
+      throw Error("nothing can be kept in '", cache().folder().native(), "', so every link repeats its work\n",
+                  "fix: set AUTORDC_CACHE_DIR to a folder that only you can write to, and leave it room with "
+                  "AUTORDC_CACHE_SIZE");
+    }
+    return cache().folder();
+  }
+
+ private:
+  static std::string first_lines(std::string_view text) {
+    constexpr size_t kMostLines = 6;
+    Strings lines = split(text, '\n');
+    lines.resize(std::min(lines.size(), kMostLines));
+    return join(lines, "\n");
+  }
+
+  // A cache of its own makes the trial do all the work. Returns what the command printed.
+  std::string must_run(Strings words, std::string_view problem, std::string_view fix) {
+    Command command{
+        .words = std::move(words),
+        .folder = folder_,
+        .environment = {{"AUTORDC_CACHE_DIR", folder_ / "cache"}, {"AUTORDC_LTO", "on"}, {"TMPDIR", folder_}}};
+    if (!settings().nvcc.empty()) command.environment["AUTORDC_NVCC"] = fs::absolute(real_nvcc());
+    if (!is_program(command.words[0]) && !find_program(command.words[0])) throw Error(problem, "\nfix: ", fix);
+    const Outcome outcome = run(command);
+    const std::string said = outcome.errors + outcome.output;
+    if (!outcome.succeeded()) throw Error(problem, '\n', first_lines(said), "\nfix: ", fix);
+    return said;
+  }
+
+  fs::path folder_ = new_scratch_folder();
+  std::string link_messages_;
+};
+
+struct Check {
+  std::string_view name;
+  std::string_view needs;
+  std::string (Trials::*run)();
+};
+
+constexpr Check kChecks[] = {
+    {"toolkit", "", &Trials::toolkit_works},          {"host compiler", "toolkit", &Trials::host_compiler_works},
+    {"build", "host compiler", &Trials::build_works}, {"LTO", "build", &Trials::lto_works},
+    {"hook", "build", &Trials::hook_works},           {"cache", "", &Trials::cache_works}};
+
+void report(std::string_view verdict, const Check& check, std::string_view text) {
+  constexpr size_t kVerdictWidth = 9;
+  const std::string indent(kVerdictWidth, ' ');
+  print(cat(verdict, indent.substr(verdict.size()), check.name, ": ", replace_all(text, "\n", '\n' + indent), '\n'));
+}
+
+}  // namespace
+
+int doctor(const Strings& arguments) {
+  if (!arguments.empty()) throw Error("doctor takes no arguments");
+  Trials trials;
+  std::set<std::string_view> passed;
+  for (const Check& check : kChecks) {
+    if (!check.needs.empty() && !passed.contains(check.needs)) {
+      report("skipped", check, cat("needs the ", check.needs));
+      continue;
+    }
+    try {
+      report("ok", check, (trials.*check.run)());
+      passed.insert(check.name);
+    } catch (const std::exception& error) {
+      report("FAILED", check, error.what());
+    }
+  }
+  return passed.size() == std::size(kChecks) ? 0 : 1;
+}
+
 }  // namespace autordc::commands

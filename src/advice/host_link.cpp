@@ -82,6 +82,7 @@ const DeviceSymbol* device_definition(const File& file, std::string_view name) {
 
 // For host symbols that clash in any other way, the linker's own message says all there is.
 std::optional<Note> why_duplicate(std::string_view name, const File& one, const File& other) {
+  if (contains(name, "__device_stub_")) return std::nullopt;  // Its kernel clashes too.
   const DeviceSymbol* symbol = device_definition(one, name);
   if (symbol != nullptr && device_definition(other, name) != nullptr)
     return device_symbol_defined_twice(*symbol, one, other);

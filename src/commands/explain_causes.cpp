@@ -61,7 +61,7 @@ class CauseFinder {
       if (!symbol.shared_state) continue;
       add("inline-variable", symbol_named(symbol.name), {},
           cat("it has the inline device variable ", demangle(symbol.name)),
-          "remove `inline` and define the variable in one file, or make it `static`");
+          "make the variable `static` instead, and pass its address to any file that must share it");
     }
     if (causes_.empty()) add_refusal();
   }
@@ -89,7 +89,7 @@ class CauseFinder {
     }
     add("imports", symbol, provider,
         cat("it needs ", symbol.name, provider ? " from " + name_of(*provider) : ", which it does not define"),
-        cat("define ", symbol.name, " in a header, as inline"));
+        "define what it needs in a header, as inline");
   }
 
   void add_link_cause(const plan::Edge& edge) {
@@ -127,7 +127,7 @@ class CauseFinder {
     if (std::ranges::any_of(causes_, is_about_it)) return;
     add("lent-code-has-state", symbol, {},
         cat("code that other files call uses ", symbol.name, ", which its own kernels and host code must see too"),
-        cat("move ", symbol.name, " and the code that uses it to a file without kernels"));
+        cat("pass ", symbol.name, " to that code as an argument, or move both to the file that calls it"));
   }
 
   const Analysis& analysis_;

@@ -41,18 +41,48 @@ std::string_view meaning_of(const File& file) {
   return file.mode == "promoted" ? "; the link makes its device code relocatable" : "";
 }
 
+// Functions that pass between the same two files are told of in one sentence.
+struct Reason {
+  const Cause* first;
+  size_t count;
+
+  [[nodiscard]] std::string text() const {
+    if (count == 1) return first->text;
+    const std::string name = cat(' ', first->symbol->name);
+    std::string sentence = first->text;
+    return sentence.insert(sentence.find(name, sentence.find(' ') + 1) + name.size(), cat(" and ", count - 1, " more"));
+  }
+};
+
+std::vector<Reason> reasons_of(const File& file) {
+  std::vector<Reason> reasons;
+  for (const Cause& cause : file.causes) {
+    const auto same = std::ranges::find_if(reasons, [&cause](const Reason& reason) {
+      return is_one_of(cause.kind, {"imports", "lends"}) && reason.first->kind == cause.kind &&
+             reason.first->other_file == cause.other_file;
+    });
+    if (same == reasons.end()) {
+      reasons.push_back({&cause, 1});
+    } else {
+      ++same->count;
+    }
+  }
+  return reasons;
+}
+
 void add_file(const File& file, Strings& lines) {
   lines.push_back(cat(file.object, file.source.empty() ? "" : cat(" (", file.source, ')'), ": ", file.mode,
                       file.island ? cat(", in island ", *file.island) : "", meaning_of(file)));
   if (!file.provides.empty()) lines.push_back("  provides: " + symbol_list(file.provides));
   if (!file.needs.empty()) lines.push_back("  needs:    " + symbol_list(file.needs));
-  for (size_t index = 0; index < std::min(file.causes.size(), kMostListed); ++index) {
-    const Cause& cause = file.causes[index];
-    lines.push_back("  because:  " + cause.text);
-    if (!cause.remedy.empty()) lines.push_back("    to make it whole-program: " + cause.remedy);
+  const std::vector<Reason> reasons = reasons_of(file);
+  for (size_t index = 0; index < std::min(reasons.size(), kMostListed); ++index) {
+    lines.push_back("  because:  " + reasons[index].text());
+    if (!reasons[index].first->remedy.empty())
+      lines.push_back("    to make it whole-program: " + reasons[index].first->remedy);
   }
-  if (file.causes.size() > kMostListed)
-    lines.push_back(cat("  and ", file.causes.size() - kMostListed, " more reasons, which --format json lists"));
+  if (reasons.size() > kMostListed)
+    lines.push_back(cat("  and ", reasons.size() - kMostListed, " more reasons, which --format json lists"));
 }
 
 void add_islands(const Explanation& explanation, Strings& lines) {

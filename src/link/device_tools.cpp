@@ -33,6 +33,16 @@ std::string selection_options(const IslandJob& job) {
                               : "";
 }
 
+// CUDA 12.0 lists all that it was told to leave out.
+std::string without_selection_notes(std::string_view text) {
+  std::string kept;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    if (!line.empty() && !contains(line, "Info: no reference to")) kept += cat(line, '\n');
+  }
+  return kept;
+}
+
 bool has_debug_code(const IslandJob& job) {
   constexpr uint64_t kDebugFlag = 2;
   return std::ranges::any_of(job.members, [](const Member& member) {
@@ -77,7 +87,7 @@ std::string DeviceTools::new_name(std::string_view extension, const std::string&
 void DeviceTools::run_tool(const Strings& words) {
   const Outcome outcome = run({.words = words, .folder = folder_, .environment = {{"TMPDIR", folder_}}});
   const std::scoped_lock lock(mutex_);
-  std::string text = outcome.output + outcome.errors;
+  std::string text = without_selection_notes(outcome.output + outcome.errors);
   for (auto name = user_names_.begin(); !text.empty() && name != user_names_.end(); ++name)
     text = replace_all(text, name->first, name->second);
   if (outcome.signal != 0) text += cat(words[0], " ended with signal ", outcome.signal, '\n');
@@ -133,7 +143,13 @@ std::string DeviceTools::link(const Strings& files, const std::string& architect
   std::string output = new_name(".cubin", island_name_);
   Strings words = nvlink_words(architecture, files, selects_kernels);
   if (has_debug_code(job_)) words.emplace_back("-g");
-  if (foreign_code_needs_lto(job_)) append(words, {"-dlto", "-nvvmpath=" + toolkit().nvvm_folder().native()});
+  if (foreign_code_needs_lto(job_)) {
+    append(words, {"-dlto", "-nvvmpath=" + toolkit().nvvm_folder().native()});
+    // CUDA 12.0 expects libcudadevrt in such a link, and drops it again if nothing uses it.
+    const auto is_runtime = [](const Member& member) { return member.build == plan::Build::DeviceRuntime; };
+    if (std::ranges::none_of(job_.members, is_runtime) && !toolkit().device_runtime.empty())
+      words.push_back(toolkit().device_runtime);
+  }
   append(words, {"-o", output});
   run_tool(words);
   return output;

@@ -1,3 +1,28 @@
+# Rewrites the record in an object, for the cases in e2e/records.
+add_executable(forge-record e2e/records/forge_record.cpp)
+target_link_libraries(forge-record PRIVATE autordc_core)
+
+add_executable(planning-benchmark benchmarks/planning.cpp benchmarks/planning_objects.cpp)
+target_link_libraries(planning-benchmark PRIVATE autordc_core)
+
+find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h)
+if(DOCTEST_INCLUDE_DIR)
+  file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+  add_executable(unit-tests ${unit_sources} fuzz/readers.cpp)
+  target_include_directories(unit-tests SYSTEM PRIVATE ${DOCTEST_INCLUDE_DIR})
+  target_link_libraries(unit-tests PRIVATE autordc_core)
+  target_compile_definitions(unit-tests PRIVATE
+    DOCTEST_CONFIG_SUPER_FAST_ASSERTS AUTORDC_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+  # They take longer to compile than to run: few translation units, and no optimiser.
+  target_compile_options(unit-tests PRIVATE -O0)
+  set_target_properties(unit-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+  set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  add_test(NAME unit COMMAND unit-tests)
+  set_tests_properties(unit PROPERTIES LABELS unit)
+else()
+  message(STATUS "No doctest: the unit tests are left out")
+endif()
+
 find_package(Python3 COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
   message(STATUS "No Python 3: the end-to-end tests are left out")

@@ -1,0 +1,141 @@
+#include "readers.hpp"
+
+#include "autordc/binary/archive.hpp"
+#include "autordc/binary/bytes.hpp"
+#include "autordc/binary/elf_editor.hpp"
+#include "autordc/binary/fatbin.hpp"
+#include "autordc/binary/host_symbols.hpp"
+#include "autordc/binary/ptx.hpp"
+#include "autordc/options/linker_command.hpp"
+#include "autordc/options/nvcc_command.hpp"
+#include "autordc/options/words.hpp"
+#include "autordc/plan/assembly.hpp"
+#include "autordc/plan/plan.hpp"
+#include "autordc/record/record.hpp"
+#include "autordc/support/compress.hpp"
+#include "autordc/support/serialize.hpp"
+#include "autordc/twin/replay.hpp"
+
+namespace autordc::test {
+namespace {
+
+void require(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+void drive_object(std::string_view bytes) {
+  for (const HostSymbol& symbol : read_host_symbols(bytes)) is_plain(symbol.name);
+  if (is_llvm_bitcode(bytes)) return;
+  elf::Editor editor(bytes);
+  is_plain(editor.file().source_name());
+  editor.discard_section(kRecordSection);
+  editor.rename_section(fatbin::kLoadedSection, ".renamed");
+  editor.add_section(".added", "contents", 0);
+  if (!editor.symbols().empty()) {
+    editor.rename_symbol(editor.symbols().back(), "renamed");
+    editor.add_alias(editor.symbols().back(), "alias", STV_HIDDEN);
+  }
+  const std::string edited = editor.finish();
+  require(elf::File(edited).sections().size() == editor.file().sections().size() + 1, "an edit adds one section");
+}
+
+void drive_archive(std::string_view bytes) {
+  const ar::Archive archive = ar::read(bytes);
+  for (const ar::IndexEntry& entry : archive.index) require(entry.member < archive.members.size(), "indices are valid");
+  const std::string written = ar::write(archive.members);
+  require(ar::read(written).members.size() == archive.members.size(), "an archive keeps its members");
+}
+
+void drive_fatbin(std::string_view section) {
+  for (const std::string_view bytes : fatbin::split_section(section)) {
+    for (const fatbin::Image& image : fatbin::images(bytes)) {
+      if (image.kind != fatbin::Kind::LtoIr) is_plain(image.contents());  // Only nvlink can unpack that.
+    }
+  }
+}
+
+void drive_ptx(std::string_view text) {
+  const std::vector<ptx::Symbol> symbols = ptx::parse(text);
+  plan::prefers_relocatable_assembly(symbols);
+  Strings names;
+  for (const ptx::Symbol& symbol : symbols) names.emplace_back(symbol.name);
+  require(ptx::define_variables(std::string(text), names).size() == text.size(), "defining variables moves nothing");
+}
+
+void drive_options(std::string_view bytes) {
+  // With no slash, it can name no options file outside the current folder.
+  const std::string text = replace_all(bytes, "/", "_");
+  const Strings words = split_response_file(text);
+  require(split_response_file(response_file(words)) == words, "a response file gives its words back");
+  NvccCommand(split_shell_command(text), text, text).remove({"compile"});
+  const LinkerCommand command = parse_linker_command(words);
+  for (const LinkerInput& input : command.inputs) {
+    require(input.word + input.word_count <= command.words.size(), "an input lies among the words");
+  }
+  linker_script_inputs(bytes, {});
+}
+
+void drive_record(std::string_view section) {
+  const std::vector<Record> records = decode_records(section);
+  std::vector<plan::Unit> units;
+  for (const Record& record : records) {
+    if (is_safe(record.options) && record.recipe) is_safe(*record.recipe, record.source);
+    const plan::Unit unit{.build = record.relocatable ? plan::Build::Relocatable : plan::Build::WholeProgram,
+                          .own = &record.module,
+                          .twin = record.twin ? &record.twin->module : nullptr,
+                          .has_rdc_meaning = record.has_rdc_meaning,
+                          .calls_runtime_stubs = record.calls_runtime_stubs};
+    units.insert(units.end(), 2, unit);  // Twice, so that one record is enough to make edges.
+  }
+  plan::make_plan(units);
+}
+
+// The checksum would stop every changed record before its fields are read, so this one is packed afterwards.
+void drive_record_fields(std::string_view fields) {
+  const std::string payload = zstd_compress(fields);
+  drive_record(cat(std::string_view("AUTORDC\0", 8), bytes_of(kRecordVersion),
+                   bytes_of(static_cast<uint32_t>(payload.size())), payload));
+}
+
+constexpr std::string_view kPtxSample = R"(.version 8.0
+.target sm_90 /* comment */
+.extern .global .align 4 .u32 outside;
+.extern .shared .align 16 .b8 dynamic[];
+.weak .func .attribute(.unified(1, 2)) (.param .b32 r) area(.param .align 8 .b8 p[16]);
+.weak .global .attribute(.managed) .v2 .u64 table[2] = {0, area, generic(outside)};
+.visible .entry kernel(.param .u64 p) .maxntid 1, 1, 1 .pragma "nounroll"; {
+$again: .loc 1 2 3
+  { shape: .callprototype (.param .b32 _) _ (.param .b64 _); call (r), %rd1, (p), shape; call.uni area, (p); }
+  @%p1 bra $again;
+}
+.section .debug_str { .b8 1 }
+)";
+
+}  // namespace
+
+std::vector<Reader> readers(const fs::path& fixtures) {
+  const std::string archive = read_file(fixtures / "record-v1/libportable.a");
+  const Strings objects{read_file(fixtures / "record-v1/importer.o"), read_file(fixtures / "record-v1/recipe.o"),
+                        std::string(ar::read(archive).members.at(0).bytes)};
+  Strings fatbins, ptx{std::string(kPtxSample)}, records, fields;
+  for (const std::string& object : objects) {
+    const elf::File file(object);
+    fatbins.push_back(cat(file.contents(fatbin::kLoadedSection), file.contents(fatbin::kRelocatableSection)));
+    for (const fatbin::Image& image : fatbin::images(fatbins.back())) {
+      if (image.kind == fatbin::Kind::Ptx) ptx.push_back(image.contents());
+    }
+    fields.push_back(serialize(decode_records(records.emplace_back(file.contents(kRecordSection))).at(0)));
+  }
+  const Strings options{"-c \"a b.cu\"\r\n-DX=\\\"y\\\" -Xcompiler '-O2 -g' --std=c++17 -optf missing -o",
+                        "--push-state --whole-archive -Bstatic -l x -L=lib --pop-state -T script @missing -u",
+                        "/* comment */ GROUP ( \"a b.so\", AS_NEEDED ( -lm ) ) INPUT(c.o);"};
+  return {{"object", drive_object, objects},
+          {"archive", drive_archive, {archive, ar::write({{"a-name-longer-than-16.txt", "odd"}, {"b", ""}})}},
+          {"fatbin", drive_fatbin, fatbins},
+          {"ptx", drive_ptx, ptx},
+          {"options", drive_options, options},
+          {"record", drive_record, records},
+          {"record-fields", drive_record_fields, fields}};
+}
+
+}  // namespace autordc::test

@@ -1,0 +1,32 @@
+#include "autordc/binary/host_symbols.hpp"
+
+#include "helpers.hpp"
+
+namespace autordc::test {
+namespace {
+
+// With nm's letters, and without the markers that compilers add to ELF objects.
+Strings compiled_symbols(Strings compiler, const fs::path& source) {
+  append(compiler, {"-c", source, "-o", "out.o"});
+  succeed({compiler});
+  const std::string bytes = read_file("out.o");
+  Strings lines;
+  for (const HostSymbol& symbol : read_host_symbols(bytes)) {
+    if (symbol.name.starts_with('_')) continue;
+    lines.push_back(cat(symbol.defined ? (symbol.weak ? "W " : "T ") : (symbol.weak ? "w " : "U "), symbol.name));
+  }
+  sort_unique(lines);
+  return lines;
+}
+
+const Strings kHostSymbols{"T provided", "T variable", "U needed", "W replaceable", "w optional"};
+
+TEST_CASE("host symbols: GCC's objects, plain and for LTO" * needs("g++")) {
+  const InScratch scratch;
+  CHECK(compiled_symbols({"g++"}, fixture("host.cpp")) == kHostSymbols);
+  CHECK(compiled_symbols({"g++", "-O2", "-flto"}, fixture("host.cpp")) == kHostSymbols);
+  CHECK(compiled_symbols({"g++", "-O2", "-flto", "-ffat-lto-objects"}, fixture("host.cpp")) == kHostSymbols);
+}
+
+}  // namespace
+}  // namespace autordc::test

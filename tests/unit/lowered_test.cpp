@@ -1,0 +1,71 @@
+#include "autordc/toolkit/lowered.hpp"
+
+#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/toolkit.hpp"
+#include "helpers.hpp"
+
+namespace autordc::test {
+namespace {
+
+Strings users_functions(const LoweredCode& code) {
+  Strings lines;
+  for (const LoweredFunction& function : code.functions()) {
+    if (function.from_toolkit || function.name.starts_with("_ZN")) continue;
+    lines.push_back(cat(function.name, function.is_kernel ? " kernel" : "", function.is_inline ? " inline" : ""));
+  }
+  sort_unique(lines);
+  return lines;
+}
+
+TEST_CASE("lowered code: what the real front end makes of shapes.cu" * needs("nvcc")) {
+  const InScratch scratch;
+  const Transcript transcript(succeed({{real_nvcc(), "-v", "-keep", "-fatbin", "-arch=sm_90", fixture("shapes.cu")}}));
+  const DevicePass pass = transcript.device_passes().at(0);
+  const std::string text = read_file(pass.lowered);
+  ToolkitHeaders headers(transcript);
+  const LoweredCode code(text, headers);
+
+  CHECK(users_functions(code) == Strings{"_Z4makePP5Shape kernel", "_Z6middlei inline", "_Z6unusedRK9Unrelated",
+                                         "_Z7deepesti", "_Z7measurePP5ShapePfi kernel"});
+  CHECK(code.reaches({"table"}));
+  CHECK(!code.reaches({"_Z6unusedRK9Unrelated"}));
+  CHECK(code.variable("missing") == nullptr);
+  REQUIRE(code.variable("table") != nullptr);
+  REQUIRE(code.variable("limit") != nullptr);
+  CHECK(!code.variable("table")->is_const);
+  CHECK(code.variable("limit")->is_const);
+  CHECK(code.polymorphic_roots("_ZTV6Square") == Strings{"5Shape"});
+  CHECK(code.polymorphic_roots() == Strings{"5Shape", "9Unrelated"});
+
+  Strings externs;
+  for (const RegisteredVariable& variable : registered_variables(read_file(pass.stub))) {
+    if (variable.is_extern) externs.push_back(variable.name);
+  }
+  CHECK(externs == Strings{"outside"});
+
+  for (size_t size = 0; size < text.size(); size += 1 + text.size() / 500) {
+    REQUIRE_NOTHROW(LoweredCode(text.substr(0, size), headers).polymorphic_roots());
+  }
+}
+
+TEST_CASE("lowered code: line markers tell the toolkit's code from the user's") {
+  const Transcript transcript("#$ INCLUDES=-I/toolkit/include\n");
+  ToolkitHeaders headers(transcript);
+  const LoweredCode code(R"(# 1 "/toolkit/include/curand.h"
+static __device__ __var_used__ const char *names[2];
+# 7 "/toolkit/include-mine/a.cu"
+static __device__ __var_used__ int (*const handler)(int) = target;
+___device__(static __no_sc__) int target(int x){ return x; }
+)",
+                         headers);
+  REQUIRE(code.variable("names") != nullptr);
+  REQUIRE(code.variable("handler") != nullptr);
+  CHECK(code.variable("names")->from_toolkit);
+  CHECK(!code.variable("names")->is_const);
+  CHECK(!code.variable("handler")->from_toolkit);
+  CHECK(code.variable("handler")->is_const);
+  CHECK(code.reaches({"target"}));
+}
+
+}  // namespace
+}  // namespace autordc::test

@@ -1,0 +1,189 @@
+#include <numeric>
+#include <random>
+#include <set>
+
+#include "helpers.hpp"
+#include "scenario.hpp"
+
+namespace autordc::test {
+namespace {
+
+constexpr unsigned kSeeds = 1000;
+
+// Each name has at most one definition, so that no answer rightly depends on the order of the files.
+class RandomLink {
+ public:
+  explicit RandomLink(unsigned seed) : random_(seed), files_(2 + below(9)) {}
+
+  std::vector<SourceFile> with_symbols() {
+    for (size_t unit = 0; unit < files_.size(); ++unit) {
+      const bool is_relocatable = one_in(4);
+      files_[unit] =
+          file({kernel(cat('k', unit)), function(cat('f', unit)), function(cat('g', unit)), variable(cat('v', unit))},
+               {.build = is_relocatable ? plan::Build::Relocatable : plan::Build::WholeProgram});
+      for (size_t user = 0; user < 3; ++user) add_uses(unit, user, is_relocatable || user > 0);
+      if (one_in(6)) files_[unit].code.symbols.push_back(variable(cat("inline", below(2)), Linkage::Weak));
+    }
+    return files_;
+  }
+
+  // Also with calls through pointers, -dc files, and files that can have no twin.
+  std::vector<SourceFile> with_everything() {
+    with_symbols();
+    for (SourceFile& source : files_) {
+      source.code.pointers = {one_in(3) ? Strings{cat(below(2))} : Strings{},
+                              one_in(3) ? Strings{cat(below(2))} : Strings{},
+                              {},
+                              true,
+                              {},
+                              {}};
+      source.can_have_twin = !one_in(8);
+      if (one_in(12)) source.facts.build = plan::Build::ByHand;
+    }
+    return files_;
+  }
+
+ private:
+  uint32_t below(size_t limit) { return static_cast<uint32_t>(random_() % limit); }
+  bool one_in(size_t chances) { return below(chances) == 0; }
+
+  // The kernel of a whole-program file can use an outside variable, but no outside function.
+  void add_uses(size_t unit, size_t user, bool may_call_outside) {
+    std::vector<DeviceSymbol>& symbols = files_[unit].code.symbols;
+    if (one_in(3)) symbols[user].uses.push_back(user == 0 && !may_call_outside ? 3 : 1 + below(3));
+    const size_t other = (unit + 1 + below(files_.size() - 1)) % files_.size();
+    if (!one_in(may_call_outside ? 2 : 8)) return;
+    symbols[user].uses.push_back(static_cast<uint32_t>(symbols.size()));
+    const bool is_call = may_call_outside && !one_in(5);
+    symbols.push_back(is_call ? imported(cat("fg"[below(2)], other)) : variable(cat('v', other), Linkage::Imported));
+  }
+
+  std::mt19937 random_;
+  std::vector<SourceFile> files_;
+};
+
+using Groups = std::set<std::set<size_t>>;
+
+// The rules, applied to all files until nothing changes. It knows every twin from the start, and keeps no work list.
+class NaiveModel {
+ public:
+  explicit NaiveModel(const std::vector<SourceFile>& files) : files_(files), group_(files.size()) {
+    std::iota(group_.begin(), group_.end(), 0);
+    for (const SourceFile& source : files) modes_ += source.facts.build == plan::Build::WholeProgram ? 'W' : 'R';
+    for (bool changed = true; changed;) {
+      const auto before = std::tuple(modes_, live_, group_);
+      for (size_t unit = 0; unit < files.size(); ++unit) {
+        for (uint32_t index = 0; index < files[unit].code.symbols.size(); ++index) apply_rules(unit, index);
+      }
+      changed = before != std::tuple(modes_, live_, group_);
+    }
+  }
+
+  [[nodiscard]] const std::string& modes() const { return modes_; }
+
+  [[nodiscard]] Groups islands() const {
+    std::map<size_t, std::set<size_t>> members;
+    for (size_t unit = 0; unit < files_.size(); ++unit) {
+      if (modes_[unit] != 'W') members[group_[unit]].insert(unit);
+    }
+    Groups groups;
+    for (const auto& [group, units] : members) groups.insert(units);
+    return groups;
+  }
+
+ private:
+  void raise(size_t unit, char mode) {
+    if (modes_[unit] == 'W' || (modes_[unit] == 'L' && mode == 'P')) modes_[unit] = mode;
+  }
+
+  void apply_rules(size_t unit, uint32_t index) {
+    const DeviceSymbol& symbol = files_[unit].code.symbols[index];
+    const bool is_import = symbol.linkage == Linkage::Imported;
+    if (is_import && has(files_[unit].code.symbols[0].uses, index)) raise(unit, 'P');
+    if (symbol.registered && (modes_[unit] == 'P' || modes_[unit] == 'R')) live_.insert({unit, index});
+    const bool is_live = live_.contains({unit, index});
+    if (is_live && !is_import && symbol.kind != SymbolKind::Function) raise(unit, 'P');
+    for (const uint32_t used : is_live ? symbol.uses : std::vector<uint32_t>()) live_.insert({unit, used});
+    if (symbol.shared_state || (is_live && is_import)) join_definers(unit, symbol);
+  }
+
+  void join_definers(size_t unit, const DeviceSymbol& symbol) {
+    for (size_t other = 0; other < files_.size(); ++other) {
+      const std::vector<DeviceSymbol>& symbols = files_[other].code.symbols;
+      for (uint32_t index = 0; index < symbols.size(); ++index) {
+        if (other == unit || !symbols[index].is_provided() || symbols[index].name != symbol.name) continue;
+        live_.insert({other, index});
+        raise(other, 'L');
+        const auto [low, high] = std::minmax({group_[unit], group_[other]});
+        std::ranges::replace(group_, high, low);
+      }
+    }
+  }
+
+  const std::vector<SourceFile>& files_;
+  std::string modes_;
+  std::set<std::pair<size_t, uint32_t>> live_;
+  std::vector<size_t> group_;
+};
+
+// `names` says what to call each unit.
+Groups islands_of(const plan::Plan& plan, const std::vector<size_t>& names = {}) {
+  Groups groups;
+  for (const plan::Island& island : plan.islands) {
+    std::set<size_t> members;
+    for (const size_t unit : island.members) members.insert(names.empty() ? unit : names[unit]);
+    groups.insert(members);
+  }
+  return groups;
+}
+
+TEST_CASE("plan property: it agrees with a naive model, and makes a twin only for a file that joins") {
+  std::string all_modes;
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    CAPTURE(seed);
+    const std::vector<SourceFile> files = RandomLink(seed).with_symbols();
+    const Scenario link(files);
+    const NaiveModel model(files);
+    REQUIRE(link.modes() == model.modes());
+    REQUIRE(islands_of(link.plan) == model.islands());
+    for (size_t unit = 0; unit < files.size(); ++unit) {
+      REQUIRE(std::ranges::count(link.twins_made, unit) == (contains("LP", model.modes().substr(unit, 1)) ? 1 : 0));
+    }
+    all_modes += model.modes();
+  }
+  for (const char mode : {'W', 'L', 'P', 'R'}) CHECK(std::ranges::count(all_modes, mode) > kSeeds / 4);
+}
+
+TEST_CASE("plan property: a bystander is untouched, and changes nothing") {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    CAPTURE(seed);
+    std::vector<SourceFile> files = RandomLink(seed).with_everything();
+    const Scenario link(files);
+    // It has private namesakes, dead code with imports, and pointers of its own.
+    files.push_back(file({kernel("lone", {1}), function("f0", {}, Linkage::Private), variable("v0", Linkage::Private),
+                          function("dead", {4}), imported("f1")}));
+    files.back().code.pointers = {{"own"}, {"own"}, {}, true, {}, {}};
+    const Scenario larger(files);
+    REQUIRE(larger.modes() == link.modes() + 'W');
+    REQUIRE(larger.islands() == link.islands());
+    REQUIRE(larger.twins_made == link.twins_made);
+  }
+}
+
+TEST_CASE("plan property: islands are disjoint, hold exactly the files that changed mode, and no edge leaves one") {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    CAPTURE(seed);
+    const Scenario link(RandomLink(seed).with_everything());
+    std::map<size_t, const plan::Island*> homes;
+    for (const plan::Island& island : link.plan.islands) {
+      for (const size_t unit : island.members) REQUIRE(homes.emplace(unit, &island).second);
+    }
+    for (size_t unit = 0; unit < link.plan.modes.size(); ++unit) {
+      REQUIRE(homes.contains(unit) == (link.plan.modes[unit] >= plan::Mode::Lender));
+    }
+    for (const plan::Edge& edge : link.plan.edges) REQUIRE(homes.at(edge.user) == homes.at(edge.provider));
+  }
+}
+
+}  // namespace
+}  // namespace autordc::test

@@ -1,0 +1,98 @@
+// Describes the files of a link to the planner, and supplies twins when it asks, as the link does.
+#pragma once
+
+#include "autordc/plan/plan.hpp"
+
+namespace autordc::test {
+
+struct SourceFile {
+  Module code;  // As relocatable mode compiles it.
+  plan::Unit facts{};
+  bool can_have_twin = true;
+};
+
+inline DeviceSymbol function(const std::string& name, std::vector<uint32_t> uses = {},
+                             Linkage linkage = Linkage::Strong) {
+  return {.name = name, .linkage = linkage, .bytes = 1, .uses = std::move(uses)};
+}
+
+inline DeviceSymbol kernel(const std::string& name, std::vector<uint32_t> uses = {}) {
+  return {name, SymbolKind::Kernel, Linkage::Strong, true, false, false, false, 1, std::move(uses)};
+}
+
+inline DeviceSymbol variable(const std::string& name, Linkage linkage = Linkage::Strong) {
+  return {name, SymbolKind::Variable, linkage, linkage != Linkage::Imported, linkage == Linkage::Weak};
+}
+
+inline DeviceSymbol imported(const std::string& name) { return {.name = name, .linkage = Linkage::Imported}; }
+
+inline SourceFile file(std::vector<DeviceSymbol> symbols, plan::Unit facts = {}) {
+  return {{"", std::move(symbols), {}}, facts};
+}
+
+inline SourceFile importer(const std::string& name, const std::string& needed) {
+  return file({kernel(name, {1}), imported(needed)}, {.build = plan::Build::Relocatable});
+}
+
+class Scenario {
+ public:
+  Scenario(std::initializer_list<SourceFile> files) : Scenario(std::vector(files)) {}
+  explicit Scenario(std::vector<SourceFile> files) : files_(std::move(files)), own_(files_.size()) {
+    std::vector<plan::Unit> units;
+    for (size_t unit = 0; unit < files_.size(); ++unit) {
+      units.push_back(files_[unit].facts);
+      own_[unit] =
+          units[unit].build == plan::Build::WholeProgram ? whole_program(files_[unit].code) : files_[unit].code;
+      units[unit].own = &own_[unit];
+    }
+    while (!(plan = plan::make_plan(units)).wanted_twins.empty()) {
+      append(twins_made, plan.wanted_twins);
+      for (const size_t unit : plan.wanted_twins) {
+        units[unit].twin = files_[unit].can_have_twin ? &files_[unit].code : nullptr;
+        units[unit].twin_failed = !files_[unit].can_have_twin;
+      }
+    }
+  }
+  Scenario(const Scenario&) = delete;
+  Scenario& operator=(const Scenario&) = delete;
+
+  // A letter for each file: Unlinked, Whole-program, Lender, Promoted or Relocatable.
+  [[nodiscard]] std::string modes() const {
+    std::string letters;
+    for (const plan::Mode mode : plan.modes) letters += "UWLPR"[static_cast<size_t>(mode)];
+    return letters;
+  }
+
+  // Such as "0+2 1".
+  [[nodiscard]] std::string islands() const {
+    Strings lists;
+    for (const plan::Island& island : plan.islands) {
+      Strings members;
+      for (const size_t unit : island.members) members.push_back(cat(unit));
+      lists.push_back(join(members, "+"));
+    }
+    return join(lists, " ");
+  }
+
+  plan::Plan plan;
+  std::vector<size_t> twins_made;
+
+ private:
+  // Whole-program mode shows no uses, and of the imports only the variables that a kernel has.
+  static Module whole_program(const Module& code) {
+    Module module{code.id, {}, code.pointers};
+    for (uint32_t index = 0; index < code.symbols.size(); ++index) {
+      const auto is_its_kernel = [index](const DeviceSymbol& user) { return user.registered && has(user.uses, index); };
+      if (code.symbols[index].linkage == Linkage::Imported && std::ranges::none_of(code.symbols, is_its_kernel))
+        continue;
+      module.symbols.push_back(code.symbols[index]);
+      module.symbols.back().uses.clear();
+    }
+    return module;
+  }
+
+  std::vector<SourceFile> files_;
+  std::vector<Module> own_;
+};
+
+}  // namespace autordc::test

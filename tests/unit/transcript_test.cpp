@@ -1,0 +1,68 @@
+#include "autordc/toolkit/transcript.hpp"
+
+#include "autordc/toolkit/toolkit.hpp"
+#include "helpers.hpp"
+
+namespace autordc::test {
+namespace {
+
+Strings target_names(const Transcript& transcript) {
+  Strings names;
+  for (const Target& target : transcript.targets())
+    names.push_back(target.name() + " of " + target.virtual_architecture);
+  return names;
+}
+
+TEST_CASE("transcript: messages are told from variables and steps") {
+  const Transcript transcript(
+      "#$ TOP=/cuda\n#$ INCLUDES=\"-I/a b\" -I/c\n#$ SYSTEM_INCLUDES=\"-isystem\" \"/d\"\n#$ gcc -DA=1 a.cu\n"
+      "a.cu(1): error\n\n# --error 0x2 --\nno line end");
+  CHECK(transcript.messages() == "a.cu(1): error\n\nno line end");
+  CHECK(transcript.variable("TOP") == "/cuda");
+  CHECK(transcript.variable("MISSING").empty());
+  CHECK(transcript.header_folders() == Strings{"/a b", "/c", "/d"});
+  CHECK_REFUSED(transcript.tool("nvlink"), "has no nvlink");
+}
+
+TEST_CASE("transcript: steps in an unknown form are refused") {
+  CHECK_REFUSED(Transcript("#$ newtool a.cu\n").device_passes(), "no device front end");
+  CHECK_REFUSED(Transcript("#$ cicc -arch compute_90 a.ii\n").device_passes(), "writes a.ii");
+  CHECK_REFUSED(Transcript("#$ fatbinary --image4=x\n").targets(), "packed no device code");
+  CHECK_REFUSED(Transcript("#$ cudafe++ a.ii\n").host_text(), "--gen_c_file_name");
+}
+
+TEST_CASE("transcript: the real nvcc's steps" * needs("nvcc")) {
+  const InScratch scratch;
+  write_file("a b.cu", "");
+  const std::string text =
+      succeed({{real_nvcc(), "-dryrun", "-keep", "-c", "a b.cu", "-gencode=arch=compute_80,code=[sm_80,sm_86]",
+                "-gencode=arch=compute_90,code=compute_90", "-Xptxas", "-O2"}});
+  const Transcript transcript(text, "/base");
+  CHECK(target_names(transcript) == Strings{"sm_80 of 80", "sm_86 of 80", "compute_90 of 90"});
+  CHECK(transcript.ptxas_options() == Strings{"-O2"});
+  CHECK(contains(succeed({{real_nvcc(), "--version"}}), cat(", V", transcript.toolkit_version(), '\n')));
+  CHECK(is_program(transcript.tool("ptxas")));
+  const std::vector<DevicePass> passes = transcript.device_passes();
+  REQUIRE(passes.size() == 2);
+  CHECK(passes[1].architecture == "90");
+  CHECK(passes[1].ptx == "/base/a b.compute_90.ptx");
+  CHECK(has(passes[1].preprocessor_words, "-D__CUDA_ARCH__=900"));
+
+  for (size_t size = 0; size < text.size(); size += 7) {
+    const Transcript cut(text.substr(0, size));
+    REQUIRE_NOTHROW(refusal([&] { return cut.toolkit_version(); }));
+    REQUIRE_NOTHROW(refusal([&] { return cut.targets(); }));
+  }
+}
+
+TEST_CASE("transcript: only the warnings that the link mends are dropped") {
+  const std::string mended = "a.cu(1): warning #20044-D: extern declaration\n  extern int x;\n             ^\n\n";
+  const std::string remark = "Remark: The warnings can be suppressed with \"-diag-suppress <warning-number>\"\n\n";
+  const std::string other = "a.cu(2): warning #177-D: unused\n  int y;\n\n";
+  CHECK(without_mended_warnings(mended + remark + other) == other);
+  CHECK(without_mended_warnings(other + remark + mended) == other + remark);
+  CHECK(without_mended_warnings("a.cu(1): error #20044-D: extern") == "a.cu(1): error #20044-D: extern");
+}
+
+}  // namespace
+}  // namespace autordc::test

@@ -21,6 +21,15 @@ TEST_CASE("serialize: sizes that the data cannot hold are refused") {
   CHECK_REFUSED(deserialize<uint64_t>(std::string(11, '\xFF')), "too long");
 }
 
+TEST_CASE("serialize: a few packed bytes cannot ask for gigabytes of items") {
+  const auto empty_strings = [](size_t count) { return serialize(count) + std::string(count, '\0'); };
+  constexpr size_t kMost = serialization::kMostItems;
+  CHECK_REFUSED(deserialize<Strings>(empty_strings(kMost + 1)), "past the limit");
+  using Lists = std::vector<std::vector<uint8_t>>;
+  CHECK(deserialize<Lists>(cat('\1', empty_strings(kMost - 1))).at(0).size() == kMost - 1);
+  CHECK_REFUSED(deserialize<Lists>(cat('\2', empty_strings(2), empty_strings(kMost - 1))), "past the limit");
+}
+
 TEST_CASE("compress: zstd gives the bytes back, and notices damage") {
   for (const std::string& bytes : {std::string(), std::string("text"), std::string(10'000'000, '\0')}) {
     CHECK((zstd_decompress(zstd_compress(bytes)) == bytes));

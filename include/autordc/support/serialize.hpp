@@ -10,6 +10,9 @@
 namespace autordc {
 namespace serialization {
 
+// In all lists of one value together. An empty item packs to almost nothing, but takes memory once it is read.
+constexpr uint64_t kMostItems = uint64_t{1} << 23U;
+
 template <class T>
 concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
 
@@ -62,9 +65,10 @@ class Reader {
   void get(std::string& text) { text = take(number()); }
   template <class T>
   void get(std::vector<T>& items) {
-    constexpr uint64_t kMostItems = uint64_t{1} << 24U;
     const uint64_t count = number();
-    if (count > rest_.size() || count > kMostItems) throw FormatError("a list is too long for its data");
+    if (count > rest_.size()) throw FormatError("a list is too long for its data");
+    items_ += count;
+    if (items_ > kMostItems) throw FormatError("its lists are past the limit of ", kMostItems, " items");
     items.resize(count);
     for (T& item : items) get(item);
   }
@@ -95,6 +99,7 @@ class Reader {
   }
 
   std::string_view rest_;
+  uint64_t items_ = 0;
 };
 
 }  // namespace serialization

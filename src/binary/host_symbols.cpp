@@ -20,12 +20,19 @@ void read_gcc_lto_table(std::string_view table, std::vector<HostSymbol>& symbols
   }
 }
 
+// A block of one blob starts with 24 bits of record header, then the blob's length in groups of 6 bits.
+// The blob follows at the next word, which is the second if one group was enough.
+std::string_view blob_in(std::string_view block) {
+  constexpr uint32_t kMoreGroups = 1U << 29U;
+  const size_t start = (load<uint32_t>(block, 0) & kMoreGroups) != 0 ? 8 : 4;
+  return slice(block, start, block.size() - start);
+}
+
 // Top-level blocks are word-aligned: an ID in bits 2 to 9, then a length in words.
-// The two that we read hold a single blob, which follows two words of record header.
 std::string_view bitcode_blob(std::string_view bytes, unsigned wanted) {
   for (size_t at = 4; at + 8 <= bytes.size();) {
     const std::string_view block = slice(bytes, at + 8, uint64_t{load<uint32_t>(bytes, at + 4)} * 4);
-    if ((load<uint32_t>(bytes, at) >> 2U & 0xFFU) == wanted) return slice(block, 8, block.size() - 8);
+    if ((load<uint32_t>(bytes, at) >> 2U & 0xFFU) == wanted) return blob_in(block);
     at += 8 + block.size();
   }
   return {};

@@ -28,5 +28,14 @@ TEST_CASE("host symbols: GCC's objects, plain and for LTO" * needs("g++")) {
   CHECK(compiled_symbols({"g++", "-O2", "-flto", "-ffat-lto-objects"}, fixture("host.cpp")) == kHostSymbols);
 }
 
+TEST_CASE("host symbols: LLVM bitcode with a string table of any length" * needs("clang++")) {
+  const InScratch scratch;
+  for (const size_t length : {1, 100, 2000, 40000}) {
+    const std::string name(length, 'f');
+    write_file("a.c", cat("int ", name, ";"));
+    CHECK(compiled_symbols({"clang++", "-xc", "-flto"}, "a.c") == Strings{"T " + name});
+  }
+}
+
 }  // namespace
 }  // namespace autordc::test

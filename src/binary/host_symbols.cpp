@@ -46,6 +46,7 @@ std::vector<HostSymbol> read_bitcode_symbols(std::string_view bytes) {
   constexpr uint32_t kUndefined = 1U << 3U;
   constexpr uint32_t kWeak = 1U << 4U;
   constexpr uint32_t kGlobal = 1U << 10U;
+  constexpr uint32_t kCompilersOwn = 1U << 11U;  // Such as llvm.global_ctors, which no linker sees.
   struct Entry {
     uint32_t name, name_size, ir_name, ir_name_size, comdat, flags;
   };
@@ -56,7 +57,7 @@ std::vector<HostSymbol> read_bitcode_symbols(std::string_view bytes) {
   std::vector<HostSymbol> symbols;
   for (size_t at = 0; at < entries.size(); at += sizeof(Entry)) {
     const auto entry = load<Entry>(entries, at);
-    if ((entry.flags & kGlobal) == 0) continue;
+    if ((entry.flags & (kGlobal | kCompilersOwn)) != kGlobal) continue;
     symbols.push_back(
         {slice(names, entry.name, entry.name_size), (entry.flags & kUndefined) == 0, (entry.flags & kWeak) != 0});
   }

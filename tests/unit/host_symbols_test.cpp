@@ -28,6 +28,19 @@ TEST_CASE("host symbols: GCC's objects, plain and for LTO" * needs("g++")) {
   CHECK(compiled_symbols({"g++", "-O2", "-flto", "-ffat-lto-objects"}, fixture("host.cpp")) == kHostSymbols);
 }
 
+TEST_CASE("host symbols: LLVM bitcode, without the compiler's own names" * needs("clang++")) {
+  const InScratch scratch;
+  CHECK(compiled_symbols({"clang++", "-flto"}, fixture("host.cpp")) == kHostSymbols);
+  CHECK(compiled_symbols({"clang++", "-flto=thin", "-g"}, fixture("host.cpp")) == kHostSymbols);
+
+  const std::string bytes = read_file("out.o");
+  size_t refused = 0;
+  for (size_t size = 0; size < bytes.size(); ++size) {
+    refused += refusal([&] { return read_host_symbols(bytes.substr(0, size)); }).empty() ? 0 : 1;
+  }
+  CHECK(refused == bytes.size());
+}
+
 TEST_CASE("host symbols: LLVM bitcode with a string table of any length" * needs("clang++")) {
   const InScratch scratch;
   for (const size_t length : {1, 100, 2000, 40000}) {

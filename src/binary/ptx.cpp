@@ -187,6 +187,18 @@ class Parser {
     size_t end_call;
   };
 
+  static void set_loop_depths(const std::unordered_map<std::string_view, Loop>& loops, std::vector<Call>& calls) {
+    std::vector<int> changes(calls.size() + 1);
+    for (const auto& [label, loop] : loops) {
+      if (loop.end_call <= loop.first_call) continue;
+      ++changes[loop.first_call];
+      --changes[loop.end_call];
+    }
+    int depth = 0;
+    for (size_t call = 0; call < calls.size(); ++call)
+      calls[call].loop_depth = static_cast<unsigned>(depth += changes[call]);
+  }
+
   void body(Symbol& function) {
     std::unordered_map<std::string_view, Loop> loops;
     const size_t start = lexer_.offset();
@@ -213,9 +225,7 @@ class Parser {
         mention(function, token);
       }
     }
-    for (const auto& [label, loop] : loops) {
-      for (size_t call = loop.first_call; call < loop.end_call; ++call) ++function.calls[call].loop_depth;
-    }
+    set_loop_depths(loops, function.calls);
     sort_unique(function.mentions);
     function.bytes = lexer_.offset() - start;
   }

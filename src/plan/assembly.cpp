@@ -6,9 +6,10 @@ namespace autordc::plan {
 namespace {
 
 constexpr double kTripsPerLoop = 16;
-constexpr int kMostCallDepth = 8;  // Also ends recursion.
+constexpr int kMostCallDepth = 8;        // Also ends recursion.
+constexpr unsigned kMostLoopDepth = 16;  // Keeps the weights finite.
 
-double trips(const ptx::Call& call) { return std::pow(kTripsPerLoop, call.loop_depth); }
+double trips(const ptx::Call& call) { return std::pow(kTripsPerLoop, std::min(call.loop_depth, kMostLoopDepth)); }
 
 }  // namespace
 

@@ -31,5 +31,15 @@ TEST_CASE("assembly: code that no kernel calls has no weight, and recursion ends
   CHECK(!prefers_relocatable("call helper;", "call helper; call helper; call %rd1;"));
 }
 
+TEST_CASE("assembly: hundreds of overlapping loops do not overflow the weights") {
+  std::string labels;
+  std::string branches;
+  for (int loop = 0; loop < 300; ++loop) {
+    labels += cat("$state", loop, ": ");
+    branches += cat("bra $state", loop, "; ");
+  }
+  CHECK(prefers_relocatable(cat(labels, "call %rd1;", branches)));
+}
+
 }  // namespace
 }  // namespace autordc::test

@@ -92,8 +92,9 @@ class Parser {
     const size_t equals = name.find('=');
     const auto found = linker_options().find(name.substr(0, equals));
     if (found == linker_options().end() || equals == 1) {
-      // "-lm" and "-Lfolder". "-uname" is left out, since other options start with that letter.
-      if (starts_with_any(word, {"-l", "-L", "-o", "-T"}))
+      // "-lm", "-Lfolder" and "-uname". Other options that start with u have a dash in them, but for one.
+      const bool names_symbol = word.starts_with("-u") && is_plain(name, "$.") && name != "unique";
+      if (names_symbol || starts_with_any(word, {"-l", "-L", "-o", "-T"}))
         apply(linker_options().at(name.substr(0, 1)), name.substr(1));
     } else if (equals != std::string::npos) {
       apply(found->second, name.substr(equals + 1));

@@ -43,6 +43,11 @@ TEST_CASE("linker command: values come joined, apart or after an equals sign") {
   CHECK(command.partial);
 }
 
+TEST_CASE("linker command: a symbol may be joined to -u") {
+  CHECK(linker_line("-uwanted -unique -unresolved-symbols=ignore-all -undefined-version -use-android-relr-tags")
+            .required_symbols == Strings{"wanted"});
+}
+
 TEST_CASE("linker command: inputs have the state of their place") {
   const LinkerCommand command = linker_line(
       "--pop-state a --whole-archive b --push-state -Bstatic --no-whole-archive c --pop-state d --no-whole-archive "

@@ -214,16 +214,24 @@ class Planner {
     }
     PointerMatches matches = match_pointers(users);
     plan_.suspects = std::move(matches.suspects);
+    // The joins are as few as connect everyone, so those left when one is dropped would not connect the rest.
+    if (drop_users_without_twins(matches.joins, users)) matches = match_pointers(users);
     const size_t edges_before = plan_.edges.size();
     for (const Edge& edge : matches.joins) {
-      if (is_together(edge.user, edge.provider)) continue;
-      if (units_[edge.user].twin_failed || units_[edge.provider].twin_failed) {
-        plan_.dropped_pointer_joins.push_back(units_[edge.user].twin_failed ? edge.user : edge.provider);
-      } else {
-        join_whole(edge);
-      }
+      if (!is_together(edge.user, edge.provider)) join_whole(edge);
     }
     return plan_.edges.size() > edges_before;
+  }
+
+  // Notes those that `joins` would have joined. True if there were any such users.
+  bool drop_users_without_twins(const std::vector<Edge>& joins, std::vector<PointerUser>& users) {
+    for (const Edge& edge : joins) {
+      for (const size_t unit : {edge.user, edge.provider}) {
+        if (units_[unit].twin_failed && !is_together(edge.user, edge.provider))
+          plan_.dropped_pointer_joins.push_back(unit);
+      }
+    }
+    return std::erase_if(users, [this](const PointerUser& user) { return units_[user.unit].twin_failed; }) > 0;
   }
 
   // Whether the two units' kernels are loaded as one module.

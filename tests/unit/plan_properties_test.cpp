@@ -154,6 +154,23 @@ TEST_CASE("plan property: it agrees with a naive model, and makes a twin only fo
   for (const char mode : {'W', 'L', 'P', 'R'}) CHECK(std::ranges::count(all_modes, mode) > kSeeds / 4);
 }
 
+TEST_CASE("plan property: the order of the files does not matter") {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    CAPTURE(seed);
+    const std::vector<SourceFile> files = RandomLink(seed).with_everything();
+    std::vector<size_t> order(files.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::shuffle(order, std::mt19937(seed));
+    std::vector<SourceFile> shuffled;
+    for (const size_t unit : order) shuffled.push_back(files[unit]);
+    const Scenario link(files);
+    const Scenario other(shuffled);
+    for (size_t place = 0; place < order.size(); ++place) REQUIRE(other.modes()[place] == link.modes()[order[place]]);
+    REQUIRE(islands_of(other.plan, order) == islands_of(link.plan));
+    REQUIRE(other.plan.obstacles.empty() == link.plan.obstacles.empty());
+  }
+}
+
 TEST_CASE("plan property: a bystander is untouched, and changes nothing") {
   for (unsigned seed = 0; seed < kSeeds; ++seed) {
     CAPTURE(seed);

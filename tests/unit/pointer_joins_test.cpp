@@ -54,5 +54,10 @@ TEST_CASE("pointers: a join that lacks a twin is dropped, and is no obstacle") {
   CHECK(link.plan.obstacles.empty());
 }
 
+TEST_CASE("pointers: a file that lacks a twin does not keep the others apart") {
+  CHECK(Scenario{without_twin(kCaller), kCaller, kTaker, kTaker}.islands() == "1+2+3");
+  CHECK(Scenario{kCaller, kCaller, without_twin(kTaker), kTaker}.islands() == "0+1+3");
+}
+
 }  // namespace
 }  // namespace autordc::test

@@ -1,6 +1,7 @@
 #include "autordc/plan/plan.hpp"
 
 #include <map>
+#include <memory_resource>
 #include <numeric>
 #include <unordered_map>
 
@@ -39,13 +40,10 @@ class Planner {
   explicit Planner(const std::vector<Unit>& units) : units_(units), sets_(units.size()), live_(units.size()) {
     plan_.modes.assign(units.size(), Mode::Unlinked);
     plan_.promoted_for.resize(units.size());
-    for (size_t unit = 0; unit < units.size(); ++unit) {
-      const std::vector<DeviceSymbol>& symbols = best_known(unit).symbols;
-      live_[unit].resize(symbols.size());
-      for (uint32_t index = 0; index < symbols.size(); ++index) {
-        if (symbols[index].is_provided()) definitions_[symbols[index].name].push_back({unit, index});
-      }
-    }
+    size_t symbol_count = 0;
+    for (size_t unit = 0; unit < units.size(); ++unit) symbol_count += best_known(unit).symbols.size();
+    definitions_.reserve(symbol_count);
+    for (size_t unit = 0; unit < units.size(); ++unit) add_definitions(unit);
   }
 
   Plan run() {
@@ -70,6 +68,17 @@ class Planner {
     return best_known(place.unit).symbols[place.symbol];
   }
   [[nodiscard]] bool is_whole_program(size_t unit) const { return units_[unit].build == Build::WholeProgram; }
+
+  void add_definitions(size_t unit) {
+    const std::vector<DeviceSymbol>& symbols = best_known(unit).symbols;
+    live_[unit].resize(symbols.size());
+    for (uint32_t index = 0; index < symbols.size(); ++index) {
+      if (!symbols[index].is_provided()) continue;
+      std::pmr::vector<Place>& places = definitions_[symbols[index].name];
+      places.push_back({unit, index});
+      if (places.size() == 2) defined_twice_.push_back(symbols[index].name);
+    }
+  }
 
   void link(size_t unit) {
     if (plan_.modes[unit] != Mode::Unlinked) return;
@@ -262,7 +271,20 @@ class Planner {
       if (edge.reason >= Reason::Pointer)
         plan_.islands[island_of_root.at(sets_.root(edge.user))].joined_by_pointer = true;
     }
-    for (Island& island : plan_.islands) sort_unique(island.duplicates);
+    find_duplicates(island_of_root);
+  }
+
+  void find_duplicates(const std::unordered_map<size_t, size_t>& island_of_root) {
+    sort_unique(defined_twice_);
+    for (const std::string_view name : defined_twice_) {
+      std::map<size_t, size_t> counts;
+      for (const Place place : definitions_.at(name)) {
+        if (symbol_at(place).linkage != Linkage::Strong) continue;
+        const auto island = island_of_root.find(sets_.root(place.unit));
+        if (island != island_of_root.end() && ++counts[island->second] == 2)
+          plan_.islands[island->second].duplicates.push_back(name);
+      }
+    }
   }
 
   void add_member(Island& island, size_t unit) {
@@ -272,12 +294,6 @@ class Planner {
       const DeviceSymbol& symbol = symbols[index];
       const bool is_optimised = live_[unit][index] && units_[unit].build <= Build::Relocatable;
       if (is_optimised && symbol.kind <= SymbolKind::Kernel) island.code_bytes += symbol.bytes;
-      if (symbol.linkage != Linkage::Strong) continue;
-      const auto clashes = [&](Place other) {
-        return other.unit != unit && symbol_at(other).linkage == Linkage::Strong &&
-               sets_.root(other.unit) == sets_.root(unit);
-      };
-      if (std::ranges::any_of(definitions_.at(symbol.name), clashes)) island.duplicates.push_back(symbol.name);
     }
   }
 
@@ -287,7 +303,9 @@ class Planner {
   std::vector<std::vector<bool>> live_;
   std::vector<Place> pending_;
   std::vector<size_t> unstarted_;
-  std::unordered_map<std::string_view, std::vector<Place>> definitions_;
+  std::pmr::monotonic_buffer_resource arena_;  // Spares two allocations for each definition.
+  std::pmr::unordered_map<std::string_view, std::pmr::vector<Place>> definitions_{&arena_};
+  std::vector<std::string_view> defined_twice_;
   std::unordered_map<std::string_view, std::vector<Place>> providers_;
   std::unordered_map<std::string_view, size_t> first_sharer_;
   std::map<size_t, size_t> first_covered_;

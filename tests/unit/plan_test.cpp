@@ -73,6 +73,15 @@ TEST_CASE("plan: providers are chosen as a linker chooses") {
   CHECK(Scenario{user, strong, strong}.plan.islands.at(0).duplicates == std::vector<std::string_view>{"f"});
 }
 
+TEST_CASE("plan: two strong definitions clash only within one island") {
+  const Scenario link{importer("a", "f"),       file({function("f"), function("same")}),
+                      importer("b", "g"),       file({function("g"), function("same")}),
+                      file({function("same")}), importer("b", "g")};
+  REQUIRE(link.islands() == "0+1 2+3+5");
+  CHECK(link.plan.islands[0].duplicates.empty());
+  CHECK(link.plan.islands[1].duplicates == std::vector<std::string_view>{"b"});
+}
+
 TEST_CASE("plan: what is missing is noted with who needs it") {
   const Scenario missing{importer("k", "f"), file({function("f", {}, Linkage::Private)})};
   REQUIRE(missing.plan.unresolved.size() == 1);

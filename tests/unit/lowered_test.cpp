@@ -44,7 +44,7 @@ TEST_CASE("lowered code: what the real front end makes of shapes.cu" * needs("nv
   CHECK(externs == Strings{"outside"});
 
   for (size_t size = 0; size < text.size(); size += 1 + text.size() / 500) {
-    REQUIRE_NOTHROW(LoweredCode(text.substr(0, size), headers).polymorphic_roots());
+    REQUIRE(LoweredCode(text.substr(0, size), headers).polymorphic_roots().size() <= 2);
   }
 }
 

@@ -85,7 +85,8 @@ std::string DeviceTools::new_name(std::string_view extension, const std::string&
 }
 
 void DeviceTools::run_tool(const Strings& words) {
-  const Outcome outcome = run({.words = words, .folder = folder_, .environment = {{"TMPDIR", folder_}}});
+  // CUDA 12.0's LTO fails if TMPDIR is long.
+  const Outcome outcome = run({.words = words, .folder = folder_, .environment = {{"TMPDIR", "."}}});
   const std::scoped_lock lock(mutex_);
   std::string text = without_selection_notes(outcome.output + outcome.errors);
   for (auto name = user_names_.begin(); !text.empty() && name != user_names_.end(); ++name)

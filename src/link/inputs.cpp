@@ -60,7 +60,11 @@ void LinkInputs::add(const LinkerInput& argument, const fs::path& path, Strings 
     file.object_count = objects_.size() - file.first_object;
     if (may_repeat && file.kind != InputKind::Object) libraries_[real_path(path)] = files_.size();
     files_.push_back(std::move(file));
-    mapping.release_pages();
+    if (files_.back().kind == InputKind::Object && files_.back().object_count == 1 && objects_.back().has_device_code) {
+      symbols(objects_.size() - 1);  // While its pages are at hand.
+    } else {
+      mapping.release_pages();
+    }
   } catch (const Error& error) {
     unreadable_.push_back(cat(path.native(), ": ", error.what()));
   }

@@ -4,6 +4,7 @@ namespace autordc {
 
 Selection::Selection(LinkInputs& inputs, const Strings& required_symbols)
     : inputs_(inputs), linked_(inputs.objects().size()) {
+  defined_.reserve(16 * inputs.objects().size());
   for (const std::string& name : required_symbols) undefined_.emplace(name, 0);
   for (const InputFile& file : inputs.files()) {
     if (file.kind == InputKind::Archive && !file.argument.whole_archive) {

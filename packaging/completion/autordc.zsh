@@ -1,0 +1,38 @@
+#compdef autordc
+# Zsh completion for autordc's own commands and settings. All else falls back to file names.
+
+local -a own_commands=(
+  'run:run a build, with nvcc and all links hooked'
+  'link-flags:print the flag that hooks a g++ or clang++ link'
+  'explain:say which files are relocatable, and why'
+  'seal:device-link a static library in place'
+  'doctor:check the toolkit, compiler, LTO, hook and cache'
+  'cache:show, trim or clear the cache'
+  "help:print autordc's help"
+  "version:print autordc's version"
+)
+local -a settings=(
+  '--autordc-nvcc=-[the real nvcc]:program:_files'
+  '--autordc-lto=-[link-time optimisation of joined files]:mode:(auto on off)'
+  '--autordc-portable[objects link without their source]'
+  '--autordc-explicit-rdc=-[obey -rdc=true, or let autordc decide]:mode:(keep optimize)'
+  '--autordc-cache-dir=-[the cache folder]:folder:_files -/'
+  '--autordc-cache-size=-[the limit of the cache]:size:'
+  '--autordc-log=-[append a log to this file]:file:_files'
+  '--autordc-disable[behave as plain nvcc]'
+)
+
+if ((CURRENT == 2)) && [[ $PREFIX != -* ]]; then
+  _describe command own_commands
+  _files
+  return 0
+fi
+
+case $words[2] in
+  run) shift 2 words; ((CURRENT -= 2)); _normal ;;
+  explain) _arguments '--format[the form of the answer]:format:(text json dot)' '*:file:_files' ;;
+  cache) ((CURRENT == 3)) && compadd show trim clear ;;
+  seal) _files -g '*.a' ;;
+  link-flags | doctor | help | version) _message 'no more arguments' ;;
+  *) _arguments $settings '*:file:_files' ;;
+esac

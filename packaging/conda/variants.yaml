@@ -1,0 +1,3 @@
+c_stdlib: [sysroot]
+# memfd_create is newer than conda-forge's default of glibc 2.17.
+c_stdlib_version: ["2.28"]

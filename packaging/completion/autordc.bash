@@ -4,7 +4,7 @@
 _autordc() {
   local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command=${COMP_WORDS[1]} words=
   COMPREPLY=()
-  if [[ $command == run ]] && ((COMP_CWORD > 1)); then
+  if [[ $command == run || $command == launch ]] && ((COMP_CWORD > 1)); then
     if declare -F _command_offset >/dev/null; then
       _command_offset 2
     elif ((COMP_CWORD == 2)); then
@@ -34,7 +34,7 @@ _autordc() {
   elif [[ $command == cache ]] && ((COMP_CWORD == 2)); then
     words="show trim clear"
   elif ((COMP_CWORD == 1)); then
-    words="run link-flags explain seal doctor cache help version"
+    words="run launch link-flags explain seal doctor cache help version"
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
   if [[ ${COMPREPLY[0]-} == *= ]]; then compopt -o nospace; fi

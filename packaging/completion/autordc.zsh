@@ -3,6 +3,7 @@
 
 local -a own_commands=(
   'run:run a build, with nvcc and all links hooked'
+  'launch:run one compiler command, hooked'
   'link-flags:print the flag that hooks a g++ or clang++ link'
   'explain:say which files are relocatable, and why'
   'seal:device-link a static library in place'
@@ -29,7 +30,7 @@ if ((CURRENT == 2)) && [[ $PREFIX != -* ]]; then
 fi
 
 case $words[2] in
-  run) shift 2 words; ((CURRENT -= 2)); _normal ;;
+  run | launch) shift 2 words; ((CURRENT -= 2)); _normal ;;
   explain) _arguments '--format[the form of the answer]:format:(text json dot)' '*:file:_files' ;;
   cache) ((CURRENT == 3)) && compadd show trim clear ;;
   seal) _files -g '*.a' ;;

@@ -5,6 +5,7 @@
 #include "autordc/compile/compile.hpp"
 #include "autordc/compile/device_link_step.hpp"
 #include "autordc/compile/host_link.hpp"
+#include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
 #include "autordc/support/lifetime.hpp"
 #include "autordc/support/message.hpp"
@@ -159,6 +160,10 @@ int act_as_nvcc(const Strings& arguments) {
   if (settings().disabled) become_nvcc(arguments);
   const NvccCommand command(arguments, environment("NVCC_PREPEND_FLAGS"), environment("NVCC_APPEND_FLAGS"));
   if (is_cmake_identification(command)) return answer_cmake_identification(command);
+  if (command.has("dryrun") && parent_executable().filename() == "sccache") {
+    throw Error("this sccache runs nvcc's inner steps itself, which would leave autordc out of the compile\n",
+                "fix: use ccache, or no launcher, for CUDA files");
+  }
   if (!is_ours(command)) become_nvcc(arguments);
   if (!compiles_only(command)) return link(command);
   const Strings inputs = command.inputs();

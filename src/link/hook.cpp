@@ -1,7 +1,5 @@
 #include "autordc/link/hook.hpp"
 
-#include <unistd.h>
-
 #include "autordc/link/link_line.hpp"
 #include "autordc/link/report.hpp"
 #include "autordc/options/words.hpp"
@@ -17,7 +15,7 @@ namespace {
 // Where the compiler would have looked next: gcc passes its folders in COMPILER_PATH, and clang looks beside itself.
 std::string real_linker(const std::string& name) {
   Strings folders = split(environment("COMPILER_PATH"), ':');
-  const fs::path driver = real_path(cat("/proc/", getppid(), "/exe"));
+  const fs::path driver = parent_executable();
   if (contains(driver.filename().native(), "clang")) folders.push_back(driver.parent_path());
   append(folders, program_folders());
   for (const std::string& folder : folders) {

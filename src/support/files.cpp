@@ -136,6 +136,8 @@ std::optional<fs::path> find_program(std::string_view name, const Strings& folde
   return std::nullopt;
 }
 
+fs::path parent_executable() { return real_path(cat("/proc/", getppid(), "/exe")); }
+
 const fs::path& own_executable() {
   static const fs::path path = real_path("/proc/self/exe");
   return path;

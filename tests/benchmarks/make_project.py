@@ -4,6 +4,7 @@
 It has FILES kernel files. The first 2 * PAIRS form pairs in which one calls the other; the rest share nothing.
 Build it with `make NVCC=... FLAGS=...`.
 """
+
 import sys
 from pathlib import Path
 
@@ -32,5 +33,7 @@ for n in range(files):
     declaration = f"__device__ float shape{callee}(float);"
     (folder / f"part{n}.cu").write_text(SOURCE.format(n=n, callee=callee, declaration=declaration))
 calls = "".join(f"  void run{n}(float*); run{n}(p);\n" for n in range(files))
-(folder / "main.cu").write_text(f"int main() {{\n  float* p;\n  cudaMalloc(&p, 128);\n{calls}  return cudaDeviceSynchronize();\n}}\n")
+(folder / "main.cu").write_text(
+    f"int main() {{\n  float* p;\n  cudaMalloc(&p, 128);\n{calls}  return cudaDeviceSynchronize();\n}}\n"
+)
 (folder / "Makefile").write_text(MAKEFILE)

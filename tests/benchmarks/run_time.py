@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""On a GPU, time each workload as built by COMPILER against the best that nvcc's own flags give: run_time.py COMPILER"""
+"""On a GPU, time each workload as COMPILER builds it, against nvcc's best flags: run_time.py COMPILER"""
+
 import concurrent.futures
 import math
 import os
@@ -19,7 +20,12 @@ def build(folder: Path, target: str, mode: str, out: Path) -> Path | None:
     if mode == "one file":
         out.with_suffix(".cu").write_text("".join(f'#include "{source}"\n' for source in sources))
         sources = [out.with_suffix(".cu")]
-    command = {"one file": ["nvcc"], "-rdc": ["nvcc", "-rdc=true"], "-dlto": ["nvcc", "-rdc=true", "-dlto"], "ours": [compiler]}[mode]
+    command = {
+        "one file": ["nvcc"],
+        "-rdc": ["nvcc", "-rdc=true"],
+        "-dlto": ["nvcc", "-rdc=true", "-dlto"],
+        "ours": [compiler],
+    }[mode]
     done = subprocess.run([*command, "-O3", *TARGETS[target], *sources, "-o", out], capture_output=mode != "ours")
     return None if done.returncode else out
 
@@ -32,8 +38,11 @@ def measure(program: Path) -> tuple[float, float]:
 modes = ["one file", "-rdc", "-dlto", "ours"]
 rows = [(folder, target) for folder in sorted(p for p in WORKLOADS.iterdir() if p.is_dir()) for target in TARGETS]
 with tempfile.TemporaryDirectory() as scratch, concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-    jobs = {(row, mode): pool.submit(build, *row, mode, Path(scratch) / f"{r}_{m}")
-            for r, row in enumerate(rows) for m, mode in enumerate(modes)}
+    jobs = {
+        (row, mode): pool.submit(build, *row, mode, Path(scratch) / f"{r}_{m}")
+        for r, row in enumerate(rows)
+        for m, mode in enumerate(modes)
+    }
     programs = {key: job.result() for key, job in jobs.items()}
     print(f"{'ms':22}" + "".join(f"{mode:>10}" for mode in modes) + "  ours/best")
     ratios, gains = [], {"-rdc": [], "-dlto": []}

@@ -73,5 +73,6 @@ Strings program_folders();
 std::optional<fs::path> find_program(std::string_view name, const Strings& folders = program_folders());
 
 const fs::path& own_executable();
+fs::path parent_executable();
 
 }  // namespace autordc

@@ -15,4 +15,4 @@ well_formed() {
 }
 
 # host_link ARGUMENTS...: g++ links through the hook.
-host_link() { g++ $($NVCC link-flags) "$@" -o app; }
+host_link() { g++ "$($NVCC link-flags)" "$@" -o app; }

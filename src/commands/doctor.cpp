@@ -1,3 +1,5 @@
+#include <array>
+
 // Checks the set-up by using it.
 #include <set>
 
@@ -115,10 +117,12 @@ struct Check {
   std::string (Trials::*run)();
 };
 
-constexpr Check kChecks[] = {
-    {"toolkit", "", &Trials::toolkit_works},          {"host compiler", "toolkit", &Trials::host_compiler_works},
-    {"build", "host compiler", &Trials::build_works}, {"LTO", "build", &Trials::lto_works},
-    {"hook", "build", &Trials::hook_works},           {"cache", "", &Trials::cache_works}};
+constexpr auto kChecks = std::to_array<Check>({{"toolkit", "", &Trials::toolkit_works},
+                                               {"host compiler", "toolkit", &Trials::host_compiler_works},
+                                               {"build", "host compiler", &Trials::build_works},
+                                               {"LTO", "build", &Trials::lto_works},
+                                               {"hook", "build", &Trials::hook_works},
+                                               {"cache", "", &Trials::cache_works}});
 
 void report(std::string_view verdict, const Check& check, std::string_view text) {
   constexpr size_t kVerdictWidth = 9;

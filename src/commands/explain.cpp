@@ -65,7 +65,7 @@ Strings files_in(const std::string& folder) {
 }
 
 // The link pass would take any other file for a linker script.
-const std::string& checked(const std::string& path) {
+std::string checked(const std::string& path) {
   const MappedFile file(path);
   if (elf::is_elf(file.bytes()) || ar::is_archive(file.bytes()) || is_llvm_bitcode(file.bytes())) return path;
   throw Error(path, " is not an object or an archive\nfix: compile it first; explain reads what the compiler made");

@@ -215,7 +215,7 @@ std::optional<fs::path> locate(const LinkerInput& input, const LinkerCommand& co
   }
   for (const std::string& folder : search_folders(command)) {
     for (const std::string& name : names) {
-      if (const std::string path = cat(folder, '/', name); is_file(path)) return path;
+      if (std::string path = cat(folder, '/', name); is_file(path)) return path;
     }
   }
   return std::nullopt;

@@ -181,7 +181,8 @@ Module foreign_module(const std::vector<std::string_view>& fatbins) {
   for (const std::string_view bytes : fatbins) {
     const std::vector<fatbin::Image> images = fatbin::images(bytes);
     const auto newest = [&images](fatbin::Kind kind) {
-      return std::find_if(images.rbegin(), images.rend(), [kind](const auto& image) { return image.kind == kind; });
+      return std::ranges::find_if(images.rbegin(), images.rend(),
+                                  [kind](const auto& image) { return image.kind == kind; });
     };
     if (const auto image = newest(fatbin::Kind::Ptx); image != images.rend()) {
       builder.add_ptx(ptx::parse(image->contents()));

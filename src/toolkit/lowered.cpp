@@ -3,7 +3,11 @@
 namespace autordc {
 namespace {
 
-constexpr std::string_view kFunctionPrefix = "___device__(";
+// Attributes may stand before a declaration's marker. In a statement, the same text is inside a string.
+bool has_marker(std::string_view line, std::string_view marker) {
+  const size_t at = line.find(marker);
+  return at != std::string_view::npos && std::ranges::count(line.substr(0, at), '"') % 2 == 0;
+}
 
 // Removes the next identifier from `text` and returns it. Attributes and their arguments are passed over.
 std::string_view take_identifier(std::string_view& text) {
@@ -48,8 +52,8 @@ LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
   Class* open_class = nullptr;
   bool in_function = false;
   for_each_source_line(text, [&](std::string_view file, std::string_view line) {
-    const bool is_kernel = line.starts_with("__global__");
-    if (is_kernel || line.starts_with(kFunctionPrefix)) {
+    const bool is_kernel = has_marker(line, "__global__ ");
+    if (is_kernel || has_marker(line, "___device__(")) {
       in_function = !line.ends_with(';') || contains(line, "{");
       if (in_function) {
         functions_.push_back(

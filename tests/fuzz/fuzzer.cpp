@@ -29,7 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     chosen({reinterpret_cast<const char*>(data), size});
   } catch (const autordc::Error&) {
-    // A refusal is a correct answer.
+    return 0;  // A refusal is a correct answer.
   }
   return 0;
 }

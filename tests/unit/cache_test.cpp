@@ -83,8 +83,9 @@ TEST_CASE("cache: it is private, and not trusted if others can write to it") {
 TEST_CASE("cache: with no folder or no room, values are made each time") {
   for (const Cache& store : {Cache("", 1000), Cache("/dev/null/cache", 1000), Cache(new_scratch_folder(), 0)}) {
     int made = 0;
-    CHECK(store.remember("key", [&made] { return ++made; }) == 1);
-    CHECK(store.remember("key", [&made] { return ++made; }) == 2);
+    const auto make = [&made] { return ++made; };
+    CHECK(store.remember("key", make) == 1);
+    CHECK(store.remember("key", make) == 2);
     CHECK(store.usage().entries == 0);
   }
 }

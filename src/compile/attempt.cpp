@@ -57,6 +57,7 @@ int Attempt::deliver(const std::optional<Record>& record) const {
   if (!shown.succeeded()) return relay(shown);
   if (record) shown.errors = without_mended_warnings(shown.errors);
   relay(shown);
+  if (!is_file(object_)) return 0;
   const MappedFile object(object_);
   write_file_atomically(output_, record ? with_record(object.bytes(), *record) : std::string(object.bytes()));
   return 0;

@@ -8,6 +8,7 @@
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/support/settings.hpp"
+#include "autordc/toolkit/registration.hpp"
 #include "autordc/toolkit/toolkit.hpp"
 #include "autordc/twin/recipe.hpp"
 #include "autordc/twin/twin.hpp"
@@ -19,11 +20,12 @@ bool names_lto_target(const Argument& argument) {
   return argument.has_role(Role::Target) && contains(argument.value, "lto_");
 }
 
-// Whether another file could need this one's twin, other than to launch its kernels from the device.
+// Whether another file could need this one's twin. Kernel templates are left out: most files have Thrust's.
 bool may_be_needed(const Record& record) {
   return record.calls_runtime_stubs || !record.module.pointers.empty() ||
          std::ranges::any_of(record.module.symbols, [](const DeviceSymbol& symbol) {
-           return symbol.kind != SymbolKind::Kernel && symbol.linkage != Linkage::Private;
+           return symbol.kind == SymbolKind::Kernel ? symbol.linkage == Linkage::Strong
+                                                    : symbol.linkage != Linkage::Private;
          });
 }
 
@@ -40,6 +42,27 @@ bool ptx_needs_other_files(const Transcript& transcript, const std::vector<Targe
   });
 }
 
+// A crash, a lack of memory or a full disk must not turn a file relocatable.
+bool is_beyond_rdc(std::string_view errors) {
+  while (!errors.empty()) {
+    const std::string_view line = take_line(errors);
+    if (starts_with_any(line, {"nvcc fatal", "Killed", "Segmentation fault"}) ||
+        line.ends_with("No space left on device") ||
+        (line.starts_with("nvcc error") && contains(line, "died due to signal")) ||
+        contains(line, "signal terminated program"))
+      return true;
+  }
+  return false;
+}
+
+// ptxas refused the code for something other than a missing symbol, such as its use of constant memory.
+bool is_ptxas_own_refusal(std::string_view errors, const Module& relocatable) {
+  return (contains(errors, "ptxas error") || contains(errors, "ptxas fatal")) &&
+         std::ranges::none_of(relocatable.symbols, [](const DeviceSymbol& symbol) {
+           return symbol.linkage == Linkage::Imported && !is_driver_function(symbol.name);
+         });
+}
+
 class Compilation {
  public:
   Compilation(NvccCommand command, fs::path output, bool has_rdc_meaning)
@@ -52,10 +75,13 @@ class Compilation {
     try {
       if (const std::optional<int> status = skip_known_failure()) return *status;
       const Attempt whole(command_, output_);
-      if (whole.outcome().signal != 0 || !cause_may_be_cured(whole)) return whole.deliver({});
-      if (!whole.outcome().succeeded()) return compile_relocatable(whole.transcript().messages());
+      if (!whole.outcome().succeeded()) {
+        const bool is_final = whole.outcome().signal != 0 || is_beyond_rdc(whole.transcript().messages());
+        return is_final ? whole.deliver({}) : compile_relocatable(whole);
+      }
+      if (!is_file(whole.object())) return whole.deliver({});  // As with -Xcompiler -fsyntax-only.
       const std::optional<Record> record = judge(whole);
-      return record ? whole.deliver(record) : compile_relocatable({});
+      return record ? whole.deliver(record) : compile_relocatable(whole);
     } catch (const FormatError& error) {
       say(Severity::Warning, cat("compiling ", source_, " with plain -rdc=true, which may be slower\n",
                                  "autordc cannot read this toolkit's intermediate files: ", error.what()));
@@ -64,15 +90,6 @@ class Compilation {
   }
 
  private:
-  // A crash, a lack of memory or a full disk must not turn a file relocatable.
-  static bool cause_may_be_cured(const Attempt& whole) {
-    const std::string& messages = whole.transcript().messages();
-    return whole.outcome().succeeded() ||
-           !(messages.starts_with("nvcc fatal") || contains(messages, "died due to signal") ||
-             contains(messages, "Killed") || contains(messages, "Segmentation fault") ||
-             contains(messages, "No space left on device"));
-  }
-
   [[nodiscard]] Record start_record(const Transcript& transcript) const {
     Record record;
     record.source = source_;
@@ -148,8 +165,14 @@ class Compilation {
   }
 
   // If rdc fails too, its errors are the ones to show: none of them is one that rdc would have cured.
-  [[nodiscard]] int compile_relocatable(std::string_view whole_program_errors) const {
+  [[nodiscard]] int compile_relocatable(const Attempt& whole) const {
+    const std::string& whole_program_errors = whole.transcript().messages();
     const Relocatable result = try_relocatable();
+    if (result.record && is_ptxas_own_refusal(whole_program_errors, result.record->module)) {
+      std::error_code ignored;
+      if (result.attempt.object() == output_ && is_file(output_)) fs::remove(output_, ignored);
+      return whole.deliver({});
+    }
     if (result.record) {
       log(source_, ": relocatable, as whole-program mode cannot build it");
       remember_failure(result.record->module, whole_program_errors);

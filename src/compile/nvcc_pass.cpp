@@ -105,7 +105,9 @@ int compile_to_scratch(NvccCommand& command) {
     std::ranges::replace_if(
         name, [](char c) { return !is_word_character(c); }, '_');
     names.push_back(has(names, name) ? cat(name, '.', position) : name);
-    const fs::path object = new_scratch_folder() / cat(names.back(), ".o");
+    const bool keeps = original.has("keep") || original.has("save-temps");
+    const fs::path object =
+        (keeps ? fs::path(original.value("keep-dir").value_or(".")) : new_scratch_folder()) / cat(names.back(), ".o");
     if (const int status = compile_input(original, position, object)) return status;
     command.replace_input(position, object);
   }

@@ -103,11 +103,17 @@ class OptimisedLink {
       const std::string text = tools_.read(file);
       const std::vector<ptx::Symbol> symbols = ptx::parse(text);
       check_variables(source.second, symbols);
-      is_relocatable_ = is_relocatable_ || plan::prefers_relocatable_assembly(symbols);
+      // Whole-program ptxas would give an undefined variable a private copy, where nvlink refuses it.
+      const auto is_undefined_variable = [](const ptx::Symbol& symbol) {
+        return symbol.linkage == ptx::Linkage::Extern &&
+               (symbol.kind == ptx::Kind::Global || symbol.kind == ptx::Kind::Constant);
+      };
+      is_relocatable_ = is_relocatable_ || std::ranges::any_of(symbols, is_undefined_variable) ||
+                        plan::prefers_relocatable_assembly(symbols);
     }
   }
 
-  // A variable that host code can set must not have been taken for a constant, nor one left undefined be given a copy.
+  // A variable that host code can set must not have been taken for a constant.
   static void check_variables(const Members& members, const std::vector<ptx::Symbol>& symbols) {
     std::set<std::string_view> kept;
     for (const ptx::Symbol& symbol : symbols) kept.insert(symbol.name);

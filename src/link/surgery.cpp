@@ -3,6 +3,7 @@
 #include <set>
 
 #include "autordc/binary/fatbin.hpp"
+#include "autordc/record/shadow.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/registration.hpp"
 
@@ -190,16 +191,9 @@ void Surgery::bind_shadows(const IslandJob& job, const std::string& tag) {
   }
 }
 
-// Whole-program mode makes a shadow static, which changes its mangled name but not its demangled one.
 void Surgery::export_symbol(size_t object, std::string_view device_name, std::string_view name) {
   elf::Editor& copy = editor(object);
-  const elf::Symbol* symbol =
-      find_symbol(copy, [&](const elf::Symbol& other) { return other.is_defined() && other.name == device_name; });
-  const std::string readable = demangle(device_name);
-  if (symbol == nullptr) {
-    symbol = find_symbol(
-        copy, [&](const elf::Symbol& other) { return other.type() == STT_OBJECT && demangle(other.name) == readable; });
-  }
+  const elf::Symbol* symbol = find_host_symbol(copy.symbols(), device_name);
   if (symbol != nullptr) copy.add_alias(*symbol, name, STV_HIDDEN);
 }
 

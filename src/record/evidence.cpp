@@ -3,6 +3,7 @@
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/binary/host_symbols.hpp"
 #include "autordc/record/module_builder.hpp"
+#include "autordc/record/shadow.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/toolkit/lowered.hpp"
 #include "autordc/toolkit/registration.hpp"
@@ -59,7 +60,7 @@ void discount_constants(const LoweredCode& lowered, Module& module) {
 class WholeProgramReader {
  public:
   WholeProgramReader(const Transcript& transcript, std::string_view object)
-      : transcript_(transcript), headers_(transcript) {
+      : object_(object), transcript_(transcript), headers_(transcript) {
     for (const HostSymbol& symbol : read_host_symbols(object)) {
       if (symbol.defined) host_linkage_[symbol.name] = symbol.weak ? Linkage::Weak : Linkage::Strong;
     }
@@ -120,28 +121,41 @@ class WholeProgramReader {
   // Whole-program mode makes every variable static, so only a twin can tell which of them are provided.
   void add_variables(const PassFiles& files) {
     for (const RegisteredVariable& variable : files.variables) {
-      if (variable.is_extern && !is_used(variable, files)) continue;
+      if (variable.is_extern && !is_used_on_device(variable.name, files) && !is_used_on_host(variable, files)) continue;
       const LoweredVariable* lowered = files.lowered.variable(variable.name);
       const bool is_private = is_private_name(variable.name) || (lowered != nullptr && lowered->from_toolkit);
       const Linkage defined = is_private ? Linkage::Private : Linkage::Strong;
       builder_.add({variable.name, SymbolKind::Variable, variable.is_extern ? Linkage::Imported : defined, true});
     }
+    // One that is declared extern inside a function is not registered at all.
+    for (const std::string& name : files.lowered.uninitialised_variables()) {
+      const bool is_registered =
+          std::ranges::find(files.variables, name, &RegisteredVariable::name) != files.variables.end();
+      if (!is_registered && is_used_on_device(name, files))
+        builder_.add({name, SymbolKind::Variable, Linkage::Imported});
+    }
   }
 
-  bool is_used(const RegisteredVariable& variable, const PassFiles& files) {
-    const auto is_it = [&](uint32_t index) { return files.ptx[index].name == variable.name; };
+  static bool is_used_on_device(const std::string& name, const PassFiles& files) {
+    const auto is_it = [&](uint32_t index) { return files.ptx[index].name == name; };
     if (std::ranges::any_of(files.ptx,
-                            [&](const ptx::Symbol& user) { return std::ranges::any_of(user.mentions, is_it); })) {
+                            [&](const ptx::Symbol& user) { return std::ranges::any_of(user.mentions, is_it); }))
       return true;
-    }
     // The optimiser takes a private constant for zero, which leaves no trace in the PTX.
+    const LoweredVariable* lowered = files.lowered.variable(name);
+    return lowered != nullptr && lowered->is_const && files.lowered.reaches({name});
+  }
+
+  // Where the object cannot tell, any second mention of the identifier counts, which errs towards joining.
+  bool is_used_on_host(const RegisteredVariable& variable, const PassFiles& files) {
+    if (const std::optional<bool> is_used = is_shadow_used(object_, variable.name)) return *is_used;
     const LoweredVariable* lowered = files.lowered.variable(variable.name);
-    if (lowered != nullptr && lowered->is_const && files.lowered.reaches({variable.name})) return true;
     const size_t declarations = lowered != nullptr && lowered->from_toolkit ? 0 : 1;
     return count_in_host_code(MappedFile(transcript_.host_text()).bytes(), variable.identifier, headers_) >
            declarations;
   }
 
+  std::string_view object_;
   const Transcript& transcript_;
   ToolkitHeaders headers_;
   std::unordered_map<std::string_view, Linkage> host_linkage_;

@@ -69,6 +69,13 @@ size_t count_word(std::string_view text, std::string_view word) {
 }
 
 std::string demangle(std::string_view name) {
+  // Relocatable mode puts "__nv_static_<length>_<module ID>_" before a static kernel's or variable's name.
+  constexpr std::string_view kStaticPrefix = "__nv_static_";
+  if (name.starts_with(kStaticPrefix)) {
+    const size_t id_length = leading_number(name.substr(kStaticPrefix.size()));
+    if (id_length < name.size())
+      name.remove_prefix(std::min(name.size(), cat(kStaticPrefix, id_length, "__").size() + id_length));
+  }
   std::string mangled(name);
   if (!name.starts_with("_Z")) return mangled;
   const std::unique_ptr<char, decltype(&std::free)> readable(

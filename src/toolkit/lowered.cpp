@@ -1,5 +1,7 @@
 #include "autordc/toolkit/lowered.hpp"
 
+#include "autordc/toolkit/registration.hpp"
+
 namespace autordc {
 namespace {
 
@@ -84,6 +86,18 @@ void LoweredCode::read_members(std::string_view line, Class& type) {
 const LoweredVariable* LoweredCode::variable(std::string_view name) const {
   const auto found = variables_.find(name);
   return found == variables_.end() ? nullptr : &found->second;
+}
+
+Strings LoweredCode::uninitialised_variables() const {
+  Strings names;
+  for (const auto& [name, variable] : variables_) {
+    const bool is_compilers =
+        starts_with_any(name, {"_ZZ", "_ZT", "_ZG", "__T", "__nv", "__cuda"}) || is_private_name(name);
+    if (!is_compilers && !variable.from_toolkit && !contains(variable.text, "=") &&
+        !contains(variable.text, "__shared__"))
+      names.push_back(name);
+  }
+  return names;
 }
 
 bool LoweredCode::reaches(std::set<std::string_view> names) const {

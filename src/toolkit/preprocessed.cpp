@@ -44,7 +44,7 @@ ToolkitHeaders::ToolkitHeaders(const Transcript& transcript) {
 
 bool ToolkitHeaders::contains(std::string_view file) {
   if (const auto known = known_.find(file); known != known_.end()) return known->second;
-  // One lookup serves a whole folder. Debian has the toolkit's headers in /usr/include, so some go by their names.
+  // One lookup serves a whole folder. Some go by name: Debian has them in /usr/include, and cuRAND may be anywhere.
   const fs::path path(file);
   const std::string folder = path.parent_path() / "";
   auto [place, is_new] = known_.emplace(folder, false);
@@ -52,8 +52,8 @@ bool ToolkitHeaders::contains(std::string_view file) {
     const std::string real = real_path(folder) / "";
     place->second = std::ranges::any_of(folders_, [&real](const std::string& root) { return real.starts_with(root); });
   }
-  return known_[std::string(file)] =
-             place->second || starts_with_any(file, {"/usr/include/cu", "/usr/include/thrust/"});
+  return known_[std::string(file)] = place->second || path.filename().native().starts_with("curand_") ||
+                                     starts_with_any(file, {"/usr/include/cu", "/usr/include/thrust/"});
 }
 
 SourceDigests digest_sources(const Transcript& transcript) {
@@ -71,6 +71,7 @@ SourceDigests digest_sources(const Transcript& transcript) {
     for_each_source_line(text.bytes(), [&](std::string_view file, std::string_view line) {
       // A twin is compiled without this header's stubs.
       if (file.ends_with("/cuda_device_runtime_api.h")) return;
+      if (starts_with_any(line, {"#define ", "#undef "})) return;  // Only -g3 leaves these in.
       if (file.data() != last_file.data()) is_toolkits = headers.contains(last_file = file);
       line = trim(line);
       const bool has_string = contains(line, "\"");

@@ -54,6 +54,8 @@ Transcript::Transcript(std::string_view text, fs::path folder) : folder_(std::mo
       variables_[std::string(name)] = line.substr(name.size() + 1);
     } else if (Strings words = split_shell_command(line); !words.empty()) {
       shell_commands_.emplace_back(line);
+      words.erase(std::ranges::find(words.begin() + 1, words.end(), ">"),
+                  words.end());  // With --threads, output is redirected.
       steps_.push_back(std::move(words));
     }
   }
@@ -75,6 +77,9 @@ Strings Transcript::folders(const std::string& name) const {
 Strings Transcript::header_folders() const {
   Strings found = folders("INCLUDES");
   append(found, folders("SYSTEM_INCLUDES"));
+  // nvcc adds its own to those of the environment, where make may have put the user's.
+  const std::string top = variable("TOP");
+  std::erase_if(found, [&top](const std::string& folder) { return top.empty() || !folder.starts_with(top); });
   return found;
 }
 

@@ -87,6 +87,7 @@ Replay judge_preprocessor_option(std::string_view option) {
     return value.empty() || starts_with_any(value, {"@", "-", "=@"}) ? Replay::Unsafe : Replay::Keep;
   }
   if (starts_with_any(option, {"-Wp,", "-gcc", "-gen"})) return Replay::Unsafe;
+  if (is_one_of(option, {"-Wdeprecated", "-Wno-deprecated"})) return Replay::Keep;  // They set a macro.
   if (starts_with_any(option, {"-W", "-g", "-pedantic", "-L", "-l"}) ||
       is_one_of(option, {"-w", "-pipe", "-pg", "--coverage", "-shared", "-rdynamic", "-pie", "-no-pie"})) {
     return Replay::Drop;

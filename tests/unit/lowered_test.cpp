@@ -49,7 +49,7 @@ TEST_CASE("lowered code: what the real front end makes of shapes.cu" * needs("nv
 }
 
 TEST_CASE("lowered code: line markers tell the toolkit's code from the user's") {
-  const Transcript transcript("#$ INCLUDES=-I/toolkit/include\n");
+  const Transcript transcript("#$ TOP=/toolkit\n#$ INCLUDES=-I/toolkit/include\n");
   ToolkitHeaders headers(transcript);
   const LoweredCode code(R"(# 1 "/toolkit/include/curand.h"
 static __device__ __var_used__ const char *names[2];

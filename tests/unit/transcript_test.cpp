@@ -15,12 +15,13 @@ Strings target_names(const Transcript& transcript) {
 
 TEST_CASE("transcript: messages are told from variables and steps") {
   const Transcript transcript(
-      "#$ TOP=/cuda\n#$ INCLUDES=\"-I/a b\" -I/c\n#$ SYSTEM_INCLUDES=\"-isystem\" \"/d\"\n#$ gcc -DA=1 a.cu\n"
+      "#$ TOP=/cuda\n#$ INCLUDES=-Iusers \"-I/cuda/a b\" -I/cuda/c\n#$ SYSTEM_INCLUDES=\"-isystem\" \"/cuda/d\"\n#$ "
+      "gcc -DA=1 a.cu\n"
       "a.cu(1): error\n\n# --error 0x2 --\nno line end");
   CHECK(transcript.messages() == "a.cu(1): error\n\nno line end");
   CHECK(transcript.variable("TOP") == "/cuda");
   CHECK(transcript.variable("MISSING").empty());
-  CHECK(transcript.header_folders() == Strings{"/a b", "/c", "/d"});
+  CHECK(transcript.header_folders() == Strings{"/cuda/a b", "/cuda/c", "/cuda/d"});
   CHECK_REFUSED(transcript.tool("nvlink"), "has no nvlink");
 }
 

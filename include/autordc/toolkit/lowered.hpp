@@ -30,6 +30,9 @@ class LoweredCode {
   [[nodiscard]] const std::vector<LoweredFunction>& functions() const { return functions_; }
   [[nodiscard]] const LoweredVariable* variable(std::string_view name) const;
 
+  // The user's global and constant variables that are not private, and have no initialiser.
+  [[nodiscard]] Strings uninitialised_variables() const;
+
   // Whether a kernel or a variable's initialiser leads to one of `names`.
   [[nodiscard]] bool reaches(std::set<std::string_view> names) const;
 

@@ -11,6 +11,8 @@ constexpr std::string_view kRegisterLinkedPrefix = "__cudaRegisterLinkedBinary";
 // Part of the name of the constructor that registers a file's device code.
 constexpr std::string_view kRegistrationConstructor = "__sti____cudaRegisterAll";
 
+constexpr std::string_view kRegistrationCallback = "__nv_cudaEntityRegisterCallback";
+
 struct RegisteredVariable {
   std::string name;
   std::string identifier;  // As host code spells it, without scope.

@@ -78,7 +78,9 @@ int act_as_linker(const std::string& name, const Strings& arguments) {
     become(words);
   }
   LinkInputs inputs(command);
-  const bool has_device_code = std::ranges::any_of(inputs.objects(), &Object::has_device_code);
+  const bool has_device_code = std::ranges::any_of(inputs.objects(), [&inputs](const Object& object) {
+    return object.has_device_code && !inputs.files()[object.file].is_device_runtime();
+  });
   return (has_device_code ? link_with_device_code : link_host_code)(linker, arguments, command, inputs);
 }
 

@@ -1,5 +1,7 @@
 #include "autordc/link/inputs.hpp"
 
+#include <sys/stat.h>
+
 #include "autordc/binary/elf.hpp"
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/record/record.hpp"
@@ -9,6 +11,12 @@ namespace autordc {
 namespace {
 
 constexpr size_t kMostScriptDepth = 8;
+
+std::pair<dev_t, ino_t> identity_of(const fs::path& path) {
+  struct stat status {};
+  stat(path.c_str(), &status);
+  return {status.st_dev, status.st_ino};
+}
 
 // Copies the names into `pool`, so that the file's pages need not stay in memory.
 void move_names(std::vector<HostSymbol>& symbols, std::string& pool) {
@@ -33,7 +41,8 @@ void LinkInputs::add_library(const std::string& path) { add({.name = path, .word
 // NOLINTNEXTLINE(misc-no-recursion): scripts nest, to a bounded depth
 void LinkInputs::add(const LinkerInput& argument, const fs::path& path, Strings scripts) {
   const bool may_repeat = path.extension() != ".o";
-  if (const auto known = may_repeat ? libraries_.find(real_path(path)) : libraries_.end(); known != libraries_.end()) {
+  if (const auto known = may_repeat ? libraries_.find(identity_of(path)) : libraries_.end();
+      known != libraries_.end()) {
     if (argument.whole_archive && known->second < files_.size()) files_[known->second].argument = argument;
     return;
   }
@@ -48,7 +57,7 @@ void LinkInputs::add(const LinkerInput& argument, const fs::path& path, Strings 
       if (elf::is_elf(bytes) && elf::File(bytes).header().e_type == ET_DYN) file.kind = InputKind::SharedLibrary;
       add_object(path, {.bytes = bytes, .own_mapping = &mapping});
     } else if (scripts.size() < kMostScriptDepth && !contains(bytes, {"\0", 1})) {
-      libraries_[real_path(path)] = SIZE_MAX;
+      libraries_[identity_of(path)] = SIZE_MAX;
       scripts.push_back(path);
       for (const LinkerInput& named : linker_script_inputs(bytes, argument)) {
         const fs::path beside = path.parent_path() / named.name;
@@ -58,11 +67,11 @@ void LinkInputs::add(const LinkerInput& argument, const fs::path& path, Strings 
       return;
     }
     file.object_count = objects_.size() - file.first_object;
-    if (may_repeat && file.kind != InputKind::Object) libraries_[real_path(path)] = files_.size();
+    if (may_repeat && file.kind != InputKind::Object) libraries_[identity_of(path)] = files_.size();
     files_.push_back(std::move(file));
     if (files_.back().kind == InputKind::Object && files_.back().object_count == 1 && objects_.back().has_device_code) {
       symbols(objects_.size() - 1);  // While its pages are at hand.
-    } else {
+    } else if (files_.back().kind != InputKind::SharedLibrary) {
       mapping.release_pages();
     }
   } catch (const Error& error) {

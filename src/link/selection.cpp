@@ -1,9 +1,15 @@
 #include "autordc/link/selection.hpp"
 
+#include "autordc/support/error.hpp"
+#include "autordc/support/log.hpp"
+
 namespace autordc {
 
 Selection::Selection(LinkInputs& inputs, const Strings& required_symbols)
     : inputs_(inputs), linked_(inputs.objects().size()) {
+  has_device_archives_ = std::ranges::any_of(inputs.objects(), [&inputs](const Object& object) {
+    return !object.member_name.empty() && object.has_device_code && !inputs.files()[object.file].is_device_runtime();
+  });
   defined_.reserve(16 * inputs.objects().size());
   for (const std::string& name : required_symbols) undefined_.emplace(name, 0);
   for (const InputFile& file : inputs.files()) {
@@ -47,23 +53,38 @@ bool Selection::search(const InputFile& archive) {
 void Selection::link(size_t object) {
   if (linked_[object]) return;
   linked_[object] = true;
-  const bool is_shared = inputs_.file_of(object).kind == InputKind::SharedLibrary;
+  if (inputs_.file_of(object).kind == InputKind::SharedLibrary) return link_shared_library(object);
   const auto& private_names = inputs_.objects()[object].private_names;
   for (const HostSymbol& symbol : inputs_.symbols(object)) {
     if (!symbol.defined) {
-      if (!symbol.weak && !defined_.contains(symbol.name)) undefined_.emplace(symbol.name, object);
-    } else if (!private_names.contains(symbol.name)) {
-      const auto [place, is_new] = defined_.emplace(symbol.name, object);
-      if (!is_new && !is_shared && inputs_.file_of(place->second).kind == InputKind::SharedLibrary)
-        place->second = object;
-      if (is_new) undefined_.erase(symbol.name);
+      if (!symbol.weak && !undefined_.contains(symbol.name) && !definer(symbol.name))
+        undefined_.emplace(symbol.name, object);
+    } else if (!private_names.contains(symbol.name) && defined_.emplace(symbol.name, object).second) {
+      undefined_.erase(symbol.name);
     }
   }
 }
 
+// What a library leaves undefined takes archive members too, but only one with device code is of interest here.
+void Selection::link_shared_library(size_t object) {
+  try {
+    const elf::DynamicSymbols& library = shared_libraries_.emplace_back(object, inputs_.objects()[object].bytes).second;
+    std::erase_if(undefined_, [&library](const auto& entry) { return library.defines(entry.first); });
+  } catch (const FormatError& error) {
+    log("cannot read ", inputs_.name(object), ": ", error.what());
+  }
+  if (!has_device_archives_) return;
+  for (const HostSymbol& symbol : inputs_.symbols(object)) {
+    if (!symbol.defined && !symbol.weak && !definer(symbol.name)) undefined_.emplace(symbol.name, object);
+  }
+}
+
 std::optional<size_t> Selection::definer(std::string_view name) const {
-  const auto found = defined_.find(name);
-  return found == defined_.end() ? std::nullopt : std::optional(found->second);
+  if (const auto found = defined_.find(name); found != defined_.end()) return found->second;
+  for (const auto& [object, library] : shared_libraries_) {
+    if (library.defines(name)) return object;
+  }
+  return std::nullopt;
 }
 
 }  // namespace autordc

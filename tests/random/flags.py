@@ -43,4 +43,5 @@ def choose_options(rng: Random, program: Program, shared: bool) -> str:
         (0.05, ["-Xptxas -O1"]),
         (1 if shared else 0.2, ["-Xcompiler -fPIC"]),
     ]
-    return " ".join(rng.choice(choices) for odds, choices in odds_and_choices if rng.random() < odds)
+    options = " ".join(rng.choice(choices) for odds, choices in odds_and_choices if rng.random() < odds)
+    return options.replace("-Xptxas -O1", "") if "-G" in options else options  # ptxas refuses the two together.

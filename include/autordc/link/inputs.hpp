@@ -21,6 +21,8 @@ struct InputFile {
   size_t first_object = 0;
   size_t object_count = 0;
   std::vector<ar::IndexEntry> index;
+
+  [[nodiscard]] bool is_device_runtime() const { return path.ends_with("/libcudadevrt.a") && !argument.whole_archive; }
 };
 
 // An object file, an archive member, or a shared library.
@@ -68,7 +70,7 @@ class LinkInputs {
   std::vector<InputFile> files_;
   std::vector<Object> objects_;
   std::deque<MappedFile> mappings_;
-  std::map<fs::path, size_t> libraries_;
+  std::map<std::pair<dev_t, ino_t>, size_t> libraries_;
   std::deque<std::optional<std::vector<HostSymbol>>> symbols_;
   std::deque<std::string> name_pools_;
   Strings unreadable_;

@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "autordc/binary/dynamic_symbols.hpp"
 #include "autordc/link/inputs.hpp"
 
 namespace autordc {
@@ -24,11 +25,14 @@ class Selection {
 
  private:
   void link(size_t object);
+  void link_shared_library(size_t object);
   bool search(const InputFile& archive);
   void search_all();
 
   LinkInputs& inputs_;
+  bool has_device_archives_ = false;
   std::vector<bool> linked_;
+  std::vector<std::pair<size_t, elf::DynamicSymbols>> shared_libraries_;
   std::unordered_map<std::string_view, size_t> defined_;
   std::unordered_map<std::string_view, size_t> undefined_;
 };

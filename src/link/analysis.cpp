@@ -59,6 +59,20 @@ void Analysis::drop_pointer_joins(const plan::Island& island) {
   solve();
 }
 
+bool Analysis::provide_for_dead_code(const plan::Island& island, std::string_view errors) {
+  const auto is_missed = [errors](const DeviceSymbol& symbol) {
+    return symbol.linkage == Linkage::Imported && contains(errors, cat('\'', symbol.name, '\''));
+  };
+  bool changed = false;
+  for (const size_t index : island.members) {
+    DeviceUnit& unit = units_[index];
+    if (!unit.keeps_dead_code && std::ranges::any_of(unit.code()->symbols, is_missed))
+      changed = unit.keeps_dead_code = true;
+  }
+  if (changed) solve();
+  return changed;
+}
+
 std::optional<size_t> Analysis::covering_object(size_t unit) const {
   if (units_[unit].register_functions.empty()) return std::nullopt;
   const std::optional<size_t> object = selection_->definer(units_[unit].register_functions[0]);
@@ -80,6 +94,7 @@ std::vector<plan::Unit> Analysis::facts() {
                      .has_rdc_meaning = unit.record && unit.record->has_rdc_meaning,
                      .calls_runtime_stubs = unit.record && unit.record->calls_runtime_stubs,
                      .may_join_by_pointer = unit.may_join_by_pointer,
+                     .keeps_dead_code = unit.keeps_dead_code,
                      .covered_by = cover});
   }
   return facts;

@@ -46,11 +46,14 @@ std::vector<LinkedIsland> link_islands(const Analysis& analysis) {
   return islands;
 }
 
-// A join that only a pointer suggested may be a false one, and must not break a program that nvcc builds.
-bool drop_failed_pointer_join(Analysis& analysis, const std::vector<LinkedIsland>& islands) {
+// True if a failed island led to a new plan. A join that only a pointer suggested may be a false one,
+// and must not break a program that nvcc builds.
+bool replan_after_failure(Analysis& analysis, const std::vector<LinkedIsland>& islands) {
   for (size_t index = 0; index < islands.size(); ++index) {
+    if (islands[index].code) continue;
     const plan::Island island = analysis.plan().islands[index];
-    if (islands[index].code || !island.joined_by_pointer) continue;
+    if (analysis.provide_for_dead_code(island, islands[index].errors)) return true;
+    if (!island.joined_by_pointer) continue;
     warn_of_dropped_join(islands[index].job, islands[index].errors);
     analysis.drop_pointer_joins(island);
     return true;
@@ -98,7 +101,7 @@ std::optional<JoinedObjects> join_islands(Analysis& analysis) {
   do {
     if (report_obstacles(analysis)) return std::nullopt;
     islands = link_islands(analysis);
-  } while (drop_failed_pointer_join(analysis, islands));
+  } while (replan_after_failure(analysis, islands));
   std::erase_if(islands,
                 [&](const LinkedIsland& island) { return !island.code && may_stay_unlinked(analysis, island.job); });
   bool failed = false;

@@ -118,6 +118,15 @@ class Planner {
       if (symbols[index].registered || units_[unit].build == Build::ByHand) use({unit, index});
       if (symbols[index].shared_state) share(unit, symbols[index].name);
     }
+    use_dead_imports(unit);
+  }
+
+  void use_dead_imports(size_t unit) {
+    if (!units_[unit].keeps_dead_code) return;
+    const std::vector<DeviceSymbol>& symbols = best_known(unit).symbols;
+    for (uint32_t index = 0; index < symbols.size(); ++index) {
+      if (symbols[index].linkage == Linkage::Imported) use({unit, index});
+    }
   }
 
   void use(Place place) {
@@ -183,6 +192,7 @@ class Planner {
       plan_.modes[provider.unit] = std::max(plan_.modes[provider.unit], Mode::Lender);
       join({user, provider.unit, reason_for(symbol.kind), symbol.name});
       use(provider);
+      use_dead_imports(provider.unit);
     }
   }
 

@@ -19,6 +19,10 @@ class Analysis {
   // Plans again without the joins that pointers made in `island`.
   void drop_pointer_joins(const plan::Island& island);
 
+  // Plans again with providers for the dead code of the members whose imports nvlink's `errors` name.
+  // False if there are no such members left.
+  bool provide_for_dead_code(const plan::Island& island, std::string_view errors);
+
   [[nodiscard]] LinkInputs& inputs() const { return inputs_; }
   [[nodiscard]] const LinkerCommand& command() const { return command_; }
   [[nodiscard]] const std::deque<DeviceUnit>& units() const { return units_; }

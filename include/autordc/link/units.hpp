@@ -11,6 +11,7 @@ struct DeviceUnit {
   size_t object = 0;
   plan::Build build = plan::Build::WholeProgram;
   std::optional<Record> record{};
+  bool keeps_dead_code = false;
   bool is_merged = false;  // ld -r put it in one object with other whole-program code.
 
   // Of relocatable code.

@@ -24,6 +24,7 @@ struct Unit {
   bool has_rdc_meaning = false;
   bool calls_runtime_stubs = false;
   bool may_join_by_pointer = true;
+  bool keeps_dead_code = false;        // nvlink wants all its imports, as it does with -G.
   std::optional<size_t> covered_by{};  // The user's own device link that holds it.
 
   // What goes into a device link.

@@ -5,6 +5,7 @@ import math
 import sys
 
 LEFT, WIDTH, ROW, TOP, MOST = 150, 520, 26, 62, 16
+FONT = 'font-family="sans-serif" font-size="12"'
 SERIES = [("-dlto", 4, "#9aa5b1"), ("autordc", 5, "#2f7d32")]  # With the column of each in a row of results.
 
 
@@ -35,7 +36,5 @@ for index, row in enumerate(rows):
         speed = float(row[3]) / float(row[column])
         parts.append(bar(LEFT, y + 11 * offset, max(position(speed) - LEFT, 1.5), colour))
     parts.append(text(position(speed) + 5, y + 20, f"{speed:.1f}×"))
-print(
-    f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{bottom + 28}" font-family="sans-serif" font-size="12">'
-)
+print(f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{bottom + 28}" {FONT}>')
 print('<rect width="100%" height="100%" fill="#fff"/>', *parts, "</svg>", sep="\n")

@@ -38,7 +38,7 @@ LinkInputs::LinkInputs(const LinkerCommand& command) : command_(command) {
 
 void LinkInputs::add_library(const std::string& path) { add({.name = path, .word_count = 0}, path, {}); }
 
-// NOLINTNEXTLINE(misc-no-recursion): scripts nest, to a bounded depth
+// Scripts nest, to a bounded depth.
 void LinkInputs::add(const LinkerInput& argument, const fs::path& path, Strings scripts) {
   const bool may_repeat = path.extension() != ".o";
   if (const auto known = may_repeat ? libraries_.find(identity_of(path)) : libraries_.end();

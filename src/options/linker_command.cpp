@@ -63,7 +63,7 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
   return table;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): response files nest, to a bounded depth
+// Response files nest, to a bounded depth.
 void expand(const Strings& arguments, OptionsFileReader& files, int depth, Strings& words) {
   for (const std::string& argument : arguments) {
     if (argument.starts_with('@') && is_file(argument.substr(1))) {

@@ -41,7 +41,7 @@ class NvccParser {
  public:
   explicit NvccParser(NvccCommand& command) : command_(command) {}
 
-  // NOLINTNEXTLINE(misc-no-recursion): options files nest, to a bounded depth
+  // Options files nest, to a bounded depth.
   void parse(const std::vector<Word>& words, Origin origin, int depth = 0) {
     for (size_t at = 0; at < words.size(); ++at) {
       Argument argument = read_argument(words, at);

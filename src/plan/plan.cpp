@@ -213,12 +213,10 @@ class Planner {
     plan_.edges.push_back(edge);
   }
 
-  // NOLINTBEGIN(misc-no-recursion): a unit is promoted once
   void join_whole(const Edge& edge) {
     join(edge);
     for (const size_t unit : {edge.user, edge.provider}) promote(unit, edge.symbol);
   }
-  // NOLINTEND(misc-no-recursion)
 
   // True if it joined anything, after which more may match.
   bool join_by_pointer() {

@@ -70,7 +70,7 @@ bool write_all(int descriptor, std::string_view bytes) {
 
 std::string read_all(int descriptor) {
   std::string bytes;
-  std::array<char, 1U << 16U> block;  // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
+  std::array<char, 1U << 16U> block;
   while (true) {
     const ssize_t count = read(descriptor, block.data(), block.size());
     if (count == 0 || (count < 0 && errno != EINTR)) return bytes;

@@ -126,7 +126,10 @@ std::pair<size_t, size_t> release_of(std::string_view version) {
 void add_other_toolkits(const DeviceFailure& failure, std::vector<Note>& notes) {
   const std::string_view errors = failure.errors;
   const bool is_newer = contains(errors, "newer than toolkit") || contains(errors, "Unsupported .version");
-  if (!is_newer && !contains(errors, "is incompatible with target ABI version")) return;
+  // CUDA 12.0 misreads a newer cubin's header as that of a 32-bit one.
+  const bool is_other =
+      contains(errors, "is incompatible with target ABI version") || contains(errors, "size does not match target");
+  if (!is_newer && !is_other) return;
   for (const IslandMember& member : failure.members) {
     const bool is_known = !member.toolkit_version.empty();
     if (is_known ? release_of(member.toolkit_version) <= release_of(failure.toolkit_version)

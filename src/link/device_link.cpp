@@ -10,7 +10,6 @@
 #include "autordc/support/message.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/support/settings.hpp"
-#include "autordc/toolkit/registration.hpp"
 #include "autordc/toolkit/toolkit.hpp"
 
 namespace autordc {

@@ -65,8 +65,13 @@ bool foreign_code_needs_lto(const IslandJob& job) {
 
 }  // namespace
 
-DeviceTools::DeviceTools(const IslandJob& job) : job_(job), folder_(new_scratch_folder()) {
-  island_name_ = cat("the island of ", job.members[0].name);
+DeviceTools::DeviceTools(const IslandJob& job)
+    : job_(job),
+      folder_(new_scratch_folder()),
+      island_name_(cat("the island of ", job.members[0].name)),
+      selection_options_(selection_options(job)),
+      has_debug_code_(has_debug_code(job)),
+      foreign_code_needs_lto_(foreign_code_needs_lto(job)) {
   for (const Member& member : job.members) {
     for (const std::string_view bytes : member.fatbins) {
       const std::string name = new_name(".fatbin", member.name);
@@ -74,7 +79,6 @@ DeviceTools::DeviceTools(const IslandJob& job) : job_(job), folder_(new_scratch_
       fatbin_files_[member.unit].push_back(name);
     }
   }
-  write_file(folder_ / "selection", selection_options(job));
 }
 
 Strings DeviceTools::fatbin_files(const Member& member) const { return fatbin_files_.at(member.unit); }
@@ -99,7 +103,7 @@ void DeviceTools::run_tool(const Strings& words) {
 // Without -ignore-host-info, nvlink drops kernels and variables that are used only from outside the island.
 Strings DeviceTools::nvlink_words(const std::string& architecture, const Strings& files, bool selects_kernels) {
   const std::string list = new_name(".list", "");
-  write_file(folder_ / list, cat(join(files, " "), ' ', selects_kernels ? read("selection") : ""));
+  write_file(folder_ / list, cat(join(files, " "), ' ', selects_kernels ? selection_options_ : ""));
   return {toolkit().nvlink, "-m64", "--arch=sm_" + architecture, "-ignore-host-info", "--options-file", list};
 }
 
@@ -143,8 +147,8 @@ std::string DeviceTools::assemble(const std::string& ptx, const std::string& arc
 std::string DeviceTools::link(const Strings& files, const std::string& architecture, bool selects_kernels) {
   std::string output = new_name(".cubin", island_name_);
   Strings words = nvlink_words(architecture, files, selects_kernels);
-  if (has_debug_code(job_)) words.emplace_back("-g");
-  if (foreign_code_needs_lto(job_)) {
+  if (has_debug_code_) words.emplace_back("-g");
+  if (foreign_code_needs_lto_) {
     append(words, {"-dlto", "-nvvmpath=" + toolkit().nvvm_folder().native()});
     // CUDA 12.0 expects libcudadevrt in such a link, and drops it again if nothing uses it.
     const auto is_runtime = [](const Member& member) { return member.build == plan::Build::DeviceRuntime; };
@@ -163,7 +167,7 @@ std::string DeviceTools::pack(const std::vector<PackedImage>& images, Packing pa
   const std::string options = cat(packing == Packing::WholeProgram ? "" : "--compile-only ", join(ptxas_options, " "));
   if (!options.empty()) words.push_back("--cmdline=" + options + ' ');
   if (packing != Packing::WholeProgram) words.emplace_back(packing == Packing::Linked ? "--link" : "--device-c");
-  if (has_debug_code(job_)) append(words, {"-g", "--ident=island"});
+  if (has_debug_code_) append(words, {"-g", "--ident=island"});
   for (const PackedImage& image : images) {
     words.push_back(cat("--image3=kind=", image.target.is_ptx() ? "ptx" : "elf", ",sm=", image.target.architecture(),
                         ",file=", image.file));

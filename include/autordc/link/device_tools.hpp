@@ -46,6 +46,9 @@ class DeviceTools {
   const IslandJob& job_;
   fs::path folder_;
   std::string island_name_;
+  std::string selection_options_;
+  bool has_debug_code_;
+  bool foreign_code_needs_lto_;
   std::map<size_t, Strings> fatbin_files_;
   std::mutex mutex_;
   std::map<std::string, std::string> user_names_;

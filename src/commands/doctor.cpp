@@ -1,6 +1,5 @@
-#include <array>
-
 // Checks the set-up by using it.
+#include <array>
 #include <set>
 
 #include "autordc/commands/commands.hpp"

@@ -24,11 +24,19 @@ void mirror(const fs::path& from, const fs::path& to, const Wanted& wanted) {
   }
 }
 
+// A script named nvcc may lie far from its toolkit, or, as Debian's does, be nearer to the headers than nvcc is.
+fs::path toolkit_bin_folder() {
+  fs::path beside = real_nvcc().parent_path();
+  const bool is_in_toolkit =
+      is_file(beside / "nvcc.profile") || is_file(beside.parent_path() / "include/cuda_runtime.h");
+  return is_in_toolkit ? beside : fs::path(toolkit().bin_folder);
+}
+
 // The toolkit as a tree of links, with autordc as its nvcc. Tools find the rest from there, or from CUDA_HOME.
 // That nvcc is a script, so that following links does not lead out of the tree.
 fs::path stand_in_toolkit() {
-  const fs::path bin = real_nvcc().parent_path();
-  fs::path root = state_folder() / cat("cuda-", digest_of(real_nvcc().native()).substr(0, 16));
+  const fs::path bin = toolkit_bin_folder();
+  fs::path root = state_folder() / cat("cuda-", digest_of(real_nvcc().native(), bin.native()).substr(0, 16));
   fs::create_directories(root / "bin");
   mirror(bin.parent_path(), root, [](const std::string& name) { return name != "bin"; });
   mirror(bin, root / "bin", is_toolkit_program);

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "autordc/support/lifetime.hpp"
-#include "autordc/toolkit/toolkit.hpp"
+#include "autordc/toolkit/real_nvcc.hpp"
 
 namespace autordc {
 namespace {

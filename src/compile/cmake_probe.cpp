@@ -2,7 +2,7 @@
 
 #include "autordc/options/words.hpp"
 #include "autordc/support/hook_folder.hpp"
-#include "autordc/toolkit/toolkit.hpp"
+#include "autordc/toolkit/real_nvcc.hpp"
 #include "autordc/toolkit/transcript.hpp"
 
 namespace autordc {

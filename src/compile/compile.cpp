@@ -8,8 +8,8 @@
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/support/settings.hpp"
+#include "autordc/toolkit/real_nvcc.hpp"
 #include "autordc/toolkit/registration.hpp"
-#include "autordc/toolkit/toolkit.hpp"
 #include "autordc/twin/recipe.hpp"
 #include "autordc/twin/twin.hpp"
 

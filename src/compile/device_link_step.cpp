@@ -5,7 +5,7 @@
 #include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/settings.hpp"
-#include "autordc/toolkit/toolkit.hpp"
+#include "autordc/toolkit/real_nvcc.hpp"
 
 namespace autordc {
 namespace {

@@ -34,9 +34,10 @@ HostLink ask_nvcc(NvccCommand command) {
 std::optional<Command> direct_host_link(const NvccCommand& command) {
   const bool is_simple = !command.has("run") && !command.has("verbose") && !command.has("time") &&
                          !command.has("lib") && std::ranges::none_of(command.inputs(), is_scratch_path);
-  if (!is_simple || !cache().usable() || !is_file(real_nvcc().parent_path() / "nvcc.profile")) return std::nullopt;
+  const std::optional<fs::path>& nvcc = nvcc_program();
+  if (!is_simple || !cache().usable() || !nvcc) return std::nullopt;
   Hasher key;
-  key.add("host link").add(toolkit().identity).add(read_file(real_nvcc().parent_path() / "nvcc.profile"));
+  key.add("host link").add(toolkit().identity).add(read_file(nvcc->parent_path() / "nvcc.profile"));
   key.add(fs::current_path().native());
   for (const Argument& argument : command.arguments()) key.add(argument.spelling);
   for (const char* name : {"PATH", "LD_LIBRARY_PATH", "LIBRARIES", "NVCC_CCBIN"}) key.add(environment(name));

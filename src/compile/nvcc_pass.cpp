@@ -10,7 +10,7 @@
 #include "autordc/support/lifetime.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/support/settings.hpp"
-#include "autordc/toolkit/toolkit.hpp"
+#include "autordc/toolkit/real_nvcc.hpp"
 
 namespace autordc {
 namespace {

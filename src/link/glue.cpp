@@ -127,10 +127,8 @@ std::string glue_source(const std::vector<GlueMember>& members, bool is_linked, 
 // The compiler that drives the link knows its target, so it comes first.
 Strings glue_compilers() {
   Strings compilers;
-  for (const std::string& name :
-       {environment("COLLECT_GCC"), std::string("cc"), std::string("gcc"), std::string("clang")}) {
-    if (const std::optional<fs::path> path = name.empty() ? std::nullopt : find_program(name))
-      compilers.push_back(*path);
+  for (const std::string& name : Strings{link_driver().value_or("cc"), "cc", "gcc", "clang"}) {
+    if (const std::optional<fs::path> path = find_program(name)) compilers.push_back(*path);
   }
   return compilers;
 }

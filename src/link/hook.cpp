@@ -15,8 +15,8 @@ namespace {
 // Where the compiler would have looked next: gcc passes its folders in COMPILER_PATH, and clang looks beside itself.
 std::string real_linker(const std::string& name) {
   Strings folders = split(environment("COMPILER_PATH"), ':');
-  const fs::path driver = parent_executable();
-  if (contains(driver.filename().native(), "clang")) folders.push_back(driver.parent_path());
+  const std::optional<fs::path> driver = link_driver();
+  if (driver && contains(driver->filename().native(), "clang")) folders.push_back(driver->parent_path());
   append(folders, program_folders());
   for (const std::string& folder : folders) {
     if (const fs::path path = fs::path(folder) / name; is_program(path) && !is_autordc(path)) return path;

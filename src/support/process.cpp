@@ -176,6 +176,14 @@ int relay(const Outcome& outcome) {
   return outcome.status;
 }
 
+// gcc names itself to its children. clang does not, but starts the linker directly.
+std::optional<fs::path> link_driver() {
+  if (const char* gcc = std::getenv("COLLECT_GCC")) return gcc;
+  fs::path parent = parent_executable();
+  if (!contains(parent.filename().native(), "clang")) return std::nullopt;
+  return parent;
+}
+
 void become(const Strings& words, const Environment& environment) {
   log("exec: ", shell_line(words));
   const std::string program = program_path(words[0]);

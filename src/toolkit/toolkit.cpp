@@ -1,67 +1,16 @@
 #include "autordc/toolkit/toolkit.hpp"
 
-#include <glob.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "autordc/support/cache.hpp"
 #include "autordc/support/hash.hpp"
-#include "autordc/support/hook_folder.hpp"
 #include "autordc/support/lifetime.hpp"
 #include "autordc/support/process.hpp"
-#include "autordc/support/settings.hpp"
 #include "autordc/toolkit/transcript.hpp"
 
 namespace autordc {
 namespace {
-
-// Last first, which puts newer versions before older ones.
-Strings matching_paths(const std::string& pattern) {
-  glob_t found{};
-  glob(pattern.c_str(), 0, nullptr, &found);
-  Strings paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  std::ranges::reverse(paths);
-  return paths;
-}
-
-// nvcc looks for its profile beside the name that it was started by, so a lone link to it does not work.
-fs::path beside_its_profile(const fs::path& nvcc) {
-  const fs::path real = real_path(nvcc);
-  return !is_file(nvcc.parent_path() / "nvcc.profile") && is_file(real.parent_path() / "nvcc.profile") ? real : nvcc;
-}
-
-// ccache's link named nvcc would look for the next nvcc on PATH, and find us again.
-std::optional<fs::path> first_real_nvcc(const Strings& folders) {
-  for (const std::string& folder : folders) {
-    const fs::path nvcc = fs::path(folder) / "nvcc";
-    if (is_program(nvcc) && !is_autordc(nvcc) && real_path(nvcc).filename() != "ccache") return fs::absolute(nvcc);
-  }
-  return std::nullopt;
-}
-
-Strings usual_folders() {
-  Strings folders;
-  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"}) {
-    if (!environment(name).empty()) folders.push_back(environment(name) + "/bin");
-  }
-  const std::string wheels = own_executable().parent_path().parent_path() / "lib/python3*/site-packages/nvidia/cu*/bin";
-  for (const std::string& pattern : Strings{wheels, "/usr/local/cuda/bin", "/usr/local/cuda-*/bin", "/opt/cuda/bin"}) {
-    append(folders, matching_paths(pattern));
-  }
-  return folders;
-}
-
-fs::path find_nvcc() {
-  if (const std::string& named = settings().nvcc; !named.empty()) {
-    const std::optional<fs::path> nvcc = named == "nvcc" ? first_real_nvcc(program_folders()) : find_program(named);
-    if (nvcc && !is_autordc(*nvcc)) return *nvcc;
-    throw Error("AUTORDC_NVCC names ", named, nvcc ? ", which is autordc itself" : ", which is not a program",
-                "\nfix: set AUTORDC_NVCC to the real nvcc, or unset it");
-  }
-  if (const auto nvcc = first_real_nvcc(program_folders())) return *nvcc;
-  if (const auto nvcc = first_real_nvcc(usual_folders())) return *nvcc;
-  throw Error("there is no nvcc on PATH, in CUDA_HOME or in /usr/local/cuda\n",
-              "fix: install the CUDA Toolkit, or set AUTORDC_NVCC to its nvcc");
-}
 
 std::string first_file(const Strings& folders, const Strings& names) {
   for (const std::string& folder : folders) {
@@ -79,10 +28,37 @@ std::string release_number(std::string_view banner) {
   return std::string(trim(take_line(banner)));
 }
 
+// nvcc prints its variables before it finds that it cannot use this input.
+Transcript ask_for_variables(Strings options) {
+  options.insert(options.begin(), {real_nvcc(), "-v", "__autordc_probe"});
+  return Transcript(run({.words = std::move(options)}).errors);
+}
+
+// It answers nvcc's one question, which is what the host compiler is.
+fs::path stand_in_host_compiler() {
+  utsname system{};
+  uname(&system);
+  const std::string_view processor = std::string_view(system.machine) == "aarch64" ? "AARCH64" : "X86_64";
+  fs::path script = new_scratch_folder() / "gcc";
+  write_file_atomically(script, cat("#!/bin/sh\necho '__NV_GNUC__ 11\n__NV_LINUX__\n__NV_", processor, "__'\n"),
+                        S_IRWXU);
+  return script;
+}
+
+// nvcc says nothing without a gcc on PATH, which a build that names its compiler with -ccbin need not have.
+Transcript nvcc_variables() {
+  Transcript usual = ask_for_variables({});
+  if (!usual.variable("PATH").empty()) return usual;
+  Transcript second = ask_for_variables({"-ccbin", stand_in_host_compiler()});
+  if (!second.variable("PATH").empty()) return second;
+  throw Error(real_nvcc().native(), " does not say where its tools are\n", trim(usual.messages()),
+              "\nfix: set AUTORDC_NVCC to the nvcc of a whole CUDA Toolkit");
+}
+
 Toolkit probe(const std::string& identity) {
-  // nvcc prints its variables before it finds that it cannot use this input.
-  const Transcript transcript(run({.words = {real_nvcc(), "-v", "__autordc_probe"}}).errors);
+  const Transcript transcript = nvcc_variables();
   Toolkit found;
+  found.bin_folder = transcript.variable("_HERE_");
   found.version = release_number(run({.words = {real_nvcc(), "--version"}}).output);
   found.identity = identity;
   found.nvlink = transcript.tool("nvlink");
@@ -99,11 +75,6 @@ Toolkit probe(const std::string& identity) {
 
 }  // namespace
 
-const fs::path& real_nvcc() {
-  static const fs::path path = beside_its_profile(find_nvcc());
-  return path;
-}
-
 fs::path Toolkit::nvvm_folder() const {
   if (libnvvm.ends_with("/lib64/libnvvm.so")) return fs::path(libnvvm).parent_path().parent_path();
   fs::path folder = new_scratch_folder();
@@ -114,15 +85,15 @@ fs::path Toolkit::nvvm_folder() const {
 
 const Toolkit& toolkit() {
   static const Toolkit instance = [] {
-    const fs::path nvcc = real_path(real_nvcc());
-    // A script named nvcc may stand for another toolkit each time.
-    if (!is_file(nvcc.parent_path() / "nvcc.profile")) {
+    const std::optional<fs::path>& program = nvcc_program();
+    if (!program) {
       Toolkit found = probe({});
       found.identity = digest_of(found.version, found.nvlink);
       return found;
     }
+    const fs::path nvcc = real_path(*program);
     const std::string identity =
-        digest_of(real_nvcc().native(), nvcc.native(),
+        digest_of(program->native(), nvcc.native(),
                   cat(fs::last_write_time(nvcc).time_since_epoch().count(), ' ', fs::file_size(nvcc)));
     return cache().remember(digest_of("toolkit", identity), [&identity] { return probe(identity); });
   }();

@@ -43,7 +43,8 @@ CompiledTwin run_twin_command(const Command& command, const fs::path& scratch) {
 
 fs::path host_compiler(const Recipe& recipe) {
   Strings folders = trusted_program_folders();
-  if (const fs::path driver = environment("COLLECT_GCC"); driver.is_absolute()) folders.push_back(driver.parent_path());
+  if (const std::optional<fs::path> driver = link_driver(); driver && driver->is_absolute())
+    folders.push_back(driver->parent_path());
   const std::optional<fs::path> path = find_program(recipe.host_compiler, folders);
   if (!path)
     throw Error("its host compiler, ", recipe.host_compiler, ", is not on PATH\nfix: put it on PATH for the link");

@@ -39,6 +39,9 @@ Outcome run(const Command& command);
 // Prints what the program printed, and ends as it did: returns its status, or throws Interrupted with its signal.
 int relay(const Outcome& outcome);
 
+// The gcc or clang that started this process as its linker, if one did.
+std::optional<fs::path> link_driver();
+
 // Replaces this process.
 [[noreturn]] void become(const Strings& words, const Environment& environment = {});
 

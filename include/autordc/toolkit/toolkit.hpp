@@ -1,16 +1,14 @@
-// Finds the real nvcc and the tools that come with it.
+// The tools and libraries that come with the real nvcc.
 #pragma once
 
-#include "autordc/support/files.hpp"
+#include "autordc/toolkit/real_nvcc.hpp"
 
 namespace autordc {
 
-// AUTORDC_NVCC, else the next nvcc on PATH, then CUDA_HOME and the usual places. Never autordc itself.
-const fs::path& real_nvcc();
-
 struct Toolkit {
-  std::string version;   // Such as "13.0.88".
-  std::string identity;  // Changes when the toolkit does.
+  std::string version;     // Such as "13.0.88".
+  std::string identity;    // Changes when the toolkit does.
+  std::string bin_folder;  // Where nvcc itself is, whatever script started it.
   std::string nvlink, ptxas, fatbinary;
   std::string libnvvm;         // Empty if it is missing, which rules out LTO.
   std::string device_runtime;  // libcudadevrt.a, or empty.
@@ -18,7 +16,7 @@ struct Toolkit {
   bool lto_takes_options = false;  // Whether nvlink has -Xnvvm.
 
   static auto fields(auto& self) {
-    return std::tie(self.version, self.identity, self.nvlink, self.ptxas, self.fatbinary, self.libnvvm,
+    return std::tie(self.version, self.identity, self.bin_folder, self.nvlink, self.ptxas, self.fatbinary, self.libnvvm,
                     self.device_runtime, self.library_folders, self.lto_takes_options);
   }
 

@@ -84,12 +84,26 @@ LinkerCommand link_of(const Strings& inputs) {
   return command;
 }
 
+// Which objects go into which program is known only to the build.
+void warn_of_several_programs(LinkInputs& inputs) {
+  const auto is_main = [](const HostSymbol& symbol) { return symbol.defined && symbol.name == "main"; };
+  Strings starts;
+  for (size_t object = 0; object < inputs.objects().size(); ++object) {
+    if (std::ranges::any_of(inputs.symbols(object), is_main)) starts.push_back(inputs.name(object));
+  }
+  if (starts.size() < 2) return;
+  say(Severity::Note,
+      cat("these files are explained as one program, though ", starts.size(), " of them define main, such as\n",
+          starts[0], " and ", starts[1], "\nfix: name the folders or objects of one program to see its own islands"));
+}
+
 }  // namespace
 
 int explain(const Strings& arguments) {
   const Request request = read_request(arguments);
   const LinkerCommand command = link_of(request.inputs);
   LinkInputs inputs(command);
+  warn_of_several_programs(inputs);
   const auto show = request.format == "json"  ? explanation::as_json
                     : request.format == "dot" ? explanation::as_dot
                                               : explanation::as_text;

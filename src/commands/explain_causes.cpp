@@ -46,7 +46,6 @@ class CauseFinder {
     causes_.push_back({std::move(kind), std::move(symbol), other, std::move(text), std::move(remedy)});
   }
 
-  // The record does not keep whole-program mode's error, so it is told from what the code holds.
   void add_compile_causes() {
     for (const plan::Edge& edge : plan_.edges) {
       if (edge.user == index_ && edge.reason <= plan::Reason::Kernel) add_call(edge.symbol, edge.provider);
@@ -67,14 +66,15 @@ class CauseFinder {
   }
 
   void add_refusal() {
+    if (const std::string& error = unit_.record->whole_program_error; !error.empty()) {
+      return add("demands-rdc", {}, {}, "without -rdc, nvcc stops at " + error, "mend or remove what that error names");
+    }
     if (unit_.record->has_rdc_meaning) {
       return add("demands-rdc", {}, {},
                  "it was compiled with -rdc, and its code is different without, or does not compile",
                  "remove what depends on __CUDACC_RDC__; plain `nvcc -c` shows any error");
     }
-    add("demands-rdc", {}, {},
-        "nvcc compiles it only with -rdc: a header demands that, or a device variable is inline, or is declared extern "
-        "and then defined",
+    add("demands-rdc", {}, {}, "nvcc compiles it only with -rdc",
         "compile it with plain `nvcc -c`, and remove what the error names");
   }
 

@@ -167,7 +167,7 @@ class Compilation {
   // If rdc fails too, its errors are the ones to show: none of them is one that rdc would have cured.
   [[nodiscard]] int compile_relocatable(const Attempt& whole) const {
     const std::string& whole_program_errors = whole.transcript().messages();
-    const Relocatable result = try_relocatable();
+    Relocatable result = try_relocatable();
     if (result.record && is_ptxas_own_refusal(whole_program_errors, result.record->module)) {
       std::error_code ignored;
       if (result.attempt.object() == output_ && is_file(output_)) fs::remove(output_, ignored);
@@ -176,6 +176,9 @@ class Compilation {
     if (result.record) {
       log(source_, ": relocatable, as whole-program mode cannot build it");
       remember_failure(result.record->module, whole_program_errors);
+      // An importer may skip the failing attempt next time, and its object must come out the same.
+      if (imports_of_kernels(result.record->module).empty())
+        result.record->whole_program_error = first_source_error(whole_program_errors);
     }
     return result.attempt.deliver(result.record);
   }

@@ -19,6 +19,7 @@ Record version_1_record(std::string_view object) {
   const Record& record = records[0];
   CHECK(record.toolkit_version == trim(read_file(fixture("record-v1/toolkit-version.txt"))));
   CHECK(record.targets == std::vector<Target>{{"90", ""}, {"90", "90"}});
+  CHECK(record.whole_program_error.empty());
   CHECK(!record.has_rdc_meaning);
   CHECK(!record.calls_runtime_stubs);
   CHECK(!record.uses_openmp);

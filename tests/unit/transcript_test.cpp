@@ -65,5 +65,13 @@ TEST_CASE("transcript: only the warnings that the link mends are dropped") {
   CHECK(without_mended_warnings("a.cu(1): error #20044-D: extern") == "a.cu(1): error #20044-D: extern");
 }
 
+TEST_CASE("transcript: the first error in the source is the same on any terminal") {
+  CHECK(first_source_error("a.cu(1): warning: no error\na.cu(2): error: one\na.cu(3): error: two\n") ==
+        "a.cu(2): error: one");
+  CHECK(first_source_error("\033[01m\033[Kb.cu:2:1:\033[m\033[K \033[01;31m\033[Kerror: \033[m\u2018t\u2019\r\n") ==
+        "b.cu:2:1: error: 't'");
+  CHECK(first_source_error("ptxas fatal   : Unresolved extern function 'f'\ncollect2: error: ld\n").empty());
+}
+
 }  // namespace
 }  // namespace autordc::test

@@ -53,7 +53,8 @@ struct Record {
   std::string source;  // As given to the compiler.
   std::string toolkit_version;
   bool relocatable = false;
-  bool has_rdc_meaning = false;  // The user asked for rdc, and let autordc decide.
+  std::string whole_program_error;  // Why it is relocatable, where its imports do not show that.
+  bool has_rdc_meaning = false;     // The user asked for rdc, and let autordc decide.
   bool calls_runtime_stubs = false;
   bool uses_openmp = false;
   std::vector<Target> targets;
@@ -63,8 +64,9 @@ struct Record {
   std::optional<Twin> twin;
 
   static auto fields(auto& self) {
-    return std::tie(self.source, self.toolkit_version, self.relocatable, self.has_rdc_meaning, self.calls_runtime_stubs,
-                    self.uses_openmp, self.targets, self.options, self.module, self.recipe, self.twin);
+    return std::tie(self.source, self.toolkit_version, self.relocatable, self.whole_program_error, self.has_rdc_meaning,
+                    self.calls_runtime_stubs, self.uses_openmp, self.targets, self.options, self.module, self.recipe,
+                    self.twin);
   }
 };
 

@@ -55,4 +55,7 @@ class Transcript {
 // `messages` without the warnings about whole-program mode that autordc's link makes untrue.
 std::string without_mended_warnings(std::string_view messages);
 
+// The first error that names a place in the source, the same on any terminal. Empty if there is none.
+std::string first_source_error(std::string_view messages);
+
 }  // namespace autordc

@@ -13,6 +13,7 @@ namespace {
 std::string& field(Record& record, const std::string& name) {
   if (name == "source") return record.source;
   if (name == "toolkit-version") return record.toolkit_version;
+  if (name == "whole-program-error") return record.whole_program_error;
   if (name == "virtual-architecture") return record.targets.at(0).virtual_architecture;
   if (name == "real-architecture") return record.targets.at(0).real_architecture;
   if (name == "nvvm-option") return record.options.nvvm.emplace_back();
@@ -43,6 +44,9 @@ std::string forged(std::string_view object, const Strings& changes) {
   for (size_t at = 0; at < changes.size(); at += 2) {
     if (changes[at] == "version") {
       version = static_cast<uint32_t>(leading_number(changes.at(at + 1)));
+    } else if (changes[at] == "kernel-bytes") {
+      std::ranges::find(record.module.symbols, SymbolKind::Kernel, &DeviceSymbol::kind)->bytes =
+          leading_number(changes.at(at + 1));
     } else {
       field(record, changes[at]) = changes.at(at + 1);
     }

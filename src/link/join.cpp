@@ -30,11 +30,12 @@ std::vector<LinkedIsland> link_islands(const Analysis& analysis) {
     IslandJob job = describe_island(analysis, island);
     // Only the plain link is sure to refuse two definitions.
     if (!island.duplicates.empty()) job.options.lto_obstacle = "a symbol is defined twice";
-    islands.push_back({std::move(job)});
+    std::string errors = island.joined_by_pointer ? surgery_obstacle(analysis, job) : "";
+    islands.push_back({std::move(job), std::nullopt, std::move(errors)});
   }
   Progress progress("linking device code", islands.size());
   for_each_in_parallel(islands.size(), [&](size_t index) {
-    try_link(islands[index]);
+    if (islands[index].errors.empty()) try_link(islands[index]);
     progress.finish_one();
   });
   // Plain -rdc forgives what only a kernel that is never launched lacks.

@@ -61,6 +61,21 @@ std::map<std::string, std::string> island_names(const Module& own, const Member&
 
 }  // namespace
 
+std::string surgery_obstacle(const Analysis& analysis, const IslandJob& job) {
+  for (const Member& member : job.members) {
+    const DeviceUnit& unit = analysis.units()[member.unit];
+    if (member.mode == plan::Mode::Promoted && unit.is_merged) {
+      return cat(member.name, " must join a device link, but a partial link (ld -r) merged it with other files\n",
+                 "fix: link its own object, or compile it with -dc");
+    }
+    if (!member.only_lends() && is_slim_lto_object(analysis.inputs().objects()[unit.object].bytes)) {
+      return cat(member.name, " must join a device link, but holds only the host compiler's IR\n",
+                 "fix: compile it with -Xcompiler -fno-lto");
+    }
+  }
+  return {};
+}
+
 elf::Editor& Surgery::editor(size_t object) {
   const Object& original = analysis_.inputs().objects()[object];
   const auto [place, is_new] = editors_.try_emplace(object, original.bytes);
@@ -98,10 +113,6 @@ std::string Surgery::marker(size_t object) {
 
 GlueMember Surgery::promote(const Member& member, const std::string& tag, size_t position) {
   const DeviceUnit& unit = analysis_.units()[member.unit];
-  if (unit.is_merged) {
-    throw Error(member.name, " must join a device link, but a partial link (ld -r) merged it with other files\n",
-                "fix: link its own object, or compile it with -dc");
-  }
   GlueMember glue;
   glue.suffix = cat(tag, '_', position);
   glue.open_function = cat(kRegisterLinkedPrefix, unit.own().id, glue.suffix);
@@ -140,16 +151,12 @@ GlueMember Surgery::adopt(const Member& member, const std::string& tag) {
 }
 
 std::vector<GlueMember> Surgery::join_island(const IslandJob& job) {
+  if (const std::string obstacle = surgery_obstacle(analysis_, job); !obstacle.empty()) throw Error(obstacle);
   const std::string tag = island_tag(analysis_, job);
   std::vector<GlueMember> members;
   for (const Member& member : job.members) {
     if (member.only_lends()) continue;
     const size_t object = analysis_.units()[member.unit].object;
-    if (is_slim_lto_object(analysis_.inputs().objects()[object].bytes)) {
-      throw Error(
-          member.name,
-          " must join a device link, but holds only the host compiler's IR\nfix: compile it with -Xcompiler -fno-lto");
-    }
     GlueMember& glue = members.emplace_back(member.mode == plan::Mode::Promoted ? promote(member, tag, members.size())
                                                                                 : adopt(member, tag));
     glue.marker = marker(object);

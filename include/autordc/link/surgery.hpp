@@ -6,6 +6,9 @@
 
 namespace autordc {
 
+// Why one of the island's objects cannot be changed, with the fix. Empty if all can.
+std::string surgery_obstacle(const Analysis& analysis, const IslandJob& job);
+
 class Surgery {
  public:
   explicit Surgery(const Analysis& analysis) : analysis_(analysis) {}

@@ -41,8 +41,8 @@ std::optional<Command> direct_host_link(const NvccCommand& command) {
   key.add(fs::current_path().native());
   for (const Argument& argument : command.arguments()) key.add(argument.spelling);
   for (const char* name : {"PATH", "LD_LIBRARY_PATH", "LIBRARIES", "NVCC_CCBIN"}) key.add(environment(name));
-  const std::optional<std::string> known = cache().find(key.digest());
-  const HostLink link = known ? deserialize<HostLink>(*known) : ask_nvcc(command);
+  const std::optional<HostLink> known = cache().recall<HostLink>(key.digest());
+  const HostLink link = known ? *known : ask_nvcc(command);
   if (link.shell_command.empty()) return std::nullopt;
   if (!known) cache().store(key.digest(), serialize(link));
   return Command{.words = {"/bin/sh", "-c", "exec " + link.shell_command},

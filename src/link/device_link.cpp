@@ -207,7 +207,7 @@ void tell_why_plain(const IslandJob& job, std::string_view reason) {
 // A result that stands in for a failed LTO is not cached, as the failure may have been a passing one.
 IslandCode link_device_code(const IslandJob& job) {
   const std::string key = cache_key(job);
-  if (const std::optional<std::string> bytes = cache().find(key)) return deserialize<IslandCode>(*bytes);
+  if (std::optional<IslandCode> known = cache().recall<IslandCode>(key)) return std::move(*known);
   const auto link_with = [&job](const auto& method) {
     DeviceTools tools(job);
     IslandCode code = method(tools);

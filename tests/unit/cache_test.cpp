@@ -17,6 +17,13 @@ TEST_CASE("cache: a value is made once") {
   CHECK(store.usage().entries == 2);
 }
 
+TEST_CASE("cache: a value in another encoding is made again") {
+  const Cache store(new_scratch_folder(), 1000);
+  store.store("key", "\x05");
+  CHECK(store.remember("key", [] { return Strings{"new"}; }) == Strings{"new"});
+  CHECK(store.recall<Strings>("key") == Strings{"new"});
+}
+
 TEST_CASE("cache: what was used longest ago goes first") {
   const Cache store(new_scratch_folder(), 1000);
   const auto store_and_age = [&store](const std::string& key) {

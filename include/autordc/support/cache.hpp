@@ -23,10 +23,21 @@ class Cache {
   [[nodiscard]] std::optional<std::string> find(const std::string& key) const;
   void store(const std::string& key, std::string_view value) const;
 
+  // A build from between two releases may have encoded the value otherwise, and then there is none.
+  template <class Value>
+  [[nodiscard]] std::optional<Value> recall(const std::string& key) const {
+    const std::optional<std::string> bytes = find(key);
+    try {
+      return bytes ? std::optional(deserialize<Value>(*bytes)) : std::nullopt;
+    } catch (const FormatError&) {
+      return std::nullopt;
+    }
+  }
+
   // The value under `key`; `make` supplies it if it is not there.
   template <class Make>
   auto remember(const std::string& key, const Make& make) const -> decltype(make()) {
-    if (const auto bytes = find(key)) return deserialize<decltype(make())>(*bytes);
+    if (auto known = recall<decltype(make())>(key)) return std::move(*known);
     auto value = make();
     store(key, serialize(value));
     return value;

@@ -65,7 +65,7 @@ std::optional<Note> other_architecture(const Missing& missing, const DeviceFailu
 std::optional<Note> why_undefined(const Missing& missing) {
   return first_that_fits(missing, {built_by_plain_nvcc, in_shared_library, defined_for_host_only,
                                    other_thrust_namespace, c_linkage_on_one_side, defined_privately, never_instantiated,
-                                   file_left_out, other_signature, other_namespace});
+                                   file_left_out, other_signature, other_namespace, c_linkage_in_namespace});
 }
 
 void add_undefined(const Link& link, const DeviceFailure& failure, std::vector<Note>& notes) {

@@ -30,11 +30,12 @@ Definers find_definers(const Link& link) {
 
 // A linker that names an archive member, or a library, has taken it.
 bool was_passed_over(const File& library, const File& user, const LinkerErrors& errors) {
-  if (library.position >= user.position || user.is_shared_library) return false;
-  if (library.is_shared_library) return !contains(errors.text(), fs::path(library.name).filename().native());
+  const auto is_named = [&errors](const fs::path& path) { return contains(errors.text(), path.filename().native()); };
+  if (library.position >= user.position) return false;
+  if (library.is_shared_library) return !user.is_shared_library && !is_named(library.name);
   if (library.container.empty()) return false;
   const std::string_view in_brackets = std::string_view(library.name).substr(library.name.rfind('(') + 1);
-  return !stands_in(errors.text(), in_brackets.substr(0, in_brackets.size() - 1));
+  return !is_named(library.container) || !stands_in(errors.text(), in_brackets.substr(0, in_brackets.size() - 1));
 }
 
 bool is_listed_too_early(const std::vector<Definer>& definers, const File& user, const LinkerErrors& errors) {
@@ -42,17 +43,30 @@ bool is_listed_too_early(const std::vector<Definer>& definers, const File& user,
                              [&](const Definer& definer) { return was_passed_over(*definer.file, user, errors); });
 }
 
-Note wrong_order(const Missing& missing, const File& provider) {
+bool archive_needs(const std::string& archive, const std::string& other, const Link& link, const Definers& definers) {
+  const auto is_in_other = [&](const HostSymbol& symbol) {
+    const auto known = symbol.defined ? definers.end() : definers.find(symbol.name);
+    return known != definers.end() && known->second[0].file->container == other;
+  };
+  return !archive.empty() && !other.empty() && std::ranges::any_of(link.files, [&](const File& file) {
+    return file.is_linked && file.container == archive && std::ranges::any_of(file.symbols, is_in_other);
+  });
+}
+
+Note wrong_order(const Missing& missing, const File& provider, const Definers& definers) {
+  const bool is_cycle = archive_needs(provider.container, missing.user.container, missing.link, definers);
   const auto listed = [](const File& file) { return file.container.empty() ? file.name : file.container; };
   return missing.note(
       "is in a library that is listed before its user",
       cat(provider.name, " defines it, but the linker takes from a library only what earlier files need"),
-      cat("put ", listed(provider), " after ", listed(missing.user), " in the link"));
+      is_cycle ? cat("name ", listed(provider), " again after ", listed(missing.user), ", as the two need each other")
+               : cat("put ", listed(provider), " after ", listed(missing.user), " in the link"));
 }
 
 std::optional<Note> why_undefined(const Missing& missing) {
-  return first_that_fits(missing, {other_thrust_namespace, c_linkage_on_one_side, runtime_not_linked, defined_privately,
-                                   never_instantiated, file_left_out, other_signature, other_namespace});
+  return first_that_fits(missing,
+                         {other_thrust_namespace, c_linkage_on_one_side, runtime_not_linked, defined_privately,
+                          never_instantiated, file_left_out, other_signature, other_namespace, c_linkage_in_namespace});
 }
 
 void add_undefined(const Link& link, const Definers& definers, const LinkerErrors& errors, std::vector<Note>& notes) {
@@ -64,7 +78,8 @@ void add_undefined(const Link& link, const Definers& definers, const LinkerError
       if (known != definers.end() && !is_listed_too_early(known->second, user, errors)) continue;
       if (!errors.names(symbol.name)) continue;
       const Missing missing(link, user, symbol.name, Side::Host);
-      const auto note = known != definers.end() ? wrong_order(missing, *known->second[0].file) : why_undefined(missing);
+      const auto note =
+          known != definers.end() ? wrong_order(missing, *known->second[0].file, definers) : why_undefined(missing);
       if (note) notes.push_back(*note);
       searched.insert(symbol.name);
       if (searched.size() == kMostSearches) return;

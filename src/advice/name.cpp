@@ -82,7 +82,7 @@ bool stands_in(std::string_view errors, std::string_view word) {
   return false;
 }
 
-LinkerErrors::LinkerErrors(std::string_view errors) : text_(with_brackets_closed_up(errors)) {}
+LinkerErrors::LinkerErrors(std::string_view errors) : text_(with_brackets_closed_up(without_colours(errors))) {}
 
 bool LinkerErrors::names(std::string_view symbol) const {
   return !symbol.empty() && (stands_in(text_, symbol) ||

@@ -35,13 +35,20 @@ std::string found_instead(const Definition& definition) {
   return cat(definition.file->label(), " defines ", definition.name.text);
 }
 
-bool could_have_c_linkage(const Name& name) {
+// Mangling does not tell a namespace from a class, but custom does.
+bool is_namespace(const std::string& part) { return !part.empty() && (part[0] < 'A' || part[0] > 'Z'); }
+
+bool is_global_function(const Name& name) {
   return name.is_function() && name.scope.empty() && name.template_arguments.empty();
 }
 
-// Mangling does not tell a namespace from a class, and two classes often have a method in common.
+bool is_function_in_namespace(const Name& name) {
+  return name.parameters.ends_with(')') && !name.scope.empty() && std::ranges::all_of(name.scope, is_namespace) &&
+         name.template_arguments.empty();
+}
+
+// Two classes often have a method in common.
 bool may_be_same_scope(const Strings& one, const Strings& other) {
-  const auto is_namespace = [](const std::string& part) { return !part.empty() && (part[0] < 'A' || part[0] > 'Z'); };
   if (!one.empty() && !other.empty() && one.back() == other.back()) return true;
   return one.empty() || other.empty() || (is_namespace(one.back()) && is_namespace(other.back()));
 }
@@ -63,9 +70,7 @@ Note private_note(const Missing& missing, const std::string& place, std::string_
                       cat(change, " in ", place, ", or move the definition to a header"));
 }
 
-}  // namespace
-
-std::optional<Note> c_linkage_on_one_side(const Missing& missing) {
+std::optional<Note> c_linkage_mismatch(const Missing& missing, bool (*could_have_c_linkage)(const Name&)) {
   constexpr std::string_view kProblem = "is extern \"C\" on one side only";
   const Name& wanted = missing.name;
   if (const Definition* found = wanted.is_mangled() ? nullptr : find_public(missing, could_have_c_linkage)) {
@@ -81,6 +86,16 @@ std::optional<Note> c_linkage_on_one_side(const Missing& missing) {
   return std::nullopt;
 }
 
+}  // namespace
+
+std::optional<Note> c_linkage_on_one_side(const Missing& missing) {
+  return c_linkage_mismatch(missing, is_global_function);
+}
+
+std::optional<Note> c_linkage_in_namespace(const Missing& missing) {
+  return c_linkage_mismatch(missing, is_function_in_namespace);
+}
+
 // An unused static or inline function may leave no symbol at all.
 std::optional<Note> defined_privately(const Missing& missing) {
   const Name& wanted = missing.name;
@@ -92,8 +107,11 @@ std::optional<Note> defined_privately(const Missing& missing) {
     const std::string& place = definition.file->origin();
     if (contains(name.symbol, "_GLOBAL__N_"))
       return private_note(missing, place, "in an unnamed namespace", "take it out of the unnamed namespace");
+    if (!name.is_function() && !definition.file->has_device_code())
+      return private_note(missing, place, "as static, or as const, which implies that",
+                          "remove `static`, or add `extern` to a const,");
     // nvcc makes the host's shadow of every device variable static, so only the source tells for those.
-    if (name.is_function() || !definition.file->has_device_code() || definition.side == Side::Device)
+    if (name.is_function() || definition.side == Side::Device)
       return private_note(missing, place, "as static", "remove `static`");
   }
   const std::optional<SourceDefinition> source = source_that_says(missing, {"static", "inline", "__forceinline__"});

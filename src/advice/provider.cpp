@@ -87,6 +87,12 @@ std::optional<Note> defined_for_host_only(const Missing& missing) {
   const bool is_function = missing.name.is_function();
   const std::string change =
       cat("mark its definition in ", provider->origin(), is_function ? " __host__ __device__" : " __device__");
+  if (is_plain_nvcc_object(*provider)) {
+    return missing.note(
+        "is defined for the host only",
+        cat(provider->label(), " has no device version of it; plain nvcc, which compiled it, would have discarded one"),
+        cat(change, " if it is not yet, and compile that file with autordc, or with nvcc -dc"));
+  }
   if (provider->has_device_code())
     return missing.note("is defined for the host only", cat(provider->label(), " has no device version of it"), change);
   return missing.note("is defined for the host only",

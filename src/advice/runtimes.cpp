@@ -9,25 +9,24 @@ namespace autordc::advice {
 namespace {
 
 struct Runtime {
-  std::string_view prefix;
+  std::string_view prefixes;  // With spaces between them.
   std::string_view title;
   std::string_view flags;
 };
 
-constexpr std::string_view kGnuOpenMp = "-fopenmp (through nvcc: -Xcompiler -fopenmp)";
-constexpr std::string_view kHpcOpenAcc = "-acc (in old releases: -ta=tesla), using nvc++ or nvfortran";
-
 constexpr std::array kCompilerRuntimes{
-    Runtime{"GOMP_", "the OpenMP runtime", kGnuOpenMp},
-    Runtime{"omp_get_", "the OpenMP runtime", kGnuOpenMp},
-    Runtime{"omp_set_", "the OpenMP runtime", kGnuOpenMp},
+    Runtime{"GOMP_ omp_get_ omp_set_ omp_unset_ omp_in_ omp_init_ omp_destroy_ omp_test_ omp_target_",
+            "the OpenMP runtime", "-fopenmp (through nvcc: -Xcompiler -fopenmp)"},
     Runtime{"__kmpc_", "the OpenMP runtime", "-fopenmp, using clang++ (with nvc++: -mp)"},
     Runtime{"__nvomp_", "the HPC SDK's OpenMP runtime", "-mp, using nvc++ or nvfortran"},
     Runtime{"GOACC_", "GCC's OpenACC runtime", "-fopenacc (through nvcc: -Xcompiler -fopenacc)"},
-    Runtime{"__pgi_", "the HPC SDK's OpenACC runtime", kHpcOpenAcc},
-    Runtime{"__nvhpc_", "the HPC SDK's OpenACC runtime", kHpcOpenAcc},
-    Runtime{"__cxa_guard_", "the C++ runtime", "-lstdc++, or use g++"},
-    Runtime{"__gxx_personality_", "the C++ runtime", "-lstdc++, or use g++"}};
+    Runtime{"__pgi_ __nvhpc_", "the HPC SDK's OpenACC runtime",
+            "-acc (in old releases: -ta=tesla), using nvc++ or nvfortran"},
+    Runtime{"acc_init acc_shutdown acc_get_ acc_set_ acc_wait acc_async_ acc_malloc acc_free acc_copyin acc_copyout "
+            "acc_deviceptr acc_is_present acc_on_device",
+            "the OpenACC runtime", "-fopenacc using gcc, or -acc using nvc++"},
+    Runtime{"__cxa_guard_ __gxx_personality_", "the C++ runtime", "-lstdc++, or use g++"},
+    Runtime{"nppi", "NPP", "the libnppi library that has it, such as -lnppial or -lnppif, and -lnppc"}};
 
 struct CudaLibrary {
   std::string_view prefix;  // A capital letter follows it.
@@ -47,6 +46,7 @@ constexpr std::array kCudaLibraries{CudaLibrary{"cublasLt", "cublasLt"},
                                     CudaLibrary{"cupti", "cupti"},
                                     CudaLibrary{"cuFile", "cufile"},
                                     CudaLibrary{"nccl", "nccl"},
+                                    CudaLibrary{"npps", "npps"},
                                     CudaLibrary{"nvrtc", "nvrtc"},
                                     CudaLibrary{"nvJitLink", "nvJitLink"},
                                     CudaLibrary{"nvjpeg", "nvjpeg"},
@@ -97,7 +97,9 @@ std::optional<Note> runtime_not_linked(const Missing& missing) {
                         cat("link ", missing.user.name, " through autordc, with all the device code that it needs"));
   }
   for (const Runtime& runtime : kCompilerRuntimes) {
-    if (symbol.starts_with(runtime.prefix)) return lacking(missing, runtime.title, runtime.flags);
+    const auto starts_symbol = [&symbol](const std::string& prefix) { return symbol.starts_with(prefix); };
+    if (std::ranges::any_of(split(runtime.prefixes, ' '), starts_symbol))
+      return lacking(missing, runtime.title, runtime.flags);
   }
   const auto library = std::ranges::find_if(
       kCudaLibraries, [&symbol](const CudaLibrary& entry) { return looks_like_api(symbol, entry); });

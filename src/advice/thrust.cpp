@@ -67,9 +67,13 @@ bool is_in_library(std::string_view line) { return contains(line, "/thrust/") ||
 std::optional<std::string> sign_of_device_code(std::string_view errors) {
   if (contains(errors, "unimplemented for this system") && is_in_library(errors))
     return "Thrust's device algorithms are \"unimplemented for this system\" outside nvcc";
+  const bool includes_library = is_in_library(errors);
   while (!errors.empty()) {
     const std::string_view line = take_line(errors);
-    if (!is_in_library(line.substr(0, line.find(':')))) continue;
+    const std::string_view place = line.substr(0, line.find(':'));
+    if (includes_library && contains(place, "/cuda/__ptx/") && contains(line, "__cvta_"))
+      return "their headers use the __cvta functions, which only nvcc knows";
+    if (!is_in_library(place)) continue;
     for (const char* word :
          {"threadIdx", "blockIdx", "blockDim", "__syncthreads", "__syncwarp", "__shfl_sync", "__CUDA_ARCH_LIST__"}) {
       if (count_word(line, word) > 0) return cat("their headers use ", word, ", which only nvcc knows");
@@ -97,7 +101,7 @@ std::optional<Note> other_thrust_namespace(const Missing& missing) {
 }
 
 Strings for_host_compile(const std::string& source, std::string_view errors) {
-  const std::optional<std::string> sign = sign_of_device_code(errors);
+  const std::optional<std::string> sign = sign_of_device_code(without_colours(errors));
   if (!sign) return {};
   return {Note{source,
                cat(source, " uses device code from Thrust or CUB, and was compiled as host code"),

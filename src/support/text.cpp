@@ -58,6 +58,18 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return result.append(text);
 }
 
+std::string without_colours(std::string_view text) {
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at).starts_with("\033[")) {
+      at = std::min(text.find_first_not_of("0123456789;", at + 2), text.size());
+    } else {
+      plain += text[at];
+    }
+  }
+  return plain;
+}
+
 size_t count_word(std::string_view text, std::string_view word) {
   size_t count = 0;
   for (size_t at = text.find(word); !word.empty() && at != std::string_view::npos; at = text.find(word, at + 1)) {

@@ -37,18 +37,6 @@ std::string architecture_of(const Strings& cicc) {
   return replace_all(required_word_after(cicc, "-arch"), "compute_", "");
 }
 
-std::string without_escapes(std::string_view line) {
-  std::string plain;
-  for (size_t at = 0; at < line.size(); ++at) {
-    if (line[at] != '\033') {
-      plain += line[at];
-    } else {
-      at = std::min(line.find_first_of("mK", at), line.size());
-    }
-  }
-  return plain;
-}
-
 }  // namespace
 
 Transcript::Transcript(std::string_view text, fs::path folder) : folder_(std::move(folder)) {
@@ -202,7 +190,7 @@ std::string without_mended_warnings(std::string_view messages) {
 
 std::string first_source_error(std::string_view messages) {
   while (!messages.empty()) {
-    const std::string line = without_escapes(take_line(messages));
+    const std::string line = without_colours(take_line(messages));
     const size_t end_of_place = line.find(": error");
     // The place is "file(line)" or "file:line:column".
     if (end_of_place != std::string::npos && line.find_first_of("(:") < end_of_place)

@@ -34,6 +34,7 @@ std::optional<Note> first_that_fits(const Missing& missing, std::initializer_lis
 
 // near_miss.cpp
 std::optional<Note> c_linkage_on_one_side(const Missing& missing);
+std::optional<Note> c_linkage_in_namespace(const Missing& missing);
 std::optional<Note> defined_privately(const Missing& missing);
 std::optional<Note> never_instantiated(const Missing& missing);
 std::optional<Note> other_signature(const Missing& missing);

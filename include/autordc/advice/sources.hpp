@@ -2,18 +2,9 @@
 #pragma once
 
 #include "autordc/advice/advice.hpp"
-#include "autordc/advice/name.hpp"
+#include "autordc/advice/source_text.hpp"
 
 namespace autordc::advice {
-
-struct SourceDefinition {
-  std::string path;
-  size_t line;
-  std::string head;  // What stands before the name, such as "static __device__ float".
-
-  [[nodiscard]] std::string place() const { return cat(path, ':', line); }
-  [[nodiscard]] bool says(std::string_view word) const { return count_word(head, word) > 0; }
-};
 
 // In the sources of the link's own files.
 std::vector<SourceDefinition> definitions_in_link(const Link& link, const Name& name);
@@ -21,7 +12,7 @@ std::vector<SourceDefinition> definitions_in_link(const Link& link, const Name& 
 // In the CUDA files that lie near those sources and are not in the link, those nearest to `user` first.
 std::vector<SourceDefinition> definitions_nearby(const Link& link, const File& user, const Name& name);
 
-// Where the source of `file` has an #include of the source of `other`, as "path:line".
+// Where the source of `file`, or a header near it, has an #include of the source of `other`, as "path:line".
 std::optional<std::string> inclusion(const File& file, const File& other);
 
 }  // namespace autordc::advice

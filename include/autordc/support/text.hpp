@@ -73,6 +73,9 @@ Strings split(std::string_view text, char separator);
 std::string join(const Strings& parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
+// A tool's output as it would be in a pipe.
+std::string without_colours(std::string_view text);
+
 // How often `word` stands in `text` as a whole identifier.
 size_t count_word(std::string_view text, std::string_view word);
 

@@ -45,18 +45,33 @@ bool holds_cmake_probes(const fs::path& folder) {
   return name.starts_with("CompilerId") || is_one_of(name, {"CMakeScratch", "CMakeTmp"});
 }
 
-// A build's archives are made of its objects, so taking both would define everything twice.
+// Taking both an archive and the objects that it was made of would define everything twice.
+bool is_made_of(const std::string& archive, const std::unordered_set<std::string>& object_names) {
+  const MappedFile file(archive);
+  try {
+    return !ar::is_archive(file.bytes()) ||
+           std::ranges::any_of(ar::read(file.bytes()).members, [&](const ar::Member& member) {
+             return object_names.contains(fs::path(member.name).filename());
+           });
+  } catch (const FormatError&) {
+    return false;  // It is listed among the problems.
+  }
+}
+
 Strings files_in(const std::string& folder) {
-  Strings objects;
+  Strings files;
   Strings archives;
   for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied);
        entry != fs::end(entry); ++entry) {
     const fs::path path = entry->path().lexically_normal();
     if (holds_cmake_probes(path)) entry.disable_recursion_pending();
-    if (path.extension() == ".o" && is_file(path)) objects.push_back(path);
+    if (path.extension() == ".o" && is_file(path)) files.push_back(path);
     if (path.extension() == ".a" && is_file(path)) archives.push_back(path);
   }
-  Strings files = objects.empty() ? archives : objects;
+  std::unordered_set<std::string> object_names;
+  for (const std::string& object : files) object_names.insert(fs::path(object).filename());
+  std::erase_if(archives, [&object_names](const std::string& archive) { return is_made_of(archive, object_names); });
+  append(files, archives);
   if (files.empty())
     throw Error("there are no objects or archives in ", folder,
                 "\nfix: build first; explain reads what the compiler made");

@@ -46,7 +46,9 @@ bool ptx_needs_other_files(const Transcript& transcript, const std::vector<Targe
 bool is_beyond_rdc(std::string_view errors) {
   while (!errors.empty()) {
     const std::string_view line = take_line(errors);
-    if (starts_with_any(line, {"nvcc fatal", "Killed", "Segmentation fault"}) ||
+    if (starts_with_any(line, {"nvcc fatal", "Killed", "Segmentation fault", "cc1plus: out of memory",
+                               "virtual memory exhausted", "LLVM ERROR: out of memory",
+                               "Catastrophic error: out of memory", "ptxas fatal   : Memory allocation failure"}) ||
         line.ends_with("No space left on device") ||
         (line.starts_with("nvcc error") && contains(line, "died due to signal")) ||
         contains(line, "signal terminated program"))
@@ -92,7 +94,7 @@ class Compilation {
  private:
   [[nodiscard]] Record start_record(const Transcript& transcript) const {
     Record record;
-    record.source = source_;
+    record.source = is_scratch_path(source_) ? "<stdin>" : source_;
     record.toolkit_version = transcript.toolkit_version();
     record.has_rdc_meaning = has_rdc_meaning_;
     record.uses_openmp = has(transcript.device_passes()[0].preprocessor_words, "-fopenmp");

@@ -2,6 +2,7 @@
 
 #include "autordc/binary/elf_editor.hpp"
 #include "autordc/record/record.hpp"
+#include "autordc/support/hook_folder.hpp"
 #include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/settings.hpp"
@@ -33,14 +34,42 @@ int write_empty_object(const NvccCommand& command) {
   return 0;
 }
 
+// Advice comes from the hook, so the same inputs go through a link that is thrown away.
+std::string advice_for(NvccCommand command) {
+  const fs::path scratch = new_scratch_folder();
+  command.remove({"device-link", "output-file", "output-directory", "verbose", "cubin", "fatbin"})
+      .add({"-nodlink", "-Xcompiler", hook_option(), "-o", scratch / "trial"});
+  Command invocation = command.invocation(real_nvcc());
+  invocation.errors_are_shown = true;
+  invocation.environment["TMPDIR"] = scratch;
+  const std::string errors = run(invocation).errors;
+  std::string advice;
+  bool is_ours = false;
+  for (std::string_view rest = has_clash(errors) ? std::string_view(errors) : ""; !rest.empty();) {
+    const std::string_view line = take_line(rest);
+    is_ours = line.starts_with("autordc:") || (is_ours && line.starts_with(' '));
+    if (is_ours) advice += cat(line, '\n');
+  }
+  return advice;
+}
+
 }  // namespace
+
+bool lacks_provider(std::string_view errors) { return contains(errors, "Undefined reference to '"); }
+
+bool has_clash(std::string_view errors) {
+  return contains(errors, "Multiple definition of '") || contains(errors, "too much global constant data");
+}
 
 int run_device_link_step(const NvccCommand& command) {
   if (!settings().optimize_explicit_rdc) {
     Command invocation = command.invocation(real_nvcc());
     invocation.errors_are_shown = true;
-    const Outcome outcome = run(invocation);
-    if (outcome.succeeded() || !contains(outcome.errors, "Undefined reference to '")) return relay(outcome);
+    invocation.environment["TMPDIR"] = new_scratch_folder();
+    Outcome outcome = run(invocation);
+    if (outcome.succeeded()) return relay(outcome);
+    if (has_clash(outcome.errors)) outcome.errors += advice_for(command);
+    if (has_clash(outcome.errors) || !lacks_provider(outcome.errors)) return relay(outcome);
   }
   log("the device link is put off to the final link");
   return write_empty_object(command);

@@ -1,5 +1,7 @@
 #include "autordc/compile/nvcc_pass.hpp"
 
+#include <unistd.h>
+
 #include "autordc/advice/advice.hpp"
 #include "autordc/compile/cmake_probe.hpp"
 #include "autordc/compile/compile.hpp"
@@ -32,8 +34,9 @@ bool compiles_only(const NvccCommand& command) {
 bool is_ours(const NvccCommand& command) {
   const Strings inputs = command.inputs();
   if (!command.is_complete() || command.has_role(Role::NotOurs)) return false;
+  if (has(inputs, "-") && (!command.is_cuda_source("-") || rdc_request(command) == RdcRequest::ByHand)) return false;
   const auto is_usable_source = [&command](const std::string& input) {
-    return is_source(command, input) && fs::exists(input);
+    return is_source(command, input) && (input == "-" || fs::exists(input));
   };
   if (inputs.empty()) return command.has("library") && !compiles_only(command);
   if (!compiles_only(command)) return true;
@@ -64,6 +67,13 @@ int compile_as_typed(NvccCommand command, const fs::path& output) {
   return status;
 }
 
+// A source may be compiled more than once. nvcc too copies it to a scratch file.
+void keep_standard_input(NvccCommand& command) {
+  const fs::path copy = new_scratch_folder() / "stdin";
+  write_file(copy, read_all(STDIN_FILENO));
+  command.remove_if([](const Argument& argument) { return argument.is_input; }).add({copy});
+}
+
 // Compiles the input at `position` among the arguments, to `object` or else to where nvcc would put it.
 int compile_input(const NvccCommand& whole, size_t position, const std::optional<fs::path>& object) {
   const Argument& input = whole.arguments()[position];
@@ -73,7 +83,8 @@ int compile_input(const NvccCommand& whole, size_t position, const std::optional
   if (!compiles_only(command))
     command.remove({"link", "lib", "run", "run-args", "device-link", "no-device-link"}).add({"-c"});
 
-  const std::string usual_name = compiles_only(whole) ? fs::path(input.value).stem().native() + ".o" : "a.out";
+  const fs::path source_name = input.value == "-" ? "stdin" : input.value;
+  const std::string usual_name = compiles_only(whole) ? source_name.stem().native() + ".o" : "a.out";
   const std::optional<std::string> named = whole.value("output-file");
   const fs::path product =
       named ? fs::path(*named) : fs::path(whole.value("output-directory").value_or("")) / usual_name;
@@ -82,6 +93,7 @@ int compile_input(const NvccCommand& whole, size_t position, const std::optional
   const fs::path output = object.value_or(product);
   const RdcRequest request = rdc_request(command);
   if (!command.is_cuda_source(input.value) || request == RdcRequest::ByHand) return compile_as_typed(command, output);
+  if (input.value == "-") keep_standard_input(command);
   return compile_cuda(without_rdc_options(command), output, request == RdcRequest::Decide);
 }
 
@@ -125,13 +137,14 @@ int finish(const NvccCommand& command) {
   return relay(run(invocation));
 }
 
-// A build that manages rdc itself gets nvcc's own device link, unless that fails for want of a provider.
+// A build that manages rdc itself gets nvcc's own device link, unless ours can mend or explain its failure.
 std::optional<int> try_own_device_link(const NvccCommand& command) {
   Command invocation = NvccCommand(command).remove({"run", "run-args"}).invocation(real_nvcc());
   invocation.errors_are_shown = true;
+  invocation.environment["TMPDIR"] = new_scratch_folder();
   const Outcome outcome = run(invocation);
   if (!outcome.succeeded() &&
-      (contains(outcome.errors, "Undefined reference to '") || contains(outcome.errors, "elfLink")))
+      (lacks_provider(outcome.errors) || has_clash(outcome.errors) || contains(outcome.errors, "elfLink")))
     return std::nullopt;
   return outcome.succeeded() && command.has("run") ? finish(command) : relay(outcome);
 }

@@ -59,8 +59,9 @@ int link_with_device_code(const std::string& linker, const Strings& arguments, c
   const LinkLine line(analysis, *joined);
   Outcome outcome = run_linker(linker, line.is_changed() ? within_limit(line.words()) : arguments, command.output);
   outcome.errors = line.with_users_names(outcome.errors);
-  if (line.is_changed() && is_file(command.dependency_file)) {
-    write_file_atomically(command.dependency_file, line.with_original_paths(read_file(command.dependency_file)));
+  for (const std::string& listing : command.listings) {
+    if (line.is_changed() && is_file(listing) && !listing.starts_with("/dev/"))
+      write_file_atomically(listing, line.with_original_paths(read_file(listing)));
   }
   const int status = relay(outcome);
   if (status != 0) report_host_failure(analysis, outcome.errors);

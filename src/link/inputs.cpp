@@ -32,7 +32,12 @@ void move_names(std::vector<HostSymbol>& symbols, std::string& pool) {
 
 LinkInputs::LinkInputs(const LinkerCommand& command) : command_(command) {
   for (const LinkerInput& input : command.inputs) {
-    if (const std::optional<fs::path> path = locate(input, command)) add(input, *path, {});
+    if (const std::optional<fs::path> path = locate(input, command)) {
+      add(input, *path, {});
+    } else if (input.is_library || is_one_of(fs::path(input.name).extension().native(), {".o", ".a", ".so"})) {
+      // Any other word may be the value of an option that is not in our table.
+      not_found_.push_back(cat(input.is_library ? "-l" : "", input.name));
+    }
   }
 }
 
@@ -59,7 +64,10 @@ void LinkInputs::add(const LinkerInput& argument, const fs::path& path, Strings 
     } else if (scripts.size() < kMostScriptDepth && !contains(bytes, {"\0", 1})) {
       libraries_[identity_of(path)] = SIZE_MAX;
       scripts.push_back(path);
-      for (const LinkerInput& named : linker_script_inputs(bytes, argument)) {
+      const std::vector<LinkerInput> named_inputs = linker_script_inputs(bytes, argument);
+      if (named_inputs.empty() && is_one_of(path.extension().native(), {".o", ".a"}))
+        throw Error(bytes.empty() ? "it is empty" : "it is text, not an object or an archive");
+      for (const LinkerInput& named : named_inputs) {
         const fs::path beside = path.parent_path() / named.name;
         if (const auto found = !named.is_library && is_file(beside) ? beside : locate(named, command_))
           add(named, *found, scripts);

@@ -107,6 +107,17 @@ std::string with_names_demangled(std::string_view errors) {
   return text.append(errors);
 }
 
+// The linker would name these, but does not run after a failed device link.
+void report_lost_inputs(const LinkInputs& inputs) {
+  for (const std::string& name : inputs.not_found()) {
+    say(Severity::Error,
+        cat("cannot find ", name, "\nfix: ",
+            name.starts_with("-l") ? "add its folder to the link with -L" : "correct its path, or build it first"));
+  }
+  for (const std::string& problem : inputs.unreadable())
+    say(Severity::Error, cat("cannot read ", problem, "\nfix: build or fetch it again"));
+}
+
 std::string member_names(const IslandJob& job) {
   Strings names;
   for (const Member& member : job.members) names.push_back(member.name);
@@ -160,7 +171,8 @@ void warn_of_dropped_join(const IslandJob& job, std::string_view errors) {
 
 void report_device_failure(const Analysis& analysis, const IslandJob& job, const std::string& errors) {
   print_error_output(with_names_demangled(errors));
-  for (const std::string& problem : analysis.inputs().unreadable()) say(Severity::Error, cat("cannot read ", problem));
+  report_lost_inputs(analysis.inputs());
+  if (!analysis.inputs().not_found().empty() && contains(errors, "Undefined reference")) return;
   advice::DeviceFailure failure{errors, {}, toolkit().version};
   for (const Member& member : job.members) failure.members.push_back(describe_member(analysis, job, member));
   const Strings messages = advice::for_device_link(describe_link(analysis), failure);

@@ -13,7 +13,7 @@ enum class Effect {
   Folder,
   Output,
   Require,
-  DependencyFile,
+  Listing,
   Sysroot,
   Script,  // These take a value.
   Shared,
@@ -37,7 +37,7 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
         {Folder, "L library-path"},
         {Output, "o output"},
         {Require, "u undefined require-defined e entry"},
-        {DependencyFile, "dependency-file"},
+        {Listing, "dependency-file Map"},
         {Sysroot, "sysroot"},
         {Script, "T script"},
         {Shared, "shared Bshareable"},
@@ -51,7 +51,7 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
         {None,
          "a A b c f F G h I m O P R y Y z architecture audit auxiliary default-script defsym depaudit dT "
          "dynamic-linker dynamic-list error-handling-script exclude-libs export-dynamic-symbol "
-         "export-dynamic-symbol-list filter fini format hash-style image-base init just-symbols Map mllvm mri-script "
+         "export-dynamic-symbol-list filter fini format hash-style image-base init just-symbols mllvm mri-script "
          "oformat out-implib plugin plugin-opt retain-symbols-file rpath rpath-link section-start soname "
          "symbol-ordering-file Tbss Tdata trace-symbol Ttext Ttext-segment unresolved-symbols version-script wrap"}};
     std::map<std::string, Effect, std::less<>> map;
@@ -123,8 +123,8 @@ class Parser {
       case Effect::Require:
         command_.required_symbols.push_back(value);
         break;
-      case Effect::DependencyFile:
-        command_.dependency_file = value;
+      case Effect::Listing:
+        command_.listings.push_back(value);
         break;
       case Effect::Sysroot:
         command_.sysroot = value;

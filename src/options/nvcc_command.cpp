@@ -64,7 +64,8 @@ class NvccParser {
   // Moves `at` to the argument's last word.
   Argument read_argument(const std::vector<Word>& words, size_t& at) {
     const std::string& text = words[at].text;
-    Argument argument{.value = text, .is_input = !text.starts_with('-'), .spelling = {words[at].spelling}};
+    Argument argument{
+        .value = text, .is_input = text == "-" || !text.starts_with('-'), .spelling = {words[at].spelling}};
     if (argument.is_input) return argument;
     const size_t equals = text.find('=');
     if (const NvccOption* option = find_option(text.substr(0, equals))) {

@@ -89,7 +89,7 @@ fs::path make_scratch_root() {
     if (folder.empty()) continue;
     std::string pattern = fs::absolute(folder) / cat(kScratchPrefix, "XXXXXX");
     // nvcc hands these paths to a shell, and splits some of them at commas.
-    if (pattern.find_first_of("$`\"'\\, ") != std::string::npos) continue;
+    if (pattern.find_first_of("$`\"'\\, \t\n()<>;&|*?[]{}") != std::string::npos) continue;
     if (mkdtemp(pattern.data()) != nullptr) return pattern;
     problems += cat('\n', folder, ": ", errno_text());
   }

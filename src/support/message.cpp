@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "autordc/support/error.hpp"
 #include "autordc/support/files.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/settings.hpp"
@@ -44,7 +45,9 @@ void say(Severity severity, std::string_view text) {
   print_error_output(format_message(severity, text, errors_go_to_terminal() && environment("NO_COLOR").empty()));
 }
 
-void print(std::string_view text) { write_all(STDOUT_FILENO, text); }
+void print(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text)) throw Error("cannot write to standard output: ", errno_text());
+}
 void print_error_output(std::string_view text) { write_all(STDERR_FILENO, text); }
 bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"; }
 

@@ -170,7 +170,7 @@ Outcome run(const Command& command) {
 }
 
 int relay(const Outcome& outcome) {
-  print(outcome.output);
+  write_all(STDOUT_FILENO, outcome.output);
   print_error_output(outcome.errors);
   if (outcome.signal != 0) throw Interrupted{outcome.signal};
   return outcome.status;

@@ -1,5 +1,6 @@
 #include "autordc/twin/recipe.hpp"
 
+#include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/settings.hpp"
 #include "autordc/twin/replay.hpp"
@@ -67,7 +68,8 @@ std::string why_not_repeatable(const NvccCommand& command, const Transcript& tra
   const Strings words = transcript.device_passes()[0].preprocessor_words;
   const std::string source = command.inputs()[0];
   if (digests.tells_the_time) return "it holds the date or time";
-  if (!is_file(source) || starts_with_any(source, {"/dev/", "/proc/"})) return "it is not a lasting file";
+  if (!is_file(source) || is_scratch_path(source) || starts_with_any(source, {"/dev/", "/proc/"}))
+    return "it is not a lasting file";
   if (!is_found_by_name(words[0])) return cat(words[0], " is not on PATH");
   if (!is_safe(CodeOptions{{}, transcript.ptxas_options(), {}})) return "of its ptxas options";
   for (const std::string& word : words) {

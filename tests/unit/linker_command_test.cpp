@@ -37,7 +37,7 @@ TEST_CASE("linker command: values come joined, apart or after an equals sign") {
   CHECK(command.library_folders == Strings{"e", "f", "g", "=h"});
   CHECK(command.required_symbols == Strings{"one", "two", "three"});
   CHECK(command.output == "out");
-  CHECK(command.dependency_file == "d.d");
+  CHECK(has(command.listings, "d.d"));
   CHECK(command.sysroot == "root");
   CHECK(command.shared);
   CHECK(command.partial);

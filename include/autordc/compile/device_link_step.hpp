@@ -9,4 +9,8 @@ namespace autordc {
 // and the hook does the work in the final link. Returns the exit status.
 int run_device_link_step(const NvccCommand& command);
 
+// What nvlink's errors say: that a symbol is missing, or that the files' symbols or constants do not fit together.
+bool lacks_provider(std::string_view errors);
+bool has_clash(std::string_view errors);
+
 }  // namespace autordc

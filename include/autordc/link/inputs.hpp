@@ -53,6 +53,9 @@ class LinkInputs {
   // "path: why" for each file that could not be read. Refusing them is left to the linker.
   [[nodiscard]] const Strings& unreadable() const { return unreadable_; }
 
+  // As on the command line: "a.o" or "-lx".
+  [[nodiscard]] const Strings& not_found() const { return not_found_; }
+
   // "a.o" or "libx.a(a.o)".
   [[nodiscard]] std::string name(size_t object) const;
 
@@ -74,6 +77,7 @@ class LinkInputs {
   std::deque<std::optional<std::vector<HostSymbol>>> symbols_;
   std::deque<std::string> name_pools_;
   Strings unreadable_;
+  Strings not_found_;
 };
 
 }  // namespace autordc

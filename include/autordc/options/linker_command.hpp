@@ -20,7 +20,7 @@ struct LinkerCommand {
   Strings library_folders;
   Strings required_symbols;
   std::string output = "a.out";
-  std::string dependency_file;
+  Strings listings;  // The files in which the linker names its inputs: the dependency file and the map.
   std::string sysroot;
   bool shared = false;
   bool exports_kernels = false;  // Others will link with the output: it is shared, or a sealed archive.

@@ -63,6 +63,7 @@ int run_build(const Strings& arguments) {
   for (const char* name : {"CUDA_PATH", "CUDA_ROOT"}) {
     if (!environment(name).empty()) variables[name] = root;
   }
+  variables["CUDA_NVCC_EXECUTABLE"] = root / "bin/nvcc";  // CMake's FindCUDA would ask nvcc where the real one is.
   if (!environment("CUDACXX").empty()) variables["CUDACXX"] = root / "bin/nvcc";
   become(words, variables);
 }

@@ -55,7 +55,13 @@ std::string advice_for(NvccCommand command) {
 
 }  // namespace
 
-bool lacks_provider(std::string_view errors) { return contains(errors, "Undefined reference to '"); }
+// With no target given, nvlink takes its default one, and only warns that it leaves the objects' code out.
+bool hook_does_better(const NvccCommand& command, const Outcome& own_device_link) {
+  const std::string& errors = own_device_link.errors;
+  if (has_clash(errors)) return false;
+  if (!command.has_role(Role::Target) && contains(errors, "SM Arch ('")) return true;
+  return !own_device_link.succeeded() && (contains(errors, "Undefined reference to '") || contains(errors, "elfLink"));
+}
 
 bool has_clash(std::string_view errors) {
   return contains(errors, "Multiple definition of '") || contains(errors, "too much global constant data");
@@ -67,9 +73,8 @@ int run_device_link_step(const NvccCommand& command) {
     invocation.errors_are_shown = true;
     invocation.environment["TMPDIR"] = new_scratch_folder();
     Outcome outcome = run(invocation);
-    if (outcome.succeeded()) return relay(outcome);
     if (has_clash(outcome.errors)) outcome.errors += advice_for(command);
-    if (has_clash(outcome.errors) || !lacks_provider(outcome.errors)) return relay(outcome);
+    if (!hook_does_better(command, outcome)) return relay(outcome);
   }
   log("the device link is put off to the final link");
   return write_empty_object(command);

@@ -143,9 +143,7 @@ std::optional<int> try_own_device_link(const NvccCommand& command) {
   invocation.errors_are_shown = true;
   invocation.environment["TMPDIR"] = new_scratch_folder();
   const Outcome outcome = run(invocation);
-  if (!outcome.succeeded() &&
-      (lacks_provider(outcome.errors) || has_clash(outcome.errors) || contains(outcome.errors, "elfLink")))
-    return std::nullopt;
+  if (hook_does_better(command, outcome) || has_clash(outcome.errors)) return std::nullopt;
   return outcome.succeeded() && command.has("run") ? finish(command) : relay(outcome);
 }
 

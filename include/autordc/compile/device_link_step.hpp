@@ -9,8 +9,10 @@ namespace autordc {
 // and the hook does the work in the final link. Returns the exit status.
 int run_device_link_step(const NvccCommand& command);
 
-// What nvlink's errors say: that a symbol is missing, or that the files' symbols or constants do not fit together.
-bool lacks_provider(std::string_view errors);
+// Whether nvcc's device link lacked what the hook supplies: a provider, the objects' targets, or libnvvm's place.
+bool hook_does_better(const NvccCommand& command, const Outcome& own_device_link);
+
+// Whether nvlink says that the files' symbols or constants do not fit together.
 bool has_clash(std::string_view errors);
 
 }  // namespace autordc

@@ -33,12 +33,14 @@ std::string selection_options(const IslandJob& job) {
                               : "";
 }
 
-// CUDA 12.0 lists all that it was told to leave out.
-std::string without_selection_notes(std::string_view text) {
+// These are about our own doing: what nvlink was told to leave out, and that twins leave the register cap to ptxas.
+std::string without_own_notes(std::string_view text) {
   std::string kept;
   while (!text.empty()) {
     const std::string_view line = take_line(text);
-    if (!line.empty() && !contains(line, "Info: no reference to")) kept += cat(line, '\n');
+    const bool is_ours =
+        contains(line, "Info: no reference to") || contains(line, "Some objects do not have '-maxrregcount'");
+    if (!line.empty() && !is_ours) kept += cat(line, '\n');
   }
   return kept;
 }
@@ -92,7 +94,7 @@ void DeviceTools::run_tool(const Strings& words) {
   // CUDA 12.0's LTO fails if TMPDIR is long.
   const Outcome outcome = run({.words = words, .folder = folder_, .environment = {{"TMPDIR", "."}}});
   const std::scoped_lock lock(mutex_);
-  std::string text = without_selection_notes(outcome.output + outcome.errors);
+  std::string text = without_own_notes(outcome.output + outcome.errors);
   for (auto name = user_names_.begin(); !text.empty() && name != user_names_.end(); ++name)
     text = replace_all(text, name->first, name->second);
   if (outcome.signal != 0) text += cat(words[0], " ended with signal ", outcome.signal, '\n');

@@ -1,10 +1,9 @@
 // Why a file has its mode, and what would make it whole-program again.
 #include "autordc/commands/explanation.hpp"
+#include "autordc/toolkit/registration.hpp"
 
 namespace autordc::explanation {
 namespace {
-
-bool launches_kernels(std::string_view symbol) { return contains(symbol, "cuda") && contains(symbol, "LaunchDevice"); }
 
 class CauseFinder {
  public:
@@ -80,7 +79,7 @@ class CauseFinder {
 
   void add_call(std::string_view mangled, std::optional<size_t> provider) {
     const Symbol symbol = symbol_named(mangled);
-    if (launches_kernels(mangled))
+    if (is_device_launch(mangled))
       return add("device-launch", symbol, provider, "it launches a kernel from the device", "launch it from the host");
     if (provider && analysis_.units()[*provider].build == plan::Build::DeviceRuntime) {
       if (contains(mangled, "GetParameterBuffer")) return;  // Part of a launch.

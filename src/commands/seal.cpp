@@ -16,7 +16,7 @@ int seal(const Strings& arguments) {
   Strings words{"--whole-archive", arguments[0], "--no-whole-archive"};
   words.insert(words.end(), arguments.begin() + 1, arguments.end());
   LinkerCommand command = parse_linker_command(words);
-  command.exports_kernels = true;
+  command.seals = true;
   LinkInputs inputs(command);
   if (!inputs.unreadable().empty()) throw Error("cannot read ", inputs.unreadable()[0]);
   Analysis analysis(inputs, command);

@@ -159,6 +159,10 @@ class Compilation {
     const auto asks_for_host_lto = [](const Argument& argument) { return contains(argument.value, "-flto"); };
     // The link renames symbols in a copy of the object, which it cannot do in the host compiler's IR.
     if (std::ranges::any_of(command.arguments(), asks_for_host_lto)) command.add({"-Xcompiler", "-fno-lto"});
+    // For want of a real architecture, CUDA 13.0's ptxas calls any cap too big. It warns again at the link.
+    const auto is_cap = [](const std::string& option) { return contains(option, "maxrregcount"); };
+    if (record.options.lto_obstacle.empty() && std::ranges::any_of(record.options.ptxas, is_cap))
+      command.add({"-Xptxas", "-w"});
     Attempt attempt(command.add(relocatable_targets(record)).add({"-rdc=true"}), output_);
     if (!attempt.outcome().succeeded()) return {std::move(attempt), std::nullopt};
     record.relocatable = true;
@@ -195,7 +199,7 @@ class Compilation {
   // Notes a function that whole-program mode lacked. While a kernel still calls it, that mode is sure to fail again.
   void remember_failure(const Module& module, std::string_view errors) const {
     for (const std::string& name : imports_of_kernels(module)) {
-      const bool is_cause = contains(errors, cat("function '", name, '\'')) || contains(name, "LaunchDevice");
+      const bool is_cause = contains(errors, cat("function '", name, '\'')) || is_device_launch(name);
       if (is_cause) return cache().store(failure_key(), name);
     }
   }

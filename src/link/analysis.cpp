@@ -19,12 +19,17 @@ bool is_kept_private(const DeviceSymbol& symbol) {
          (symbol.kind != SymbolKind::Kernel || symbol.linkage == Linkage::Weak);
 }
 
-// Host code that names a device variable hands it to the runtime. Other code must mean some other symbol.
-bool may_name_device_variables(LinkInputs& inputs, size_t object) {
-  return inputs.objects()[object].has_device_code ||
-         std::ranges::any_of(inputs.symbols(object), [](const HostSymbol& symbol) {
-           return symbol.name.starts_with("cuda") && contains(symbol.name, "Symbol");
-         });
+bool uses_symbol_functions(LinkInputs& inputs, size_t object) {
+  return std::ranges::any_of(inputs.symbols(object), [](const HostSymbol& symbol) {
+    return symbol.name.starts_with("cuda") && contains(symbol.name, "Symbol");
+  });
+}
+
+// Host code that names a device variable hands it to the runtime, itself or through the variable's own file.
+// Other code must mean some other symbol, which a shared library may well leave to the loader.
+bool means_device_variable(LinkInputs& inputs, size_t user, size_t owner, bool is_shared) {
+  return inputs.objects()[user].has_device_code || uses_symbol_functions(inputs, user) ||
+         (!is_shared && uses_symbol_functions(inputs, owner));
 }
 
 }  // namespace
@@ -80,12 +85,17 @@ std::optional<size_t> Analysis::covering_object(size_t unit) const {
 }
 
 std::vector<plan::Unit> Analysis::facts() {
+  const bool has_pointers =
+      std::ranges::any_of(units_, [](const DeviceUnit& unit) { return unit.record && !unit.own().pointers.empty(); });
   std::vector<plan::Unit> facts;
   for (size_t index = 0; index < units_.size(); ++index) {
     DeviceUnit& unit = units_[index];
     const bool is_linked = selection_->is_linked(unit.object);
     const std::optional<size_t> cover = covering_object(index);
-    if (!unit.record && !unit.foreign && (searches_widely_ || (is_linked && !cover))) unit.read_foreign();
+    // A library that brings its own device link is finished, and may be very large.
+    const bool is_finished = cover && inputs_.file_of(*cover).kind == InputKind::Archive;
+    const bool matters = is_linked && (!cover || (has_pointers && !is_finished));
+    if (!unit.record && !unit.foreign && (searches_widely_ || matters)) unit.read_foreign();
     facts.push_back({.build = unit.build,
                      .own = &unit.own(),
                      .twin = unit.twin() != nullptr ? &unit.twin()->module : nullptr,
@@ -93,7 +103,7 @@ std::vector<plan::Unit> Analysis::facts() {
                      .linked = is_linked,
                      .has_rdc_meaning = unit.record && unit.record->has_rdc_meaning,
                      .calls_runtime_stubs = unit.record && unit.record->calls_runtime_stubs,
-                     .may_join_by_pointer = unit.may_join_by_pointer,
+                     .may_join_by_pointer = unit.may_join_by_pointer && !is_finished,
                      .keeps_dead_code = unit.keeps_dead_code,
                      .covered_by = cover});
   }
@@ -151,16 +161,26 @@ bool Analysis::take_members() {
   return true;
 }
 
+// A sealed archive cannot know which of its kernel templates its users will launch.
+bool Analysis::is_stub_for_others(size_t unit, const DeviceSymbol& symbol) const {
+  return symbol.kind == SymbolKind::Kernel && symbol.linkage == Linkage::Weak &&
+         units_[unit].build == plan::Build::WholeProgram && selection_->is_linked(units_[unit].object) &&
+         !selection_->definer(symbol.name);
+}
+
 void Analysis::find_exports() {
   std::map<std::string_view, size_t> owners;
   for (size_t unit = 0; unit < units_.size(); ++unit) {
     if (!units_[unit].record) continue;
     const Module* code = units_[unit].code();
     for (const DeviceSymbol& symbol : (code != nullptr ? *code : units_[unit].own()).symbols) {
+      if (command_.seals && is_stub_for_others(unit, symbol)) owners.emplace(symbol.name, unit);
       const auto user = symbol.registered && symbol.is_provided() ? selection_->undefined().find(symbol.name)
                                                                   : selection_->undefined().end();
       if (user == selection_->undefined().end()) continue;
-      if (symbol.kind != SymbolKind::Kernel && !may_name_device_variables(inputs_, user->second)) continue;
+      if (symbol.kind != SymbolKind::Kernel &&
+          !means_device_variable(inputs_, user->second, units_[unit].object, command_.shared))
+        continue;
       size_t& owner = owners.emplace(symbol.name, unit).first->second;
       if (plan_.modes[owner] == plan::Mode::Unlinked && plan_.modes[unit] != plan::Mode::Unlinked) owner = unit;
     }

@@ -77,6 +77,7 @@ void LinkInputs::add(const LinkerInput& argument, const fs::path& path, Strings 
     file.object_count = objects_.size() - file.first_object;
     if (may_repeat && file.kind != InputKind::Object) libraries_[identity_of(path)] = files_.size();
     files_.push_back(std::move(file));
+    if (files_.back().kind == InputKind::Object && argument.is_lazy) index_objects(files_.back());
     if (files_.back().kind == InputKind::Object && files_.back().object_count == 1 && objects_.back().has_device_code) {
       symbols(objects_.size() - 1);  // While its pages are at hand.
     } else if (files_.back().kind != InputKind::SharedLibrary) {
@@ -99,6 +100,14 @@ void LinkInputs::add_archive(InputFile& file, std::string_view bytes) {
   for (const Object& member : members) add_object(cat(file.path, '(', member.member_name, ')'), member);
   file.kind = InputKind::Archive;
   file.index = std::move(archive.index);
+}
+
+void LinkInputs::index_objects(InputFile& file) {
+  for (size_t member = 0; member < file.object_count; ++member) {
+    for (const HostSymbol& symbol : symbols(file.first_object + member)) {
+      if (symbol.defined) file.index.push_back({symbol.name, member});
+    }
+  }
 }
 
 void LinkInputs::add_object(const std::string& name, Object object) {

@@ -87,9 +87,7 @@ JoinedObjects operate(const Analysis& analysis, const std::vector<LinkedIsland>&
   std::vector<size_t> pulled = analysis.added_members();
   append(pulled, surgery.changed_objects());
   for (const size_t object : pulled) {
-    const InputFile& file = analysis.inputs().file_of(object);
-    if (file.kind == InputKind::Archive && !file.argument.whole_archive)
-      joined.markers[object] = surgery.marker(object);
+    if (analysis.inputs().file_of(object).is_searched()) joined.markers[object] = surgery.marker(object);
   }
   joined.copies = surgery.finish();
   return joined;

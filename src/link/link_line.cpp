@@ -35,6 +35,8 @@ LinkLine::LinkLine(const Analysis& analysis, const JoinedObjects& joined) : anal
     if (file.kind == InputKind::Archive) {
       change_archive(file, joined);
     } else {
+      if (const auto marker = joined.markers.find(file.first_object); marker != joined.markers.end())
+        append(before_[file.argument.word], {"-u", marker->second});
       replace(file, joined.dropped.contains(file.first_object)
                         ? ""
                         : write_copy(file.path, joined.copies.at(file.first_object)));

@@ -13,7 +13,7 @@ Selection::Selection(LinkInputs& inputs, const Strings& required_symbols)
   defined_.reserve(16 * inputs.objects().size());
   for (const std::string& name : required_symbols) undefined_.emplace(name, 0);
   for (const InputFile& file : inputs.files()) {
-    if (file.kind == InputKind::Archive && !file.argument.whole_archive) {
+    if (file.is_searched()) {
       while (search(file)) {
       }
     } else {

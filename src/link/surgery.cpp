@@ -187,21 +187,25 @@ void Surgery::bind_shadows(const IslandJob& job, const std::string& tag) {
           symbol.binding() != STB_LOCAL && analysis_.inputs().objects()[object].private_names.contains(symbol.name);
       if (!is_private && owner == variables.end()) continue;
       editor(object).rename_symbol(symbol, cat(symbol.name, tag));
-      if (owner != variables.end() && owner->second->mode == plan::Mode::Promoted) {
-        export_symbol(analysis_.units()[owner->second->unit].object, symbol.name, cat(symbol.name, tag));
+      if (owner != variables.end() && owner->second->mode == plan::Mode::Promoted &&
+          !export_symbol(analysis_.units()[owner->second->unit].object, symbol.name, cat(symbol.name, tag))) {
+        throw Error(
+            "host code in ", member.name, " names ", demangle(symbol.name), ", but ", owner->second->name,
+            " has been stripped of its local symbols\nfix: strip it with --strip-debug only, or compile it with -dc");
       }
       // A library's users may launch a kernel template that it instantiates.
-      const bool is_exported = analysis_.command().exports_kernels && is_private && symbol.type() == STT_FUNC &&
-                               !analysis_.selection().definer(symbol.name);
+      const bool is_exported = (analysis_.command().shared || analysis_.command().seals) && is_private &&
+                               symbol.type() == STT_FUNC && !analysis_.selection().definer(symbol.name);
       if (is_exported) editor(object).add_alias(symbol, symbol.name, ELF64_ST_VISIBILITY(symbol.entry.st_other));
     }
   }
 }
 
-void Surgery::export_symbol(size_t object, std::string_view device_name, std::string_view name) {
+bool Surgery::export_symbol(size_t object, std::string_view device_name, std::string_view name) {
   elf::Editor& copy = editor(object);
   const elf::Symbol* symbol = find_host_symbol(copy.symbols(), device_name);
   if (symbol != nullptr) copy.add_alias(*symbol, name, STV_HIDDEN);
+  return symbol != nullptr;
 }
 
 void Surgery::add_exports() {

@@ -20,6 +20,8 @@ enum class Effect {
   Partial,
   Whole,
   NotWhole,
+  StartLibrary,
+  EndLibrary,
   Static,
   Dynamic,
   Push,
@@ -44,6 +46,8 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
         {Partial, "r i Ur relocatable"},
         {Whole, "whole-archive"},
         {NotWhole, "no-whole-archive"},
+        {StartLibrary, "start-lib"},
+        {EndLibrary, "end-lib"},
         {Static, "Bstatic static dn non_shared"},
         {Dynamic, "Bdynamic dy call_shared"},
         {Push, "push-state"},
@@ -130,7 +134,7 @@ class Parser {
         command_.sysroot = value;
         break;
       case Effect::Shared:
-        command_.shared = command_.exports_kernels = true;
+        command_.shared = true;
         break;
       case Effect::Partial:
         command_.partial = true;
@@ -138,6 +142,10 @@ class Parser {
       case Effect::Whole:
       case Effect::NotWhole:
         states_.back().whole_archive = effect == Effect::Whole;
+        break;
+      case Effect::StartLibrary:
+      case Effect::EndLibrary:
+        is_in_library_ = effect == Effect::StartLibrary;
         break;
       case Effect::Static:
       case Effect::Dynamic:
@@ -153,12 +161,13 @@ class Parser {
   }
 
   void add_input(const std::string& name, bool is_library) {
-    command_.inputs.push_back(
-        {name, is_library, states_.back().whole_archive, states_.back().static_only, start_, at_ - start_ + 1});
+    command_.inputs.push_back({name, is_library, states_.back().whole_archive, states_.back().static_only, start_,
+                               at_ - start_ + 1, is_in_library_ && !states_.back().whole_archive});
   }
 
   LinkerCommand& command_;
   std::vector<LinkerInput> states_{1};
+  bool is_in_library_ = false;
   size_t start_ = 0;
   size_t at_ = 0;
 };

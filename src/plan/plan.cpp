@@ -224,20 +224,33 @@ class Planner {
     for (size_t unit = 0; unit < units_.size(); ++unit) {
       const Unit& facts = units_[unit];
       const Module& module = plan_.modes[unit] >= Mode::Promoted ? best_known(unit) : *facts.own;
-      const bool takes_part = facts.may_join_by_pointer && !facts.covered_by && facts.build != Build::DeviceRuntime;
+      const bool takes_part = facts.may_join_by_pointer && facts.build != Build::DeviceRuntime;
       if (takes_part && plan_.modes[unit] != Mode::Unlinked && !module.pointers.empty()) {
         users.push_back({unit, &module.pointers, facts.build == Build::ByHand, facts.has_rdc_meaning});
       }
     }
-    PointerMatches matches = match_pointers(users);
+    PointerMatches matches = match_beyond_own_links(users);
     plan_.suspects = std::move(matches.suspects);
     // The joins are as few as connect everyone, so those left when one is dropped would not connect the rest.
-    if (drop_users_without_twins(matches.joins, users)) matches = match_pointers(users);
+    if (drop_users_without_twins(matches.joins, users)) matches = match_beyond_own_links(users);
     const size_t edges_before = plan_.edges.size();
     for (const Edge& edge : matches.joins) {
       if (!is_together(edge.user, edge.provider)) join_whole(edge);
     }
     return plan_.edges.size() > edges_before;
+  }
+
+  // What the user's own device link holds is joined only to files whose rdc is left to autordc.
+  [[nodiscard]] PointerMatches match_beyond_own_links(const std::vector<PointerUser>& users) const {
+    const auto is_users_choice = [this](size_t unit) {
+      return units_[unit].covered_by || units_[unit].build == Build::ByHand;
+    };
+    PointerMatches matches = match_pointers(users);
+    std::erase_if(matches.joins, [&](const Edge& edge) {
+      return (units_[edge.user].covered_by || units_[edge.provider].covered_by) && is_users_choice(edge.user) &&
+             is_users_choice(edge.provider);
+    });
+    return matches;
   }
 
   // Notes those that `joins` would have joined. True if there were any such users.

@@ -43,7 +43,9 @@ void add_classes(const PassFiles& files, PointerFacts& pointers) {
   for (const ptx::Symbol& symbol : files.ptx) {
     if (symbol.name.starts_with("_ZTV")) append(pointers.made_classes, files.lowered.polymorphic_roots(symbol.name));
   }
-  if (!pointers.called_prototypes.empty()) append(pointers.called_classes, files.lowered.polymorphic_roots());
+  const auto is_call = [](const std::string& prototype) { return prototype != kKernelPrototype; };
+  if (std::ranges::any_of(pointers.called_prototypes, is_call))
+    append(pointers.called_classes, files.lowered.polymorphic_roots());
 }
 
 // Constants and the toolkit's own tables are no reason to join files: cuRAND's would join them all.
@@ -125,7 +127,13 @@ class WholeProgramReader {
       const LoweredVariable* lowered = files.lowered.variable(variable.name);
       const bool is_private = is_private_name(variable.name) || (lowered != nullptr && lowered->from_toolkit);
       const Linkage defined = is_private ? Linkage::Private : Linkage::Strong;
-      builder_.add({variable.name, SymbolKind::Variable, variable.is_extern ? Linkage::Imported : defined, true});
+      const bool is_own_const =
+          lowered != nullptr && lowered->is_const && !lowered->from_toolkit && builder_.find(variable.name) == nullptr;
+      builder_.add({.name = variable.name,
+                    .kind = SymbolKind::Variable,
+                    .linkage = variable.is_extern ? Linkage::Imported : defined,
+                    .registered = true,
+                    .may_be_set_by_host = is_own_const && is_shadow_used(object_, variable.name).value_or(false)});
     }
     // One that is declared extern inside a function is not registered at all.
     for (const std::string& name : files.lowered.uninitialised_variables()) {

@@ -1,6 +1,7 @@
 #include "autordc/record/module_builder.hpp"
 
 #include "autordc/binary/elf.hpp"
+#include "autordc/toolkit/registration.hpp"
 
 namespace autordc {
 namespace {
@@ -64,10 +65,13 @@ void ModuleBuilder::add_uses(const std::vector<ptx::Symbol>& symbols, const std:
   DeviceSymbol& added = module_.symbols[indices[user]];
   PointerFacts& pointers = module_.pointers;
   for (const ptx::Call& call : symbols[user].calls) {
-    if (call.callee) added.uses.push_back(indices[*call.callee]);
+    if (!call.callee) continue;
+    added.uses.push_back(indices[*call.callee]);
+    if (is_device_launch(symbols[*call.callee].name)) pointers.called_prototypes.emplace_back(kKernelPrototype);
   }
   for (const uint32_t mentioned : symbols[user].mentions) {
     added.uses.push_back(indices[mentioned]);
+    if (symbols[mentioned].kind == ptx::Kind::Kernel) pointers.taken_prototypes.emplace_back(kKernelPrototype);
     if (symbols[mentioned].kind != ptx::Kind::Function) continue;
     added.touches_pointers = true;
     (is_vtable(added.name) ? pointers.vtable_prototypes : pointers.taken_prototypes)

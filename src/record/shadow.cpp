@@ -22,14 +22,15 @@ bool refers_to(const Elf64_Rela& relocation, const std::vector<elf::Symbol>& sym
 
 }  // namespace
 
-// Whole-program mode makes a shadow static, which changes its mangled name but not its demangled one.
+// Whole-program mode makes a shadow or a template's stub static, which adds an L to its mangled name alone.
 const elf::Symbol* find_host_symbol(const std::vector<elf::Symbol>& symbols, std::string_view device_name) {
   auto found = std::ranges::find_if(
       symbols, [device_name](const elf::Symbol& symbol) { return symbol.is_defined() && symbol.name == device_name; });
   if (found == symbols.end()) {
     const std::string readable = demangle(device_name);
-    found = std::ranges::find_if(symbols, [&readable](const elf::Symbol& symbol) {
-      return symbol.type() == STT_OBJECT && demangle(symbol.name) == readable;
+    found = std::ranges::find_if(symbols, [&](const elf::Symbol& symbol) {
+      const bool may_be_stub = symbol.type() == STT_FUNC && symbol.name.size() == device_name.size() + 1;
+      return (symbol.type() == STT_OBJECT || may_be_stub) && demangle(symbol.name) == readable;
     });
   }
   return found == symbols.end() ? nullptr : &*found;

@@ -39,7 +39,8 @@ std::string_view declared_name(std::string_view line, std::string_view followers
 
 bool declares_const(std::string_view before_name) {
   const size_t star = before_name.rfind('*');
-  return count_word(before_name.substr(star == std::string_view::npos ? 0 : star), "const") > 0;
+  const std::string_view qualifiers = before_name.substr(star == std::string_view::npos ? 0 : star);
+  return count_word(qualifiers, "const") > 0 && count_word(qualifiers, "volatile") == 0;
 }
 
 // "__SO__" marks a class as it is laid out inside a derived one.

@@ -52,8 +52,9 @@ bool ToolkitHeaders::contains(std::string_view file) {
     const std::string real = real_path(folder) / "";
     place->second = std::ranges::any_of(folders_, [&real](const std::string& root) { return real.starts_with(root); });
   }
-  return known_[std::string(file)] = place->second || path.filename().native().starts_with("curand_") ||
-                                     starts_with_any(file, {"/usr/include/cu", "/usr/include/thrust/"});
+  const bool is_curands = path.filename().native().starts_with("curand_") && is_file(folder + "curand_precalc.h");
+  return known_[std::string(file)] =
+             place->second || is_curands || starts_with_any(file, {"/usr/include/cu", "/usr/include/thrust/"});
 }
 
 SourceDigests digest_sources(const Transcript& transcript) {

@@ -57,11 +57,21 @@ Strings relocatable_names(std::string_view name, const std::string& whole_progra
   return {cat("__nv_static_", relocatable_id.size(), '_', relocatable_id, '_', renamed), renamed};
 }
 
-bool is_private_name(std::string_view name) { return contains(name, "_INTERNAL_") || contains(name, "_GLOBAL__N_"); }
+// A user's name may have _INTERNAL_ in it too, but not followed by a module ID, which starts with eight hex digits.
+bool is_private_name(std::string_view name) {
+  constexpr std::string_view kScope = "_INTERNAL_";
+  constexpr size_t kDigits = 8;
+  for (size_t at = name.find(kScope); at != std::string_view::npos; at = name.find(kScope, at + 1)) {
+    if (name.substr(at + kScope.size()).find_first_not_of("0123456789abcdef") == kDigits) return true;
+  }
+  return contains(name, "_GLOBAL__N_");
+}
 
 bool is_driver_function(std::string_view name) {
   return is_one_of(name, {"vprintf", "malloc", "free", "__assertfail"});
 }
+
+bool is_device_launch(std::string_view name) { return contains(name, "cuda") && contains(name, "LaunchDevice"); }
 
 bool is_stubbed_runtime_function(std::string_view name) {
   const size_t prefix = name.starts_with("__cudaCDP2") ? 10 : 4;

@@ -7,6 +7,7 @@
 #include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/settings.hpp"
+#include "autordc/toolkit/registration.hpp"
 #include "autordc/toolkit/toolkit.hpp"
 #include "autordc/twin/replay.hpp"
 
@@ -123,6 +124,17 @@ Twin replay_exactly(const Record& record, const fs::path& object) {
               kFix);
 }
 
+// A second copy of a constant does no harm, unless host code writes to the first.
+void mark_what_host_sets(const Module& own, Module& twin) {
+  for (const DeviceSymbol& symbol : own.symbols) {
+    if (!symbol.may_be_set_by_host) continue;
+    const Strings names = relocatable_names(symbol.name, own.id, twin.id);
+    for (DeviceSymbol& copy : twin.symbols) {
+      if (has(names, copy.name)) copy.kind = SymbolKind::Variable;
+    }
+  }
+}
+
 }  // namespace
 
 Strings relocatable_targets(const Record& record) {
@@ -148,7 +160,9 @@ Environment clean_environment() {
 
 CompiledTwin compile_twin(NvccCommand command, const Record& record, RdcMacro macro) {
   const fs::path scratch = new_scratch_folder();
-  return run_twin_command(twin_command(std::move(command), record, macro, scratch), scratch);
+  CompiledTwin compiled = run_twin_command(twin_command(std::move(command), record, macro, scratch), scratch);
+  mark_what_host_sets(record.module, compiled.twin.module);
+  return compiled;
 }
 
 Twin recall_twin(const Record& record, const fs::path& object) {
@@ -164,10 +178,12 @@ Twin recall_twin(const Record& record, const fs::path& object) {
   }
   const std::string key = digest_of("twin", toolkit().identity, record.source, record.module.id,
                                     serialize(*record.recipe), serialize(record.options), relocatable_targets(record));
-  return cache().remember(key, [&] {
+  Twin twin = cache().remember(key, [&] {
     log(record.source, ": making its twin");
     return replay_exactly(record, object);
   });
+  mark_what_host_sets(record.module, twin.module);
+  return twin;
 }
 
 }  // namespace autordc

@@ -106,6 +106,19 @@ TEST_CASE("plan: the user's own device link is redone only if something else nee
   CHECK(Scenario{one, other, importer("k", "f")}.islands() == "0+1+2");
 }
 
+TEST_CASE("plan: a pointer joins the user's own device link only to a file that is ours to decide") {
+  SourceFile caller = file({kernel("call")}, {.build = Build::ByHand, .covered_by = 7});
+  caller.code.pointers.called_prototypes = {"(32)(32)"};
+  const auto taker = [](plan::Unit facts) {
+    SourceFile made = file({kernel("take")}, facts);
+    made.code.pointers.taken_prototypes = {"(32)(32)"};
+    return made;
+  };
+  CHECK(Scenario{caller, taker({})}.islands() == "0+1");
+  CHECK(Scenario{caller, taker({.build = Build::ByHand, .covered_by = 8})}.islands().empty());
+  CHECK(Scenario{caller, taker({.build = Build::ByHand})}.islands() == "1");
+}
+
 TEST_CASE("plan: users of the device runtime form one island") {
   const Scenario link{importer("a", "cudaMalloc"),
                       file({kernel("b", {1}), imported("cudaFree")}, {.calls_runtime_stubs = true}),

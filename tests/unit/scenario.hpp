@@ -17,7 +17,12 @@ inline DeviceSymbol function(const std::string& name, std::vector<uint32_t> uses
 }
 
 inline DeviceSymbol kernel(const std::string& name, std::vector<uint32_t> uses = {}) {
-  return {name, SymbolKind::Kernel, Linkage::Strong, true, false, false, false, 1, std::move(uses)};
+  return {.name = name,
+          .kind = SymbolKind::Kernel,
+          .linkage = Linkage::Strong,
+          .registered = true,
+          .bytes = 1,
+          .uses = std::move(uses)};
 }
 
 inline DeviceSymbol variable(const std::string& name, Linkage linkage = Linkage::Strong) {

@@ -49,6 +49,7 @@ class Analysis {
   bool make_twins();
   bool widen_search();
   bool take_members();
+  [[nodiscard]] bool is_stub_for_others(size_t unit, const DeviceSymbol& symbol) const;
   void find_exports();
 
   LinkInputs& inputs_;

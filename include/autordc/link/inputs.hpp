@@ -22,6 +22,10 @@ struct InputFile {
   size_t object_count = 0;
   std::vector<ar::IndexEntry> index;
 
+  // Whether the linker takes from it only what is needed.
+  [[nodiscard]] bool is_searched() const {
+    return kind == InputKind::Archive ? !argument.whole_archive : kind == InputKind::Object && argument.is_lazy;
+  }
   [[nodiscard]] bool is_device_runtime() const { return path.ends_with("/libcudadevrt.a") && !argument.whole_archive; }
 };
 
@@ -67,6 +71,7 @@ class LinkInputs {
  private:
   void add(const LinkerInput& argument, const fs::path& path, Strings scripts);
   void add_archive(InputFile& file, std::string_view bytes);
+  void index_objects(InputFile& file);
   void add_object(const std::string& name, Object object);
 
   const LinkerCommand& command_;

@@ -34,7 +34,8 @@ class Surgery {
   GlueMember promote(const Member& member, const std::string& tag, size_t position);
   GlueMember adopt(const Member& member, const std::string& tag);
   void bind_shadows(const IslandJob& job, const std::string& tag);
-  void export_symbol(size_t object, std::string_view device_name, std::string_view name);
+  // False if the object has no such symbol.
+  bool export_symbol(size_t object, std::string_view device_name, std::string_view name);
 
   const Analysis& analysis_;
   std::map<size_t, elf::Editor> editors_;

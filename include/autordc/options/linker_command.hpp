@@ -12,6 +12,7 @@ struct LinkerInput {
   bool static_only = false;
   size_t word = 0;  // Where it starts among the words.
   size_t word_count = 1;
+  bool is_lazy = false;  // After --start-lib, an object is taken only if it is needed.
 };
 
 struct LinkerCommand {
@@ -23,8 +24,8 @@ struct LinkerCommand {
   Strings listings;  // The files in which the linker names its inputs: the dependency file and the map.
   std::string sysroot;
   bool shared = false;
-  bool exports_kernels = false;  // Others will link with the output: it is shared, or a sealed archive.
-  bool partial = false;          // ld -r.
+  bool seals = false;    // The output is a sealed archive.
+  bool partial = false;  // ld -r.
 };
 
 LinkerCommand parse_linker_command(const Strings& arguments);

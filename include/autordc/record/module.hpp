@@ -25,16 +25,20 @@ struct DeviceSymbol {
   bool shared_state = false;      // A variable that rdc merges across files, such as an inline one.
   bool touches_pointers = false;  // It takes a function's address, or calls through one.
   bool in_constant_bank = false;
-  uint64_t bytes = 0;            // Of a variable, or of a function's PTX.
-  std::vector<uint32_t> uses{};  // Indices of other symbols in the module.
+  bool may_be_set_by_host = false;  // A const variable that host code names all the same.
+  uint64_t bytes = 0;               // Of a variable, or of a function's PTX.
+  std::vector<uint32_t> uses{};     // Indices of other symbols in the module.
 
   static auto fields(auto& self) {
     return std::tie(self.name, self.kind, self.linkage, self.registered, self.shared_state, self.touches_pointers,
-                    self.in_constant_bank, self.bytes, self.uses);
+                    self.in_constant_bank, self.may_be_set_by_host, self.bytes, self.uses);
   }
 
   [[nodiscard]] bool is_provided() const { return linkage == Linkage::Weak || linkage == Linkage::Strong; }
 };
+
+// The prototype of every launch from the device, and of every kernel whose address device code has.
+constexpr std::string_view kKernelPrototype = "kernel";
 
 // Calls that no symbol shows. A prototype holds only sizes, such as "(32)(64,32)". The lists are sorted.
 struct PointerFacts {

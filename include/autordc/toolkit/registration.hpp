@@ -35,6 +35,9 @@ bool is_private_name(std::string_view name);
 // Whether the driver supplies this function to any module. The list spares work, and need not be complete.
 bool is_driver_function(std::string_view name);
 
+// Whether a call of this function launches a kernel from the device.
+bool is_device_launch(std::string_view name);
+
 // Whether whole-program mode replaces this device runtime function with one that returns an error.
 bool is_stubbed_runtime_function(std::string_view name);
 

@@ -46,7 +46,7 @@ std::vector<fs::path> cuda_files_in(const fs::path& folder, size_t& budget) {
 
 // Sources in sibling folders belong together if the folder above them has the build.
 std::optional<fs::path> project_above(const fs::path& folder) {
-  const fs::path parent = (folder / "..").lexically_normal();
+  fs::path parent = (folder / "..").lexically_normal();
   const auto is_there = [&parent](const std::string& name) { return is_file(parent / name); };
   if (!is_same_file(parent, ".") &&
       std::ranges::none_of(Strings{"CMakeLists.txt", "Makefile", "meson.build"}, is_there))

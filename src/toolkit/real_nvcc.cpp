@@ -39,7 +39,7 @@ std::optional<fs::path> forwarded_program(const fs::path& script) {
   Strings words = lines.size() == 1 ? split(lines[0], ' ') : Strings();
   if (!words.empty() && words[0] == "exec") words.erase(words.begin());
   if (words.size() != 2 || words[1] != "\"$@\"") return std::nullopt;
-  const std::string program = replace_all(words[0], "\"", "");
+  std::string program = replace_all(words[0], "\"", "");
   if (!program.starts_with('/') || !is_plain(program, "/.+-")) return std::nullopt;
   return program;
 }
@@ -104,7 +104,7 @@ const fs::path& real_nvcc() {
 
 const std::optional<fs::path>& nvcc_program() {
   static const std::optional<fs::path> path = []() -> std::optional<fs::path> {
-    const fs::path nvcc = forwarded_program(real_nvcc()).value_or(real_nvcc());
+    fs::path nvcc = forwarded_program(real_nvcc()).value_or(real_nvcc());
     if (!is_program(nvcc) || !has_profile(nvcc) || !script_lines(nvcc).empty()) return std::nullopt;
     return nvcc;
   }();

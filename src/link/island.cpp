@@ -52,7 +52,15 @@ Member describe_member(const Analysis& analysis, size_t index) {
   return member;
 }
 
-// No kernel of ours may lose a target. Other people's libraries have many, and get those that everyone can serve.
+bool loses_all_machine_code(const Member& member, std::vector<Target> targets) {
+  std::erase_if(targets, std::mem_fn(&Target::is_ptx));
+  const auto serves = [&member](const Target& target) { return member.source_for(target).has_value(); };
+  const bool has_kernels = std::ranges::count(member.code->symbols, SymbolKind::Kernel, &DeviceSymbol::kind) > 0;
+  return has_kernels && !targets.empty() && std::ranges::none_of(targets, serves);
+}
+
+// No kernel of ours may lose a target. Other people's libraries have many, and get those that everyone can serve,
+// or all their own if their kernels would be left with none.
 std::vector<Target> wanted_targets(const std::vector<Member>& members) {
   std::vector<Target> ours;
   std::vector<Target> theirs;
@@ -66,6 +74,9 @@ std::vector<Target> wanted_targets(const std::vector<Member>& members) {
                                [&target](const Member& member) { return member.source_for(target).has_value(); });
   };
   if (ours.empty() && std::ranges::any_of(targets, is_served)) std::erase_if(targets, std::not_fn(is_served));
+  for (const Member& member : members) {
+    if (member.build == plan::Build::ByHand && loses_all_machine_code(member, targets)) append(targets, member.targets);
+  }
   std::ranges::sort(targets, {}, &Target::name);
   const auto repeated = std::ranges::unique(targets, {}, &Target::name);
   targets.erase(repeated.begin(), repeated.end());

@@ -1,7 +1,9 @@
 #include "autordc/compile/device_link_step.hpp"
 
+#include "autordc/binary/archive.hpp"
 #include "autordc/binary/elf_editor.hpp"
 #include "autordc/record/record.hpp"
+#include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
 #include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
@@ -32,6 +34,20 @@ int write_empty_object(const NvccCommand& command) {
   const fs::path usual = fs::path(command.value("output-directory").value_or("")) / "a_dlink.o";
   write_file_atomically(command.value("output-file").value_or(usual), editor.finish());
   return 0;
+}
+
+bool holds_importer(const std::string& path) {
+  const auto is_importer = [](std::string_view bytes) {
+    return elf::is_elf(bytes) &&
+           std::ranges::any_of(decode_records(elf::File(bytes).contents(kRecordSection)), &Record::relocatable);
+  };
+  try {
+    const MappedFile file(path);
+    if (!ar::is_archive(file.bytes())) return is_importer(file.bytes());
+    return std::ranges::any_of(ar::read(file.bytes()).members, is_importer, &ar::Member::bytes);
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 // Advice comes from the hook, so the same inputs go through a link that is thrown away.
@@ -74,7 +90,10 @@ int run_device_link_step(const NvccCommand& command) {
     invocation.environment["TMPDIR"] = new_scratch_folder();
     Outcome outcome = run(invocation);
     if (has_clash(outcome.errors)) outcome.errors += advice_for(command);
-    if (!hook_does_better(command, outcome)) return relay(outcome);
+    // What nvcc alone builds, warnings and all, must not come to need a hooked link.
+    const bool is_all_by_hand = outcome.succeeded() && contains(outcome.errors, "SM Arch") &&
+                                std::ranges::none_of(command.inputs(), holds_importer);
+    if (is_all_by_hand || !hook_does_better(command, outcome)) return relay(outcome);
   }
   log("the device link is put off to the final link");
   return write_empty_object(command);

@@ -40,7 +40,8 @@ std::string without_own_notes(std::string_view text) {
     const std::string_view line = take_line(text);
     const bool is_ours =
         contains(line, "Info: no reference to") || contains(line, "Some objects do not have '-maxrregcount'");
-    if (!line.empty() && !is_ours) kept += cat(line, '\n');
+    const bool is_repeated = line.starts_with("nvlink warning") && contains(kept, line);
+    if (!line.empty() && !is_ours && !is_repeated) kept += cat(line, '\n');
   }
   return kept;
 }

@@ -1,5 +1,6 @@
 // Why a file has its mode, and what would make it whole-program again.
 #include "autordc/commands/explanation.hpp"
+#include "autordc/record/module_builder.hpp"
 #include "autordc/toolkit/registration.hpp"
 
 namespace autordc::explanation {
@@ -112,6 +113,12 @@ class CauseFinder {
     }
   }
 
+  [[nodiscard]] bool involves_pointers(std::string_view name) const {
+    const std::vector<DeviceSymbol>& symbols = (unit_.code() != nullptr ? *unit_.code() : unit_.own()).symbols;
+    const auto found = std::ranges::find(symbols, name, &DeviceSymbol::name);
+    return is_vtable(name) || (found != symbols.end() && found->kind == SymbolKind::Function);
+  }
+
   // Also when no edge shows it: what the file lends may lead to something of which there must be only one.
   void add_promotion() {
     if (unit_.record->calls_runtime_stubs) {
@@ -124,6 +131,13 @@ class CauseFinder {
       return cause.symbol && cause.symbol->mangled == symbol.mangled;
     };
     if (std::ranges::any_of(causes_, is_about_it)) return;
+    if (involves_pointers(symbol.mangled)) {
+      return add("lent-code-has-state", symbol, {},
+                 cat("code that other files call ",
+                     is_vtable(symbol.mangled) ? "uses the " : "takes or calls a function's address in ", symbol.name,
+                     ", and such an address holds only within one module"),
+                 "move that code to the file that calls it");
+    }
     add("lent-code-has-state", symbol, {},
         cat("code that other files call uses ", symbol.name, ", which its own kernels and host code must see too"),
         cat("pass ", symbol.name, " to that code as an argument, or move both to the file that calls it"));

@@ -20,9 +20,7 @@ bool is_kept_private(const DeviceSymbol& symbol) {
 }
 
 bool uses_symbol_functions(LinkInputs& inputs, size_t object) {
-  return std::ranges::any_of(inputs.symbols(object), [](const HostSymbol& symbol) {
-    return symbol.name.starts_with("cuda") && contains(symbol.name, "Symbol");
-  });
+  return std::ranges::any_of(inputs.symbols(object), is_symbol_function, &HostSymbol::name);
 }
 
 // Host code that names a device variable hands it to the runtime, itself or through the variable's own file.
@@ -169,19 +167,32 @@ bool Analysis::is_stub_for_others(size_t unit, const DeviceSymbol& symbol) const
 }
 
 void Analysis::find_exports() {
+  const auto& undefined = selection_->undefined();
+  std::vector<std::string_view> dependent_names;
+  for (const auto& [name, user] : undefined) {
+    if (name.starts_with("_Z") && contains(name, "sr")) dependent_names.push_back(name);
+  }
+  // The name by which host code refers to the symbol, if it does.
+  const auto wanted_name = [&](size_t unit, const DeviceSymbol& symbol) -> std::optional<std::string_view> {
+    if (const auto user = undefined.find(symbol.name); user != undefined.end()) {
+      const bool is_meant = symbol.kind == SymbolKind::Kernel ||
+                            means_device_variable(inputs_, user->second, units_[unit].object, command_.shared);
+      return is_meant ? std::optional(user->first) : std::nullopt;
+    }
+    for (const std::string_view name : dependent_names) {
+      if (symbol.kind == SymbolKind::Kernel && is_same_function(symbol.name, name)) return name;
+    }
+    return command_.seals && is_stub_for_others(unit, symbol) ? std::optional<std::string_view>(symbol.name)
+                                                              : std::nullopt;
+  };
   std::map<std::string_view, size_t> owners;
   for (size_t unit = 0; unit < units_.size(); ++unit) {
     if (!units_[unit].record) continue;
     const Module* code = units_[unit].code();
     for (const DeviceSymbol& symbol : (code != nullptr ? *code : units_[unit].own()).symbols) {
-      if (command_.seals && is_stub_for_others(unit, symbol)) owners.emplace(symbol.name, unit);
-      const auto user = symbol.registered && symbol.is_provided() ? selection_->undefined().find(symbol.name)
-                                                                  : selection_->undefined().end();
-      if (user == selection_->undefined().end()) continue;
-      if (symbol.kind != SymbolKind::Kernel &&
-          !means_device_variable(inputs_, user->second, units_[unit].object, command_.shared))
-        continue;
-      size_t& owner = owners.emplace(symbol.name, unit).first->second;
+      const auto name = symbol.registered && symbol.is_provided() ? wanted_name(unit, symbol) : std::nullopt;
+      if (!name) continue;
+      size_t& owner = owners.emplace(*name, unit).first->second;
       if (plan_.modes[owner] == plan::Mode::Unlinked && plan_.modes[unit] != plan::Mode::Unlinked) owner = unit;
     }
   }

@@ -1,5 +1,7 @@
 #include "autordc/record/evidence.hpp"
 
+#include <map>
+
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/binary/host_symbols.hpp"
 #include "autordc/record/module_builder.hpp"
@@ -41,7 +43,8 @@ std::string module_id(const Transcript& transcript) {
 void add_classes(const PassFiles& files, PointerFacts& pointers) {
   pointers.knows_classes = true;
   for (const ptx::Symbol& symbol : files.ptx) {
-    if (symbol.name.starts_with("_ZTV")) append(pointers.made_classes, files.lowered.polymorphic_roots(symbol.name));
+    const std::string_view name = without_static_prefix(symbol.name);
+    if (name.starts_with("_ZTV")) append(pointers.made_classes, files.lowered.polymorphic_roots(name));
   }
   const auto is_call = [](const std::string& prototype) { return prototype != kKernelPrototype; };
   if (std::ranges::any_of(pointers.called_prototypes, is_call))
@@ -65,6 +68,7 @@ class WholeProgramReader {
       : object_(object), transcript_(transcript), headers_(transcript) {
     for (const HostSymbol& symbol : read_host_symbols(object)) {
       if (symbol.defined) host_linkage_[symbol.name] = symbol.weak ? Linkage::Weak : Linkage::Strong;
+      names_variables_to_runtime_ |= is_symbol_function(symbol.name);
     }
   }
 
@@ -86,8 +90,13 @@ class WholeProgramReader {
 
  private:
   [[nodiscard]] Linkage host_linkage(std::string_view name) const {
-    const auto found = host_linkage_.find(name);
-    return found == host_linkage_.end() ? Linkage::Private : found->second;
+    if (const auto found = host_linkage_.find(name); found != host_linkage_.end()) return found->second;
+    const std::string_view start = name.substr(0, name.find("sr"));
+    for (auto own = host_linkage_.lower_bound(start); own != host_linkage_.end() && own->first.starts_with(start);
+         ++own) {
+      if (is_same_function(name, own->first)) return own->second;
+    }
+    return Linkage::Private;
   }
 
   void add_kernels(const PassFiles& files) {
@@ -96,7 +105,8 @@ class WholeProgramReader {
       if (symbol.linkage == ptx::Linkage::Extern) {
         evidence_.has_extern_functions |= is_code && !is_driver_function(symbol.name);
       } else if (symbol.kind == ptx::Kind::Kernel) {
-        const Linkage visible = host_linkage(symbol.name) == Linkage::Strong ? Linkage::Strong : Linkage::Weak;
+        const auto stub = host_linkage_.find(symbol.name);
+        const Linkage visible = stub != host_linkage_.end() ? stub->second : Linkage::Weak;
         const bool is_private = symbol.linkage == ptx::Linkage::Private || is_private_name(symbol.name);
         builder_.add({std::string(symbol.name), SymbolKind::Kernel, is_private ? Linkage::Private : visible, true});
       }
@@ -109,8 +119,8 @@ class WholeProgramReader {
     std::set<std::string_view> stubs;
     for (const LoweredFunction& function : lowered.functions()) {
       if (is_stubbed_runtime_function(function.name)) stubs.insert(function.name);
-      Linkage linkage = host_linkage(function.name);
       if (function.is_kernel || function.name.empty() || function.from_toolkit) continue;
+      Linkage linkage = host_linkage(function.name);
       if (function.is_inline && linkage == Linkage::Private) continue;
       if (linkage == Linkage::Private)
         linkage = contains(demangle(function.name), "<") ? Linkage::Weak : Linkage::Strong;
@@ -129,11 +139,12 @@ class WholeProgramReader {
       const Linkage defined = is_private ? Linkage::Private : Linkage::Strong;
       const bool is_own_const =
           lowered != nullptr && lowered->is_const && !lowered->from_toolkit && builder_.find(variable.name) == nullptr;
-      builder_.add({.name = variable.name,
-                    .kind = SymbolKind::Variable,
-                    .linkage = variable.is_extern ? Linkage::Imported : defined,
-                    .registered = true,
-                    .may_be_set_by_host = is_own_const && is_shadow_used(object_, variable.name).value_or(false)});
+      builder_.add(
+          {.name = variable.name,
+           .kind = SymbolKind::Variable,
+           .linkage = variable.is_extern ? Linkage::Imported : defined,
+           .registered = true,
+           .may_be_set_by_host = is_own_const && names_variables_to_runtime_ && is_used_on_host(variable, files)});
     }
     // One that is declared extern inside a function is not registered at all.
     for (const std::string& name : files.lowered.uninitialised_variables()) {
@@ -166,7 +177,8 @@ class WholeProgramReader {
   std::string_view object_;
   const Transcript& transcript_;
   ToolkitHeaders headers_;
-  std::unordered_map<std::string_view, Linkage> host_linkage_;
+  std::map<std::string_view, Linkage> host_linkage_;
+  bool names_variables_to_runtime_ = false;
   ModuleBuilder builder_;
   WholeProgramEvidence evidence_;
 };

@@ -29,7 +29,7 @@ bool is_weak_state(const DeviceSymbol& symbol) {
 
 }  // namespace
 
-bool is_vtable(std::string_view name) { return starts_with_any(name, {"_ZTV", "_ZTC"}); }
+bool is_vtable(std::string_view name) { return starts_with_any(without_static_prefix(name), {"_ZTV", "_ZTC"}); }
 
 uint32_t ModuleBuilder::add(DeviceSymbol symbol) {
   const auto [place, is_new] = indices_.emplace(symbol.name, static_cast<uint32_t>(module_.symbols.size()));

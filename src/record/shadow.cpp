@@ -36,12 +36,14 @@ const elf::Symbol* find_host_symbol(const std::vector<elf::Symbol>& symbols, std
   return found == symbols.end() ? nullptr : &*found;
 }
 
-// Other processors' compilers reach several variables from one address.
+// Other processors' compilers reach several variables from one address, and AddressSanitizer refers to them all.
 std::optional<bool> is_shadow_used(std::string_view object, std::string_view device_name) {
   const elf::File file(object);
   const std::vector<elf::Symbol> symbols = file.symbols(elf::Scope::All);
   const elf::Symbol* shadow = find_host_symbol(symbols, device_name);
-  if (file.header().e_machine != EM_X86_64 || file.sections().size() >= SHN_LORESERVE || shadow == nullptr)
+  const bool lists_all_variables = std::ranges::count(symbols, "__asan_register_globals", &elf::Symbol::name) > 0;
+  if (lists_all_variables || file.header().e_machine != EM_X86_64 || file.sections().size() >= SHN_LORESERVE ||
+      shadow == nullptr)
     return std::nullopt;
   const auto is_registration = [&symbols](size_t section, uint64_t offset) {
     return std::ranges::any_of(symbols, [&](const elf::Symbol& symbol) {

@@ -37,10 +37,13 @@ std::string_view declared_name(std::string_view line, std::string_view followers
   return {};
 }
 
-bool declares_const(std::string_view before_name) {
+bool declares_const(std::string_view before_name, const std::set<std::string_view>& const_types) {
   const size_t star = before_name.rfind('*');
   const std::string_view qualifiers = before_name.substr(star == std::string_view::npos ? 0 : star);
-  return count_word(qualifiers, "const") > 0 && count_word(qualifiers, "volatile") == 0;
+  bool is_const = false;
+  for (std::string_view rest = qualifiers, word; !(word = take_identifier(rest)).empty();)
+    is_const = is_const || word == "const" || const_types.contains(word);
+  return is_const && count_word(qualifiers, "volatile") == 0;
 }
 
 // "__SO__" marks a class as it is laid out inside a derived one.
@@ -54,6 +57,7 @@ std::string mangled_type(std::string_view name) {
 LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
   Class* open_class = nullptr;
   bool in_function = false;
+  std::set<std::string_view> const_types;
   for_each_source_line(text, [&](std::string_view file, std::string_view line) {
     const bool is_kernel = has_marker(line, "__global__ ");
     if (is_kernel || has_marker(line, "___device__(")) {
@@ -67,7 +71,11 @@ LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
     } else if (contains(line, " __var_used__ ")) {
       const std::string_view name = declared_name(line.substr(line.find(" __var_used__ ") + 14), "[;)");
       if (name.empty()) return;
-      variables_[std::string(name)] = {line, declares_const({line.begin(), name.begin()}), headers.contains(file)};
+      variables_[std::string(name)] = {line, declares_const({line.begin(), name.begin()}, const_types),
+                                       headers.contains(file)};
+    } else if (open_class == nullptr && line.starts_with("typedef ")) {
+      const std::string_view name = declared_name(line, "[;");
+      if (!name.empty() && declares_const({line.begin(), name.begin()}, const_types)) const_types.insert(name);
     } else if (open_class != nullptr || (line.starts_with("struct ") && contains(line, "{"))) {
       std::string_view rest = line.substr(std::min<size_t>(line.size(), 6));
       if (open_class == nullptr) open_class = &classes_[mangled_type(take_identifier(rest))];

@@ -57,6 +57,22 @@ Strings relocatable_names(std::string_view name, const std::string& whole_progra
   return {cat("__nv_static_", relocatable_id.size(), '_', relocatable_id, '_', renamed), renamed};
 }
 
+std::string_view without_static_prefix(std::string_view name) {
+  constexpr std::string_view kPrefix = "__nv_static_";
+  if (!name.starts_with(kPrefix)) return name;
+  const size_t id_length = leading_number(name.substr(kPrefix.size()));
+  return name.substr(std::min(name.size(), cat(kPrefix, id_length, "__").size() + id_length));
+}
+
+bool is_same_function(std::string_view device_name, std::string_view host_name) {
+  const size_t scope = device_name.find("sr");
+  return device_name == host_name ||
+         (scope != std::string_view::npos && host_name.starts_with(device_name.substr(0, scope + 2)) &&
+          demangle(device_name) == demangle(host_name));
+}
+
+bool is_symbol_function(std::string_view name) { return name.starts_with("cuda") && contains(name, "Symbol"); }
+
 // A user's name may have _INTERNAL_ in it too, but not followed by a module ID, which starts with eight hex digits.
 bool is_private_name(std::string_view name) {
   constexpr std::string_view kScope = "_INTERNAL_";

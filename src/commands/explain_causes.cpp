@@ -114,7 +114,7 @@ class CauseFinder {
   }
 
   [[nodiscard]] bool involves_pointers(std::string_view name) const {
-    const std::vector<DeviceSymbol>& symbols = (unit_.code() != nullptr ? *unit_.code() : unit_.own()).symbols;
+    const std::vector<DeviceSymbol>& symbols = unit_.best_known().symbols;
     const auto found = std::ranges::find(symbols, name, &DeviceSymbol::name);
     return is_vtable(name) || (found != symbols.end() && found->kind == SymbolKind::Function);
   }

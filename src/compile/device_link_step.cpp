@@ -52,16 +52,13 @@ bool holds_importer(const std::string& path) {
 
 // Advice comes from the hook, so the same inputs go through a link that is thrown away.
 std::string advice_for(NvccCommand command) {
-  const fs::path scratch = new_scratch_folder();
   command.remove({"device-link", "output-file", "output-directory", "verbose", "cubin", "fatbin"})
-      .add({"-nodlink", "-Xcompiler", hook_option(), "-o", scratch / "trial"});
-  Command invocation = command.invocation(real_nvcc());
-  invocation.errors_are_shown = true;
-  invocation.environment["TMPDIR"] = scratch;
-  const std::string errors = run(invocation).errors;
+      .add({"-nodlink", "-Xcompiler", hook_option(), "-o", new_scratch_folder() / "trial"});
+  const std::string errors = run_nvcc_link(command).errors;
+  if (!has_clash(errors)) return {};
   std::string advice;
   bool is_ours = false;
-  for (std::string_view rest = has_clash(errors) ? std::string_view(errors) : ""; !rest.empty();) {
+  for (std::string_view rest = errors; !rest.empty();) {
     const std::string_view line = take_line(rest);
     is_ours = line.starts_with("autordc:") || (is_ours && line.starts_with(' '));
     if (is_ours) advice += cat(line, '\n');
@@ -71,10 +68,16 @@ std::string advice_for(NvccCommand command) {
 
 }  // namespace
 
+Outcome run_nvcc_link(const NvccCommand& command) {
+  Command invocation = command.invocation(real_nvcc());
+  invocation.errors_are_shown = true;
+  invocation.environment["TMPDIR"] = new_scratch_folder();
+  return run(invocation);
+}
+
 // With no target given, nvlink takes its default one, and only warns that it leaves the objects' code out.
 bool hook_does_better(const NvccCommand& command, const Outcome& own_device_link) {
   const std::string& errors = own_device_link.errors;
-  if (has_clash(errors)) return false;
   if (!command.has_role(Role::Target) && contains(errors, "SM Arch ('")) return true;
   return !own_device_link.succeeded() && (contains(errors, "Undefined reference to '") || contains(errors, "elfLink"));
 }
@@ -85,15 +88,14 @@ bool has_clash(std::string_view errors) {
 
 int run_device_link_step(const NvccCommand& command) {
   if (!settings().optimize_explicit_rdc) {
-    Command invocation = command.invocation(real_nvcc());
-    invocation.errors_are_shown = true;
-    invocation.environment["TMPDIR"] = new_scratch_folder();
-    Outcome outcome = run(invocation);
-    if (has_clash(outcome.errors)) outcome.errors += advice_for(command);
+    Outcome outcome = run_nvcc_link(command);
+    if (has_clash(outcome.errors)) {
+      outcome.errors += advice_for(command);
+      return relay(outcome);
+    }
+    if (!hook_does_better(command, outcome)) return relay(outcome);
     // What nvcc alone builds, warnings and all, must not come to need a hooked link.
-    const bool is_all_by_hand = outcome.succeeded() && contains(outcome.errors, "SM Arch") &&
-                                std::ranges::none_of(command.inputs(), holds_importer);
-    if (is_all_by_hand || !hook_does_better(command, outcome)) return relay(outcome);
+    if (outcome.succeeded() && std::ranges::none_of(command.inputs(), holds_importer)) return relay(outcome);
   }
   log("the device link is put off to the final link");
   return write_empty_object(command);

@@ -139,10 +139,7 @@ int finish(const NvccCommand& command) {
 
 // A build that manages rdc itself gets nvcc's own device link, unless ours can mend or explain its failure.
 std::optional<int> try_own_device_link(const NvccCommand& command) {
-  Command invocation = NvccCommand(command).remove({"run", "run-args"}).invocation(real_nvcc());
-  invocation.errors_are_shown = true;
-  invocation.environment["TMPDIR"] = new_scratch_folder();
-  const Outcome outcome = run(invocation);
+  const Outcome outcome = run_nvcc_link(NvccCommand(command).remove({"run", "run-args"}));
   if (hook_does_better(command, outcome) || has_clash(outcome.errors)) return std::nullopt;
   return outcome.succeeded() && command.has("run") ? finish(command) : relay(outcome);
 }

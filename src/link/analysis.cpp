@@ -179,8 +179,9 @@ void Analysis::find_exports() {
                             means_device_variable(inputs_, user->second, units_[unit].object, command_.shared);
       return is_meant ? std::optional(user->first) : std::nullopt;
     }
+    if (symbol.kind != SymbolKind::Kernel) return std::nullopt;
     for (const std::string_view name : dependent_names) {
-      if (symbol.kind == SymbolKind::Kernel && is_same_function(symbol.name, name)) return name;
+      if (is_same_function(symbol.name, name)) return name;
     }
     return command_.seals && is_stub_for_others(unit, symbol) ? std::optional<std::string_view>(symbol.name)
                                                               : std::nullopt;
@@ -188,8 +189,7 @@ void Analysis::find_exports() {
   std::map<std::string_view, size_t> owners;
   for (size_t unit = 0; unit < units_.size(); ++unit) {
     if (!units_[unit].record) continue;
-    const Module* code = units_[unit].code();
-    for (const DeviceSymbol& symbol : (code != nullptr ? *code : units_[unit].own()).symbols) {
+    for (const DeviceSymbol& symbol : units_[unit].best_known().symbols) {
       const auto name = symbol.registered && symbol.is_provided() ? wanted_name(unit, symbol) : std::nullopt;
       if (!name) continue;
       size_t& owner = owners.emplace(*name, unit).first->second;

@@ -9,6 +9,9 @@ namespace autordc {
 // and the hook does the work in the final link. Returns the exit status.
 int run_device_link_step(const NvccCommand& command);
 
+// Runs the real nvcc, and keeps what it prints for the caller to judge.
+Outcome run_nvcc_link(const NvccCommand& command);
+
 // Whether nvcc's device link lacked what the hook supplies: a provider, the objects' targets, or libnvvm's place.
 bool hook_does_better(const NvccCommand& command, const Outcome& own_device_link);
 

@@ -27,6 +27,7 @@ struct DeviceUnit {
   [[nodiscard]] const Twin* twin() const;
   [[nodiscard]] const Module& own() const;
   [[nodiscard]] const Module* code() const;
+  [[nodiscard]] const Module& best_known() const { return code() != nullptr ? *code() : own(); }
   void read_foreign();
 };
 

@@ -116,7 +116,10 @@ std::string DeviceTools::optimise(const std::vector<const Member*>& members, con
   std::string output = new_name(".ptx", island_name_);
   Strings words = nvlink_words(architecture, files, true);
   append(words, {"-dlto", "--emit-ptx", "-nvvmpath=" + toolkit().nvvm_folder().native(), "-o", output});
-  for (const std::string& option : job_.options.nvvm) words.push_back("-Xnvvm=" + option);
+  // nvlink takes -prec-sqrt from the objects, and libnvvm refuses an option that it gets twice.
+  for (const std::string& option : job_.options.nvvm) {
+    if (option != "-prec-sqrt=0") words.push_back("-Xnvvm=" + option);
+  }
   run_tool(words);
   if (!job_.homeless_variables.empty())
     write_file(folder_ / output, ptx::define_variables(read(output), job_.homeless_variables));

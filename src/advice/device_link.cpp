@@ -3,25 +3,13 @@
 
 #include "autordc/advice/duplicates.hpp"
 #include "autordc/advice/missing.hpp"
+#include "autordc/toolkit/device_messages.hpp"
 
 namespace autordc::advice {
 namespace {
 
 // Each missing symbol costs a search of the whole link.
 constexpr size_t kMostSearches = 40;
-
-// The names that follow any of `leads`, up to the closing quote, each once.
-Strings quoted_after(std::string_view errors, std::initializer_list<std::string_view> leads) {
-  Strings names;
-  for (const std::string_view lead : leads) {
-    for (size_t at = errors.find(lead); at != std::string_view::npos; at = errors.find(lead, at)) {
-      at += lead.size();
-      const std::string name(errors.substr(at, errors.find('\'', at) - at));
-      if (!has(names, name)) names.push_back(name);
-    }
-  }
-  return names;
-}
 
 const DeviceSymbol* find_symbol(const IslandMember& member, std::string_view name) {
   const auto found = std::ranges::find(member.code->symbols, name, &DeviceSymbol::name);
@@ -69,8 +57,7 @@ std::optional<Note> why_undefined(const Missing& missing) {
 }
 
 void add_undefined(const Link& link, const DeviceFailure& failure, std::vector<Note>& notes) {
-  Strings names = quoted_after(
-      failure.errors, {"Undefined reference to '", "Unresolved extern function '", "Unresolved extern variable '"});
+  Strings names = missing_symbols(failure.errors);
   names.resize(std::min(names.size(), kMostSearches));
   for (const std::string& name : names) {
     const Missing missing(link, link.files[user_of(failure, name).file], name, Side::Device);
@@ -83,7 +70,7 @@ void add_undefined(const Link& link, const DeviceFailure& failure, std::vector<N
 }
 
 void add_duplicates(const Link& link, const DeviceFailure& failure, std::vector<Note>& notes) {
-  for (const std::string& name : quoted_after(failure.errors, {"Multiple definition of '"})) {
+  for (const std::string& name : duplicate_symbols(failure.errors)) {
     const IslandMember* first = nullptr;
     for (const IslandMember& member : failure.members) {
       const DeviceSymbol* symbol = find_symbol(member, name);
@@ -119,6 +106,24 @@ void add_constant_overflow(const DeviceFailure& failure, std::vector<Note>& note
   notes.push_back(std::move(note));
 }
 
+// Without LTO a function is compiled before its callers are known, and takes as many registers as it likes.
+void add_register_shortages(const Link& link, const DeviceFailure& failure, std::vector<Note>& notes) {
+  for (const RegisterShortage& shortage : register_shortages(failure.errors)) {
+    const auto definer = std::ranges::find_if(failure.members, [&shortage](const IslandMember& member) {
+      const DeviceSymbol* symbol = find_symbol(member, shortage.function);
+      return symbol != nullptr && symbol->linkage != Linkage::Imported;
+    });
+    const std::string function = demangle(shortage.function);
+    const std::string file = definer == failure.members.end() ? "its file" : link.files[definer->file].origin();
+    notes.push_back(
+        {function,
+         cat(function, " takes more registers than a kernel that calls it may have"),
+         {cat("it was compiled without LTO and takes ", shortage.needed, ", and the __launch_bounds__ or cap of ",
+              demangle(shortage.kernel), " allow ", shortage.allowed)},
+         cat("compile ", file, " with -maxrregcount=", shortage.allowed)});
+  }
+}
+
 std::pair<size_t, size_t> release_of(std::string_view version) {
   return {leading_number(version), leading_number(version.substr(version.find('.') + 1))};
 }
@@ -151,6 +156,7 @@ Strings for_device_link(const Link& link, const DeviceFailure& failure) {
   add_other_toolkits(failure, notes);
   add_duplicates(link, failure, notes);
   add_constant_overflow(failure, notes);
+  add_register_shortages(link, failure, notes);
   add_undefined(link, failure, notes);
   return messages_of(notes);
 }

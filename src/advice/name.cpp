@@ -1,6 +1,6 @@
 #include "autordc/advice/name.hpp"
 
-#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::advice {
 namespace {

@@ -7,6 +7,7 @@ namespace autordc::fatbin {
 namespace {
 
 constexpr uint32_t kMagic = 0xBA55ED50;
+constexpr uint64_t kDebug = 2;
 constexpr uint64_t kLz4 = 0x2000;
 constexpr uint64_t kZstd = 0x8000;
 constexpr uint64_t kOneArchitecture = 0x100000;
@@ -38,6 +39,15 @@ std::string architecture(const ImageHeader& header) {
   return cat(header.architecture, (header.flags & kOneFamily) != 0 ? "f" : "");
 }
 
+std::string_view options_in(std::string_view entry, const ImageHeader& header) {
+  struct Place {
+    uint32_t offset, size;
+  };
+  if (header.kind == Kind::Cubin || header.options_offset == 0) return {};
+  const auto place = load<Place>(entry, header.options_offset);
+  return slice(entry, place.offset, place.size);
+}
+
 }  // namespace
 
 std::string Image::contents() const {
@@ -50,6 +60,8 @@ std::string Image::contents() const {
   if (kind == Kind::Ptx) bytes.resize(std::min(bytes.size(), bytes.find('\0')));
   return bytes;
 }
+
+bool Image::is_debug() const { return (flags & kDebug) != 0; }
 
 std::vector<std::string_view> split_section(std::string_view section) {
   std::vector<std::string_view> fatbins;
@@ -69,11 +81,27 @@ std::vector<Image> images(std::string_view fatbin) {
     if (header.header_size < sizeof header) throw FormatError("the device code is damaged");
     const std::string_view padded = slice(rest, header.header_size, header.size);
     const bool is_packed = (header.flags & (kLz4 | kZstd)) != 0;
+    const std::string_view entry = rest.substr(0, header.header_size + padded.size());
     found.push_back({header.kind, architecture(header), header.flags, header.unpacked_size,
-                     is_packed ? slice(padded, 0, header.packed_size) : padded});
-    rest.remove_prefix(header.header_size + padded.size());
+                     is_packed ? slice(padded, 0, header.packed_size) : padded, options_in(entry, header), entry});
+    rest.remove_prefix(entry.size());
   }
   return found;
+}
+
+bool has_only_ir(std::string_view fatbin) {
+  const std::vector<Image> all = images(fatbin);
+  return !all.empty() && std::ranges::all_of(all, [](const Image& image) { return image.kind == Kind::LtoIr; });
+}
+
+std::string of_one_image(const Image& image, std::string_view options) {
+  std::string entry(image.entry);
+  if (!image.options.empty()) {
+    std::string padded(options);
+    padded.resize(image.options.size(), ' ');
+    entry.replace(static_cast<size_t>(image.options.data() - image.entry.data()), padded.size(), padded);
+  }
+  return bytes_of(Header{kMagic, 1, sizeof(Header), entry.size()}) + entry;
 }
 
 }  // namespace autordc::fatbin

@@ -3,15 +3,10 @@
 #include <map>
 #include <unordered_map>
 
-#include "autordc/support/error.hpp"
+#include "autordc/binary/ptx_lexer.hpp"
 
 namespace autordc::ptx {
 namespace {
-
-bool is_token_character(char c) { return is_word_character(c) || c == '$' || c == '%' || c == '.'; }
-bool is_name(std::string_view token) {
-  return is_token_character(token[0]) && !is_digit(token[0]) && token[0] != '%' && token[0] != '.';
-}
 
 // 32 for ".f32", 0 for what is not a type.
 size_t type_bits(std::string_view token) {
@@ -19,68 +14,17 @@ size_t type_bits(std::string_view token) {
                                                                                      : 0;
 }
 
-class Lexer {
- public:
-  explicit Lexer(std::string_view text) : text_(text) {}
-
-  bool at_end() {
-    while (at_ < text_.size()) {
-      if (is_space(text_[at_])) {
-        ++at_;
-      } else if (text_.substr(at_).starts_with("//")) {
-        skip_line();
-      } else if (text_.substr(at_).starts_with("/*")) {
-        skip_past("*/", 2);
-      } else {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  std::string_view next() {
-    if (at_end()) throw FormatError("the PTX ends in the middle of a statement");
-    const size_t start = at_;
-    if (text_[at_] == '"') {
-      skip_past("\"", 1);
-    } else if (is_token_character(text_[at_++])) {
-      while (at_ < text_.size() && is_token_character(text_[at_])) ++at_;
-    }
-    return text_.substr(start, at_ - start);
-  }
-
-  bool accept(char punctuation) {
-    const bool found = !at_end() && text_[at_] == punctuation;
-    if (found) ++at_;
-    return found;
-  }
-
-  void skip_to(std::string_view token) {
-    while (next() != token) {
-    }
-  }
-  void skip_line() { skip_past("\n", 0); }
-  [[nodiscard]] size_t offset() const { return at_; }
-
- private:
-  void skip_past(std::string_view end, size_t from) {
-    const size_t found = text_.find(end, at_ + from);
-    at_ = found == std::string_view::npos ? text_.size() : found + end.size();
-  }
-
-  std::string_view text_;
-  size_t at_ = 0;
-};
-
 class Parser {
  public:
   explicit Parser(std::string_view text) : lexer_(text) {}
 
-  std::vector<Symbol> parse() {
+  Statements parse() {
     if (lexer_.next() != ".version") throw FormatError("the PTX does not start with .version");
+    const size_t start = lexer_.offset() - std::string_view(".version").size();
     lexer_.skip_line();
+    others_.push_back(lexer_.since(start));
     while (!lexer_.at_end()) statement();
-    return std::move(symbols_);
+    return {std::move(symbols_), std::move(others_)};
   }
 
  private:
@@ -101,13 +45,13 @@ class Parser {
       symbol.linkage = linkage->second;
       token = lexer_.next();
     }
+    const size_t start = lexer_.offset_of(token);
     if (const auto kind = kinds.find(token); kind != kinds.end()) {
       symbol.kind = kind->second;
-      symbol.kind == Kind::Function || symbol.kind == Kind::Kernel ? function(symbol) : variable(symbol);
-    } else if (token == ".section") {
-      lexer_.skip_to("}");
+      symbol.kind == Kind::Function || symbol.kind == Kind::Kernel ? function(symbol, start) : variable(symbol, start);
     } else if (token.starts_with('.')) {
-      lexer_.skip_line();
+      token == ".section" ? lexer_.skip_to("}") : lexer_.skip_line();
+      others_.push_back(lexer_.since(start));
     } else {
       throw FormatError("unexpected '", token.substr(0, 40), "' in the PTX");
     }
@@ -120,19 +64,6 @@ class Parser {
     return place->second;
   }
 
-  // Reads a parameter list, if one follows.
-  std::string sizes() {
-    std::string text = "(";
-    if (lexer_.accept('(')) {
-      for (std::string_view token = lexer_.next(); token != ")"; token = lexer_.next()) {
-        if (token == ",") text += ',';
-        if (token == "[") text += cat('x', lexer_.next());
-        if (const size_t bits = type_bits(token)) text += std::to_string(bits);
-      }
-    }
-    return text + ')';
-  }
-
   void skip_attribute() {
     for (int depth = 0; true;) {
       const std::string_view token = lexer_.next();
@@ -141,34 +72,46 @@ class Parser {
     }
   }
 
-  void function(Symbol& symbol) {
+  void function(Symbol& symbol, size_t start) {
     do {
-      symbol.prototype = sizes();
+      symbol.prototype = read_sizes(lexer_);
       symbol.name = lexer_.next();
       if (symbol.name == ".attribute") skip_attribute();
     } while (symbol.name == ".attribute");
-    symbol.prototype += sizes();
-    const uint32_t index = declare(symbol);
-    for (std::string_view token = lexer_.next(); token != ";"; token = lexer_.next()) {
+    symbol.prototype += read_sizes(lexer_);
+    symbol.signature = lexer_.since(start);
+
+    const size_t directives = lexer_.offset();
+    std::string_view token;
+    while ((token = lexer_.next()) != ";" && token != "{") {
       if (token == ".pragma") lexer_.skip_to(";");
-      if (token == "{") return body(symbols_[index]);
+      symbol.directives = lexer_.since(directives);
     }
+    const uint32_t index = declare(symbol);
+    if (token == "{") body(symbols_[index]);
   }
 
-  void variable(Symbol& symbol) {
+  void variable(Symbol& symbol, size_t start) {
     std::string_view token;
     symbol.bytes = 1;
     while (!is_name(token = lexer_.next())) {
       if (token == ".attribute") skip_attribute();
+      if (token == ".align") symbol.alignment = static_cast<uint32_t>(leading_number(lexer_.next()));
       if (is_one_of(token, {".v2", ".v4"})) symbol.bytes *= leading_number(token.substr(2));
       if (const size_t bits = type_bits(token)) symbol.bytes *= bits / 8;
     }
     symbol.name = token;
+    symbol.signature = lexer_.since(start);
     while ((token = lexer_.next()) != ";" && token != "=") {
       if (token == "[") symbol.bytes *= leading_number(lexer_.next());
+      symbol.signature = lexer_.since(start);
     }
+
     const uint32_t index = declare(symbol);
-    while (token != ";") mention(symbols_[index], token = lexer_.next());
+    for (const size_t initialiser = lexer_.offset_of(token); token != ";"; token = lexer_.next()) {
+      mention(symbols_[index], token);
+      symbols_[index].body = lexer_.since(initialiser);
+    }
     sort_unique(symbols_[index].mentions);
   }
 
@@ -209,11 +152,11 @@ class Parser {
       } else if (token == ".loc") {
         lexer_.skip_line();
       } else if (token == ".callprototype") {
-        const std::string result = sizes();
+        const std::string result = read_sizes(lexer_);
         lexer_.next();
-        function.called_prototypes.push_back(result + sizes());
+        function.called_prototypes.push_back(result + read_sizes(lexer_));
       } else if (token == "call" || token == "call.uni") {
-        sizes();
+        read_sizes(lexer_);
         lexer_.accept(',');
         function.calls.push_back({find(lexer_.next())});
       } else if (token == "bra" || token == "bra.uni") {
@@ -228,16 +171,30 @@ class Parser {
     set_loop_depths(loops, function.calls);
     sort_unique(function.mentions);
     function.bytes = lexer_.offset() - start;
+    function.body = lexer_.since(start - 1);
   }
 
   Lexer lexer_;
   std::vector<Symbol> symbols_;
+  std::vector<std::string_view> others_;
   std::unordered_map<std::string_view, uint32_t> indices_;
 };
 
 }  // namespace
 
-std::vector<Symbol> parse(std::string_view text) { return Parser(text).parse(); }
+std::string read_sizes(Lexer& lexer) {
+  std::string text = "(";
+  if (lexer.accept('(')) {
+    for (std::string_view token = lexer.next(); token != ")"; token = lexer.next()) {
+      if (token == ",") text += ',';
+      if (token == "[") text += cat('x', lexer.next());
+      if (const size_t bits = type_bits(token)) text += std::to_string(bits);
+    }
+  }
+  return text + ')';
+}
+
+Statements parse_statements(std::string_view text) { return Parser(text).parse(); }
 
 std::string define_variables(std::string text, const Strings& names) {
   constexpr std::string_view kWeak = ".weak  ";  // As long as ".extern", so that no offset moves.

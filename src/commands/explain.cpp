@@ -1,7 +1,8 @@
-// Plans a link of the given files, without carrying it out.
+// Makes the device code of a link of the given files, and goes no further.
 #include "autordc/binary/elf.hpp"
 #include "autordc/commands/commands.hpp"
 #include "autordc/commands/explanation.hpp"
+#include "autordc/link/passes.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/message.hpp"
 
@@ -122,7 +123,10 @@ int explain(const Strings& arguments) {
   const auto show = request.format == "json"  ? explanation::as_json
                     : request.format == "dot" ? explanation::as_dot
                                               : explanation::as_text;
-  print(show(explanation::describe(Analysis(inputs, command))));
+
+  LinkContext context(command, inputs, {}, Purpose::Explain);
+  run_passes(context);
+  print(show(explanation::describe(context)));
   return 0;
 }
 

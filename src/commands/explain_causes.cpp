@@ -1,19 +1,15 @@
 // Why a file has its mode, and what would make it whole-program again.
 #include "autordc/commands/explanation.hpp"
 #include "autordc/record/module_builder.hpp"
-#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::explanation {
 namespace {
 
 class CauseFinder {
  public:
-  CauseFinder(const Analysis& analysis, size_t index, const std::vector<size_t>& positions)
-      : analysis_(analysis),
-        plan_(analysis.plan()),
-        index_(index),
-        unit_(analysis.units()[index]),
-        positions_(positions) {}
+  CauseFinder(const LinkContext& context, size_t index, const std::vector<size_t>& positions)
+      : context_(context), plan_(context.plan), index_(index), unit_(context.units[index]), positions_(positions) {}
 
   std::vector<Cause> run() {
     if (unit_.build == plan::Build::DeviceRuntime)
@@ -35,8 +31,8 @@ class CauseFinder {
 
  private:
   [[nodiscard]] std::string name_of(size_t unit) const {
-    const std::optional<Record>& record = analysis_.units()[unit].record;
-    return record ? record->source : analysis_.unit_name(unit);
+    const std::optional<Record>& record = context_.units[unit].record;
+    return record ? record->source : context_.unit_name(unit);
   }
 
   void add(std::string kind, std::optional<Symbol> symbol, std::optional<size_t> other, std::string text,
@@ -54,7 +50,7 @@ class CauseFinder {
       if (obstacle.user == index_) add_call(obstacle.symbol, obstacle.unit);
     }
     for (const plan::Need& need : plan_.unresolved) {
-      if (need.unit == index_ && is_truly_missing(analysis_, need)) add_call(need.symbol, std::nullopt);
+      if (need.unit == index_ && context_.is_truly_missing(need)) add_call(need.symbol, std::nullopt);
     }
     for (const DeviceSymbol& symbol : unit_.own().symbols) {
       if (!symbol.shared_state) continue;
@@ -82,7 +78,7 @@ class CauseFinder {
     const Symbol symbol = symbol_named(mangled);
     if (is_device_launch(mangled))
       return add("device-launch", symbol, provider, "it launches a kernel from the device", "launch it from the host");
-    if (provider && analysis_.units()[*provider].build == plan::Build::DeviceRuntime) {
+    if (provider && context_.units[*provider].build == plan::Build::DeviceRuntime) {
       if (contains(mangled, "GetParameterBuffer")) return;  // Part of a launch.
       return add("device-runtime", symbol, provider, cat("it calls ", symbol.name, " of the device runtime"),
                  "make that call from the host");
@@ -143,7 +139,7 @@ class CauseFinder {
         cat("pass ", symbol.name, " to that code as an argument, or move both to the file that calls it"));
   }
 
-  const Analysis& analysis_;
+  const LinkContext& context_;
   const plan::Plan& plan_;
   size_t index_;
   const DeviceUnit& unit_;
@@ -153,8 +149,8 @@ class CauseFinder {
 
 }  // namespace
 
-std::vector<Cause> causes_of(const Analysis& analysis, size_t unit, const std::vector<size_t>& file_of_unit) {
-  return CauseFinder(analysis, unit, file_of_unit).run();
+std::vector<Cause> causes_of(const LinkContext& context, size_t unit, const std::vector<size_t>& file_of_unit) {
+  return CauseFinder(context, unit, file_of_unit).run();
 }
 
 }  // namespace autordc::explanation

@@ -1,4 +1,4 @@
-// Turns a link's analysis into an Explanation.
+// Turns a link's context into an Explanation.
 #include <array>
 #include <set>
 
@@ -8,7 +8,7 @@
 #include "autordc/commands/explanation.hpp"
 #include "autordc/link/report.hpp"
 #include "autordc/support/error.hpp"
-#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/device_messages.hpp"
 
 namespace autordc::explanation {
 namespace {
@@ -21,8 +21,8 @@ bool has_loaded_code(std::string_view bytes) {
   }
 }
 
-File file_without_units(const Analysis& analysis, size_t object) {
-  const LinkInputs& inputs = analysis.inputs();
+File file_without_units(const LinkContext& context, size_t object) {
+  const LinkInputs& inputs = context.inputs;
   File file{.object = inputs.name(object), .mode = "host-only"};
   if (inputs.file_of(object).kind == InputKind::SharedLibrary) {
     file.mode = "shared-library";
@@ -34,10 +34,9 @@ File file_without_units(const Analysis& analysis, size_t object) {
   return file;
 }
 
-File file_of_unit(const Analysis& analysis, size_t index) {
-  const DeviceUnit& unit = analysis.units()[index];
-  File file{.object = analysis.inputs().name(unit.object),
-            .mode = std::string(mode_name(analysis.plan().modes[index]))};
+File file_of_unit(const LinkContext& context, size_t index) {
+  const DeviceUnit& unit = context.units[index];
+  File file{.object = context.inputs.name(unit.object), .mode = std::string(mode_name(context.plan.modes[index]))};
   if (unit.record) {
     file.source = unit.record->source;
     file.targets = advice::target_names(unit.record->targets);
@@ -45,7 +44,7 @@ File file_of_unit(const Analysis& analysis, size_t index) {
   if (unit.build == plan::Build::DeviceRuntime) return file;
   for (const DeviceSymbol& symbol : unit.own().symbols) {
     if (symbol.is_provided() && symbol.kind != SymbolKind::Literal) file.provides.push_back(symbol_named(symbol.name));
-    if (symbol.linkage == Linkage::Imported && is_truly_missing(analysis, {index, symbol.name}))
+    if (symbol.linkage == Linkage::Imported && context.is_truly_missing({index, symbol.name}))
       file.needs.push_back(symbol_named(symbol.name));
   }
   return file;
@@ -53,13 +52,15 @@ File file_of_unit(const Analysis& analysis, size_t index) {
 
 class Describer {
  public:
-  explicit Describer(const Analysis& analysis)
-      : analysis_(analysis), plan_(analysis.plan()), positions_(analysis.units().size()) {}
+  explicit Describer(const LinkContext& context)
+      : context_(context), plan_(context.plan), positions_(context.units.size()) {}
 
   Explanation run() {
     add_files();
     add_edges();
     for (const plan::Island& island : plan_.islands) add_island(island);
+    for (size_t module = 0; module < context_.built.size(); ++module) add_module(module);
+    for (Island& island : result_.islands) add_lto_obstacle(island);
     for (const plan::Suspect& suspect : plan_.suspects)
       result_.suspects.push_back({std::string(suspect.prototype), files_of(suspect.callers), files_of(suspect.takers)});
     add_missing_symbols();
@@ -73,22 +74,22 @@ class Describer {
     return units;
   }
 
-  // Of libcudadevrt, which the analysis may add, only what is in use is shown.
+  // Of libcudadevrt, which the context may add, only what is in use is shown.
   void add_files() {
-    const std::deque<DeviceUnit>& units = analysis_.units();
+    const std::deque<DeviceUnit>& units = context_.units;
     std::vector<size_t> shown;
-    for (size_t object = 0, unit = 0; object < analysis_.inputs().objects().size(); ++object) {
+    for (size_t object = 0, unit = 0; object < context_.inputs.objects().size(); ++object) {
       const bool has_units = unit < units.size() && units[unit].object == object;
-      if (!has_units && analysis_.inputs().file_of(object).argument.word_count > 0)
-        result_.files.push_back(file_without_units(analysis_, object));
+      if (!has_units && context_.inputs.file_of(object).argument.word_count > 0)
+        result_.files.push_back(file_without_units(context_, object));
       for (; unit < units.size() && units[unit].object == object; ++unit) {
         if (plan_.modes[unit] == plan::Mode::Unlinked) continue;
         positions_[unit] = result_.files.size();
-        result_.files.push_back(file_of_unit(analysis_, unit));
+        result_.files.push_back(file_of_unit(context_, unit));
         shown.push_back(unit);
       }
     }
-    for (const size_t unit : shown) result_.files[positions_[unit]].causes = causes_of(analysis_, unit, positions_);
+    for (const size_t unit : shown) result_.files[positions_[unit]].causes = causes_of(context_, unit, positions_);
   }
 
   void add_edges() {
@@ -101,57 +102,75 @@ class Describer {
     }
   }
 
-  // An island with a member that has no twin cannot be described for a device link.
   void add_island(const plan::Island& island) {
-    Island shown{files_of(island.members), {}, "one of its files cannot be used"};
-    if (std::ranges::all_of(island.members,
-                            [this](size_t unit) { return analysis_.units()[unit].code() != nullptr; })) {
-      const IslandJob job = describe_island(analysis_, island);
-      shown.targets = advice::target_names(job.targets);
-      shown.lto_obstacle = island.duplicates.empty() ? job.options.lto_obstacle : "a symbol is defined twice";
-      for (const Member& member : job.members) add_member(job, member);
-      for (const std::string_view name : island.duplicates) add_duplicate(job, name);
-    }
-    for (const size_t file : shown.files) result_.files[file].island = result_.islands.size();
-    result_.islands.push_back(std::move(shown));
+    for (const size_t unit : island.members) result_.files[positions_[unit]].island = result_.islands.size();
+    result_.islands.push_back({files_of(island.members), {}, {}});
   }
 
-  void add_member(const IslandJob& job, const Member& member) {
-    result_.files[positions_[member.unit]].targets = advice::target_names(member.targets);
-    if (member.mode == plan::Mode::Promoted && analysis_.units()[member.unit].is_merged)
-      add_problem("unusable", {member.unit}, {},
+  void add_module(size_t index) {
+    const BuiltModule& built = context_.built[index];
+    Island& island = result_.islands[built.job.module.island];
+    append(island.targets, advice::target_names(built.job.targets));
+    sort_unique(island.targets);
+    append(island.pieces, pieces_of(context_, index, positions_));
+
+    for (const size_t unit : built.job.module.files) add_member(built.job, unit);
+    if (!built.code) add_failure(built);
+  }
+
+  // An island that needs a file with no twin has no pieces.
+  static void add_lto_obstacle(Island& island) {
+    if (island.pieces.empty()) island.lto_obstacle = "one of its files cannot be used";
+    for (const Piece& piece : island.pieces) {
+      if (island.lto_obstacle.empty()) island.lto_obstacle = piece.lto_obstacle;
+    }
+  }
+
+  void add_member(const codegen::ModuleJob& job, size_t unit) {
+    const codegen::Member& member = job.members.at(unit);
+    result_.files[positions_[unit]].targets = advice::target_names(member.targets);
+    if (member.mode == plan::Mode::Promoted && context_.units[unit].is_merged)
+      add_problem("unusable", {unit}, {},
                   cat(member.name, " must join a device link, but ld -r merged it with other files"));
-    std::vector<Target> missing = job.targets;
-    std::erase_if(missing, [&member](const Target& target) { return member.source_for(target).has_value(); });
-    if (missing.empty() || std::ranges::count(plan_.edges, member.unit, &plan::Edge::provider) == 0) return;
-    add_problem("missing-target", {member.unit}, {},
+
+    const std::vector<Target> missing = job.targets_lacked_by(unit);
+    if (missing.empty() || std::ranges::count(plan_.edges, unit, &plan::Edge::provider) == 0) return;
+    add_problem("missing-target", {unit}, {},
                 cat(member.name, " has no code for ", join(advice::target_names(missing), ", ")));
   }
 
-  void add_duplicate(const IslandJob& job, std::string_view name) {
+  // What is missing shows in the plan.
+  void add_failure(const BuiltModule& built) {
+    const Strings duplicates = duplicate_symbols(built.errors);
+    for (const std::string& name : duplicates) add_duplicate(built.job, name);
+    if (!duplicates.empty() || !missing_symbols(built.errors).empty()) return;
+    add_problem("link-fails", built.job.module.owners, {},
+                "a device link fails: " + replace_all(trim(built.errors), "\n", "; "));
+  }
+
+  void add_duplicate(const codegen::ModuleJob& job, std::string_view name) {
     const auto is_it = [name](const DeviceSymbol& symbol) {
       return symbol.name == name && symbol.linkage == Linkage::Strong;
     };
-    std::vector<size_t> units;
+    std::vector<size_t> units = job.module.files;
+    std::erase_if(units, [&](size_t unit) { return std::ranges::none_of(job.members.at(unit).code->symbols, is_it); });
+    std::ranges::sort(units);
+
     Strings names;
-    for (const Member& member : job.members) {
-      if (std::ranges::none_of(member.code->symbols, is_it)) continue;
-      units.push_back(member.unit);
-      names.push_back(member.name);
-    }
+    for (const size_t unit : units) names.push_back(job.members.at(unit).name);
     add_problem("duplicate", units, name, cat(demangle(name), " is defined in each of ", join(names, ", ")));
   }
 
   void add_missing_symbols() {
     for (const plan::Need& need : plan_.unresolved) {
-      if (!is_truly_missing(analysis_, need)) continue;
-      add_problem("undefined", {need.unit}, need.symbol,
-                  cat(analysis_.unit_name(need.unit), " needs ", demangle(need.symbol),
-                      ", which none of these files provides"));
+      if (!context_.is_truly_missing(need)) continue;
+      add_problem(
+          "undefined", {need.unit}, need.symbol,
+          cat(context_.unit_name(need.unit), " needs ", demangle(need.symbol), ", which none of these files provides"));
     }
     for (const plan::Need& need : plan_.homeless_variables) {
       add_problem("private-copy", {need.unit}, need.symbol,
-                  cat(analysis_.unit_name(need.unit), " gets its own copy of the extern variable ",
+                  cat(context_.unit_name(need.unit), " gets its own copy of the extern variable ",
                       demangle(need.symbol), ", which none of these files provides"));
     }
   }
@@ -159,12 +178,12 @@ class Describer {
   void add_unusable_files() {
     const auto add = [this](size_t unit, std::string_view symbol) {
       add_problem("unusable", {unit}, symbol,
-                  cat(analysis_.unit_name(unit),
-                      " is needed, and cannot be used: ", replace_all(analysis_.units()[unit].twin_error, "\n", "; ")));
+                  cat(context_.unit_name(unit),
+                      " is needed, and cannot be used: ", replace_all(context_.units[unit].twin_error, "\n", "; ")));
     };
     for (const plan::Obstacle& obstacle : plan_.obstacles) add(obstacle.unit, obstacle.symbol);
     for (const size_t unit : plan_.dropped_pointer_joins) add(unit, {});
-    for (const std::string& problem : analysis_.inputs().unreadable())
+    for (const std::string& problem : context_.inputs.unreadable())
       add_problem("unreadable", {}, {}, "cannot read " + problem);
   }
 
@@ -174,7 +193,7 @@ class Describer {
                                 symbol.empty() ? std::nullopt : std::optional(symbol_named(symbol)), std::move(text)});
   }
 
-  const Analysis& analysis_;
+  const LinkContext& context_;
   const plan::Plan& plan_;
   std::vector<size_t> positions_;  // By unit.
   std::set<std::string> problem_texts_;
@@ -192,11 +211,6 @@ Symbol symbol_of(const plan::Edge& edge) {
           std::string(edge.symbol)};
 }
 
-bool is_truly_missing(const Analysis& analysis, const plan::Need& need) {
-  return analysis.units()[need.unit].build != plan::Build::DeviceRuntime && !is_driver_function(need.symbol) &&
-         !starts_with_any(need.symbol, {"__cuda_syscall", "cudaGraph"});
-}
-
-Explanation describe(const Analysis& analysis) { return Describer(analysis).run(); }
+Explanation describe(const LinkContext& context) { return Describer(context).run(); }
 
 }  // namespace autordc::explanation

@@ -27,11 +27,9 @@ Json json_of(const Edge& edge) {
   return {{"user", edge.user}, {"provider", edge.provider}, {"kind", edge.kind}, {"symbol", json_of(edge.symbol)}};
 }
 
-Json json_of(const Island& island) {
-  return {{"files", island.files},
-          {"targets", island.targets},
-          {"lto", island.lto_obstacle.empty()},
-          {"lto_obstacle", or_null(island.lto_obstacle)}};
+Json json_of(const IndirectCall& call) {
+  return {{"caller", json_of(call.caller)}, {"prototype", call.prototype},           {"reason", call.reason},
+          {"targets", call.targets},        {"direct_targets", call.direct_targets}, {"text", call.text}};
 }
 
 Json json_of(const Suspect& suspect) {
@@ -44,6 +42,8 @@ Json json_of(const Problem& problem) {
 }
 
 Json json_of(const File& file);
+Json json_of(const Piece& piece);
+Json json_of(const Island& island);
 
 template <class Item>
 Json list_of(const std::vector<Item>& items) {
@@ -56,6 +56,26 @@ Json json_of(const File& file) {
   return {{"object", file.object},          {"source", or_null(file.source)}, {"mode", file.mode},
           {"island", or_null(file.island)}, {"targets", file.targets},        {"provides", list_of(file.provides)},
           {"needs", list_of(file.needs)},   {"causes", list_of(file.causes)}};
+}
+
+Json json_of(const Piece& piece) {
+  return {{"module", piece.module},
+          {"files", piece.files},
+          {"borrows_from", piece.borrows_from},
+          {"lto", piece.lto_obstacle.empty()},
+          {"lto_obstacle", or_null(piece.lto_obstacle)},
+          {"assembly", or_null(piece.assembly)},
+          {"ptx", or_null(piece.ptx)},
+          {"calls_made_direct", piece.calls_made_direct},
+          {"indirect_calls", list_of(piece.indirect_calls)}};
+}
+
+Json json_of(const Island& island) {
+  return {{"files", island.files},
+          {"targets", island.targets},
+          {"lto", island.lto_obstacle.empty()},
+          {"lto_obstacle", or_null(island.lto_obstacle)},
+          {"pieces", list_of(island.pieces)}};
 }
 
 }  // namespace

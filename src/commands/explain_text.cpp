@@ -1,4 +1,6 @@
 // An Explanation for people to read.
+#include <span>
+
 #include "autordc/advice/note.hpp"
 #include "autordc/commands/explanation.hpp"
 
@@ -85,6 +87,24 @@ void add_file(const File& file, Strings& lines) {
     lines.push_back(cat("  and ", reasons.size() - kMostListed, " more reasons, which --format json lists"));
 }
 
+void add_piece(const Explanation& explanation, const Piece& piece, Strings& lines) {
+  std::string line = cat("  piece:    ", file_list(explanation, piece.files));
+  if (!piece.borrows_from.empty()) line += ", with functions of " + file_list(explanation, piece.borrows_from);
+  lines.push_back(
+      cat(line, "; in module ", piece.module, piece.assembly.empty() ? "" : ", assembled ", piece.assembly));
+
+  if (!piece.lto_obstacle.empty()) lines.push_back("    no LTO, as " + piece.lto_obstacle);
+  if (piece.ptx == "relocatable" && piece.assembly != "relocatable")
+    lines.emplace_back("    a newer GPU assembles its PTX as relocatable code");
+  if (piece.calls_made_direct > 0)
+    lines.push_back(cat("    calls through pointers made direct: ", piece.calls_made_direct));
+  for (const IndirectCall& call :
+       std::span(piece.indirect_calls).first(std::min(piece.indirect_calls.size(), kMostListed)))
+    lines.push_back(cat("    still indirect in ", call.caller.name, ": ", call.text));
+  if (piece.indirect_calls.size() > kMostListed)
+    lines.push_back(cat("    and ", piece.indirect_calls.size() - kMostListed, " more, which --format json lists"));
+}
+
 void add_islands(const Explanation& explanation, Strings& lines) {
   lines.emplace_back();
   if (explanation.islands.empty()) lines.emplace_back("no islands: these files need no device link from autordc");
@@ -93,6 +113,7 @@ void add_islands(const Explanation& explanation, Strings& lines) {
     lines.push_back(cat("island ", index, ": ", file_list(explanation, island.files)));
     if (!island.targets.empty()) lines.push_back("  targets:  " + join(island.targets, ", "));
     lines.push_back("  LTO:      " + (island.lto_obstacle.empty() ? "yes" : "no, as " + island.lto_obstacle));
+    for (const Piece& piece : island.pieces) add_piece(explanation, piece, lines);
   }
 }
 

@@ -1,7 +1,8 @@
 #include <sys/stat.h>
 
 #include "autordc/commands/commands.hpp"
-#include "autordc/link/link_line.hpp"
+#include "autordc/link/host/link_line.hpp"
+#include "autordc/link/passes.hpp"
 #include "autordc/support/error.hpp"
 
 namespace autordc::commands {
@@ -19,16 +20,16 @@ int seal(const Strings& arguments) {
   command.seals = true;
   LinkInputs inputs(command);
   if (!inputs.unreadable().empty()) throw Error("cannot read ", inputs.unreadable()[0]);
-  Analysis analysis(inputs, command);
-  const std::optional<JoinedObjects> joined = join_islands(analysis);
-  if (!joined) return 1;
-  if (joined->copies.empty()) return 0;
+  LinkContext context(command, inputs);
+  if (!run_passes(context)) return 1;
+  const JoinedObjects& joined = context.joined;
+  if (joined.copies.empty()) return 0;
 
-  std::vector<ar::Member> members = joined_members(inputs, inputs.files()[0], *joined);
-  for (const auto& [object, marker] : joined->markers)
-    members.push_back({inputs.objects()[object].member_name, joined->copies.at(object)});
+  std::vector<ar::Member> members = joined_members(inputs, inputs.files()[0], joined);
+  for (const auto& [object, marker] : joined.markers)
+    members.push_back({inputs.objects()[object].member_name, joined.copies.at(object)});
   std::deque<std::string> names;
-  for (const Glue& glue : joined->glue)
+  for (const Glue& glue : joined.glue)
     members.push_back({names.emplace_back(cat("autordc_island_", members.size(), ".o")), glue.bytes});
   const fs::path archive = real_path(arguments[0]);
   const fs::perms permissions = fs::status(archive).permissions();

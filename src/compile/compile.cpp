@@ -9,7 +9,7 @@
 #include "autordc/support/message.hpp"
 #include "autordc/support/settings.hpp"
 #include "autordc/toolkit/real_nvcc.hpp"
-#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 #include "autordc/twin/recipe.hpp"
 #include "autordc/twin/twin.hpp"
 
@@ -61,7 +61,7 @@ bool is_beyond_rdc(std::string_view errors) {
 bool is_ptxas_own_refusal(std::string_view errors, const Module& relocatable) {
   return (contains(errors, "ptxas error") || contains(errors, "ptxas fatal")) &&
          std::ranges::none_of(relocatable.symbols, [](const DeviceSymbol& symbol) {
-           return symbol.linkage == Linkage::Imported && !is_driver_function(symbol.name);
+           return (symbol.linkage == Linkage::Imported || symbol.is_also_imported) && !is_driver_function(symbol.name);
          });
 }
 
@@ -161,7 +161,7 @@ class Compilation {
     if (std::ranges::any_of(command.arguments(), asks_for_host_lto)) command.add({"-Xcompiler", "-fno-lto"});
     // For want of a real architecture, CUDA 13.0's ptxas calls any cap too big. It warns again at the link.
     const auto is_cap = [](const std::string& option) { return contains(option, "maxrregcount"); };
-    if (record.options.lto_obstacle.empty() && std::ranges::any_of(record.options.ptxas, is_cap))
+    if (record.options.is_assembled_at_link() && std::ranges::any_of(record.options.ptxas, is_cap))
       command.add({"-Xptxas", "-w"});
     Attempt attempt(command.add(relocatable_targets(record)).add({"-rdc=true"}), output_);
     if (!attempt.outcome().succeeded()) return {std::move(attempt), std::nullopt};

@@ -2,6 +2,7 @@
 
 #include "autordc/binary/archive.hpp"
 #include "autordc/binary/elf_editor.hpp"
+#include "autordc/options/link_request.hpp"
 #include "autordc/record/record.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
@@ -68,8 +69,15 @@ std::string advice_for(NvccCommand command) {
 
 }  // namespace
 
+bool asks_for_own_device_link(const NvccCommand& command) {
+  if (!command.has_role(Role::DeviceLink)) return false;
+  return NvccCommand(command).remove({"nvlink-options"}).has_role(Role::DeviceLink) ||
+         !link_request(command).ignored_by_hook.empty() || std::ranges::none_of(command.inputs(), holds_importer);
+}
+
 Outcome run_nvcc_link(const NvccCommand& command) {
   Command invocation = command.invocation(real_nvcc());
+  pass_link_request(command, invocation);
   invocation.errors_are_shown = true;
   invocation.environment["TMPDIR"] = new_scratch_folder();
   return run(invocation);

@@ -7,6 +7,7 @@
 #include "autordc/compile/compile.hpp"
 #include "autordc/compile/device_link_step.hpp"
 #include "autordc/compile/host_link.hpp"
+#include "autordc/options/link_request.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
 #include "autordc/support/lifetime.hpp"
@@ -131,6 +132,7 @@ int compile_to_scratch(NvccCommand& command) {
 int finish(const NvccCommand& command) {
   const std::optional<Command> host_link = direct_host_link(command);
   Command invocation = host_link ? *host_link : command.invocation(real_nvcc());
+  pass_link_request(command, invocation);
   invocation.capture = Capture::Nothing;
   invocation.foreground = command.has("run");
   if (!invocation.foreground) invocation.environment["TMPDIR"] = new_scratch_folder();
@@ -155,9 +157,8 @@ int link(NvccCommand command) {
     return is_one_of(fs::path(input).extension().native(), {".ptx", ".cubin", ".fatbin", ".ltoir"});
   });
   const RdcRequest request = rdc_request(command);
-  const bool by_hand = request == RdcRequest::ByHand
-                           ? command.value("relocatable-device-code") != "false"
-                           : request == RdcRequest::None && command.has_role(Role::DeviceLink);
+  const bool by_hand = request == RdcRequest::ByHand ? command.value("relocatable-device-code") != "false"
+                                                     : request == RdcRequest::None && asks_for_own_device_link(command);
   if ((by_hand || has_device_inputs) && !command.has("no-device-link")) {
     if (const std::optional<int> status = try_own_device_link(command)) return *status;
   }

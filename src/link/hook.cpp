@@ -1,6 +1,7 @@
 #include "autordc/link/hook.hpp"
 
-#include "autordc/link/link_line.hpp"
+#include "autordc/link/host/link_line.hpp"
+#include "autordc/link/passes.hpp"
 #include "autordc/link/report.hpp"
 #include "autordc/options/words.hpp"
 #include "autordc/support/error.hpp"
@@ -47,16 +48,21 @@ int link_host_code(const std::string& linker, const Strings& arguments, const Li
                    LinkInputs& inputs) {
   const Outcome outcome = run_linker(linker, arguments, command.output);
   const int status = relay(outcome);
-  if (status != 0) report_host_failure(Analysis(inputs, command), outcome.errors);
+  if (status == 0) return status;
+
+  LinkContext context(command, inputs);
+  read_device_code(context);
+  resolve_host_symbols(context);
+  report_host_failure(context, outcome.errors);
   return status;
 }
 
 int link_with_device_code(const std::string& linker, const Strings& arguments, const LinkerCommand& command,
                           LinkInputs& inputs) {
-  Analysis analysis(inputs, command);
-  const std::optional<JoinedObjects> joined = join_islands(analysis);
-  if (!joined) return 1;
-  const LinkLine line(analysis, *joined);
+  LinkContext context(command, inputs, received_link_request());
+  if (!run_passes(context)) return 1;
+
+  const LinkLine line(context, context.joined);
   Outcome outcome = run_linker(linker, line.is_changed() ? within_limit(line.words()) : arguments, command.output);
   outcome.errors = line.with_users_names(outcome.errors);
   for (const std::string& listing : command.listings) {
@@ -64,7 +70,7 @@ int link_with_device_code(const std::string& linker, const Strings& arguments, c
       write_file_atomically(listing, line.with_original_paths(read_file(listing)));
   }
   const int status = relay(outcome);
-  if (status != 0) report_host_failure(analysis, outcome.errors);
+  if (status != 0) report_host_failure(context, outcome.errors);
   return status;
 }
 

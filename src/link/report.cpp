@@ -9,6 +9,7 @@
 #include "autordc/support/error.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
+#include "autordc/toolkit/device_messages.hpp"
 #include "autordc/toolkit/toolkit.hpp"
 
 namespace autordc {
@@ -35,19 +36,19 @@ bool is_compilers_scratch(const fs::path& path, const fs::path& source) {
          (is_random_after("cc") || is_random_after(source.stem().native() + '-'));
 }
 
-advice::File describe_file(const Analysis& analysis, size_t index) {
-  LinkInputs& inputs = analysis.inputs();
+advice::File describe_file(const LinkContext& context, size_t index) {
+  LinkInputs& inputs = context.inputs;
   const InputFile& file = inputs.file_of(index);
   const Object& object = inputs.objects()[index];
   const bool is_shared = file.kind == InputKind::SharedLibrary;
   const std::string source = is_shared ? "" : source_of(object.bytes);
   const bool is_scratch = file.kind == InputKind::Object && !source.empty() && is_compilers_scratch(file.path, source);
-  return {.name = is_scratch ? source : analysis.object_name(index),
+  return {.name = is_scratch ? source : context.object_name(index),
           .source = source,
           .container = file.kind == InputKind::Archive ? file.path : "",
           .position = object.file,
           .is_shared_library = is_shared,
-          .is_linked = analysis.selection().is_linked(index),
+          .is_linked = context.selection->is_linked(index),
           .bytes = object.bytes,
           .symbols = inputs.symbols(index),
           .records = {}};
@@ -64,11 +65,11 @@ Strings library_folders(const LinkerCommand& command) {
   return folders;
 }
 
-advice::Link describe_link(const Analysis& analysis) {
-  advice::Link link{{}, library_folders(analysis.command())};
-  for (size_t object = 0; object < analysis.inputs().objects().size(); ++object)
-    link.files.push_back(describe_file(analysis, object));
-  for (const DeviceUnit& unit : analysis.units()) {
+advice::Link describe_link(const LinkContext& context) {
+  advice::Link link{{}, library_folders(context.command)};
+  for (size_t object = 0; object < context.inputs.objects().size(); ++object)
+    link.files.push_back(describe_file(context, object));
+  for (const DeviceUnit& unit : context.units) {
     advice::File& file = link.files[unit.object];
     file.is_relocatable |= unit.build != plan::Build::WholeProgram;
     if (!unit.record) continue;
@@ -78,21 +79,24 @@ advice::Link describe_link(const Analysis& analysis) {
   return link;
 }
 
-advice::IslandMember describe_member(const Analysis& analysis, const IslandJob& job, const Member& member) {
-  const DeviceUnit& unit = analysis.units()[member.unit];
-  std::vector<Target> missing = job.targets;
-  std::erase_if(missing, [&member](const Target& target) { return member.source_for(target).has_value(); });
-  return {member.name,    unit.object, member.code,
-          member.targets, missing,     unit.record ? unit.record->toolkit_version : ""};
+advice::IslandMember describe_member(const LinkContext& context, const codegen::ModuleJob& job, size_t index) {
+  const DeviceUnit& unit = context.units[index];
+  const codegen::Member& member = context.members.at(index);
+  return {member.name,
+          unit.object,
+          member.code,
+          member.targets,
+          job.targets_lacked_by(index),
+          unit.record ? unit.record->toolkit_version : ""};
 }
 
-void warn_of_private_copies(const Analysis& analysis) {
-  if (analysis.plan().homeless_variables.empty()) return;
-  const advice::Link link = describe_link(analysis);
+void warn_of_private_copies(const LinkContext& context) {
+  if (context.plan.homeless_variables.empty()) return;
+  const advice::Link link = describe_link(context);
   std::set<std::string_view> named;
-  for (const plan::Need& need : analysis.plan().homeless_variables) {
+  for (const plan::Need& need : context.plan.homeless_variables) {
     if (named.insert(need.symbol).second)
-      say(Severity::Warning, advice::for_private_copy(link, analysis.units()[need.unit].object, need.symbol));
+      say(Severity::Warning, advice::for_private_copy(link, context.units[need.unit].object, need.symbol));
   }
 }
 
@@ -118,10 +122,21 @@ void report_lost_inputs(const LinkInputs& inputs) {
     say(Severity::Error, cat("cannot read ", problem, "\nfix: build or fetch it again"));
 }
 
-std::string member_names(const IslandJob& job) {
+std::string member_names(const codegen::ModuleJob& job) {
   Strings names;
-  for (const Member& member : job.members) names.push_back(member.name);
+  for (const size_t unit : job.module.files) names.push_back(job.members.at(unit).name);
   return advice::some_of(names, 6);
+}
+
+void report_failure(const LinkContext& context, const codegen::ModuleJob& job, const std::string& errors) {
+  print_error_output(with_names_demangled(errors));
+  if (!context.inputs.not_found().empty() && has_undefined_reference(errors)) return;
+
+  advice::DeviceFailure failure{errors, {}, toolkit().version};
+  for (const size_t unit : job.module.files) failure.members.push_back(describe_member(context, job, unit));
+  const Strings messages = advice::for_device_link(describe_link(context), failure);
+  for (const std::string& message : messages) say(Severity::Error, message);
+  if (messages.empty()) say(Severity::Error, cat("the device link of these files failed: ", member_names(job)));
 }
 
 }  // namespace
@@ -131,58 +146,64 @@ std::string_view mode_name(plan::Mode mode) {
   return kNames.at(static_cast<size_t>(mode));
 }
 
-void report_plan(const Analysis& analysis) {
-  const plan::Plan& plan = analysis.plan();
-  warn_of_private_copies(analysis);
+void report_plan(const LinkContext& context) {
+  const plan::Plan& plan = context.plan;
+  warn_of_private_copies(context);
+  if (!context.built.empty() && !context.request.ignored_by_hook.empty()) {
+    say(Severity::Warning, cat("the device link chooses its own inputs and kernels, and ignores -Xnvlink ",
+                               join(context.request.ignored_by_hook, " "),
+                               "\nfix: remove that, and name any library on the link line itself"));
+  }
   for (const size_t unit : plan.dropped_pointer_joins) {
-    say(Severity::Warning, cat("calls through pointers may cross between ", analysis.unit_name(unit),
-                               " and another file, ", "which cannot be joined\n", analysis.units()[unit].twin_error));
+    say(Severity::Warning, cat("calls through pointers may cross between ", context.unit_name(unit),
+                               " and another file, ", "which cannot be joined\n", context.units[unit].twin_error));
   }
   if (!logging()) return;
   for (size_t unit = 0; unit < plan.modes.size(); ++unit) {
     if (plan.modes[unit] == plan::Mode::Unlinked) continue;
     const std::string_view cause = plan.promoted_for[unit];
-    log(analysis.unit_name(unit), ": ", mode_name(plan.modes[unit]), cause.empty() ? "" : ", for ", demangle(cause));
+    log(context.unit_name(unit), ": ", mode_name(plan.modes[unit]), cause.empty() ? "" : ", for ", demangle(cause));
   }
   for (const plan::Edge& edge : plan.edges) {
-    log(analysis.unit_name(edge.user), " joins ", analysis.unit_name(edge.provider), " for ", demangle(edge.symbol));
+    log(context.unit_name(edge.user), " joins ", context.unit_name(edge.provider), " for ", demangle(edge.symbol));
   }
 }
 
-bool report_obstacles(const Analysis& analysis) {
+bool report_obstacles(const LinkContext& context) {
   std::set<size_t> reported;
-  for (const plan::Obstacle& obstacle : analysis.plan().obstacles) {
+  for (const plan::Obstacle& obstacle : context.plan.obstacles) {
     if (!reported.insert(obstacle.unit).second) continue;
-    const std::string name = analysis.unit_name(obstacle.unit);
+    const std::string name = context.unit_name(obstacle.unit);
     const std::string symbol = demangle(obstacle.symbol);
-    say(Severity::Error, cat(obstacle.user ? cat(analysis.unit_name(*obstacle.user), " needs ", symbol, " from ", name,
+    say(Severity::Error, cat(obstacle.user ? cat(context.unit_name(*obstacle.user), " needs ", symbol, " from ", name,
                                                  ", which cannot be used")
                                            : cat(name, " must join a device link for ", symbol, ", and cannot"),
-                             '\n', analysis.units()[obstacle.unit].twin_error));
+                             '\n', context.units[obstacle.unit].twin_error));
   }
   return !reported.empty();
 }
 
-void warn_of_dropped_join(const IslandJob& job, std::string_view errors) {
+void warn_of_dropped_join(const codegen::ModuleJob& job, std::string_view errors) {
   say(Severity::Warning,
       cat("calls through pointers may cross between these files, which cannot be joined: ", member_names(job), '\n',
           trim(with_names_demangled(errors)), "\nfix: if such calls do cross, mend that error"));
 }
 
-void report_device_failure(const Analysis& analysis, const IslandJob& job, const std::string& errors) {
-  print_error_output(with_names_demangled(errors));
-  report_lost_inputs(analysis.inputs());
-  if (!analysis.inputs().not_found().empty() && contains(errors, "Undefined reference")) return;
-  advice::DeviceFailure failure{errors, {}, toolkit().version};
-  for (const Member& member : job.members) failure.members.push_back(describe_member(analysis, job, member));
-  const Strings messages = advice::for_device_link(describe_link(analysis), failure);
-  for (const std::string& message : messages) say(Severity::Error, message);
-  if (messages.empty()) say(Severity::Error, cat("the device link of these files failed: ", member_names(job)));
+bool report_device_failures(const LinkContext& context) {
+  constexpr size_t kMostModules = 10;
+  size_t failed = 0;
+  for (const BuiltModule& built : context.built) {
+    if (built.code || built.is_left_to_loader) continue;
+    if (++failed <= kMostModules) report_failure(context, built.job, built.errors);
+  }
+  if (failed > kMostModules)
+    say(Severity::Error, cat("the device links of ", failed - kMostModules, " more files failed"));
+  if (failed > 0) report_lost_inputs(context.inputs);
+  return failed > 0;
 }
 
-void report_host_failure(const Analysis& analysis, std::string_view errors) {
-  for (const std::string& message : advice::for_host_link(describe_link(analysis), errors))
-    say(Severity::Note, message);
+void report_host_failure(const LinkContext& context, std::string_view errors) {
+  for (const std::string& message : advice::for_host_link(describe_link(context), errors)) say(Severity::Note, message);
 }
 
 }  // namespace autordc

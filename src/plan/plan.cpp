@@ -2,32 +2,14 @@
 
 #include <map>
 #include <memory_resource>
-#include <numeric>
+#include <set>
 #include <unordered_map>
 
+#include "autordc/plan/disjoint_sets.hpp"
 #include "autordc/plan/pointer_joins.hpp"
 
 namespace autordc::plan {
 namespace {
-
-class DisjointSets {
- public:
-  explicit DisjointSets(size_t count) : parents_(count) { std::iota(parents_.begin(), parents_.end(), 0); }
-
-  size_t root(size_t item) {
-    while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
-    return item;
-  }
-  void join(size_t one, size_t other) { parents_[root(one)] = root(other); }
-
- private:
-  std::vector<size_t> parents_;
-};
-
-struct Place {
-  size_t unit;
-  uint32_t symbol;
-};
 
 Reason reason_for(SymbolKind kind) {
   if (kind == SymbolKind::Function) return Reason::Function;
@@ -55,6 +37,7 @@ class Planner {
     } while (join_by_pointer());
     collect_islands();
     keep_true_suspects();
+    anticipate_twins();
     sort_unique(plan_.wanted_twins);
     sort_unique(plan_.dropped_pointer_joins);
     return std::move(plan_);
@@ -138,6 +121,7 @@ class Planner {
   void visit(Place place) {
     const DeviceSymbol& symbol = symbol_at(place);
     if (symbol.linkage == Linkage::Imported) return import(place.unit, symbol);
+    if (symbol.is_also_imported) borrow(place.unit, symbol, choose_providers(symbol.name, place.unit));
     const bool has_identity =
         symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::Kernel || symbol.touches_pointers;
     if (has_identity) promote(place.unit, symbol.name);
@@ -160,10 +144,13 @@ class Planner {
 
   // As a linker chooses: all strong definitions in the link, so that a clash shows; else one weak one, for choice
   // one that needs no twin; else the first in an archive.
-  const std::vector<Place>& providers_of(std::string_view name) {
-    const auto [chosen, is_new] = providers_.try_emplace(name);
-    const auto candidates = definitions_.find(name);
-    if (!is_new || candidates == definitions_.end()) return chosen->second;
+  std::vector<Place> choose_providers(std::string_view name, std::optional<size_t> other_than) {
+    const auto defined = definitions_.find(name);
+    if (defined == definitions_.end()) return {};
+    std::vector<Place> places(defined->second.begin(), defined->second.end());
+    std::erase_if(places, [other_than](Place place) { return place.unit == other_than; });
+    if (places.empty()) return {};
+
     const auto rank = [this](Place place) {
       const Unit& unit = units_[place.unit];
       if (plan_.modes[place.unit] == Mode::Unlinked) return 4;
@@ -171,10 +158,16 @@ class Planner {
       if (unit.code() != nullptr) return 1;
       return unit.twin_failed ? 3 : 2;
     };
-    const Place best = *std::ranges::min_element(candidates->second, {}, rank);
-    if (rank(best) > 0) return chosen->second = {best};
-    std::ranges::copy_if(candidates->second, std::back_inserter(chosen->second),
-                         [&](Place place) { return rank(place) == 0; });
+    const Place best = *std::ranges::min_element(places, {}, rank);
+    if (rank(best) > 0) return {best};
+    std::erase_if(places, [&rank](Place place) { return rank(place) > 0; });
+    return places;
+  }
+
+  // The first choice stands, though what is linked may change.
+  const std::vector<Place>& providers_of(std::string_view name) {
+    const auto [chosen, is_new] = providers_.try_emplace(name);
+    if (is_new) chosen->second = choose_providers(name, std::nullopt);
     return chosen->second;
   }
 
@@ -186,13 +179,34 @@ class Planner {
     } else if (providers.empty()) {
       plan_.unresolved.push_back({user, symbol.name});
     }
+    borrow(user, symbol, providers);
+  }
+
+  void borrow(size_t user, const DeviceSymbol& symbol, const std::vector<Place>& providers) {
     for (const Place provider : providers) {
-      if (!has_code(provider.unit, user, symbol.name)) continue;
+      if (!has_code(provider.unit, user, symbol.name)) {
+        awaited_.push_back(provider);
+        continue;
+      }
       link(provider.unit);
       plan_.modes[provider.unit] = std::max(plan_.modes[provider.unit], Mode::Lender);
       join({user, provider.unit, reason_for(symbol.kind), symbol.name});
       use(provider);
       use_dead_imports(provider.unit);
+    }
+  }
+
+  // Only a twin shows what a lent function needs in turn, so a chain of calls would take a round of planning for each
+  // file. The records say what each function probably leads to, and those twins are asked for in the same round.
+  void anticipate_twins() {
+    std::set<Place> seen;
+    while (!awaited_.empty()) {
+      const Place place = awaited_.back();
+      awaited_.pop_back();
+      if (units_[place.unit].code() != nullptr || units_[place.unit].twin_failed || !seen.insert(place).second)
+        continue;
+      plan_.wanted_twins.push_back(place.unit);
+      for (const std::string& name : symbol_at(place).leads_to) append(awaited_, providers_of(name));
     }
   }
 
@@ -286,7 +300,7 @@ class Planner {
     }
     for (size_t unit = 0; unit < units_.size(); ++unit) {
       const auto found = island_of_root.find(sets_.root(unit));
-      if (found != island_of_root.end()) add_member(plan_.islands[found->second], unit);
+      if (found != island_of_root.end()) plan_.islands[found->second].members.push_back(unit);
     }
     for (const Edge& edge : plan_.edges) {
       if (edge.reason >= Reason::Pointer)
@@ -308,21 +322,12 @@ class Planner {
     }
   }
 
-  void add_member(Island& island, size_t unit) {
-    island.members.push_back(unit);
-    const std::vector<DeviceSymbol>& symbols = best_known(unit).symbols;
-    for (size_t index = 0; index < symbols.size(); ++index) {
-      const DeviceSymbol& symbol = symbols[index];
-      const bool is_optimised = live_[unit][index] && units_[unit].build <= Build::Relocatable;
-      if (is_optimised && symbol.kind <= SymbolKind::Kernel) island.code_bytes += symbol.bytes;
-    }
-  }
-
   const std::vector<Unit>& units_;
   Plan plan_;
   DisjointSets sets_;
   std::vector<std::vector<bool>> live_;
   std::vector<Place> pending_;
+  std::vector<Place> awaited_;  // Definitions that are in use, in units whose twins are not made yet.
   std::vector<size_t> unstarted_;
   std::pmr::monotonic_buffer_resource arena_;  // Spares two allocations for each definition.
   std::pmr::unordered_map<std::string_view, std::pmr::vector<Place>> definitions_{&arena_};

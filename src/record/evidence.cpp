@@ -9,6 +9,7 @@
 #include "autordc/support/error.hpp"
 #include "autordc/toolkit/lowered.hpp"
 #include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -58,7 +59,9 @@ void discount_constants(const LoweredCode& lowered, Module& module) {
     if (variable == nullptr || !(variable->is_const || variable->from_toolkit)) continue;
     symbol.shared_state = false;
     const bool is_own_copy = symbol.linkage == Linkage::Private || symbol.linkage == Linkage::Weak;
-    if (is_own_copy && symbol.uses.empty()) symbol.kind = SymbolKind::Literal;
+    if (!is_own_copy || !symbol.uses.empty() || symbol.kind != SymbolKind::Variable) continue;
+    symbol.kind = SymbolKind::Literal;
+    symbol.is_named_constant = true;
   }
 }
 
@@ -81,6 +84,7 @@ class WholeProgramReader {
       add_kernels(files);
       add_functions(files.lowered);
       add_variables(files);
+      add_onward_needs(files);
     }
     evidence_.module = builder_.finish();
     evidence_.module.id = module_id(transcript_);
@@ -155,6 +159,23 @@ class WholeProgramReader {
     }
   }
 
+  void add_onward_needs(const PassFiles& files) {
+    std::set<std::string_view> ends;
+    for (const RegisteredVariable& variable : files.variables) {
+      if (variable.is_extern) ends.insert(variable.name);
+    }
+    for (const DeviceSymbol& symbol : builder_.module().symbols) {
+      if (symbol.kind == SymbolKind::Function && symbol.is_provided()) ends.insert(symbol.name);
+    }
+
+    for (const LoweredFunction& function : files.lowered.functions()) {
+      if (!ends.contains(function.name)) continue;
+      Strings& needs = builder_.find(std::string(function.name))->leads_to;
+      append(needs, files.lowered.ends_reached(function, ends));
+      sort_unique(needs);
+    }
+  }
+
   static bool is_used_on_device(const std::string& name, const PassFiles& files) {
     const auto is_it = [&](uint32_t index) { return files.ptx[index].name == name; };
     if (std::ranges::any_of(files.ptx,
@@ -210,7 +231,7 @@ WholeProgramEvidence whole_program_evidence(const Transcript& transcript, std::s
 }
 
 // One image speaks for each fatbin, as vendors' libraries are large. PTX tells more than a cubin.
-Module foreign_module(const std::vector<std::string_view>& fatbins) {
+Module foreign_module(const std::vector<std::string_view>& fatbins, std::string (*ptx_of_ir)(std::string_view)) {
   ModuleBuilder builder;
   for (const std::string_view bytes : fatbins) {
     const std::vector<fatbin::Image> images = fatbin::images(bytes);
@@ -222,6 +243,8 @@ Module foreign_module(const std::vector<std::string_view>& fatbins) {
       builder.add_ptx(ptx::parse(image->contents()));
     } else if (const auto cubin = newest(fatbin::Kind::Cubin); cubin != images.rend()) {
       builder.add_cubin(cubin->contents());
+    } else if (ptx_of_ir != nullptr && fatbin::has_only_ir(bytes)) {
+      builder.add_ptx(ptx::parse(ptx_of_ir(bytes)));
     }
   }
   Module module = builder.finish();

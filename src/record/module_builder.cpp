@@ -1,7 +1,7 @@
 #include "autordc/record/module_builder.hpp"
 
 #include "autordc/binary/elf.hpp"
-#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -35,9 +35,14 @@ uint32_t ModuleBuilder::add(DeviceSymbol symbol) {
   const auto [place, is_new] = indices_.emplace(symbol.name, static_cast<uint32_t>(module_.symbols.size()));
   if (is_new) {
     module_.symbols.push_back(std::move(symbol));
-  } else if (module_.symbols[place->second].linkage == Linkage::Imported) {
-    module_.symbols[place->second] = std::move(symbol);
+    return place->second;
   }
+
+  DeviceSymbol& known = module_.symbols[place->second];
+  const bool was_imported = known.linkage == Linkage::Imported;
+  const bool differs = was_imported != (symbol.linkage == Linkage::Imported);
+  if (was_imported) known = std::move(symbol);
+  known.is_also_imported |= differs;
   return place->second;
 }
 
@@ -55,6 +60,7 @@ void ModuleBuilder::add_ptx(const std::vector<ptx::Symbol>& symbols) {
                        .in_constant_bank = symbol.kind == ptx::Kind::Constant,
                        .bytes = symbol.bytes};
     added.shared_state = is_weak_state(added);
+    if (symbol.is_dynamic_shared()) added.dynamic_alignment = symbol.alignment;
     indices.push_back(add(std::move(added)));
   }
   for (size_t user = 0; user < symbols.size(); ++user) add_uses(symbols, indices, user);
@@ -88,10 +94,12 @@ void ModuleBuilder::add_cubin(std::string_view cubin) {
   constexpr unsigned kSharedSpace = 0x40;
   for (const elf::Symbol& symbol : elf::File(cubin).symbols(elf::Scope::All)) {
     const bool is_linkers_own = !symbol.is_defined() && symbol.binding() != STB_GLOBAL;
-    if (symbol.name.empty() || !is_plain(symbol.name, "$") || is_linkers_own || symbol.type() == STT_SECTION ||
-        (symbol.entry.st_other & kSpaceMask) == kSharedSpace) {
+    if (symbol.name.empty() || !is_plain(symbol.name, "$") || is_linkers_own || symbol.type() == STT_SECTION) continue;
+    if ((symbol.entry.st_other & kSpaceMask) == kSharedSpace) {
+      if (symbol.binding() == STB_WEAK) add({std::string(symbol.name), SymbolKind::Literal, Linkage::Weak});
       continue;
     }
+
     DeviceSymbol added{.name = std::string(symbol.name), .kind = SymbolKind::Variable, .bytes = symbol.entry.st_size};
     if (symbol.type() == STT_FUNC)
       added.kind = (symbol.entry.st_other & kKernelFlag) != 0 ? SymbolKind::Kernel : SymbolKind::Function;

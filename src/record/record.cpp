@@ -2,14 +2,15 @@
 
 #include "autordc/binary/bytes.hpp"
 #include "autordc/binary/elf_editor.hpp"
+#include "autordc/record/format_1.hpp"
 #include "autordc/support/compress.hpp"
+#include "autordc/support/hash.hpp"
 #include "autordc/support/serialize.hpp"
 
 namespace autordc {
 namespace {
 
 constexpr std::string_view kMagic{"AUTORDC\0", 8};
-constexpr size_t kHeaderBytes = 16;
 
 void check_module(const Module& module) {
   if (!is_plain(module.id)) throw FormatError("the record's module ID is damaged");
@@ -47,25 +48,55 @@ std::string consequence_of_unseen_link(const Record& record) {
   return {};
 }
 
+template <class Number>
+Number take_number(std::string_view& rest) {
+  const auto number = load<Number>(rest, 0);
+  rest.remove_prefix(sizeof number);
+  return number;
+}
+
+// A length, and that many bytes.
+template <class Length>
+std::string_view take_bytes(std::string_view& rest) {
+  const auto length = take_number<Length>(rest);
+  const std::string_view bytes = slice(rest, 0, length);
+  rest.remove_prefix(length);
+  return bytes;
+}
+
+Record take_record(std::string_view& rest) {
+  if (!rest.starts_with(kMagic)) throw FormatError("the record is damaged");
+  rest.remove_prefix(kMagic.size());
+  const auto version = take_number<uint32_t>(rest);
+  if (version != 1 && version != kRecordVersion)
+    throw FormatError("the record has format version ", version, ", which needs a newer autordc");
+
+  const std::string fields = zstd_decompress(take_bytes<uint32_t>(rest));
+  if (version == 1) return read_format_1(fields);
+
+  auto record = deserialize<Record>(fields);
+  const std::string_view fatbin = take_bytes<uint64_t>(rest);
+  if (record.twin) record.twin->fatbin = Blob::view_of(fatbin);
+  return record;
+}
+
 }  // namespace
 
-std::string encode_record(const Record& record) {
+std::string_view Twin::checked_fatbin() const {
+  if (digest_of(fatbin.bytes()) != digest) throw FormatError("its twin is damaged");
+  return fatbin.bytes();
+}
+
+std::string encode_record(Record record) {
+  const Blob fatbin = record.twin ? std::exchange(record.twin->fatbin, {}) : Blob();
   const std::string payload = zstd_compress(serialize(record));
-  return cat(kMagic, bytes_of(kRecordVersion), bytes_of(static_cast<uint32_t>(payload.size())), payload);
+  return cat(kMagic, bytes_of(kRecordVersion), bytes_of(static_cast<uint32_t>(payload.size())), payload,
+             bytes_of(uint64_t{fatbin.bytes().size()}), fatbin.bytes());
 }
 
 std::vector<Record> decode_records(std::string_view section) {
   std::vector<Record> records;
-  while (!section.empty()) {
-    if (!section.starts_with(kMagic)) throw FormatError("the record is damaged");
-    if (const auto version = load<uint32_t>(section, kMagic.size()); version != kRecordVersion) {
-      throw FormatError("the record has format version ", version, ", which needs a newer autordc");
-    }
-    const std::string_view payload = slice(section, kHeaderBytes, load<uint32_t>(section, kMagic.size() + 4));
-    records.push_back(deserialize<Record>(zstd_decompress(payload)));
-    check(records.back());
-    section.remove_prefix(kHeaderBytes + payload.size());
-  }
+  while (!section.empty()) check(records.emplace_back(take_record(section)));
   return records;
 }
 

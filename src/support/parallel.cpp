@@ -39,20 +39,20 @@ class Slots {
 
   std::optional<char> try_take() {
     char token = '+';
-    if (spare_-- > 0 && (!under_make_ || read(server_.get(), &token, 1) == 1)) return token;
+    if (spare_-- > 0 && (!server_ || read(server_.get(), &token, 1) == 1)) return token;
     ++spare_;
     return std::nullopt;
   }
 
   void give_back(char token) {
-    if (under_make_) write_all(server_.get(), {&token, 1});
+    if (server_) write_all(server_.get(), {&token, 1});
     ++spare_;
   }
 
  private:
-  // make closes the pipe for a rule that is not marked with '+'. Its other jobs fill the cores then, so we take none.
+  // make closes the pipe for a rule that is not marked with '+'. Then its -j is the limit: a link is usually the last
+  // job of a build, and nothing else would use the cores.
   void join(const std::string& address) {
-    under_make_ = true;
     const Strings ends = split(address, ',');
     // Opened anew, so that not waiting for a token does not change the pipe for make.
     const std::string path =
@@ -68,7 +68,6 @@ class Slots {
   }
 
   std::atomic<int> spare_;
-  bool under_make_ = false;
   Descriptor server_;
 };
 

@@ -1,6 +1,6 @@
 #include "autordc/toolkit/lowered.hpp"
 
-#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -62,10 +62,12 @@ LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
     const bool is_kernel = has_marker(line, "__global__ ");
     if (is_kernel || has_marker(line, "___device__(")) {
       in_function = !line.ends_with(';') || contains(line, "{");
-      if (in_function) {
-        functions_.push_back(
-            {declared_name(line, "("), line, is_kernel, contains(line, " __inline__ "), headers.contains(file)});
-      }
+      const bool from_toolkit = headers.contains(file);
+      if (from_toolkit && !in_function) return;
+      const std::string_view name = declared_name(line, "(");
+      if (!from_toolkit) users_functions_.try_emplace(name);
+      if (!from_toolkit && in_function) users_functions_[name] = functions_.size();
+      if (in_function) functions_.push_back({name, line, is_kernel, contains(line, " __inline__ "), from_toolkit});
     } else if (in_function) {
       functions_.back().text = {functions_.back().text.begin(), line.end()};
     } else if (contains(line, " __var_used__ ")) {
@@ -123,6 +125,26 @@ bool LoweredCode::reaches(std::set<std::string_view> names) const {
     }
   }
   return false;
+}
+
+Strings LoweredCode::ends_reached(const LoweredFunction& function, const std::set<std::string_view>& ends) const {
+  Strings reached;
+  std::set<std::string_view> seen{function.name};
+  for (std::vector<std::string_view> pending{function.text}; !pending.empty();) {
+    std::string_view text = pending.back();
+    pending.pop_back();
+    for (std::string_view word; !(word = take_identifier(text)).empty();) {
+      const auto callee = users_functions_.find(word);
+      const bool is_end = ends.contains(word);
+      if ((!is_end && callee == users_functions_.end()) || !seen.insert(word).second) continue;
+      if (is_end || !callee->second) {
+        reached.emplace_back(word);
+      } else {
+        pending.push_back(functions_[*callee->second].text);
+      }
+    }
+  }
+  return reached;
 }
 
 Strings LoweredCode::polymorphic_roots(std::string_view vtable) const {

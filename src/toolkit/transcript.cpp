@@ -40,14 +40,19 @@ std::string architecture_of(const Strings& cicc) {
 }  // namespace
 
 Transcript::Transcript(std::string_view text, fs::path folder) : folder_(std::move(folder)) {
+  // The run of cicc that writes only IR says again what the first one said.
+  std::string repeated;
+  bool is_repeating = false;
   while (!text.empty()) {
     const bool has_line_end = contains(text, "\n");
     std::string_view line = take_line(text);
     if (line.starts_with("# --error 0x")) continue;
     if (!line.starts_with(kStepPrefix)) {
-      messages_.append(line).append(has_line_end ? "\n" : "");
+      (is_repeating ? repeated : messages_).append(line).append(has_line_end ? "\n" : "");
       continue;
     }
+    is_repeating = contains(line, " -gen-opt-lto -lto ");
+
     line.remove_prefix(kStepPrefix.size());
     const std::string_view name = line.substr(0, line.find('='));
     if (name.size() < line.size() && is_plain(name)) {
@@ -59,6 +64,7 @@ Transcript::Transcript(std::string_view text, fs::path folder) : folder_(std::mo
       steps_.push_back(std::move(words));
     }
   }
+  if (contains(repeated, "error") && !contains(messages_, repeated)) messages_ += repeated;
 }
 
 std::string Transcript::variable(const std::string& name) const {
@@ -107,6 +113,7 @@ Strings Transcript::step_that_writes(const std::string& file) const {
 std::vector<DevicePass> Transcript::device_passes() const {
   std::vector<DevicePass> passes;
   for (const Strings& cicc : steps_of("cicc")) {
+    if (has(cicc, "-lto")) continue;  // A second run, which writes only IR.
     const std::string preprocessed = word_ending(cicc, ".ii");
     const auto file = [&](std::string_view option) { return folder_ / required_word_after(cicc, option); };
     passes.push_back({architecture_of(cicc), cicc, step_that_writes(preprocessed), folder_ / preprocessed,
@@ -159,6 +166,27 @@ Strings Transcript::ptxas_options() const {
     if (!word.starts_with("-arch=") && !is_one_of(word, {"-m64", "--compile-only"})) options.push_back(word);
   }
   return options;
+}
+
+Strings floating_point_options(const Strings& cicc_words) {
+  static const std::map<std::string, std::string> nvvm_spellings{
+      {"-ftz=1", "-ftz=1"}, {"-prec_div=0", "-prec-div=0"}, {"-prec_sqrt=0", "-prec-sqrt=0"}, {"-fmad=0", "-fma=0"}};
+  Strings options;
+  for (const auto& [cicc_spelling, nvvm_spelling] : nvvm_spellings) {
+    if (has(cicc_words, cicc_spelling)) options.push_back(nvvm_spelling);
+  }
+  return options;
+}
+
+std::string without_kernel_options(std::string_view cicc_options) {
+  Strings kept;
+  bool is_value = false;
+  for (const std::string& word : split(cicc_options, ' ')) {
+    const bool takes_value = is_one_of(word, {"-maxreg", "-split-compile", "-split-compile-extended"});
+    if (!takes_value && !is_value) kept.push_back(word);
+    is_value = takes_value;
+  }
+  return join(kept, " ");
 }
 
 // A toolkit refuses -diag-suppress with a number that it does not know, so they are taken out of the text.

@@ -1,5 +1,6 @@
 #include "autordc/twin/recipe.hpp"
 
+#include "autordc/options/link_request.hpp"
 #include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/settings.hpp"
@@ -71,7 +72,7 @@ std::string why_not_repeatable(const NvccCommand& command, const Transcript& tra
   if (!is_file(source) || is_scratch_path(source) || starts_with_any(source, {"/dev/", "/proc/"}))
     return "it is not a lasting file";
   if (!is_found_by_name(words[0])) return cat(words[0], " is not on PATH");
-  if (!is_safe(CodeOptions{{}, transcript.ptxas_options(), {}})) return "of its ptxas options";
+  if (!is_safe(CodeOptions{.ptxas = transcript.ptxas_options()})) return "of its ptxas options";
   for (const std::string& word : words) {
     if (word.find_first_of("$`") != std::string::npos) return cat("the shell expands ", word);
   }
@@ -84,19 +85,25 @@ std::string why_not_repeatable(const NvccCommand& command, const Transcript& tra
 }  // namespace
 
 CodeOptions code_options(const NvccCommand& command, const Transcript& transcript) {
-  static const std::map<std::string, std::string> nvvm_spellings{
-      {"-ftz=1", "-ftz=1"}, {"-prec_div=0", "-prec-div=0"}, {"-prec_sqrt=0", "-prec-sqrt=0"}, {"-fmad=0", "-fma=0"}};
-  CodeOptions options{{}, transcript.ptxas_options(), {}};
   const Strings front_end = transcript.device_passes()[0].words;
-  for (const auto& [cicc_spelling, nvvm_spelling] : nvvm_spellings) {
-    if (has(front_end, cicc_spelling)) options.nvvm.push_back(nvvm_spelling);
+  CodeOptions options{.floating_point = floating_point_options(front_end), .ptxas = transcript.ptxas_options()};
+  std::ranges::copy_if(front_end, std::back_inserter(options.optimiser), is_safe_optimiser_option);
+
+  // Those that only the link line can be trusted with are nvcc's to ignore here, as it does with -c.
+  const LinkRequest request = link_request(command);
+  std::ranges::copy_if(request.fatbinary, std::back_inserter(options.fatbinary), is_safe_fatbinary_option);
+  std::ranges::copy_if(request.nvlink, std::back_inserter(options.nvlink), is_safe_nvlink_option);
+
+  if (settings().lto == LtoSetting::Off) options.lto_obstacle = LtoObstacle::Setting;
+  for (const Argument& argument : command.arguments()) {
+    const bool is_turned_off = argument.is("Ofast-compile") && argument.value == "0";
+    if (argument.has_route(Route::BarsLto) && !is_turned_off)
+      options.lto_obstacle = obstacle_of_option(argument.option->name);
   }
-  if (settings().lto == LtoSetting::Off) options.lto_obstacle = "AUTORDC_LTO=off";
-  for (const std::string_view name :
-       {"device-debug", "cicc-options", "entries", "sanitize", "fdevice-sanitize", "Ofast-compile"}) {
-    if (command.has(name)) options.lto_obstacle = cat("--", name);
+  if (!is_safe(options)) {
+    options.ptxas.clear();
+    options.lto_obstacle = LtoObstacle::PtxasOptions;
   }
-  if (!is_safe(options)) options = {options.nvvm, {}, "ptxas options that a link cannot repeat"};
   return options;
 }
 

@@ -33,47 +33,22 @@ Replay judge_code_option(std::string_view option) {
   return is_plain(option, "-+=.,") && (may_have_value || !contains(option, "=")) ? Replay::Keep : Replay::Unsafe;
 }
 
+// ptxas's options that name no file, by both their names.
+constexpr std::string_view kSafePtxasOptions =
+    " v verbose w disable-warnings Werror O O0 O1 O2 O3 O4 opt-level maxrregcount g device-debug"
+    " dont-merge-basicblocks no-bb-merge return-at-end ret-end generate-line-info lineinfo dlcm def-load-cache dscm"
+    " def-store-cache flcm force-load-cache fscm force-store-cache allow-expensive-optimizations fmad"
+    " register-usage-level regUsageLevel Ofast-compile Ofc device-stack-protector split-compile"
+    " disable-optimizer-constants disable-optimizer-consts sp-bounds-check maxntid minnctapersm"
+    " override-directive-values optimize-float-atomics opt-fp-atomics legacy-bar-warp-wide-behavior"
+    " make-errors-visible-at-exit compiler-annotations annotate g-tensor-memory-access-check g-tmem-access-check"
+    " gno-tensor-memory-access-check gno-tmem-access-check ";
+
 bool is_safe_ptxas_word(std::string_view word) {
   if (!is_plain(word, "-=")) return false;
   const std::string_view name = option_name(word);
-  return !word.starts_with('-') || starts_with_any(name, {"warn"}) ||
-         is_one_of(name, {"v",
-                          "verbose",
-                          "w",
-                          "disable-warnings",
-                          "Werror",
-                          "O",
-                          "O0",
-                          "O1",
-                          "O2",
-                          "O3",
-                          "O4",
-                          "opt-level",
-                          "maxrregcount",
-                          "g",
-                          "device-debug",
-                          "dont-merge-basicblocks",
-                          "return-at-end",
-                          "generate-line-info",
-                          "lineinfo",
-                          "dlcm",
-                          "def-load-cache",
-                          "dscm",
-                          "def-store-cache",
-                          "flcm",
-                          "force-load-cache",
-                          "fscm",
-                          "force-store-cache",
-                          "allow-expensive-optimizations",
-                          "fmad",
-                          "register-usage-level",
-                          "regUsageLevel",
-                          "Ofast-compile",
-                          "device-stack-protector",
-                          "suppress-stack-size-warning",
-                          "split-compile",
-                          "disable-optimizer-constants",
-                          "sp-bounds-check"});
+  return !word.starts_with('-') || starts_with_any(name, {"warn", "suppress-"}) ||
+         contains(kSafePtxasOptions, cat(' ', name, ' '));
 }
 
 }  // namespace
@@ -119,11 +94,31 @@ bool is_compiler_name(std::string_view name) {
   return name.size() < 100 && std::regex_match(name.begin(), name.end(), pattern);
 }
 
+bool is_safe_optimiser_option(std::string_view word) {
+  return word.starts_with("-jump-table-density=") && is_plain(word, "-=");
+}
+
+bool is_safe_fatbinary_option(std::string_view word) {
+  return word.starts_with('-') && is_plain(word, "-=") &&
+         (option_name(word) == "compress-all" ||
+          (is_one_of(option_name(word), {"compress", "compress-mode"}) && contains(word, "=")));
+}
+
+bool is_safe_nvlink_option(std::string_view word) {
+  return word.starts_with('-') && is_plain(word, "-") &&
+         is_one_of(option_name(word), {"w", "disable-warnings", "disable-infos", "suppress-stack-size-warning",
+                                       "suppress-arch-warning", "suppress-debug-info", "preserve-relocs"});
+}
+
 bool is_safe(const CodeOptions& options) {
-  const auto is_nvvm_option = [](const std::string& word) {
+  const auto is_floating_point_option = [](const std::string& word) {
     return is_one_of(word, {"-ftz=1", "-prec-div=0", "-prec-sqrt=0", "-fma=0"});
   };
-  return std::ranges::all_of(options.ptxas, is_safe_ptxas_word) && std::ranges::all_of(options.nvvm, is_nvvm_option);
+  return std::ranges::all_of(options.ptxas, is_safe_ptxas_word) &&
+         std::ranges::all_of(options.floating_point, is_floating_point_option) &&
+         std::ranges::all_of(options.optimiser, is_safe_optimiser_option) &&
+         std::ranges::all_of(options.fatbinary, is_safe_fatbinary_option) &&
+         std::ranges::all_of(options.nvlink, is_safe_nvlink_option);
 }
 
 bool is_safe(const Recipe& recipe, std::string_view source) {

@@ -7,7 +7,7 @@
 #include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/settings.hpp"
-#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 #include "autordc/toolkit/toolkit.hpp"
 #include "autordc/twin/replay.hpp"
 
@@ -17,7 +17,7 @@ namespace {
 // With the macro hidden, the twin has the meaning that the file's host code was compiled with.
 // The register cap is left to ptxas at the link, since in IR it would spread to other files' kernels.
 Command twin_command(NvccCommand command, const Record& record, RdcMacro macro, const fs::path& scratch) {
-  if (record.options.lto_obstacle.empty()) command.remove({"maxrregcount"});
+  if (record.options.is_assembled_at_link()) command.remove({"maxrregcount"});
   command.remove_if([](const Argument& argument) { return argument.has_role(Role::Target); })
       .remove({"compile", "output-file", "output-directory", "generate-dependencies-with-compile", "dependency-output",
                "generate-nonsystem-dependencies-with-compile", "dependency-target-name", "generate-dependency-targets",
@@ -37,7 +37,9 @@ CompiledTwin run_twin_command(const Command& command, const fs::path& scratch) {
     throw Error("nvcc failed to compile it again", outcome.signal != 0 ? cat(", with signal ", outcome.signal) : "",
                 ":\n", trim(transcript.messages()).substr(0, 2000));
   }
-  CompiledTwin compiled{{relocatable_module(transcript), read_file(scratch / "twin.out")}, digest_sources(transcript)};
+  const Blob fatbin(read_file(scratch / "twin.out"));
+  CompiledTwin compiled{{relocatable_module(transcript), digest_of(fatbin.bytes()), fatbin},
+                        digest_sources(transcript)};
   fs::remove_all(scratch);
   return compiled;
 }
@@ -76,7 +78,7 @@ CompiledTwin replay(const Record& record, const fs::path& compiler, const fs::pa
       "-x", "cu", record.source, "-ccbin", compiler, "-Xcompiler", cat('@', (scratch / "preprocessor.rsp").native())};
   append(words, recipe.nvcc_options);
   for (const std::string& option : record.options.ptxas) {
-    if (!record.options.lto_obstacle.empty()) append(words, {"-Xptxas", option});
+    if (!record.options.is_assembled_at_link()) append(words, {"-Xptxas", option});
   }
   Command command = twin_command(NvccCommand(words), record, RdcMacro::Hidden, scratch);
   command.folder = folder;
@@ -137,12 +139,16 @@ void mark_what_host_sets(const Module& own, Module& twin) {
 
 }  // namespace
 
+// IR that is optimised before the link has had its inline functions inlined, as rdc's code has. Otherwise two files'
+// different functions of one name would become one. That takes a second run of cicc: given -gen-opt-lto itself, one run
+// writes both, but the PTX then has no loops unrolled.
 Strings relocatable_targets(const Record& record) {
-  Strings options;
+  const CodeOptions& own = record.options;
+  Strings options = own.allows_lto() ? Strings{"-gen-opt-lto"} : Strings();
   for (const Target& target : record.targets) {
     const std::string& number = target.virtual_architecture;
-    const std::string code =
-        record.options.lto_obstacle.empty() ? cat("[lto_", number, ",compute_", number, ']') : target.name();
+    std::string code = own.is_assembled_at_link() ? "compute_" + number : target.name();
+    if (own.allows_lto()) code = cat("[lto_", number, ',', code, ']');
     const std::string option = cat("--generate-code=arch=compute_", number, ",code=", code);
     if (!has(options, option)) options.push_back(option);
   }

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cstdio>
 
-#include "autordc/link/analysis.hpp"
+#include "autordc/link/passes.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/lifetime.hpp"
 #include "autordc/support/process.hpp"
@@ -36,12 +36,15 @@ void measure() {
   const auto start = std::chrono::steady_clock::now();
   const LinkerCommand command = parse_linker_command({"@objects"});
   LinkInputs inputs(command);
-  const Analysis analysis(inputs, command);
+  LinkContext context(command, inputs);
+  read_device_code(context);
+  resolve_host_symbols(context);
+  plan_islands(context);
   const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - start;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const size_t count = command.inputs.size();
-  check_plan(analysis.plan(), count);
+  check_plan(context.plan, count);
   std::printf("%8zu %8zu %8.3f %8.3f %8.3f %8.1f\n", count, count * kSymbolsPerObject, wall.count(),
               seconds(usage.ru_utime), seconds(usage.ru_stime), peak_megabytes());
 }

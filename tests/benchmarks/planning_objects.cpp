@@ -55,7 +55,7 @@ Record record_of(size_t number, size_t count) {
     }
   } else {
     record.module = chain(number, false, {});
-    record.twin = {chain(number, false, {symbol_name((number + 4) % count, 0)}), fatbin_bytes(number)};
+    record.twin = {chain(number, false, {symbol_name((number + 4) % count, 0)}), {}, Blob(fatbin_bytes(number))};
   }
   return record;
 }

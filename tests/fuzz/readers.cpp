@@ -6,14 +6,16 @@
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/binary/host_symbols.hpp"
 #include "autordc/binary/ptx.hpp"
+#include "autordc/codegen/ptx/constants.hpp"
+#include "autordc/codegen/ptx/direct_calls.hpp"
+#include "autordc/codegen/ptx/linker.hpp"
 #include "autordc/options/linker_command.hpp"
 #include "autordc/options/nvcc_command.hpp"
 #include "autordc/options/words.hpp"
 #include "autordc/plan/assembly.hpp"
-#include "autordc/plan/plan.hpp"
+#include "autordc/plan/pieces.hpp"
 #include "autordc/record/record.hpp"
 #include "autordc/support/compress.hpp"
-#include "autordc/support/serialize.hpp"
 #include "autordc/twin/replay.hpp"
 
 namespace autordc::test {
@@ -62,6 +64,25 @@ void drive_ptx(std::string_view text) {
   require(ptx::define_variables(std::string(text), names).size() == text.size(), "defining variables moves nothing");
 }
 
+// Linked with itself, every private name clashes.
+void drive_ptx_rewriter(std::string_view text) {
+  const std::vector<ptx::Program> parts(2, ptx::read(text));
+  Strings roots = ptx::visible_names(parts);
+  ptx::Program linked = ptx::link(parts, roots);
+  const size_t count = linked.definitions.size();
+  ptx::make_calls_direct(linked, text.size() % 2 == 0);
+  require(linked.definitions.size() >= count, "direct calls drop nothing");
+
+  for (ptx::Definition& definition : linked.definitions) {
+    definition.is_code() ? definition.cap_registers(32) : definition.raise_alignment(128);
+  }
+  std::vector<ptx::BankPlace> places;
+  for (const std::string& name : ptx::constants_of(linked).names) places.push_back({name, "in_bank", places.size()});
+  ptx::address_constants(linked, places);
+  if (!roots.empty()) linked.rename({{roots[0], "renamed"}});
+  ptx::read(ptx::write(linked));
+}
+
 void drive_options(std::string_view bytes) {
   // With no slash, it can name no options file outside the current folder.
   const std::string text = replace_all(bytes, "/", "_");
@@ -87,14 +108,21 @@ void drive_record(std::string_view section) {
                           .calls_runtime_stubs = record.calls_runtime_stubs};
     units.insert(units.end(), 2, unit);  // Twice, so that one record is enough to make edges.
   }
-  plan::make_plan(units);
+  const plan::Plan plan = plan::make_plan(units);
+  if (!plan.wanted_twins.empty()) return;
+
+  std::vector<plan::UnitCode> code;
+  for (size_t unit = 0; unit < units.size(); ++unit)
+    code.push_back({units[unit], records[unit / 2].options, records[unit / 2].targets});
+  plan::cut_into_pieces(plan, code, plan::kMostLtoBytes);
 }
 
 // The checksum would stop every changed record before its fields are read, so this one is packed afterwards.
+template <uint32_t Version>
 void drive_record_fields(std::string_view fields) {
   const std::string payload = zstd_compress(fields);
-  drive_record(cat(std::string_view("AUTORDC\0", 8), bytes_of(kRecordVersion),
-                   bytes_of(static_cast<uint32_t>(payload.size())), payload));
+  drive_record(cat(std::string_view("AUTORDC\0", 8), bytes_of(Version), bytes_of(static_cast<uint32_t>(payload.size())),
+                   payload, Version == 1 ? "" : bytes_of(uint64_t{0})));
 }
 
 constexpr std::string_view kPtxSample = R"(.version 8.0
@@ -111,20 +139,44 @@ $again: .loc 1 2 3
 .section .debug_str { .b8 1 }
 )";
 
+constexpr std::string_view kPointerCallSample = R"(.version 8.0
+.target sm_90
+.extern .shared .align 16 .b8 dynamic[];
+.const .b32 gain = 2;
+.func (.param .b32 r) one(.param .b32 a) { .shared .b8 kept[4]; .loc 1 2 3, function_name $name, inlined_at 1 4 5
+  ld.shared::cta.u32 %r1, [kept]; ret; }
+.weak .func (.param .b32 r) two(.param .b32 a) .noreturn { { call.uni (r), one, (a); } }
+.visible .global .u64 table[2] = {one, two};
+.visible .entry kernel() .maxntid 1 {
+  { .param .b32 a; st.param.b32 [a], %r1; ld.v2.u64 {%rd1, %rd2}, [table]; .param .b32 r;
+    shape: .callprototype (.param .b32 _) _ (.param .b32 _); call (r), %rd1, (a), shape; ld.param.b32 %r2, [r+0]; }
+  @%p1 call %rd2, shape; mov.u64 %rd3, dynamic; ld.const.b32 %r3, [gain]; { .reg .b16 gain; }
+}
+.file 1 "a.cu"
+.section .debug_str { $name: .b8 97, 0 }
+)";
+
+// What follows a record's header, unpacked.
+std::string fields_of(std::string_view record) {
+  return zstd_decompress(slice(record, 16, load<uint32_t>(record, 12)));
+}
+
 }  // namespace
 
 std::vector<Reader> readers(const fs::path& fixtures) {
   const std::string archive = read_file(fixtures / "record-v1/libportable.a");
   const Strings objects{read_file(fixtures / "record-v1/importer.o"), read_file(fixtures / "record-v1/recipe.o"),
                         std::string(ar::read(archive).members.at(0).bytes)};
-  Strings fatbins, ptx{std::string(kPtxSample)}, records, fields;
+  Strings fatbins, ptx{std::string(kPtxSample)}, records, fields_1, fields_2;
   for (const std::string& object : objects) {
     const elf::File file(object);
     fatbins.push_back(cat(file.contents(fatbin::kLoadedSection), file.contents(fatbin::kRelocatableSection)));
     for (const fatbin::Image& image : fatbin::images(fatbins.back())) {
       if (image.kind == fatbin::Kind::Ptx) ptx.push_back(image.contents());
     }
-    fields.push_back(serialize(decode_records(records.emplace_back(file.contents(kRecordSection))).at(0)));
+    fields_1.push_back(fields_of(records.emplace_back(file.contents(kRecordSection))));
+    fields_2.push_back(
+        fields_of(records.emplace_back(encode_record(decode_records(file.contents(kRecordSection)).at(0)))));
   }
   const Strings options{"-c \"a b.cu\"\r\n-DX=\\\"y\\\" -Xcompiler '-O2 -g' --std=c++17 -optf missing -o",
                         "--push-state --whole-archive -Bstatic -l x -L=lib --pop-state -T script @missing -u",
@@ -133,9 +185,11 @@ std::vector<Reader> readers(const fs::path& fixtures) {
           {"archive", drive_archive, {archive, ar::write({{"a-name-longer-than-16.txt", "odd"}, {"b", ""}})}},
           {"fatbin", drive_fatbin, fatbins},
           {"ptx", drive_ptx, ptx},
+          {"ptx-rewriter", drive_ptx_rewriter, {std::string(kPointerCallSample), ptx.at(1)}},
           {"options", drive_options, options},
           {"record", drive_record, records},
-          {"record-fields", drive_record_fields, fields}};
+          {"record-fields-1", drive_record_fields<1>, fields_1},
+          {"record-fields-2", drive_record_fields<2>, fields_2}};
 }
 
 }  // namespace autordc::test

@@ -15,6 +15,27 @@ TEST_CASE("serialize: the bytes are those that docs/record.md gives") {
   CHECK(deserialize<uint64_t>(serialize(UINT64_MAX)) == UINT64_MAX);
 }
 
+struct Older {
+  std::string name;
+
+  static auto fields(auto& self) { return std::tie(self.name); }
+};
+
+struct Newer {
+  std::string name;
+  Strings added{"default"};
+
+  static auto fields(auto& self) { return std::tie(self.name, self.added); }
+};
+
+TEST_CASE("serialize: a field can be added, for readers before it and after") {
+  CHECK(serialize(Older{"x"}) == std::string_view("\1\2\1x\0", 5));
+  const auto older = deserialize<std::vector<Older>>(serialize(std::vector<Newer>{{"a", {"b"}}, {"c", {}}}));
+  CHECK(older.at(1).name == "c");
+  CHECK(deserialize<Newer>(serialize(Older{"x"})).added == Strings{"default"});
+  CHECK_REFUSED(deserialize<Older>(std::string_view("\1\1\5abcde\0", 9)), "ends too soon");
+}
+
 TEST_CASE("serialize: sizes that the data cannot hold are refused") {
   CHECK_REFUSED(deserialize<std::string>("\5four"), "ends too soon");
   CHECK_REFUSED(deserialize<Strings>(serialize(UINT64_MAX)), "too long");

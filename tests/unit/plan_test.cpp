@@ -12,7 +12,6 @@ TEST_CASE("plan: a provider lends, and a bystander is not compiled again") {
   CHECK(link.modes() == "RWL");
   CHECK(link.islands() == "0+2");
   CHECK(link.twins_made == std::vector<size_t>{2});
-  CHECK(link.plan.islands[0].code_bytes == 2);
   REQUIRE(link.plan.edges.size() == 1);
   CHECK(link.plan.edges[0].provider == 2);
   CHECK(link.plan.edges[0].reason == plan::Reason::Function);
@@ -125,6 +124,19 @@ TEST_CASE("plan: users of the device runtime form one island") {
                       file({function("cudaMalloc"), function("cudaFree")}, {.build = Build::DeviceRuntime})};
   CHECK(link.modes() == "RPR");
   CHECK(link.islands() == "0+1+2");
+}
+
+TEST_CASE("plan: the twins of a chain are asked for in one round if the records tell where it leads") {
+  SourceFile middle = file({function("f", {1}), imported("g"), function("unused", {3}), imported("h")});
+  const SourceFile last = file({function("g")});
+  const SourceFile idle = file({function("h")});
+  CHECK(Scenario{importer("k", "f"), middle, last, idle}.rounds == 2);
+
+  middle.code.symbols[0].leads_to = {"g"};
+  middle.code.symbols[2].leads_to = {"h"};
+  const Scenario link{importer("k", "f"), middle, last, idle};
+  CHECK(link.rounds == 1);
+  CHECK(link.twins_made == std::vector<size_t>{1, 2});
 }
 
 }  // namespace

@@ -1,17 +1,20 @@
 #include "autordc/record/record.hpp"
 
 #include "autordc/binary/elf.hpp"
+#include "autordc/support/hash.hpp"
 #include "helpers.hpp"
 
 namespace autordc::test {
 namespace {
+
+constexpr std::string_view kFatbin{"\0bytes", 6};
 
 Record sample_record() {
   Record record;
   record.source = "a b.cu";
   record.targets = {{"90a", "90a"}, {"80", ""}};
   record.module = {"_id", {{.name = "kernel", .uses = {1}}, {.name = "$str"}}, {}};
-  record.twin = {record.module, std::string("\0bytes", 6)};
+  record.twin = {record.module, digest_of(kFatbin), Blob(std::string(kFatbin))};
   return record;
 }
 
@@ -19,11 +22,12 @@ TEST_CASE("record: several in one section come back in order") {
   Record second = sample_record();
   second.source = "second.cu";
   second.twin.reset();
-  const std::vector<Record> records = decode_records(encode_record(sample_record()) + encode_record(second));
+  const std::string section = encode_record(sample_record()) + encode_record(second);
+  const std::vector<Record> records = decode_records(section);
   REQUIRE(records.size() == 2);
   CHECK(records[0].source == "a b.cu");
   CHECK(records[0].targets == sample_record().targets);
-  CHECK(records[0].twin.value().fatbin == sample_record().twin->fatbin);
+  CHECK(records[0].twin.value().checked_fatbin() == kFatbin);
   CHECK(records[1].source == "second.cu");
   CHECK(!records[1].twin);
   CHECK(decode_records("").empty());
@@ -36,7 +40,11 @@ TEST_CASE("record: no cut or changed byte gives another record") {
     if (at > 0) CHECK_THROWS_AS(decode_records(bytes.substr(0, at)), FormatError);
     std::string changed = bytes;
     changed[at] ^= 1;
-    refusal([&] { CHECK(encode_record(decode_records(changed).at(0)) == bytes); });
+    refusal([&] {
+      const Record record = decode_records(changed).at(0);
+      CHECK(record.twin.value().checked_fatbin() == kFatbin);
+      CHECK(encode_record(record) == bytes);
+    });
   }
 }
 

@@ -43,7 +43,6 @@ class Scenario {
  public:
   Scenario(std::initializer_list<SourceFile> files) : Scenario(std::vector(files)) {}
   explicit Scenario(std::vector<SourceFile> files) : files_(std::move(files)), own_(files_.size()) {
-    std::vector<plan::Unit> units;
     for (size_t unit = 0; unit < files_.size(); ++unit) {
       units.push_back(files_[unit].facts);
       own_[unit] =
@@ -51,6 +50,7 @@ class Scenario {
       units[unit].own = &own_[unit];
     }
     while (!(plan = plan::make_plan(units)).wanted_twins.empty()) {
+      ++rounds;
       append(twins_made, plan.wanted_twins);
       for (const size_t unit : plan.wanted_twins) {
         units[unit].twin = files_[unit].can_have_twin ? &files_[unit].code : nullptr;
@@ -79,7 +79,9 @@ class Scenario {
     return join(lists, " ");
   }
 
+  std::vector<plan::Unit> units;
   plan::Plan plan;
+  size_t rounds = 0;  // Of making twins.
   std::vector<size_t> twins_made;
 
  private:

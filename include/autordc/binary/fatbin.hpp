@@ -19,14 +19,23 @@ struct Image {
   uint64_t flags;
   uint64_t unpacked_size;
   std::string_view stored;
+  std::string_view options;  // Of the tool that made it: cicc for IR, and ptxas for PTX.
+  std::string_view entry;    // All of it, with its header.
 
   // Decompressed; PTX without its padding.
   [[nodiscard]] std::string contents() const;
+
+  [[nodiscard]] bool is_debug() const;
 };
 
 // The fatbins that stand one after another in a section.
 std::vector<std::string_view> split_section(std::string_view section);
 
 std::vector<Image> images(std::string_view fatbin);
+
+bool has_only_ir(std::string_view fatbin);
+
+// A fatbin with this image alone. `options` takes the place of the image's own, and must not be longer.
+std::string of_one_image(const Image& image, std::string_view options);
 
 }  // namespace autordc::fatbin

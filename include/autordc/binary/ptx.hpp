@@ -26,10 +26,27 @@ struct Symbol {
   std::vector<uint32_t> mentions;  // Symbols that it names other than by calling them.
   std::vector<Call> calls;
   Strings called_prototypes;  // Of its calls through pointers.
+  uint32_t alignment = 0;     // Of a variable.
+
+  // Its text, without its linkage. A function's signature ends with its parameters, and a variable's with its size.
+  std::string_view signature;
+  std::string_view directives;  // Of a function, such as launch bounds.
+  std::string_view body;        // A function's braces, or a variable's "= ...". Empty if there is none.
+
+  // An extern shared array of no size stands for the launch's dynamic shared memory.
+  [[nodiscard]] bool is_dynamic_shared() const {
+    return kind == Kind::Shared && linkage == Linkage::Extern && bytes == 0;
+  }
 };
 
-// The names are views of `text`. Throws FormatError if it is not PTX.
-std::vector<Symbol> parse(std::string_view text);
+struct Statements {
+  std::vector<Symbol> symbols;
+  std::vector<std::string_view> others;  // Such as .version, .file and whole sections.
+};
+
+// The results are views of `text`. Throws FormatError if it is not PTX.
+Statements parse_statements(std::string_view text);
+inline std::vector<Symbol> parse(std::string_view text) { return parse_statements(text).symbols; }
 
 // `text` with those of its extern variables that are in `names` turned into weak definitions.
 std::string define_variables(std::string text, const Strings& names);

@@ -1,7 +1,7 @@
 // What `autordc explain` has to say, apart from how it is shown. docs/explain.md describes each field.
 #pragma once
 
-#include "autordc/link/analysis.hpp"
+#include "autordc/link/context.hpp"
 
 namespace autordc::explanation {
 
@@ -41,10 +41,31 @@ struct Edge {
   Symbol symbol;
 };
 
+struct IndirectCall {
+  Symbol caller;
+  std::string prototype;
+  std::string reason;
+  size_t targets;
+  size_t direct_targets;
+  std::string text;
+};
+
+struct Piece {
+  size_t module;  // Among all of the link's.
+  std::vector<size_t> files;
+  std::vector<size_t> borrows_from;
+  std::string lto_obstacle;  // Empty if it has LTO.
+  std::string assembly{};    // Empty if its code could not be made.
+  std::string ptx{};         // How the driver assembles it for a newer GPU. Empty if there is no PTX.
+  size_t calls_made_direct = 0;
+  std::vector<IndirectCall> indirect_calls{};
+};
+
 struct Island {
   std::vector<size_t> files;
   Strings targets;
-  std::string lto_obstacle;  // Empty if it gets LTO.
+  std::string lto_obstacle;  // Empty if all its pieces have LTO.
+  std::vector<Piece> pieces{};
 };
 
 struct Suspect {
@@ -68,16 +89,16 @@ struct Explanation {
   std::vector<Problem> problems;
 };
 
-Explanation describe(const Analysis& analysis);
+Explanation describe(const LinkContext& context);
 
 // `file_of_unit` gives each unit's position among the files.
-std::vector<Cause> causes_of(const Analysis& analysis, size_t unit, const std::vector<size_t>& file_of_unit);
+std::vector<Cause> causes_of(const LinkContext& context, size_t unit, const std::vector<size_t>& file_of_unit);
+
+// Of one of the link's modules.
+std::vector<Piece> pieces_of(const LinkContext& context, size_t module, const std::vector<size_t>& file_of_unit);
 
 Symbol symbol_named(std::string_view mangled);
 Symbol symbol_of(const plan::Edge& edge);
-
-// False for what the driver supplies.
-bool is_truly_missing(const Analysis& analysis, const plan::Need& need);
 
 std::string as_text(const Explanation& explanation);
 std::string as_json(const Explanation& explanation);

@@ -9,6 +9,10 @@ namespace autordc {
 // and the hook does the work in the final link. Returns the exit status.
 int run_device_link_step(const NvccCommand& command);
 
+// Whether the options of a link without -rdc ask for nvcc's own device link. -Xnvlink does not where that would take
+// LTO from an object that autordc made relocatable, and the hook can pass those options on.
+bool asks_for_own_device_link(const NvccCommand& command);
+
 // Runs the real nvcc, and keeps what it prints for the caller to judge.
 Outcome run_nvcc_link(const NvccCommand& command);
 

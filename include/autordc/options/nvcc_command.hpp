@@ -20,6 +20,7 @@ struct Argument {
 
   [[nodiscard]] bool is(std::string_view name) const { return option != nullptr && option->name == name; }
   [[nodiscard]] bool has_role(Role role) const { return option != nullptr && option->role == role; }
+  [[nodiscard]] bool has_route(Route route) const { return option != nullptr && option->route == route; }
 };
 
 class NvccCommand {

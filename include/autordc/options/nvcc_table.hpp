@@ -21,11 +21,23 @@ enum class Role {
   NotOurs,     // It asks for something other than an object or a link.
 };
 
+// How the option reaches the device code that a link makes.
+enum class Route {
+  None,       // It does not shape device code.
+  Ir,         // It has done its work on the preprocessed text, the IR or the PTX.
+  Optimiser,  // The IR does not hold it, so libnvvm is told again.
+  Ptxas,      // It shows in ptxas's options, which the record keeps.
+  Fatbinary,  // These two are taken from the compile and from the link line.
+  Nvlink,
+  BarsLto,  // No IR can carry it, so the file gets its machine code when it is compiled.
+};
+
 struct NvccOption {
   std::string_view name;  // The long one, without dashes.
   std::string_view short_name;
   Takes takes;
   Role role;
+  Route route = Route::None;
 };
 
 std::span<const NvccOption> nvcc_options();

@@ -31,6 +31,14 @@ struct Unit {
   [[nodiscard]] const Module* code() const { return build == Build::WholeProgram ? twin : own; }
 };
 
+// A symbol of a unit's module.
+struct Place {
+  size_t unit;
+  uint32_t symbol;
+
+  auto operator<=>(const Place&) const = default;
+};
+
 enum class Mode {
   Unlinked,
   WholeProgram,
@@ -64,7 +72,6 @@ struct Obstacle {
 struct Island {
   std::vector<size_t> members;
   std::vector<std::string_view> duplicates;  // Names that several members define strongly.
-  uint64_t code_bytes = 0;                   // Of the PTX functions that are in use.
   bool joined_by_pointer = false;
 };
 

@@ -17,8 +17,9 @@ struct WholeProgramEvidence {
 
 WholeProgramEvidence whole_program_evidence(const Transcript& transcript, std::string_view object);
 
-// Of someone else's relocatable fatbins. It has no symbols if they hold only LTO IR.
-Module foreign_module(const std::vector<std::string_view>& fatbins);
+// Of someone else's relocatable fatbins. One that holds only LTO IR shows no symbols without `ptx_of_ir`.
+Module foreign_module(const std::vector<std::string_view>& fatbins,
+                      std::string (*ptx_of_ir)(std::string_view) = nullptr);
 
 // The imports that a module's kernels lead to.
 Strings imports_of_kernels(const Module& module);

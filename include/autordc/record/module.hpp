@@ -28,10 +28,18 @@ struct DeviceSymbol {
   bool may_be_set_by_host = false;  // A const variable that host code names all the same.
   uint64_t bytes = 0;               // Of a variable, or of a function's PTX.
   std::vector<uint32_t> uses{};     // Indices of other symbols in the module.
+  bool is_also_imported = false;    // It is defined for some of the file's architectures, and imported for others.
+  uint32_t dynamic_alignment = 0;   // Of an array in the launch's dynamic shared memory.
+
+  // Of a whole-program file's function: the names that its twin will probably need. They only let twins start early.
+  Strings leads_to{};
+
+  bool is_named_constant = false;  // A literal whose address the program can have.
 
   static auto fields(auto& self) {
     return std::tie(self.name, self.kind, self.linkage, self.registered, self.shared_state, self.touches_pointers,
-                    self.in_constant_bank, self.may_be_set_by_host, self.bytes, self.uses);
+                    self.in_constant_bank, self.may_be_set_by_host, self.bytes, self.uses, self.is_also_imported,
+                    self.dynamic_alignment, self.leads_to, self.is_named_constant);
   }
 
   [[nodiscard]] bool is_provided() const { return linkage == Linkage::Weak || linkage == Linkage::Strong; }

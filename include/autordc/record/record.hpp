@@ -1,28 +1,21 @@
 // What autordc stores about a file, inside its object. docs/record.md describes the format.
-// Released objects must go on linking: a change to any `fields` needs a new version, and a reader for the old one.
+// Released objects must go on linking: a `fields` list may grow at its end, and any other change needs a new version.
 #pragma once
 
 #include <optional>
 
+#include "autordc/record/code_options.hpp"
 #include "autordc/record/module.hpp"
+#include "autordc/support/blob.hpp"
 #include "autordc/toolkit/target.hpp"
 
 namespace autordc {
 
 constexpr std::string_view kRecordSection = ".autordc";
-constexpr uint32_t kRecordVersion = 1;
+constexpr uint32_t kRecordVersion = 2;
 
 // GNU ld prints this section's text when it links the object, which it does only if the hook has not emptied it.
 constexpr std::string_view kWarningSection = ".gnu.warning";
-
-// The options that still shape device code at the link.
-struct CodeOptions {
-  Strings nvvm;  // The floating-point options that are not the defaults.
-  Strings ptxas;
-  std::string lto_obstacle;  // Why the file has no LTO IR; empty if it has.
-
-  static auto fields(auto& self) { return std::tie(self.nvvm, self.ptxas, self.lto_obstacle); }
-};
 
 // How to compile the file's device code again.
 struct Recipe {
@@ -44,9 +37,13 @@ struct Recipe {
 // A whole-program file's device code, compiled again as relocatable.
 struct Twin {
   Module module;
-  std::string fatbin;
+  std::string digest;  // Of the fatbin.
+  Blob fatbin;         // In an object it stands after the record's fields, so that planning does not read it.
 
-  static auto fields(auto& self) { return std::tie(self.module, self.fatbin); }
+  static auto fields(auto& self) { return std::tie(self.module, self.digest, self.fatbin); }
+
+  // The fatbin. Throws FormatError if it is damaged.
+  [[nodiscard]] std::string_view checked_fatbin() const;
 };
 
 struct Record {
@@ -70,9 +67,9 @@ struct Record {
   }
 };
 
-std::string encode_record(const Record& record);
+std::string encode_record(Record record);
 
-// The records in a section: ld -r puts one after another. Throws FormatError.
+// The records in a section: ld -r puts one after another. Their twins are views of it. Throws FormatError.
 std::vector<Record> decode_records(std::string_view section);
 
 // `object` with the record, and with a warning for links that autordc does not see if they would go wrong.

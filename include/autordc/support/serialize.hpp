@@ -1,10 +1,16 @@
-// The byte encoding of records and cache entries. A struct takes part by listing its members in `fields`.
+// The byte encoding of records and cache entries. docs/record.md describes it.
+//
+// A struct takes part by listing its members in `fields`. Each is written with a tag, which is its place in that list,
+// and with its length. A reader passes over the tags that it does not know, and leaves the members that it does not
+// find at their defaults. So a member may be added at the end of a list, and no list may be reordered or cut.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <tuple>
+#include <utility>
 
+#include "autordc/support/blob.hpp"
 #include "autordc/support/error.hpp"
 
 namespace autordc {
@@ -12,6 +18,8 @@ namespace serialization {
 
 // In all lists of one value together. An empty item packs to almost nothing, but takes memory once it is read.
 constexpr uint64_t kMostItems = uint64_t{1} << 23U;
+
+constexpr uint64_t kEndOfStruct = 0;
 
 template <class T>
 concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
@@ -29,10 +37,11 @@ class Writer {
     for (; rest >= 0x80; rest >>= 7U) bytes_ += static_cast<char>(rest | 0x80U);
     bytes_ += static_cast<char>(rest);
   }
-  void put(const std::string& text) {
+  void put(std::string_view text) {
     put(text.size());
     bytes_ += text;
   }
+  void put(const Blob& blob) { put(blob.bytes()); }
   template <class T>
   void put(const std::vector<T>& items) {
     put(items.size());
@@ -45,12 +54,22 @@ class Writer {
   }
   template <Struct T>
   void put(const T& value) {
-    std::apply([this](const auto&... field) { (this->put(field), ...); }, T::fields(value));
+    uint64_t tag = 0;
+    std::apply([&](const auto&... field) { (this->put_field(++tag, field), ...); }, T::fields(value));
+    put(kEndOfStruct);
   }
 
   std::string take() { return std::move(bytes_); }
 
  private:
+  template <class T>
+  void put_field(uint64_t tag, const T& field) {
+    Writer inner;
+    inner.put(field);
+    put(tag);
+    put(inner.bytes_);
+  }
+
   std::string bytes_;
 };
 
@@ -63,13 +82,10 @@ class Reader {
     value = static_cast<T>(number());
   }
   void get(std::string& text) { text = take(number()); }
+  void get(Blob& blob) { blob = Blob(std::string(take(number()))); }
   template <class T>
   void get(std::vector<T>& items) {
-    const uint64_t count = number();
-    if (count > rest_.size()) throw FormatError("a list is too long for its data");
-    items_ += count;
-    if (items_ > kMostItems) throw FormatError("its lists are past the limit of ", kMostItems, " items");
-    items.resize(count);
+    items.resize(list_length());
     for (T& item : items) get(item);
   }
   template <class T>
@@ -78,16 +94,23 @@ class Reader {
   }
   template <Struct T>
   void get(T& value) {
-    std::apply([this](auto&... field) { (this->get(field), ...); }, T::fields(value));
+    for (uint64_t tag = number(); tag != kEndOfStruct; tag = number()) {
+      const std::string_view field_bytes = take(number());
+      const std::string_view after = std::exchange(rest_, field_bytes);
+      uint64_t place = 0;
+      std::apply([&](auto&... field) { ((++place == tag ? this->get(field) : void()), ...); }, T::fields(value));
+      rest_ = after;
+    }
   }
 
- private:
-  std::string_view take(uint64_t count) {
-    if (count > rest_.size()) throw FormatError("the data ends too soon");
-    const std::string_view bytes = rest_.substr(0, count);
-    rest_.remove_prefix(count);
-    return bytes;
+  uint64_t list_length() {
+    const uint64_t count = number();
+    if (count > rest_.size()) throw FormatError("a list is too long for its data");
+    items_ += count;
+    if (items_ > kMostItems) throw FormatError("its lists are past the limit of ", kMostItems, " items");
+    return count;
   }
+
   uint64_t number() {
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
@@ -96,6 +119,14 @@ class Reader {
       if (byte < 0x80) return value;
     }
     throw FormatError("a number is too long");
+  }
+
+ private:
+  std::string_view take(uint64_t count) {
+    if (count > rest_.size()) throw FormatError("the data ends too soon");
+    const std::string_view bytes = rest_.substr(0, count);
+    rest_.remove_prefix(count);
+    return bytes;
   }
 
   std::string_view rest_;

@@ -36,6 +36,9 @@ class LoweredCode {
   // Whether a kernel or a variable's initialiser leads to one of `names`.
   [[nodiscard]] bool reaches(std::set<std::string_view> names) const;
 
+  // The names in `ends`, and the user's functions without a body, that `function` leads to through other functions.
+  [[nodiscard]] Strings ends_reached(const LoweredFunction& function, const std::set<std::string_view>& ends) const;
+
   // The classes that brought a vtable pointer into the class of this vtable; all such classes for an unknown one.
   [[nodiscard]] Strings polymorphic_roots(std::string_view vtable = {}) const;
 
@@ -48,6 +51,7 @@ class LoweredCode {
   void read_members(std::string_view line, Class& type);
 
   std::vector<LoweredFunction> functions_;
+  std::map<std::string_view, std::optional<size_t>> users_functions_;  // The place of each one's body, if it has one.
   std::map<std::string, LoweredVariable, std::less<>> variables_;
   std::map<std::string, Class, std::less<>> classes_;  // By mangled type name.
 };

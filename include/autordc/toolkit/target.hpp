@@ -19,4 +19,20 @@ struct Target {
   [[nodiscard]] std::string name() const { return cat(is_ptx() ? "compute_" : "sm_", architecture()); }
 };
 
+// Whether code for `other` may use more than code for `one`. "100a" has all that "100f" has, and that all of "100".
+inline bool is_older(std::string_view one, std::string_view other) {
+  const auto rank = [](std::string_view name) {
+    return std::tuple(leading_number(name), name.ends_with('a'), name.ends_with('f'));
+  };
+  return rank(one) < rank(other);
+}
+
+// "90a" is for that architecture alone, and "100f" for its family.
+inline bool can_be_assembled_for(const std::string& source, const std::string& target) {
+  const size_t from = leading_number(source);
+  const size_t to = leading_number(target);
+  if (source.ends_with('a')) return from == to;
+  return from <= to && (!source.ends_with('f') || from / 10 == to / 10);
+}
+
 }  // namespace autordc

@@ -52,6 +52,13 @@ class Transcript {
   std::vector<Strings> steps_;
 };
 
+// The floating-point options among cicc's that are not the defaults, as libnvvm spells them.
+Strings floating_point_options(const Strings& cicc_words);
+
+// cicc's options as an image of IR holds them, without those that concern only the file's own kernels. nvlink refuses
+// files that differ in these, or applies one file's to all.
+std::string without_kernel_options(std::string_view cicc_options);
+
 // `messages` without the warnings about whole-program mode that autordc's link makes untrue.
 std::string without_mended_warnings(std::string_view messages);
 

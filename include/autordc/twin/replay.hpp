@@ -20,6 +20,10 @@ bool is_safe_nvcc_option(std::string_view option);
 // nvcc hands such paths to a shell, between double quotes.
 bool is_safe_path(std::string_view path);
 
+bool is_safe_optimiser_option(std::string_view word);
+bool is_safe_fatbinary_option(std::string_view word);
+bool is_safe_nvlink_option(std::string_view word);
+
 bool is_compiler_name(std::string_view name);
 bool is_safe(const CodeOptions& options);
 bool is_safe(const Recipe& recipe, std::string_view source);

@@ -7,8 +7,8 @@
 
 namespace autordc {
 
-// The -gencode options for relocatable code: PTX and LTO IR, since the link makes the machine code.
-// A file that can have no IR gets its machine code at once.
+// The options that choose the forms of relocatable code: PTX and LTO IR, since the link makes the machine code.
+// A file whose options bar LTO gets its machine code at once.
 Strings relocatable_targets(const Record& record);
 
 // The variables that a compiler driver or nvcc set for its own children, which would mislead another compiler.

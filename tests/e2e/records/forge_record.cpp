@@ -16,11 +16,14 @@ std::string& field(Record& record, const std::string& name) {
   if (name == "whole-program-error") return record.whole_program_error;
   if (name == "virtual-architecture") return record.targets.at(0).virtual_architecture;
   if (name == "real-architecture") return record.targets.at(0).real_architecture;
-  if (name == "nvvm-option") return record.options.nvvm.emplace_back();
+  if (name == "nvvm-option") return record.options.floating_point.emplace_back();
+  if (name == "optimiser-option") return record.options.optimiser.emplace_back();
+  if (name == "fatbinary-option") return record.options.fatbinary.emplace_back();
+  if (name == "nvlink-option") return record.options.nvlink.emplace_back();
   if (name == "ptxas-option") return record.options.ptxas.emplace_back();
-  if (name == "lto-obstacle") return record.options.lto_obstacle;
   if (name == "module-id") return record.module.id;
   if (name == "symbol") return record.module.symbols.at(0).name;
+  if (name == "leads-to") return record.module.symbols.at(0).leads_to.emplace_back();
   if (name == "prototype") return record.module.pointers.called_prototypes.emplace_back();
   if (name == "twin-module-id") return record.twin.value().module.id;
   if (name == "twin-symbol") return record.twin.value().module.symbols.at(0).name;
@@ -44,6 +47,8 @@ std::string forged(std::string_view object, const Strings& changes) {
   for (size_t at = 0; at < changes.size(); at += 2) {
     if (changes[at] == "version") {
       version = static_cast<uint32_t>(leading_number(changes.at(at + 1)));
+    } else if (changes[at] == "lto-obstacle") {
+      record.options.lto_obstacle = static_cast<LtoObstacle>(leading_number(changes.at(at + 1)));
     } else if (changes[at] == "kernel-bytes") {
       std::ranges::find(record.module.symbols, SymbolKind::Kernel, &DeviceSymbol::kind)->bytes =
           leading_number(changes.at(at + 1));

@@ -1,0 +1,24 @@
+// Optimises some files' IR together, and makes sure that the rest of the module still fits the result.
+//
+// LTO takes its input for the whole program. It folds the initial value of a variable that it sees no store to, and
+// drops the stores to one that it sees no load of, though another piece may have both. It leaves alone a variable that
+// host code can name, once it is told that the variable is used. A static inside a function has no such name. A piece
+// that shares one gets an open run, which keeps all the functions of its files, and so sees every use of their statics.
+#pragma once
+
+#include "autordc/codegen/device_tools.hpp"
+#include "autordc/codegen/piece_ptx.hpp"
+
+namespace autordc::codegen {
+
+// The result may hold more kernels and variables than the piece has. Throws Error.
+ptx::Program optimise(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, DeviceTools& tools);
+
+// The file's PTX as it was compiled.
+ptx::Program own_ptx(const Member& member, const std::string& architecture);
+
+// The plan follows each file's PTX, but LTO takes one file's copy of an inline function for all. Throws Error if that
+// has brought a variable into the finished piece, which would be a second copy.
+void check_for_unplanned_state(const ModuleJob& job, const plan::Piece& piece, const ptx::Program& program);
+
+}  // namespace autordc::codegen

@@ -1,0 +1,35 @@
+// Makes the PTX of one piece, for one choice of its files' architectures.
+#pragma once
+
+#include "autordc/codegen/job.hpp"
+#include "autordc/codegen/ptx/constants.hpp"
+#include "autordc/support/blob.hpp"
+
+namespace autordc::codegen {
+
+// Which image each file of a piece brings. Targets with the same sources share their PTX.
+struct Sources {
+  std::vector<std::pair<size_t, std::string>> files;  // A unit that has no code for the target is left out.
+  std::string architecture;                           // The newest of theirs.
+
+  auto operator<=>(const Sources&) const = default;
+};
+
+// Nothing if the piece was not built for the target.
+std::optional<Sources> sources_for(const ModuleJob& job, const plan::Piece& piece, const Target& target);
+
+struct PiecePtx {
+  Blob text;
+  PieceReport report;
+  ptx::Constants constants;
+
+  static auto fields(auto& self) { return std::tie(self.text, self.report, self.constants); }
+};
+
+// From the cache, if it has it. Throws Error.
+PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources);
+
+// Of someone else's fatbin that holds only IR: PTX with all that it defines and needs.
+std::string ptx_of_ir(std::string_view fatbin);
+
+}  // namespace autordc::codegen

@@ -1,0 +1,57 @@
+// One call in a function's body, with the block of statements that passes its arguments and takes its result.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "autordc/codegen/ptx/body.hpp"
+
+namespace autordc::ptx {
+
+// The token that names a call's function or holds its pointer. Nothing if the statement is no call.
+std::optional<std::string_view> callee_of(const Statement& statement);
+
+// The alignments in a signature or a prototype, which must agree between a call and its function.
+Strings alignments_in(std::string_view text);
+
+struct PointerCall {
+  size_t statement;
+  std::string prototype;  // As Symbol has it. Empty if the call names none.
+  Strings alignments;
+};
+
+// The calls among `statements` whose callee is a register.
+std::vector<PointerCall> pointer_calls(std::span<const Statement> statements);
+
+// PTX allows no branch between the stores of a call's arguments and the call, so a call is repeated with its block.
+class CallBlock {
+ public:
+  // Nothing if the block cannot be repeated.
+  static std::optional<CallBlock> around(std::span<const Statement> statements, size_t call);
+
+  // The places of its braces among the statements.
+  [[nodiscard]] size_t first() const { return first_; }
+  [[nodiscard]] size_t last() const { return last_; }
+
+  [[nodiscard]] std::string_view pointer() const { return *callee_of(statements_[call_]); }
+
+  // What must come before any test of the pointer: the compiler may load it in the midst of the arguments.
+  [[nodiscard]] std::string prologue() const;
+
+  // The rest, with the call made by this name, or as it was if the name is empty.
+  [[nodiscard]] std::string calling(std::string_view function) const;
+
+ private:
+  CallBlock(std::span<const Statement> statements, size_t call) : statements_(statements), call_(call) {}
+
+  [[nodiscard]] bool find_braces();
+  [[nodiscard]] bool find_prologue();
+
+  std::span<const Statement> statements_;
+  size_t call_;
+  size_t first_ = 0;
+  size_t last_ = 0;
+  std::vector<size_t> prologue_;
+};
+
+}  // namespace autordc::ptx

@@ -1,0 +1,92 @@
+// All that is known of one link. The passes in passes.hpp fill it in, from top to bottom.
+#pragma once
+
+#include "autordc/codegen/job.hpp"
+#include "autordc/link/inputs/selection.hpp"
+#include "autordc/link/inputs/units.hpp"
+
+namespace autordc {
+
+// A kernel's stub or a variable's shadow that host code elsewhere refers to, and that its object keeps local.
+struct Export {
+  size_t unit;
+  std::string_view name;
+};
+
+struct BuiltModule {
+  codegen::ModuleJob job;
+  std::optional<codegen::ModuleCode> code{};
+  std::string errors{};
+  std::vector<size_t> failed_pieces{};  // None if it is their link that failed.
+
+  // A shared library of -dc objects may leave its device link to the program that loads it.
+  bool is_left_to_loader = false;
+};
+
+struct Glue {
+  std::string bytes;
+  size_t first_object;  // It stands before this member on the link line.
+};
+
+struct JoinedObjects {
+  std::map<size_t, std::string> copies;   // By object.
+  std::map<size_t, std::string> markers;  // For the copies of archive members, a symbol that pulls each in.
+  std::set<size_t> dropped;               // The user's own device links that a module has taken over.
+  std::vector<Glue> glue;
+};
+
+enum class Purpose {
+  Link,
+  Explain,  // The passes go on past what cannot be linked, print nothing, and end with the device code.
+};
+
+// How much of other people's device code is read. Vendors' archives are large, so it grows only for what is missing.
+enum class Search { LinkedObjects, AllObjects, AlsoIr };
+
+struct LinkContext {
+  LinkContext(const LinkerCommand& linker_command, LinkInputs& link_inputs, LinkRequest link_request = {},
+              Purpose link_purpose = Purpose::Link)
+      : command(linker_command),
+        inputs(link_inputs),
+        request(std::move(link_request)),
+        purpose(link_purpose),
+        tool_messages(purpose == Purpose::Link) {}
+
+  const LinkerCommand& command;
+  LinkInputs& inputs;
+  LinkRequest request;
+  Purpose purpose;
+  codegen::ToolMessages tool_messages;
+
+  std::deque<DeviceUnit> units;
+  size_t objects_read = 0;
+
+  std::optional<Selection> selection;
+
+  Search search = Search::LinkedObjects;
+  std::vector<plan::Unit> facts;
+  plan::Plan plan;
+  std::vector<Export> exports;
+  std::vector<size_t> added_members;  // Of archives, which only device code or an export brings into the link.
+
+  codegen::Members members;
+  std::vector<plan::DeviceModule> modules;
+
+  std::deque<BuiltModule> built;  // One for each of the modules.
+
+  JoinedObjects joined;
+
+  // The object of the user's own device link, if one covers the unit.
+  [[nodiscard]] std::optional<size_t> covering_object(size_t unit) const;
+
+  // The object as the user knows it; the source, for one compiled into scratch.
+  [[nodiscard]] std::string object_name(size_t object) const;
+
+  // That, with the unit's source, as in "b.o (b.cu)".
+  [[nodiscard]] std::string unit_name(size_t unit) const;
+
+  // False for what the driver supplies.
+  [[nodiscard]] bool is_truly_missing(const plan::Need& need) const;
+};
+
+}  // namespace autordc

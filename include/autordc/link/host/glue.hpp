@@ -1,0 +1,30 @@
+// The host object that carries a module's device code, and registers its files' kernels and variables with it.
+#pragma once
+
+#include <map>
+
+#include "autordc/codegen/job.hpp"
+
+namespace autordc {
+
+// The runtime functions that a whole-program object calls. In a promoted copy, it calls the glue's versions.
+const Strings& redirected_functions();
+
+struct GlueMember {
+  std::string marker;             // A symbol of the member, which keeps it in the link.
+  bool marker_registers = false;  // The marker is the member's registration constructor.
+  Strings register_functions;     // Of a relocatable member.
+
+  std::string open_function;  // Of a promoted member.
+
+  // If it has a suffix, the glue defines each redirected function with that, to register its symbols under these
+  // names. A name that is not here stays as it is for a relocatable member, and is not registered for a promoted one.
+  std::string suffix;
+  std::map<std::string, std::string> module_names;
+};
+
+// Returns the object's bytes.
+std::string compile_glue(const std::vector<GlueMember>& members, const codegen::ModuleCode& code,
+                         const std::vector<std::string_view>& parts);
+
+}  // namespace autordc

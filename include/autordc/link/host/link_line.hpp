@@ -1,0 +1,38 @@
+// The linker's command with copies and glue in it, and the way back from those to the user's files.
+#pragma once
+
+#include "autordc/link/context.hpp"
+
+namespace autordc {
+
+class LinkLine {
+ public:
+  // Writes the copies to scratch.
+  LinkLine(const LinkContext& context, const JoinedObjects& joined);
+
+  [[nodiscard]] bool is_changed() const { return !before_.empty() || !replaced_.empty(); }
+  [[nodiscard]] Strings words() const;
+
+  // `text` with the user's files in place of copies. That is right for a dependency file.
+  [[nodiscard]] std::string with_original_paths(std::string text) const;
+
+  // Also with sources in place of the objects compiled into scratch.
+  [[nodiscard]] std::string with_users_names(std::string text) const;
+
+ private:
+  std::string write_copy(const std::string& original, std::string_view bytes);
+  void replace(const InputFile& file, const std::string& path);
+  void change_archive(const InputFile& file, const JoinedObjects& joined);
+  void add_openmp_runtime();
+
+  const LinkContext& context_;
+  std::map<size_t, Strings> before_;                       // By word.
+  std::map<size_t, std::pair<size_t, Strings>> replaced_;  // By word: how many words go, and what comes.
+  std::map<std::string, std::string> script_copies_;
+  std::map<std::string, std::string> originals_;
+};
+
+// All of an archive, with the copies in place of their members.
+std::vector<ar::Member> joined_members(const LinkInputs& inputs, const InputFile& archive, const JoinedObjects& joined);
+
+}  // namespace autordc

@@ -1,0 +1,49 @@
+// Changes copies of objects so that their host code registers with a module. The user's files are never touched.
+#pragma once
+
+#include "autordc/binary/elf_editor.hpp"
+#include "autordc/link/context.hpp"
+#include "autordc/link/host/glue.hpp"
+
+namespace autordc {
+
+// Why one of the module's objects cannot be changed, with the fix. Empty if all can.
+std::string surgery_obstacle(const LinkContext& context, const plan::DeviceModule& module);
+
+class Surgery {
+ public:
+  explicit Surgery(const LinkContext& context) : context_(context) {}
+
+  // Takes the owners' own device code out, and redirects their registration to the glue.
+  std::vector<GlueMember> join_module(const plan::DeviceModule& module);
+
+  // Gives global names to the stubs and shadows that other objects refer to.
+  void add_exports();
+
+  void silence_warnings();
+
+  // Makes sure that `object` has a copy, and returns a symbol that only the copy defines.
+  std::string marker(size_t object);
+
+  [[nodiscard]] std::vector<size_t> changed_objects() const;
+
+  // The bytes of each changed object.
+  [[nodiscard]] std::map<size_t, std::string> finish() const;
+
+ private:
+  using Renames = std::map<std::string, std::string>;
+
+  elf::Editor& editor(size_t object);
+  void redirect_registration(size_t unit, const GlueMember& glue);
+  GlueMember promote(size_t unit, const std::string& suffix, const Renames& renamed);
+  GlueMember adopt(size_t unit, const std::string& tag, const std::string& suffix, const Renames& renamed);
+  void bind_shadows(const plan::DeviceModule& module, const std::string& tag);
+  // False if the object has no such symbol.
+  bool export_symbol(size_t object, std::string_view device_name, std::string_view name);
+
+  const LinkContext& context_;
+  std::map<size_t, elf::Editor> editors_;
+  std::map<size_t, std::string> markers_;
+};
+
+}  // namespace autordc

@@ -1,0 +1,46 @@
+// The device code in a link's objects.
+#pragma once
+
+#include "autordc/link/inputs/files.hpp"
+#include "autordc/plan/pieces.hpp"
+#include "autordc/record/record.hpp"
+
+namespace autordc {
+
+struct DeviceUnit {
+  size_t object = 0;
+  plan::Build build = plan::Build::WholeProgram;
+  std::optional<Record> record{};
+  bool keeps_dead_code = false;
+  bool is_merged = false;  // ld -r put it in one object with other whole-program code.
+
+  // Of relocatable code.
+  std::vector<std::string_view> fatbins{};
+  std::vector<std::string_view> register_functions{};
+  std::optional<Module> foreign{};  // For want of a record; read only when it is needed.
+  bool is_ir_read = false;
+
+  // Of whole-program code.
+  std::optional<Twin> recalled_twin{};
+  std::string twin_error{};
+  bool may_join_by_pointer = true;
+
+  // What failed links have taught.
+  plan::Method best_method = plan::Method::Optimised;
+  std::string failure{};  // Of a better method.
+  Strings dropped_kernels{};
+
+  [[nodiscard]] const Twin* twin() const;
+  [[nodiscard]] const Module& own() const;
+  [[nodiscard]] const Module* code() const;
+  [[nodiscard]] const Module& best_known() const { return code() != nullptr ? *code() : own(); }
+  [[nodiscard]] bool is_unread() const { return !record && own().symbols.empty(); }
+
+  // Reading code that is only IR takes as long as optimising it, so without `reads_ir` that shows no symbols.
+  void read_foreign(bool reads_ir);
+};
+
+// The units of one object: one for each whole-program record, and one for all its relocatable code.
+std::vector<DeviceUnit> read_units(LinkInputs& inputs, size_t object);
+
+}  // namespace autordc

@@ -1,0 +1,32 @@
+// The steps of a link, between opening its files and running the real linker.
+#pragma once
+
+#include "autordc/link/context.hpp"
+
+namespace autordc {
+
+// Runs the passes below. False if the link cannot be made, which it has then reported.
+bool run_passes(LinkContext& context);
+
+// Reads the records and the relocatable code of the objects that it has not read before.
+void read_device_code(LinkContext& context);
+
+// Takes archive members as the linker will.
+void resolve_host_symbols(LinkContext& context);
+
+// Finds which files share what, and makes the twins of those that must.
+void plan_islands(LinkContext& context);
+
+// Cuts each island into pieces, and gathers them into modules.
+void cut_islands(LinkContext& context);
+
+// Optimises, assembles and links each module's code, or notes why that failed.
+void make_modules(LinkContext& context);
+
+// Changes what is asked of the modules that failed. False if nothing is left to try.
+bool learn_from_failures(LinkContext& context);
+
+// Changes copies of the objects to register with the modules, and compiles the glue that holds those.
+void register_modules(LinkContext& context);
+
+}  // namespace autordc

@@ -1,0 +1,64 @@
+// The symbols of a link's relocatable code, with each import leading to what the plan chose for it.
+#pragma once
+
+#include <functional>
+#include <set>
+#include <unordered_map>
+
+#include "autordc/plan/pieces.hpp"
+
+namespace autordc::plan {
+
+// What some kernels and variables lead to.
+struct Reach {
+  std::vector<Place> copied;  // Through code of which they may have copies.
+  std::vector<Place> called;  // Through any other code, and from there on.
+  std::vector<Place> state;   // The variables and kernels that the copied code names, wherever they are defined.
+  std::vector<Place> called_state;
+};
+
+class CodeGraph {
+ public:
+  CodeGraph(const Plan& plan, const std::vector<UnitCode>& units);
+
+  [[nodiscard]] const UnitCode& unit(size_t index) const { return units_[index]; }
+  [[nodiscard]] const DeviceSymbol& at(Place place) const { return symbols_of(place.unit)[place.symbol]; }
+
+  // Whether the unit's kernels and variables are linked here. If not, it only lends.
+  [[nodiscard]] bool is_owner(size_t unit) const { return plan_.modes[unit] >= Mode::Promoted; }
+
+  // Whether a second copy of it would change the program.
+  [[nodiscard]] bool is_state(Place place) const;
+
+  // State that host code can name stays with its file. Other state is defined by each piece that reaches it.
+  [[nodiscard]] bool stays_with_owner(Place place) const { return at(place).registered && is_owner(place.unit); }
+
+  // What host code can reach of an owner.
+  [[nodiscard]] std::vector<Place> entries(size_t unit) const;
+
+  // The definitions that a symbol names. An import that has none is in the list only if it is a homeless variable.
+  [[nodiscard]] std::vector<Place> named_by(Place place) const;
+
+  // What any use of the unit's own machine code needs, beyond what its symbols are known to name.
+  [[nodiscard]] std::vector<Place> imported_by(size_t unit) const;
+
+  // The walk ends at other owners' state.
+  [[nodiscard]] Reach reach(const std::vector<size_t>& owners, const std::function<bool(size_t)>& may_copy) const;
+
+ private:
+  [[nodiscard]] const std::vector<DeviceSymbol>& symbols_of(size_t unit) const {
+    return units_[unit].facts.code()->symbols;
+  }
+  [[nodiscard]] bool needs_all_imports(size_t unit) const;
+  void add_definitions(Place place, std::vector<Place>& places) const;
+  void index_island(const Island& island);
+
+  const Plan& plan_;
+  const std::vector<UnitCode>& units_;
+  std::unordered_map<size_t, std::unordered_map<std::string_view, uint32_t>> indices_;
+  std::map<std::pair<size_t, std::string_view>, std::vector<Place>> providers_;  // By user and name.
+  std::set<std::pair<size_t, std::string_view>> homeless_;                       // By island and name.
+  std::vector<size_t> island_of_;
+};
+
+}  // namespace autordc::plan

@@ -1,0 +1,146 @@
+// Cuts islands into pieces, and gathers the pieces into modules. Nothing here reads a file or runs a tool.
+//
+// A function has no identity as long as nobody takes its address, so each file that calls it may have a copy. A piece
+// is one file's kernels and variables with copies of all the functions that they reach. It is optimised, assembled
+// and cached alone, so an edit or an option touches only the pieces that hold that file's code.
+//
+// A variable or a kernel must exist once. The pieces that reach the same one form a module: one of them owns it, and
+// it is extern in the others.
+//
+//     a.cu  kernel -> f() -> total        piece a: kernel, f'     total is extern  -+
+//     b.cu  kernel -> f() -> total        piece b: kernel, f''    total is extern   +- one module
+//     f.cu  f(), total                    piece f: total                           -+
+//     c.cu  kernel -> g()                 piece c: kernel, g'                      --- a module of its own
+//
+// An address means nothing outside the code that took it, and no rule finds every pointer that crosses files. So all
+// the files of an island that take an address, or call through one, form a single piece.
+#pragma once
+
+#include <map>
+
+#include "autordc/plan/plan.hpp"
+#include "autordc/record/code_options.hpp"
+#include "autordc/toolkit/target.hpp"
+
+namespace autordc::plan {
+
+// How a piece's machine code is made, from the best way to the plainest.
+enum class Method : uint8_t {
+  Optimised,  // With copies of the functions that it reaches.
+  Separate,   // From one file's PTX, as relocatable code that calls the other files' functions.
+  Given,      // From one file's relocatable code, unchanged. Nothing can be copied from it.
+};
+
+// Why a piece, or some of the code in it, has no LTO.
+struct NoLto {
+  enum class Reason : uint8_t {
+    None,
+    ByHand,
+    CompiledWithout,  // The file's own options barred it.
+    Setting,
+    NoLibnvvm,
+    Failed,
+    TooLarge,
+    DefinedTwice,
+    SameName,  // The two files each have a symbol of one name.
+    FloatingPoint,
+    PtxasOptions,
+    CalledBack,  // Code that it cannot copy calls a function that it would have copied.
+    OnlyLends,   // It holds functions for code without LTO to call.
+  };
+
+  Reason reason = Reason::None;
+  size_t unit = 0;
+  size_t other = 0;
+  uint64_t code_bytes = 0;  // Of a piece that is too large.
+
+  explicit operator bool() const { return reason != Reason::None; }
+};
+
+// What cutting needs to know of a unit, beyond the plan.
+struct UnitCode {
+  Unit facts{};
+  CodeOptions options{};
+  std::vector<Target> targets{};
+  Method method = Method::Optimised;  // The best that is open to it.
+  NoLto no_lto{};
+  Strings lent_architectures{};  // Of someone else's object whose IR may be copied from.
+  Strings dropped_kernels{};     // Sorted. Nothing launches them.
+};
+
+enum class Holding : uint8_t {
+  Own,
+  Weak,  // Each piece that has its definition keeps it, and nvlink takes one.
+  Extern,
+};
+
+// A kernel or a variable that something outside the piece can name.
+struct SharedSymbol {
+  std::string name;
+  std::string name_in_module;  // Another, if two files of the module each have their own of this name.
+  bool is_kernel = false;
+  bool registered = false;
+  Holding holding = Holding::Own;
+  bool is_homeless = false;  // It is declared extern, and nothing defines it.
+  bool is_state = true;      // If not, it is a constant that is shared only to save room.
+  uint64_t bytes = 0;        // Of a variable.
+
+  static auto fields(auto& self) {
+    return std::tie(self.name, self.name_in_module, self.is_kernel, self.registered, self.holding, self.is_homeless,
+                    self.is_state, self.bytes);
+  }
+};
+
+struct DynamicArray {
+  std::string name;
+  uint32_t alignment = 0;  // The largest that any of the piece's code declares.
+
+  static auto fields(auto& self) { return std::tie(self.name, self.alignment); }
+};
+
+// All that shapes a piece's code, other than its files. It has no unit's number, so it can be part of a cache key.
+struct Contents {
+  Method method = Method::Optimised;
+  std::vector<SharedSymbol> symbols{};
+  Strings lent{};  // Of a separate piece: what other pieces call.
+  std::vector<DynamicArray> dynamic_arrays{};
+  bool is_alone = false;         // In its module.
+  bool calls_out = false;        // It may call relocatable code other than libcudadevrt.
+  bool has_all_targets = false;  // No other code in the module takes a function's address.
+
+  static auto fields(auto& self) {
+    return std::tie(self.method, self.symbols, self.lent, self.dynamic_arrays, self.is_alone, self.calls_out,
+                    self.has_all_targets);
+  }
+
+  [[nodiscard]] bool has_kernels() const {
+    return std::ranges::any_of(
+        symbols, [](const SharedSymbol& symbol) { return symbol.is_kernel && symbol.holding != Holding::Extern; });
+  }
+};
+
+struct Piece {
+  std::vector<size_t> owners;       // The units whose kernels and variables it holds. None if it only lends.
+  std::vector<size_t> files;        // Those whose code goes into it. The first one's options hold for the piece.
+  std::vector<size_t> without_lto;  // Those of an optimised piece's files whose PTX is taken as it is.
+  Contents contents;
+  NoLto no_lto;
+  uint64_t code_bytes = 0;
+};
+
+// What is registered with the runtime as one.
+struct DeviceModule {
+  size_t island = 0;
+  std::vector<Piece> pieces;
+  std::vector<size_t> owners;                                    // Sorted.
+  std::vector<size_t> files;                                     // The owners, then those that only lend.
+  std::map<size_t, std::map<std::string, std::string>> renamed;  // By owner: each name that the module changes.
+};
+
+// In `auto`, a piece whose PTX in use is larger gets no LTO. docs/performance.md has the measurements.
+constexpr uint64_t kMostLtoBytes = uint64_t{32} << 20U;
+
+// An island with a member that has no relocatable code is left out.
+std::vector<DeviceModule> cut_into_pieces(const Plan& plan, std::vector<UnitCode> units, uint64_t most_lto_bytes);
+
+}  // namespace autordc::plan

@@ -1,0 +1,33 @@
+// What the names of device symbols tell.
+#pragma once
+
+#include "autordc/support/text.hpp"
+
+namespace autordc {
+
+// What relocatable mode may call a whole-program symbol. Private names hold the module ID, and static ones get a
+// prefix.
+Strings relocatable_names(std::string_view name, const std::string& whole_program_id,
+                          const std::string& relocatable_id);
+
+// `name` without the prefix that relocatable mode gives to static symbols.
+std::string_view without_static_prefix(std::string_view name);
+
+bool is_private_name(std::string_view name);
+
+// The host compiler and the device front end mangle a dependent name, such as Traits<T>::value, in different ways.
+bool is_same_function(std::string_view device_name, std::string_view host_name);
+
+// Whether this function of the runtime takes a device variable, as cudaMemcpyToSymbol does.
+bool is_symbol_function(std::string_view name);
+
+// Whether the driver supplies this function to any module. The list spares work, and need not be complete.
+bool is_driver_function(std::string_view name);
+
+// Whether a call of this function launches a kernel from the device.
+bool is_device_launch(std::string_view name);
+
+// Whether whole-program mode replaces this device runtime function with one that returns an error.
+bool is_stubbed_runtime_function(std::string_view name);
+
+}  // namespace autordc

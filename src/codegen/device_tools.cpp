@@ -1,0 +1,142 @@
+#include "autordc/codegen/device_tools.hpp"
+
+#include "autordc/support/lifetime.hpp"
+#include "autordc/support/process.hpp"
+#include "autordc/toolkit/device_messages.hpp"
+#include "autordc/toolkit/toolkit.hpp"
+
+namespace autordc::codegen {
+namespace {
+
+constexpr std::string_view kFilePrefix = "autordc-part-";
+
+bool makes_warnings_errors(const std::string& option) { return is_one_of(option, {"-Werror", "--warning-as-error"}); }
+
+}  // namespace
+
+DeviceTools::DeviceTools(const LinkRequest& request, std::string subject)
+    : request_(request), subject_(std::move(subject)), folder_(new_scratch_folder()) {}
+
+// A large link makes many times its result in scratch files.
+DeviceTools::~DeviceTools() {
+  std::error_code ignored;
+  fs::remove_all(folder_, ignored);
+}
+
+std::string DeviceTools::new_name(std::string_view extension, const std::string& stands_for) {
+  users_names_.push_back(stands_for);
+  return cat(kFilePrefix, users_names_.size() - 1, extension);
+}
+
+std::string DeviceTools::add_file(std::string_view bytes, std::string_view extension, const std::string& stands_for) {
+  std::string name = new_name(extension, stands_for);
+  write_file(folder_ / name, bytes);
+  return name;
+}
+
+std::string DeviceTools::with_users_names(std::string_view text) const {
+  std::string changed;
+  for (size_t at = text.find(kFilePrefix); at != std::string_view::npos; at = text.find(kFilePrefix)) {
+    changed += text.substr(0, at);
+    text.remove_prefix(at + kFilePrefix.size());
+    if (leading_number(text) < users_names_.size()) changed += users_names_[leading_number(text)];
+    const size_t end_of_extension = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz", text.find('.') + 1);
+    text.remove_prefix(std::min(text.size(), end_of_extension));
+  }
+  return changed.append(text);
+}
+
+void DeviceTools::run_tool(const Strings& words) {
+  // CUDA 12.0's LTO fails if TMPDIR is long.
+  const Outcome outcome = run({.words = words, .folder = folder_, .environment = {{"TMPDIR", "."}}});
+  std::string text = with_users_names(without_notes_on_our_doing(outcome.output + outcome.errors));
+  if (outcome.signal != 0) text += cat(words[0], " ended with signal ", outcome.signal, '\n');
+  if (!outcome.succeeded()) throw DeviceLinkError(text);
+  messages_ += text;
+}
+
+// Without -ignore-host-info, nvlink drops kernels and variables that are used only from outside the module.
+// Told of kernels alone, it would take variables for constants.
+std::string DeviceTools::run_nvlink(const std::string& architecture, const Strings& files,
+                                    const std::optional<Selection>& selection, const Strings& options,
+                                    std::string_view extension) {
+  std::string list = join(files, " ");
+  if (selection)
+    list +=
+        cat(" --kernels-used=", join(selection->kernels, ","), " --variables-used=", join(selection->variables, ","));
+  const std::string output = new_name(extension, subject_);
+  Strings words{toolkit().nvlink, "-m64", "--arch=sm_" + architecture, "-ignore-host-info"};
+  append(words, options);
+  append(words, request_.nvlink);
+  append(words, {"--options-file", add_file(list, ".list", subject_), "-o", output});
+
+  // nvlink must not fail for a warning about our own doing, so it is not told to.
+  const bool is_strict = std::erase_if(words, makes_warnings_errors) > 0;
+  const size_t said_before = messages_.size();
+  run_tool(words);
+  if (is_strict && has_nvlink_warning(messages_.substr(said_before)))
+    throw DeviceLinkError(messages_.substr(said_before));
+  return read_file(folder_ / output);
+}
+
+std::string DeviceTools::optimise(const LtoRun& run) {
+  Strings options{"-dlto", "--emit-ptx", "-nvvmpath=" + toolkit().nvvm_folder().native()};
+  for (const std::string& option : run.nvvm_options) options.push_back("-Xnvvm=" + option);
+  // Before CUDA 13, -r alone does not keep the functions.
+  if (run.is_open) append(options, {"-r", "-force-partial-lto"});
+  return run_nvlink(run.architecture, run.files, run.selection, options, ".ptx");
+}
+
+std::string DeviceTools::assemble(std::string_view ptx, const std::string& architecture, const Strings& options) {
+  const std::string output = new_name(".cubin", subject_);
+  Strings words{toolkit().ptxas, "-arch=sm_" + architecture, "-m64"};
+  append(words, options);
+  append(words, {add_file(ptx, ".ptx", subject_), "-o", output});
+  run_tool(words);
+  return read_file(folder_ / output);
+}
+
+std::string DeviceTools::link(const LinkRun& run) {
+  Strings options;
+  if (run.has_debug_code) options.emplace_back("-g");
+
+  // A link with IR expects libcudadevrt as its last input, and drops it again if nothing uses it.
+  Strings files = run.files;
+  if (run.has_ir) {
+    append(options, {"-dlto", "-nvvmpath=" + toolkit().nvvm_folder().native()});
+    if (!toolkit().device_runtime.empty()) files.push_back(cat('"', toolkit().device_runtime, '"'));
+  }
+  return run_nvlink(run.architecture, files, run.selection, options, ".cubin");
+}
+
+std::string DeviceTools::pack(const std::vector<PackedImage>& images, Packing packing, const Strings& ptxas_options,
+                              bool has_debug_code) {
+  const std::string output = new_name(".fatbin", subject_);
+  Strings words{toolkit().fatbinary, "-64", "--create=" + output};
+  append(words, request_.fatbinary);
+
+  const std::string options = cat(packing == Packing::WholeProgram ? "" : "--compile-only ", join(ptxas_options, " "));
+  if (!options.empty()) words.push_back("--cmdline=" + options + ' ');
+  if (packing != Packing::WholeProgram) words.emplace_back(packing == Packing::Linked ? "--link" : "--device-c");
+  if (has_debug_code) append(words, {"-g", "--ident=island"});
+  for (const PackedImage& image : images) {
+    words.push_back(cat("--image3=kind=", image.target.is_ptx() ? "ptx" : "elf", ",sm=", image.target.architecture(),
+                        ",file=", image.file));
+  }
+  run_tool(words);
+  return read_file(folder_ / output);
+}
+
+Strings ptxas_options_among(const Strings& nvlink_options) {
+  Strings options;
+  for (const std::string& word : nvlink_options) {
+    const std::string option = word.substr(word.starts_with("--") ? 1 : 0);
+    if (is_one_of(option, {"-v", "-w"}) || option.starts_with("-maxrregcount=")) options.push_back(option);
+    if (is_one_of(option, {"-verbose", "-disable-warnings", "-suppress-stack-size-warning"}))
+      options.push_back('-' + option);
+    if (option.starts_with("-Xptxas=")) options.push_back(option.substr(option.find('=') + 1));
+  }
+  return options;
+}
+
+}  // namespace autordc::codegen

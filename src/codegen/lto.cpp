@@ -1,0 +1,127 @@
+#include "autordc/codegen/lto.hpp"
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "autordc/codegen/name_patterns.hpp"
+#include "autordc/toolkit/toolkit.hpp"
+#include "autordc/toolkit/transcript.hpp"
+
+namespace autordc::codegen {
+namespace {
+
+using plan::Holding;
+using plan::SharedSymbol;
+
+// A kernel or a constant that another piece owns may be dropped or folded here.
+bool must_survive(const SharedSymbol& symbol) {
+  if (symbol.is_kernel || !symbol.is_state) return symbol.registered && symbol.holding != Holding::Extern;
+  return true;
+}
+
+bool needs_open_run(const plan::Piece& piece) {
+  return !piece.without_lto.empty() || std::ranges::any_of(piece.contents.symbols, [](const SharedSymbol& symbol) {
+    return symbol.is_state && !symbol.registered && !symbol.is_homeless;
+  });
+}
+
+// Nothing if all that the files have is wanted.
+std::optional<Selection> select_symbols(const ModuleJob& job, const plan::Piece& piece, const Sources& sources) {
+  Selection wanted;
+  std::unordered_set<std::string_view> names;
+  for (const SharedSymbol& symbol : piece.contents.symbols) {
+    if (!must_survive(symbol)) continue;
+    (symbol.is_kernel ? wanted.kernels : wanted.variables).push_back(symbol.name);
+    names.insert(symbol.name);
+  }
+
+  Selection unwanted;
+  for (const auto& [unit, source] : sources.files) {
+    for (const DeviceSymbol& symbol : job.members.at(unit).code->symbols) {
+      if (symbol.registered && !names.contains(symbol.name))
+        (symbol.kind == SymbolKind::Kernel ? unwanted.kernels : unwanted.variables).push_back(symbol.name);
+    }
+  }
+  if (unwanted.kernels.empty() && unwanted.variables.empty()) return std::nullopt;
+  return Selection{name_patterns(wanted.kernels, unwanted.kernels),
+                   name_patterns(wanted.variables, unwanted.variables)};
+}
+
+// nvlink would choose among a file's images by their number alone, and take compute_100f's for compute_100.
+std::string ir_file(const Member& member, const std::string& architecture, bool leads, DeviceTools& tools) {
+  const std::optional<fatbin::Image> image = member.image(fatbin::Kind::LtoIr, architecture);
+  if (!image) throw Error(member.name, " has no IR for compute_", architecture);
+  const std::string options = leads ? std::string(image->options) : without_kernel_options(image->options);
+  return tools.add_file(fatbin::of_one_image(*image, options), ".fatbin", member.name);
+}
+
+// An nvlink without -Xnvvm takes the floating-point options from the IR. One with it takes only -prec-sqrt from there,
+// and libnvvm refuses an option that it gets twice.
+Strings nvvm_options(const CodeOptions& options) {
+  if (!toolkit().lto_takes_options) return {};
+  Strings words = options.floating_point;
+  std::erase(words, "-prec-sqrt=0");
+  append(words, options.optimiser);
+  return words;
+}
+
+// A symbol may exist for other architectures only, which the files' own PTX shows.
+void check_survivors(const ModuleJob& job, const plan::Piece& piece, const Sources& sources,
+                     const ptx::Program& result) {
+  std::unordered_map<std::string_view, uint64_t> sizes;
+  for (const ptx::Definition& definition : result.definitions) sizes[definition.name] = definition.bytes;
+  std::unordered_set<std::string_view> doubtful;
+  for (const SharedSymbol& symbol : piece.contents.symbols) {
+    if (must_survive(symbol) && (!sizes.contains(symbol.name) || !symbol.registered)) doubtful.insert(symbol.name);
+  }
+
+  for (const auto& [unit, source] : sources.files) {
+    const Member& member = job.members.at(unit);
+    const auto is_doubtful = [&doubtful](const DeviceSymbol& symbol) {
+      return symbol.linkage != Linkage::Imported && doubtful.contains(symbol.name);
+    };
+    if (std::ranges::none_of(member.code->symbols, is_doubtful)) continue;
+    for (const ptx::Definition& own : own_ptx(member, source).definitions) {
+      if (own.is_extern() || !doubtful.contains(own.name)) continue;
+      const auto size = sizes.find(own.name);
+      if (size == sizes.end() || size->second != own.bytes) throw Error("LTO dropped or changed ", demangle(own.name));
+    }
+  }
+}
+
+}  // namespace
+
+ptx::Program optimise(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, DeviceTools& tools) {
+  LtoRun run{sources.architecture, {}, nvvm_options(job.lead_of(piece).options), needs_open_run(piece)};
+  for (const auto& [unit, source] : sources.files)
+    run.files.push_back(ir_file(job.members.at(unit), source, unit == piece.files[0], tools));
+  if (!run.is_open) run.selection = select_symbols(job, piece, sources);
+
+  ptx::Program result = ptx::read(tools.optimise(run));
+  check_survivors(job, piece, sources, result);
+  return result;
+}
+
+ptx::Program own_ptx(const Member& member, const std::string& architecture) {
+  const std::optional<fatbin::Image> image = member.image(fatbin::Kind::Ptx, architecture);
+  if (!image) throw Error(member.name, " has no PTX for compute_", architecture);
+  return ptx::read(image->contents());
+}
+
+void check_for_unplanned_state(const ModuleJob& job, const plan::Piece& piece, const ptx::Program& program) {
+  std::unordered_set<std::string_view> unplanned;
+  for (const ptx::Definition& definition : program.definitions) {
+    if (!definition.is_code()) unplanned.insert(definition.name);
+  }
+  for (const SharedSymbol& symbol : piece.contents.symbols) unplanned.erase(symbol.name_in_module);
+
+  for (const size_t unit : piece.files) {
+    for (const DeviceSymbol& symbol : job.members.at(unit).code->symbols) {
+      const bool is_settable = symbol.kind == SymbolKind::Variable && symbol.registered;
+      if (is_settable && unplanned.contains(symbol.name))
+        throw Error("LTO made a copy of ", demangle(symbol.name), " from ", job.members.at(unit).name);
+    }
+  }
+}
+
+}  // namespace autordc::codegen

@@ -1,0 +1,118 @@
+#include "autordc/codegen/member.hpp"
+
+#include <functional>
+
+namespace autordc::codegen {
+namespace {
+
+// Machine code serves its own major version. What the driver links is not ours to judge for someone else's object.
+bool serves(const Member& member, const Target& own, const std::string& source, const Target& target) {
+  const bool is_specific = !is_digit(source.back()) && source != target.architecture();
+  if (target.is_ptx() && member.has_record && is_specific) return false;
+
+  const bool can_be_assembled = can_be_assembled_for(source, target.architecture());
+  if (own.is_ptx() || (member.has_record && member.options.is_assembled_at_link())) return can_be_assembled;
+  if (target.is_ptx()) return !member.has_record;
+  return can_be_assembled && leading_number(source) / 10 == leading_number(target.architecture()) / 10;
+}
+
+auto fit(const std::string& source, const Target& target) {
+  return std::tuple(source == target.architecture(), leading_number(source), source);
+}
+
+bool loses_all_machine_code(const Member& member, std::vector<Target> targets) {
+  std::erase_if(targets, std::mem_fn(&Target::is_ptx));
+  const auto is_served = [&member](const Target& target) { return member.source_for(target).has_value(); };
+  const bool has_kernels = std::ranges::count(member.code->symbols, SymbolKind::Kernel, &DeviceSymbol::kind) > 0;
+  return has_kernels && !targets.empty() && std::ranges::none_of(targets, is_served);
+}
+
+// Other people's libraries have many targets. They get those that the link line names, as with nvcc, or else all that
+// every file can serve.
+std::vector<Target> targets_of_others(const plan::DeviceModule& module, const Members& members,
+                                      const std::vector<Target>& asked, const std::vector<Target>& theirs) {
+  const auto is_served = [&](const Target& target) {
+    return std::ranges::all_of(module.files,
+                               [&](size_t unit) { return members.at(unit).source_for(target).has_value(); });
+  };
+  if (!asked.empty() && std::ranges::all_of(asked, is_served)) return asked;
+
+  std::vector<Target> targets = theirs;
+  if (std::ranges::any_of(targets, is_served)) std::erase_if(targets, std::not_fn(is_served));
+  return targets;
+}
+
+}  // namespace
+
+std::optional<std::string> Member::source_for(const Target& target) const {
+  const bool has_all_ptx = has_record && options.is_assembled_at_link();
+  std::optional<std::string> best;
+  for (const Target& own : targets) {
+    const std::string& source = has_all_ptx ? own.virtual_architecture : own.architecture();
+    if (own.name() == target.name()) return source;
+    if (serves(*this, own, source, target) && (!best || fit(source, target) > fit(*best, target))) best = source;
+  }
+  return best;
+}
+
+std::optional<std::string> Member::ir_source_for(const Target& target) const {
+  if (has_record) return source_for(target);
+  std::optional<std::string> best;
+  for (const fatbin::Image& image : images()) {
+    const std::string& source = image.architecture;
+    const bool is_usable = image.kind == fatbin::Kind::LtoIr && can_be_assembled_for(source, target.architecture());
+    if (is_usable && (!best || fit(source, target) > fit(*best, target))) best = source;
+  }
+  return best;
+}
+
+std::vector<fatbin::Image> Member::images() const {
+  std::vector<fatbin::Image> all;
+  for (const std::string_view bytes : fatbins) append(all, fatbin::images(bytes));
+  return all;
+}
+
+std::optional<fatbin::Image> Member::image(fatbin::Kind kind, std::string_view architecture) const {
+  for (const fatbin::Image& image : images()) {
+    if (image.kind == kind && image.architecture == architecture) return image;
+  }
+  return std::nullopt;
+}
+
+bool Member::has_only_ir() const { return std::ranges::any_of(fatbins, fatbin::has_only_ir); }
+
+bool Member::has_debug_code() const { return std::ranges::any_of(images(), &fatbin::Image::is_debug); }
+
+std::vector<Target> targets_in(const Member& member) {
+  std::vector<Target> targets;
+  for (const fatbin::Image& image : member.images())
+    targets.push_back({image.architecture, image.kind == fatbin::Kind::Ptx ? "" : image.architecture});
+  sort_unique(targets);
+  return targets;
+}
+
+// No kernel of ours may lose a target, and no kernel of someone else's may lose all.
+std::vector<Target> module_targets(const plan::DeviceModule& module, const Members& members,
+                                   const std::vector<Target>& asked) {
+  std::vector<Target> targets;
+  std::vector<Target> theirs;
+  for (const size_t unit : module.owners) {
+    const Member& member = members.at(unit);
+    if (member.build != plan::Build::DeviceRuntime) append(member.has_record ? targets : theirs, member.targets);
+  }
+  sort_unique(theirs);
+  if (targets.empty()) targets = targets_of_others(module, members, asked, theirs);
+
+  sort_unique(targets);
+  for (const size_t unit : module.owners) {
+    const Member& member = members.at(unit);
+    if (member.build == plan::Build::ByHand && loses_all_machine_code(member, targets)) append(targets, member.targets);
+  }
+
+  std::ranges::stable_sort(targets, {}, &Target::name);
+  const auto repeated = std::ranges::unique(targets, {}, &Target::name);
+  targets.erase(repeated.begin(), repeated.end());
+  return targets;
+}
+
+}  // namespace autordc::codegen

@@ -1,0 +1,35 @@
+#include "autordc/codegen/name_patterns.hpp"
+
+namespace autordc::codegen {
+namespace {
+
+size_t common_length(std::string_view one, std::string_view other) {
+  return static_cast<size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
+}
+
+// The shortest start of `name` that none of the sorted `unwanted` has.
+std::string telling_start(const std::string& name, const Strings& unwanted) {
+  const auto after = std::ranges::lower_bound(unwanted, name);
+  size_t common = after == unwanted.end() ? 0 : common_length(name, *after);
+  if (after != unwanted.begin()) common = std::max(common, common_length(name, *(after - 1)));
+  return name.substr(0, common + 1);
+}
+
+}  // namespace
+
+Strings name_patterns(Strings wanted, Strings unwanted, size_t most) {
+  sort_unique(wanted);
+  if (wanted.empty()) return {"__autordc_nothing"};
+  if (wanted.size() <= most) return wanted;
+
+  std::ranges::sort(unwanted);
+  size_t length = 0;
+  for (std::string& name : wanted) length = std::max(length, (name = telling_start(name, unwanted)).size());
+  for (sort_unique(wanted); wanted.size() > most && length > 1; sort_unique(wanted)) {
+    length = length * 3 / 4;
+    for (std::string& name : wanted) name.resize(std::min(name.size(), length));
+  }
+  return wanted;
+}
+
+}  // namespace autordc::codegen

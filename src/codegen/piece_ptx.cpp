@@ -1,0 +1,103 @@
+#include "autordc/codegen/piece_ptx.hpp"
+
+#include "autordc/codegen/lto.hpp"
+#include "autordc/codegen/ptx/piece.hpp"
+#include "autordc/plan/assembly.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/toolkit/toolkit.hpp"
+
+namespace autordc::codegen {
+namespace {
+
+using plan::Method;
+
+// Whole-program ptxas would give an undefined variable a private copy, where nvlink refuses it.
+Assembly choose_assembly(const plan::Contents& contents, const ptx::ShapedPiece& shaped, std::string_view text) {
+  if (contents.method != Method::Optimised || contents.calls_out) return Assembly::Relocatable;
+
+  // nvlink gives relocatable code's dynamic shared memory no more than this alignment.
+  constexpr uint32_t kLinkedAlignment = 16;
+  const auto needs_more = [](const plan::DynamicArray& array) { return array.alignment > kLinkedAlignment; };
+  if (!shaped.calls.indirect.empty() && std::ranges::none_of(contents.dynamic_arrays, needs_more) &&
+      plan::prefers_relocatable_assembly(ptx::parse(text)))
+    return Assembly::Relocatable;
+
+  const bool is_whole = contents.is_alone && ptx::undefined_variables(shaped.program, contents).empty();
+  return is_whole ? Assembly::WholeProgram : Assembly::Extensible;
+}
+
+// LTO has nothing to add to variables alone, or to one file whose providers all stay outside it.
+Sources sources_for_lto(const ModuleJob& job, const plan::Piece& piece, const Sources& sources) {
+  Sources chosen = sources;
+  std::erase_if(chosen.files, [&piece](const auto& file) { return has(piece.without_lto, file.first); });
+  const bool is_idle = piece.code_bytes == 0 || (chosen.files.size() == 1 && !piece.without_lto.empty());
+  const auto has_own_ptx = [&job](const auto& file) { return job.members.at(file.first).has_record; };
+  if (piece.contents.method != Method::Optimised || (is_idle && std::ranges::all_of(chosen.files, has_own_ptx)))
+    chosen.files.clear();
+  return chosen;
+}
+
+PiecePtx make_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, DeviceTools& tools) {
+  std::vector<ptx::Program> parts;
+  const Sources optimised = sources_for_lto(job, piece, sources);
+  if (!optimised.files.empty()) parts.push_back(optimise(job, piece, optimised, tools));
+  for (const auto& file : sources.files) {
+    if (!has(optimised.files, file)) parts.push_back(own_ptx(job.members.at(file.first), file.second));
+  }
+
+  ptx::ShapedPiece shaped = ptx::shape_piece(std::move(parts), piece.contents);
+  if (!optimised.files.empty()) check_for_unplanned_state(job, piece, shaped.program);
+  // nvlink writes sm_90 for sm_90a, and ptxas would then refuse that architecture's own instructions.
+  shaped.program.target = "sm_" + sources.architecture;
+
+  const Blob text(ptx::write(shaped.program));
+  return {
+      text, {choose_assembly(piece.contents, shaped, text.bytes()), shaped.calls}, ptx::constants_of(shaped.program)};
+}
+
+}  // namespace
+
+std::optional<Sources> sources_for(const ModuleJob& job, const plan::Piece& piece, const Target& target) {
+  Sources sources;
+  bool has_owner = piece.owners.empty();
+  for (const size_t unit : piece.files) {
+    const std::optional<std::string> source = job.members.at(unit).ir_source_for(target);
+    if (!source) continue;
+    sources.files.emplace_back(unit, *source);
+    has_owner |= has(piece.owners, unit);
+
+    // Code for sm_90a can serve sm_90, as long as it uses nothing that only the first has.
+    const bool loses_suffix = source->ends_with('a') && !target.architecture().ends_with('a');
+    const std::string usable = source->substr(0, source->size() - (loses_suffix ? 1 : 0));
+    if (is_older(sources.architecture, usable)) sources.architecture = usable;
+  }
+  return has_owner && !sources.files.empty() ? std::optional(sources) : std::nullopt;
+}
+
+PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources) {
+  Hasher key;
+  key.add("piece").add(toolkit().identity).add(serialize(piece.contents)).add(sources.architecture);
+  key.add(job.request.nvlink).add(job.lead_of(piece).digest);
+  for (const auto& [unit, source] : sources.files) {
+    key.add(job.members.at(unit).digest).add(source);
+    key.add(cat(has(piece.owners, unit), has(piece.without_lto, unit)));
+  }
+
+  return remember_tool_result(job, key.digest(), job.lead_of(piece).name, [&](DeviceTools& tools) {
+    log(job.lead_of(piece).name, ": making its piece for compute_", sources.architecture);
+    return make_ptx(job, piece, sources, tools);
+  });
+}
+
+std::string ptx_of_ir(std::string_view fatbin) {
+  const fatbin::Image image = fatbin::images(fatbin).back();
+  return cache().remember(digest_of("PTX of IR", toolkit().identity, image.entry), [&image] {
+    const LinkRequest none;
+    DeviceTools tools(none, "its IR");
+    const std::string file = tools.add_file(fatbin::of_one_image(image, image.options), ".fatbin", "its IR");
+    return tools.optimise({.architecture = image.architecture, .files = {file}, .is_open = true});
+  });
+}
+
+}  // namespace autordc::codegen

@@ -1,0 +1,86 @@
+#include "autordc/codegen/ptx/piece.hpp"
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "autordc/codegen/ptx/linker.hpp"
+
+namespace autordc::ptx {
+namespace {
+
+using plan::Holding;
+using SharedByName = std::unordered_map<std::string_view, const plan::SharedSymbol*>;
+
+void apply_holding(Definition& definition, const plan::SharedSymbol& symbol, bool is_alone) {
+  if (definition.is_extern() && symbol.bytes > 0) definition.give_size(symbol.bytes);
+  if (symbol.holding == Holding::Extern) return definition.make_extern();
+  if (definition.is_extern() && !symbol.is_homeless) return;
+
+  if (symbol.holding == Holding::Weak) definition.linkage = Linkage::Weak;
+  if (definition.linkage == Linkage::Private && !is_alone) definition.linkage = Linkage::Visible;
+}
+
+// Another piece may have its own copy of any of these. ptxas also needs to see all of a function's callers.
+// Each launch has its own shared memory, so a __shared__ variable that no file here defines can be defined anew.
+void make_copies_private(Program& program, const SharedByName& shared, bool calls_out) {
+  for (Definition& definition : program.definitions) {
+    if (shared.contains(definition.name) || definition.kind == Kind::Kernel) continue;
+    const bool can_be_defined = definition.kind == Kind::Shared && !definition.is_dynamic_shared() && !calls_out;
+    if (!definition.is_extern() || can_be_defined) definition.linkage = Linkage::Private;
+  }
+}
+
+// LTO keeps the first declaration of a name, with its alignment.
+void align_dynamic_memory(Program& program, const std::vector<plan::DynamicArray>& arrays) {
+  for (Definition& definition : program.definitions) {
+    if (!definition.is_dynamic_shared()) continue;
+    const auto array = std::ranges::find(arrays, definition.name, &plan::DynamicArray::name);
+    if (array != arrays.end()) definition.raise_alignment(array->alignment);
+  }
+}
+
+}  // namespace
+
+ShapedPiece shape_piece(std::vector<Program> parts, const plan::Contents& contents) {
+  SharedByName shared;
+  Strings roots = contents.lent;
+  Renames renames;
+  for (const plan::SharedSymbol& symbol : contents.symbols) {
+    shared[symbol.name] = &symbol;
+    if (symbol.holding != Holding::Extern) roots.push_back(symbol.name);
+    if (symbol.name_in_module != symbol.name) renames[symbol.name] = symbol.name_in_module;
+  }
+
+  for (Program& part : parts) {
+    for (Definition& definition : part.definitions) {
+      if (const auto symbol = shared.find(definition.name); symbol != shared.end())
+        apply_holding(definition, *symbol->second, contents.is_alone);
+    }
+  }
+
+  ShapedPiece piece{link(std::move(parts), roots), {}};
+  if (contents.method == plan::Method::Optimised) {
+    make_copies_private(piece.program, shared, contents.calls_out);
+    align_dynamic_memory(piece.program, contents.dynamic_arrays);
+    piece.calls = make_calls_direct(piece.program, contents.has_all_targets);
+  }
+  piece.program.rename(renames);
+  return piece;
+}
+
+Strings undefined_variables(const Program& program, const plan::Contents& contents) {
+  std::unordered_set<std::string_view> owned_elsewhere;
+  for (const plan::SharedSymbol& symbol : contents.symbols) {
+    if (symbol.holding == Holding::Extern) owned_elsewhere.insert(symbol.name_in_module);
+  }
+
+  Strings names;
+  for (const Definition& definition : program.definitions) {
+    const bool is_variable = definition.kind == Kind::Global || definition.kind == Kind::Constant;
+    if (is_variable && definition.is_extern() && !owned_elsewhere.contains(definition.name))
+      names.push_back(definition.name);
+  }
+  return names;
+}
+
+}  // namespace autordc::ptx

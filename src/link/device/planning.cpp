@@ -1,0 +1,122 @@
+// Plans, gathers what the plan asks for, and plans again, until nothing changes.
+#include "autordc/link/host/exports.hpp"
+#include "autordc/link/passes.hpp"
+#include "autordc/support/parallel.hpp"
+#include "autordc/support/progress.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/toolkit/toolkit.hpp"
+#include "autordc/twin/twin.hpp"
+
+namespace autordc {
+namespace {
+
+std::vector<plan::Unit> gather_facts(LinkContext& context) {
+  const bool has_pointers = std::ranges::any_of(
+      context.units, [](const DeviceUnit& unit) { return unit.record && !unit.own().pointers.empty(); });
+
+  std::vector<plan::Unit> facts;
+  for (size_t index = 0; index < context.units.size(); ++index) {
+    DeviceUnit& unit = context.units[index];
+    const bool is_linked = context.selection->is_linked(unit.object);
+    const std::optional<size_t> cover = context.covering_object(index);
+
+    // A library that brings its own device link is finished, and may be very large.
+    const bool is_finished = cover && context.inputs.file_of(*cover).kind == InputKind::Archive;
+    const bool matters = is_linked && (!cover || (has_pointers && !is_finished));
+    if (!unit.record && !unit.foreign && (context.search != Search::LinkedObjects || matters)) unit.read_foreign(false);
+
+    facts.push_back({.build = unit.build,
+                     .own = &unit.own(),
+                     .twin = unit.twin() != nullptr ? &unit.twin()->module : nullptr,
+                     .twin_failed = !unit.twin_error.empty(),
+                     .linked = is_linked,
+                     .has_rdc_meaning = unit.record && unit.record->has_rdc_meaning,
+                     .calls_runtime_stubs = unit.record && unit.record->calls_runtime_stubs,
+                     .may_join_by_pointer = unit.may_join_by_pointer && !is_finished,
+                     .keeps_dead_code = unit.keeps_dead_code,
+                     .covered_by = cover});
+  }
+  return facts;
+}
+
+bool make_twins(LinkContext& context) {
+  const std::vector<size_t>& wanted = context.plan.wanted_twins;
+  if (wanted.empty()) return false;
+
+  toolkit();
+  Progress progress("compiling device code for the link", wanted.size());
+  for_each_in_parallel(wanted.size(), [&](size_t job) {
+    DeviceUnit& unit = context.units[wanted[job]];
+    try {
+      unit.recalled_twin = recall_twin(*unit.record, context.inputs.file_of(unit.object).path);
+    } catch (const Error& error) {
+      unit.twin_error = error.what();
+    }
+    progress.finish_one();
+  });
+  return true;
+}
+
+bool search_all_objects(LinkContext& context) {
+  const plan::Plan& plan = context.plan;
+  const bool lacks_function =
+      std::ranges::any_of(plan.unresolved, [](const plan::Need& need) { return !is_driver_function(need.symbol); });
+  const bool has_unread_code = std::ranges::any_of(plan.islands, [&context](const plan::Island& island) {
+    return std::ranges::any_of(island.members, [&context](size_t unit) { return context.units[unit].is_unread(); });
+  });
+  if (context.search != Search::LinkedObjects) return false;
+  if (!lacks_function && !has_unread_code && plan.homeless_variables.empty()) return false;
+
+  context.search = Search::AllObjects;
+  const auto is_runtime = [](const DeviceUnit& unit) { return unit.build == plan::Build::DeviceRuntime; };
+  if (lacks_function && std::ranges::none_of(context.units, is_runtime) && !toolkit().device_runtime.empty()) {
+    context.inputs.add_library(toolkit().device_runtime);
+    read_device_code(context);
+    context.selection->take({});
+  }
+  return true;
+}
+
+bool search_ir(LinkContext& context) {
+  const auto is_missing = [&context](const plan::Need& need) { return context.is_truly_missing(need); };
+  if (std::ranges::any_of(context.plan.unresolved, is_missing) || !context.plan.homeless_variables.empty())
+    context.search = Search::AlsoIr;
+  if (context.search != Search::AlsoIr) return false;
+
+  std::vector<DeviceUnit*> unread;
+  for (DeviceUnit& unit : context.units) {
+    if (unit.is_unread() && !std::exchange(unit.is_ir_read, true)) unread.push_back(&unit);
+  }
+  for_each_in_parallel(unread.size(), [&unread](size_t index) { unread[index]->read_foreign(true); });
+  if (unread.empty()) return false;
+
+  // What the IR turns out to need may be in libcudadevrt.
+  context.search = Search::LinkedObjects;
+  return true;
+}
+
+bool take_members(LinkContext& context) {
+  context.exports = find_exports(context);
+  std::vector<size_t> objects;
+  for (size_t unit = 0; unit < context.units.size(); ++unit) {
+    if (context.plan.modes[unit] != plan::Mode::Unlinked) objects.push_back(context.units[unit].object);
+  }
+  for (const Export& wanted : context.exports) objects.push_back(context.units[wanted.unit].object);
+
+  std::erase_if(objects, [&context](size_t object) { return context.selection->is_linked(object); });
+  if (objects.empty()) return false;
+  append(context.added_members, objects);
+  context.selection->take(objects);
+  return true;
+}
+
+}  // namespace
+
+void plan_islands(LinkContext& context) {
+  do {
+    context.facts = gather_facts(context);
+    context.plan = plan::make_plan(context.facts);
+  } while (make_twins(context) || search_all_objects(context) || search_ir(context) || take_members(context));
+}
+
+}  // namespace autordc

@@ -1,0 +1,174 @@
+#include "autordc/link/host/glue.hpp"
+
+#include "autordc/support/cache.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/support/lifetime.hpp"
+#include "autordc/support/process.hpp"
+#include "autordc/support/settings.hpp"
+#include "autordc/twin/twin.hpp"
+
+namespace autordc {
+namespace {
+
+// C with no headers, which compiles in a few milliseconds. The runtime's functions are those that nvcc's own stubs
+// call. A member registers twice, from start() and from its own constructor; the second time does nothing.
+constexpr std::string_view kSupport = R"(
+#define HIDDEN __attribute__((visibility("hidden")))
+typedef __SIZE_TYPE__ size;
+struct wrapper { int magic, version; const void* code; const void* const* parts; };
+struct name { const char *in_object, *in_module; };
+
+void** __cudaRegisterFatBinary(void*);
+void __cudaRegisterFatBinaryEnd(void**);
+void __cudaUnregisterFatBinary(void**);
+void __cudaRegisterFunction(void**, const char*, const char*, const char*, int, void*, void*, void*, void*, void*);
+void __cudaRegisterVar(void**, void*, const char*, const char*, int, size, int, int);
+void __cudaRegisterManagedVar(void**, void*, const char*, const char*, int, size, int, int);
+int atexit(void (*)(void));
+
+static struct wrapper wrapper __attribute__((aligned(8), section(".nvFatBinSegment")));
+static void** handle;
+
+static void close_module(void) { __cudaUnregisterFatBinary(handle); }
+
+static void** open_module(void) {
+  if (!handle) {
+    handle = __cudaRegisterFatBinary(&wrapper);
+    atexit(close_module);
+  }
+  return handle;
+}
+
+static void finish(int* done) {
+  static int finished;
+  if (!*done && ++finished == REGISTRATIONS) __cudaRegisterFatBinaryEnd(handle);
+  *done = 1;
+}
+
+static const char* find(const struct name* names, int count, const char* wanted, const char* otherwise) {
+  int low = 0;
+  while (low < count) {
+    int middle = (low + count) / 2, order = __builtin_strcmp(names[middle].in_object, wanted);
+    if (order == 0) return names[middle].in_module;
+    if (order < 0) low = middle + 1; else count = middle;
+  }
+  return otherwise;
+}
+
+#define RELOCATABLE(function) \
+  HIDDEN void function(void (*register_all)(void**)) { \
+    static int done; \
+    if (!done) register_all(open_module()); \
+    finish(&done); \
+  }
+
+#define FORWARD_VARIABLE(function, suffix, count, otherwise) \
+  HIDDEN void function##suffix(void** h, void* shadow, char* unused, const char* name, int ext, size n, int c, int g) { \
+    if (!done##suffix && (name = find(names##suffix, count, name, otherwise))) \
+      function(h, shadow, name, name, 0, n, c, g); \
+  }
+
+#define FORWARD(suffix, count, otherwise) \
+  static int done##suffix; \
+  HIDDEN void __cudaRegisterFunction##suffix(void** h, const char* stub, char* unused, const char* name, int limit, \
+                                             void* a, void* b, void* c, void* d, void* e) { \
+    if (!done##suffix && (name = find(names##suffix, count, name, otherwise))) \
+      __cudaRegisterFunction(h, stub, name, name, limit, a, b, c, d, e); \
+  } \
+  FORWARD_VARIABLE(__cudaRegisterVar, suffix, count, otherwise) \
+  FORWARD_VARIABLE(__cudaRegisterManagedVar, suffix, count, otherwise) \
+  HIDDEN void __cudaRegisterFatBinaryEnd##suffix(void** unused) { finish(&done##suffix); } \
+  HIDDEN void __cudaUnregisterFatBinary##suffix(void** unused) {}
+
+#define OPEN(function) HIDDEN void** function(void* unused) { return open_module(); }
+)";
+
+std::string embed(std::string_view name, std::string_view section) {
+  return cat("__asm__(\".pushsection ", section, ",\\\"a\\\"\\n.balign 8\\n", name, ": .incbin \\\"", name,
+             "\\\"\\n.popsection\");\nextern HIDDEN const char ", name, "[];\n");
+}
+
+std::string part_name(size_t index) { return cat("island_part_", index); }
+
+std::string member_source(const GlueMember& member) {
+  std::string text = cat("extern HIDDEN void ", member.marker, "(void);\n");
+  for (const std::string& function : member.register_functions) text += cat("RELOCATABLE(", function, ")\n");
+  if (member.suffix.empty()) return text;
+  text += cat("static const struct name names", member.suffix, "[] = {\n");
+  for (const auto& [in_object, in_module] : member.module_names)
+    text += cat("  {\"", in_object, "\", \"", in_module, "\"},\n");
+
+  const bool is_promoted = !member.open_function.empty();
+  text += cat("  {0, 0}};\nFORWARD(", member.suffix, ", ", member.module_names.size(),
+              is_promoted ? ", 0)\n" : ", name)\n");
+  return is_promoted ? cat(text, "OPEN(", member.open_function, ")\n") : text;
+}
+
+// Priority 101 registers the whole module before any global constructor can launch one of its kernels.
+std::string glue_source(const std::vector<GlueMember>& members, bool is_linked, size_t part_count) {
+  size_t registrations = 0;
+  std::string text = embed("island_code", ".nv_fatbin");
+  std::string parts;
+  for (size_t part = 0; part < part_count; ++part) {
+    text += embed(part_name(part), ".rodata");
+    parts += cat(part_name(part), ", ");
+  }
+  text += cat("static const void* const parts[] = {", parts, "0};\n");
+  text += cat("static struct wrapper wrapper = {0x466243b1, ",
+              is_linked ? "2, island_code, parts" : "1, island_code, 0", "};\n");
+  std::string markers;
+  std::string calls;
+  for (const GlueMember& member : members) {
+    registrations += member.open_function.empty() ? member.register_functions.size() : 1;
+    text += member_source(member);
+    markers += cat(member.marker, ", ");
+    if (member.marker_registers) calls += cat("  ", member.marker, "();\n");
+  }
+  return cat("#define REGISTRATIONS ", registrations, kSupport, text,
+             "__attribute__((used)) static void (*const members[])(void) = {", markers,
+             "};\n__attribute__((constructor(101))) static void start(void) {\n", calls, "}\n");
+}
+
+// The compiler that drives the link knows its target, so it comes first.
+Strings glue_compilers() {
+  Strings compilers;
+  for (const std::string& name : Strings{link_driver().value_or("cc"), "cc", "gcc", "clang"}) {
+    if (const std::optional<fs::path> path = find_program(name)) compilers.push_back(*path);
+  }
+  return compilers;
+}
+
+}  // namespace
+
+const Strings& redirected_functions() {
+  static const Strings names{"__cudaRegisterFunction", "__cudaRegisterVar", "__cudaRegisterManagedVar",
+                             "__cudaRegisterFatBinaryEnd", "__cudaUnregisterFatBinary"};
+  return names;
+}
+
+std::string compile_glue(const std::vector<GlueMember>& members, const codegen::ModuleCode& code,
+                         const std::vector<std::string_view>& parts) {
+  const std::string source = glue_source(members, code.is_linked, parts.size());
+  const Strings compilers = glue_compilers();
+  Hasher key;
+  key.add("glue").add(source).add(compilers).add(code.fatbin);
+  for (const std::string_view part : parts) key.add(part);
+  return cache().remember(key.digest(), [&] {
+    const fs::path folder = new_scratch_folder();
+    write_file(folder / "island.c", source);
+    write_file(folder / "island_code", code.fatbin);
+    for (size_t part = 0; part < parts.size(); ++part) write_file(folder / part_name(part), parts[part]);
+    std::string errors = "there is no cc, gcc or clang on PATH";
+    for (const std::string& compiler : compilers) {
+      Command command{{compiler, "-x", "c", "-w", "-fPIC", "-pipe", "-c", "island.c", "-o", "island.o"},
+                      folder,
+                      clean_environment()};
+      const Outcome outcome = run(command);
+      if (outcome.succeeded()) return read_file(folder / "island.o");
+      errors = outcome.errors;
+    }
+    throw Error("cannot compile the host code of a device link\n", trim(errors));
+  });
+}
+
+}  // namespace autordc

@@ -1,0 +1,272 @@
+#include "autordc/link/host/surgery.hpp"
+
+#include <set>
+
+#include "autordc/binary/fatbin.hpp"
+#include "autordc/record/shadow.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
+
+namespace autordc {
+namespace {
+
+const elf::Symbol* find_symbol(const elf::Editor& editor, const std::function<bool(const elf::Symbol&)>& wanted) {
+  const auto found = std::ranges::find_if(editor.symbols(), wanted);
+  return found == editor.symbols().end() ? nullptr : &*found;
+}
+
+// Not an inline copy or a cold part, whose names have a dot. Stripping may have removed it, and ld -r may have brought
+// more.
+const elf::Symbol* registration_constructor(const elf::Editor& editor) {
+  const auto is_it = [](const elf::Symbol& symbol) {
+    return symbol.type() == STT_FUNC && contains(symbol.name, kRegistrationConstructor) && is_plain(symbol.name);
+  };
+  return std::ranges::count_if(editor.symbols(), is_it) == 1 ? find_symbol(editor, is_it) : nullptr;
+}
+
+bool is_slim_lto_object(std::string_view bytes) {
+  const std::vector<elf::Symbol> symbols = elf::File(bytes).symbols(elf::Scope::Global);
+  return std::ranges::any_of(symbols, [](const elf::Symbol& symbol) { return symbol.name == "__gnu_lto_slim"; });
+}
+
+// Stays the same from one link to the next, which lets the glue be cached.
+std::string module_tag(const LinkContext& context, const plan::DeviceModule& module) {
+  Hasher tag;
+  for (const size_t unit : module.files) {
+    tag.add(context.members.at(unit).digest);
+    for (const std::string_view function : context.units[unit].register_functions) tag.add(function);
+  }
+  return '_' + tag.digest().substr(0, 12);
+}
+
+// By whole-program name.
+std::map<std::string, std::string> names_in_twin(const Module& own, const codegen::Member& member) {
+  std::set<std::string_view> in_twin;
+  for (const DeviceSymbol& symbol : member.code->symbols) in_twin.insert(symbol.name);
+
+  std::map<std::string, std::string> names;
+  for (const DeviceSymbol& symbol : own.symbols) {
+    if (!symbol.registered) continue;
+    const Strings candidates = relocatable_names(symbol.name, own.id, member.code->id);
+    const auto found =
+        std::ranges::find_if(candidates, [&in_twin](const std::string& name) { return in_twin.contains(name); });
+    if (found == candidates.end() && symbol.kind == SymbolKind::Kernel) {
+      throw Error("the relocatable form of ", member.name, " lacks its kernel ", demangle(symbol.name),
+                  "\nfix: compile it with -dc");
+    }
+    if (found != candidates.end() || symbol.linkage == Linkage::Imported)
+      names[symbol.name] = found != candidates.end() ? *found : symbol.name;
+  }
+  return names;
+}
+
+std::map<std::string, std::string> renamed_in(const plan::DeviceModule& module, size_t unit) {
+  const auto found = module.renamed.find(unit);
+  return found == module.renamed.end() ? std::map<std::string, std::string>() : found->second;
+}
+
+}  // namespace
+
+std::string surgery_obstacle(const LinkContext& context, const plan::DeviceModule& module) {
+  for (const size_t index : module.owners) {
+    const DeviceUnit& unit = context.units[index];
+    const std::string& name = context.members.at(index).name;
+    if (context.plan.modes[index] == plan::Mode::Promoted && unit.is_merged) {
+      return cat(name, " must join a device link, but a partial link (ld -r) merged it with other files\n",
+                 "fix: link its own object, or compile it with -dc");
+    }
+    if (is_slim_lto_object(context.inputs.objects()[unit.object].bytes)) {
+      return cat(name, " must join a device link, but holds only the host compiler's IR\n",
+                 "fix: compile it with -Xcompiler -fno-lto");
+    }
+  }
+  return {};
+}
+
+elf::Editor& Surgery::editor(size_t object) {
+  const Object& original = context_.inputs.objects()[object];
+  const auto [place, is_new] = editors_.try_emplace(object, original.bytes);
+  elf::Editor& editor = place->second;
+  if (!is_new) return editor;
+  if (original.has_warning) editor.discard_section(kWarningSection);
+  // The linker would take a fat LTO object's IR, which has none of our changes.
+  for (const elf::Section& section :
+       is_slim_lto_object(original.bytes) ? std::vector<elf::Section>() : editor.file().sections()) {
+    if (section.name.starts_with(".gnu.lto_")) editor.discard_section(section.name);
+  }
+  return editor;
+}
+
+std::string Surgery::marker(size_t object) {
+  if (const auto known = markers_.find(object); known != markers_.end()) return known->second;
+  elf::Editor& copy = editor(object);
+  const elf::Symbol* anchor = registration_constructor(copy);
+  const auto is_in_plain_section = [&copy](const elf::Symbol& symbol) {
+    const std::vector<elf::Section>& sections = copy.file().sections();
+    return symbol.is_defined() && symbol.entry.st_shndx < std::min<size_t>(sections.size(), SHN_LORESERVE) &&
+           (sections[symbol.entry.st_shndx].header.sh_flags & (SHF_ALLOC | SHF_GROUP | SHF_TLS)) == SHF_ALLOC;
+  };
+  if (anchor == nullptr) anchor = find_symbol(copy, is_in_plain_section);
+  if (anchor == nullptr)
+    throw Error(context_.object_name(object),
+                " holds only the host compiler's IR\nfix: compile it with -Xcompiler -fno-lto");
+  return markers_[object] = [&] {
+    const std::string name =
+        cat("__autordc_member_", digest_of(copy.file().bytes(), context_.object_name(object)).substr(0, 16));
+    copy.add_alias(*anchor, name, STV_HIDDEN);
+    return name;
+  }();
+}
+
+void Surgery::redirect_registration(size_t unit, const GlueMember& glue) {
+  elf::Editor& copy = editor(context_.units[unit].object);
+  for (const elf::Symbol& symbol : copy.symbols()) {
+    if (symbol.is_defined()) continue;
+    if (has(redirected_functions(), symbol.name)) {
+      copy.rename_symbol(symbol, cat(symbol.name, glue.suffix));
+    } else if (glue.open_function.empty()) {
+      continue;
+    } else if (symbol.name == "__cudaRegisterFatBinary") {
+      copy.rename_symbol(symbol, glue.open_function);
+    } else if (symbol.name.starts_with("__cudaRegister")) {
+      throw Error(context_.unit_name(unit), " must join a device link, but calls ", symbol.name,
+                  ", which autordc does not know\nfix: compile it with -dc");
+    }
+  }
+}
+
+GlueMember Surgery::promote(size_t unit, const std::string& suffix, const Renames& renamed) {
+  const Module& own = context_.units[unit].own();
+  GlueMember glue;
+  glue.suffix = suffix;
+  glue.open_function = cat(kRegisterLinkedPrefix, own.id, suffix);
+  glue.module_names = names_in_twin(own, context_.members.at(unit));
+  for (auto& [in_object, in_module] : glue.module_names) {
+    if (renamed.contains(in_module)) in_module = renamed.at(in_module);
+  }
+
+  editor(context_.units[unit].object).discard_section(fatbin::kLoadedSection);
+  redirect_registration(unit, glue);
+  return glue;
+}
+
+// With the tag in its names, the copy clashes with no other device link, even one of the same libcudadevrt.
+GlueMember Surgery::adopt(size_t unit, const std::string& tag, const std::string& suffix, const Renames& renamed) {
+  const DeviceUnit& own = context_.units[unit];
+  GlueMember glue;
+  for (const std::string_view function : own.register_functions) glue.register_functions.push_back(cat(function, tag));
+
+  elf::Editor& copy = editor(own.object);
+  copy.discard_section(fatbin::kRelocatableSection);
+  for (const elf::Symbol& symbol : copy.symbols()) {
+    const bool is_runtimes =
+        own.build == plan::Build::DeviceRuntime && symbol.is_defined() && symbol.binding() == STB_GLOBAL;
+    if (is_runtimes || has(own.register_functions, symbol.name) || symbol.name.starts_with("__fatbinwrap")) {
+      copy.rename_symbol(symbol, cat(symbol.name, tag));
+    }
+  }
+
+  if (renamed.empty()) return glue;
+  glue.suffix = suffix;
+  glue.module_names = renamed;
+  redirect_registration(unit, glue);
+  return glue;
+}
+
+std::vector<GlueMember> Surgery::join_module(const plan::DeviceModule& module) {
+  if (const std::string obstacle = surgery_obstacle(context_, module); !obstacle.empty()) throw Error(obstacle);
+  const std::string tag = module_tag(context_, module);
+
+  std::vector<GlueMember> members;
+  for (const size_t unit : module.owners) {
+    const std::string suffix = cat(tag, '_', members.size());
+    const Renames renamed = renamed_in(module, unit);
+    const bool is_promoted = context_.plan.modes[unit] == plan::Mode::Promoted;
+    GlueMember& glue =
+        members.emplace_back(is_promoted ? promote(unit, suffix, renamed) : adopt(unit, tag, suffix, renamed));
+
+    const size_t object = context_.units[unit].object;
+    glue.marker = marker(object);
+    glue.marker_registers = registration_constructor(editor(object)) != nullptr;
+    editor(object).discard_section(kRecordSection);
+    editor(object).rename_section(".nvFatBinSegment", ".data.unused");  // It points at code that is gone.
+  }
+  bind_shadows(module, tag);
+  return members;
+}
+
+// In our relocatable members, the host names of device variables and kernel templates get the module's tag.
+// They then meet each other, and nothing else in the program. One that is a file's own meets nothing.
+void Surgery::bind_shadows(const plan::DeviceModule& module, const std::string& tag) {
+  std::map<std::string_view, size_t> owners;
+  for (const size_t unit : module.owners) {
+    const Renames renamed = renamed_in(module, unit);
+    for (const DeviceSymbol& symbol : context_.members.at(unit).code->symbols) {
+      const bool is_variable = symbol.registered && symbol.is_provided() && symbol.kind != SymbolKind::Kernel;
+      if (is_variable && context_.units[unit].record && !renamed.contains(symbol.name))
+        owners.emplace(symbol.name, unit);
+    }
+  }
+
+  for (const size_t unit : module.owners) {
+    if (context_.units[unit].build != plan::Build::Relocatable) continue;
+    const size_t object = context_.units[unit].object;
+    const Renames renamed = renamed_in(module, unit);
+    for (const elf::Symbol& symbol : editor(object).symbols()) {
+      const auto owner = symbol.is_defined() ? owners.end() : owners.find(symbol.name);
+      const bool is_private =
+          symbol.binding() != STB_LOCAL && context_.inputs.objects()[object].private_names.contains(symbol.name);
+      if (!is_private && owner == owners.end()) continue;
+
+      const auto own_name = renamed.find(std::string(symbol.name));
+      const std::string name = cat(own_name != renamed.end() ? own_name->second : symbol.name, tag);
+      editor(object).rename_symbol(symbol, name);
+      if (owner != owners.end() && context_.plan.modes[owner->second] == plan::Mode::Promoted &&
+          !export_symbol(context_.units[owner->second].object, symbol.name, name)) {
+        throw Error(
+            "host code in ", context_.unit_name(unit), " names ", demangle(symbol.name), ", but ",
+            context_.unit_name(owner->second),
+            " has been stripped of its local symbols\nfix: strip it with --strip-debug only, or compile it with -dc");
+      }
+
+      // A library's users may launch a kernel template that it instantiates.
+      const bool is_exported = (context_.command.shared || context_.command.seals) && is_private &&
+                               symbol.type() == STT_FUNC && !context_.selection->definer(symbol.name);
+      if (is_exported) editor(object).add_alias(symbol, symbol.name, ELF64_ST_VISIBILITY(symbol.entry.st_other));
+    }
+  }
+}
+
+bool Surgery::export_symbol(size_t object, std::string_view device_name, std::string_view name) {
+  elf::Editor& copy = editor(object);
+  const elf::Symbol* symbol = find_host_symbol(copy.symbols(), device_name);
+  if (symbol != nullptr) copy.add_alias(*symbol, name, STV_HIDDEN);
+  return symbol != nullptr;
+}
+
+void Surgery::add_exports() {
+  for (const Export& wanted : context_.exports)
+    export_symbol(context_.units[wanted.unit].object, wanted.name, wanted.name);
+}
+
+void Surgery::silence_warnings() {
+  const std::vector<Object>& objects = context_.inputs.objects();
+  for (size_t object = 0; object < objects.size(); ++object) {
+    if (objects[object].has_warning && context_.selection->is_linked(object)) editor(object);
+  }
+}
+
+std::vector<size_t> Surgery::changed_objects() const {
+  std::vector<size_t> objects;
+  for (const auto& [object, editor] : editors_) objects.push_back(object);
+  return objects;
+}
+
+std::map<size_t, std::string> Surgery::finish() const {
+  std::map<size_t, std::string> copies;
+  for (const auto& [object, editor] : editors_) copies[object] = editor.finish();
+  return copies;
+}
+
+}  // namespace autordc

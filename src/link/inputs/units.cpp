@@ -1,0 +1,84 @@
+#include "autordc/link/inputs/units.hpp"
+
+#include "autordc/binary/elf.hpp"
+#include "autordc/binary/fatbin.hpp"
+#include "autordc/codegen/piece_ptx.hpp"
+#include "autordc/record/evidence.hpp"
+#include "autordc/support/error.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/toolkit/registration.hpp"
+
+namespace autordc {
+namespace {
+
+DeviceUnit relocatable_unit(LinkInputs& inputs, size_t object, std::vector<std::string_view> fatbins) {
+  DeviceUnit unit{.object = object, .build = plan::Build::ByHand, .fatbins = std::move(fatbins)};
+  for (const HostSymbol& symbol : inputs.symbols(object)) {
+    if (symbol.defined || !symbol.name.starts_with(kRegisterLinkedPrefix) || !is_plain(symbol.name)) continue;
+    unit.register_functions.push_back(symbol.name);
+    if (contains(symbol.name, "_cuda_device_runtime_")) unit.build = plan::Build::DeviceRuntime;
+  }
+  return unit;
+}
+
+std::vector<DeviceUnit> units_in(LinkInputs& inputs, size_t object) {
+  const elf::File file(inputs.objects()[object].bytes);
+  std::vector<Record> records = decode_records(file.contents(kRecordSection));
+  std::vector<DeviceUnit> units;
+  if (auto fatbins = fatbin::split_section(file.contents(fatbin::kRelocatableSection)); !fatbins.empty()) {
+    DeviceUnit unit = relocatable_unit(inputs, object, std::move(fatbins));
+    const auto record = std::ranges::find(records, true, &Record::relocatable);
+    if (record != records.end() && unit.fatbins.size() == 1) {
+      unit.build = plan::Build::Relocatable;
+      unit.record = std::move(*record);
+    }
+    // With nothing left to register, it was device-linked before ld -r merged it.
+    if (!unit.register_functions.empty()) units.push_back(std::move(unit));
+  }
+  const bool is_merged =
+      records.size() > 1 || !units.empty() || fatbin::split_section(file.contents(fatbin::kLoadedSection)).size() > 1;
+  for (Record& record : records) {
+    if (!record.relocatable) units.push_back({.object = object, .record = std::move(record), .is_merged = is_merged});
+  }
+  return units;
+}
+
+}  // namespace
+
+const Twin* DeviceUnit::twin() const {
+  if (recalled_twin) return &*recalled_twin;
+  return record && record->twin ? &*record->twin : nullptr;
+}
+
+const Module& DeviceUnit::own() const {
+  static const Module unread;
+  if (record) return record->module;
+  return foreign ? *foreign : unread;
+}
+
+const Module* DeviceUnit::code() const {
+  if (build != plan::Build::WholeProgram) return &own();
+  return twin() != nullptr ? &twin()->module : nullptr;
+}
+
+// What cannot be read is left for nvlink to judge.
+void DeviceUnit::read_foreign(bool reads_ir) {
+  try {
+    foreign = foreign_module(fatbins, reads_ir ? codegen::ptx_of_ir : nullptr);
+  } catch (const Error& error) {
+    log("cannot read the symbols of relocatable device code: ", error.what());
+    foreign.emplace();
+  }
+}
+
+std::vector<DeviceUnit> read_units(LinkInputs& inputs, size_t object) {
+  try {
+    std::vector<DeviceUnit> units = units_in(inputs, object);
+    inputs.release_pages(object);
+    return units;
+  } catch (const FormatError& error) {
+    throw Error("cannot read ", inputs.name(object), ": ", error.what(), "\nfix: compile it again");
+  }
+}
+
+}  // namespace autordc

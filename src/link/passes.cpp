@@ -1,0 +1,28 @@
+#include "autordc/link/passes.hpp"
+
+#include "autordc/link/lto_report.hpp"
+#include "autordc/link/report.hpp"
+
+namespace autordc {
+
+bool run_passes(LinkContext& context) {
+  read_device_code(context);
+  resolve_host_symbols(context);
+
+  do {
+    plan_islands(context);
+    if (context.purpose == Purpose::Link && report_obstacles(context)) return false;
+    cut_islands(context);
+    make_modules(context);
+  } while (learn_from_failures(context));
+
+  if (context.purpose == Purpose::Explain) return true;
+  if (report_device_failures(context)) return false;
+  report_plan(context);
+  report_pieces(context);
+
+  register_modules(context);
+  return true;
+}
+
+}  // namespace autordc

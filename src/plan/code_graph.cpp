@@ -1,0 +1,140 @@
+#include "autordc/plan/code_graph.hpp"
+
+#include "autordc/toolkit/symbol_names.hpp"
+
+namespace autordc::plan {
+
+CodeGraph::CodeGraph(const Plan& plan, const std::vector<UnitCode>& units)
+    : plan_(plan), units_(units), island_of_(units.size(), SIZE_MAX) {
+  for (size_t island = 0; island < plan.islands.size(); ++island) {
+    for (const size_t unit : plan.islands[island].members) island_of_[unit] = island;
+    index_island(plan.islands[island]);
+  }
+
+  for (const Edge& edge : plan.edges) {
+    if (edge.reason > Reason::Variable || !indices_.contains(edge.provider)) continue;
+    std::vector<Place>& providers = providers_[{edge.user, edge.symbol}];
+    providers.push_back({edge.provider, indices_.at(edge.provider).at(edge.symbol)});
+    sort_unique(providers);
+  }
+  for (const Need& need : plan.homeless_variables) homeless_.emplace(island_of_[need.unit], need.symbol);
+}
+
+// The plan does not count an extern __shared__ variable as an import, since most are dynamic shared memory.
+// One that a file of the island defines is that file's.
+void CodeGraph::index_island(const Island& island) {
+  std::unordered_map<std::string_view, Place> shared_variables;
+  std::vector<Place> private_literals;
+  for (const size_t unit : island.members) {
+    if (units_[unit].facts.code() == nullptr) continue;
+    auto& indices = indices_[unit];
+    for (uint32_t index = 0; index < symbols_of(unit).size(); ++index) {
+      const DeviceSymbol& symbol = at({unit, index});
+      indices[symbol.name] = index;
+      if (symbol.kind != SymbolKind::Literal) continue;
+      if (symbol.linkage == Linkage::Strong) shared_variables.try_emplace(symbol.name, Place{unit, index});
+      if (symbol.linkage == Linkage::Private) private_literals.push_back({unit, index});
+    }
+  }
+
+  for (const Place place : private_literals) {
+    if (const auto defined = shared_variables.find(at(place).name); defined != shared_variables.end())
+      providers_[{place.unit, at(place).name}] = {defined->second};
+  }
+}
+
+// Nothing on the device compares the addresses of two vtables.
+bool CodeGraph::is_state(Place place) const {
+  const DeviceSymbol& symbol = at(place);
+  return stays_with_owner(place) ||
+         (symbol.kind == SymbolKind::Variable && !without_static_prefix(symbol.name).starts_with("_ZT"));
+}
+
+// Someone else's machine code does not tell which of its functions has which import.
+bool CodeGraph::needs_all_imports(size_t unit) const {
+  return units_[unit].facts.build >= Build::ByHand || units_[unit].facts.keeps_dead_code;
+}
+
+void CodeGraph::add_definitions(Place place, std::vector<Place>& places) const {
+  const DeviceSymbol& symbol = at(place);
+  if (symbol.linkage != Linkage::Imported || homeless_.contains({island_of_[place.unit], symbol.name}))
+    places.push_back(place);
+
+  if (symbol.linkage != Linkage::Imported && !symbol.is_also_imported && symbol.kind != SymbolKind::Literal) return;
+  if (const auto providers = providers_.find({place.unit, symbol.name}); providers != providers_.end())
+    append(places, providers->second);
+}
+
+std::vector<Place> CodeGraph::entries(size_t unit) const {
+  const UnitCode& code = units_[unit];
+  std::vector<Place> places;
+  for (uint32_t index = 0; index < symbols_of(unit).size(); ++index) {
+    const DeviceSymbol& symbol = at({unit, index});
+    const bool is_entry = symbol.registered || code.facts.build == Build::ByHand;
+    if (is_entry && !std::ranges::binary_search(code.dropped_kernels, symbol.name))
+      add_definitions({unit, index}, places);
+  }
+
+  // A promoted file's host code registers its extern variables, even those that only it uses.
+  for (const DeviceSymbol& symbol : code.facts.own->symbols) {
+    if (code.facts.build != Build::WholeProgram || symbol.linkage != Linkage::Imported) continue;
+    if (const auto providers = providers_.find({unit, symbol.name}); providers != providers_.end()) {
+      append(places, providers->second);
+    } else if (const auto index = indices_.at(unit).find(symbol.name); index != indices_.at(unit).end()) {
+      add_definitions({unit, index->second}, places);
+    }
+  }
+  return places;
+}
+
+std::vector<Place> CodeGraph::named_by(Place place) const {
+  std::vector<Place> places;
+  for (const uint32_t used : at(place).uses) add_definitions({place.unit, used}, places);
+  return places;
+}
+
+std::vector<Place> CodeGraph::imported_by(size_t unit) const {
+  std::vector<Place> places;
+  if (!needs_all_imports(unit)) return places;
+  for (auto found = providers_.lower_bound({unit, {}}); found != providers_.end() && found->first.first == unit;
+       ++found)
+    append(places, found->second);
+
+  // Such as an inline function's __shared__ variable.
+  for (uint32_t index = 0; index < symbols_of(unit).size(); ++index) {
+    const DeviceSymbol& symbol = at({unit, index});
+    if (symbol.kind == SymbolKind::Literal && symbol.linkage == Linkage::Weak) places.push_back({unit, index});
+  }
+  return places;
+}
+
+Reach CodeGraph::reach(const std::vector<size_t>& owners, const std::function<bool(size_t)>& may_copy) const {
+  const std::set<size_t> own(owners.begin(), owners.end());
+  std::vector<std::pair<Place, bool>> pending;  // Each with whether copied code names it.
+  const auto add = [&pending](const std::vector<Place>& places, bool from_copy) {
+    for (const Place place : places) pending.emplace_back(place, from_copy);
+  };
+  for (const size_t unit : owners) add(entries(unit), true);
+
+  Reach reach;
+  std::set<std::pair<Place, bool>> seen;
+  std::set<size_t> called_units;
+  while (!pending.empty()) {
+    const auto [place, from_copy] = pending.back();
+    pending.pop_back();
+    const bool is_elsewhere = stays_with_owner(place) && !own.contains(place.unit);
+    const bool is_copied = from_copy && (is_elsewhere || may_copy(place.unit));
+    if (!seen.emplace(place, is_copied).second) continue;
+
+    if (is_state(place)) (is_copied ? reach.state : reach.called_state).push_back(place);
+    if (is_elsewhere || (stays_with_owner(place) && !is_copied && may_copy(place.unit))) continue;
+    (is_copied ? reach.copied : reach.called).push_back(place);
+    add(named_by(place), is_copied);
+    if (!is_copied && called_units.insert(place.unit).second) add(imported_by(place.unit), false);
+  }
+
+  for (std::vector<Place>* places : {&reach.copied, &reach.called, &reach.state}) std::ranges::sort(*places);
+  return reach;
+}
+
+}  // namespace autordc::plan

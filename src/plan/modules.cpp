@@ -1,0 +1,286 @@
+#include "autordc/plan/modules.hpp"
+
+#include "autordc/plan/disjoint_sets.hpp"
+
+namespace autordc::plan {
+namespace {
+
+// A name, and the unit whose own it is. A weak or homeless symbol is the same in every unit.
+using Identity = std::pair<std::string_view, size_t>;
+constexpr size_t kEveryUnit = SIZE_MAX;
+
+struct User {
+  size_t draft;
+  Place place;
+};
+
+using UsersByIdentity = std::map<Identity, std::vector<User>>;
+
+class Gatherer {
+ public:
+  Gatherer(const Plan& plan, size_t island, const CodeGraph& graph, std::vector<Draft> drafts)
+      : plan_(plan), island_(island), graph_(graph), drafts_(std::move(drafts)), sets_(drafts_.size()) {
+    for (size_t draft = 0; draft < drafts_.size(); ++draft) {
+      for (const size_t unit : piece(draft).owners) draft_of_owner_[unit] = draft;
+      if (piece(draft).contents.method != Method::Optimised) called_draft_[piece(draft).files[0]] = draft;
+    }
+    find_units_with_contested_variables();
+  }
+
+  std::vector<DeviceModule> run() {
+    join_callers();
+    join_users_of_state();
+    join_users_of_addresses();
+    place_empty_pieces();
+
+    std::vector<std::vector<size_t>> groups;
+    std::map<size_t, size_t> group_of_root;
+    for (size_t draft = 0; draft < drafts_.size(); ++draft) {
+      const auto [group, is_new] = group_of_root.emplace(sets_.root(draft), groups.size());
+      if (is_new) groups.emplace_back();
+      groups[group->second].push_back(draft);
+    }
+
+    std::vector<DeviceModule> modules;
+    for (const std::vector<size_t>& group : groups) modules.push_back(make_module(group));
+    return modules;
+  }
+
+ private:
+  Piece& piece(size_t draft) { return drafts_[draft].piece; }
+  bool is_given(size_t draft) { return piece(draft).contents.method == Method::Given; }
+  const Unit& facts_of(size_t draft) { return graph_.unit(piece(draft).files[0]).facts; }
+
+  void find_units_with_contested_variables() {
+    const std::vector<std::string_view>& contested = plan_.islands[island_].duplicates;
+    for (const auto& [unit, draft] : draft_of_owner_) {
+      const auto is_contested = [&contested](const DeviceSymbol& symbol) {
+        return symbol.kind == SymbolKind::Variable && std::ranges::binary_search(contested, symbol.name);
+      };
+      if (std::ranges::any_of(graph_.unit(unit).facts.code()->symbols, is_contested)) with_contested_.insert(unit);
+    }
+  }
+
+  // A kernel template may read a variable of which each file has its own. Its instances are then not the same.
+  [[nodiscard]] Identity identity(Place place) const {
+    const DeviceSymbol& symbol = graph_.at(place);
+    const bool may_differ = symbol.kind == SymbolKind::Kernel && with_contested_.contains(place.unit);
+    const bool is_common = symbol.linkage == Linkage::Imported || (symbol.linkage == Linkage::Weak && !may_differ);
+    return {symbol.name, is_common ? kEveryUnit : place.unit};
+  }
+
+  void add_user(UsersByIdentity& users, size_t draft, Place place) const {
+    std::vector<User>& known = users[identity(place)];
+    if (known.empty() || known.back().draft != draft) {
+      known.push_back({draft, place});
+    } else if (has(drafts_[draft].piece.owners, place.unit)) {
+      known.back().place = place;
+    }
+  }
+
+  // What the user made relocatable stays together, as in nvcc's one device link.
+  void join_callers() {
+    std::vector<size_t> by_hand;
+    for (size_t draft = 0; draft < drafts_.size(); ++draft) {
+      for (const Place place : drafts_[draft].calls) sets_.join(draft, called_draft_.at(place.unit));
+      if (facts_of(draft).build == Build::ByHand || facts_of(draft).covered_by) by_hand.push_back(draft);
+    }
+    sets_.join_all(by_hand);
+  }
+
+  // A constant may be folded, but its address must be the same in every piece. All of a module's pieces also share one
+  // bank of 64 KB.
+  UsersByIdentity users_in(const std::vector<size_t>& drafts) {
+    UsersByIdentity users;
+    for (const size_t draft : drafts) {
+      for (const Place place : drafts_[draft].state) add_user(users, draft, place);
+      for (const Place place : drafts_[draft].code) {
+        if (graph_.at(place).is_named_constant) add_user(users, draft, place);
+      }
+    }
+    return users;
+  }
+
+  void join_users_of_state() {
+    std::vector<size_t> all(drafts_.size());
+    std::iota(all.begin(), all.end(), 0);
+    for (const auto& [identity, those] : users_in(all)) {
+      for (const User& user : those) sets_.join(user.draft, those[0].draft);
+    }
+  }
+
+  // A file with no kernel or variable of its own still registers with some module: that of a piece that it lends to.
+  void place_empty_pieces() {
+    std::set<size_t> placed;
+    for (size_t draft = 0; draft < drafts_.size(); ++draft) {
+      for (const size_t unit : piece(draft).files) {
+        const auto own = draft_of_owner_.find(unit);
+        if (own == draft_of_owner_.end() || own->second == draft || !drafts_[own->second].code.empty()) continue;
+        if (placed.insert(unit).second) sets_.join(draft, own->second);
+      }
+    }
+  }
+
+  bool may_touch_pointers(size_t draft) {
+    const auto touches = [this](Place place) { return graph_.at(place).touches_pointers; };
+    const Build build = facts_of(draft).build;
+    return build == Build::ByHand ||
+           (build != Build::DeviceRuntime && std::ranges::any_of(drafts_[draft].code, touches));
+  }
+
+  bool may_touch_kernels(size_t draft) {
+    return facts_of(draft).build == Build::DeviceRuntime ||
+           std::ranges::any_of(drafts_[draft].code, [this](Place user) {
+             const auto is_kernel = [&](uint32_t use) {
+               return graph_.at({user.unit, use}).kind == SymbolKind::Kernel;
+             };
+             return std::ranges::any_of(graph_.at(user).uses, is_kernel);
+           });
+  }
+
+  // The address of a function or a kernel holds only within its module.
+  void join_users_of_addresses() {
+    std::vector<size_t> of_functions;
+    std::vector<size_t> of_kernels;
+    for (size_t draft = 0; draft < drafts_.size(); ++draft) {
+      if (may_touch_pointers(draft)) of_functions.push_back(draft);
+      if (may_touch_kernels(draft)) of_kernels.push_back(draft);
+    }
+    sets_.join_all(of_functions);
+    sets_.join_all(of_kernels);
+    for (const size_t draft : of_functions) {
+      Contents& contents = piece(draft).contents;
+      contents.has_all_targets = of_functions.size() == 1;
+      contents.calls_out |= !contents.has_all_targets;
+    }
+
+    for (const Edge& edge : plan_.edges) {
+      if (edge.reason >= Reason::Pointer && draft_of_owner_.contains(edge.user))
+        sets_.join(draft_of_owner_.at(edge.user), draft_of_owner_.at(edge.provider));
+    }
+  }
+
+  const std::vector<Target>& targets_of(const User& user) { return graph_.unit(piece(user.draft).files[0]).targets; }
+
+  bool has_every_target(const User& owner, const User& user) {
+    return std::ranges::all_of(targets_of(user), [&](const Target& target) { return has(targets_of(owner), target); });
+  }
+
+  // Code that cannot be changed keeps what it has, and a file keeps its own.
+  User choose_owner(const std::vector<User>& users) {
+    return *std::ranges::max_element(users, {}, [this](const User& user) {
+      const bool is_its_own = has(piece(user.draft).owners, user.place.unit);
+      const bool has_definition = is_its_own || has(piece(user.draft).files, user.place.unit);
+      return std::tuple(has_definition && is_given(user.draft), is_its_own, has_definition, targets_of(user).size());
+    });
+  }
+
+  // A piece must keep its instance of a kernel template if the owner lacks one of its targets. nvlink would take one of
+  // two extensible instances, and give it the shared memory of both, so it becomes a kernel of that file's own.
+  void set_kernels_apart(UsersByIdentity& users) {
+    UsersByIdentity apart;
+    for (auto& [identity, those] : users) {
+      if (identity.second != kEveryUnit || graph_.at(those[0].place).kind != SymbolKind::Kernel) continue;
+      const User owner = choose_owner(those);
+      const std::string_view name = identity.first;
+      std::erase_if(those, [&](const User& user) {
+        const bool needs_own =
+            !is_given(user.draft) && has(piece(user.draft).owners, user.place.unit) && !has_every_target(owner, user);
+        if (needs_own) apart[{name, user.place.unit}] = {user};
+        return needs_own;
+      });
+    }
+    users.merge(apart);
+  }
+
+  Holding holding_of(const User& user, const User& owner, const Identity& identity) {
+    const DeviceSymbol& symbol = graph_.at(user.place);
+    if (!symbol.registered) return Holding::Weak;
+    if (user.draft == owner.draft) return graph_.stays_with_owner(user.place) ? Holding::Own : Holding::Weak;
+    if (identity.second != kEveryUnit && graph_.stays_with_owner(user.place)) return Holding::Extern;
+
+    // Where the owner has no code for a target, the user's definition must do.
+    return symbol.kind == SymbolKind::Kernel || has_every_target(owner, user) ? Holding::Extern : Holding::Weak;
+  }
+
+  // Without rdc, each file that includes a header's definition of a variable has its own. It stays so.
+  std::map<Identity, std::string> choose_names(const std::vector<size_t>& group, const UsersByIdentity& users) {
+    // A given lender brings its variables, used or not.
+    std::map<std::string_view, size_t> counts;
+    for (const size_t draft : group) {
+      if (!is_given(draft) || !piece(draft).owners.empty()) continue;
+      for (const DeviceSymbol& symbol : facts_of(draft).code()->symbols) {
+        if (symbol.kind == SymbolKind::Variable && symbol.linkage == Linkage::Strong) counts[symbol.name] = 1;
+      }
+    }
+
+    std::map<Identity, std::string> names;
+    for (const bool of_given : {true, false}) {
+      for (const auto& [identity, those] : users) {
+        if (std::ranges::any_of(those, [this](const User& user) { return is_given(user.draft); }) != of_given) continue;
+        const size_t before = counts[identity.first]++;
+        const bool keeps = before == 0 || of_given || graph_.at(those[0].place).is_also_imported;
+        names[identity] = keeps ? std::string(identity.first) : cat(identity.first, "$file", before);
+      }
+    }
+    return names;
+  }
+
+  void share_symbols(const std::vector<size_t>& group, DeviceModule& module) {
+    UsersByIdentity users = users_in(group);
+    set_kernels_apart(users);
+    const std::map<Identity, std::string> names = choose_names(group, users);
+    for (const auto& [identity, those] : users) {
+      const User owner = choose_owner(those);
+      const DeviceSymbol& symbol = graph_.at(owner.place);
+      const bool is_kernel = symbol.kind == SymbolKind::Kernel;
+      const bool is_homeless = symbol.linkage == Linkage::Imported;
+      if (those.size() == 1 && !graph_.stays_with_owner(owner.place) && !is_homeless) continue;
+
+      const std::string& name = names.at(identity);
+      for (const User& user : those) {
+        piece(user.draft)
+            .contents.symbols.push_back({symbol.name, name, is_kernel, symbol.registered,
+                                         holding_of(user, owner, identity), is_homeless, graph_.is_state(user.place),
+                                         is_kernel ? 0 : symbol.bytes});
+        if (name != symbol.name && has(piece(user.draft).owners, user.place.unit))
+          module.renamed[user.place.unit][symbol.name] = name;
+      }
+    }
+  }
+
+  DeviceModule make_module(const std::vector<size_t>& group) {
+    DeviceModule module{.island = island_, .pieces = {}, .owners = {}, .files = {}, .renamed = {}};
+    share_symbols(group, module);
+
+    std::set<size_t> lenders;
+    for (const size_t draft : group) {
+      piece(draft).contents.is_alone = group.size() == 1;
+      append(module.owners, piece(draft).owners);
+      lenders.insert(piece(draft).files.begin(), piece(draft).files.end());
+      module.pieces.push_back(std::move(piece(draft)));
+    }
+    std::ranges::sort(module.owners);
+    module.files = module.owners;
+    std::ranges::set_difference(lenders, module.owners, std::back_inserter(module.files));
+    return module;
+  }
+
+  const Plan& plan_;
+  size_t island_;
+  const CodeGraph& graph_;
+  std::vector<Draft> drafts_;
+  DisjointSets sets_;
+  std::map<size_t, size_t> draft_of_owner_;
+  std::map<size_t, size_t> called_draft_;
+  std::set<size_t> with_contested_;
+};
+
+}  // namespace
+
+std::vector<DeviceModule> gather_modules(const Plan& plan, size_t island, const CodeGraph& graph,
+                                         std::vector<Draft> drafts) {
+  return Gatherer(plan, island, graph, std::move(drafts)).run();
+}
+
+}  // namespace autordc::plan

@@ -1,0 +1,34 @@
+#include "autordc/record/code_options.hpp"
+
+#include <array>
+
+namespace autordc {
+namespace {
+
+struct BarringOption {
+  std::string_view name;
+  LtoObstacle obstacle;
+};
+
+constexpr auto kBarringOptions = std::to_array<BarringOption>({{"device-debug", LtoObstacle::DeviceDebug},
+                                                               {"cicc-options", LtoObstacle::CiccOptions},
+                                                               {"entries", LtoObstacle::Entries},
+                                                               {"fdevice-sanitize", LtoObstacle::Sanitizer},
+                                                               {"sanitize", LtoObstacle::Sanitizer},
+                                                               {"Ofast-compile", LtoObstacle::FastCompile}});
+
+}  // namespace
+
+LtoObstacle obstacle_of_option(std::string_view name) {
+  const auto* const found = std::ranges::find(kBarringOptions, name, &BarringOption::name);
+  return found == kBarringOptions.end() ? LtoObstacle::Other : found->obstacle;
+}
+
+std::string describe(LtoObstacle obstacle) {
+  if (obstacle == LtoObstacle::Setting || obstacle == LtoObstacle::SettingInFormat1) return "AUTORDC_LTO=off";
+  if (obstacle == LtoObstacle::PtxasOptions) return "ptxas options that a link cannot repeat";
+  const auto* const found = std::ranges::find(kBarringOptions, obstacle, &BarringOption::obstacle);
+  return found == kBarringOptions.end() ? "an option that bars LTO" : cat("--", found->name);
+}
+
+}  // namespace autordc

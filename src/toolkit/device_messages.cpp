@@ -1,0 +1,65 @@
+#include "autordc/toolkit/device_messages.hpp"
+
+#include <set>
+
+namespace autordc {
+namespace {
+
+// The names that follow any of `leads`, up to the closing quote, each once.
+Strings quoted_after(std::string_view errors, std::initializer_list<std::string_view> leads) {
+  Strings names;
+  std::set<std::string_view> seen;
+  for (const std::string_view lead : leads) {
+    for (size_t at = errors.find(lead); at != std::string_view::npos; at = errors.find(lead, at)) {
+      at += lead.size();
+      const std::string_view name = errors.substr(at, errors.find('\'', at) - at);
+      if (seen.insert(name).second) names.emplace_back(name);
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+// They are about what nvlink was told to leave out, that twins leave the register cap to ptxas, and that pieces of
+// different kinds are linked together.
+std::string without_notes_on_our_doing(std::string_view text) {
+  std::string kept;
+  std::set<std::string_view> warnings;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    const bool is_ours =
+        contains(line, "Info: no reference to") || contains(line, "Some objects do not have '-maxrregcount'") ||
+        contains(line, "so doing partial LTO") || contains(line, "-ewp compiled objects should only link with");
+    const bool is_repeated = has_nvlink_warning(line) && !warnings.insert(line).second;
+    if (!line.empty() && !is_ours && !is_repeated) kept += cat(line, '\n');
+  }
+  return kept;
+}
+
+bool has_nvlink_warning(std::string_view text) { return contains(text, "nvlink warning"); }
+
+bool has_undefined_reference(std::string_view errors) { return contains(errors, "Undefined reference to '"); }
+
+Strings missing_symbols(std::string_view errors) {
+  return quoted_after(errors,
+                      {"Undefined reference to '", "Unresolved extern function '", "Unresolved extern variable '"});
+}
+
+Strings duplicate_symbols(std::string_view errors) { return quoted_after(errors, {"Multiple definition of '"}); }
+
+// Such as "entry function 'k' with max regcount of 32 calls function 'f' with regcount of 78".
+std::vector<RegisterShortage> register_shortages(std::string_view errors) {
+  std::vector<RegisterShortage> shortages;
+  while (!errors.empty()) {
+    const std::string_view line = take_line(errors);
+    const Strings names = quoted_after(line, {"function '"});
+    constexpr std::string_view kCount = "regcount of ";
+    if (names.size() != 2 || line.find(kCount) == line.rfind(kCount)) continue;
+    const auto count_at = [&](size_t at) { return leading_number(line.substr(at + kCount.size())); };
+    shortages.push_back({names[0], count_at(line.find(kCount)), names[1], count_at(line.rfind(kCount))});
+  }
+  return shortages;
+}
+
+}  // namespace autordc

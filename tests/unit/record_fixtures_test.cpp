@@ -1,0 +1,112 @@
+// The objects of each format version must always decode to these fields.
+#include "autordc/binary/archive.hpp"
+#include "autordc/binary/bytes.hpp"
+#include "autordc/binary/elf.hpp"
+#include "autordc/binary/fatbin.hpp"
+#include "autordc/record/record.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/twin/replay.hpp"
+#include "helpers.hpp"
+
+namespace autordc::test {
+namespace {
+
+std::string fixture_file(uint32_t version, std::string_view name) {
+  return read_file(fixture(cat("record-v", version, '/', name)));
+}
+
+// Checks what the three have in common.
+Record fixture_record(uint32_t version, std::string_view object) {
+  const std::string_view section = elf::File(object).contents(kRecordSection);
+  CHECK(section.starts_with(cat("AUTORDC", '\0', bytes_of(version))));
+  const std::vector<Record> records = decode_records(section);
+  REQUIRE(records.size() == 1);
+  const Record& record = records[0];
+  CHECK(record.toolkit_version == trim(fixture_file(version, "toolkit-version.txt")));
+  CHECK(record.targets == std::vector<Target>{{"90", ""}, {"90", "90"}});
+  CHECK(record.whole_program_error.empty());
+  CHECK(!record.has_rdc_meaning);
+  CHECK(!record.calls_runtime_stubs);
+  CHECK(!record.uses_openmp);
+  CHECK(record.options.allows_lto());
+  CHECK(contains(record.module.id, replace_all(record.source, ".", "_")));
+  CHECK(record.module.pointers.empty());
+  CHECK(record.module.pointers.knows_classes);
+  return record;
+}
+
+Strings symbol_lines(const Module& module) {
+  const Strings kinds{"function", "kernel", "variable", "literal"};
+  const Strings linkages{"private", "weak", "strong", "imported"};
+  Strings lines;
+  for (const DeviceSymbol& symbol : module.symbols) {
+    lines.push_back(cat(symbol.name, ": ", linkages[static_cast<size_t>(symbol.linkage)], ' ',
+                        kinds[static_cast<size_t>(symbol.kind)], symbol.registered ? ", registered" : "",
+                        symbol.shared_state ? ", shared" : "", symbol.touches_pointers ? ", pointers" : "",
+                        symbol.in_constant_bank ? ", constant" : "", symbol.bytes > 0 ? ", sized" : ""));
+    for (const uint32_t use : symbol.uses) lines.back() += ", uses " + module.symbols[use].name;
+  }
+  sort_unique(lines);
+  return lines;
+}
+
+using Version1 = std::integral_constant<uint32_t, 1>;
+using Version2 = std::integral_constant<uint32_t, 2>;
+
+TEST_CASE_TEMPLATE("record fixtures: an importer", Version, Version1, Version2) {
+  constexpr uint32_t kVersion = Version::value;
+  const Record record = fixture_record(kVersion, fixture_file(kVersion, "importer.o"));
+  CHECK(record.source == "importer.cu");
+  CHECK(record.relocatable);
+  CHECK(record.options.floating_point.empty());
+  CHECK(record.options.ptxas.empty());
+  CHECK(symbol_lines(record.module) ==
+        Strings{"_Z10add_offsetf: imported function",
+                "_Z11call_kernelPf: strong kernel, registered, sized, uses _Z10add_offsetf"});
+  CHECK(!record.recipe);
+  CHECK(!record.twin);
+}
+
+TEST_CASE_TEMPLATE("record fixtures: a portable provider in an archive", Version, Version1, Version2) {
+  constexpr uint32_t kVersion = Version::value;
+  const std::string archive = fixture_file(kVersion, "libportable.a");
+  const Record record = fixture_record(kVersion, ar::read(archive).members.at(0).bytes);
+  CHECK(record.source == "portable.cu");
+  CHECK(!record.relocatable);
+  CHECK(symbol_lines(record.module) ==
+        Strings{"_Z10add_offsetf: strong function", "offset: strong variable, registered"});
+  CHECK(!record.recipe);
+  REQUIRE(record.twin);
+  CHECK(contains(record.twin->module.id, "portable_cu"));
+  CHECK(symbol_lines(record.twin->module) == Strings{"_Z10add_offsetf: strong function, sized, uses offset",
+                                                     "offset: strong variable, registered, constant, sized"});
+  std::vector<fatbin::Kind> kinds;
+  for (const fatbin::Image& image : fatbin::images(record.twin->checked_fatbin())) kinds.push_back(image.kind);
+  sort_unique(kinds);
+  CHECK(kinds == std::vector{fatbin::Kind::Ptx, fatbin::Kind::LtoIr});
+}
+
+TEST_CASE_TEMPLATE("record fixtures: a provider with a recipe", Version, Version1, Version2) {
+  constexpr uint32_t kVersion = Version::value;
+  const Record record = fixture_record(kVersion, fixture_file(kVersion, "recipe.o"));
+  CHECK(record.source == "recipe.cu");
+  CHECK(!record.relocatable);
+  CHECK(record.options.floating_point == Strings{"-fma=0"});
+  CHECK(record.options.ptxas == Strings{"--fmad", "false", "-maxrregcount=64"});
+  CHECK(symbol_lines(record.module) == Strings{"_Z10add_offsetf: strong function"});
+  CHECK(!record.twin);
+  REQUIRE(record.recipe);
+  const Recipe& recipe = *record.recipe;
+  CHECK(recipe.folder == "/tmp/autordc-fixture");
+  CHECK(recipe.output == "recipe.o");
+  CHECK(recipe.host_compiler == "gcc");
+  CHECK(has(recipe.preprocessor_options, "-DOFFSET=42"));
+  CHECK(recipe.nvcc_options == Strings{"--std=c++17", "--fmad=false"});
+  CHECK(recipe.environment == Strings{"CPATH=include"});
+  CHECK(recipe.code_digest.size() == kDigestLength);
+  CHECK(recipe.exact_digest.size() == kDigestLength);
+  CHECK(is_safe(recipe, record.source));
+}
+
+}  // namespace
+}  // namespace autordc::test

@@ -47,6 +47,7 @@ void Editor::rename_section(std::string_view name, std::string_view new_name) {
 void Editor::discard_section(std::string_view name) {
   for (size_t index = 0; index < file_.sections().size(); ++index) {
     if (file_.sections()[index].name != name) continue;
+    if (headers_[index].sh_type == SHT_SYMTAB) throw FormatError("the symbol table is named ", name);
     const bool is_loaded = (headers_[index].sh_flags & SHF_ALLOC) != 0;
     headers_[index].sh_name = add_string(file_.names_section(), is_loaded ? ".rodata.unused" : ".unused");
     if (!is_loaded) headers_[index].sh_flags |= SHF_EXCLUDE;

@@ -83,6 +83,12 @@ TEST_CASE("elf editor: the linker takes each kind of edit" * needs("g++")) {
   CHECK(!contains(read_file("app"), "excluded text"));
 }
 
+TEST_CASE("elf editor: the symbol table is never discarded") {
+  const std::string bytes = read_file(fixture("record-v1/recipe.o"));
+  elf::Editor editor(bytes);
+  CHECK_REFUSED(editor.discard_section(".symtab"), "the symbol table is named .symtab");
+}
+
 TEST_CASE("elf editor: an added section takes the count to 65280, which the file header cannot hold" * needs("as")) {
   const InScratch scratch;
   const size_t others = elf::File(object_with_sections(0)).sections().size();

@@ -14,7 +14,7 @@ HERE = Path(__file__).resolve().parent
 MAKE = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", f"NVCC={os.path.abspath(sys.argv[1])}"]
 
 
-def session_megabytes(session: int) -> float:
+def session_mebibytes(session: int) -> float:
     """Of all its processes together, with the pages that they share counted once."""
     kilobytes = 0
     for process in Path("/proc").glob("[0-9]*"):
@@ -29,13 +29,13 @@ def measure(targets: list[str], folder: Path) -> str:
     environment = os.environ | {"AUTORDC_CACHE_DIR": str(folder / "cache")}
     make = subprocess.Popen([*MAKE, *targets], cwd=folder, env=environment, start_new_session=True)
     while make.poll() is None:
-        peak = max(peak, session_megabytes(make.pid))
+        peak = max(peak, session_mebibytes(make.pid))
         time.sleep(0.05)
     if make.returncode:
         sys.exit("the build failed")
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return f"{time.monotonic() - start:7.1f} s wall {cpu:7.1f} s CPU {peak:6.0f} MB"
+    return f"{time.monotonic() - start:7.1f} s wall {cpu:7.1f} s CPU {peak:6.0f} MiB"
 
 
 for files in sys.argv[2:]:

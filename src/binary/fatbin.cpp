@@ -7,6 +7,7 @@ namespace autordc::fatbin {
 namespace {
 
 constexpr uint32_t kMagic = 0xBA55ED50;
+constexpr Kind kConcatenated{256};
 constexpr uint64_t kDebug = 2;
 constexpr uint64_t kLz4 = 0x2000;
 constexpr uint64_t kZstd = 0x8000;
@@ -34,18 +35,39 @@ std::string_view body(std::string_view fatbin) {
   return slice(fatbin, header.header_size, header.size);
 }
 
-std::string architecture(const ImageHeader& header) {
-  if ((header.flags & kOneArchitecture) != 0) return cat(header.architecture, 'a');
-  return cat(header.architecture, (header.flags & kOneFamily) != 0 ? "f" : "");
+std::string architecture(uint32_t number, uint64_t flags) {
+  if ((flags & kOneArchitecture) != 0) return cat(number, 'a');
+  return cat(number, (flags & kOneFamily) != 0 ? "f" : "");
 }
 
 std::string_view options_in(std::string_view entry, const ImageHeader& header) {
   struct Place {
     uint32_t offset, size;
   };
-  if (header.kind == Kind::Cubin || header.options_offset == 0) return {};
+  if (header.kind == Kind::Cubin || header.kind == kConcatenated || header.options_offset == 0) return {};
   const auto place = load<Place>(entry, header.options_offset);
   return slice(entry, place.offset, place.size);
+}
+
+// With -concat, one entry holds several images, which are compressed as one. Its options list them.
+void add_concatenated(const Image& all, const ImageHeader& header, std::vector<Image>& found) {
+  struct Part {
+    Kind kind;
+    uint16_t version;
+    uint32_t offset;
+    uint64_t size;
+    uint32_t packed_size, options_offset, code_version, architecture, name_offset, name_size;
+    uint64_t flags, reserved, unpacked_size;
+  };
+  const auto count = load<uint32_t>(all.entry, header.options_offset);
+  for (size_t index = 0; index < count; ++index) {
+    const auto part = load<Part>(all.entry, header.options_offset + 2 * sizeof count + index * sizeof(Part));
+    Image& image = found.emplace_back(all);
+    image.kind = part.kind;
+    image.architecture = architecture(part.architecture, part.flags);
+    image.flags |= part.flags & kDebug;
+    image.part = {part.offset, part.size};
+  }
 }
 
 }  // namespace
@@ -57,6 +79,7 @@ std::string Image::contents() const {
   } else {
     bytes = (flags & kLz4) != 0 ? lz4_decompress(stored, unpacked_size) : std::string(stored);
   }
+  if (part) bytes = std::string(slice(bytes, part->first, part->second));
   if (kind == Kind::Ptx) bytes.resize(std::min(bytes.size(), bytes.find('\0')));
   return bytes;
 }
@@ -82,8 +105,9 @@ std::vector<Image> images(std::string_view fatbin) {
     const std::string_view padded = slice(rest, header.header_size, header.size);
     const bool is_packed = (header.flags & (kLz4 | kZstd)) != 0;
     const std::string_view entry = rest.substr(0, header.header_size + padded.size());
-    found.push_back({header.kind, architecture(header), header.flags, header.unpacked_size,
-                     is_packed ? slice(padded, 0, header.packed_size) : padded, options_in(entry, header), entry});
+    const Image image{header.kind, architecture(header.architecture, header.flags), header.flags, header.unpacked_size,
+                     is_packed ? slice(padded, 0, header.packed_size) : padded, options_in(entry, header), entry};
+    header.kind == kConcatenated ? add_concatenated(image, header, found) : found.push_back(image);
     rest.remove_prefix(entry.size());
   }
   return found;

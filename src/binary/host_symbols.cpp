@@ -68,6 +68,11 @@ std::vector<HostSymbol> read_bitcode_symbols(std::string_view bytes) {
 
 bool is_llvm_bitcode(std::string_view bytes) { return bytes.starts_with("BC\xC0\xDE"); }
 
+bool is_slim_lto_object(std::string_view bytes) {
+  const std::vector<elf::Symbol> symbols = elf::File(bytes).symbols(elf::Scope::Global);
+  return std::ranges::any_of(symbols, [](const elf::Symbol& symbol) { return symbol.name == "__gnu_lto_slim"; });
+}
+
 std::vector<HostSymbol> read_host_symbols(std::string_view bytes) {
   if (is_llvm_bitcode(bytes)) return read_bitcode_symbols(bytes);
   const elf::File file(bytes);

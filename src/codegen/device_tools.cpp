@@ -3,6 +3,7 @@
 #include "autordc/support/lifetime.hpp"
 #include "autordc/support/process.hpp"
 #include "autordc/toolkit/device_messages.hpp"
+#include "autordc/toolkit/launcher.hpp"
 #include "autordc/toolkit/toolkit.hpp"
 
 namespace autordc::codegen {
@@ -89,7 +90,8 @@ std::string DeviceTools::optimise(const LtoRun& run) {
 
 std::string DeviceTools::assemble(std::string_view ptx, const std::string& architecture, const Strings& options) {
   const std::string output = new_name(".cubin", subject_);
-  Strings words{toolkit().ptxas, "-arch=sm_" + architecture, "-m64"};
+  Strings words = launcher();
+  append(words, {toolkit().ptxas, "-arch=sm_" + architecture, "-m64"});
   append(words, options);
   append(words, {add_file(ptx, ".ptx", subject_), "-o", output});
   run_tool(words);

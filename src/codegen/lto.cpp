@@ -4,6 +4,8 @@
 #include <unordered_set>
 
 #include "autordc/codegen/name_patterns.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/support/log.hpp"
 #include "autordc/toolkit/toolkit.hpp"
 #include "autordc/toolkit/transcript.hpp"
 
@@ -89,6 +91,18 @@ void check_survivors(const ModuleJob& job, const plan::Piece& piece, const Sourc
   }
 }
 
+void check_same_interface(const ptx::Program& draft, const ptx::Program& finished) {
+  std::unordered_map<std::string_view, const ptx::Definition*> kept;
+  for (const ptx::Definition& definition : finished.definitions) kept[definition.name] = &definition;
+  for (const ptx::Definition& own : draft.definitions) {
+    if (own.is_extern() || own.linkage == ptx::Linkage::Private) continue;
+    const auto found = kept.find(own.name);
+    const bool may_go = own.kind == ptx::Kind::Function && own.linkage == ptx::Linkage::Weak;
+    if (found == kept.end() ? !may_go : found->second->linkage != own.linkage)
+      throw Error("LTO dropped or changed ", demangle(own.name));
+  }
+}
+
 }  // namespace
 
 ptx::Program optimise(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, DeviceTools& tools) {
@@ -106,6 +120,25 @@ ptx::Program own_ptx(const Member& member, const std::string& architecture) {
   const std::optional<fatbin::Image> image = member.image(fatbin::Kind::Ptx, architecture);
   if (!image) throw Error(member.name, " has no PTX for compute_", architecture);
   return ptx::read(image->contents());
+}
+
+ptx::Program finished_ptx(const Member& member, const std::string& architecture) {
+  ptx::Program draft = own_ptx(member, architecture);
+  if (!member.options.has_draft_ptx || toolkit().libnvvm.empty()) return draft;
+  try {
+    ptx::Program finished = ptx::read(cache().remember(digest_of("finished", toolkit().identity, member.digest, architecture), [&] {
+      log(member.name, ": finishing its PTX for compute_", architecture);
+      const LinkRequest none;
+      DeviceTools tools(none, member.name);
+      return tools.optimise({architecture, {ir_file(member, architecture, true, tools)}, nvvm_options(member.options), true});
+    }));
+    check_same_interface(draft, finished);
+    finished.target = draft.target;
+    return finished;
+  } catch (const Error& error) {
+    log(member.name, ": its draft PTX stays: ", error.what());
+    return draft;
+  }
 }
 
 void check_for_unplanned_state(const ModuleJob& job, const plan::Piece& piece, const ptx::Program& program) {

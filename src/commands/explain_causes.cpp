@@ -58,7 +58,24 @@ class CauseFinder {
           cat("it has the inline device variable ", demangle(symbol.name)),
           "make the variable `static` instead, and pass its address to any file that must share it");
     }
+    if (!unit_.rdc_macro_cause.empty()) {
+      add("rdc-macro", symbol_named(unit_.rdc_macro_cause), {},
+          cat("it gets __CUDACC_RDC__, without which it and the other files disagree on ", demangle(unit_.rdc_macro_cause)),
+          "make the code that tests that macro the same with and without it");
+    }
+    if (causes_.empty() && unit_.is_replaced) {
+      add("host-lto", {}, {}, "other files need its kernels, and its object holds only the host compiler's IR",
+          "compile it with -Xcompiler -ffat-lto-objects");
+    }
     if (causes_.empty()) add_refusal();
+    if (!unit_.record->hides_rdc_macro && unit_.rdc_macro_cause.empty()) add_macro_from_compile();
+  }
+
+  // A record of format 1 has no digest, and its importers all have the macro.
+  void add_macro_from_compile() {
+    if (unit_.record->has_rdc_meaning || unit_.record->host_symbols_digest.empty()) return;
+    add("rdc-macro", {}, {}, "it gets __CUDACC_RDC__, as it does not compile without that",
+        "remove what depends on that macro");
   }
 
   void add_refusal() {
@@ -121,6 +138,10 @@ class CauseFinder {
       return add("device-runtime", {}, {},
                  "it calls the CUDA runtime from the device, which only returns errors in whole-program code",
                  "make those calls from the host");
+    }
+    if (plan_.promoted_for[index_] == plan::kForDirectCalls) {
+      return add("direct-calls", {}, {}, "the link makes its calls through pointers direct",
+                 "compile it without AUTORDC_DIRECT_CALLS, and without -rdc under AUTORDC_EXPLICIT_RDC=optimize");
     }
     const Symbol symbol = symbol_named(plan_.promoted_for[index_]);
     const auto is_about_it = [&symbol](const Cause& cause) {

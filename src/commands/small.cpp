@@ -1,8 +1,10 @@
 #include "autordc/commands/commands.hpp"
 #include "autordc/support/cache.hpp"
+#include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/support/settings.hpp"
+#include "autordc/toolkit/real_nvcc.hpp"
 
 namespace autordc::commands {
 namespace {
@@ -19,6 +21,7 @@ constexpr std::string_view kHelp = R"(autordc stands in for nvcc, and adds -rdc 
                                device-link a static library in place
   autordc doctor               check the toolkit, compiler, LTO, hook and cache
   autordc cache [trim|clear]   show, trim or clear the cache
+  autordc fingerprint          print all that shapes an object, for ccache
   autordc help, version        (--help and --version are nvcc's)
 
 Settings, as AUTORDC_NAME=VALUE or --autordc-name=VALUE:
@@ -26,6 +29,9 @@ Settings, as AUTORDC_NAME=VALUE or --autordc-name=VALUE:
   LTO=auto|on|off              link-time optimisation of joined files
   PORTABLE=1                   objects link without their source
   EXPLICIT_RDC=keep|optimize   obey -rdc=true, or treat it as "decide for me"
+  DIRECT_CALLS=1               speed up virtual calls in self-contained files
+  COMPILE=steps|whole          run nvcc's steps side by side, or nvcc itself
+  LAUNCHER=sccache             a program to put in front of each step
   CACHE_DIR=PATH  CACHE_SIZE=2G  LOG=FILE  DISABLE=1
 )";
 
@@ -41,6 +47,16 @@ int help(const Strings& /*arguments*/) {
 int show_version(const Strings& /*arguments*/) {
   print(cat("autordc ", version(), '\n'));
   return 0;
+}
+
+// Paths are left out, so that machines can share a cache.
+int fingerprint(const Strings& arguments) {
+  if (!arguments.empty()) throw Error("fingerprint takes no arguments");
+  const Settings& chosen = settings();
+  print(cat("autordc ", version(), "\nlto ", static_cast<int>(chosen.lto), ", portable ", chosen.portable, ", explicit-rdc ",
+            chosen.optimize_explicit_rdc, ", direct-calls ", chosen.direct_calls, ", disable ", chosen.disabled,
+            "\nprepended ", environment("NVCC_PREPEND_FLAGS"), "\nappended ", environment("NVCC_APPEND_FLAGS"), '\n'));
+  return relay(run({.words = {real_nvcc(), "--version"}}));
 }
 
 int link_flags(const Strings& arguments) {

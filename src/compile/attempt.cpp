@@ -1,8 +1,8 @@
 #include "autordc/compile/attempt.hpp"
 
-#include <unistd.h>
-
-#include "autordc/support/lifetime.hpp"
+#include "autordc/options/words.hpp"
+#include "autordc/support/error.hpp"
+#include "autordc/toolkit/dependency_file.hpp"
 #include "autordc/toolkit/real_nvcc.hpp"
 
 namespace autordc {
@@ -10,56 +10,137 @@ namespace {
 
 // With these the host compiler names other files after the object, so it must see the object's true name.
 bool names_files_after_output(const NvccCommand& command) {
-  return std::ranges::any_of(command.arguments(), [](const Argument& argument) {
-    if (argument.is_input || !(argument.option == nullptr || argument.is("compiler-options"))) return false;
-    return std::ranges::any_of(
-        Strings{"coverage", "-fprofile", "-gsplit-dwarf", "-fstack-usage", "-save-temps", "-fdump", "-ftime-trace",
-                "-fcallgraph-info", "-fsave-optimization-record", "-MD", "-MMD", "@"},
-        [&argument](const std::string& part) { return contains(argument.value, part); });
-  });
+  return has_host_option(command, {"coverage", "-fprofile", "-gsplit-dwarf", "-fstack-usage", "-save-temps", "-fdump",
+                                   "-ftime-trace", "-fcallgraph-info", "-fsave-optimization-record", "-MD", "-MMD", "@"});
 }
 
 // An output that cannot be written is nvcc's to report.
 bool can_draft_elsewhere(const NvccCommand& command, const fs::path& output) {
-  const bool is_writable = fs::is_other(output) || access(fs::absolute(output).parent_path().c_str(), W_OK) == 0;
-  return is_writable && !fs::is_directory(output) && !(names_files_after_output(command) && !fs::is_other(output));
+  return can_be_written(output) && (fs::is_other(output) || !names_files_after_output(command));
 }
 
-Outcome run_keeping(NvccCommand command, const fs::path& object, const fs::path& scratch) {
-  if (!command.has("keep") && !command.has("save-temps"))
-    command.remove({"keep-dir"}).add({"-keep", "-keep-dir", scratch});
-  if (!command.has("verbose")) command.add({"-v"});
-  Command invocation = command.remove({"output-file"}).add({"-o", object}).invocation(real_nvcc());
-  invocation.environment["TMPDIR"] = scratch;
-  invocation.errors_are_shown = true;
-  return run(invocation);
-}
+// The shell says 126 and 127 of a program that it cannot start. ptxas ends with 255 for any error.
+bool is_abnormal(const Outcome& outcome) { return outcome.signal != 0 || (outcome.status >= 126 && outcome.status < 255); }
 
 }  // namespace
 
-Attempt::Attempt(NvccCommand command, fs::path output)
-    : output_(std::move(output)), object_(output_), is_verbose_(command.has("verbose")), transcript_("") {
-  const fs::path scratch = new_scratch_folder();
-  std::optional<UnfinishedFile> in_place;
-  if (can_draft_elsewhere(command, output_)) {
-    object_ = scratch / "object.out";
-  } else if (!fs::is_directory(output_)) {
-    in_place.emplace(output_);
-  }
-  outcome_ = run_keeping(std::move(command), object_, scratch);
-  transcript_ = Transcript(outcome_.errors);
-  if (in_place && outcome_.succeeded()) in_place->keep();
+Attempt::Attempt(NvccCommand command, fs::path output, Workshop& workshop, Environment environment)
+    : command_(std::move(command)),
+      output_(std::move(output)),
+      product_(output_),
+      workshop_(workshop),
+      environment_(std::move(environment)),
+      scratch_(new_scratch_folder()) {
+  if (command_.has("compile") && can_draft_elsewhere(command_, output_)) product_ = scratch_ / "object.out";
+  if (!keeps_files(command_)) command_.remove({"keep-dir"});
+  if (!names_its_files(command_)) command_.add({"-keep", "-keep-dir", scratch_});
+
+  // -objtemp names the intermediate files after the object.
+  command_.remove({"output-file"}).add({"-o", command_.has("objdir-as-tempdir") ? output_ : product_});
+  if (!workshop_.runs_nvcc_whole() || !keeps_files(command_)) list_steps();
 }
 
-int Attempt::deliver(const std::optional<Record>& record) const {
-  Outcome shown = outcome_;
-  if (!is_verbose_) shown.errors = transcript_.messages();
-  if (!shown.succeeded()) return relay(shown);
-  if (record) shown.errors = without_mended_warnings(shown.errors);
-  relay(shown);
-  if (!is_file(object_)) return 0;
-  const MappedFile object(object_);
-  write_file_atomically(output_, record ? with_record(object.bytes(), *record) : std::string(object.bytes()));
+Command Attempt::invocation(NvccCommand command) const {
+  Command invocation = private_invocation(std::move(command));
+  invocation.environment.insert(environment_.begin(), environment_.end());
+  invocation.environment["TMPDIR"] = scratch_;
+  invocation.errors_are_shown = true;
+  return invocation;
+}
+
+void Attempt::list_steps() {
+  const Outcome listing = run(invocation(NvccCommand(command_).remove({"threads"}).add({"-dryrun"})));
+  transcript_ = Transcript(listing.errors);
+  for (const std::string& shell : transcript_.shell_commands()) {
+    if (shell.starts_with("rm ")) workshop_.remove_at_the_end(shell.substr(3));
+  }
+  if (!listing.succeeded()) workshop_.run_nvcc_whole("it has something to say of the command");
+  if (workshop_.runs_nvcc_whole()) return;
+
+  try {
+    StepGraph graph = read_steps(transcript_);
+    graph.environment.insert(environment_.begin(), environment_.end());
+    const bool is_ours_alone = command_.value("keep-dir") == scratch_;
+    steps_.emplace(std::move(graph),
+                   StepOptions{product_ != output_ ? std::optional(product_) : std::nullopt, is_ours_alone,
+                               transcript_.takes_random_seed() ? workshop_.seed() : ""},
+                   workshop_.scheduler());
+  } catch (const FormatError& error) {
+    workshop_.run_nvcc_whole(error.what());
+  }
+}
+
+void Attempt::run_whole() {
+  steps_.reset();
+  NvccCommand command = command_;
+  if (!keeps_files(command)) command.add({"-keep"});
+  if (!command.has("verbose")) command.add({"-v"});
+  product_ = *command.value("output-file");
+  if (product_ == output_ && !in_place_ && !fs::is_directory(output_)) in_place_.emplace(output_);
+  whole_ = run(invocation(std::move(command)));
+  transcript_ = Transcript(whole_->errors);
+}
+
+void Attempt::borrow_texts(const Attempt& other, bool device_texts) {
+  if (steps_ && other.steps_) steps_->borrow_texts(*other.steps_, device_texts);
+}
+
+void Attempt::allow(Stage stage) {
+  if (!steps_) return;
+  if (stage == Stage::Product && product_ == output_ && !in_place_ && !fs::is_directory(output_))
+    in_place_.emplace(output_);
+  steps_->allow(stage);
+}
+
+// nvcc has its own words for a tool that dies. And if memory ran out, one step at a time may succeed.
+bool Attempt::reach(Stage stage) {
+  allow(stage);
+  if (steps_ && steps_->reach(stage)) return true;
+  if (steps_ && !is_abnormal(steps_->outcome())) return false;
+  if (steps_) workshop_.run_nvcc_whole("one of its steps died");
+  if (!whole_) run_whole();
+  return whole_->succeeded();
+}
+
+bool Attempt::redo_host_compile(const std::string& option) {
+  command_.add({"-Xcompiler", option});
+  if (steps_) steps_->redo_host_compile(option);
+  whole_.reset();
+  return reach(Stage::Product);
+}
+
+bool Attempt::was_preprocessed() const {
+  if (steps_) return steps_->has_passed(StepKind::DevicePreprocess) && steps_->has_passed(StepKind::HostPreprocess);
+  return whole_ && !transcript_.shell_commands().empty() &&
+         !has(split_shell_command(transcript_.shell_commands().back()), "-E");
+}
+
+Outcome Attempt::outcome() const {
+  Outcome outcome = steps_ ? steps_->outcome() : whole_.value_or(Outcome());
+  outcome.errors = transcript_.messages() + (steps_ ? outcome.errors : "");
+  return outcome;
+}
+
+void Attempt::write_dependency_file() const {
+  std::vector<fs::path> texts;
+  for (const Step& step : steps_->graph().steps) {
+    if (step.kind <= StepKind::HostPreprocess) texts.emplace_back(step.output);
+    if (step.kind == StepKind::Dependencies && was_preprocessed())
+      write_file_atomically(step.output, dependency_file(command_, texts));
+  }
+}
+
+int Attempt::deliver(const std::optional<std::string>& object) {
+  const bool succeeded = reach(Stage::Product);
+  if (steps_) write_dependency_file();
+
+  Outcome shown = command_.has("verbose") ? *whole_ : outcome();
+  if (object) shown.errors = without_mended_warnings(shown.errors);
+  const int status = relay(shown);
+  if (!succeeded || !is_file(product_)) return status;
+
+  write_file_atomically(output_, object ? *object : read_file(product_));
+  if (in_place_) in_place_->keep();
   return 0;
 }
 

@@ -1,45 +1,21 @@
 #include "autordc/compile/compile.hpp"
 
-#include "autordc/compile/attempt.hpp"
+#include "autordc/compile/forecast.hpp"
+#include "autordc/compile/relocatable_attempt.hpp"
+#include "autordc/compile/whole_program_object.hpp"
 #include "autordc/record/evidence.hpp"
-#include "autordc/support/cache.hpp"
-#include "autordc/support/hash.hpp"
-#include "autordc/support/lifetime.hpp"
+#include "autordc/record/signs.hpp"
+#include "autordc/support/error.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/support/settings.hpp"
-#include "autordc/toolkit/real_nvcc.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
-#include "autordc/twin/recipe.hpp"
-#include "autordc/twin/twin.hpp"
 
 namespace autordc {
 namespace {
 
 bool names_lto_target(const Argument& argument) {
   return argument.has_role(Role::Target) && contains(argument.value, "lto_");
-}
-
-// Whether another file could need this one's twin. Kernel templates are left out: most files have Thrust's.
-bool may_be_needed(const Record& record) {
-  return record.calls_runtime_stubs || !record.module.pointers.empty() ||
-         std::ranges::any_of(record.module.symbols, [](const DeviceSymbol& symbol) {
-           return symbol.kind == SymbolKind::Kernel ? symbol.linkage == Linkage::Strong
-                                                    : symbol.linkage != Linkage::Private;
-         });
-}
-
-// With no sm_ target, ptxas has not judged the PTX. Only it knows which extern functions the driver supplies.
-bool ptx_needs_other_files(const Transcript& transcript, const std::vector<Target>& targets) {
-  return std::ranges::any_of(transcript.device_passes(), [&](const DevicePass& pass) {
-    const auto is_assembled = [&pass](const Target& target) {
-      return !target.is_ptx() && target.virtual_architecture == pass.architecture;
-    };
-    return std::ranges::none_of(targets, is_assembled) &&
-           !run({.words = {transcript.tool("ptxas"), "-O0", "-arch=sm_" + pass.architecture, pass.ptx, "-o",
-                           new_scratch_folder() / "check"}})
-                .succeeded();
-  });
 }
 
 // A crash, a lack of memory or a full disk must not turn a file relocatable.
@@ -68,158 +44,94 @@ bool is_ptxas_own_refusal(std::string_view errors, const Module& relocatable) {
 class Compilation {
  public:
   Compilation(NvccCommand command, fs::path output, bool has_rdc_meaning)
-      : command_(std::move(command)),
-        source_(command_.inputs()[0]),
-        output_(std::move(output)),
-        has_rdc_meaning_(has_rdc_meaning) {}
+      : job_(std::move(command), std::move(output), has_rdc_meaning),
+        first_macro_(has_rdc_meaning ? RdcMacro::Defined : RdcMacro::Hidden) {}
 
   int run() {
-    try {
-      if (const std::optional<int> status = skip_known_failure()) return *status;
-      const Attempt whole(command_, output_);
-      if (!whole.outcome().succeeded()) {
-        const bool is_final = whole.outcome().signal != 0 || is_beyond_rdc(whole.transcript().messages());
-        return is_final ? whole.deliver({}) : compile_relocatable(whole);
-      }
-      if (!is_file(whole.object())) return whole.deliver({});  // As with -Xcompiler -fsyntax-only.
-      const std::optional<Record> record = judge(whole);
-      return record ? whole.deliver(record) : compile_relocatable(whole);
-    } catch (const FormatError& error) {
-      say(Severity::Warning, cat("compiling ", source_, " with plain -rdc=true, which may be slower\n",
-                                 "autordc cannot read this toolkit's intermediate files: ", error.what()));
-      return Attempt(NvccCommand(command_).add({"-rdc=true"}), output_).deliver({});
-    }
+    Attempt& whole = job_.whole;
+    const Forecast expected = whole.is_stepwise() && whole.reach(Stage::Text) ? read_forecast() : Forecast::SelfContained;
+    if (expected == Forecast::Importer && is_surely_importer()) return compile_relocatable();
+
+    // In doubt, the host's side waits for the verdict.
+    const bool is_refused = expected != Forecast::SelfContained && (!whole.reach(Stage::Ptx) || needs_other_files(whole));
+    if (const std::optional<int> status = is_refused ? std::nullopt : deliver_whole_program_object(job_)) return *status;
+
+    const Outcome refusal = whole.outcome();
+    const bool is_final = refusal.signal != 0 || is_beyond_rdc(refusal.errors) || !whole.was_listed();
+    return is_final ? whole.deliver() : compile_relocatable();
   }
 
  private:
-  [[nodiscard]] Record start_record(const Transcript& transcript) const {
-    Record record;
-    record.source = is_scratch_path(source_) ? "<stdin>" : source_;
-    record.toolkit_version = transcript.toolkit_version();
-    record.has_rdc_meaning = has_rdc_meaning_;
-    record.uses_openmp = has(transcript.device_passes()[0].preprocessor_words, "-fopenmp");
-    record.targets = transcript.targets();
-    record.options = code_options(command_, transcript);
-    return record;
+  [[nodiscard]] Forecast read_forecast() const {
+    ToolkitHeaders headers(job_.whole.transcript());
+    return forecast(MappedFile(device_texts(job_.whole.transcript()).back()).bytes(),
+                    [&headers](std::string_view file) { return headers.contains(file); });
   }
 
-  // The record of a whole-program object, or nothing if the object would be wrong.
-  [[nodiscard]] std::optional<Record> judge(const Attempt& whole) const {
-    const Transcript& transcript = whole.transcript();
-    Record record = start_record(transcript);
-    WholeProgramEvidence evidence = whole_program_evidence(transcript, MappedFile(whole.object()).bytes());
-    if (evidence.has_extern_functions && ptx_needs_other_files(transcript, record.targets)) return std::nullopt;
-    record.module = std::move(evidence.module);
-    record.calls_runtime_stubs = evidence.calls_runtime_stubs;
-    const SourceDigests digests = digest_sources(transcript);
-    if (has_rdc_meaning_ && !add_rdc_meaning(record, digests)) return std::nullopt;
-    if (!settings().portable) record.recipe = make_recipe(command_, transcript, digests, output_);
-    if (!record.recipe && (settings().portable || may_be_needed(record))) embed_twin(record);
-    log(source_, ": whole-program", record.twin ? ", with its twin inside" : "");
-    return record;
-  }
-
-  // Only a relocatable compile shows the variables that rdc merges. False if the code itself depends on rdc.
-  bool add_rdc_meaning(Record& record, const SourceDigests& digests) const {
-    try {
-      const CompiledTwin relocatable = compile_twin(command_, record, RdcMacro::Defined);
-      for (const DeviceSymbol& symbol : relocatable.twin.module.symbols) {
-        if (!symbol.shared_state) continue;
-        const auto known = std::ranges::find(record.module.symbols, symbol.name, &DeviceSymbol::name);
-        DeviceSymbol& own = known != record.module.symbols.end() ? *known : record.module.symbols.emplace_back();
-        own = {symbol.name, SymbolKind::Variable, Linkage::Weak, own.registered, true};
-      }
-      return relocatable.digests.own_code == digests.own_code;
-    } catch (const Error&) {
+  // Two attempts cannot both have the files that the user has named.
+  bool is_surely_importer() {
+    if (names_its_files(job_.command)) return false;
+    Attempt& attempt = relocatable_.emplace(job_, first_macro_).attempt();
+    if (first_macro_ == RdcMacro::Hidden) attempt.borrow_texts(job_.whole, true);
+    if (!attempt.reach(Stage::Ptx) || (first_macro_ == RdcMacro::Hidden && read_signs(attempt.transcript()).has_runtime_stubs)) {
+      relocatable_.reset();
       return false;
     }
+    return std::ranges::any_of(attempt.transcript().device_passes(),
+                               [](const DevicePass& pass) { return surely_calls_out(MappedFile(pass.ptx).bytes()); });
   }
 
-  // nvcc has built the object, so a twin that fails matters only if a link asks for it.
-  void embed_twin(Record& record) const {
-    try {
-      record.twin = compile_twin(command_, record, RdcMacro::Hidden).twin;
-    } catch (const Error& error) {
-      if (settings().portable) throw Error("cannot make ", source_, " portable\n", error.what());
-      log(source_, ": no twin: ", error.what());
-    }
+  // Whole-program text has stubs in place of the device runtime, and is otherwise the same.
+  void start_relocatable() {
+    Attempt& attempt = relocatable_.emplace(job_, first_macro_).attempt();
+    if (first_macro_ == RdcMacro::Defined) return;
+    attempt.borrow_texts(job_.whole, job_.whole.has_ptx() && !read_signs(job_.whole.transcript()).has_runtime_stubs);
   }
 
-  struct Relocatable {
-    Attempt attempt;
-    std::optional<Record> record;
-  };
-
-  [[nodiscard]] Relocatable try_relocatable() const {
-    const Outcome steps = autordc::run(NvccCommand(command_).add({"-dryrun"}).invocation(real_nvcc()));
-    if (!steps.succeeded()) return {Attempt(command_, output_), std::nullopt};
-    Record record = start_record(Transcript(steps.errors));
-    NvccCommand command = command_;
-    command.remove_if([](const Argument& argument) { return argument.has_role(Role::Target); });
-    const auto asks_for_host_lto = [](const Argument& argument) { return contains(argument.value, "-flto"); };
-    // The link renames symbols in a copy of the object, which it cannot do in the host compiler's IR.
-    if (std::ranges::any_of(command.arguments(), asks_for_host_lto)) command.add({"-Xcompiler", "-fno-lto"});
-    // For want of a real architecture, CUDA 13.0's ptxas calls any cap too big. It warns again at the link.
-    const auto is_cap = [](const std::string& option) { return contains(option, "maxrregcount"); };
-    if (record.options.is_assembled_at_link() && std::ranges::any_of(record.options.ptxas, is_cap))
-      command.add({"-Xptxas", "-w"});
-    Attempt attempt(command.add(relocatable_targets(record)).add({"-rdc=true"}), output_);
-    if (!attempt.outcome().succeeded()) return {std::move(attempt), std::nullopt};
-    record.relocatable = true;
-    record.module = relocatable_module(attempt.transcript());
-    return {std::move(attempt), std::move(record)};
-  }
-
+  // The user did not ask for rdc, so the file sees __CUDACC_RDC__ only if it does not compile without.
   // If rdc fails too, its errors are the ones to show: none of them is one that rdc would have cured.
-  [[nodiscard]] int compile_relocatable(const Attempt& whole) const {
-    const std::string& whole_program_errors = whole.transcript().messages();
-    Relocatable result = try_relocatable();
-    if (result.record && is_ptxas_own_refusal(whole_program_errors, result.record->module)) {
-      std::error_code ignored;
-      if (result.attempt.object() == output_ && is_file(output_)) fs::remove(output_, ignored);
-      return whole.deliver({});
-    }
-    if (result.record) {
-      log(source_, ": relocatable, as whole-program mode cannot build it");
-      remember_failure(result.record->module, whole_program_errors);
-      // An importer may skip the failing attempt next time, and its object must come out the same.
-      if (imports_of_kernels(result.record->module).empty())
-        result.record->whole_program_error = first_source_error(whole_program_errors);
-    }
-    return result.attempt.deliver(result.record);
+  int compile_relocatable() {
+    if (!relocatable_) start_relocatable();
+    Attempt& first = relocatable_->attempt();
+    if (first.reach(Stage::Product)) return deliver(*relocatable_);
+    if (first_macro_ == RdcMacro::Defined || is_beyond_rdc(first.outcome().errors)) return first.deliver();
+
+    const std::string first_code = code_digest(first);
+    RelocatableAttempt with_macro(job_, RdcMacro::Defined);
+    Attempt& second = with_macro.attempt();
+    const bool is_same = second.is_stepwise() && second.reach(Stage::Text) && code_digest(second) == first_code;
+    if (!is_same && second.reach(Stage::Product)) return deliver(with_macro);
+    return second.was_preprocessed() && !first.was_preprocessed() ? second.deliver() : first.deliver();
   }
 
-  [[nodiscard]] std::string failure_key() const {
-    Hasher key;
-    key.add("failure").add(real_nvcc().native()).add(fs::current_path().native());
-    for (const Argument& argument : command_.arguments()) key.add(argument.spelling);
-    return key.digest();
+  static std::string code_digest(const Attempt& attempt) {
+    if (!attempt.is_stepwise() || !attempt.was_preprocessed()) return {};
+    std::vector<fs::path> texts = device_texts(attempt.transcript());
+    texts.push_back(attempt.transcript().preprocessed_host_text());
+    return digest_sources(attempt.transcript(), texts).code;
   }
 
-  // Notes a function that whole-program mode lacked. While a kernel still calls it, that mode is sure to fail again.
-  void remember_failure(const Module& module, std::string_view errors) const {
-    for (const std::string& name : imports_of_kernels(module)) {
-      const bool is_cause = contains(errors, cat("function '", name, '\'')) || is_device_launch(name);
-      if (is_cause) return cache().store(failure_key(), name);
-    }
+  int deliver(RelocatableAttempt& relocatable) {
+    Attempt& attempt = relocatable.attempt();
+    if (!is_file(attempt.product())) return attempt.deliver();
+    Record record = relocatable.finish_record();
+    const std::string refusal = job_.whole.outcome().errors;
+    if (is_ptxas_own_refusal(refusal, record.module)) return job_.whole.deliver();
+
+    log(job_.source, ": relocatable, as whole-program mode cannot build it",
+        record.hides_rdc_macro ? "" : ", and with __CUDACC_RDC__");
+    // An importer may have been spared the failing attempt, and its object must come out the same.
+    if (imports_of_kernels(record.module).empty()) record.whole_program_error = first_source_error(refusal);
+
+    const bool may_need_macro = record.hides_rdc_macro && may_test_rdc_macro(attempt.transcript());
+    const std::string with_macro = may_need_macro ? compile_with_rdc_macro(job_, attempt) : "";
+    record.may_need_rdc_macro = !with_macro.empty();
+    return attempt.deliver(with_record(MappedFile(attempt.product()).bytes(), record, with_macro));
   }
 
-  [[nodiscard]] std::optional<int> skip_known_failure() const {
-    const std::optional<std::string> missing = cache().find(failure_key());
-    if (!missing || missing->empty()) return std::nullopt;
-    const Relocatable result = try_relocatable();
-    if (result.record && has(imports_of_kernels(result.record->module), *missing)) {
-      log(source_, ": relocatable, as it still needs ", demangle(*missing));
-      return result.attempt.deliver(result.record);
-    }
-    if (result.record) cache().store(failure_key(), "");
-    return std::nullopt;
-  }
-
-  NvccCommand command_;
-  std::string source_;
-  fs::path output_;
-  bool has_rdc_meaning_;
+  SourceJob job_;
+  RdcMacro first_macro_;
+  std::optional<RelocatableAttempt> relocatable_;
 };
 
 }  // namespace
@@ -239,7 +151,15 @@ NvccCommand without_rdc_options(NvccCommand command) {
 }
 
 int compile_cuda(const NvccCommand& command, const fs::path& output, bool has_rdc_meaning) {
-  return Compilation(command, output, has_rdc_meaning).run();
+  try {
+    return Compilation(command, output, has_rdc_meaning).run();
+  } catch (const FormatError& error) {
+    say(Severity::Warning, cat("compiling ", command.inputs()[0], " with plain -rdc=true, which may be slower\n",
+                               "autordc cannot read this toolkit's intermediate files: ", error.what()));
+    Workshop workshop(command, output);
+    workshop.run_nvcc_whole(error.what());
+    return Attempt(NvccCommand(command).add({"-rdc=true"}), output, workshop).deliver();
+  }
 }
 
 }  // namespace autordc

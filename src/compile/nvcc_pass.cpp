@@ -81,6 +81,9 @@ int compile_input(const NvccCommand& whole, size_t position, const std::optional
   NvccCommand command = whole;
   size_t index = 0;
   command.remove_if([&](const Argument& argument) { return index++ != position && argument.is_input; });
+  const RdcRequest request = rdc_request(command);
+  const bool is_left_to_nvcc = !command.is_cuda_source(input.value) || request == RdcRequest::ByHand;
+  if (!is_left_to_nvcc) show_to_observers(command);
   if (!compiles_only(command))
     command.remove({"link", "lib", "run", "run-args", "device-link", "no-device-link"}).add({"-c"});
 
@@ -92,8 +95,7 @@ int compile_input(const NvccCommand& whole, size_t position, const std::optional
   name_dependencies(command, named.value_or(usual_name), product);
 
   const fs::path output = object.value_or(product);
-  const RdcRequest request = rdc_request(command);
-  if (!command.is_cuda_source(input.value) || request == RdcRequest::ByHand) return compile_as_typed(command, output);
+  if (is_left_to_nvcc) return compile_as_typed(command, output);
   if (input.value == "-") keep_standard_input(command);
   return compile_cuda(without_rdc_options(command), output, request == RdcRequest::Decide);
 }
@@ -173,7 +175,7 @@ int act_as_nvcc(const Strings& arguments) {
   if (is_cmake_identification(command)) return answer_cmake_identification(command);
   if (command.has("dryrun") && parent_executable().filename() == "sccache") {
     throw Error("this sccache runs nvcc's inner steps itself, which would leave autordc out of the compile\n",
-                "fix: use ccache, or no launcher, for CUDA files");
+                "fix: take sccache off the CUDA command, and put it behind autordc with AUTORDC_LAUNCHER=sccache");
   }
   if (!is_ours(command)) become_nvcc(arguments);
   if (!compiles_only(command)) return link(command);

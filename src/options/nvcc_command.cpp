@@ -150,6 +150,14 @@ void NvccCommand::replace_input(size_t argument, const std::string& path) {
   arguments_.at(argument).spelling = {path};
 }
 
+void NvccCommand::move_inputs_to_options_file() {
+  for (Argument& argument : arguments_) {
+    if (!argument.is_input || argument.value.find_first_of("\"\\\n") != std::string::npos) continue;
+    argument.origin = Origin::OptionsFile;
+    argument.spelling = {cat('"', argument.value, '"')};
+  }
+}
+
 Command NvccCommand::invocation(const fs::path& nvcc) const {
   Command command{.words = {nvcc}};
   command.environment = {{"NVCC_PREPEND_FLAGS", flags_variable(arguments_, Origin::Prepended)},

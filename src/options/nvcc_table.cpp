@@ -4,7 +4,7 @@
 
 namespace autordc {
 
-// CUDA 12.0 to 13.2, with the options that `nvcc --help` leaves out.
+// CUDA 12.0 to 13.5, with the options that `nvcc --help` leaves out.
 std::span<const NvccOption> nvcc_options() {
   using enum Takes;
   using enum Role;
@@ -17,6 +17,10 @@ std::span<const NvccOption> nvcc_options() {
       {"ptx", "ptx", Nothing, NotOurs},
       {"optix-ir", "optix-ir", Nothing, NotOurs},
       {"ltoir", "ltoir", Nothing, NotOurs},
+      {"tilebc", "tilebc", Nothing, NotOurs},
+      {"tilecubin", "tilecubin", Nothing, NotOurs},
+      {"tilefatbin", "tilefatbin", Nothing, NotOurs},
+      {"tile-only", "tile-only", Nothing, NotOurs},
       {"preprocess", "E", Nothing, NotOurs},
       {"generate-dependencies", "M", Nothing, NotOurs},
       {"generate-nonsystem-dependencies", "MM", Nothing, NotOurs},
@@ -66,9 +70,9 @@ std::span<const NvccOption> nvcc_options() {
       {"keep", "keep", Nothing, Neutral},
       {"keep-dir", "keep-dir", Value, Neutral},
       {"save-temps", "save-temps", Nothing, Neutral},
-      {"input-drive-prefix", "idp", Value, Neutral},
-      {"dependency-drive-prefix", "ddp", Value, Neutral},
-      {"drive-prefix", "dp", Value, Neutral},
+      {"input-drive-prefix", "idp", Value, InsideNvcc},
+      {"dependency-drive-prefix", "ddp", Value, InsideNvcc},
+      {"drive-prefix", "dp", Value, InsideNvcc},
       // The host compiler and the driver
       {"allow-unsupported-compiler", "allow-unsupported-compiler", Nothing, Replayed},
       {"use-local-env", "use-local-env", Nothing, Neutral},
@@ -76,6 +80,7 @@ std::span<const NvccOption> nvcc_options() {
       {"profile", "pg", Nothing, Neutral},
       {"debug", "g", Nothing, Neutral},
       {"optimize", "O", JoinedValue, Neutral},
+      {"stdlib", "stdlib", Value, Neutral, Ir},
       {"no-exceptions", "noeh", Nothing, Neutral},
       {"shared", "shared", Nothing, Neutral},
       {"machine", "m", Value, Neutral},
@@ -83,12 +88,13 @@ std::span<const NvccOption> nvcc_options() {
       {"forward-unknown-to-host-compiler", "forward-unknown-to-host-compiler", Nothing, Neutral},
       {"forward-unknown-to-host-linker", "forward-unknown-to-host-linker", Nothing, Neutral},
       {"forward-unknown-opts", "forward-unknown-opts", Nothing, Neutral},
-      {"verbose", "v", Nothing, Neutral},
-      {"verbose2", "v2", Nothing, Neutral},
+      {"verbose", "v", Nothing, InsideNvcc},
+      {"verbose2", "v2", Nothing, InsideNvcc},
       {"threads", "t", JoinedValue, Neutral},
       {"jobserver", "jobserver", Nothing, Neutral},
-      {"time", "time", Value, Neutral},
-      {"fdevice-time-trace", "fdevice-time-trace", Value, Neutral},
+      {"time", "time", Value, InsideNvcc},
+      {"fdevice-time-trace", "fdevice-time-trace", Value, InsideNvcc},
+      {"fdevice-time-trace-granularity", "fdevice-time-trace-granularity", Value, Neutral},
       {"run-args", "run-args", Value, Neutral},
       {"qpp-config", "qpp-config", Value, Opaque, Ir},
       // Options for the tools behind nvcc
@@ -99,6 +105,8 @@ std::span<const NvccOption> nvcc_options() {
       {"fatbin-options", "Xfatbin", Value, Neutral, Fatbinary},
       {"cudafe-options", "Xcudafe", Value, Opaque, Ir},
       {"cicc-options", "Xcicc", Value, Opaque, BarsLto},
+      {"tileiras-options", "Xtileiras", Value, Neutral},
+      {"nvprune-options", "Xnvprune", Value, Neutral},
       {"nvasm-options", "Xnvasm", Value, Opaque},
       {"nvdisasm-options", "Xnvdisasm", Value, Neutral},
       // The language and device code
@@ -135,6 +143,14 @@ std::span<const NvccOption> nvcc_options() {
       {"device-entity-has-hidden-visibility", "device-entity-has-hidden-visibility", Value, Neutral, Ir},
       {"split-compile", "split-compile", Value, Neutral, Ptxas},
       {"split-compile-extended", "split-compile-extended", Value, Neutral},
+      {"enable-tile", "enable-tile", Nothing, Replayed, Ir},
+      {"simt-only", "simt-only", Nothing, Replayed, Ir},
+      {"tile-preview", "tile-preview", Value, Replayed, Ir},
+      {"utf-8", "utf-8", Nothing, Replayed, Ir},
+      {"safety-compatibility", "safety-compat", Nothing, Replayed, Ir},
+      {"apply-controls", "apply-controls", Value, Opaque, BarsLto},
+      {"concat", "concat", Nothing, Neutral},
+      {"prune", "prune", Nothing, Neutral},
       {"no-compress", "no-compress", Nothing, Neutral, Fatbinary},
       {"compress-mode", "compress-mode", Value, Neutral, Fatbinary},
       {"version-ident", "dQ", Value, Neutral, Ir},
@@ -156,6 +172,8 @@ std::span<const NvccOption> nvcc_options() {
       {"disable-warnings", "w", Nothing, Neutral, Ptxas},
       {"optimization-info", "opt-info", Value, Neutral, Ir},
       {"ftemplate-backtrace-limit", "ftemplate-backtrace-limit", Value, Neutral},
+      {"fmax-errors", "fmax-errors", Value, Neutral},
+      {"Wconversion", "Wconversion", Nothing, Neutral},
       {"Wreorder", "Wreorder", Nothing, Neutral},
       {"Wdefault-stream-launch", "Wdefault-stream-launch", Nothing, Neutral},
       {"Wmissing-launch-bounds", "Wmissing-launch-bounds", Nothing, Neutral},

@@ -92,6 +92,7 @@ class Planner {
       if (symbol.shared_state) share(unit, symbol.name);
       if (symbol.linkage == Linkage::Imported) import_variable(unit, symbol);
     }
+    if (facts.wants_direct_calls) promote(unit, kForDirectCalls);
   }
 
   // Someone else's module tells us too little to find its dead code.

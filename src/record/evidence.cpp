@@ -105,10 +105,7 @@ class WholeProgramReader {
 
   void add_kernels(const PassFiles& files) {
     for (const ptx::Symbol& symbol : files.ptx) {
-      const bool is_code = symbol.kind == ptx::Kind::Function || symbol.kind == ptx::Kind::Kernel;
-      if (symbol.linkage == ptx::Linkage::Extern) {
-        evidence_.has_extern_functions |= is_code && !is_driver_function(symbol.name);
-      } else if (symbol.kind == ptx::Kind::Kernel) {
+      if (symbol.linkage != ptx::Linkage::Extern && symbol.kind == ptx::Kind::Kernel) {
         const auto stub = host_linkage_.find(symbol.name);
         const Linkage visible = stub != host_linkage_.end() ? stub->second : Linkage::Weak;
         const bool is_private = symbol.linkage == ptx::Linkage::Private || is_private_name(symbol.name);

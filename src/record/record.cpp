@@ -2,6 +2,7 @@
 
 #include "autordc/binary/bytes.hpp"
 #include "autordc/binary/elf_editor.hpp"
+#include "autordc/binary/host_symbols.hpp"
 #include "autordc/record/format_1.hpp"
 #include "autordc/support/compress.hpp"
 #include "autordc/support/hash.hpp"
@@ -100,9 +101,18 @@ std::vector<Record> decode_records(std::string_view section) {
   return records;
 }
 
-std::string with_record(std::string_view object, const Record& record) {
+std::string digest_host_symbols(std::string_view object) {
+  Strings names;
+  for (const HostSymbol& symbol : read_host_symbols(object)) names.emplace_back(symbol.name);
+  sort_unique(names);
+  return digest_of(names);
+}
+
+std::string with_record(std::string_view object, Record record, std::string_view rdc_object) {
+  record.host_symbols_digest = digest_host_symbols(object);
   elf::Editor editor(object);
   editor.add_section(kRecordSection, encode_record(record), SHF_EXCLUDE);
+  if (!rdc_object.empty()) editor.add_section(kRdcObjectSection, zstd_compress(rdc_object), SHF_EXCLUDE);
   if (const std::string consequence = consequence_of_unseen_link(record); !consequence.empty()) {
     editor.add_section(kWarningSection,
                        cat("autordc did not see this link, and ", record.source, ' ', consequence,

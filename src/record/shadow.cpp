@@ -38,6 +38,7 @@ const elf::Symbol* find_host_symbol(const std::vector<elf::Symbol>& symbols, std
 
 // Other processors' compilers reach several variables from one address, and AddressSanitizer refers to them all.
 std::optional<bool> is_shadow_used(std::string_view object, std::string_view device_name) {
+  if (!elf::is_elf(object)) return std::nullopt;
   const elf::File file(object);
   const std::vector<elf::Symbol> symbols = file.symbols(elf::Scope::All);
   const elf::Symbol* shadow = find_host_symbol(symbols, device_name);

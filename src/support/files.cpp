@@ -101,6 +101,12 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
+bool can_be_written(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored) ||
+         (!fs::is_directory(path, ignored) && access(fs::absolute(path).parent_path().c_str(), W_OK) == 0);
+}
+
 bool is_program(const fs::path& path) { return is_file(path) && access(path.c_str(), X_OK) == 0; }
 
 bool is_same_file(const fs::path& one, const fs::path& other) {

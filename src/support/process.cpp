@@ -1,6 +1,7 @@
 #include "autordc/support/process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -77,7 +78,17 @@ class Collector {
   void drain_terminal() {
     if (!terminal_) return;
     writer_ = Descriptor();
-    text_ = read_all(terminal_.get());
+    text_ += read_all(terminal_.get());
+  }
+
+  // The same, without waiting for more.
+  void sip_terminal() {
+    std::array<char, 4096> buffer{};
+    for (pollfd wanted{terminal_.get(), POLLIN, 0}; terminal_ && ::poll(&wanted, 1, 0) > 0;) {
+      const ssize_t count = read(terminal_.get(), buffer.data(), buffer.size());
+      if (count <= 0) return;
+      text_.append(buffer.data(), static_cast<size_t>(count));
+    }
   }
 
   std::string take() {
@@ -135,38 +146,78 @@ pid_t start(const Command& command, int output, int errors) {
   }
 }
 
-// Boost's exit_code() does not tell a signal from a status.
-Outcome wait_for(pid_t child) {
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  Outcome outcome;
-  outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-  outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  return outcome;
+// A status is lost if the signal is ignored, and only a handler ends a pause.
+void notice_children() {
+  struct sigaction action {};
+  action.sa_handler = [](int /*signal*/) {};
+  action.sa_flags = SA_RESTART | SA_NOCLDSTOP;
+  sigaction(SIGCHLD, &action, nullptr);
 }
 
 }  // namespace
 
-Outcome run(const Command& command) {
-  stop_if_interrupted();
-  log("run: ", shell_line(command.words));
-  std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, a child's status is lost.
+struct Child::State {
+  std::string name;
+  bool foreground = false;
+  pid_t process = 0;  // 0 once it has ended.
   std::optional<Collector> output;
   std::optional<Collector> errors;
+
+  // Boost's exit_code() does not tell a signal from a status.
+  Outcome finish() {
+    int status = 0;
+    while (waitpid(process, &status, 0) < 0 && errno == EINTR) {
+    }
+    process = 0;
+    if (foreground) watch_foreground_child(0);
+    stop_if_interrupted();
+
+    Outcome outcome{WIFEXITED(status) ? WEXITSTATUS(status) : 0, WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+                    output ? output->take() : "", errors ? errors->take() : ""};
+    if (!outcome.succeeded()) log("failed: ", name, ", status ", outcome.status, ", signal ", outcome.signal);
+    return outcome;
+  }
+};
+
+Child::Child(const Command& command) : state_(std::make_unique<State>()) {
+  stop_if_interrupted();
+  log("run: ", shell_line(command.words));
+  notice_children();
+
+  auto& [name, foreground, process, output, errors] = *state_;
+  name = command.words[0];
+  foreground = command.foreground;
   if (command.capture == Capture::Everything) output.emplace(false);
   if (command.capture != Capture::Nothing) errors.emplace(command.errors_are_shown && errors_go_to_terminal());
-  const pid_t child = start(command, output ? output->writer() : -1, errors ? errors->writer() : -1);
-  if (command.foreground) watch_foreground_child(child);
-  if (!command.foreground) stop_if_interrupted();
-  if (errors) errors->drain_terminal();
-  Outcome outcome = wait_for(child);
-  if (command.foreground) watch_foreground_child(0);
+  process = start(command, output ? output->writer() : -1, errors ? errors->writer() : -1);
+  if (foreground) watch_foreground_child(process);
+  if (!foreground) stop_if_interrupted();
+}
+
+Child::~Child() {
+  if (state_->process == 0) return;
+  kill(state_->process, SIGKILL);
+  waitpid(state_->process, nullptr, 0);
+}
+
+std::optional<Outcome> Child::poll() {
+  siginfo_t ended{};
+  waitid(P_PID, static_cast<id_t>(state_->process), &ended, WEXITED | WNOHANG | WNOWAIT);
+  if (ended.si_pid != 0) return wait();
+  if (state_->errors) state_->errors->sip_terminal();
+  return std::nullopt;
+}
+
+Outcome Child::wait() {
+  if (state_->errors) state_->errors->drain_terminal();
+  return state_->finish();
+}
+
+Outcome run(const Command& command) { return Child(command).wait(); }
+
+void pause_for_children(std::chrono::milliseconds longest) {
+  poll(nullptr, 0, static_cast<int>(longest.count()));
   stop_if_interrupted();
-  if (output) outcome.output = output->take();
-  if (errors) outcome.errors = errors->take();
-  if (!outcome.succeeded()) log("failed: ", command.words[0], ", status ", outcome.status, ", signal ", outcome.signal);
-  return outcome;
 }
 
 int relay(const Outcome& outcome) {

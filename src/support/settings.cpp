@@ -39,9 +39,9 @@ void export_option(std::string_view option) {
   const std::string_view rest = option.substr(kOptionPrefix.size());
   const size_t equals = rest.find('=');
   const std::string name(rest.substr(0, equals));
-  const Strings names{"nvcc", "lto", "portable", "explicit-rdc", "cache-dir", "cache-size", "log", "disable"};
+  const Strings names{"nvcc", "lto", "portable", "explicit-rdc", "direct-calls", "compile", "launcher", "cache-dir", "cache-size", "log", "disable"};
   if (!has(names, name)) throw Error("unknown option ", option, "\nthe settings are: ", join(names, ", "));
-  if (equals == std::string_view::npos && !is_one_of(name, {"portable", "disable"})) {
+  if (equals == std::string_view::npos && !is_one_of(name, {"portable", "direct-calls", "disable"})) {
     throw Error(option, " needs a value, as in ", option, "=VALUE");
   }
   std::string variable = "AUTORDC_";
@@ -81,6 +81,9 @@ Settings read_settings() {
           .lto = static_cast<LtoSetting>(choice("AUTORDC_LTO", {"auto", "on", "off"})),
           .portable = is_on("AUTORDC_PORTABLE"),
           .optimize_explicit_rdc = choice("AUTORDC_EXPLICIT_RDC", {"keep", "optimize"}) == 1,
+          .direct_calls = is_on("AUTORDC_DIRECT_CALLS"),
+          .runs_nvcc_whole = choice("AUTORDC_COMPILE", {"steps", "whole"}) == 1,
+          .launcher = environment("AUTORDC_LAUNCHER"),
           .cache_folder = cache.empty() ? user_folder("XDG_CACHE_HOME", ".cache") : std::filesystem::absolute(cache),
           .cache_bytes = cache_bytes(),
           .disabled = is_on("AUTORDC_DISABLE")};

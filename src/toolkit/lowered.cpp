@@ -1,5 +1,7 @@
 #include "autordc/toolkit/lowered.hpp"
 
+#include <unordered_map>
+
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
@@ -74,7 +76,7 @@ LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
       const std::string_view name = declared_name(line.substr(line.find(" __var_used__ ") + 14), "[;)");
       if (name.empty()) return;
       variables_[std::string(name)] = {line, declares_const({line.begin(), name.begin()}, const_types),
-                                       headers.contains(file)};
+                                       headers.contains(file), file};
     } else if (open_class == nullptr && line.starts_with("typedef ")) {
       const std::string_view name = declared_name(line, "[;");
       if (!name.empty() && declares_const({line.begin(), name.begin()}, const_types)) const_types.insert(name);
@@ -125,6 +127,26 @@ bool LoweredCode::reaches(std::set<std::string_view> names) const {
     }
   }
   return false;
+}
+
+std::unordered_set<std::string_view> LoweredCode::reached_by_kernels() const {
+  std::unordered_map<std::string_view, std::string_view> texts;
+  std::vector<std::string_view> pending;
+  for (const auto& [name, variable] : variables_) texts[name] = variable.text;
+  for (const LoweredFunction& function : functions_) {
+    texts[function.name] = function.text;
+    if (function.is_kernel) pending.push_back(function.text);
+  }
+
+  std::unordered_set<std::string_view> reached;
+  while (!pending.empty()) {
+    std::string_view text = pending.back();
+    pending.pop_back();
+    for (std::string_view word; !(word = take_identifier(text)).empty();) {
+      if (reached.insert(word).second && texts.contains(word)) pending.push_back(texts[word]);
+    }
+  }
+  return reached;
 }
 
 Strings LoweredCode::ends_reached(const LoweredFunction& function, const std::set<std::string_view>& ends) const {

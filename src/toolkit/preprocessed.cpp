@@ -1,5 +1,8 @@
 #include "autordc/toolkit/preprocessed.hpp"
 
+#include <array>
+#include <set>
+
 #include "autordc/support/hash.hpp"
 
 namespace autordc {
@@ -14,24 +17,51 @@ bool has_shape_at(std::string_view line, size_t at, std::string_view shape) {
   });
 }
 
-bool tells_the_time(std::string_view line) {
+struct TimeMacro {
+  std::string_view name;
+  std::string_view shape;
+};
+
+constexpr auto kTimeMacros = std::to_array<TimeMacro>(
+    {{"__TIME__", "\"99:99:99\""}, {"__DATE__", "\"aaa 99 9999\""}, {"__TIMESTAMP__", "\"aaa aaa 99 99:99:99 9999\""}});
+
+Strings times_in(std::string_view line) {
+  Strings times;
   for (size_t at = line.find('"'); at != std::string_view::npos; at = line.find('"', at + 1)) {
-    for (const std::string_view shape : {"\"99:99:99\"", "\"aaa 99 9999\"", "\"aaa aaa 99 99:99:99 9999\""}) {
-      if (has_shape_at(line, at, shape)) return true;
+    for (const TimeMacro& macro : kTimeMacros) {
+      if (has_shape_at(line, at, macro.shape)) times.emplace_back(line.substr(at, macro.shape.size()));
     }
   }
-  return false;
+  return times;
 }
 
+bool is_marker(std::string_view line) { return line.size() > 2 && line.starts_with("# ") && is_digit(line[2]); }
+
 }  // namespace
+
+std::string_view marked_file(std::string_view line) {
+  const size_t open = is_marker(line) ? line.find('"') : std::string_view::npos;
+  return open == std::string_view::npos ? "" : line.substr(open + 1, line.rfind('"') - open - 1);
+}
+
+std::vector<IncludedFile> included_files(std::string_view text) {
+  std::vector<IncludedFile> files{{std::string(marked_file(take_line(text))), false}};
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    const std::string_view file = marked_file(line);
+    if (file.empty() || file.starts_with('<')) continue;
+    const std::string_view flags = line.substr(line.rfind('"'));
+    if (flags.starts_with("\" 1")) files.push_back({std::string(file), contains(flags, "3")});
+  }
+  return files;
+}
 
 void for_each_source_line(std::string_view text, const std::function<void(std::string_view, std::string_view)>& visit) {
   std::string_view file;
   while (!text.empty()) {
     const std::string_view line = take_line(text);
-    if (line.size() > 2 && line.starts_with("# ") && is_digit(line[2])) {
-      const size_t open = line.find('"');
-      if (open != std::string_view::npos) file = line.substr(open + 1, line.rfind('"') - open - 1);
+    if (is_marker(line)) {
+      if (contains(line, "\"")) file = marked_file(line);
     } else if (!trim(line).empty()) {
       visit(file, line);
     }
@@ -57,34 +87,78 @@ bool ToolkitHeaders::contains(std::string_view file) {
              place->second || is_curands || starts_with_any(file, {"/usr/include/cu", "/usr/include/thrust/"});
 }
 
-SourceDigests digest_sources(const Transcript& transcript) {
+std::vector<fs::path> device_texts(const Transcript& transcript) {
+  std::vector<fs::path> texts;
+  for (const DevicePass& pass : transcript.device_passes()) texts.push_back(pass.preprocessed);
+  return texts;
+}
+
+SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs::path>& texts, std::string_view root) {
   const std::string top = transcript.variable("TOP");
   ToolkitHeaders headers(transcript);
   Hasher code;
   Hasher own_code;
+  Hasher timeless;
   Hasher exact;
-  SourceDigests digests;
-  for (const DevicePass& pass : transcript.device_passes()) {
-    const MappedFile text(pass.preprocessed);
-    exact.add(text.bytes());
-    std::string_view last_file;
+  Strings times;
+  for (const fs::path& path : texts) {
+    const MappedFile file(path);
+    const std::string without_root = root.empty() ? "" : replace_all(file.bytes(), cat('"', root, '/'), "\"");
+    const std::string_view text = root.empty() ? file.bytes() : without_root;
+    exact.add(text);
+
+    std::string_view last_name;
     bool is_toolkits = false;
-    for_each_source_line(text.bytes(), [&](std::string_view file, std::string_view line) {
+    for_each_source_line(text, [&](std::string_view name, std::string_view line) {
       // A twin is compiled without this header's stubs.
-      if (file.ends_with("/cuda_device_runtime_api.h")) return;
+      if (name.ends_with("/cuda_device_runtime_api.h")) return;
       if (starts_with_any(line, {"#define ", "#undef "})) return;  // Only -g3 leaves these in.
-      if (file.data() != last_file.data()) is_toolkits = headers.contains(last_file = file);
+      if (name.data() != last_name.data()) is_toolkits = headers.contains(last_name = name);
+
       line = trim(line);
       const bool has_string = contains(line, "\"");
-      has_string&& is_toolkits ? code.add(replace_all(line, top, "")) : code.add(line);
+      const std::string without_top = has_string && is_toolkits ? replace_all(line, top, "") : "";
+      if (!without_top.empty()) line = without_top;
+      code.add(line);
       if (!is_toolkits) own_code.add(line);
-      digests.tells_the_time = digests.tells_the_time || (has_string && tells_the_time(line));
+
+      std::string rest = has_string ? std::string(line) : "";
+      for (const std::string& time : times_in(rest)) {
+        if (path == texts[0]) times.push_back(time);
+        rest = replace_all(rest, time, "");
+      }
+      timeless.add(has_string ? rest : line);
     });
   }
-  digests.code = code.digest();
-  digests.own_code = own_code.digest();
-  digests.exact = exact.digest();
-  return digests;
+  sort_unique(times);
+  return {code.digest(), own_code.digest(), timeless.digest(), exact.digest(), times};
+}
+
+std::string_view time_macro_of(std::string_view literal) {
+  const auto has_its_shape = [literal](const TimeMacro& macro) { return has_shape_at(literal, 0, macro.shape); };
+  return std::ranges::find_if(kTimeMacros, has_its_shape)->name;
+}
+
+// CUB and Thrust pass the macro on under names of their own.
+bool may_test_rdc_macro(const Transcript& transcript) {
+  const auto names_it = [](std::string_view text) {
+    return contains(text, "RDC") && (contains(text, "CUDACC_RDC") || contains(text, "RDC_ENABLED") || contains(text, "HAS_RDC"));
+  };
+  const std::vector<DevicePass> passes = transcript.device_passes();
+  if (std::ranges::any_of(passes[0].preprocessor_words, [&names_it](const std::string& word) {
+        return !is_one_of(word, {"-D__CUDACC_RDC__", "-U__CUDACC_RDC__", "__CUDACC_RDC__"}) && names_it(word);
+      }))
+    return true;
+
+  ToolkitHeaders headers(transcript);
+  std::set<std::string> seen;
+  for (const DevicePass& pass : passes) {
+    for (const IncludedFile& file : included_files(MappedFile(pass.preprocessed).bytes())) {
+      if (!seen.insert(file.name).second || headers.contains(file.name)) continue;
+      if (!is_file(file.name) || names_it(MappedFile(file.name).bytes())) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace autordc

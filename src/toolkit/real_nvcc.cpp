@@ -111,4 +111,16 @@ const std::optional<fs::path>& nvcc_program() {
   return path;
 }
 
+void show_to_observers(const NvccCommand& command) {
+  if (!nvcc_program()) return;
+  Command invocation = command.invocation(real_nvcc());
+  invocation.environment["NVCC_APPEND_FLAGS"] = "--version";
+  run(invocation);
+}
+
+Command private_invocation(NvccCommand command) {
+  if (nvcc_program()) command.move_inputs_to_options_file();
+  return command.invocation(real_nvcc());
+}
+
 }  // namespace autordc

@@ -19,6 +19,11 @@ RegisteredVariable read_variable(std::string_view arguments) {
 
 }  // namespace
 
+bool is_whole_stub(std::string_view stub) {
+  const size_t constructor = stub.rfind(cat(kRegistrationConstructor, "(void){"));
+  return constructor != std::string_view::npos && stub.ends_with(" diagnostic pop\n");
+}
+
 std::vector<RegisteredVariable> registered_variables(std::string_view stub) {
   constexpr std::string_view kShadow = "__shadow_var(";
   if (!contains(stub, kRegistrationConstructor)) throw FormatError("device code is registered in an unknown way");

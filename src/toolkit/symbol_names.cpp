@@ -38,8 +38,17 @@ bool is_private_name(std::string_view name) {
   return contains(name, "_GLOBAL__N_");
 }
 
+std::string name_in_source(std::string_view name) {
+  const std::string readable = demangle(without_static_prefix(name));
+  return readable.starts_with("_INTERNAL_") && is_private_name(readable) ? readable.substr(readable.find("::") + 2) : readable;
+}
+
 bool is_driver_function(std::string_view name) {
   return is_one_of(name, {"vprintf", "malloc", "free", "__assertfail"});
+}
+
+bool may_be_supplied_by_toolkit(std::string_view name) {
+  return is_driver_function(name) || starts_with_any(name, {"cuda", "cnp", "__"});
 }
 
 bool is_device_launch(std::string_view name) { return contains(name, "cuda") && contains(name, "LaunchDevice"); }

@@ -40,18 +40,14 @@ std::string architecture_of(const Strings& cicc) {
 }  // namespace
 
 Transcript::Transcript(std::string_view text, fs::path folder) : folder_(std::move(folder)) {
-  // The run of cicc that writes only IR says again what the first one said.
-  std::string repeated;
-  bool is_repeating = false;
   while (!text.empty()) {
     const bool has_line_end = contains(text, "\n");
     std::string_view line = take_line(text);
     if (line.starts_with("# --error 0x")) continue;
     if (!line.starts_with(kStepPrefix)) {
-      (is_repeating ? repeated : messages_).append(line).append(has_line_end ? "\n" : "");
+      messages_.append(line).append(has_line_end ? "\n" : "");
       continue;
     }
-    is_repeating = contains(line, " -gen-opt-lto -lto ");
 
     line.remove_prefix(kStepPrefix.size());
     const std::string_view name = line.substr(0, line.find('='));
@@ -64,7 +60,6 @@ Transcript::Transcript(std::string_view text, fs::path folder) : folder_(std::mo
       steps_.push_back(std::move(words));
     }
   }
-  if (contains(repeated, "error") && !contains(messages_, repeated)) messages_ += repeated;
 }
 
 std::string Transcript::variable(const std::string& name) const {
@@ -129,8 +124,9 @@ std::vector<Target> Transcript::targets() const {
   std::vector<Target> found;
   for (const Strings& fatbinary : steps_of("fatbinary")) {
     for (const std::string& word : fatbinary) {
-      if (!word.starts_with("--image3=")) continue;
+      if (!starts_with_any(word, {"--image3=kind=elf,", "--image3=kind=ptx,"})) continue;
       const Strings step = step_that_writes(word.substr(word.find(",file=") + 6));
+      if (fs::path(step[0]).filename() == "tileiras") continue;
       if (contains(word, "kind=ptx,")) {
         found.push_back({architecture_of(step), ""});
       } else {
@@ -148,6 +144,17 @@ fs::path Transcript::host_text() const {
   const std::vector<Strings> steps = steps_of("cudafe++");
   if (steps.empty()) throw FormatError("nvcc ran no host front end");
   return folder_ / required_word_after(steps.back(), "--gen_c_file_name");
+}
+
+fs::path Transcript::preprocessed_host_text() const {
+  const std::vector<Strings> steps = steps_of("cudafe++");
+  if (steps.empty()) throw FormatError("nvcc ran no host front end");
+  return folder_ / word_ending(steps.back(), ".ii");
+}
+
+bool Transcript::is_at_least(size_t major, size_t minor) const {
+  const Strings parts = split(toolkit_version(), '.');
+  return parts.size() > 1 && std::pair(leading_number(parts[0]), leading_number(parts[1])) >= std::pair(major, minor);
 }
 
 std::string Transcript::toolkit_version() const {

@@ -1,6 +1,7 @@
 #include "autordc/twin/recipe.hpp"
 
 #include "autordc/options/link_request.hpp"
+#include "autordc/support/hash.hpp"
 #include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/settings.hpp"
@@ -30,6 +31,7 @@ Strings joined_options(const Strings& words) {
         is_one_of(words[at], {"-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-x"});
     options.push_back(words[at]);
     if (has_value) options.back() += words[++at];
+    if (options.back() == "--param") options.back() += '=' + words[++at];
   }
   return options;
 }
@@ -44,38 +46,87 @@ bool is_nvccs_own(const std::string& option, const Strings& header_folders) {
          std::ranges::any_of(header_folders, names_it);
 }
 
+// Hardening flags come as -Wp,-D_FORTIFY_SOURCE=2.
+Strings without_wp(const Strings& options) {
+  Strings plain;
+  for (const std::string& option : options) {
+    const Strings parts = option.starts_with("-Wp,") ? split(option.substr(4), ',') : Strings();
+    const auto is_macro = [](const std::string& part) { return part.size() > 2 && starts_with_any(part, {"-D", "-U"}); };
+    append(plain, !parts.empty() && std::ranges::all_of(parts, is_macro) ? parts : Strings{option});
+  }
+  return plain;
+}
+
+bool is_kept(const std::string& option) { return judge_preprocessor_option(option) == Replay::Keep; }
+
 // The options are taken from the preprocessor's real command, which spares us imitating nvcc's quoting.
-void add_preprocessor_options(const Transcript& transcript, const Strings& words, Recipe& recipe) {
+void add_preprocessor_options(const Transcript& transcript, const Strings& options, Recipe& recipe) {
   const Strings header_folders = transcript.header_folders();
   bool after_runtime_header = false;
-  for (const std::string& option : joined_options(words)) {
+  for (const std::string& option : without_wp(options)) {
     if (option == "-includecuda_runtime.h") {
       after_runtime_header = true;
     } else if (after_runtime_header && option.starts_with("-include")) {
       recipe.nvcc_options.push_back("--pre-include=" + option.substr(8));
-    } else if (!is_nvccs_own(option, header_folders) && judge_preprocessor_option(option) != Replay::Drop) {
+    } else if (!is_nvccs_own(option, header_folders) && is_kept(option)) {
       recipe.preprocessor_options.push_back(option);
     }
+    if (option.starts_with("-g")) recipe.has_host_debug_information = option != "-g0";
   }
+}
+
+void add_nvcc_options(const NvccCommand& command, Recipe& recipe) {
+  for (const Argument& argument : command.arguments()) {
+    const bool has_value = argument.option != nullptr && argument.option->takes != Takes::Nothing;
+    if (argument.has_role(Role::Replayed))
+      recipe.nvcc_options.push_back(cat("--", argument.option->name, has_value ? "=" : "", argument.value));
+  }
+  // A seed is often a path.
+  if (const std::optional<std::string> seed = command.value("frandom-seed"))
+    recipe.nvcc_options.push_back("--frandom-seed=0x" + digest_of(*seed).substr(0, 7));
 }
 
 bool is_found_by_name(const std::string& compiler) {
+  const std::string name = fs::path(compiler).filename();
   const std::optional<fs::path> used = find_program(compiler);
-  const std::optional<fs::path> found = find_program(fs::path(compiler).filename().native(), trusted_program_folders());
-  return used && found && is_same_file(*used, *found);
+  const std::optional<fs::path> found = find_program(name, trusted_program_folders());
+  return is_host_compiler_name(name) && used && found && is_same_file(*used, *found);
 }
 
-std::string why_not_repeatable(const NvccCommand& command, const Transcript& transcript, const SourceDigests& digests) {
-  const Strings words = transcript.device_passes()[0].preprocessor_words;
+// The twin gets the date and time that the file's own code has. Nothing if it is not clear which those are.
+std::optional<Strings> time_definitions(const SourceDigests& digests) {
+  Strings macros;
+  Strings definitions;
+  for (const std::string& literal : digests.times) {
+    if (has(macros, time_macro_of(literal))) return std::nullopt;
+    definitions.push_back(cat("-D", macros.emplace_back(time_macro_of(literal)), '=', literal));
+  }
+  return definitions;
+}
+
+// A recipe leaves out the options that it does not know, and names a compiler on PATH in place of another. Whether
+// the text is then still the same is tried now, which costs far less than a twin. Nothing if the trial fails.
+std::optional<SourceDigests> try_preprocessor(const Transcript& transcript, const Recipe& recipe, const Strings& times,
+                                              const fs::path& root) {
+  const std::optional<fs::path> compiler = find_program(recipe.host_compiler, trusted_program_folders());
+  std::vector<fs::path> texts;
+  for (const DevicePass& pass : transcript.device_passes()) {
+    Strings words{compiler.value_or(recipe.host_compiler), "-w"};
+    std::ranges::copy_if(without_wp(joined_options(pass.preprocessor_words)), std::back_inserter(words),
+                         [](const std::string& option) { return is_kept(option) || option == "-xc++"; });
+    append(words, times);
+    const std::string& source = pass.preprocessor_words[pass.preprocessor_words.size() - 3];
+    append(words, {"-E", source, "-o", texts.emplace_back(new_scratch_folder() / "trial.ii")});
+    if (!compiler || !run({.words = words}).succeeded()) return std::nullopt;
+  }
+  return digest_sources(transcript, texts, root.native());
+}
+
+std::string why_not_repeatable(const NvccCommand& command, const Transcript& transcript) {
   const std::string source = command.inputs()[0];
-  if (digests.tells_the_time) return "it holds the date or time";
   if (!is_file(source) || is_scratch_path(source) || starts_with_any(source, {"/dev/", "/proc/"}))
     return "it is not a lasting file";
-  if (!is_found_by_name(words[0])) return cat(words[0], " is not on PATH");
   if (!is_safe(CodeOptions{.ptxas = transcript.ptxas_options()})) return "of its ptxas options";
-  for (const std::string& word : words) {
-    if (word.find_first_of("$`") != std::string::npos) return cat("the shell expands ", word);
-  }
   for (const Argument& argument : command.arguments()) {
     if (is_opaque(argument, command)) return cat("of ", argument.spelling[0]);
   }
@@ -107,26 +158,45 @@ CodeOptions code_options(const NvccCommand& command, const Transcript& transcrip
   return options;
 }
 
-std::optional<Recipe> make_recipe(const NvccCommand& command, const Transcript& transcript,
-                                  const SourceDigests& digests, const fs::path& output) {
+std::optional<MadeRecipe> make_recipe(const NvccCommand& command, const Transcript& transcript,
+                                      const SourceDigests& digests, const fs::path& output, const fs::path& root) {
+  const std::string source = command.inputs()[0];
+  const auto give_up = [&source](std::string_view reason) {
+    log(source, ": the compile cannot be repeated from a record, because ", reason);
+    return std::nullopt;
+  };
+  if (const std::string reason = why_not_repeatable(command, transcript); !reason.empty()) return give_up(reason);
+  const std::optional<Strings> times = time_definitions(digests);
+  if (!times) return give_up("it holds several dates or times");
+
   const Strings words = transcript.device_passes()[0].preprocessor_words;
-  Recipe recipe{fs::current_path(), output, fs::path(words[0]).filename(), {}, {}, {}, digests.code, digests.exact};
-  add_preprocessor_options(transcript, words, recipe);
-  for (const Argument& argument : command.arguments()) {
-    if (!argument.has_role(Role::Replayed)) continue;
-    const bool has_value = argument.option->takes != Takes::Nothing;
-    recipe.nvcc_options.push_back(cat("--", argument.option->name, has_value ? "=" : "", argument.value));
-  }
+  const Strings options = joined_options(words);
+  const bool has_own_compiler = is_found_by_name(words[0]);
+  const std::string stand_in = contains(join(transcript.device_passes()[0].words, " "), "--clang") ? "clang++" : "g++";
+  Recipe recipe{fs::current_path(), output, has_own_compiler ? fs::path(words[0]).filename().native() : stand_in,
+                {}, {}, {}, digests.code, digests.exact};
+  add_preprocessor_options(transcript, options, recipe);
+  append(recipe.preprocessor_options, *times);
+  add_nvcc_options(command, recipe);
   for (const std::string& name : include_variables()) {
     if (const std::string value = environment(name.c_str()); !value.empty())
       recipe.environment.push_back(cat(name, '=', value));
   }
-  std::string obstacle = why_not_repeatable(command, transcript, digests);
-  if (obstacle.empty() && !is_safe(recipe, command.inputs()[0]))
-    obstacle = "an option or path is not known to be harmless";
-  if (obstacle.empty()) return recipe;
-  log(command.inputs()[0], ": the compile cannot be repeated from a record, because ", obstacle);
-  return std::nullopt;
+  if (!is_safe(recipe, source)) return give_up("an option or path is not known to be harmless");
+
+  const Strings header_folders = transcript.header_folders();
+  const auto is_known = [&header_folders](const std::string& option) {
+    return is_nvccs_own(option, header_folders) ||
+           (judge_preprocessor_option(option) != Replay::Unsafe && option.find_first_of("$`") == std::string::npos);
+  };
+  const bool has_all = has_own_compiler && std::ranges::all_of(without_wp(options), is_known);
+  if (has_all && times->empty() && without_wp(options) == options) return MadeRecipe{recipe, true};
+
+  const std::optional<SourceDigests> trial = try_preprocessor(transcript, recipe, *times, root);
+  if (!trial || trial->timeless != digests.timeless)
+    return give_up(has_own_compiler ? "a host option shapes its text" : cat(words[0], " is no compiler on PATH"));
+  recipe.code_digest = trial->code;
+  return MadeRecipe{recipe, has_all};
 }
 
 }  // namespace autordc

@@ -26,10 +26,10 @@ Replay judge_code_option(std::string_view option) {
     return Replay::Unsafe;
   }
   const bool may_have_value =
-      name.starts_with('m') ||
+      starts_with_any(name, {"m", "falign-"}) ||
       is_one_of(name, {"fvisibility", "fsanitize", "fno-sanitize", "fno-sanitize-recover", "fsanitize-recover",
                        "fabi-version", "fopenmp", "ffp-contract", "ftemplate-depth", "fconstexpr-depth",
-                       "fcf-protection", "ftls-model", "fexcess-precision", "finput-charset", "fexec-charset"});
+                       "fcf-protection", "ftls-model", "fexcess-precision", "finput-charset", "fexec-charset", "ftrivial-auto-var-init", "fzero-call-used-regs", "fstrict-flex-arrays", "fvect-cost-model", "finline-limit"});
   return is_plain(option, "-+=.,") && (may_have_value || !contains(option, "=")) ? Replay::Keep : Replay::Unsafe;
 }
 
@@ -68,7 +68,7 @@ Replay judge_preprocessor_option(std::string_view option) {
     return Replay::Drop;
   }
   if (starts_with_any(option, {"-f", "-m"})) return judge_code_option(option);
-  const bool is_known = starts_with_any(option, {"-O", "-std=", "-stdlib="}) ||
+  const bool is_known = starts_with_any(option, {"-O", "-std=", "-stdlib=", "--param="}) ||
                         is_one_of(option, {"-pthread", "-ansi", "-nostdinc", "-nostdinc++"});
   return is_known && is_plain(option, "-+=") ? Replay::Keep : Replay::Unsafe;
 }
@@ -76,6 +76,7 @@ Replay judge_preprocessor_option(std::string_view option) {
 bool is_safe_nvcc_option(std::string_view option) {
   constexpr std::string_view kInclude = "--pre-include=";
   if (option.starts_with(kInclude)) return is_safe_path(option.substr(kInclude.size())) && !contains(option, ",");
+  if (option.starts_with("--frandom-seed=")) return is_plain(option, "-=");
   const auto found = std::ranges::find(nvcc_options(), option_name(option), &NvccOption::name);
   return option.starts_with("--") && found != nvcc_options().end() && found->role == Role::Replayed &&
          contains(option, "=") == (found->takes != Takes::Nothing) && is_plain(option, "-+=,");
@@ -92,6 +93,13 @@ bool is_compiler_name(std::string_view name) {
   static const std::regex pattern(
       R"(((x86_64|aarch64|powerpc64le)(-\w+){1,3}-)?(gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(-[0-9.]+)?)");
   return name.size() < 100 && std::regex_match(name.begin(), name.end(), pattern);
+}
+
+bool is_host_compiler_name(std::string_view name) {
+  const std::string_view wrapper = name.substr(0, name.find('.'));
+  const bool is_mpis = is_one_of(wrapper, {"mpicc", "mpicxx", "mpic++", "mpiCC", "mpigcc", "mpigxx"}) &&
+                       is_one_of(name.substr(wrapper.size()), {"", ".openmpi", ".mpich"});
+  return is_mpis || is_compiler_name(name);
 }
 
 bool is_safe_optimiser_option(std::string_view word) {
@@ -126,7 +134,7 @@ bool is_safe(const Recipe& recipe, std::string_view source) {
   const auto is_include_variable = [](const std::string& entry) {
     return contains(entry, "=") && has(include_variables(), entry.substr(0, entry.find('=')));
   };
-  return is_safe_path(source) && is_safe_path(recipe.folder) && is_compiler_name(recipe.host_compiler) &&
+  return is_safe_path(source) && is_safe_path(recipe.folder) && is_host_compiler_name(recipe.host_compiler) &&
          std::ranges::all_of(recipe.preprocessor_options, is_kept) &&
          std::ranges::all_of(recipe.nvcc_options, is_safe_nvcc_option) &&
          std::ranges::all_of(recipe.environment, is_include_variable);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,9 @@ struct Image {
   std::string_view stored;
   std::string_view options;  // Of the tool that made it: cicc for IR, and ptxas for PTX.
   std::string_view entry;    // All of it, with its header.
+
+  // Where it shares its entry with others: its offset and size among their unpacked bytes.
+  std::optional<std::pair<uint64_t, uint64_t>> part{};
 
   // Decompressed; PTX without its padding.
   [[nodiscard]] std::string contents() const;

@@ -14,6 +14,9 @@ struct HostSymbol {
 
 bool is_llvm_bitcode(std::string_view bytes);
 
+// Of gcc's -flto: it holds IR, and no machine code.
+bool is_slim_lto_object(std::string_view bytes);
+
 // The names are views of `bytes`.
 std::vector<HostSymbol> read_host_symbols(std::string_view bytes);
 

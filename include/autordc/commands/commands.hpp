@@ -6,6 +6,7 @@
 namespace autordc::commands {
 
 int run_build(const Strings& arguments);
+int fingerprint(const Strings& arguments);
 int link_flags(const Strings& arguments);
 int explain(const Strings& arguments);
 int seal(const Strings& arguments);

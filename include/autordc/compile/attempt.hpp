@@ -1,29 +1,63 @@
-// One run of nvcc on one CUDA source, kept so that it can be judged before the user sees anything of it.
+// One nvcc command on one CUDA source, kept so that it can be judged before the user sees anything of it.
+// Its steps run side by side where they are all known. Otherwise nvcc runs whole, and each stage is then the last.
 #pragma once
 
-#include "autordc/options/nvcc_command.hpp"
-#include "autordc/record/record.hpp"
-#include "autordc/toolkit/transcript.hpp"
+#include "autordc/compile/step_run.hpp"
+#include "autordc/compile/workshop.hpp"
+#include "autordc/support/lifetime.hpp"
 
 namespace autordc {
 
 class Attempt {
  public:
-  Attempt(NvccCommand command, fs::path output);
+  // Nothing runs yet. `environment` is for the tools.
+  Attempt(NvccCommand command, fs::path output, Workshop& workshop, Environment environment = {});
 
-  [[nodiscard]] const Outcome& outcome() const { return outcome_; }
+  [[nodiscard]] bool is_stepwise() const { return steps_.has_value(); }
+
+  // Takes the host's preprocessed text from `other`, and the device's too if asked. They must be the same for both.
+  void borrow_texts(const Attempt& other, bool device_texts);
+
+  void allow(Stage stage);
+
+  // False if it has failed.
+  bool reach(Stage stage);
+
+  // Makes the object again, with one more option for the host compiler.
+  bool redo_host_compile(const std::string& option);
+
+  // False if nvcc stopped before its first step.
+  [[nodiscard]] bool was_listed() const { return !transcript_.shell_commands().empty(); }
+  [[nodiscard]] bool was_preprocessed() const;
+  [[nodiscard]] bool has_ptx() const { return steps_ && steps_->has_passed(StepKind::DeviceFrontEnd); }
+  [[nodiscard]] bool has_run_whole() const { return whole_ && whole_->succeeded(); }
+
+  // What nvcc would have printed so far, without -v.
+  [[nodiscard]] Outcome outcome() const;
+
+  // Its files are there once their stage is reached.
   [[nodiscard]] const Transcript& transcript() const { return transcript_; }
-  [[nodiscard]] const fs::path& object() const { return object_; }
+  [[nodiscard]] const fs::path& product() const { return product_; }
 
-  // Prints what nvcc would have. If it succeeded, puts the object in place, with the record if there is one.
-  [[nodiscard]] int deliver(const std::optional<Record>& record) const;
+  // Prints what nvcc would have. If it succeeded, puts `object` in place, or else the product as it is.
+  int deliver(const std::optional<std::string>& object = {});
 
  private:
+  [[nodiscard]] Command invocation(NvccCommand command) const;
+  void list_steps();
+  void run_whole();
+  void write_dependency_file() const;
+
+  NvccCommand command_;
   fs::path output_;
-  fs::path object_;
-  bool is_verbose_;
-  Outcome outcome_;
-  Transcript transcript_;
+  fs::path product_;
+  Workshop& workshop_;
+  Environment environment_;
+  fs::path scratch_;
+  std::optional<UnfinishedFile> in_place_;
+  Transcript transcript_{""};
+  std::optional<StepRun> steps_;
+  std::optional<Outcome> whole_;
 };
 
 }  // namespace autordc

@@ -14,6 +14,9 @@ void read_device_code(LinkContext& context);
 // Takes archive members as the linker will.
 void resolve_host_symbols(LinkContext& context);
 
+// Puts `bytes`, a relocatable object of the same source, in the place of a unit's own. `need` says why, after its name.
+void replace_object(LinkContext& context, size_t unit, std::string bytes, std::string_view need);
+
 // Finds which files share what, and makes the twins of those that must.
 void plan_islands(LinkContext& context);
 

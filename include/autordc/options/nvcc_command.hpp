@@ -45,6 +45,7 @@ class NvccCommand {
   NvccCommand& remove_if(const std::function<bool(const Argument&)>& unwanted);
   NvccCommand& add(const Strings& words);
   void replace_input(size_t argument, const std::string& path);
+  void move_inputs_to_options_file();
 
   // The command that runs `nvcc` on these arguments. It may write options files to a scratch folder.
   [[nodiscard]] Command invocation(const fs::path& nvcc) const;

@@ -18,6 +18,7 @@ enum class Role {
   Opaque,      // It shapes device code in ways that cannot be repeated from a record.
   Target,      // It chooses architectures.
   DeviceLink,  // It asks for nvcc's own device link.
+  InsideNvcc,  // As Neutral, but nvcc acts on it between its steps, so it must run them itself.
   NotOurs,     // It asks for something other than an object or a link.
 };
 

@@ -23,6 +23,7 @@ struct Unit {
   bool linked = true;  // False for an archive member that the host link does not take.
   bool has_rdc_meaning = false;
   bool calls_runtime_stubs = false;
+  bool wants_direct_calls = false;  // Only a link makes its calls through pointers direct.
   bool may_join_by_pointer = true;
   bool keeps_dead_code = false;        // nvlink wants all its imports, as it does with -G.
   std::optional<size_t> covered_by{};  // The user's own device link that holds it.
@@ -81,6 +82,9 @@ struct Suspect {
   std::vector<size_t> callers;
   std::vector<size_t> takers;
 };
+
+// In a plan, the cause of a promotion for that.
+constexpr std::string_view kForDirectCalls = "direct calls";
 
 // The names are views of the units' modules.
 struct Plan {

@@ -36,8 +36,11 @@ struct CodeOptions {
   Strings fatbinary{};
   Strings nvlink{};
 
+  // Its relocatable PTX was written from the IR, before the last passes. It tells all the facts, but may run slower.
+  bool has_draft_ptx = false;
+
   static auto fields(auto& self) {
-    return std::tie(self.floating_point, self.ptxas, self.lto_obstacle, self.optimiser, self.fatbinary, self.nvlink);
+    return std::tie(self.floating_point, self.ptxas, self.lto_obstacle, self.optimiser, self.fatbinary, self.nvlink, self.has_draft_ptx);
   }
 
   [[nodiscard]] bool allows_lto() const { return lto_obstacle == LtoObstacle::None; }

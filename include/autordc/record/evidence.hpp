@@ -12,7 +12,6 @@ Module relocatable_module(const Transcript& transcript);
 struct WholeProgramEvidence {
   Module module;
   bool calls_runtime_stubs = false;
-  bool has_extern_functions = false;  // Beyond those that the driver is known to supply.
 };
 
 WholeProgramEvidence whole_program_evidence(const Transcript& transcript, std::string_view object);

@@ -14,6 +14,9 @@ namespace autordc {
 constexpr std::string_view kRecordSection = ".autordc";
 constexpr uint32_t kRecordVersion = 2;
 
+// Another whole object of the same source, which was compiled with __CUDACC_RDC__. A link may take it for this one.
+constexpr std::string_view kRdcObjectSection = ".autordc.rdc";
+
 // GNU ld prints this section's text when it links the object, which it does only if the hook has not emptied it.
 constexpr std::string_view kWarningSection = ".gnu.warning";
 
@@ -27,10 +30,15 @@ struct Recipe {
   Strings environment;  // NAME=value, for the variables that add include folders.
   std::string code_digest;
   std::string exact_digest;
+  bool has_host_debug_information = false;
+
+  // Of a movable record, whose `folder` is empty. See twin/movable.hpp.
+  std::string source{};
+  uint32_t depth = 0;
 
   static auto fields(auto& self) {
     return std::tie(self.folder, self.output, self.host_compiler, self.preprocessor_options, self.nvcc_options,
-                    self.environment, self.code_digest, self.exact_digest);
+                    self.environment, self.code_digest, self.exact_digest, self.has_host_debug_information, self.source, self.depth);
   }
 };
 
@@ -50,20 +58,26 @@ struct Record {
   std::string source;  // As given to the compiler.
   std::string toolkit_version;
   bool relocatable = false;
-  std::string whole_program_error;  // Why it is relocatable, where its imports do not show that.
+  std::string whole_program_error{};  // Why it is relocatable, where its imports do not show that.
   bool has_rdc_meaning = false;     // The user asked for rdc, and let autordc decide.
   bool calls_runtime_stubs = false;
   bool uses_openmp = false;
   std::vector<Target> targets;
   CodeOptions options;
   Module module;
-  std::optional<Recipe> recipe;
-  std::optional<Twin> twin;
+  std::optional<Recipe> recipe{};
+  std::optional<Twin> twin{};
+  bool hides_rdc_macro = false;     // Of a relocatable file. A whole-program one never sees __CUDACC_RDC__.
+  bool may_need_rdc_macro = false;  // It did not see the macro, and its code may depend on it.
+  bool wants_direct_calls = false;  // It is promoted even if it shares nothing.
+
+  // Of the object's global symbols. A link may put another object in its place, but not once ld -r has added to it.
+  std::string host_symbols_digest{};
 
   static auto fields(auto& self) {
     return std::tie(self.source, self.toolkit_version, self.relocatable, self.whole_program_error, self.has_rdc_meaning,
                     self.calls_runtime_stubs, self.uses_openmp, self.targets, self.options, self.module, self.recipe,
-                    self.twin);
+                    self.twin, self.hides_rdc_macro, self.may_need_rdc_macro, self.wants_direct_calls, self.host_symbols_digest);
   }
 };
 
@@ -72,7 +86,9 @@ std::string encode_record(Record record);
 // The records in a section: ld -r puts one after another. Their twins are views of it. Throws FormatError.
 std::vector<Record> decode_records(std::string_view section);
 
+std::string digest_host_symbols(std::string_view object);
+
 // `object` with the record, and with a warning for links that autordc does not see if they would go wrong.
-std::string with_record(std::string_view object, const Record& record);
+std::string with_record(std::string_view object, Record record, std::string_view rdc_object = {});
 
 }  // namespace autordc

@@ -59,6 +59,7 @@ void write_file(const fs::path& path, std::string_view bytes);
 void write_file_atomically(const fs::path& path, std::string_view bytes, unsigned permissions = 0666);
 
 bool is_file(const fs::path& path);
+bool can_be_written(const fs::path& path);
 bool is_program(const fs::path& path);
 bool is_same_file(const fs::path& one, const fs::path& other);
 

@@ -1,7 +1,9 @@
-// Running other programs. No shell is ever involved.
+// Running other programs, from lists of words.
 #pragma once
 
+#include <chrono>
 #include <map>
+#include <memory>
 
 #include "autordc/support/files.hpp"
 
@@ -35,6 +37,26 @@ struct Outcome {
 };
 
 Outcome run(const Command& command);
+
+// A program that runs while its caller does other things. If it is still running when this is destroyed, it is killed.
+class Child {
+ public:
+  explicit Child(const Command& command);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  // Nothing while it runs. Call neither of these again once it has ended.
+  std::optional<Outcome> poll();
+  Outcome wait();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Sleeps until some child ends, or for `longest`. Throws Interrupted once a signal has come.
+void pause_for_children(std::chrono::milliseconds longest);
 
 // Prints what the program printed, and ends as it did: returns its status, or throws Interrupted with its signal.
 int relay(const Outcome& outcome);

@@ -15,6 +15,9 @@ struct Settings {
   LtoSetting lto = LtoSetting::Auto;
   bool portable = false;
   bool optimize_explicit_rdc = false;
+  bool direct_calls = false;
+  bool runs_nvcc_whole = false;
+  std::string launcher;
   std::filesystem::path cache_folder;  // Empty when there is nowhere to keep one.
   uint64_t cache_bytes = 0;
   bool disabled = false;

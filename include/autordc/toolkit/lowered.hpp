@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+#include <unordered_set>
 
 #include "autordc/toolkit/preprocessed.hpp"
 
@@ -19,6 +20,7 @@ struct LoweredVariable {
   std::string_view text;
   bool is_const = false;
   bool from_toolkit = false;
+  std::string_view file{};
 };
 
 // A view of the text.
@@ -35,6 +37,9 @@ class LoweredCode {
 
   // Whether a kernel or a variable's initialiser leads to one of `names`.
   [[nodiscard]] bool reaches(std::set<std::string_view> names) const;
+
+  // Every word in the kernels, and in the functions and variables that they lead to.
+  [[nodiscard]] std::unordered_set<std::string_view> reached_by_kernels() const;
 
   // The names in `ends`, and the user's functions without a body, that `function` leads to through other functions.
   [[nodiscard]] Strings ends_reached(const LoweredFunction& function, const std::set<std::string_view>& ends) const;

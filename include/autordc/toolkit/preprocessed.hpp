@@ -7,6 +7,17 @@
 
 namespace autordc {
 
+// The file that a line marker names. Empty for any other line.
+std::string_view marked_file(std::string_view line);
+
+struct IncludedFile {
+  std::string name;  // As the marker spells it.
+  bool is_system_header;
+};
+
+// The source, and each file as it is entered.
+std::vector<IncludedFile> included_files(std::string_view text);
+
 // Calls `visit(file, line)` for each line that is not blank and not a marker.
 void for_each_source_line(std::string_view text, const std::function<void(std::string_view, std::string_view)>& visit);
 
@@ -22,13 +33,24 @@ class ToolkitHeaders {
 };
 
 struct SourceDigests {
-  std::string code;             // Not changed by comments, line numbers, or where the toolkit is.
-  std::string own_code;         // The same, of the user's files only.
-  std::string exact;            // Of all the text, line numbers too.
-  bool tells_the_time = false;  // It holds __DATE__ or __TIME__, so it cannot be had again.
+  std::string code;      // Not changed by comments, line numbers, or where the toolkit is.
+  std::string own_code;  // The same, of the user's files only.
+  std::string timeless;  // `code`, without the literals that tell the time.
+  std::string exact;     // Of all the text, line numbers too.
+  Strings times;         // The literals of the first text that look like __DATE__, __TIME__ or __TIMESTAMP__.
 };
 
-// Of the text that the device front end read.
-SourceDigests digest_sources(const Transcript& transcript);
+// The texts that the device front ends read.
+std::vector<fs::path> device_texts(const Transcript& transcript);
+
+// With a `root`, the digests are the same wherever that folder is.
+SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs::path>& texts,
+                             std::string_view root = {});
+
+// The macro whose expansion has the form of `literal`, which is one of `times`.
+std::string_view time_macro_of(std::string_view literal);
+
+// Whether a file outside the toolkit, or an option, may test __CUDACC_RDC__ or a macro that comes from it.
+bool may_test_rdc_macro(const Transcript& transcript);
 
 }  // namespace autordc

@@ -19,6 +19,9 @@ struct RegisteredVariable {
   bool is_extern = false;  // The file only declares it, and whole-program mode gave it a private copy.
 };
 
+// Whether the front end has finished writing this text of *.stub.c.
+bool is_whole_stub(std::string_view stub);
+
 // From *.stub.c.
 std::vector<RegisteredVariable> registered_variables(std::string_view stub);
 

@@ -24,10 +24,16 @@ bool is_symbol_function(std::string_view name);
 // Whether the driver supplies this function to any module. The list spares work, and need not be complete.
 bool is_driver_function(std::string_view name);
 
+// Those, and whatever else ptxas or the device runtime might know.
+bool may_be_supplied_by_toolkit(std::string_view name);
+
 // Whether a call of this function launches a kernel from the device.
 bool is_device_launch(std::string_view name);
 
 // Whether whole-program mode replaces this device runtime function with one that returns an error.
 bool is_stubbed_runtime_function(std::string_view name);
+
+// A variable's name with its namespaces, and without what makes a static one private.
+std::string name_in_source(std::string_view name);
 
 }  // namespace autordc

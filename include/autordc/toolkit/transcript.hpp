@@ -1,4 +1,4 @@
-// Reads the steps that nvcc prints with -v or -dryrun. autordc learns from them, and repeats no step of a compile.
+// Reads the steps that nvcc prints with -v or -dryrun.
 #pragma once
 
 #include <map>
@@ -25,6 +25,7 @@ class Transcript {
   [[nodiscard]] const std::string& messages() const { return messages_; }
 
   [[nodiscard]] const Strings& shell_commands() const { return shell_commands_; }
+  [[nodiscard]] const std::map<std::string, std::string>& variables() const { return variables_; }
   [[nodiscard]] std::string variable(const std::string& name) const;
 
   // The folders in a variable such as INCLUDES or LIBRARIES.
@@ -36,7 +37,12 @@ class Transcript {
   [[nodiscard]] std::vector<DevicePass> device_passes() const;
   [[nodiscard]] std::vector<Target> targets() const;
   [[nodiscard]] fs::path host_text() const;
+  [[nodiscard]] fs::path preprocessed_host_text() const;
   [[nodiscard]] std::string toolkit_version() const;
+
+  // Whether the toolkit's version is at least this.
+  [[nodiscard]] bool is_at_least(size_t major, size_t minor) const;
+  [[nodiscard]] bool takes_random_seed() const { return is_at_least(12, 9); }
 
   // Without the architecture and the files.
   [[nodiscard]] Strings ptxas_options() const;

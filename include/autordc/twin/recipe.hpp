@@ -9,8 +9,14 @@ namespace autordc {
 
 CodeOptions code_options(const NvccCommand& command, const Transcript& transcript);
 
+struct MadeRecipe {
+  Recipe recipe;
+  bool has_all_host_options;  // If not, it is good for the device code alone.
+};
+
 // Nothing if the compile cannot be repeated safely and exactly. `command` has one input.
-std::optional<Recipe> make_recipe(const NvccCommand& command, const Transcript& transcript,
-                                  const SourceDigests& digests, const fs::path& output);
+// `digests` were taken with `root`.
+std::optional<MadeRecipe> make_recipe(const NvccCommand& command, const Transcript& transcript,
+                                  const SourceDigests& digests, const fs::path& output, const fs::path& root);
 
 }  // namespace autordc

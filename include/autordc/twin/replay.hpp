@@ -24,7 +24,12 @@ bool is_safe_optimiser_option(std::string_view word);
 bool is_safe_fatbinary_option(std::string_view word);
 bool is_safe_nvlink_option(std::string_view word);
 
+// Of gcc or clang.
 bool is_compiler_name(std::string_view name);
+
+// That, or of one of MPI's wrappers.
+bool is_host_compiler_name(std::string_view name);
+
 bool is_safe(const CodeOptions& options);
 bool is_safe(const Recipe& recipe, std::string_view source);
 

@@ -1,4 +1,4 @@
-// Compiles a whole-program file's device code again, as relocatable. Host code is never compiled twice.
+// The commands that compile a file's device code as relocatable, and the reading of a twin from what they make.
 #pragma once
 
 #include "autordc/options/nvcc_command.hpp"
@@ -7,25 +7,26 @@
 
 namespace autordc {
 
-// The options that choose the forms of relocatable code: PTX and LTO IR, since the link makes the machine code.
-// A file whose options bar LTO gets its machine code at once.
-Strings relocatable_targets(const Record& record);
+// With the macro hidden, relocatable code has the meaning that the file has in whole-program mode.
+enum class RdcMacro { Hidden, Defined };
+
+// `command` without what it writes for the user, and with its intermediate files in `folder`.
+NvccCommand confined_to(NvccCommand command, const fs::path& folder);
+
+// These two take a whole-program compile of one input. Their code is PTX and LTO IR, since the link makes the machine
+// code. A file whose options bar LTO gets its machine code at once.
+NvccCommand twin_command(NvccCommand command, const Record& record, RdcMacro macro);
+NvccCommand relocatable_object_command(NvccCommand command, const Record& record, RdcMacro macro);
+
+Twin read_twin(const Transcript& transcript, const fs::path& fatbin);
+
+// `outcome` is without what -v adds.
+std::string describe_twin_failure(const Outcome& outcome);
+
+// A second copy of a constant does no harm, unless host code writes to the first.
+void mark_what_host_sets(const Module& own, Module& twin);
 
 // The variables that a compiler driver or nvcc set for its own children, which would mislead another compiler.
 Environment clean_environment();
-
-struct CompiledTwin {
-  Twin twin;
-  SourceDigests digests;
-};
-
-enum class RdcMacro { Hidden, Defined };
-
-// At compile time, with the user's own options. `command` has one input.
-CompiledTwin compile_twin(NvccCommand command, const Record& record, RdcMacro macro);
-
-// At the link, from the cache or the recipe: from exactly the code that was compiled, or it throws an Error.
-// `object` is the file that holds the record.
-Twin recall_twin(const Record& record, const fs::path& object);
 
 }  // namespace autordc

@@ -1,11 +1,12 @@
 // Plans, gathers what the plan asks for, and plans again, until nothing changes.
+#include "autordc/link/device/rdc_macro.hpp"
 #include "autordc/link/host/exports.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/support/progress.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 #include "autordc/toolkit/toolkit.hpp"
-#include "autordc/twin/twin.hpp"
+#include "autordc/twin/recall.hpp"
 
 namespace autordc {
 namespace {
@@ -32,6 +33,7 @@ std::vector<plan::Unit> gather_facts(LinkContext& context) {
                      .linked = is_linked,
                      .has_rdc_meaning = unit.record && unit.record->has_rdc_meaning,
                      .calls_runtime_stubs = unit.record && unit.record->calls_runtime_stubs,
+                     .wants_direct_calls = unit.record && unit.record->wants_direct_calls && unit.twin() != nullptr && !unit.is_merged,
                      .may_join_by_pointer = unit.may_join_by_pointer && !is_finished,
                      .keeps_dead_code = unit.keeps_dead_code,
                      .covered_by = cover});
@@ -110,13 +112,28 @@ bool take_members(LinkContext& context) {
   return true;
 }
 
+// A promoted file's object must be changed, which cannot be done in the host compiler's IR.
+bool replace_host_ir(LinkContext& context) {
+  for (size_t index = 0; index < context.units.size(); ++index) {
+    const DeviceUnit& unit = context.units[index];
+    if (context.plan.modes[index] != plan::Mode::Promoted || unit.is_merged || unit.twin() == nullptr || !unit.record->recipe ||
+        unit.record->host_symbols_digest.empty() || !is_slim_lto_object(context.inputs.objects()[unit.object].bytes))
+      continue;
+    const fs::path path = context.inputs.file_of(unit.object).path;
+    replace_object(context, index, recall_relocatable_object(*unit.record, path, RdcMacro::Hidden), "must join a device link");
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void plan_islands(LinkContext& context) {
   do {
     context.facts = gather_facts(context);
     context.plan = plan::make_plan(context.facts);
-  } while (make_twins(context) || search_all_objects(context) || search_ir(context) || take_members(context));
+  } while (make_twins(context) || search_all_objects(context) || search_ir(context) || take_members(context) ||
+ give_rdc_macro_where_needed(context) || replace_host_ir(context));
 }
 
 }  // namespace autordc

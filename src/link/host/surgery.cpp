@@ -25,11 +25,6 @@ const elf::Symbol* registration_constructor(const elf::Editor& editor) {
   return std::ranges::count_if(editor.symbols(), is_it) == 1 ? find_symbol(editor, is_it) : nullptr;
 }
 
-bool is_slim_lto_object(std::string_view bytes) {
-  const std::vector<elf::Symbol> symbols = elf::File(bytes).symbols(elf::Scope::Global);
-  return std::ranges::any_of(symbols, [](const elf::Symbol& symbol) { return symbol.name == "__gnu_lto_slim"; });
-}
-
 // Stays the same from one link to the next, which lets the glue be cached.
 std::string module_tag(const LinkContext& context, const plan::DeviceModule& module) {
   Hasher tag;

@@ -43,6 +43,14 @@ LinkInputs::LinkInputs(const LinkerCommand& command) : command_(command) {
 
 void LinkInputs::add_library(const std::string& path) { add({.name = path, .word_count = 0}, path, {}); }
 
+void LinkInputs::replace(size_t object, std::string bytes) {
+  Object& changed = objects_[object];
+  changed.bytes = replacements_.emplace_back(std::move(bytes));
+  changed.has_warning = true;
+  changed.private_names.clear();
+  symbols_[object].reset();
+}
+
 // Scripts nest, to a bounded depth.
 void LinkInputs::add(const LinkerInput& argument, const fs::path& path, Strings scripts) {
   const bool may_repeat = path.extension() != ".o";

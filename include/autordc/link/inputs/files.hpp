@@ -49,6 +49,9 @@ class LinkInputs {
   // Adds a library that is not on the command line.
   void add_library(const std::string& path);
 
+  // From now on the object has these bytes. The linker gets them only as a changed copy.
+  void replace(size_t object, std::string bytes);
+
   [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
   [[nodiscard]] const std::vector<Object>& objects() const { return objects_; }
   [[nodiscard]] Object& object(size_t index) { return objects_[index]; }
@@ -81,6 +84,7 @@ class LinkInputs {
   std::map<std::pair<dev_t, ino_t>, size_t> libraries_;
   std::deque<std::optional<std::vector<HostSymbol>>> symbols_;
   std::deque<std::string> name_pools_;
+  std::deque<std::string> replacements_;
   Strings unreadable_;
   Strings not_found_;
 };

@@ -15,6 +15,8 @@ struct DeviceUnit {
   bool is_merged = false;  // ld -r put it in one object with other whole-program code.
 
   // Of relocatable code.
+  std::string rdc_macro_cause{};  // The symbol for which the link has taken the file's object with __CUDACC_RDC__.
+  bool is_replaced = false;
   std::vector<std::string_view> fatbins{};
   std::vector<std::string_view> register_functions{};
   std::optional<Module> foreign{};  // For want of a record; read only when it is needed.

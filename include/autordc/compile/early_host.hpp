@@ -1,0 +1,57 @@
+// Lets the host compiler start before the files that it includes exist.
+//
+// The host text ends by including the stub, which the device front end writes, and the stub includes the fatbin as a
+// string of assembly. nvcc therefore starts the host compiler last, though nearly all of its work needs neither. Here
+// it runs in a folder where the stub is a named pipe, so it reads all the headers and then waits. In the fatbin's place
+// it finds an empty one with an `.include` of a second pipe, so it optimises too, and only the assembler waits for
+// ptxas. The object has the same bytes.
+#pragma once
+
+#include "autordc/toolkit/steps.hpp"
+
+namespace autordc {
+
+// A named pipe that holds its reader up, and then gives it one short line.
+class Gate {
+ public:
+  Gate(fs::path path, std::string line);
+
+  // Call it again and again, as the reader may come at any time.
+  void open();
+
+ private:
+  fs::path path_;
+  fs::path pipe_;  // Another name for it. Once it is open, `path_` is a plain file, which can be read twice.
+  std::string line_;
+  bool is_open_ = false;
+  bool was_read_ = false;
+};
+
+class EarlyHost {
+ public:
+  // Whether the host compiler is gcc or clang itself. A wrapper may read the text twice, or on another machine.
+  static bool is_possible(const StepGraph& graph);
+
+  explicit EarlyHost(const StepGraph& graph);
+
+  // `shell`, the host compiler's step, changed to read from the folder of the gates.
+  [[nodiscard]] std::string redirect(std::string_view shell) const;
+
+  // These open the gates, if their files are complete.
+  void offer_stub();
+  void offer_fatbin();
+
+  // Once all device steps have ended: whether the files came out as the host compiler was told.
+  [[nodiscard]] bool was_told_the_truth() const;
+
+ private:
+  fs::path folder_;
+  fs::path host_text_, stub_, fatbin_;
+  std::optional<std::string> stub_text_;
+  std::string empty_fatbin_;  // The text, if the fatbin's data is left to the assembler.
+  bool has_fatbin_ = false;
+  Gate stub_gate_;
+  std::optional<Gate> fatbin_gate_;
+};
+
+}  // namespace autordc

@@ -1,0 +1,29 @@
+// One CUDA source on its way to an object.
+#pragma once
+
+#include "autordc/compile/attempt.hpp"
+#include "autordc/record/record.hpp"
+
+namespace autordc {
+
+struct SourceJob {
+  SourceJob(NvccCommand nvcc_command, fs::path object, bool asked_for_rdc)
+      : command(std::move(nvcc_command)),
+        source(command.inputs()[0]),
+        output(std::move(object)),
+        has_rdc_meaning(asked_for_rdc),
+        workshop(command, output),
+        whole(command, output, workshop) {}
+
+  NvccCommand command;  // It has -c, and no option that asks for rdc.
+  std::string source;
+  fs::path output;
+  bool has_rdc_meaning;
+  Workshop workshop;
+  Attempt whole;  // The whole-program attempt, which is the command as it was typed.
+
+  // All but the module. It needs only the list of steps.
+  [[nodiscard]] Record start_record() const;
+};
+
+}  // namespace autordc

@@ -1,0 +1,90 @@
+// Runs the steps of one nvcc command as soon as their inputs are there, and ends as nvcc would have.
+//
+// In nvcc's listing the device front ends wait for the module ID, which the host's works out from the file's first
+// external name. Here a front end that is ready sooner works it out for itself. If the two then differ, as they may
+// where that name is only in one side's text, the step runs again with the right one.
+#pragma once
+
+#include <deque>
+
+#include "autordc/compile/early_host.hpp"
+#include "autordc/compile/scheduler.hpp"
+
+namespace autordc {
+
+// How far a compile has come. Each stage has all of those before it.
+enum class Stage {
+  Nothing,
+  Text,     // It is preprocessed.
+  Ptx,      // The device front ends have run.
+  Cubins,   // So has ptxas.
+  Product,  // So have the host's steps.
+};
+
+struct StepOptions {
+  std::optional<fs::path> object{};  // In place of the one in the listing.
+  bool has_scratch_files = false;    // If not, the object may depend on the files' names, and the user may read them.
+  std::string seed{};                // For front ends that have none.
+};
+
+class StepRun {
+ public:
+  StepRun(StepGraph graph, StepOptions options, Scheduler& scheduler);
+  StepRun(const StepRun&) = delete;
+  StepRun& operator=(const StepRun&) = delete;
+  ~StepRun() { scheduler_.remove(*this); }
+
+  [[nodiscard]] const StepGraph& graph() const { return graph_; }
+
+  // Takes the host's preprocessed text from `other`, and the device's too if asked.
+  void borrow_texts(const StepRun& other, bool device_texts);
+
+  // Lets the steps up to `stage` run, whenever the scheduler does.
+  void allow(Stage stage) { allowed_ = std::max(allowed_, stage); }
+
+  // Waits for them. After a failure, it waits only for those that nvcc would have run before it. False if one failed.
+  bool reach(Stage stage);
+
+  // What the steps that have ended printed, in nvcc's order, up to the first that failed.
+  [[nodiscard]] Outcome outcome() const;
+
+  [[nodiscard]] bool has_passed(StepKind kind) const;
+
+  // Makes the host compiler's step run again, with one more option.
+  void redo_host_compile(std::string_view option);
+
+  // The rest is for the scheduler.
+  void take_news();
+  [[nodiscard]] std::optional<size_t> next_step() const;
+  void start(size_t step);
+  [[nodiscard]] bool can_start_host_early() const;
+  void start_host_early();
+  [[nodiscard]] size_t running() const;
+  [[nodiscard]] bool has_early_host() const { return early_host_.has_value(); }
+
+ private:
+  struct Job {
+    std::optional<Child> child;
+    std::optional<Outcome> outcome;
+    fs::path own_module_id;  // Until it is known to be right.
+  };
+
+  [[nodiscard]] bool has_succeeded(size_t step) const;
+  [[nodiscard]] size_t first_failure() const;
+  [[nodiscard]] bool is_wanted(size_t step, Stage stage) const;
+  [[nodiscard]] std::string shell_for(size_t step);
+  void launch(size_t step, const std::string& shell);
+  void undo(size_t step);
+  void check_module_ids();
+  void feed_early_host();
+
+  StepGraph graph_;
+  StepOptions options_;
+  Scheduler& scheduler_;
+  Stage allowed_ = Stage::Nothing;
+  bool may_start_host_early_;
+  std::optional<EarlyHost> early_host_;
+  std::deque<Job> jobs_;  // One for each step.
+};
+
+}  // namespace autordc

@@ -1,0 +1,52 @@
+// What the attempts on one source have in common: the cores, the way of compiling, and the places for their files.
+#pragma once
+
+#include "autordc/compile/scheduler.hpp"
+#include "autordc/options/nvcc_command.hpp"
+
+namespace autordc {
+
+class Workshop {
+ public:
+  Workshop(const NvccCommand& command, fs::path output);
+  Workshop(const Workshop&) = delete;
+  Workshop& operator=(const Workshop&) = delete;
+  ~Workshop();
+
+  Scheduler& scheduler() { return scheduler_; }
+
+  [[nodiscard]] bool runs_nvcc_whole() const { return runs_nvcc_whole_; }
+
+  // From now on.
+  void run_nvcc_whole(std::string_view reason);
+
+  // The user has done what makes nvcc's object the same each time. It may then be so in another folder too.
+  [[nodiscard]] bool is_reproducible() const { return is_reproducible_; }
+
+  // It stands in for the random part of a module ID, so that all front ends choose the same.
+  [[nodiscard]] const std::string& seed() const { return seed_; }
+
+  // For an attempt whose product goes inside the object. Debug information holds the folder's name.
+  fs::path side_folder(std::string_view purpose);
+
+  void remove_at_the_end(fs::path path) { leftovers_.push_back(std::move(path)); }
+
+ private:
+  std::string source_;
+  fs::path output_;
+  bool is_reproducible_;
+  bool has_debug_information_;
+  std::string seed_;
+  Scheduler scheduler_;
+  bool runs_nvcc_whole_ = false;
+  std::vector<fs::path> leftovers_;
+};
+
+// With -keep or -objtemp, nvcc's intermediate files have names that the user has chosen.
+bool keeps_files(const NvccCommand& command);
+bool names_its_files(const NvccCommand& command);
+
+// Whether any of the options for the host compiler holds one of `parts`.
+bool has_host_option(const NvccCommand& command, std::initializer_list<std::string_view> parts);
+
+}  // namespace autordc

@@ -1,0 +1,48 @@
+// The steps of one compile, as `nvcc -dryrun` lists them, joined into a graph by the files that each reads and writes.
+#pragma once
+
+#include "autordc/support/process.hpp"
+#include "autordc/toolkit/transcript.hpp"
+
+namespace autordc {
+
+// When several can start, they do so in this order.
+enum class StepKind {
+  DevicePreprocess,
+  HostPreprocess,
+  Dependencies,  // nvcc does this one itself.
+  HostFrontEnd,
+  DeviceFrontEnd,
+  Assemble,
+  Pack,
+  HostCompile,
+};
+
+struct Step {
+  StepKind kind;
+  std::string shell;  // nvcc hands this text to the shell, and so do we.
+  Strings words;
+  std::string output;
+  std::vector<size_t> needs{};  // Earlier steps.
+
+  // The word after `option`, or nothing.
+  [[nodiscard]] std::string value_of(std::string_view option) const;
+};
+
+struct StepGraph {
+  std::vector<Step> steps;  // In nvcc's order, which is that of their messages too.
+  Environment environment;
+
+  // A front end names private symbols after the module ID. One step works that out, and the others read it.
+  size_t module_id_writer = 0;
+  std::optional<size_t> host_compile{};
+  std::optional<size_t> stub_writer{};  // The device front end whose *.stub.c the host compiler includes.
+};
+
+// Throws FormatError, with the reason, unless the toolkit and every step are known.
+StepGraph read_steps(const Transcript& listing);
+
+// `shell` with the file that `option` names changed to `path`, which must be plain.
+std::string with_file(const Step& step, std::string_view shell, std::string_view option, const fs::path& path);
+
+}  // namespace autordc

@@ -1,0 +1,30 @@
+// Records that are the same wherever the project is checked out, for builds that make nvcc's objects so.
+//
+// Such a record names no folder of the project. Its recipe gives paths from a root, and says how far below that the
+// compile ran. A link finds the folder again from the object's place, its own folder, or a note in the cache.
+#pragma once
+
+#include "autordc/record/record.hpp"
+#include "autordc/toolkit/transcript.hpp"
+
+namespace autordc {
+
+// The widest folder around the current one that the compile maps to another name, or else that holds the source too.
+fs::path project_root(const Transcript& transcript, const std::string& source);
+
+// `object` is what the record is about.
+void make_movable(Record& record, const fs::path& root, std::string_view object);
+
+// Where this user last compiled a movable record. Empty if that is not known.
+fs::path noted_folder(const Recipe& recipe);
+
+// A record's paths, for a compile in `folder`.
+struct PlacedRecipe {
+  Recipe recipe;
+  std::string source;
+  fs::path root;  // Empty if the record is not movable.
+};
+
+PlacedRecipe place(const Record& record, const fs::path& folder);
+
+}  // namespace autordc

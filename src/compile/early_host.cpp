@@ -1,0 +1,108 @@
+#include "autordc/compile/early_host.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "autordc/support/error.hpp"
+#include "autordc/support/lifetime.hpp"
+#include "autordc/toolkit/embedded_fatbin.hpp"
+#include "autordc/toolkit/registration.hpp"
+#include "autordc/twin/replay.hpp"
+
+namespace autordc {
+namespace {
+
+const Step& step_of_kind(const StepGraph& graph, StepKind kind) {
+  return *std::ranges::find(graph.steps, kind, &Step::kind);
+}
+
+// Asked to pack nothing, fatbinary shows the text that this toolkit puts around the data.
+std::string empty_fatbin(const StepGraph& graph, const fs::path& folder) {
+  const Step& pack = step_of_kind(graph, StepKind::Pack);
+  const bool keeps_assembly_as_text = std::ranges::any_of(graph.steps.back().words, [](const std::string& word) {
+    return starts_with_any(word, {"-flto", "-fembed-bitcode", "-emit-llvm"});
+  });
+  if (keeps_assembly_as_text || has(pack.words, "--device-c")) return {};
+
+  const fs::path file = folder / "empty.c";
+  const Outcome outcome = run({.words = {"/bin/sh", "-c", cat(pack.words[0], " -64 --embedded-fatbin=", file.native())},
+                               .environment = graph.environment});
+  return outcome.succeeded() ? read_file(file) : "";
+}
+
+}  // namespace
+
+Gate::Gate(fs::path path, std::string line) : path_(std::move(path)), line_(std::move(line)) {
+  pipe_ = path_.native() + ".pipe";
+  if (mkfifo(pipe_.c_str(), S_IRUSR | S_IWUSR) != 0) throw FormatError("cannot make a named pipe: ", errno_text());
+  fs::create_symlink(pipe_, path_);
+}
+
+void Gate::open() {
+  if (!std::exchange(is_open_, true)) {
+    const fs::path plain = path_.native() + ".plain";
+    write_file(plain, line_);
+    fs::rename(plain, path_);
+  }
+  const Descriptor writer(was_read_ ? -1 : ::open(pipe_.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!writer) return;
+
+  // With a reader of our own, the death of the real one brings no SIGPIPE.
+  const Descriptor reader(::open(pipe_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  was_read_ = write_all(writer.get(), line_);
+}
+
+bool EarlyHost::is_possible(const StepGraph& graph) {
+  if (!graph.host_compile || std::ranges::count(graph.steps, StepKind::Pack, &Step::kind) != 1) return false;
+  const std::optional<fs::path> found =
+      find_program(graph.steps.back().words[0], split(graph.environment.at("PATH").value_or(""), ':'));
+  return found && is_compiler_name(real_path(*found).filename().native()) &&
+         !MappedFile(*found).bytes().starts_with("#!");
+}
+
+EarlyHost::EarlyHost(const StepGraph& graph)
+    : folder_(new_scratch_folder()),
+      host_text_(step_of_kind(graph, StepKind::HostFrontEnd).output),
+      stub_(graph.steps[*graph.stub_writer].value_of("--stub_file_name")),
+      fatbin_(step_of_kind(graph, StepKind::Pack).output),
+      empty_fatbin_(empty_fatbin(graph, folder_)),
+      stub_gate_(folder_ / stub_.filename(), "#include \"stub.h\"\n") {
+  fs::create_symlink(host_text_, folder_ / host_text_.filename());
+  if (empty_fatbin_.empty()) {
+    fatbin_gate_.emplace(folder_ / fatbin_.filename(), "#include \"fatbin.h\"\n");
+  } else {
+    fatbin_gate_.emplace(folder_ / "gate.s", cat(".include \"", folder_.native(), "/fatbin.s\"\n"));
+    write_file(folder_ / fatbin_.filename(), with_data_from(empty_fatbin_, folder_ / "gate.s"));
+  }
+}
+
+std::string EarlyHost::redirect(std::string_view shell) const {
+  return replace_all(shell, host_text_.native(), (folder_ / host_text_.filename()).native());
+}
+
+// The front end writes the stub before it starts to optimise, which is most of its time.
+void EarlyHost::offer_stub() {
+  if (!stub_text_) {
+    std::string text = is_file(stub_) ? read_file(stub_) : "";
+    if (!is_whole_stub(text)) return;
+    write_file(folder_ / "stub.h", text);
+    stub_text_ = std::move(text);
+  }
+  stub_gate_.open();
+}
+
+void EarlyHost::offer_fatbin() {
+  if (!std::exchange(has_fatbin_, true)) {
+    const std::string text = read_file(fatbin_);
+    write_file(folder_ / (empty_fatbin_.empty() ? "fatbin.h" : "fatbin.s"),
+               empty_fatbin_.empty() ? text : data_as_assembly(text));
+  }
+  fatbin_gate_->open();
+}
+
+bool EarlyHost::was_told_the_truth() const {
+  return stub_text_ == read_file(stub_) &&
+         (empty_fatbin_.empty() || with_data_from(empty_fatbin_, "") == with_data_from(read_file(fatbin_), ""));
+}
+
+}  // namespace autordc

@@ -1,0 +1,46 @@
+#include "autordc/compile/relocatable_attempt.hpp"
+
+#include "autordc/record/evidence.hpp"
+#include "autordc/support/log.hpp"
+
+namespace autordc {
+namespace {
+
+NvccCommand command_for(const SourceJob& job, const Record& record, RdcMacro macro, const std::optional<fs::path>& side) {
+  NvccCommand command = side ? confined_to(job.command, *side) : job.command;
+  return relocatable_object_command(std::move(command), record, macro);
+}
+
+std::string digest_of_own_code(const Transcript& transcript) {
+  std::vector<fs::path> texts = device_texts(transcript);
+  texts.push_back(transcript.preprocessed_host_text());
+  return digest_sources(transcript, texts).own_code;
+}
+
+}  // namespace
+
+RelocatableAttempt::RelocatableAttempt(SourceJob& job, RdcMacro macro, const std::optional<fs::path>& side_folder)
+    : record_(job.start_record()),
+      attempt_(command_for(job, record_, macro, side_folder), side_folder ? *side_folder / "object.o" : job.output,
+               job.workshop) {
+  record_.relocatable = true;
+  record_.hides_rdc_macro = macro == RdcMacro::Hidden;
+}
+
+Record RelocatableAttempt::finish_record() {
+  record_.module = relocatable_module(attempt_.transcript());
+  return record_;
+}
+
+std::string compile_with_rdc_macro(SourceJob& job, const Attempt& hidden) {
+  RelocatableAttempt other(job, RdcMacro::Defined, job.workshop.side_folder("rdc"));
+  Attempt& attempt = other.attempt();
+  if (!attempt.reach(Stage::Text) || digest_of_own_code(attempt.transcript()) == digest_of_own_code(hidden.transcript()))
+    return {};
+
+  log(job.source, ": compiling it with __CUDACC_RDC__ too, as its code depends on that");
+  if (!attempt.reach(Stage::Product) || !is_file(attempt.product())) return {};
+  return with_record(MappedFile(attempt.product()).bytes(), other.finish_record());
+}
+
+}  // namespace autordc

@@ -1,0 +1,56 @@
+#include "autordc/compile/scheduler.hpp"
+
+#include "autordc/compile/step_run.hpp"
+
+namespace autordc {
+
+size_t Scheduler::running() const {
+  size_t count = 0;
+  for (const StepRun* run : runs_) count += run->running();
+  return count;
+}
+
+// A host compiler that has started early may be waiting for the next step, which therefore can have its slot.
+bool Scheduler::make_room() {
+  const auto waiting = static_cast<size_t>(std::ranges::count_if(runs_, &StepRun::has_early_host));
+  if (running() == waiting) return true;
+  if (threads_ > 0 && running() >= threads_) return false;
+  if (running() <= slots_.size()) return true;
+
+  std::optional<Slot> slot = Slot::try_take(threads_ ? Sharing::WithMake : Sharing::WithOtherCompiles);
+  if (slot) slots_.push_back(std::move(*slot));
+  return slot.has_value();
+}
+
+// The host compiler starts early only on a core that nothing else has a use for.
+bool Scheduler::start_next() {
+  for (StepRun* run : runs_) {
+    const std::optional<size_t> step = run->next_step();
+    if (!step) continue;
+    if (!make_room()) return false;
+    run->start(*step);
+    return true;
+  }
+  for (StepRun* run : runs_) {
+    if (!run->can_start_host_early() || !make_room()) continue;
+    run->start_host_early();
+    return true;
+  }
+  return false;
+}
+
+void Scheduler::run_until(const std::function<bool()>& is_done) {
+  // A child's end cuts the pause short. This is for what gives no signal: a free token, or a file that has come.
+  constexpr std::chrono::milliseconds kPause(10);
+  claim_own_core();
+  while (true) {
+    for (StepRun* run : runs_) run->take_news();
+    while (start_next()) {
+    }
+    while (!slots_.empty() && slots_.size() >= running()) slots_.pop_back();
+    if (is_done()) return;
+    pause_for_children(kPause);
+  }
+}
+
+}  // namespace autordc

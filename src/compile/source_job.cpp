@@ -1,0 +1,28 @@
+#include "autordc/compile/source_job.hpp"
+
+#include "autordc/toolkit/launcher.hpp"
+#include "autordc/toolkit/real_nvcc.hpp"
+#include "autordc/twin/recipe.hpp"
+
+namespace autordc {
+
+Record SourceJob::start_record() const {
+  // An nvcc that runs whole has listed only the steps before its failure.
+  const bool is_listed = whole.is_stepwise() || whole.has_run_whole();
+  const Transcript transcript =
+      is_listed ? whole.transcript() : Transcript(run(private_invocation(NvccCommand(command).add({"-dryrun"}))).errors);
+
+  Record record;
+  record.source = is_scratch_path(source) ? "<stdin>" : source;
+  record.toolkit_version = transcript.toolkit_version();
+  record.has_rdc_meaning = has_rdc_meaning;
+  record.uses_openmp = has(transcript.device_passes()[0].preprocessor_words, "-fopenmp");
+  record.targets = transcript.targets();
+  record.options = code_options(command, transcript);
+
+  // sccache does not know that one run of cicc can write both IR and PTX, and would lose the IR.
+  record.options.has_draft_ptx = record.options.allows_lto() && (launcher().empty() || workshop.runs_nvcc_whole());
+  return record;
+}
+
+}  // namespace autordc

@@ -1,0 +1,179 @@
+#include "autordc/compile/whole_program_object.hpp"
+
+#include "autordc/binary/host_symbols.hpp"
+#include "autordc/compile/relocatable_attempt.hpp"
+#include "autordc/record/evidence.hpp"
+#include "autordc/record/signs.hpp"
+#include "autordc/support/error.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/support/settings.hpp"
+#include "autordc/twin/movable.hpp"
+#include "autordc/twin/recipe.hpp"
+
+namespace autordc {
+namespace {
+
+// Whether it has anything but kernels that another file's device code could need.
+bool has_more_than_kernels(const Record& record) {
+  return record.calls_runtime_stubs || !record.module.pointers.empty() ||
+         std::ranges::any_of(record.module.symbols, [](const DeviceSymbol& symbol) {
+           return symbol.kind != SymbolKind::Kernel && symbol.linkage != Linkage::Private;
+         });
+}
+
+bool has_variables(const Module& module) {
+  return std::ranges::count(module.symbols, SymbolKind::Variable, &DeviceSymbol::kind) > 0;
+}
+
+// Only a link makes such calls direct. Under `optimize` they would else be slower than with the -rdc that was asked for.
+bool wants_direct_calls(const Record& record) {
+  const PointerFacts& pointers = record.module.pointers;
+  const auto has_target = [&pointers](const std::string& prototype) {
+    return has(pointers.taken_prototypes, prototype) || has(pointers.vtable_prototypes, prototype);
+  };
+  return (record.has_rdc_meaning || settings().direct_calls) && record.options.allows_lto() &&
+         std::ranges::any_of(pointers.called_prototypes, has_target);
+}
+
+class Finisher {
+ public:
+  explicit Finisher(SourceJob& job)
+      : job_(job),
+        whole_(job.whole),
+        record_(job.start_record()),
+        signs_(read_signs(whole_.transcript())),
+        root_(job.workshop.is_reproducible() ? project_root(whole_.transcript(), job.source) : ""),
+        digests_(digest_sources(whole_.transcript(), device_texts(whole_.transcript()), root_.native())) {}
+
+  std::optional<int> run() {
+    if (job_.has_rdc_meaning) start_twin(twin_with_macro_, RdcMacro::Defined);
+    if (settings().portable || signs_.is_meant_for_others) start_twin(twin_, RdcMacro::Hidden);
+    if (!whole_.reach(Stage::Product)) return std::nullopt;
+    if (!is_file(whole_.product())) return whole_.deliver();  // As with -Xcompiler -fsyntax-only.
+
+    WholeProgramEvidence evidence = whole_program_evidence(whole_.transcript(), MappedFile(whole_.product()).bytes());
+    if (needs_other_files(whole_)) return std::nullopt;
+    record_.module = std::move(evidence.module);
+    record_.calls_runtime_stubs = evidence.calls_runtime_stubs;
+    if (job_.has_rdc_meaning && !add_rdc_meaning()) return std::nullopt;
+
+    add_twin_or_recipe();
+    log(job_.source, ": whole-program", record_.twin ? ", with its twin inside" : "");
+    return deliver();
+  }
+
+ private:
+  // A module ID and the IR both hold the folder, unless the front end is told of another.
+  void start_twin(std::optional<Attempt>& twin, RdcMacro macro) {
+    if (twin) return;
+    const fs::path folder = job_.workshop.side_folder(macro == RdcMacro::Hidden ? "twin" : "rdc-twin");
+    NvccCommand command = twin_command(confined_to(job_.command, folder), record_, macro);
+    Environment environment;
+    if (!root_.empty() && !command.has("device-debug") && !command.has("generate-line-info")) {
+      command.add({"-Xcicc", "--orig_src_path_name," + digests_.exact});
+      environment["PWD"] = "/proc/self/cwd";
+    }
+
+    twin.emplace(std::move(command), folder / "twin.out", job_.workshop, environment);
+    if (macro == RdcMacro::Hidden && !signs_.has_runtime_stubs) twin->borrow_texts(whole_, true);
+    twin->allow(Stage::Product);
+  }
+
+  // Only a relocatable compile shows the variables that rdc merges. False if the code itself depends on rdc.
+  bool add_rdc_meaning() {
+    if (!twin_with_macro_->reach(Stage::Product)) return false;
+    const Transcript& transcript = twin_with_macro_->transcript();
+    for (const DeviceSymbol& symbol : relocatable_module(transcript).symbols) {
+      if (!symbol.shared_state) continue;
+      const auto known = std::ranges::find(record_.module.symbols, symbol.name, &DeviceSymbol::name);
+      DeviceSymbol& own = known != record_.module.symbols.end() ? *known : record_.module.symbols.emplace_back();
+      own = {symbol.name, SymbolKind::Variable, Linkage::Weak, own.registered, true};
+    }
+    return digest_sources(transcript, device_texts(transcript), root_.native()).own_code == digests_.own_code;
+  }
+
+  // nvcc has built the object, so a twin that fails matters only if a link asks for it.
+  void embed_twin() {
+    start_twin(twin_, RdcMacro::Hidden);
+    if (twin_->reach(Stage::Product)) {
+      record_.twin = read_twin(twin_->transcript(), twin_->product());
+      return mark_what_host_sets(record_.module, record_.twin->module);
+    }
+    const std::string problem = describe_twin_failure(twin_->outcome());
+    if (settings().portable) throw Error("cannot make ", job_.source, " portable\n", problem);
+    log(job_.source, ": no twin: ", problem);
+  }
+
+  void add_twin_or_recipe() {
+    std::optional<MadeRecipe> made;
+    if (!settings().portable) made = make_recipe(job_.command, whole_.transcript(), digests_, job_.output, root_);
+    if (made) record_.recipe = made->recipe;
+
+    const bool has_imports = std::ranges::count(record_.module.symbols, Linkage::Imported, &DeviceSymbol::linkage) > 0;
+    const bool may_be_needed = has_more_than_kernels(record_) || signs_.has_own_kernels;
+    record_.wants_direct_calls = wants_direct_calls(record_);
+    if (twin_ || has_imports || record_.calls_runtime_stubs || record_.wants_direct_calls || (!made && may_be_needed))
+      embed_twin();
+
+    record_.may_need_rdc_macro = !job_.has_rdc_meaning && (has_variables(record_.module) || has_more_than_kernels(record_)) &&
+                                 may_test_rdc_macro(whole_.transcript());
+    if (record_.may_need_rdc_macro && !(made && made->has_all_host_options))
+      object_with_macro_ = compile_with_rdc_macro(job_, whole_);
+  }
+
+  // The link changes symbols in a copy of the object, which it cannot do in the host compiler's IR.
+  // clang's has no place for a record either, so a file that has only kernels stays as nvcc made it.
+  int deliver() {
+    const std::string first = read_file(whole_.product());
+    const bool is_bitcode = is_llvm_bitcode(first);
+    if ((is_bitcode || is_slim_lto_object(first)) && (has_more_than_kernels(record_) || record_.twin)) {
+      const std::string option = is_bitcode ? "-fno-lto" : "-ffat-lto-objects";
+      log(job_.source, ": its host code is compiled with ", option, ", as other files may need its device code");
+      if (!whole_.redo_host_compile(option)) return whole_.deliver();
+    } else if (is_bitcode) {
+      return whole_.deliver();
+    }
+
+    const MappedFile object(whole_.product());
+    if (!root_.empty()) make_movable(record_, root_, object.bytes());
+    return whole_.deliver(with_record(object.bytes(), record_, object_with_macro_));
+  }
+
+  SourceJob& job_;
+  Attempt& whole_;
+  Record record_;
+  Signs signs_;
+  fs::path root_;  // Empty unless the object must not hold it.
+  SourceDigests digests_;
+  std::optional<Attempt> twin_;
+  std::optional<Attempt> twin_with_macro_;
+  std::string object_with_macro_;
+};
+
+}  // namespace
+
+// With no sm_ target, ptxas does not judge the PTX. Only it knows which extern functions the driver supplies.
+bool needs_other_files(Attempt& whole) {
+  if (!has_extern_functions(whole.transcript())) return false;
+  if (!whole.reach(Stage::Cubins)) return true;
+
+  const Transcript& transcript = whole.transcript();
+  const std::vector<Target> targets = transcript.targets();
+  return std::ranges::any_of(transcript.device_passes(), [&](const DevicePass& pass) {
+    const auto is_assembled = [&pass](const Target& target) {
+      return !target.is_ptx() && target.virtual_architecture == pass.architecture;
+    };
+    return std::ranges::none_of(targets, is_assembled) &&
+           !run({.words = {transcript.tool("ptxas"), "-O0", "-arch=sm_" + pass.architecture, pass.ptx, "-o",
+                           new_scratch_folder() / "check"}})
+                .succeeded();
+  });
+}
+
+std::optional<int> deliver_whole_program_object(SourceJob& job) {
+  job.whole.allow(Stage::Product);
+  return job.whole.reach(Stage::Ptx) ? Finisher(job).run() : std::nullopt;
+}
+
+}  // namespace autordc

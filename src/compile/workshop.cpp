@@ -1,0 +1,81 @@
+#include "autordc/compile/workshop.hpp"
+
+#include "autordc/support/hash.hpp"
+#include "autordc/support/lifetime.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/support/message.hpp"
+#include "autordc/support/settings.hpp"
+#include "autordc/toolkit/launcher.hpp"
+#include "autordc/toolkit/real_nvcc.hpp"
+
+namespace autordc {
+namespace {
+
+std::optional<size_t> threads_of(const NvccCommand& command) {
+  const std::optional<std::string> threads = command.value("threads");
+  return threads ? std::optional(leading_number(*threads)) : std::nullopt;
+}
+
+// What shows before nvcc is asked for its steps. Empty if nothing does.
+std::string reason_to_run_whole(const NvccCommand& command) {
+  if (settings().runs_nvcc_whole) return "of AUTORDC_COMPILE=whole";
+  if (!nvcc_program()) return cat(real_nvcc().native(), " is a wrapper, which may do anything");
+  for (const Argument& argument : command.arguments()) {
+    if (argument.has_role(Role::InsideNvcc)) return cat("nvcc acts on ", argument.spelling[0], " itself");
+  }
+  if (has_host_option(command, {"-MD", "-MMD", "-MF", "-MJ", "-save-temps", "--serialize-diagnostics", "@"}))
+    return "the host compiler's steps may all write one file";
+
+  const std::optional<std::string> dependencies = command.value("dependency-output");
+  if (dependencies && !can_be_written(*dependencies)) return cat(*dependencies, " cannot be written");
+  return {};
+}
+
+}  // namespace
+
+bool keeps_files(const NvccCommand& command) { return command.has("keep") || command.has("save-temps"); }
+
+bool names_its_files(const NvccCommand& command) { return keeps_files(command) || command.has("objdir-as-tempdir"); }
+
+bool has_host_option(const NvccCommand& command, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(command.arguments(), [parts](const Argument& argument) {
+    const bool is_hosts = !argument.is_input && (argument.option == nullptr || argument.is("compiler-options"));
+    return is_hosts && std::ranges::any_of(parts, [&](std::string_view part) { return contains(argument.value, part); });
+  });
+}
+
+Workshop::Workshop(const NvccCommand& command, fs::path output)
+    : source_(command.inputs()[0]),
+      output_(std::move(output)),
+      is_reproducible_(command.has("objdir-as-tempdir") || (keeps_files(command) && command.has("frandom-seed"))),
+      has_debug_information_(command.has("debug") || command.has("device-debug") || has_host_option(command, {"-g"})),
+      scheduler_(threads_of(command)) {
+  Hasher seed;
+  seed.add(fs::current_path().native());
+  for (const Argument& argument : command.arguments()) seed.add(argument.spelling);
+  seed_ = "0x" + seed.digest().substr(0, 7);
+
+  if (const std::string reason = reason_to_run_whole(command); !reason.empty()) run_nvcc_whole(reason);
+}
+
+Workshop::~Workshop() {
+  std::error_code ignored;
+  for (const fs::path& path : leftovers_) fs::remove_all(path, ignored);
+}
+
+void Workshop::run_nvcc_whole(std::string_view reason) {
+  if (std::exchange(runs_nvcc_whole_, true)) return;
+  log(source_, ": nvcc runs whole, because ", reason);
+  if (!launcher().empty())
+    say(Severity::Warning, cat(source_, " is compiled without AUTORDC_LAUNCHER\nnvcc runs whole, because ", reason));
+}
+
+fs::path Workshop::side_folder(std::string_view purpose) {
+  fs::path beside = cat(output_.native(), ".autordc-", purpose);
+  if (!is_reproducible_ || !has_debug_information_ || !can_be_written(output_) || !make_private_folder(beside))
+    return new_scratch_folder();
+  remove_at_the_end(beside);
+  return beside;
+}
+
+}  // namespace autordc

@@ -1,0 +1,63 @@
+#include "autordc/record/signs.hpp"
+
+#include "autordc/binary/ptx.hpp"
+#include "autordc/toolkit/lowered.hpp"
+#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
+
+namespace autordc {
+namespace {
+
+// Whole-program mode makes every variable static. One in a header that nothing uses is most likely so by design.
+Strings external_definitions(const DevicePass& pass, const LoweredCode& lowered) {
+  Strings names;
+  for (const LoweredFunction& function : lowered.functions()) {
+    if (!function.is_kernel && !function.is_inline && !function.from_toolkit) names.emplace_back(function.name);
+  }
+
+  const MappedFile preprocessed(pass.preprocessed);
+  std::string_view start = preprocessed.bytes();
+  const std::string_view source = marked_file(take_line(start));
+  for (const RegisteredVariable& variable : registered_variables(read_file(pass.stub))) {
+    const LoweredVariable* definition = lowered.variable(variable.name);
+    if (!variable.is_extern && definition != nullptr && definition->file == source) names.push_back(variable.name);
+  }
+
+  std::erase_if(names, [](const std::string& name) { return name.empty() || is_private_name(name); });
+  return names;
+}
+
+}  // namespace
+
+Signs read_signs(const Transcript& transcript) {
+  ToolkitHeaders headers(transcript);
+  Signs signs;
+  for (const DevicePass& pass : transcript.device_passes()) {
+    const MappedFile text(pass.lowered);
+    const LoweredCode lowered(text.bytes(), headers);
+    for (const LoweredFunction& function : lowered.functions()) {
+      signs.has_runtime_stubs |= is_stubbed_runtime_function(function.name);
+      signs.has_own_kernels |= function.is_kernel && !function.from_toolkit && !is_private_name(function.name);
+    }
+
+    const Strings names = signs.is_meant_for_others ? Strings() : external_definitions(pass, lowered);
+    if (names.empty()) continue;
+    const std::unordered_set<std::string_view> reached = lowered.reached_by_kernels();
+    signs.is_meant_for_others = !std::ranges::all_of(names, [&](const auto& name) { return reached.contains(name); });
+  }
+  return signs;
+}
+
+bool has_extern_functions(const Transcript& transcript) {
+  const auto is_one = [](const ptx::Symbol& symbol) {
+    const bool is_code = symbol.kind == ptx::Kind::Function || symbol.kind == ptx::Kind::Kernel;
+    return is_code && symbol.linkage == ptx::Linkage::Extern && !is_driver_function(symbol.name);
+  };
+  return std::ranges::any_of(transcript.device_passes(), [&is_one](const DevicePass& pass) {
+    const MappedFile text(pass.ptx);
+    return (contains(text.bytes(), ".extern .func") || contains(text.bytes(), ".extern .entry")) &&
+           std::ranges::any_of(ptx::parse(text.bytes()), is_one);
+  });
+}
+
+}  // namespace autordc

@@ -1,0 +1,117 @@
+#include "autordc/support/slots.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <fstream>
+
+#include "autordc/support/settings.hpp"
+
+namespace autordc {
+namespace {
+
+std::vector<size_t> usable_cores() {
+  cpu_set_t set{};
+  sched_getaffinity(0, sizeof set, &set);
+  std::vector<size_t> cores;
+  for (size_t core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &set)) cores.push_back(core);
+  }
+  return cores;
+}
+
+// A claim is a name in the abstract namespace of sockets, which needs no file, and is free again when its holder dies.
+// Nothing listens on it.
+Descriptor claim_a_core() {
+  Descriptor claim(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  for (const size_t core : usable_cores()) {
+    sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
+    cat("autordc-", getuid(), "-core-", core).copy(&address.sun_path[1], sizeof address.sun_path - 1);
+    if (bind(claim.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return claim;
+  }
+  return Descriptor();
+}
+
+// 0 if `path` is no pipe.
+ino_t pipe_at(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode) ? status.st_ino : 0;
+}
+
+// 0 if it is not known.
+size_t parent_of(size_t process) {
+  std::ifstream status(cat("/proc/", process, "/status"));
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("PPid:")) return leading_number(trim(std::string_view(line).substr(5)));
+  }
+  return 0;
+}
+
+// Before version 4.4, make closes the pipe for a rule that is not marked with '+'. It still has both ends itself.
+std::string jobserver_pipe(const std::string& address) {
+  if (address.starts_with("fifo:")) return pipe_at(address.substr(5)) != 0 ? address.substr(5) : "";
+  const Strings ends = split(address, ',');
+  for (auto process = static_cast<size_t>(getpid()); ends.size() == 2 && process != 0; process = parent_of(process)) {
+    const std::string folder = cat("/proc/", process, "/fd/");
+    const ino_t pipe = pipe_at(folder + ends[0]);
+    if (pipe != 0 && pipe == pipe_at(folder + ends[1])) return folder + ends[0];
+  }
+  return {};
+}
+
+struct Budget {
+  Budget() : spare(static_cast<int>(usable_cores().size()) - 1) {
+    for (const std::string& flag : split(environment("MAKEFLAGS"), ' ')) {
+      if (flag.starts_with("-j") && leading_number(flag.substr(2)) > 0)
+        spare = std::min<int>(spare, static_cast<int>(leading_number(flag.substr(2))) - 1);
+      if (!starts_with_any(flag, {"--jobserver-auth=", "--jobserver-fds="})) continue;
+
+      // Opened anew, so that not waiting for a token does not change the pipe for make.
+      const std::string pipe = jobserver_pipe(flag.substr(flag.find('=') + 1));
+      server = Descriptor(open(pipe.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+    }
+  }
+
+  std::atomic<int> spare;
+  Descriptor server;
+  Descriptor own_core;
+};
+
+Budget& budget() {
+  static Budget instance;
+  return instance;
+}
+
+}  // namespace
+
+std::optional<Slot> Slot::try_take(Sharing sharing) {
+  const Descriptor& server = budget().server;
+  char token = '+';
+  if (budget().spare-- <= 0 || (server && read(server.get(), &token, 1) != 1)) {
+    ++budget().spare;
+    return std::nullopt;
+  }
+
+  Slot slot(token);
+  if (server || sharing == Sharing::WithMake) return slot;
+  claim_own_core();
+  slot.core_ = claim_a_core();
+  return slot.core_ ? std::optional(std::move(slot)) : std::nullopt;
+}
+
+Slot::~Slot() {
+  if (!token_) return;
+  if (budget().server) write_all(budget().server.get(), {&*token_, 1});
+  ++budget().spare;
+}
+
+void claim_own_core() {
+  if (!budget().own_core) budget().own_core = claim_a_core();
+}
+
+}  // namespace autordc

@@ -1,0 +1,185 @@
+#include "autordc/twin/recall.hpp"
+
+#include "autordc/options/words.hpp"
+#include "autordc/record/evidence.hpp"
+#include "autordc/support/cache.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/support/lifetime.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/support/settings.hpp"
+#include "autordc/toolkit/toolkit.hpp"
+#include "autordc/twin/movable.hpp"
+#include "autordc/twin/replay.hpp"
+
+namespace autordc {
+namespace {
+
+fs::path host_compiler(const Recipe& recipe) {
+  Strings folders = trusted_program_folders();
+  if (const std::optional<fs::path> driver = link_driver(); driver && driver->is_absolute())
+    folders.push_back(driver->parent_path());
+  const std::optional<fs::path> path = find_program(recipe.host_compiler, folders);
+  if (!path)
+    throw Error("its host compiler, ", recipe.host_compiler, ", is not on PATH\nfix: put it on PATH for the link");
+  return *path;
+}
+
+// The twin runs in a folder that the record names, so nothing may be loaded from the current folder.
+// nvcc adds to LD_LIBRARY_PATH in a way that leaves an empty entry, which means that folder, unless it is set.
+Environment replay_environment(const Recipe& recipe, const fs::path& scratch) {
+  Environment variables = clean_environment();
+  Strings libraries = split(environment("LD_LIBRARY_PATH"), ':');
+  std::erase_if(libraries, [](const std::string& folder) { return !folder.starts_with('/'); });
+  libraries.push_back(scratch / "no-libraries");
+  variables["LD_LIBRARY_PATH"] = join(libraries, ":");
+  variables["PATH"] = join(trusted_program_folders(), ":");
+  for (const std::string& name : include_variables()) variables[name] = std::nullopt;
+  for (const std::string& entry : recipe.environment)
+    variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
+  return variables;
+}
+
+// One run of nvcc from a recipe. Its files last as long as it does.
+class Rerun {
+ public:
+  using Change = NvccCommand (*)(NvccCommand, const Record&, RdcMacro);
+
+  Rerun(const Record& record, const PlacedRecipe& placed, Change change, RdcMacro macro) {
+    const Recipe& recipe = placed.recipe;
+    // A response file reaches the host compiler without passing through nvcc's shell.
+    write_file(scratch_ / "host.rsp", response_file(recipe.preprocessor_options));
+    Strings words{"-c", "-x", "cu", placed.source, "-ccbin", host_compiler(recipe), "-Xcompiler", cat('@', scratch_.native(), "/host.rsp")};
+    append(words, recipe.nvcc_options);
+    for (const std::string& option : record.options.ptxas) {
+      if (!record.options.is_assembled_at_link()) append(words, {"-Xptxas", option});
+    }
+    if (recipe.has_host_debug_information && change != twin_command) words.emplace_back("-g");
+
+    Command command = private_invocation(
+        change(confined_to(NvccCommand(words), scratch_), record, macro).add({"-v", "-o", product()}));
+    command.folder = recipe.folder;
+    command.environment.merge(replay_environment(recipe, scratch_));
+    command.environment["TMPDIR"] = scratch_;
+    outcome_ = run(command);
+    transcript_ = Transcript(outcome_.errors, command.folder);
+    outcome_.errors = transcript_.messages();
+  }
+  Rerun(const Rerun&) = delete;
+  Rerun& operator=(const Rerun&) = delete;
+  ~Rerun() {
+    std::error_code ignored;
+    fs::remove_all(scratch_, ignored);
+  }
+
+  void check() const {
+    if (!outcome_.succeeded()) throw Error(describe_twin_failure(outcome_));
+  }
+  [[nodiscard]] bool has_source_error() const {
+    return !outcome_.succeeded() && !first_source_error(outcome_.errors).empty();
+  }
+  [[nodiscard]] const Transcript& transcript() const { return transcript_; }
+  [[nodiscard]] fs::path product() const { return scratch_ / "twin.out"; }
+
+ private:
+  fs::path scratch_ = new_scratch_folder();
+  Outcome outcome_;
+  Transcript transcript_{""};
+};
+
+// A tree may have been copied, or its objects restored by ccache from another checkout.
+std::vector<PlacedRecipe> possible_places(const Record& record, const fs::path& object) {
+  const Recipe& recipe = *record.recipe;
+  std::vector<fs::path> candidates{recipe.folder.empty() ? noted_folder(recipe) : fs::path(recipe.folder), fs::current_path()};
+  const std::string here = fs::absolute(object).lexically_normal();
+  const std::string below = cat('/', fs::path(recipe.output).lexically_normal().native());
+  if (here.ends_with(below)) candidates.insert(candidates.begin(), here.substr(0, here.size() - below.size() + 1));
+  for (fs::path above = fs::path(here).parent_path(); above.has_relative_path(); above = above.parent_path())
+    candidates.push_back(above);
+  std::erase(candidates, fs::path());
+
+  std::vector<PlacedRecipe> places;
+  for (const fs::path& candidate : candidates) {
+    const fs::path folder = real_path(candidate);
+    PlacedRecipe placed = place(record, folder);
+    const bool is_known = std::ranges::any_of(places, [&](const auto& other) { return other.recipe.folder == folder; });
+    if (!is_known && is_file(folder / placed.source) && is_safe(placed.recipe, placed.source) &&
+        is_safe_path(real_path(folder / placed.source).native()))
+      places.push_back(std::move(placed));
+    if (fs::path(record.source).is_absolute() && places.size() == 2) break;
+  }
+  return places;
+}
+
+// The twin shows whether the source is still the one that was compiled.
+std::pair<Twin, PlacedRecipe> replay_exactly(const Record& record, const fs::path& object) {
+  constexpr std::string_view kFix =
+      "\nfix: compile it again; to ship objects without their source, compile with AUTORDC_PORTABLE=1";
+  host_compiler(*record.recipe);
+  std::string problem;
+  for (const PlacedRecipe& placed : possible_places(record, object)) {
+    try {
+      const Rerun rerun(record, placed, twin_command, RdcMacro::Hidden);
+      rerun.check();
+      const Transcript& transcript = rerun.transcript();
+      if (digest_sources(transcript, device_texts(transcript), placed.root.native()).code == placed.recipe.code_digest)
+        return {read_twin(transcript, rerun.product()), placed};
+      if (problem.empty())
+        problem = cat(record.source, ", or a header that it includes, has changed since it was compiled");
+    } catch (const Error& error) {
+      if (problem.empty()) problem = cat(record.source, " or its headers may have changed: ", error.what());
+    }
+  }
+  throw Error(problem.empty()
+                  ? cat("its source, ", (fs::path(record.recipe->folder) / record.source).native(), ", is gone")
+                  : problem,
+              kFix);
+}
+
+// Throws unless the recipe may be followed.
+std::string cache_key(std::string_view purpose, const Record& record) {
+  if (!record.recipe) {
+    throw Error("its compile cannot be repeated, and the object holds no twin\nfix: compile it with -dc");
+  }
+  const PlacedRecipe placed = place(record, record.recipe->folder.empty() ? "/folder" : record.recipe->folder);
+  if (!is_safe(placed.recipe, placed.source) || !is_safe(record.options)) {
+    throw Error("its record holds options that are not safe to repeat\nfix: compile it again");
+  }
+  if (record.toolkit_version != toolkit().version) {
+    throw Error("it was compiled by CUDA ", record.toolkit_version, ", and this link uses CUDA ", toolkit().version,
+                "\nfix: compile it again, or set AUTORDC_NVCC to the nvcc that compiled it");
+  }
+  return digest_of(purpose, toolkit().identity, record.source, record.module.id, serialize(*record.recipe),
+                   serialize(record.options), serialize(record.targets));
+}
+
+}  // namespace
+
+Twin recall_twin(const Record& record, const fs::path& object) {
+  Twin twin = cache().remember(cache_key("twin", record), [&] {
+    log(record.source, ": making its twin");
+    return replay_exactly(record, object).first;
+  });
+  mark_what_host_sets(record.module, twin.module);
+  return twin;
+}
+
+std::string recall_relocatable_object(const Record& record, const fs::path& object, RdcMacro macro) {
+  const bool hides_macro = macro == RdcMacro::Hidden;
+  return cache().remember(cache_key(hides_macro ? "object" : "object with the macro", record), [&] {
+    log(record.source, ": compiling it again as relocatable", hides_macro ? "" : ", with __CUDACC_RDC__");
+    const Rerun rerun(record, replay_exactly(record, object).second, relocatable_object_command, macro);
+    if (!hides_macro && rerun.has_source_error()) return std::string();
+    rerun.check();
+    const Record relocatable{.source = record.source,
+                             .toolkit_version = record.toolkit_version,
+                             .relocatable = true,
+                             .uses_openmp = record.uses_openmp,
+                             .targets = record.targets,
+                             .options = record.options,
+                             .module = relocatable_module(rerun.transcript()),
+                             .hides_rdc_macro = hides_macro};
+    return with_record(MappedFile(rerun.product()).bytes(), relocatable);
+  });
+}
+
+}  // namespace autordc

@@ -38,6 +38,12 @@ void Editor::add_section(std::string_view name, std::string_view contents, uint6
   headers_.push_back(header);
 }
 
+void Editor::replace_contents(std::string_view name, std::string_view contents) {
+  for (size_t index = 0; index < file_.sections().size(); ++index) {
+    if (file_.sections()[index].name == name && headers_[index].sh_type == SHT_PROGBITS) changed_[index] = contents;
+  }
+}
+
 void Editor::rename_section(std::string_view name, std::string_view new_name) {
   for (size_t index = 0; index < file_.sections().size(); ++index) {
     if (file_.sections()[index].name == name) headers_[index].sh_name = add_string(file_.names_section(), new_name);

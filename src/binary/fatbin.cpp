@@ -29,6 +29,10 @@ struct ImageHeader {
   uint64_t flags, reserved, unpacked_size;
 };
 
+struct Place {
+  uint32_t offset, size;
+};
+
 std::string_view body(std::string_view fatbin) {
   const auto header = load<Header>(fatbin, 0);
   if (header.magic != kMagic || header.header_size < sizeof header) throw FormatError("the device code is damaged");
@@ -41,32 +45,30 @@ std::string architecture(uint32_t number, uint64_t flags) {
 }
 
 std::string_view options_in(std::string_view entry, const ImageHeader& header) {
-  struct Place {
-    uint32_t offset, size;
-  };
   if (header.kind == Kind::Cubin || header.kind == kConcatenated || header.options_offset == 0) return {};
   const auto place = load<Place>(entry, header.options_offset);
   return slice(entry, place.offset, place.size);
 }
 
-// With -concat, one entry holds several images, which are compressed as one. Its options list them.
+// With -concat, one entry holds several images, which are compressed as one. In place of its options stand a count, a
+// size, and the images' headers, each with its offset among the unpacked bytes in place of its own size.
 void add_concatenated(const Image& all, const ImageHeader& header, std::vector<Image>& found) {
-  struct Part {
-    Kind kind;
-    uint16_t version;
-    uint32_t offset;
-    uint64_t size;
-    uint32_t packed_size, options_offset, code_version, architecture, name_offset, name_size;
-    uint64_t flags, reserved, unpacked_size;
-  };
   const auto count = load<uint32_t>(all.entry, header.options_offset);
+  size_t at = header.options_offset + 2 * sizeof count;
   for (size_t index = 0; index < count; ++index) {
-    const auto part = load<Part>(all.entry, header.options_offset + 2 * sizeof count + index * sizeof(Part));
+    const auto part = load<ImageHeader>(all.entry, at);
     Image& image = found.emplace_back(all);
     image.kind = part.kind;
     image.architecture = architecture(part.architecture, part.flags);
     image.flags |= part.flags & kDebug;
-    image.part = {part.offset, part.size};
+    image.part = {part.header_size, part.size};
+
+    size_t length = std::max<size_t>(sizeof part, size_t{part.name_offset} + part.name_size + (part.name_size > 0 ? 1 : 0));
+    if (part.options_offset != 0) {
+      const auto place = load<Place>(all.entry, at + part.options_offset);
+      length = std::max(length, size_t{place.offset} + place.size + 1);
+    }
+    at += (length + 7) / 8 * 8;
   }
 }
 
@@ -116,6 +118,12 @@ std::vector<Image> images(std::string_view fatbin) {
 bool has_only_ir(std::string_view fatbin) {
   const std::vector<Image> all = images(fatbin);
   return !all.empty() && std::ranges::all_of(all, [](const Image& image) { return image.kind == Kind::LtoIr; });
+}
+
+std::string with_more_images(std::string_view fatbin, const std::vector<Image>& images) {
+  std::string entries(body(fatbin));
+  for (const Image& image : images) entries += image.entry;
+  return bytes_of(Header{kMagic, 1, sizeof(Header), entries.size()}) + entries;
 }
 
 std::string of_one_image(const Image& image, std::string_view options) {

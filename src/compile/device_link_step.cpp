@@ -2,6 +2,7 @@
 
 #include "autordc/binary/archive.hpp"
 #include "autordc/binary/elf_editor.hpp"
+#include "autordc/compile/finished_inputs.hpp"
 #include "autordc/options/link_request.hpp"
 #include "autordc/record/record.hpp"
 #include "autordc/support/error.hpp"
@@ -76,11 +77,18 @@ bool asks_for_own_device_link(const NvccCommand& command) {
 }
 
 Outcome run_nvcc_link(const NvccCommand& command) {
-  Command invocation = command.invocation(real_nvcc());
+  const NvccCommand finished = with_finished_inputs(command);
+  Command invocation = finished.invocation(real_nvcc());
   pass_link_request(command, invocation);
   invocation.errors_are_shown = true;
   invocation.environment["TMPDIR"] = new_scratch_folder();
-  return run(invocation);
+  Outcome outcome = run(invocation);
+
+  const Strings copies = finished.inputs();
+  const Strings originals = command.inputs();
+  for (size_t input = 0; input < copies.size(); ++input)
+    outcome.errors = replace_all(outcome.errors, copies[input], originals[input]);
+  return outcome;
 }
 
 // With no target given, nvlink takes its default one, and only warns that it leaves the objects' code out.

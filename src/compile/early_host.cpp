@@ -91,18 +91,16 @@ void EarlyHost::offer_stub() {
   stub_gate_.open();
 }
 
-void EarlyHost::offer_fatbin() {
+bool EarlyHost::offer_fatbin() {
   if (!std::exchange(has_fatbin_, true)) {
     const std::string text = read_file(fatbin_);
+    if (stub_text_ != read_file(stub_)) return false;
+    if (!empty_fatbin_.empty() && with_data_from(empty_fatbin_, "") != with_data_from(text, "")) return false;
     write_file(folder_ / (empty_fatbin_.empty() ? "fatbin.h" : "fatbin.s"),
                empty_fatbin_.empty() ? text : data_as_assembly(text));
   }
   fatbin_gate_->open();
-}
-
-bool EarlyHost::was_told_the_truth() const {
-  return stub_text_ == read_file(stub_) &&
-         (empty_fatbin_.empty() || with_data_from(empty_fatbin_, "") == with_data_from(read_file(fatbin_), ""));
+  return true;
 }
 
 }  // namespace autordc

@@ -124,29 +124,36 @@ class Skimmer {
   bool has_kernel_ = false;
 };
 
-// Beyond this PTX, the optimiser can learn a function's result, and a loop's conditions by unrolling it. So the call
-// must come before the kernel's first call of its own file's code, and before its first branch inside a loop.
-bool surely_calls_out(const ptx::Symbol& kernel, const std::vector<ptx::Symbol>& symbols) {
+// Beyond this PTX, the optimiser can learn a function's result, and a loop's conditions by unrolling it. So some way
+// must lead to the call that passes no call of the file's own code, and no branch in or after a loop.
+bool surely_calls_out(const ptx::Symbol& kernel, const std::set<std::string_view>& outside_functions) {
   const std::vector<ptx::Statement> body = ptx::split_body(kernel.body);
+  const auto is_branch = [&body](size_t at) { return has(body[at].tokens, "bra") || has(body[at].tokens, "bra.uni"); };
+  const auto label_in = [&body](size_t at) { return body[at].tokens[body[at].tokens.size() - 2]; };
+
   std::map<std::string_view, size_t> labels;
   size_t first_loop = body.size();
   for (size_t at = 0; at < body.size(); ++at) {
-    const std::vector<std::string_view>& tokens = body[at].tokens;
-    if (body[at].form == ptx::Statement::Form::Label) labels[tokens[0]] = at;
-    const auto target = tokens.size() > 2 ? labels.find(tokens[tokens.size() - 2]) : labels.end();
-    if (target != labels.end()) first_loop = std::min(first_loop, target->second);
+    if (body[at].form == ptx::Statement::Form::Label && !labels.emplace(body[at].tokens[0], at).second) return false;
+    if (is_branch(at) && labels.contains(label_in(at))) first_loop = std::min(first_loop, labels[label_in(at)]);
   }
 
-  auto call = kernel.calls.begin();
-  for (size_t at = 0; at < body.size() && call != kernel.calls.end(); ++at) {
-    const std::vector<std::string_view>& tokens = body[at].tokens;
-    if (tokens[0] == "@" && at > first_loop) return false;
-    if (!is_one_of(tokens[0], {"call", "call.uni"})) continue;
+  std::vector<bool> seen(body.size());
+  for (std::vector<size_t> pending{0}; !pending.empty();) {
+    const size_t at = pending.back();
+    pending.pop_back();
+    if (at >= body.size() || seen[at]) continue;
+    seen[at] = true;
 
-    const std::optional<uint32_t> callee = call++->callee;
-    if (!callee || symbols[*callee].linkage != ptx::Linkage::Extern) return false;
-    const std::string_view name = symbols[*callee].name;
-    if (has(tokens, name) && !may_be_supplied_by_toolkit(name)) return true;
+    const std::vector<std::string_view>& tokens = body[at].tokens;
+    const bool is_guarded = tokens[0] == "@";
+    const bool is_call = has(tokens, "call") || has(tokens, "call.uni");
+    const auto is_outside = [&](std::string_view token) { return outside_functions.contains(token); };
+    if (is_call && !is_guarded && std::ranges::any_of(tokens, is_outside)) return true;
+    if (is_call || (is_branch(at) && is_guarded && at > first_loop)) continue;
+
+    if (is_branch(at) && labels.contains(label_in(at))) pending.push_back(labels[label_in(at)]);
+    if (is_guarded || !(is_branch(at) || is_one_of(tokens[0], {"ret", "exit", "trap", "brx.idx"}))) pending.push_back(at + 1);
   }
   return false;
 }
@@ -168,8 +175,13 @@ Forecast forecast(std::string_view preprocessed, const std::function<bool(std::s
 
 bool surely_calls_out(std::string_view ptx) {
   const std::vector<ptx::Symbol> symbols = ptx::parse(ptx);
-  return std::ranges::any_of(symbols, [&symbols](const ptx::Symbol& symbol) {
-    return symbol.kind == ptx::Kind::Kernel && !symbol.calls.empty() && surely_calls_out(symbol, symbols);
+  std::set<std::string_view> outside_functions;
+  for (const ptx::Symbol& symbol : symbols) {
+    if (symbol.kind == ptx::Kind::Function && symbol.linkage == ptx::Linkage::Extern && !may_be_supplied_by_toolkit(symbol.name))
+      outside_functions.insert(symbol.name);
+  }
+  return std::ranges::any_of(symbols, [&outside_functions](const ptx::Symbol& symbol) {
+    return symbol.kind == ptx::Kind::Kernel && !symbol.calls.empty() && surely_calls_out(symbol, outside_functions);
   });
 }
 

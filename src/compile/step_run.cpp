@@ -197,15 +197,11 @@ void StepRun::check_module_ids() {
 
 void StepRun::feed_early_host() {
   if (!early_host_) return;
-  const size_t host = *graph_.host_compile;
   if (jobs_[*graph_.stub_writer].own_module_id.empty()) early_host_->offer_stub();
-  if (!has_passed(StepKind::Pack)) return;
+  if (!has_passed(StepKind::Pack) || early_host_->offer_fatbin()) return;
 
-  if (!early_host_->was_told_the_truth()) {
-    log("the stub or the fatbin is in an unknown form, so the host compiler runs again");
-    return undo(host);
-  }
-  early_host_->offer_fatbin();
+  log("the stub or the fatbin is in an unknown form, so the host compiler runs again");
+  undo(*graph_.host_compile);
 }
 
 void StepRun::take_news() {

@@ -11,6 +11,7 @@ constexpr const char* kRequestVariable = "__AUTORDC_LINK_OPTIONS";
 // nvcc splits a tool's options at commas, and its shell at spaces.
 Strings words_for_tool(const Argument& argument) {
   if (argument.is("no-compress")) return {"-compress=false"};
+  if (argument.is("concat")) return {"--concat"};
   if (argument.is("compress-mode")) return {"--compress-mode=" + argument.value};
   return split_shell_command(replace_all(argument.value, ",", " "));
 }

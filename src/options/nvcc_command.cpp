@@ -148,6 +148,7 @@ NvccCommand& NvccCommand::add(const Strings& words) {
 void NvccCommand::replace_input(size_t argument, const std::string& path) {
   arguments_.at(argument).value = path;
   arguments_.at(argument).spelling = {path};
+  arguments_.at(argument).origin = Origin::CommandLine;
 }
 
 void NvccCommand::move_inputs_to_options_file() {

@@ -149,7 +149,7 @@ std::span<const NvccOption> nvcc_options() {
       {"utf-8", "utf-8", Nothing, Replayed, Ir},
       {"safety-compatibility", "safety-compat", Nothing, Replayed, Ir},
       {"apply-controls", "apply-controls", Value, Opaque, BarsLto},
-      {"concat", "concat", Nothing, Neutral},
+      {"concat", "concat", Nothing, Neutral, Fatbinary},
       {"prune", "prune", Nothing, Neutral},
       {"no-compress", "no-compress", Nothing, Neutral, Fatbinary},
       {"compress-mode", "compress-mode", Value, Neutral, Fatbinary},

@@ -122,12 +122,12 @@ SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs:
       code.add(line);
       if (!is_toolkits) own_code.add(line);
 
-      std::string rest = has_string ? std::string(line) : "";
-      for (const std::string& time : times_in(rest)) {
+      std::string rest;
+      for (const std::string& time : has_string ? times_in(line) : Strings()) {
         if (path == texts[0]) times.push_back(time);
-        rest = replace_all(rest, time, "");
+        line = rest = replace_all(line, time, "");
       }
-      timeless.add(has_string ? rest : line);
+      timeless.add(line);
     });
   }
   sort_unique(times);

@@ -108,7 +108,7 @@ bool is_safe_optimiser_option(std::string_view word) {
 
 bool is_safe_fatbinary_option(std::string_view word) {
   return word.starts_with('-') && is_plain(word, "-=") &&
-         (option_name(word) == "compress-all" ||
+         (is_one_of(option_name(word), {"compress-all", "concat"}) ||
           (is_one_of(option_name(word), {"compress", "compress-mode"}) && contains(word, "=")));
 }
 

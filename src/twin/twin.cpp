@@ -16,11 +16,14 @@ NvccCommand as_relocatable(NvccCommand command, const Record& record, RdcMacro m
   if (own.allows_lto()) command.add(own.has_draft_ptx ? Strings{"-Xcicc", "-gen-opt-lto"} : Strings{"-gen-opt-lto"});
   if (macro == RdcMacro::Hidden) command.add({"-U__CUDACC_RDC__", "-D__CUDACC_INTERNAL_NO_STUBS__"});
 
+  // Tile code is never linked, so it needs its machine code now.
+  const bool has_tile_code = command.has("enable-tile") && command.has("compile");
   Strings targets;
   for (const Target& target : record.targets) {
     const std::string& number = target.virtual_architecture;
     std::string code = own.is_assembled_at_link() ? "compute_" + number : target.name();
-    if (own.allows_lto()) code = cat("[lto_", number, ',', code, ']');
+    if (own.is_assembled_at_link() && has_tile_code && !target.is_ptx()) code += ',' + target.name();
+    code = cat('[', own.allows_lto() ? cat("lto_", number, ',') : "", code, ']');
     const std::string option = cat("--generate-code=arch=compute_", number, ",code=", code);
     if (!has(targets, option)) targets.push_back(option);
   }
@@ -40,7 +43,7 @@ NvccCommand confined_to(NvccCommand command, const fs::path& folder) {
 // The register cap is left to ptxas at the link, since in IR it would spread to other files' kernels.
 NvccCommand twin_command(NvccCommand command, const Record& record, RdcMacro macro) {
   if (record.options.is_assembled_at_link()) command.remove({"maxrregcount"});
-  return as_relocatable(std::move(command), record, macro).remove({"compile"}).add({"-fatbin"});
+  return as_relocatable(command.remove({"compile"}).add({"-fatbin"}), record, macro);
 }
 
 NvccCommand relocatable_object_command(NvccCommand command, const Record& record, RdcMacro macro) {

@@ -18,6 +18,8 @@ class Editor {
 
   void add_section(std::string_view name, std::string_view contents, uint64_t flags);
 
+  void replace_contents(std::string_view name, std::string_view contents);
+
   void rename_section(std::string_view name, std::string_view new_name);
 
   // Empties the sections of this name, and gives them a name that means nothing to any tool.

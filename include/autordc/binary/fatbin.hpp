@@ -10,6 +10,8 @@
 namespace autordc::fatbin {
 
 constexpr std::string_view kLoadedSection = ".nv_fatbin";
+// With -enable-tile, an object registers a second fatbin, of its tile code. This section then points at that one.
+constexpr std::string_view kTileWrapperSection = ".nvFatBinSegmentAlt";
 constexpr std::string_view kRelocatableSection = "__nv_relfatbin";
 
 enum class Kind : uint16_t { Ptx = 1, Cubin = 2, LtoIr = 8 };
@@ -38,6 +40,9 @@ std::vector<std::string_view> split_section(std::string_view section);
 std::vector<Image> images(std::string_view fatbin);
 
 bool has_only_ir(std::string_view fatbin);
+
+// `images` must each have an entry of their own.
+std::string with_more_images(std::string_view fatbin, const std::vector<Image>& images);
 
 // A fatbin with this image alone. `options` takes the place of the image's own, and must not be longer.
 std::string of_one_image(const Image& image, std::string_view options);

@@ -37,12 +37,11 @@ class EarlyHost {
   // `shell`, the host compiler's step, changed to read from the folder of the gates.
   [[nodiscard]] std::string redirect(std::string_view shell) const;
 
-  // These open the gates, if their files are complete.
+  // It opens the first gate, if the stub is complete.
   void offer_stub();
-  void offer_fatbin();
 
-  // Once all device steps have ended: whether the files came out as the host compiler was told.
-  [[nodiscard]] bool was_told_the_truth() const;
+  // For when all device steps have ended. False if their files are not as the host compiler was told.
+  bool offer_fatbin();
 
  private:
   fs::path folder_;

@@ -12,6 +12,7 @@ namespace {
 
 // C with no headers, which compiles in a few milliseconds. The runtime's functions are those that nvcc's own stubs
 // call. A member registers twice, from start() and from its own constructor; the second time does nothing.
+// What it registers besides its first fatbin is tile code, which passes through unchanged.
 constexpr std::string_view kSupport = R"(
 #define HIDDEN __attribute__((visibility("hidden")))
 typedef __SIZE_TYPE__ size;
@@ -64,7 +65,7 @@ static const char* find(const struct name* names, int count, const char* wanted,
 
 #define FORWARD_VARIABLE(function, suffix, count, otherwise) \
   HIDDEN void function##suffix(void** h, void* shadow, char* unused, const char* name, int ext, size n, int c, int g) { \
-    if (!done##suffix && (name = find(names##suffix, count, name, otherwise))) \
+    if (h != handle || (!done##suffix && (name = find(names##suffix, count, name, otherwise)))) \
       function(h, shadow, name, name, 0, n, c, g); \
   }
 
@@ -72,15 +73,22 @@ static const char* find(const struct name* names, int count, const char* wanted,
   static int done##suffix; \
   HIDDEN void __cudaRegisterFunction##suffix(void** h, const char* stub, char* unused, const char* name, int limit, \
                                              void* a, void* b, void* c, void* d, void* e) { \
-    if (!done##suffix && (name = find(names##suffix, count, name, otherwise))) \
+    if (h != handle || (!done##suffix && (name = find(names##suffix, count, name, otherwise)))) \
       __cudaRegisterFunction(h, stub, name, name, limit, a, b, c, d, e); \
   } \
   FORWARD_VARIABLE(__cudaRegisterVar, suffix, count, otherwise) \
   FORWARD_VARIABLE(__cudaRegisterManagedVar, suffix, count, otherwise) \
-  HIDDEN void __cudaRegisterFatBinaryEnd##suffix(void** unused) { finish(&done##suffix); } \
-  HIDDEN void __cudaUnregisterFatBinary##suffix(void** unused) {}
+  HIDDEN void __cudaRegisterFatBinaryEnd##suffix(void** h) { \
+    if (h == handle) finish(&done##suffix); else __cudaRegisterFatBinaryEnd(h); \
+  } \
+  HIDDEN void __cudaUnregisterFatBinary##suffix(void** h) { if (h != handle) __cudaUnregisterFatBinary(h); }
 
-#define OPEN(function) HIDDEN void** function(void* unused) { return open_module(); }
+#define OPEN(function) \
+  HIDDEN void** function(void* fatbin) { \
+    static void* first; \
+    if (!first) first = fatbin; \
+    return fatbin == first ? open_module() : __cudaRegisterFatBinary(fatbin); \
+  }
 )";
 
 std::string embed(std::string_view name, std::string_view section) {

@@ -25,6 +25,9 @@ const elf::Symbol* registration_constructor(const elf::Editor& editor) {
   return std::ranges::count_if(editor.symbols(), is_it) == 1 ? find_symbol(editor, is_it) : nullptr;
 }
 
+// That stays in the object, and is registered by the object's own constructor, which must then run only once.
+bool has_tile_code(const elf::Editor& editor) { return !editor.file().contents(fatbin::kTileWrapperSection).empty(); }
+
 // Stays the same from one link to the next, which lets the glue be cached.
 std::string module_tag(const LinkContext& context, const plan::DeviceModule& module) {
   Hasher tag;
@@ -141,7 +144,8 @@ GlueMember Surgery::promote(size_t unit, const std::string& suffix, const Rename
     if (renamed.contains(in_module)) in_module = renamed.at(in_module);
   }
 
-  editor(context_.units[unit].object).discard_section(fatbin::kLoadedSection);
+  elf::Editor& copy = editor(context_.units[unit].object);
+  if (!has_tile_code(copy)) copy.discard_section(fatbin::kLoadedSection);
   redirect_registration(unit, glue);
   return glue;
 }
@@ -183,7 +187,7 @@ std::vector<GlueMember> Surgery::join_module(const plan::DeviceModule& module) {
 
     const size_t object = context_.units[unit].object;
     glue.marker = marker(object);
-    glue.marker_registers = registration_constructor(editor(object)) != nullptr;
+    glue.marker_registers = registration_constructor(editor(object)) != nullptr && !has_tile_code(editor(object));
     editor(object).discard_section(kRecordSection);
     editor(object).rename_section(".nvFatBinSegment", ".data.unused");  // It points at code that is gone.
   }

@@ -1,0 +1,11 @@
+// An importer's PTX is a draft, as autordc's link works from its IR. nvcc's own device link would assemble the draft.
+#pragma once
+
+#include "autordc/options/nvcc_command.hpp"
+
+namespace autordc {
+
+// `command` with copies, whose PTX is optimised to the end, in place of the objects and archives that hold a draft.
+NvccCommand with_finished_inputs(NvccCommand command);
+
+}  // namespace autordc

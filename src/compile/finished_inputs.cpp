@@ -1,0 +1,95 @@
+#include "autordc/compile/finished_inputs.hpp"
+
+#include <deque>
+
+#include "autordc/binary/archive.hpp"
+#include "autordc/binary/elf_editor.hpp"
+#include "autordc/codegen/lto.hpp"
+#include "autordc/record/record.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/support/lifetime.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/support/parallel.hpp"
+#include "autordc/twin/replay.hpp"
+
+namespace autordc {
+namespace {
+
+// The IR stays, for a link with -dlto.
+std::string finished_fatbin(const codegen::Member& member) {
+  const LinkRequest request;
+  codegen::DeviceTools tools(request, member.name);
+  std::vector<codegen::PackedImage> texts;
+  std::vector<fatbin::Image> others;
+  for (const fatbin::Image& image : member.images()) {
+    if (image.kind == fatbin::Kind::LtoIr) others.push_back(image);
+    if (image.kind != fatbin::Kind::Ptx) continue;
+    const std::string text = ptx::write(codegen::finished_ptx(member, image.architecture));
+    texts.push_back({{image.architecture, ""}, tools.add_file(text, ".ptx", member.name)});
+  }
+
+  const std::string packed = tools.pack(texts, codegen::Packing::Relocatable, member.options.ptxas, false);
+  return fatbin::with_more_images(packed, others);
+}
+
+// Nothing if it holds no draft.
+std::optional<std::string> finished_object(std::string_view bytes, const std::string& name) {
+  if (!elf::is_elf(bytes)) return std::nullopt;
+  const elf::File file(bytes);
+  const std::vector<Record> records = decode_records(file.contents(kRecordSection));
+  const std::vector<std::string_view> fatbins = fatbin::split_section(file.contents(fatbin::kRelocatableSection));
+  if (records.size() != 1 || fatbins.size() != 1) return std::nullopt;
+  const Record& record = records[0];
+  if (!record.relocatable || !record.options.has_draft_ptx || !is_safe(record.options)) return std::nullopt;
+
+  elf::Editor editor(bytes);
+  editor.replace_contents(fatbin::kRelocatableSection,
+                          finished_fatbin({.name = name,
+                                           .has_record = true,
+                                           .options = record.options,
+                                           .fatbins = fatbins,
+                                           .digest = digest_of(fatbins[0], serialize(record.options))}));
+  return editor.finish();
+}
+
+std::optional<std::string> finished_archive(std::string_view bytes, const fs::path& path) {
+  ar::Archive archive = ar::read(bytes);
+  std::deque<MappedFile> thin_members;
+  for (ar::Member& member : archive.members) {
+    if (!archive.thin) break;
+    member.bytes = thin_members.emplace_back(path.parent_path() / member.name).bytes();
+    member.name = member.name.substr(member.name.rfind('/') + 1);
+  }
+
+  std::vector<std::optional<std::string>> copies(archive.members.size());
+  for_each_in_parallel(copies.size(), [&](size_t index) {
+    ar::Member& member = archive.members[index];
+    copies[index] = finished_object(member.bytes, cat(path.native(), '(', member.name, ')'));
+    if (copies[index]) member.bytes = *copies[index];
+  });
+  const bool has_changed = std::ranges::any_of(copies, [](const auto& copy) { return copy.has_value(); });
+  return has_changed ? std::optional(ar::write(archive.members)) : std::nullopt;
+}
+
+}  // namespace
+
+NvccCommand with_finished_inputs(NvccCommand command) {
+  for_each_in_parallel(command.arguments().size(), [&command](size_t position) {
+    const Argument& input = command.arguments()[position];
+    if (!input.is_input || !is_file(input.value)) return;
+    try {
+      const MappedFile file(input.value);
+      const std::optional<std::string> copy = ar::is_archive(file.bytes()) ? finished_archive(file.bytes(), input.value)
+                                                                           : finished_object(file.bytes(), input.value);
+      if (!copy) return;
+      const fs::path path = new_scratch_folder() / fs::path(input.value).filename();
+      write_file(path, *copy);
+      command.replace_input(position, path);
+    } catch (const Error& error) {
+      log(input.value, " goes to nvlink as it is: ", error.what());
+    }
+  });
+  return command;
+}
+
+}  // namespace autordc

@@ -27,10 +27,16 @@ int launch(const Strings& words) {
 
 // nvcc takes no input without an extension, so these words are free.
 const std::map<std::string, int (*)(const Strings&)>& own_commands() {
-  static const std::map<std::string, int (*)(const Strings&)> table{
-      {"run", commands::run_build}, {"link-flags", commands::link_flags}, {"explain", commands::explain},
-      {"seal", commands::seal},     {"doctor", commands::doctor},         {"cache", commands::manage_cache},
-      {"help", commands::help},     {"version", commands::show_version},  {"launch", launch}, {"fingerprint", commands::fingerprint}};
+  static const std::map<std::string, int (*)(const Strings&)> table{{"run", commands::run_build},
+                                                                    {"link-flags", commands::link_flags},
+                                                                    {"explain", commands::explain},
+                                                                    {"seal", commands::seal},
+                                                                    {"doctor", commands::doctor},
+                                                                    {"cache", commands::manage_cache},
+                                                                    {"help", commands::help},
+                                                                    {"version", commands::show_version},
+                                                                    {"launch", launch},
+                                                                    {"fingerprint", commands::fingerprint}};
   return table;
 }
 

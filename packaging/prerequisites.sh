@@ -66,6 +66,12 @@ install_toolkit() {
   conda_install "$1" "cuda-version=$2" cuda-nvcc-impl cuda-nvcc-tools cuda-cudart-static cuda-cudart-dev cuda-cccl
 }
 
+# install_wheel_toolkit FOLDER VERSION: for a release that conda-forge lacks. FOLDER/toolkit leads to it.
+install_wheel_toolkit() {
+  pip_install "$1" "cuda-toolkit[nvcc,cccl,cudart,tileiras]==$2.*"
+  ln -sfn "$1"/lib/python3*/site-packages/nvidia/cu"${2%.*}" "$1/toolkit"
+}
+
 # CUDA 13 accepts newer compilers and C libraries, but needs a driver of its own age and has dropped GPUs before sm_75.
 toolkit_version_for_this_gpu() {
   local driver capability

@@ -37,6 +37,10 @@ foreach(case IN LISTS cases)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS e2e)
 endforeach()
 
+add_test(NAME both-ways WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+         COMMAND Python3::Interpreter ways/compare.py $<TARGET_FILE:autordc> e2e/runtime --seeds 1 --every 12 -j 1)
+set_tests_properties(both-ways PROPERTIES LABELS e2e)
+
 add_test(NAME random-programs WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/random
          COMMAND Python3::Interpreter run.py --autordc $<TARGET_FILE:autordc> --seeds 1-4 -j 1)
 set_tests_properties(random-programs PROPERTIES LABELS e2e)

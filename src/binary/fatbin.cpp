@@ -63,7 +63,8 @@ void add_concatenated(const Image& all, const ImageHeader& header, std::vector<I
     image.flags |= part.flags & kDebug;
     image.part = {part.header_size, part.size};
 
-    size_t length = std::max<size_t>(sizeof part, size_t{part.name_offset} + part.name_size + (part.name_size > 0 ? 1 : 0));
+    size_t length =
+        std::max<size_t>(sizeof part, size_t{part.name_offset} + part.name_size + (part.name_size > 0 ? 1 : 0));
     if (part.options_offset != 0) {
       const auto place = load<Place>(all.entry, at + part.options_offset);
       length = std::max(length, size_t{place.offset} + place.size + 1);
@@ -107,8 +108,13 @@ std::vector<Image> images(std::string_view fatbin) {
     const std::string_view padded = slice(rest, header.header_size, header.size);
     const bool is_packed = (header.flags & (kLz4 | kZstd)) != 0;
     const std::string_view entry = rest.substr(0, header.header_size + padded.size());
-    const Image image{header.kind, architecture(header.architecture, header.flags), header.flags, header.unpacked_size,
-                     is_packed ? slice(padded, 0, header.packed_size) : padded, options_in(entry, header), entry};
+    const Image image{header.kind,
+                      architecture(header.architecture, header.flags),
+                      header.flags,
+                      header.unpacked_size,
+                      is_packed ? slice(padded, 0, header.packed_size) : padded,
+                      options_in(entry, header),
+                      entry};
     header.kind == kConcatenated ? add_concatenated(image, header, found) : found.push_back(image);
     rest.remove_prefix(entry.size());
   }

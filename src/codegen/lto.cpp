@@ -126,12 +126,14 @@ ptx::Program finished_ptx(const Member& member, const std::string& architecture)
   ptx::Program draft = own_ptx(member, architecture);
   if (!member.options.has_draft_ptx || toolkit().libnvvm.empty()) return draft;
   try {
-    ptx::Program finished = ptx::read(cache().remember(digest_of("finished", toolkit().identity, member.digest, architecture), [&] {
-      log(member.name, ": finishing its PTX for compute_", architecture);
-      const LinkRequest none;
-      DeviceTools tools(none, member.name);
-      return tools.optimise({architecture, {ir_file(member, architecture, true, tools)}, nvvm_options(member.options), true});
-    }));
+    ptx::Program finished =
+        ptx::read(cache().remember(digest_of("finished", toolkit().identity, member.digest, architecture), [&] {
+          log(member.name, ": finishing its PTX for compute_", architecture);
+          const LinkRequest none;
+          DeviceTools tools(none, member.name);
+          return tools.optimise(
+              {architecture, {ir_file(member, architecture, true, tools)}, nvvm_options(member.options), true});
+        }));
     check_same_interface(draft, finished);
     finished.target = draft.target;
     return finished;

@@ -60,7 +60,8 @@ class CauseFinder {
     }
     if (!unit_.rdc_macro_cause.empty()) {
       add("rdc-macro", symbol_named(unit_.rdc_macro_cause), {},
-          cat("it gets __CUDACC_RDC__, without which it and the other files disagree on ", demangle(unit_.rdc_macro_cause)),
+          cat("it gets __CUDACC_RDC__, without which it and the other files disagree on ",
+              demangle(unit_.rdc_macro_cause)),
           "make the code that tests that macro the same with and without it");
     }
     if (causes_.empty() && unit_.is_replaced) {

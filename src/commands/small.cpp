@@ -53,9 +53,10 @@ int show_version(const Strings& /*arguments*/) {
 int fingerprint(const Strings& arguments) {
   if (!arguments.empty()) throw Error("fingerprint takes no arguments");
   const Settings& chosen = settings();
-  print(cat("autordc ", version(), "\nlto ", static_cast<int>(chosen.lto), ", portable ", chosen.portable, ", explicit-rdc ",
-            chosen.optimize_explicit_rdc, ", direct-calls ", chosen.direct_calls, ", disable ", chosen.disabled,
-            "\nprepended ", environment("NVCC_PREPEND_FLAGS"), "\nappended ", environment("NVCC_APPEND_FLAGS"), '\n'));
+  print(cat("autordc ", version(), "\nlto ", static_cast<int>(chosen.lto), ", portable ", chosen.portable,
+            ", explicit-rdc ", chosen.optimize_explicit_rdc, ", direct-calls ", chosen.direct_calls, ", disable ",
+            chosen.disabled, "\nprepended ", environment("NVCC_PREPEND_FLAGS"), "\nappended ",
+            environment("NVCC_APPEND_FLAGS"), '\n'));
   return relay(run({.words = {real_nvcc(), "--version"}}));
 }
 

@@ -10,8 +10,9 @@ namespace {
 
 // With these the host compiler names other files after the object, so it must see the object's true name.
 bool names_files_after_output(const NvccCommand& command) {
-  return has_host_option(command, {"coverage", "-fprofile", "-gsplit-dwarf", "-fstack-usage", "-save-temps", "-fdump",
-                                   "-ftime-trace", "-fcallgraph-info", "-fsave-optimization-record", "-MD", "-MMD", "@"});
+  return has_host_option(
+      command, {"coverage", "-fprofile", "-gsplit-dwarf", "-fstack-usage", "-save-temps", "-fdump", "-ftime-trace",
+                "-fcallgraph-info", "-fsave-optimization-record", "-MD", "-MMD", "@"});
 }
 
 // An output that cannot be written is nvcc's to report.
@@ -20,7 +21,9 @@ bool can_draft_elsewhere(const NvccCommand& command, const fs::path& output) {
 }
 
 // The shell says 126 and 127 of a program that it cannot start. ptxas ends with 255 for any error.
-bool is_abnormal(const Outcome& outcome) { return outcome.signal != 0 || (outcome.status >= 126 && outcome.status < 255); }
+bool is_abnormal(const Outcome& outcome) {
+  return outcome.signal != 0 || (outcome.status >= 126 && outcome.status < 255);
+}
 
 }  // namespace
 

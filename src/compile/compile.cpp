@@ -49,12 +49,15 @@ class Compilation {
 
   int run() {
     Attempt& whole = job_.whole;
-    const Forecast expected = whole.is_stepwise() && whole.reach(Stage::Text) ? read_forecast() : Forecast::SelfContained;
+    const Forecast expected =
+        whole.is_stepwise() && whole.reach(Stage::Text) ? read_forecast() : Forecast::SelfContained;
     if (expected == Forecast::Importer && is_surely_importer()) return compile_relocatable();
 
     // In doubt, the host's side waits for the verdict.
-    const bool is_refused = expected != Forecast::SelfContained && (!whole.reach(Stage::Ptx) || needs_other_files(whole));
-    if (const std::optional<int> status = is_refused ? std::nullopt : deliver_whole_program_object(job_)) return *status;
+    const bool is_refused =
+        expected != Forecast::SelfContained && (!whole.reach(Stage::Ptx) || needs_other_files(whole));
+    if (const std::optional<int> status = is_refused ? std::nullopt : deliver_whole_program_object(job_))
+      return *status;
 
     const Outcome refusal = whole.outcome();
     const bool is_final = refusal.signal != 0 || is_beyond_rdc(refusal.errors) || !whole.was_listed();
@@ -73,7 +76,8 @@ class Compilation {
     if (names_its_files(job_.command)) return false;
     Attempt& attempt = relocatable_.emplace(job_, first_macro_).attempt();
     if (first_macro_ == RdcMacro::Hidden) attempt.borrow_texts(job_.whole, true);
-    if (!attempt.reach(Stage::Ptx) || (first_macro_ == RdcMacro::Hidden && read_signs(attempt.transcript()).has_runtime_stubs)) {
+    if (!attempt.reach(Stage::Ptx) ||
+        (first_macro_ == RdcMacro::Hidden && read_signs(attempt.transcript()).has_runtime_stubs)) {
       relocatable_.reset();
       return false;
     }

@@ -153,7 +153,8 @@ bool surely_calls_out(const ptx::Symbol& kernel, const std::set<std::string_view
     if (is_call || (is_branch(at) && is_guarded && at > first_loop)) continue;
 
     if (is_branch(at) && labels.contains(label_in(at))) pending.push_back(labels[label_in(at)]);
-    if (is_guarded || !(is_branch(at) || is_one_of(tokens[0], {"ret", "exit", "trap", "brx.idx"}))) pending.push_back(at + 1);
+    if (is_guarded || !(is_branch(at) || is_one_of(tokens[0], {"ret", "exit", "trap", "brx.idx"})))
+      pending.push_back(at + 1);
   }
   return false;
 }
@@ -177,7 +178,8 @@ bool surely_calls_out(std::string_view ptx) {
   const std::vector<ptx::Symbol> symbols = ptx::parse(ptx);
   std::set<std::string_view> outside_functions;
   for (const ptx::Symbol& symbol : symbols) {
-    if (symbol.kind == ptx::Kind::Function && symbol.linkage == ptx::Linkage::Extern && !may_be_supplied_by_toolkit(symbol.name))
+    if (symbol.kind == ptx::Kind::Function && symbol.linkage == ptx::Linkage::Extern &&
+        !may_be_supplied_by_toolkit(symbol.name))
       outside_functions.insert(symbol.name);
   }
   return std::ranges::any_of(symbols, [&outside_functions](const ptx::Symbol& symbol) {

@@ -6,7 +6,8 @@
 namespace autordc {
 namespace {
 
-NvccCommand command_for(const SourceJob& job, const Record& record, RdcMacro macro, const std::optional<fs::path>& side) {
+NvccCommand command_for(const SourceJob& job, const Record& record, RdcMacro macro,
+                        const std::optional<fs::path>& side) {
   NvccCommand command = side ? confined_to(job.command, *side) : job.command;
   return relocatable_object_command(std::move(command), record, macro);
 }
@@ -35,7 +36,8 @@ Record RelocatableAttempt::finish_record() {
 std::string compile_with_rdc_macro(SourceJob& job, const Attempt& hidden) {
   RelocatableAttempt other(job, RdcMacro::Defined, job.workshop.side_folder("rdc"));
   Attempt& attempt = other.attempt();
-  if (!attempt.reach(Stage::Text) || digest_of_own_code(attempt.transcript()) == digest_of_own_code(hidden.transcript()))
+  if (!attempt.reach(Stage::Text) ||
+      digest_of_own_code(attempt.transcript()) == digest_of_own_code(hidden.transcript()))
     return {};
 
   log(job.source, ": compiling it with __CUDACC_RDC__ too, as its code depends on that");

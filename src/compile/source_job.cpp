@@ -9,8 +9,9 @@ namespace autordc {
 Record SourceJob::start_record() const {
   // An nvcc that runs whole has listed only the steps before its failure.
   const bool is_listed = whole.is_stepwise() || whole.has_run_whole();
-  const Transcript transcript =
-      is_listed ? whole.transcript() : Transcript(run(private_invocation(NvccCommand(command).add({"-dryrun"}))).errors);
+  const Transcript transcript = is_listed
+                                    ? whole.transcript()
+                                    : Transcript(run(private_invocation(NvccCommand(command).add({"-dryrun"}))).errors);
 
   Record record;
   record.source = is_scratch_path(source) ? "<stdin>" : source;

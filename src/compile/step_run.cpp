@@ -57,10 +57,12 @@ void StepRun::borrow_texts(const StepRun& other, bool device_texts) {
   };
   for (size_t index = 0; index < jobs_.size(); ++index) {
     const Step& own = graph_.steps[index];
-    const bool is_wanted = own.kind == StepKind::HostPreprocess || (device_texts && own.kind == StepKind::DevicePreprocess);
+    const bool is_wanted =
+        own.kind == StepKind::HostPreprocess || (device_texts && own.kind == StepKind::DevicePreprocess);
     for (size_t lender = 0; is_wanted && lender < other.jobs_.size(); ++lender) {
       const Step& theirs = other.graph_.steps[lender];
-      if (theirs.kind != own.kind || architecture(theirs) != architecture(own) || !other.has_succeeded(lender)) continue;
+      if (theirs.kind != own.kind || architecture(theirs) != architecture(own) || !other.has_succeeded(lender))
+        continue;
       if (!is_same_file(theirs.output, own.output))
         fs::copy_file(theirs.output, own.output, fs::copy_options::overwrite_existing);
       jobs_[index].outcome = other.jobs_[lender].outcome;
@@ -118,8 +120,9 @@ std::optional<size_t> StepRun::next_step() const {
   const auto rank = [this](size_t step) { return std::pair(graph_.steps[step].kind, step != graph_.stub_writer); };
   std::optional<size_t> best;
   for (size_t step = 0; step < jobs_.size(); ++step) {
-    const bool is_ready = is_wanted(step, allowed_) && !jobs_[step].child &&
-                          std::ranges::all_of(graph_.steps[step].needs, [this](size_t need) { return has_succeeded(need); });
+    const bool is_ready =
+        is_wanted(step, allowed_) && !jobs_[step].child &&
+        std::ranges::all_of(graph_.steps[step].needs, [this](size_t need) { return has_succeeded(need); });
     if (is_ready && (!best || rank(step) < rank(*best))) best = step;
   }
   return best;

@@ -26,7 +26,8 @@ bool has_variables(const Module& module) {
   return std::ranges::count(module.symbols, SymbolKind::Variable, &DeviceSymbol::kind) > 0;
 }
 
-// Only a link makes such calls direct. Under `optimize` they would else be slower than with the -rdc that was asked for.
+// Only a link makes such calls direct. Under `optimize` they would else be slower than with the -rdc that was asked
+// for.
 bool wants_direct_calls(const Record& record) {
   const PointerFacts& pointers = record.module.pointers;
   const auto has_target = [&pointers](const std::string& prototype) {
@@ -116,7 +117,8 @@ class Finisher {
     if (twin_ || has_imports || record_.calls_runtime_stubs || record_.wants_direct_calls || (!made && may_be_needed))
       embed_twin();
 
-    record_.may_need_rdc_macro = !job_.has_rdc_meaning && (has_variables(record_.module) || has_more_than_kernels(record_)) &&
+    record_.may_need_rdc_macro = !job_.has_rdc_meaning &&
+                                 (has_variables(record_.module) || has_more_than_kernels(record_)) &&
                                  may_test_rdc_macro(whole_.transcript());
     if (record_.may_need_rdc_macro && !(made && made->has_all_host_options))
       object_with_macro_ = compile_with_rdc_macro(job_, whole_);

@@ -40,7 +40,8 @@ bool names_its_files(const NvccCommand& command) { return keeps_files(command) |
 bool has_host_option(const NvccCommand& command, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(command.arguments(), [parts](const Argument& argument) {
     const bool is_hosts = !argument.is_input && (argument.option == nullptr || argument.is("compiler-options"));
-    return is_hosts && std::ranges::any_of(parts, [&](std::string_view part) { return contains(argument.value, part); });
+    return is_hosts &&
+           std::ranges::any_of(parts, [&](std::string_view part) { return contains(argument.value, part); });
   });
 }
 

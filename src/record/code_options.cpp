@@ -12,6 +12,7 @@ struct BarringOption {
 
 constexpr auto kBarringOptions = std::to_array<BarringOption>({{"device-debug", LtoObstacle::DeviceDebug},
                                                                {"cicc-options", LtoObstacle::CiccOptions},
+                                                               {"apply-controls", LtoObstacle::Controls},
                                                                {"entries", LtoObstacle::Entries},
                                                                {"fdevice-sanitize", LtoObstacle::Sanitizer},
                                                                {"sanitize", LtoObstacle::Sanitizer},

@@ -39,7 +39,8 @@ void export_option(std::string_view option) {
   const std::string_view rest = option.substr(kOptionPrefix.size());
   const size_t equals = rest.find('=');
   const std::string name(rest.substr(0, equals));
-  const Strings names{"nvcc", "lto", "portable", "explicit-rdc", "direct-calls", "compile", "launcher", "cache-dir", "cache-size", "log", "disable"};
+  const Strings names{"nvcc",     "lto",       "portable",   "explicit-rdc", "direct-calls", "compile",
+                      "launcher", "cache-dir", "cache-size", "log",          "disable"};
   if (!has(names, name)) throw Error("unknown option ", option, "\nthe settings are: ", join(names, ", "));
   if (equals == std::string_view::npos && !is_one_of(name, {"portable", "direct-calls", "disable"})) {
     throw Error(option, " needs a value, as in ", option, "=VALUE");

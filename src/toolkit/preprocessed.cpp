@@ -142,7 +142,8 @@ std::string_view time_macro_of(std::string_view literal) {
 // CUB and Thrust pass the macro on under names of their own.
 bool may_test_rdc_macro(const Transcript& transcript) {
   const auto names_it = [](std::string_view text) {
-    return contains(text, "RDC") && (contains(text, "CUDACC_RDC") || contains(text, "RDC_ENABLED") || contains(text, "HAS_RDC"));
+    return contains(text, "RDC") &&
+           (contains(text, "CUDACC_RDC") || contains(text, "RDC_ENABLED") || contains(text, "HAS_RDC"));
   };
   const std::vector<DevicePass> passes = transcript.device_passes();
   if (std::ranges::any_of(passes[0].preprocessor_words, [&names_it](const std::string& word) {

@@ -42,7 +42,8 @@ Step read_step(const std::string& shell) {
   step.kind = kind_of(step);
   step.output = output_of(step);
   const bool only_checks = step.kind == StepKind::Assemble;  // So ptxas does, for a target of PTX.
-  if ((step.output.empty() && !only_checks) || has(step.words, ">")) throw FormatError("the output of ", step.words[0], " is unclear");
+  if ((step.output.empty() && !only_checks) || has(step.words, ">"))
+    throw FormatError("the output of ", step.words[0], " is unclear");
   return step;
 }
 
@@ -95,7 +96,8 @@ StepGraph read_steps(const Transcript& listing) {
     if (shell.starts_with("rm ")) continue;
     Step step = read_step(shell);
     for (size_t earlier = 0; earlier < graph.steps.size(); ++earlier) {
-      if (!step.output.empty() && graph.steps[earlier].output == step.output) throw FormatError("two steps write ", step.output);
+      if (!step.output.empty() && graph.steps[earlier].output == step.output)
+        throw FormatError("two steps write ", step.output);
       if (reads_from(step, graph.steps[earlier])) step.needs.push_back(earlier);
     }
     if (step.needs.empty() != (step.kind <= StepKind::HostPreprocess))

@@ -40,7 +40,8 @@ bool is_private_name(std::string_view name) {
 
 std::string name_in_source(std::string_view name) {
   const std::string readable = demangle(without_static_prefix(name));
-  return readable.starts_with("_INTERNAL_") && is_private_name(readable) ? readable.substr(readable.find("::") + 2) : readable;
+  return readable.starts_with("_INTERNAL_") && is_private_name(readable) ? readable.substr(readable.find("::") + 2)
+                                                                         : readable;
 }
 
 bool is_driver_function(std::string_view name) {

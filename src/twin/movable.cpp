@@ -77,7 +77,8 @@ void make_movable(Record& record, const fs::path& root, std::string_view object)
   if (!record.recipe) return;
 
   Recipe& recipe = *record.recipe;
-  for (fs::path folder = std::exchange(recipe.folder, {}); folder != root; folder = folder.parent_path()) ++recipe.depth;
+  for (fs::path folder = std::exchange(recipe.folder, {}); folder != root; folder = folder.parent_path())
+    ++recipe.depth;
   recipe.source = source;
   recipe.output = from_here(recipe.output, root);
   replace_root(recipe, root.native(), kRoot);

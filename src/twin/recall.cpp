@@ -48,7 +48,10 @@ class Rerun {
     const Recipe& recipe = placed.recipe;
     // A response file reaches the host compiler without passing through nvcc's shell.
     write_file(scratch_ / "host.rsp", response_file(recipe.preprocessor_options));
-    Strings words{"-c", "-x", "cu", placed.source, "-ccbin", host_compiler(recipe), "-Xcompiler", cat('@', scratch_.native(), "/host.rsp")};
+    Strings words{"-c",         "-x",
+                  "cu",         placed.source,
+                  "-ccbin",     host_compiler(recipe),
+                  "-Xcompiler", cat('@', scratch_.native(), "/host.rsp")};
     append(words, recipe.nvcc_options);
     for (const std::string& option : record.options.ptxas) {
       if (!record.options.is_assembled_at_link()) append(words, {"-Xptxas", option});
@@ -89,7 +92,8 @@ class Rerun {
 // A tree may have been copied, or its objects restored by ccache from another checkout.
 std::vector<PlacedRecipe> possible_places(const Record& record, const fs::path& object) {
   const Recipe& recipe = *record.recipe;
-  std::vector<fs::path> candidates{recipe.folder.empty() ? noted_folder(recipe) : fs::path(recipe.folder), fs::current_path()};
+  std::vector<fs::path> candidates{recipe.folder.empty() ? noted_folder(recipe) : fs::path(recipe.folder),
+                                   fs::current_path()};
   const std::string here = fs::absolute(object).lexically_normal();
   const std::string below = cat('/', fs::path(recipe.output).lexically_normal().native());
   if (here.ends_with(below)) candidates.insert(candidates.begin(), here.substr(0, here.size() - below.size() + 1));

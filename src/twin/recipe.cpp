@@ -51,7 +51,9 @@ Strings without_wp(const Strings& options) {
   Strings plain;
   for (const std::string& option : options) {
     const Strings parts = option.starts_with("-Wp,") ? split(option.substr(4), ',') : Strings();
-    const auto is_macro = [](const std::string& part) { return part.size() > 2 && starts_with_any(part, {"-D", "-U"}); };
+    const auto is_macro = [](const std::string& part) {
+      return part.size() > 2 && starts_with_any(part, {"-D", "-U"});
+    };
     append(plain, !parts.empty() && std::ranges::all_of(parts, is_macro) ? parts : Strings{option});
   }
   return plain;
@@ -173,8 +175,14 @@ std::optional<MadeRecipe> make_recipe(const NvccCommand& command, const Transcri
   const Strings options = joined_options(words);
   const bool has_own_compiler = is_found_by_name(words[0]);
   const std::string stand_in = contains(join(transcript.device_passes()[0].words, " "), "--clang") ? "clang++" : "g++";
-  Recipe recipe{fs::current_path(), output, has_own_compiler ? fs::path(words[0]).filename().native() : stand_in,
-                {}, {}, {}, digests.code, digests.exact};
+  Recipe recipe{fs::current_path(),
+                output,
+                has_own_compiler ? fs::path(words[0]).filename().native() : stand_in,
+                {},
+                {},
+                {},
+                digests.code,
+                digests.exact};
   add_preprocessor_options(transcript, options, recipe);
   append(recipe.preprocessor_options, *times);
   add_nvcc_options(command, recipe);

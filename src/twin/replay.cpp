@@ -27,9 +27,11 @@ Replay judge_code_option(std::string_view option) {
   }
   const bool may_have_value =
       starts_with_any(name, {"m", "falign-"}) ||
-      is_one_of(name, {"fvisibility", "fsanitize", "fno-sanitize", "fno-sanitize-recover", "fsanitize-recover",
-                       "fabi-version", "fopenmp", "ffp-contract", "ftemplate-depth", "fconstexpr-depth",
-                       "fcf-protection", "ftls-model", "fexcess-precision", "finput-charset", "fexec-charset", "ftrivial-auto-var-init", "fzero-call-used-regs", "fstrict-flex-arrays", "fvect-cost-model", "finline-limit"});
+      is_one_of(name, {"fvisibility",          "fsanitize",           "fno-sanitize",     "fno-sanitize-recover",
+                       "fsanitize-recover",    "fabi-version",        "fopenmp",          "ffp-contract",
+                       "ftemplate-depth",      "fconstexpr-depth",    "fcf-protection",   "ftls-model",
+                       "fexcess-precision",    "finput-charset",      "fexec-charset",    "ftrivial-auto-var-init",
+                       "fzero-call-used-regs", "fstrict-flex-arrays", "fvect-cost-model", "finline-limit"});
   return is_plain(option, "-+=.,") && (may_have_value || !contains(option, "=")) ? Replay::Keep : Replay::Unsafe;
 }
 

@@ -36,7 +36,8 @@ NvccCommand confined_to(NvccCommand command, const fs::path& folder) {
   return command
       .remove({"output-file", "output-directory", "generate-dependencies-with-compile", "dependency-output",
                "generate-nonsystem-dependencies-with-compile", "dependency-target-name", "generate-dependency-targets",
-               "keep", "keep-dir", "save-temps", "objdir-as-tempdir", "verbose", "Werror", "time", "fdevice-time-trace"})
+               "keep", "keep-dir", "save-temps", "objdir-as-tempdir", "verbose", "Werror", "time",
+               "fdevice-time-trace"})
       .add({"-w", "-keep", "-keep-dir", folder});
 }
 

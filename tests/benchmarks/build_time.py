@@ -13,8 +13,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-AUTORDC = os.path.abspath(sys.argv[1])
-ROUNDS = int(sys.argv[2]) if len(sys.argv) > 2 else 3
 Job = Callable[[], float]
 
 
@@ -68,34 +66,35 @@ def compare(work: str, ours: Job, theirs: Job, rounds: int) -> None:
     print(f"{work:58}{mine:9.3f}{other:9.3f}{statistics.median(a / b for a, b in pairs):7.2f}", flush=True)
 
 
-def main(scratch: Path) -> None:
+def main(autordc: str, rounds: int, scratch: Path) -> None:
     os.environ["AUTORDC_CACHE_DIR"] = str(scratch / "cache")
-    ours, rdc = f"NVCC={AUTORDC}", "NVCC=nvcc FLAGS=-rdc=true"
+    ours, rdc = f"NVCC={autordc}", "NVCC=nvcc FLAGS=-rdc=true"
     lto = f"NVCC={nvcc_that_can_lto(scratch)} FLAGS='-rdc=true -dlto'"
     print(f"{'median seconds':58}{'autordc':>9}{'nvcc':>9}{'ratio':>7}")
     alone = project(scratch, 2, 0)
-    compile_with = [lambda c=c: cpu_seconds(f"{c} -arch=sm_90 -O3 -c part0.cu", alone) for c in (AUTORDC, "nvcc")]
-    compare("compile a bystander, against nvcc", *compile_with, 7 * ROUNDS)
+    compile_with = [lambda c=c: cpu_seconds(f"{c} -arch=sm_90 -O3 -c part0.cu", alone) for c in (autordc, "nvcc")]
+    compare("compile a bystander, against nvcc", *compile_with, 7 * rounds)
     few, other, paired = project(scratch, 20, 2), project(scratch, 20, 2), project(scratch, 10, 5)
-    compare("cold build, 20 files with 2 pairs, against -rdc", cold_build(few, ours), cold_build(few, rdc), ROUNDS)
+    compare("cold build, 20 files with 2 pairs, against -rdc", cold_build(few, ours), cold_build(few, rdc), rounds)
     cold_build(few, ours)()
     compare(
         "edit a bystander there and rebuild, against -dlto",
         edit_and_rebuild(few, ours),
         edit_and_rebuild(other, lto),
-        2 * ROUNDS,
+        2 * rounds,
     )
-    compare("cold build, 10 files in pairs, against -dlto", cold_build(paired, ours), cold_build(paired, lto), ROUNDS)
+    compare("cold build, 10 files in pairs, against -dlto", cold_build(paired, ours), cold_build(paired, lto), rounds)
 
     cold_build(alone, ours)()
-    link_with = [lambda c=c: cpu_seconds(f"{c} -arch=sm_90 *.o -o app", alone) for c in (AUTORDC, "nvcc")]
-    compare("link with no device work, against nvcc", *link_with, 7 * ROUNDS)
-    hook = subprocess.check_output([AUTORDC, "link-flags"], text=True).strip()
+    link_with = [lambda c=c: cpu_seconds(f"{c} -arch=sm_90 *.o -o app", alone) for c in (autordc, "nvcc")]
+    compare("link with no device work, against nvcc", *link_with, 7 * rounds)
+    hook = subprocess.check_output([autordc, "link-flags"], text=True).strip()
     steps = subprocess.run(["nvcc", "-dryrun", "a.o"], capture_output=True, text=True, check=True).stderr
     libraries = steps.split("LIBRARIES=")[1].splitlines()[0] + " -lcudadevrt -lcudart_static -lrt -lpthread -ldl"
     link_with = [lambda f=f: wall_seconds(f"g++ {f} *.o {libraries} -o app", alone) for f in (hook, "")]
-    compare("g++ link with the hook and without, in wall time", *link_with, 20 * ROUNDS)
+    compare("g++ link with the hook and without, in wall time", *link_with, 20 * rounds)
 
 
-with tempfile.TemporaryDirectory() as temporary:
-    main(Path(temporary))
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(os.path.abspath(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 3, Path(temporary))

@@ -178,6 +178,7 @@ std::vector<Reader> readers(const fs::path& fixtures) {
     fields_2.push_back(
         fields_of(records.emplace_back(encode_record(decode_records(file.contents(kRecordSection)).at(0)))));
   }
+  fatbins.push_back(read_file(fixtures / "concatenated.fatbin"));
   const Strings options{"-c \"a b.cu\"\r\n-DX=\\\"y\\\" -Xcompiler '-O2 -g' --std=c++17 -optf missing -o",
                         "--push-state --whole-archive -Bstatic -l x -L=lib --pop-state -T script @missing -u",
                         "/* comment */ GROUP ( \"a b.so\", AS_NEEDED ( -lm ) ) INPUT(c.o);"};

@@ -37,6 +37,18 @@ TEST_CASE("fatbin: an image with no size is refused, not read for ever") {
   CHECK_REFUSED(fatbin::images(fixture_fatbin().replace(20, 12, std::string(12, '\0'))), "damaged");
 }
 
+TEST_CASE("fatbin: the images that -concat packs into one entry") {
+  const std::string bytes = read_file(fixture("concatenated.fatbin"));
+  Strings found;
+  for (const fatbin::Image& image : fatbin::images(bytes)) {
+    const std::string contents = image.contents();
+    const bool is_ptx = image.kind == fatbin::Kind::Ptx;
+    CHECK((is_ptx ? contains(contents, ".target sm_" + image.architecture) : elf::is_elf(contents)));
+    found.push_back(cat(is_ptx ? "compute_" : "sm_", image.architecture));
+  }
+  CHECK(found == Strings{"compute_80", "compute_90a", "sm_80", "sm_90a"});
+}
+
 TEST_CASE("fatbin: each compression of the real tool gives the PTX back" * needs("fatbinary")) {
   const InScratch scratch;
   std::string ptx = ".version 8.0\n.target sm_90a\n.address_size 64\n";

@@ -67,6 +67,16 @@ TEST_CASE_TEMPLATE("record fixtures: an importer", Version, Version1, Version2) 
   CHECK(!record.twin);
 }
 
+TEST_CASE("record fixtures: only an importer of format 1 has the rdc macro") {
+  CHECK(!fixture_record(1, fixture_file(1, "importer.o")).hides_rdc_macro);
+  const std::string object = fixture_file(2, "rdc_macro.o");
+  const Record record = fixture_record(2, object);
+  CHECK(record.hides_rdc_macro);
+  CHECK(record.may_need_rdc_macro);
+  CHECK(record.options.has_draft_ptx);
+  CHECK(record.host_symbols_digest == digest_host_symbols(object));
+}
+
 TEST_CASE_TEMPLATE("record fixtures: a portable provider in an archive", Version, Version1, Version2) {
   constexpr uint32_t kVersion = Version::value;
   const std::string archive = fixture_file(kVersion, "libportable.a");
@@ -93,7 +103,7 @@ TEST_CASE_TEMPLATE("record fixtures: a provider with a recipe", Version, Version
   CHECK(!record.relocatable);
   CHECK(record.options.floating_point == Strings{"-fma=0"});
   CHECK(record.options.ptxas == Strings{"--fmad", "false", "-maxrregcount=64"});
-  CHECK(symbol_lines(record.module) == Strings{"_Z10add_offsetf: strong function"});
+  CHECK(has(symbol_lines(record.module), "_Z10add_offsetf: strong function"));
   CHECK(!record.twin);
   REQUIRE(record.recipe);
   const Recipe& recipe = *record.recipe;

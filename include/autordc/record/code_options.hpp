@@ -20,6 +20,7 @@ enum class LtoObstacle : uint8_t {
   Sanitizer,
   FastCompile,
   SettingInFormat1,  // With that, the file got its machine code when it was compiled.
+  Controls,
 };
 
 // `name` is the long name of an nvcc option that bars LTO.
@@ -40,7 +41,8 @@ struct CodeOptions {
   bool has_draft_ptx = false;
 
   static auto fields(auto& self) {
-    return std::tie(self.floating_point, self.ptxas, self.lto_obstacle, self.optimiser, self.fatbinary, self.nvlink, self.has_draft_ptx);
+    return std::tie(self.floating_point, self.ptxas, self.lto_obstacle, self.optimiser, self.fatbinary, self.nvlink,
+                    self.has_draft_ptx);
   }
 
   [[nodiscard]] bool allows_lto() const { return lto_obstacle == LtoObstacle::None; }

@@ -38,7 +38,8 @@ struct Recipe {
 
   static auto fields(auto& self) {
     return std::tie(self.folder, self.output, self.host_compiler, self.preprocessor_options, self.nvcc_options,
-                    self.environment, self.code_digest, self.exact_digest, self.has_host_debug_information, self.source, self.depth);
+                    self.environment, self.code_digest, self.exact_digest, self.has_host_debug_information, self.source,
+                    self.depth);
   }
 };
 
@@ -59,7 +60,7 @@ struct Record {
   std::string toolkit_version;
   bool relocatable = false;
   std::string whole_program_error{};  // Why it is relocatable, where its imports do not show that.
-  bool has_rdc_meaning = false;     // The user asked for rdc, and let autordc decide.
+  bool has_rdc_meaning = false;       // The user asked for rdc, and let autordc decide.
   bool calls_runtime_stubs = false;
   bool uses_openmp = false;
   std::vector<Target> targets;
@@ -77,7 +78,8 @@ struct Record {
   static auto fields(auto& self) {
     return std::tie(self.source, self.toolkit_version, self.relocatable, self.whole_program_error, self.has_rdc_meaning,
                     self.calls_runtime_stubs, self.uses_openmp, self.targets, self.options, self.module, self.recipe,
-                    self.twin, self.hides_rdc_macro, self.may_need_rdc_macro, self.wants_direct_calls, self.host_symbols_digest);
+                    self.twin, self.hides_rdc_macro, self.may_need_rdc_macro, self.wants_direct_calls,
+                    self.host_symbols_digest);
   }
 };
 

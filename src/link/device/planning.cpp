@@ -33,7 +33,8 @@ std::vector<plan::Unit> gather_facts(LinkContext& context) {
                      .linked = is_linked,
                      .has_rdc_meaning = unit.record && unit.record->has_rdc_meaning,
                      .calls_runtime_stubs = unit.record && unit.record->calls_runtime_stubs,
-                     .wants_direct_calls = unit.record && unit.record->wants_direct_calls && unit.twin() != nullptr && !unit.is_merged,
+                     .wants_direct_calls =
+                         unit.record && unit.record->wants_direct_calls && unit.twin() != nullptr && !unit.is_merged,
                      .may_join_by_pointer = unit.may_join_by_pointer && !is_finished,
                      .keeps_dead_code = unit.keeps_dead_code,
                      .covered_by = cover});
@@ -116,11 +117,13 @@ bool take_members(LinkContext& context) {
 bool replace_host_ir(LinkContext& context) {
   for (size_t index = 0; index < context.units.size(); ++index) {
     const DeviceUnit& unit = context.units[index];
-    if (context.plan.modes[index] != plan::Mode::Promoted || unit.is_merged || unit.twin() == nullptr || !unit.record->recipe ||
-        unit.record->host_symbols_digest.empty() || !is_slim_lto_object(context.inputs.objects()[unit.object].bytes))
+    if (context.plan.modes[index] != plan::Mode::Promoted || unit.is_merged || unit.twin() == nullptr ||
+        !unit.record->recipe || unit.record->host_symbols_digest.empty() ||
+        !is_slim_lto_object(context.inputs.objects()[unit.object].bytes))
       continue;
     const fs::path path = context.inputs.file_of(unit.object).path;
-    replace_object(context, index, recall_relocatable_object(*unit.record, path, RdcMacro::Hidden), "must join a device link");
+    replace_object(context, index, recall_relocatable_object(*unit.record, path, RdcMacro::Hidden),
+                   "must join a device link");
     return true;
   }
   return false;
@@ -133,7 +136,7 @@ void plan_islands(LinkContext& context) {
     context.facts = gather_facts(context);
     context.plan = plan::make_plan(context.facts);
   } while (make_twins(context) || search_all_objects(context) || search_ir(context) || take_members(context) ||
- give_rdc_macro_where_needed(context) || replace_host_ir(context));
+           give_rdc_macro_where_needed(context) || replace_host_ir(context));
 }
 
 }  // namespace autordc

@@ -64,12 +64,14 @@ class Chooser {
   const Other& other(size_t index) {
     if (others_.contains(index)) return others_.at(index);
     const DeviceUnit& unit = context_.units[index];
-    const std::string_view carried = elf::File(context_.inputs.objects()[unit.object].bytes).contents(kRdcObjectSection);
+    const std::string_view carried =
+        elf::File(context_.inputs.objects()[unit.object].bytes).contents(kRdcObjectSection);
     Other made;
     if (!carried.empty()) {
       made.bytes = zstd_decompress(carried);
     } else if (!is_importer(index)) {
-      made.bytes = recall_relocatable_object(*unit.record, context_.inputs.file_of(unit.object).path, RdcMacro::Defined);
+      made.bytes =
+          recall_relocatable_object(*unit.record, context_.inputs.file_of(unit.object).path, RdcMacro::Defined);
     }
     if (!made.bytes.empty()) {
       std::vector<Record> records = decode_records(elf::File(made.bytes).contents(kRecordSection));
@@ -111,7 +113,9 @@ class Chooser {
 
     // Vendors' archives are large, and a variable's shadow has its name.
     const std::string identifier = name.substr(name.rfind(':') + 1);
-    const auto is_shadow = [&](const HostSymbol& symbol) { return symbol.defined && contains(symbol.name, identifier); };
+    const auto is_shadow = [&](const HostSymbol& symbol) {
+      return symbol.defined && contains(symbol.name, identifier);
+    };
     if (is_by_hand && !owner.foreign && std::ranges::any_of(context_.inputs.symbols(owner.object), is_shadow))
       owner.read_foreign(true);
 
@@ -138,8 +142,8 @@ class Chooser {
     try {
       for (const plan::Need& need : needs) {
         if ((need.unit != unit && !is_importer(unit)) || other(unit).bytes.empty()) continue;
-        const bool is_mended = need.unit == unit ? !other(unit).asks_for(need.symbol)
-                                                 : other(unit).provides(need.symbol);
+        const bool is_mended =
+            need.unit == unit ? !other(unit).asks_for(need.symbol) : other(unit).provides(need.symbol);
         if (is_mended) causes_.emplace(unit, need.symbol);
       }
     } catch (const Error& error) {
@@ -161,7 +165,8 @@ class Chooser {
     }
     for (const HostSymbol& symbol : own) {
       const HostSymbol* same = find_host(with_macro, symbol.name);
-      if (symbol.defined && !symbol.weak && (same == nullptr || !same->defined) && has_other_definer(object, symbol.name))
+      if (symbol.defined && !symbol.weak && (same == nullptr || !same->defined) &&
+          has_other_definer(object, symbol.name))
         causes_.emplace(unit, symbol.name);
     }
   }

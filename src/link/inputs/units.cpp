@@ -36,8 +36,8 @@ std::vector<DeviceUnit> units_in(LinkInputs& inputs, size_t object) {
     if (!unit.register_functions.empty()) units.push_back(std::move(unit));
   }
   const size_t own_fatbins = file.contents(fatbin::kTileWrapperSection).empty() ? 1 : 2;
-  const bool is_merged =
-      records.size() > 1 || !units.empty() || fatbin::split_section(file.contents(fatbin::kLoadedSection)).size() > own_fatbins;
+  const bool is_merged = records.size() > 1 || !units.empty() ||
+                         fatbin::split_section(file.contents(fatbin::kLoadedSection)).size() > own_fatbins;
   for (Record& record : records) {
     if (!record.relocatable) units.push_back({.object = object, .record = std::move(record), .is_merged = is_merged});
   }

@@ -29,6 +29,7 @@ std::string& field(Record& record, const std::string& name) {
   if (name == "twin-symbol") return record.twin.value().module.symbols.at(0).name;
   Recipe& recipe = record.recipe.value();
   if (name == "folder") return recipe.folder;
+  if (name == "movable-source") return recipe.source;
   if (name == "output") return recipe.output;
   if (name == "host-compiler") return recipe.host_compiler;
   if (name == "preprocessor-option") return recipe.preprocessor_options.emplace_back();

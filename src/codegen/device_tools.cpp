@@ -48,8 +48,9 @@ std::string DeviceTools::with_users_names(std::string_view text) const {
 }
 
 void DeviceTools::run_tool(const Strings& words) {
-  // CUDA 12.0's LTO fails if TMPDIR is long.
-  const Outcome outcome = run({.words = words, .folder = folder_, .environment = {{"TMPDIR", "."}}});
+  // CUDA 12.0's LTO fails if TMPDIR is long. A launcher may start a server, which outlives our folder.
+  const Environment environment = has(launcher(), words[0]) ? Environment() : Environment{{"TMPDIR", "."}};
+  const Outcome outcome = run({.words = words, .folder = folder_, .environment = environment});
   std::string text = with_users_names(without_notes_on_our_doing(outcome.output + outcome.errors));
   if (outcome.signal != 0) text += cat(words[0], " ended with signal ", outcome.signal, '\n');
   if (!outcome.succeeded()) throw DeviceLinkError(text);

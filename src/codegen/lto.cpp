@@ -124,7 +124,8 @@ ptx::Program own_ptx(const Member& member, const std::string& architecture) {
 
 ptx::Program finished_ptx(const Member& member, const std::string& architecture) {
   ptx::Program draft = own_ptx(member, architecture);
-  if (!member.options.has_draft_ptx || toolkit().libnvvm.empty()) return draft;
+  const bool has_code = std::ranges::any_of(draft.definitions, &ptx::Definition::is_code);
+  if (!member.options.has_draft_ptx || !has_code || toolkit().libnvvm.empty()) return draft;
   try {
     ptx::Program finished =
         ptx::read(cache().remember(digest_of("finished", toolkit().identity, member.digest, architecture), [&] {

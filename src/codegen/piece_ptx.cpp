@@ -43,8 +43,7 @@ PiecePtx make_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources&
   const Sources optimised = sources_for_lto(job, piece, sources);
   if (!optimised.files.empty()) parts.push_back(optimise(job, piece, optimised, tools));
   for (const auto& file : sources.files) {
-    if (!has(optimised.files, file))
-      parts.push_back((piece.code_bytes == 0 ? own_ptx : finished_ptx)(job.members.at(file.first), file.second));
+    if (!has(optimised.files, file)) parts.push_back(finished_ptx(job.members.at(file.first), file.second));
   }
 
   ptx::ShapedPiece shaped = ptx::shape_piece(std::move(parts), piece.contents);

@@ -33,7 +33,7 @@ Attempt::Attempt(NvccCommand command, fs::path output, Workshop& workshop, Envir
       product_(output_),
       workshop_(workshop),
       environment_(std::move(environment)),
-      scratch_(new_scratch_folder()) {
+      scratch_(workshop.scratch_folder()) {
   if (command_.has("compile") && can_draft_elsewhere(command_, output_)) product_ = scratch_ / "object.out";
   if (!keeps_files(command_)) command_.remove({"keep-dir"});
   if (!names_its_files(command_)) command_.add({"-keep", "-keep-dir", scratch_});

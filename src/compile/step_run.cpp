@@ -20,13 +20,6 @@ bool is_front_end(const Step& step) {
   return step.kind == StepKind::HostFrontEnd || step.kind == StepKind::DeviceFrontEnd;
 }
 
-// sccache knows the other tools, and those of their outputs that the steps of CUDA 12 have.
-bool suits_launcher(const Step& step) {
-  if (step.kind == StepKind::Assemble) return fs::path(step.words[0]).filename() == "ptxas";
-  return step.kind == StepKind::HostCompile ||
-         (is_front_end(step) && !has(step.words, "-olto") && !has(step.words, "--tile_bc_file_name"));
-}
-
 }  // namespace
 
 StepRun::StepRun(StepGraph graph, StepOptions options, Scheduler& scheduler)
@@ -36,7 +29,8 @@ StepRun::StepRun(StepGraph graph, StepOptions options, Scheduler& scheduler)
       may_start_host_early_(options_.has_scratch_files && options_.object && launcher().empty() &&
                             EarlyHost::is_possible(graph_)),
       jobs_(graph_.steps.size()) {
-  graph_.environment["TMPDIR"] = new_scratch_folder();
+  // A launcher may start a server, which outlives our folder.
+  if (launcher().empty()) graph_.environment["TMPDIR"] = new_scratch_folder();
   for (Step& step : graph_.steps) {
     if (step.kind == StepKind::HostCompile && options_.object)
       step.shell = with_file(step, step.shell, "-o", *options_.object);
@@ -130,15 +124,20 @@ std::optional<size_t> StepRun::next_step() const {
 
 std::string StepRun::shell_for(size_t step) {
   const Step& own = graph_.steps[step];
-  if (!is_front_end(own) || step == graph_.module_id_writer || has_succeeded(graph_.module_id_writer)) return own.shell;
-  jobs_[step].own_module_id = new_scratch_folder() / "own.module_id";
+  if (!is_front_end(own) || step == graph_.module_id_writer) return own.shell;
+
+  // A launcher's cache must get the same command however the steps were timed.
+  if (has_succeeded(graph_.module_id_writer) && (launcher().empty() || jobs_[step].had_other_module_id))
+    return own.shell;
+  const fs::path usual = own.value_of(kModuleIdOption);
+  jobs_[step].own_module_id =
+      (is_scratch_path(usual.native()) ? usual.parent_path() : new_scratch_folder()) / cat("own-", step, ".module_id");
   return replace_all(with_file(own, own.shell, kModuleIdOption, jobs_[step].own_module_id), kModuleIdOption,
                      cat("--gen_module_id_file ", kModuleIdOption));
 }
 
 void StepRun::launch(size_t step, const std::string& shell) {
-  const std::string front = suits_launcher(graph_.steps[step]) ? shell_line(launcher()) : "";
-  jobs_[step].child.emplace(Command{.words = {"/bin/sh", "-c", cat("exec ", front, front.empty() ? "" : " ", shell)},
+  jobs_[step].child.emplace(Command{.words = {"/bin/sh", "-c", "exec " + with_launcher(graph_.steps[step], shell)},
                                     .environment = graph_.environment,
                                     .errors_are_shown = true});
 }
@@ -192,6 +191,7 @@ void StepRun::check_module_ids() {
     } else {
       log("the front ends chose different module IDs, so one runs again");
       undo(step);
+      jobs_[step].had_other_module_id = true;
       std::error_code ignored;
       fs::remove(graph_.steps[step].value_of("--stub_file_name"), ignored);
     }

@@ -71,13 +71,16 @@ class Finisher {
     const fs::path folder = job_.workshop.side_folder(macro == RdcMacro::Hidden ? "twin" : "rdc-twin");
     NvccCommand command = twin_command(confined_to(job_.command, folder), record_, macro);
     Environment environment;
-    if (!root_.empty() && !command.has("device-debug") && !command.has("generate-line-info")) {
-      command.add({"-Xcicc", "--orig_src_path_name," + digests_.exact});
+    const bool hides_folder = !root_.empty() && !command.has("device-debug") && !command.has("generate-line-info");
+    if (hides_folder) {
+      command.add({"-Xcicc", cat("--orig_src_path_name,", digests_.exact, ",--orig_src_file_name,twin.cu")});
       environment["PWD"] = "/proc/self/cwd";
     }
 
     twin.emplace(std::move(command), folder / "twin.out", job_.workshop, environment);
     if (macro == RdcMacro::Hidden && !signs_.has_runtime_stubs) twin->borrow_texts(whole_, true);
+    if (hides_folder && twin->is_stepwise() && twin->reach(Stage::Text))
+      take_root_out_of_markers(twin->transcript(), root_);
     twin->allow(Stage::Product);
   }
 

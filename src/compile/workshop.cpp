@@ -71,10 +71,15 @@ void Workshop::run_nvcc_whole(std::string_view reason) {
     say(Severity::Warning, cat(source_, " is compiled without AUTORDC_LAUNCHER\nnvcc runs whole, because ", reason));
 }
 
+fs::path Workshop::scratch_folder() {
+  if (launcher().empty()) return new_scratch_folder();
+  return new_scratch_folder_named(cat(seed_, '-', folder_count_++));
+}
+
 fs::path Workshop::side_folder(std::string_view purpose) {
   fs::path beside = cat(output_.native(), ".autordc-", purpose);
   if (!is_reproducible_ || !has_debug_information_ || !can_be_written(output_) || !make_private_folder(beside))
-    return new_scratch_folder();
+    return scratch_folder();
   remove_at_the_end(beside);
   return beside;
 }

@@ -36,7 +36,8 @@ Signs read_signs(const Transcript& transcript) {
     const MappedFile text(pass.lowered);
     const LoweredCode lowered(text.bytes(), headers);
     for (const LoweredFunction& function : lowered.functions()) {
-      signs.has_runtime_stubs |= is_stubbed_runtime_function(function.name);
+      signs.has_runtime_stubs |=
+          is_stubbed_runtime_function(function.name) && lowered.reaches({function.name}, From::AnyUserCode);
       signs.has_own_kernels |= function.is_kernel && !function.from_toolkit && !is_private_name(function.name);
     }
 

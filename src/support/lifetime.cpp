@@ -28,6 +28,7 @@ std::atomic<pid_t> guardian;  // Leads the child group.
 std::atomic<pid_t> foreground_child;
 int guardian_socket = -1;
 fs::path scratch_root;
+std::vector<fs::path> scratch_links;
 
 void pass_on(int signal) {
   received_signal = signal;
@@ -72,7 +73,7 @@ void catch_signals() {
   std::this_thread::sleep_for(200ms);
   std::error_code ignored;
   for (const std::string& path : doomed) {
-    if (path == scratch_root || is_file(path)) fs::remove_all(path, ignored);
+    if (fs::path(path).filename().native().starts_with(kScratchPrefix) || is_file(path)) fs::remove_all(path, ignored);
   }
   kill(0, SIGKILL);
   _exit(0);
@@ -148,6 +149,7 @@ int clean_up() {
     prctl(PR_SET_CHILD_SUBREAPER, 0);
   }
   std::error_code ignored;
+  for (const fs::path& link : std::exchange(scratch_links, {})) fs::remove(link, ignored);
   if (!scratch_root.empty()) fs::remove_all(std::exchange(scratch_root, {}), ignored);
   return received_signal;
 }
@@ -166,6 +168,14 @@ fs::path new_scratch_folder() {
   fs::create_directory(folder, error);
   if (error) throw Error("cannot make the scratch folder ", folder.native(), ": ", error.message());
   return folder;
+}
+
+fs::path new_scratch_folder_named(std::string_view name) {
+  fs::path folder = new_scratch_folder();
+  fs::path link = scratch_root.parent_path() / cat(kScratchPrefix, name);
+  if (symlink(folder.c_str(), link.c_str()) != 0) return folder;
+  tell_guardian('+', scratch_links.emplace_back(link));
+  return link;
 }
 
 bool is_scratch_path(std::string_view path) { return contains(path, kScratchPrefix) || contains(path, "/tmpxft_"); }

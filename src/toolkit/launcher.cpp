@@ -16,4 +16,21 @@ const Strings& launcher() {
   return words;
 }
 
+// sccache finds a tool's input by its place before "-o FILE", and restores only the outputs that it knows of.
+std::string with_launcher(const Step& step, const std::string& shell) {
+  const bool has_known_outputs =
+      !step.output.empty() && !has(step.words, "-olto") && !has(step.words, "--tile_bc_file_name");
+  const bool is_known = step.kind == StepKind::HostCompile ||
+                        is_one_of(fs::path(step.words[0]).filename().native(), {"cudafe++", "cicc", "ptxas"});
+  if (launcher().empty() || !is_known || !has_known_outputs) return shell;
+
+  std::string changed = shell;
+  for (const std::string& word : step.words) {
+    if (step.kind != StepKind::DeviceFrontEnd || !word.ends_with(".cpp1.ii")) continue;
+    changed = replace_all(changed, cat('"', word, '"'), "");
+    changed.insert(changed.rfind(" -o "), cat(" \"", word, '"'));
+  }
+  return cat(shell_line(launcher()), ' ', changed);
+}
+
 }  // namespace autordc

@@ -113,13 +113,13 @@ Strings LoweredCode::uninitialised_variables() const {
   return names;
 }
 
-bool LoweredCode::reaches(std::set<std::string_view> names) const {
+bool LoweredCode::reaches(std::set<std::string_view> names, From from) const {
   for (std::vector<std::string_view> pending(names.begin(), names.end()); !pending.empty();) {
     const std::string_view name = pending.back();
     pending.pop_back();
     for (const LoweredFunction& function : functions_) {
       if (names.contains(function.name) || count_word(function.text, name) == 0) continue;
-      if (function.is_kernel) return true;
+      if (function.is_kernel || (from == From::AnyUserCode && !function.from_toolkit)) return true;
       pending.push_back(*names.insert(function.name).first);
     }
     for (const auto& [variable_name, variable] : variables_) {

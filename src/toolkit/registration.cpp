@@ -20,8 +20,8 @@ RegisteredVariable read_variable(std::string_view arguments) {
 }  // namespace
 
 bool is_whole_stub(std::string_view stub) {
-  const size_t constructor = stub.rfind(cat(kRegistrationConstructor, "(void){"));
-  return constructor != std::string_view::npos && stub.ends_with(" diagnostic pop\n");
+  // The constructor is declared at the start, and defined at the end.
+  return stub.ends_with(" diagnostic pop\n") && count_word(stub, kRegistrationConstructor) == 2;
 }
 
 std::vector<RegisteredVariable> registered_variables(std::string_view stub) {

@@ -2,6 +2,7 @@
 
 #include "autordc/support/cache.hpp"
 #include "autordc/support/hash.hpp"
+#include "autordc/toolkit/preprocessed.hpp"
 
 namespace autordc {
 namespace {
@@ -69,6 +70,22 @@ fs::path project_root(const Transcript& transcript, const std::string& source) {
     if (mapped.has_relative_path() && is_within(root, mapped)) root = mapped;
   }
   return root.has_relative_path() ? root : "";
+}
+
+void take_root_out_of_markers(const Transcript& transcript, const fs::path& root) {
+  ToolkitHeaders headers(transcript);
+  for (const fs::path& path : device_texts(transcript)) {
+    const std::string text = read_file(path);
+    std::string changed;
+    for (std::string_view rest = text; !rest.empty(); changed += '\n') {
+      const std::string_view line = take_line(rest);
+      const std::string_view file = marked_file(line);
+      changed += file.starts_with(root.native()) && !headers.contains(file)
+                     ? with_root_replaced(line, root.native(), kRoot)
+                     : line;
+    }
+    write_file(path, changed);
+  }
 }
 
 void make_movable(Record& record, const fs::path& root, std::string_view object) {

@@ -67,6 +67,7 @@ class StepRun {
     std::optional<Child> child;
     std::optional<Outcome> outcome;
     fs::path own_module_id;  // Until it is known to be right.
+    bool had_other_module_id = false;
   };
 
   [[nodiscard]] bool has_succeeded(size_t step) const;

@@ -26,6 +26,9 @@ class Workshop {
   // It stands in for the random part of a module ID, so that all front ends choose the same.
   [[nodiscard]] const std::string& seed() const { return seed_; }
 
+  // For an attempt's intermediate files.
+  fs::path scratch_folder();
+
   // For an attempt whose product goes inside the object. Debug information holds the folder's name.
   fs::path side_folder(std::string_view purpose);
 
@@ -40,6 +43,7 @@ class Workshop {
   Scheduler scheduler_;
   bool runs_nvcc_whole_ = false;
   std::vector<fs::path> leftovers_;
+  size_t folder_count_ = 0;
 };
 
 // With -keep or -objtemp, nvcc's intermediate files have names that the user has chosen.

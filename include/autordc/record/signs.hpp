@@ -9,7 +9,7 @@ struct Signs {
   // It defines an external function or variable that none of its own kernels reaches.
   bool is_meant_for_others = false;
 
-  // Some function, in use or not, calls one of the stubs that stand in for the device runtime.
+  // Some function of the user's, in use or not, leads to one of the stubs that stand in for the device runtime.
   bool has_runtime_stubs = false;
 
   // Other than the toolkit's, which most files have Thrust's of.

@@ -24,6 +24,10 @@ int clean_up();
 // A new empty folder that only this user can enter, and that clean_up() removes.
 fs::path new_scratch_folder();
 
+// The same, under a path that depends only on `name`, unless another process has that now. A cache that hashes a
+// tool's arguments needs that.
+fs::path new_scratch_folder_named(std::string_view name);
+
 // Whether `path` is in the scratch folder of some autordc or nvcc process.
 bool is_scratch_path(std::string_view path);
 

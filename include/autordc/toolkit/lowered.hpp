@@ -23,6 +23,8 @@ struct LoweredVariable {
   std::string_view file{};
 };
 
+enum class From { Kernels, AnyUserCode };
+
 // A view of the text.
 class LoweredCode {
  public:
@@ -35,8 +37,8 @@ class LoweredCode {
   // The user's global and constant variables that are not private, and have no initialiser.
   [[nodiscard]] Strings uninitialised_variables() const;
 
-  // Whether a kernel or a variable's initialiser leads to one of `names`.
-  [[nodiscard]] bool reaches(std::set<std::string_view> names) const;
+  // Whether such code, or a variable's initialiser, leads to one of `names`.
+  [[nodiscard]] bool reaches(std::set<std::string_view> names, From from = From::Kernels) const;
 
   // Every word in the kernels, and in the functions and variables that they lead to.
   [[nodiscard]] std::unordered_set<std::string_view> reached_by_kernels() const;

@@ -12,6 +12,9 @@ namespace autordc {
 // The widest folder around the current one that the compile maps to another name, or else that holds the source too.
 fs::path project_root(const Transcript& transcript, const std::string& source);
 
+// In the texts that the device front ends are about to read, since IR holds the names of files.
+void take_root_out_of_markers(const Transcript& transcript, const fs::path& root);
+
 // `object` is what the record is about.
 void make_movable(Record& record, const fs::path& root, std::string_view object);
 

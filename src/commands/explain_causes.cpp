@@ -69,14 +69,14 @@ class CauseFinder {
           "compile it with -Xcompiler -ffat-lto-objects");
     }
     if (causes_.empty()) add_refusal();
-    if (!unit_.record->hides_rdc_macro && unit_.rdc_macro_cause.empty()) add_macro_from_compile();
+    if (unit_.rdc_macro_cause.empty() && needed_macro_to_compile())
+      causes_[0].text += "; it gets __CUDACC_RDC__, as it does not compile without that";
   }
 
   // A record of format 1 has no digest, and its importers all have the macro.
-  void add_macro_from_compile() {
-    if (unit_.record->has_rdc_meaning || unit_.record->host_symbols_digest.empty()) return;
-    add("rdc-macro", {}, {}, "it gets __CUDACC_RDC__, as it does not compile without that",
-        "remove what depends on that macro");
+  [[nodiscard]] bool needed_macro_to_compile() const {
+    const Record& record = *unit_.record;
+    return !record.hides_rdc_macro && !record.has_rdc_meaning && !record.host_symbols_digest.empty();
   }
 
   void add_refusal() {

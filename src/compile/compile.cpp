@@ -56,6 +56,7 @@ class Compilation {
     // In doubt, the host's side waits for the verdict.
     const bool is_refused =
         expected != Forecast::SelfContained && (!whole.reach(Stage::Ptx) || needs_other_files(whole));
+    if (!is_refused) relocatable_.reset();
     if (const std::optional<int> status = is_refused ? std::nullopt : deliver_whole_program_object(job_))
       return *status;
 
@@ -76,6 +77,7 @@ class Compilation {
     if (names_its_files(job_.command)) return false;
     Attempt& attempt = relocatable_.emplace(job_, first_macro_).attempt();
     if (first_macro_ == RdcMacro::Hidden) attempt.borrow_texts(job_.whole, true);
+    attempt.allow(Stage::HostText);
     if (!attempt.reach(Stage::Ptx) ||
         (first_macro_ == RdcMacro::Hidden && read_signs(attempt.transcript()).has_runtime_stubs)) {
       relocatable_.reset();

@@ -41,7 +41,7 @@ bool Scheduler::start_next() {
 
 void Scheduler::run_until(const std::function<bool()>& is_done) {
   // A child's end cuts the pause short. This is for what gives no signal: a free token, or a file that has come.
-  constexpr std::chrono::milliseconds kPause(10);
+  constexpr std::chrono::milliseconds kPause(20);
   claim_own_core();
   while (true) {
     for (StepRun* run : runs_) run->take_news();

@@ -13,6 +13,7 @@ constexpr std::string_view kModuleIdOption = "--module_id_file_name";
 Stage stage_of(StepKind kind) {
   if (kind <= StepKind::Dependencies) return Stage::Text;
   if (kind == StepKind::DeviceFrontEnd) return Stage::Ptx;
+  if (kind == StepKind::HostFrontEnd) return Stage::HostText;
   return kind == StepKind::Assemble ? Stage::Cubins : Stage::Product;
 }
 
@@ -111,7 +112,12 @@ Outcome StepRun::outcome() const {
 
 std::optional<size_t> StepRun::next_step() const {
   // The host compiler waits for the stub, so its writer goes before the other architectures.
-  const auto rank = [this](size_t step) { return std::pair(graph_.steps[step].kind, step != graph_.stub_writer); };
+  // A relocatable attempt may be a guess, which its device side proves right or wrong.
+  const auto rank = [this](size_t step) {
+    const Step& own = graph_.steps[step];
+    return std::tuple(own.kind == StepKind::HostFrontEnd && has(own.words, "--device-c"), own.kind,
+                      step != graph_.stub_writer);
+  };
   std::optional<size_t> best;
   for (size_t step = 0; step < jobs_.size(); ++step) {
     const bool is_ready =

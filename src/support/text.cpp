@@ -2,6 +2,8 @@
 
 #include <cxxabi.h>
 
+#include <cstring>
+
 #include <charconv>
 #include <cstdlib>
 #include <memory>
@@ -70,9 +72,16 @@ std::string without_colours(std::string_view text) {
   return plain;
 }
 
+size_t find_part(std::string_view text, std::string_view part, size_t from) {
+  if (from >= text.size()) return std::string_view::npos;
+  const auto* found = static_cast<const char*>(memmem(&text[from], text.size() - from, part.data(), part.size()));
+  return found == nullptr ? std::string_view::npos : static_cast<size_t>(found - text.data());
+}
+
 size_t count_word(std::string_view text, std::string_view word) {
   size_t count = 0;
-  for (size_t at = text.find(word); !word.empty() && at != std::string_view::npos; at = text.find(word, at + 1)) {
+  for (size_t at = find_part(text, word); !word.empty() && at != std::string_view::npos;
+       at = find_part(text, word, at + 1)) {
     const size_t end = at + word.size();
     const bool starts = at == 0 || !is_word_character(text[at - 1]);
     if (starts && (end == text.size() || !is_word_character(text[end]))) ++count;

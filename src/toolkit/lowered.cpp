@@ -9,7 +9,7 @@ namespace {
 
 // Attributes may stand before a declaration's marker. In a statement, the same text is inside a string.
 bool has_marker(std::string_view line, std::string_view marker) {
-  const size_t at = line.find(marker);
+  const size_t at = find_part(line, marker);
   return at != std::string_view::npos && std::ranges::count(line.substr(0, at), '"') % 2 == 0;
 }
 
@@ -72,7 +72,7 @@ LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
       if (in_function) functions_.push_back({name, line, is_kernel, contains(line, " __inline__ "), from_toolkit});
     } else if (in_function) {
       functions_.back().text = {functions_.back().text.begin(), line.end()};
-    } else if (contains(line, " __var_used__ ")) {
+    } else if (find_part(line, " __var_used__ ") != std::string_view::npos) {
       const std::string_view name = declared_name(line.substr(line.find(" __var_used__ ") + 14), "[;)");
       if (name.empty()) return;
       variables_[std::string(name)] = {line, declares_const({line.begin(), name.begin()}, const_types),

@@ -15,10 +15,11 @@ namespace autordc {
 // How far a compile has come. Each stage has all of those before it.
 enum class Stage {
   Nothing,
-  Text,     // It is preprocessed.
-  Ptx,      // The device front ends have run.
-  Cubins,   // So has ptxas.
-  Product,  // So have the host's steps.
+  Text,      // It is preprocessed.
+  Ptx,       // The device front ends have run.
+  Cubins,    // So has ptxas.
+  HostText,  // So has the host's front end.
+  Product,   // So has all else.
 };
 
 struct StepOptions {

@@ -57,6 +57,7 @@ accepts() {
 # For cases whose links get as far as the tools: the same objects, from this toolkit.
 compile_anew() {
   cp "$FIXTURE/importer.cu" "$FIXTURE/portable.cu" .
+  calls_its_own recipe.cu
   "$NVCC" "$ARCH" -c importer.cu recipe.cu -DOFFSET=42
   "$NVCC" "$ARCH" -c portable.cu --autordc-portable
 }

@@ -56,6 +56,9 @@ void Attempt::list_steps() {
   transcript_ = Transcript(listing.errors);
   for (const std::string& shell : transcript_.shell_commands()) {
     if (shell.starts_with("rm ")) workshop_.remove_at_the_end(shell.substr(3));
+    // nvcc forgets this one.
+    const std::string ir = Step{{}, {}, split_shell_command(shell), {}}.value_of("-olto");
+    if (!ir.empty() && !keeps_files(command_)) workshop_.remove_at_the_end(ir);
   }
   if (!listing.succeeded()) workshop_.run_nvcc_whole("it has something to say of the command");
   if (workshop_.runs_nvcc_whole()) return;
@@ -79,7 +82,7 @@ void Attempt::run_whole() {
   if (!keeps_files(command)) command.add({"-keep"});
   if (!command.has("verbose")) command.add({"-v"});
   product_ = *command.value("output-file");
-  if (product_ == output_ && !in_place_ && !fs::is_directory(output_)) in_place_.emplace(output_);
+  workshop_.guard(product_);
   whole_ = run(invocation(std::move(command)));
   transcript_ = Transcript(whole_->errors);
 }
@@ -90,8 +93,7 @@ void Attempt::borrow_texts(const Attempt& other, bool device_texts) {
 
 void Attempt::allow(Stage stage) {
   if (!steps_) return;
-  if (stage == Stage::Product && product_ == output_ && !in_place_ && !fs::is_directory(output_))
-    in_place_.emplace(output_);
+  if (stage == Stage::Product) workshop_.guard(product_);
   steps_->allow(stage);
 }
 
@@ -124,18 +126,19 @@ Outcome Attempt::outcome() const {
   return outcome;
 }
 
+// nvcc writes through a link, which a rename would replace.
 void Attempt::write_dependency_file() const {
-  std::vector<fs::path> texts;
-  for (const Step& step : steps_->graph().steps) {
-    if (step.kind <= StepKind::HostPreprocess) texts.emplace_back(step.output);
-    if (step.kind == StepKind::Dependencies && was_preprocessed())
-      write_file_atomically(step.output, dependency_file(command_, texts));
-  }
+  const std::optional<fs::path> path = transcript_.dependency_file();
+  if (!path) return;
+  std::vector<fs::path> texts = transcript_.preprocessed_texts();
+  append(texts, other_texts_);
+  const std::string rules = dependency_file(command_, texts);
+  fs::is_symlink(*path) ? write_file(*path, rules) : write_file_atomically(*path, rules);
 }
 
 int Attempt::deliver(const std::optional<std::string>& object) {
   const bool succeeded = reach(Stage::Product);
-  if (steps_) write_dependency_file();
+  if ((steps_ || !other_texts_.empty()) && was_preprocessed()) write_dependency_file();
 
   Outcome shown = command_.has("verbose") ? *whole_ : outcome();
   if (object) shown.errors = without_mended_warnings(shown.errors);
@@ -143,7 +146,7 @@ int Attempt::deliver(const std::optional<std::string>& object) {
   if (!succeeded || !is_file(product_)) return status;
 
   write_file_atomically(output_, object ? *object : read_file(product_));
-  if (in_place_) in_place_->keep();
+  workshop_.note_delivery();
   return 0;
 }
 

@@ -112,9 +112,7 @@ class Compilation {
 
   static std::string code_digest(const Attempt& attempt) {
     if (!attempt.is_stepwise() || !attempt.was_preprocessed()) return {};
-    std::vector<fs::path> texts = device_texts(attempt.transcript());
-    texts.push_back(attempt.transcript().preprocessed_host_text());
-    return digest_sources(attempt.transcript(), texts).code;
+    return digest_sources(attempt.transcript(), all_texts(attempt.transcript())).code;
   }
 
   int deliver(RelocatableAttempt& relocatable) {
@@ -129,8 +127,12 @@ class Compilation {
     // An importer may have been spared the failing attempt, and its object must come out the same.
     if (imports_of_kernels(record.module).empty()) record.whole_program_error = first_source_error(refusal);
 
-    const bool may_need_macro = record.hides_rdc_macro && may_test_rdc_macro(attempt.transcript());
-    const std::string with_macro = may_need_macro ? compile_with_rdc_macro(job_, attempt) : "";
+    std::string with_macro;
+    if (record.hides_rdc_macro && may_test_rdc_macro(attempt.transcript())) {
+      RdcMacroAttempt other(job_);
+      if (other.differs_from(attempt)) with_macro = other.object();
+      if (!with_macro.empty()) attempt.depend_on(other.attempt());
+    }
     record.may_need_rdc_macro = !with_macro.empty();
     return attempt.deliver(with_record(MappedFile(attempt.product()).bytes(), record, with_macro));
   }

@@ -20,7 +20,7 @@ const Step& step_of_kind(const StepGraph& graph, StepKind kind) {
 std::string empty_fatbin(const StepGraph& graph, const fs::path& folder) {
   const Step& pack = step_of_kind(graph, StepKind::Pack);
   const bool keeps_assembly_as_text = std::ranges::any_of(graph.steps.back().words, [](const std::string& word) {
-    return starts_with_any(word, {"-flto", "-fembed-bitcode", "-emit-llvm"});
+    return starts_with_any(word, {"-flto", "-fembed-bitcode", "-emit-llvm"}) || word == "-S";
   });
   if (keeps_assembly_as_text || has(pack.words, "--device-c")) return {};
 

@@ -12,10 +12,8 @@ NvccCommand command_for(const SourceJob& job, const Record& record, RdcMacro mac
   return relocatable_object_command(std::move(command), record, macro);
 }
 
-std::string digest_of_own_code(const Transcript& transcript) {
-  std::vector<fs::path> texts = device_texts(transcript);
-  texts.push_back(transcript.preprocessed_host_text());
-  return digest_sources(transcript, texts).own_code;
+std::string digest_of_own_code(const Attempt& attempt) {
+  return digest_sources(attempt.transcript(), all_texts(attempt.transcript())).own_code;
 }
 
 }  // namespace
@@ -33,16 +31,14 @@ Record RelocatableAttempt::finish_record() {
   return record_;
 }
 
-std::string compile_with_rdc_macro(SourceJob& job, const Attempt& hidden) {
-  RelocatableAttempt other(job, RdcMacro::Defined, job.workshop.side_folder("rdc"));
-  Attempt& attempt = other.attempt();
-  if (!attempt.reach(Stage::Text) ||
-      digest_of_own_code(attempt.transcript()) == digest_of_own_code(hidden.transcript()))
-    return {};
+bool RdcMacroAttempt::differs_from(const Attempt& hidden) {
+  return relocatable_.attempt().reach(Stage::Text) && digest_of_own_code(attempt()) != digest_of_own_code(hidden);
+}
 
-  log(job.source, ": compiling it with __CUDACC_RDC__ too, as its code depends on that");
-  if (!attempt.reach(Stage::Product) || !is_file(attempt.product())) return {};
-  return with_record(MappedFile(attempt.product()).bytes(), other.finish_record());
+std::string RdcMacroAttempt::object() {
+  log(source_, ": compiling it with __CUDACC_RDC__ too, as its code depends on that");
+  if (!relocatable_.attempt().reach(Stage::Product) || !is_file(attempt().product())) return {};
+  return with_record(MappedFile(attempt().product()).bytes(), relocatable_.finish_record());
 }
 
 }  // namespace autordc

@@ -215,7 +215,8 @@ void StepRun::feed_early_host() {
 
 void StepRun::take_news() {
   for (Job& job : jobs_) {
-    if (job.child && (job.outcome = job.child->poll())) job.child.reset();
+    if (job.child) job.outcome = job.child->poll();
+    if (job.outcome) job.child.reset();
   }
   check_module_ids();
 

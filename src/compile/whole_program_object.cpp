@@ -1,5 +1,6 @@
 #include "autordc/compile/whole_program_object.hpp"
 
+#include "autordc/binary/elf.hpp"
 #include "autordc/binary/host_symbols.hpp"
 #include "autordc/compile/relocatable_attempt.hpp"
 #include "autordc/record/evidence.hpp"
@@ -20,6 +21,12 @@ bool has_more_than_kernels(const Record& record) {
          std::ranges::any_of(record.module.symbols, [](const DeviceSymbol& symbol) {
            return symbol.kind != SymbolKind::Kernel && symbol.linkage != Linkage::Private;
          });
+}
+
+bool is_object(const fs::path& path) {
+  if (!is_file(path)) return false;
+  const MappedFile file(path);
+  return elf::is_elf(file.bytes()) || is_llvm_bitcode(file.bytes());
 }
 
 bool has_variables(const Module& module) {
@@ -51,7 +58,7 @@ class Finisher {
     if (job_.has_rdc_meaning) start_twin(twin_with_macro_, RdcMacro::Defined);
     if (settings().portable || signs_.is_meant_for_others) start_twin(twin_, RdcMacro::Hidden);
     if (!whole_.reach(Stage::Product)) return std::nullopt;
-    if (!is_file(whole_.product())) return whole_.deliver();  // As with -Xcompiler -fsyntax-only.
+    if (!is_object(whole_.product())) return whole_.deliver();  // As with -Xcompiler -fsyntax-only, or -S.
 
     WholeProgramEvidence evidence = whole_program_evidence(whole_.transcript(), MappedFile(whole_.product()).bytes());
     if (needs_other_files(whole_)) return std::nullopt;
@@ -120,11 +127,22 @@ class Finisher {
     if (twin_ || has_imports || record_.calls_runtime_stubs || record_.wants_direct_calls || (!made && may_be_needed))
       embed_twin();
 
-    record_.may_need_rdc_macro = !job_.has_rdc_meaning &&
-                                 (has_variables(record_.module) || has_more_than_kernels(record_)) &&
-                                 may_test_rdc_macro(whole_.transcript());
-    if (record_.may_need_rdc_macro && !(made && made->has_all_host_options))
-      object_with_macro_ = compile_with_rdc_macro(job_, whole_);
+    if (!job_.has_rdc_meaning && (has_variables(record_.module) || has_more_than_kernels(record_)))
+      prepare_for_rdc_macro(made && made->has_all_host_options);
+  }
+
+  [[nodiscard]] std::string digest_of_all_texts(const Attempt& attempt) const {
+    return digest_sources(attempt.transcript(), all_texts(attempt.transcript()), root_.native()).timeless;
+  }
+
+  void prepare_for_rdc_macro(bool link_can_compile) {
+    if (!may_test_rdc_macro(whole_.transcript())) return;
+    RdcMacroAttempt other(job_);
+    if (!other.differs_from(whole_)) return;
+
+    if (link_can_compile) record_.recipe->rdc_object_digest = digest_of_all_texts(other.attempt());
+    if (!link_can_compile) object_with_macro_ = other.object();
+    record_.may_need_rdc_macro = link_can_compile || !object_with_macro_.empty();
   }
 
   // The link changes symbols in a copy of the object, which it cannot do in the host compiler's IR.
@@ -138,6 +156,8 @@ class Finisher {
       if (!whole_.redo_host_compile(option)) return whole_.deliver();
     } else if (is_bitcode) {
       return whole_.deliver();
+    } else if (record_.recipe && is_slim_lto_object(first)) {
+      record_.recipe->object_digest = digest_of_all_texts(whole_);
     }
 
     const MappedFile object(whole_.product());

@@ -71,6 +71,14 @@ void Workshop::run_nvcc_whole(std::string_view reason) {
     say(Severity::Warning, cat(source_, " is compiled without AUTORDC_LAUNCHER\nnvcc runs whole, because ", reason));
 }
 
+void Workshop::guard(const fs::path& product) {
+  if (product == output_ && !unfinished_) unfinished_.emplace(output_);
+}
+
+void Workshop::note_delivery() {
+  if (unfinished_) unfinished_->keep();
+}
+
 fs::path Workshop::scratch_folder() {
   if (launcher().empty()) return new_scratch_folder();
   return new_scratch_folder_named(cat(seed_, '-', folder_count_++));

@@ -93,6 +93,14 @@ std::vector<fs::path> device_texts(const Transcript& transcript) {
   return texts;
 }
 
+std::vector<fs::path> all_texts(const Transcript& transcript) {
+  std::vector<fs::path> texts = device_texts(transcript);
+  for (const fs::path& text : transcript.preprocessed_texts()) {
+    if (!has(texts, text)) texts.push_back(text);
+  }
+  return texts;
+}
+
 SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs::path>& texts, std::string_view root) {
   const std::string top = transcript.variable("TOP");
   ToolkitHeaders headers(transcript);
@@ -153,8 +161,8 @@ bool may_test_rdc_macro(const Transcript& transcript) {
 
   ToolkitHeaders headers(transcript);
   std::set<std::string> seen;
-  for (const DevicePass& pass : passes) {
-    for (const IncludedFile& file : included_files(MappedFile(pass.preprocessed).bytes())) {
+  for (const fs::path& text : transcript.preprocessed_texts()) {
+    for (const IncludedFile& file : included_files(MappedFile(text).bytes())) {
       if (!seen.insert(file.name).second || headers.contains(file.name)) continue;
       if (!is_file(file.name) || names_it(MappedFile(file.name).bytes())) return true;
     }

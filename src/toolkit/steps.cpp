@@ -6,7 +6,6 @@
 namespace autordc {
 namespace {
 
-constexpr std::string_view kDependencyStep = "-- Filter Dependencies -- > ";
 constexpr std::string_view kEmbeddedFatbin = "--embedded-fatbin=";
 
 StepKind kind_of(const Step& step) {
@@ -81,7 +80,7 @@ void join_host_side(StepGraph& graph) {
 }  // namespace
 
 std::string Step::value_of(std::string_view option) const {
-  const auto found = std::find(words.rbegin(), words.rend(), option);
+  const auto found = std::ranges::find(words.rbegin(), words.rend(), option);
   return found == words.rend() || found == words.rbegin() ? "" : *(found - 1);
 }
 

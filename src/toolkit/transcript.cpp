@@ -146,10 +146,19 @@ fs::path Transcript::host_text() const {
   return folder_ / required_word_after(steps.back(), "--gen_c_file_name");
 }
 
-fs::path Transcript::preprocessed_host_text() const {
-  const std::vector<Strings> steps = steps_of("cudafe++");
-  if (steps.empty()) throw FormatError("nvcc ran no host front end");
-  return folder_ / word_ending(steps.back(), ".ii");
+std::vector<fs::path> Transcript::preprocessed_texts() const {
+  std::vector<fs::path> texts;
+  for (const Strings& step : steps_) {
+    if (has(step, "-E") && word_after(step, "-o").ends_with(".ii")) texts.push_back(folder_ / word_after(step, "-o"));
+  }
+  return texts;
+}
+
+std::optional<fs::path> Transcript::dependency_file() const {
+  for (const std::string& shell : shell_commands_) {
+    if (shell.starts_with(kDependencyStep)) return folder_ / shell.substr(kDependencyStep.size());
+  }
+  return std::nullopt;
 }
 
 bool Transcript::is_at_least(size_t major, size_t minor) const {

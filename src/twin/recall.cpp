@@ -39,6 +39,13 @@ Environment replay_environment(const Recipe& recipe, const fs::path& scratch) {
   return variables;
 }
 
+constexpr std::string_view kFix =
+    "\nfix: compile it again; to ship objects without their source, compile with AUTORDC_PORTABLE=1";
+
+std::string has_changed(const Record& record) {
+  return cat(record.source, ", or a header that it includes, has changed since it was compiled");
+}
+
 // One run of nvcc from a recipe. Its files last as long as it does.
 class Rerun {
  public:
@@ -116,8 +123,6 @@ std::vector<PlacedRecipe> possible_places(const Record& record, const fs::path& 
 
 // The twin shows whether the source is still the one that was compiled.
 std::pair<Twin, PlacedRecipe> replay_exactly(const Record& record, const fs::path& object) {
-  constexpr std::string_view kFix =
-      "\nfix: compile it again; to ship objects without their source, compile with AUTORDC_PORTABLE=1";
   host_compiler(*record.recipe);
   std::string problem;
   for (const PlacedRecipe& placed : possible_places(record, object)) {
@@ -127,8 +132,7 @@ std::pair<Twin, PlacedRecipe> replay_exactly(const Record& record, const fs::pat
       const Transcript& transcript = rerun.transcript();
       if (digest_sources(transcript, device_texts(transcript), placed.root.native()).code == placed.recipe.code_digest)
         return {read_twin(transcript, rerun.product()), placed};
-      if (problem.empty())
-        problem = cat(record.source, ", or a header that it includes, has changed since it was compiled");
+      if (problem.empty()) problem = has_changed(record);
     } catch (const Error& error) {
       if (problem.empty()) problem = cat(record.source, " or its headers may have changed: ", error.what());
     }
@@ -171,9 +175,14 @@ std::string recall_relocatable_object(const Record& record, const fs::path& obje
   const bool hides_macro = macro == RdcMacro::Hidden;
   return cache().remember(cache_key(hides_macro ? "object" : "object with the macro", record), [&] {
     log(record.source, ": compiling it again as relocatable", hides_macro ? "" : ", with __CUDACC_RDC__");
-    const Rerun rerun(record, replay_exactly(record, object).second, relocatable_object_command, macro);
+    const PlacedRecipe placed = replay_exactly(record, object).second;
+    const Rerun rerun(record, placed, relocatable_object_command, macro);
     if (!hides_macro && rerun.has_source_error()) return std::string();
     rerun.check();
+    if (digest_sources(rerun.transcript(), all_texts(rerun.transcript()), placed.root.native()).timeless !=
+        (hides_macro ? placed.recipe.object_digest : placed.recipe.rdc_object_digest))
+      throw Error(has_changed(record), kFix);
+
     const Record relocatable{.source = record.source,
                              .toolkit_version = record.toolkit_version,
                              .relocatable = true,

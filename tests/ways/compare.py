@@ -98,7 +98,7 @@ def main() -> int:
     parser.add_argument("--seeds", type=int, default=0, help="how many random programs to add")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only each Nth source")
     parser.add_argument("-j", type=int, default=os.cpu_count())
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
 
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.j) as pool:
         verdicts = Counter(pool.map(lambda source: compare(source, options), gather(options, Path(scratch))))

@@ -4,7 +4,6 @@
 
 #include "autordc/compile/step_run.hpp"
 #include "autordc/compile/workshop.hpp"
-#include "autordc/support/lifetime.hpp"
 
 namespace autordc {
 
@@ -39,6 +38,9 @@ class Attempt {
   [[nodiscard]] const Transcript& transcript() const { return transcript_; }
   [[nodiscard]] const fs::path& product() const { return product_; }
 
+  // Its dependency file also lists the files that `other` has read.
+  void depend_on(const Attempt& other) { append(other_texts_, other.transcript().preprocessed_texts()); }
+
   // Prints what nvcc would have. If it succeeded, puts `object` in place, or else the product as it is.
   int deliver(const std::optional<std::string>& object = {});
 
@@ -54,10 +56,10 @@ class Attempt {
   Workshop& workshop_;
   Environment environment_;
   fs::path scratch_;
-  std::optional<UnfinishedFile> in_place_;
   Transcript transcript_{""};
   std::optional<StepRun> steps_;
   std::optional<Outcome> whole_;
+  std::vector<fs::path> other_texts_;
 };
 
 }  // namespace autordc

@@ -21,8 +21,23 @@ class RelocatableAttempt {
   Attempt attempt_;
 };
 
-// For a file that was compiled without __CUDACC_RDC__, by `hidden`: its object with the macro, record and all, which
-// a link may turn out to need. Empty if the macro changes nothing in the user's code, or if that does not compile.
-std::string compile_with_rdc_macro(SourceJob& job, const Attempt& hidden);
+// The second look at a file that was compiled without __CUDACC_RDC__, and mentions it. A link may turn out to need it.
+class RdcMacroAttempt {
+ public:
+  explicit RdcMacroAttempt(SourceJob& job)
+      : source_(job.source), relocatable_(job, RdcMacro::Defined, job.workshop.side_folder("rdc")) {}
+
+  const Attempt& attempt() { return relocatable_.attempt(); }
+
+  // Whether the user's code can be preprocessed with the macro, and is then not that of `hidden`.
+  bool differs_from(const Attempt& hidden);
+
+  // With its record. Empty if it does not compile.
+  std::string object();
+
+ private:
+  std::string source_;
+  RelocatableAttempt relocatable_;
+};
 
 }  // namespace autordc

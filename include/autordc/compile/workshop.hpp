@@ -3,6 +3,7 @@
 
 #include "autordc/compile/scheduler.hpp"
 #include "autordc/options/nvcc_command.hpp"
+#include "autordc/support/lifetime.hpp"
 
 namespace autordc {
 
@@ -32,6 +33,10 @@ class Workshop {
   // For an attempt whose product goes inside the object. Debug information holds the folder's name.
   fs::path side_folder(std::string_view purpose);
 
+  // A tool is about to write `product`. If that is the user's object, it is removed unless some attempt delivers it.
+  void guard(const fs::path& product);
+  void note_delivery();
+
   void remove_at_the_end(fs::path path) { leftovers_.push_back(std::move(path)); }
 
  private:
@@ -44,6 +49,7 @@ class Workshop {
   bool runs_nvcc_whole_ = false;
   std::vector<fs::path> leftovers_;
   size_t folder_count_ = 0;
+  std::optional<UnfinishedFile> unfinished_;
 };
 
 // With -keep or -objtemp, nvcc's intermediate files have names that the user has chosen.

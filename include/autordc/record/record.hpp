@@ -36,10 +36,15 @@ struct Recipe {
   std::string source{};
   uint32_t depth = 0;
 
+  // Of the host's text and the device's, where a link may compile the whole object again: without __CUDACC_RDC__, and
+  // with.
+  std::string object_digest{};
+  std::string rdc_object_digest{};
+
   static auto fields(auto& self) {
     return std::tie(self.folder, self.output, self.host_compiler, self.preprocessor_options, self.nvcc_options,
                     self.environment, self.code_digest, self.exact_digest, self.has_host_debug_information, self.source,
-                    self.depth);
+                    self.depth, self.object_digest, self.rdc_object_digest);
   }
 };
 

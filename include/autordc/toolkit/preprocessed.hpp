@@ -43,6 +43,9 @@ struct SourceDigests {
 // The texts that the device front ends read.
 std::vector<fs::path> device_texts(const Transcript& transcript);
 
+// Those, and then the host's.
+std::vector<fs::path> all_texts(const Transcript& transcript);
+
 // With a `root`, the digests are the same wherever that folder is.
 SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs::path>& texts,
                              std::string_view root = {});

@@ -8,6 +8,9 @@
 
 namespace autordc {
 
+// A step that is no program, followed by its output.
+constexpr std::string_view kDependencyStep = "-- Filter Dependencies -- > ";
+
 // One run of the device front end, and the files that it leaves with -keep.
 struct DevicePass {
   std::string architecture;
@@ -33,11 +36,14 @@ class Transcript {
   [[nodiscard]] Strings header_folders() const;
   [[nodiscard]] std::string tool(std::string_view name) const;
 
+  // The host's and the device's, in the order of their steps.
+  [[nodiscard]] std::vector<fs::path> preprocessed_texts() const;
+  [[nodiscard]] std::optional<fs::path> dependency_file() const;
+
   // These throw FormatError for steps that they do not recognise.
   [[nodiscard]] std::vector<DevicePass> device_passes() const;
   [[nodiscard]] std::vector<Target> targets() const;
   [[nodiscard]] fs::path host_text() const;
-  [[nodiscard]] fs::path preprocessed_host_text() const;
   [[nodiscard]] std::string toolkit_version() const;
 
   // Whether the toolkit's version is at least this.

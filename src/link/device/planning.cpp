@@ -118,7 +118,7 @@ bool replace_host_ir(LinkContext& context) {
   for (size_t index = 0; index < context.units.size(); ++index) {
     const DeviceUnit& unit = context.units[index];
     if (context.plan.modes[index] != plan::Mode::Promoted || unit.is_merged || unit.twin() == nullptr ||
-        !unit.record->recipe || unit.record->host_symbols_digest.empty() ||
+        !unit.record->recipe || unit.record->recipe->object_digest.empty() ||
         !is_slim_lto_object(context.inputs.objects()[unit.object].bytes))
       continue;
     const fs::path path = context.inputs.file_of(unit.object).path;

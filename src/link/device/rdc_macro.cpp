@@ -122,7 +122,11 @@ class Chooser {
     std::optional<std::string> exported = exported_like(owner.own(), name);
     const bool needs_macro_too = !exported && is_importer(index) && is_candidate(index);
     if (needs_macro_too) exported = exported_like(other(index).module, name);
-    if (!exported || !other(unit).imports(*exported) || !is_external_in_twin(owner, name)) return;
+    if (!exported) return;
+
+    // An inline variable is one in all files too.
+    const bool is_merged = is_by_hand && other(unit).has(*exported, {Linkage::Weak});
+    if (!(is_merged || other(unit).imports(*exported)) || !is_external_in_twin(owner, name)) return;
 
     causes_.emplace(unit, *exported);
     if (needs_macro_too) causes_.emplace(index, *exported);

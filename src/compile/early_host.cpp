@@ -32,24 +32,29 @@ std::string empty_fatbin(const StepGraph& graph, const fs::path& folder) {
 
 }  // namespace
 
-Gate::Gate(fs::path path, std::string line) : path_(std::move(path)), line_(std::move(line)) {
-  pipe_ = path_.native() + ".pipe";
+Gate::Gate(fs::path path) : path_(std::move(path)), pipe_(path_.native() + ".pipe") {
   if (mkfifo(pipe_.c_str(), S_IRUSR | S_IWUSR) != 0) throw FormatError("cannot make a named pipe: ", errno_text());
   fs::create_symlink(pipe_, path_);
 }
 
-void Gate::open() {
-  if (!std::exchange(is_open_, true)) {
-    const fs::path plain = path_.native() + ".plain";
-    write_file(plain, line_);
-    fs::rename(plain, path_);
-  }
-  const Descriptor writer(was_read_ ? -1 : ::open(pipe_.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
-  if (!writer) return;
+void Gate::open(std::string text) {
+  const fs::path plain = path_.native() + ".plain";
+  write_file(plain, text);
+  fs::rename(plain, path_);
+  unsent_ = std::move(text);
+}
 
-  // With a reader of our own, the death of the real one brings no SIGPIPE.
-  const Descriptor reader(::open(pipe_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  was_read_ = write_all(writer.get(), line_);
+void Gate::feed() {
+  if (unsent_.empty()) return;
+  if (!writer_) {
+    writer_ = Descriptor(::open(pipe_.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+    if (!writer_) return;
+    own_reader_ = Descriptor(::open(pipe_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  }
+
+  const ssize_t count = write(writer_.get(), unsent_.data(), unsent_.size());
+  if (count > 0) unsent_.erase(0, static_cast<size_t>(count));
+  if (unsent_.empty()) writer_ = Descriptor();
 }
 
 bool EarlyHost::is_possible(const StepGraph& graph) {
@@ -66,12 +71,12 @@ EarlyHost::EarlyHost(const StepGraph& graph)
       stub_(graph.steps[*graph.stub_writer].value_of("--stub_file_name")),
       fatbin_(step_of_kind(graph, StepKind::Pack).output),
       empty_fatbin_(empty_fatbin(graph, folder_)),
-      stub_gate_(folder_ / stub_.filename(), "#include \"stub.h\"\n") {
+      stub_gate_(folder_ / stub_.filename()) {
   fs::create_symlink(host_text_, folder_ / host_text_.filename());
   if (empty_fatbin_.empty()) {
-    fatbin_gate_.emplace(folder_ / fatbin_.filename(), "#include \"fatbin.h\"\n");
+    fatbin_gate_.emplace(folder_ / fatbin_.filename());
   } else {
-    fatbin_gate_.emplace(folder_ / "gate.s", cat(".include \"", folder_.native(), "/fatbin.s\"\n"));
+    fatbin_gate_.emplace(folder_ / "gate.s");
     write_file(folder_ / fatbin_.filename(), with_data_from(empty_fatbin_, folder_ / "gate.s"));
   }
 }
@@ -85,10 +90,10 @@ void EarlyHost::offer_stub() {
   if (!stub_text_) {
     std::string text = is_file(stub_) ? read_file(stub_) : "";
     if (!is_whole_stub(text)) return;
-    write_file(folder_ / "stub.h", text);
+    stub_gate_.open(text);
     stub_text_ = std::move(text);
   }
-  stub_gate_.open();
+  stub_gate_.feed();
 }
 
 bool EarlyHost::offer_fatbin() {
@@ -96,10 +101,14 @@ bool EarlyHost::offer_fatbin() {
     const std::string text = read_file(fatbin_);
     if (stub_text_ != read_file(stub_)) return false;
     if (!empty_fatbin_.empty() && with_data_from(empty_fatbin_, "") != with_data_from(text, "")) return false;
-    write_file(folder_ / (empty_fatbin_.empty() ? "fatbin.h" : "fatbin.s"),
-               empty_fatbin_.empty() ? text : data_as_assembly(text));
+
+    // A fatbin can be far too large for a pipe, so only its name goes through.
+    const bool is_c = empty_fatbin_.empty();
+    const fs::path data = folder_ / (is_c ? "fatbin.h" : "fatbin.s");
+    write_file(data, is_c ? text : data_as_assembly(text));
+    fatbin_gate_->open(cat(is_c ? '#' : '.', "include \"", data.native(), "\"\n"));
   }
-  fatbin_gate_->open();
+  fatbin_gate_->feed();
   return true;
 }
 

@@ -11,20 +11,22 @@
 
 namespace autordc {
 
-// A named pipe that holds its reader up, and then gives it one short line.
+// A named pipe that holds its reader up, and then gives it a text.
 class Gate {
  public:
-  Gate(fs::path path, std::string line);
+  explicit Gate(fs::path path);
 
-  // Call it again and again, as the reader may come at any time.
-  void open();
+  void open(std::string text);
+
+  // Call it again and again, as the reader may come at any time, and the pipe holds only a part of a long text.
+  void feed();
 
  private:
   fs::path path_;
   fs::path pipe_;  // Another name for it. Once it is open, `path_` is a plain file, which can be read twice.
-  std::string line_;
-  bool is_open_ = false;
-  bool was_read_ = false;
+  std::string unsent_;
+  Descriptor writer_;
+  Descriptor own_reader_;  // With it, the death of the real one brings no SIGPIPE.
 };
 
 class EarlyHost {

@@ -24,17 +24,20 @@ _autordc() {
     words="auto on off"
   elif [[ $previous == --autordc-explicit-rdc ]]; then
     words="keep optimize"
+  elif [[ $previous == --autordc-compile ]]; then
+    words="steps whole"
   elif [[ $command == explain && $previous == --format ]]; then
     words="text json dot"
   elif [[ $command == explain && $current == -* ]]; then
     words=--format
   elif [[ $current == --* ]]; then
-    words="--autordc-nvcc= --autordc-lto= --autordc-portable --autordc-explicit-rdc= --autordc-cache-dir=
-           --autordc-cache-size= --autordc-log= --autordc-disable"
+    words="--autordc-nvcc= --autordc-lto= --autordc-portable --autordc-explicit-rdc= --autordc-direct-calls
+           --autordc-compile= --autordc-launcher= --autordc-cache-dir= --autordc-cache-size= --autordc-log=
+           --autordc-disable"
   elif [[ $command == cache ]] && ((COMP_CWORD == 2)); then
     words="show trim clear"
   elif ((COMP_CWORD == 1)); then
-    words="run launch link-flags explain seal doctor cache help version"
+    words="run launch link-flags explain seal doctor cache fingerprint help version"
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
   if [[ ${COMPREPLY[0]-} == *= ]]; then compopt -o nospace; fi

@@ -9,14 +9,18 @@ local -a own_commands=(
   'seal:device-link a static library in place'
   'doctor:check the toolkit, compiler, LTO, hook and cache'
   'cache:show, trim or clear the cache'
+  'fingerprint:print what shapes an object, for ccache'
   "help:print autordc's help"
   "version:print autordc's version"
 )
 local -a settings=(
   '--autordc-nvcc=-[the real nvcc]:program:_files'
   '--autordc-lto=-[link-time optimisation of joined files]:mode:(auto on off)'
-  '--autordc-portable[objects link without their source]'
+  '--autordc-portable[all objects link without their source]'
   '--autordc-explicit-rdc=-[obey -rdc=true, or let autordc decide]:mode:(keep optimize)'
+  '--autordc-direct-calls[speed up the indirect calls of a self-contained file]'
+  '--autordc-compile=-[run the steps of nvcc side by side, or nvcc itself]:way:(steps whole)'
+  '--autordc-launcher=-[a program in front of each step]:program:_command_names -e'
   '--autordc-cache-dir=-[the cache folder]:folder:_files -/'
   '--autordc-cache-size=-[the limit of the cache]:size:'
   '--autordc-log=-[append a log to this file]:file:_files'
@@ -34,6 +38,6 @@ case $words[2] in
   explain) _arguments '--format[the form of the answer]:format:(text json dot)' '*:file:_files' ;;
   cache) ((CURRENT == 3)) && compadd show trim clear ;;
   seal) _files -g '*.a' ;;
-  link-flags | doctor | help | version) _message 'no more arguments' ;;
+  link-flags | doctor | fingerprint | help | version) _message 'no more arguments' ;;
   *) _arguments $settings '*:file:_files' ;;
 esac

@@ -17,6 +17,8 @@ namespace {
 
 using plan::Method;
 
+constexpr size_t kMostPtxPackedAhead = size_t{32} << 20U;
+
 std::string module_key(const ModuleJob& job) {
   Hasher key;
   key.add("module").add(toolkit().identity).add(serialize(job.targets));
@@ -124,6 +126,31 @@ Blob link_pieces(const ModuleJob& job, const std::vector<PieceCode>& pieces, siz
   return cubin;
 }
 
+// The part's texts move into files.
+std::vector<PackedImage> take_texts(const ModuleJob& job, DriverPart& part, DeviceTools& tools) {
+  std::vector<PackedImage> images;
+  for (const auto& [target, text] : std::exchange(part.texts, {}))
+    images.push_back({target, tools.add_file(text.bytes(), ".ptx", name_of(job))});
+  return images;
+}
+
+// Compressing PTX is the slow part of packing. fatbinary writes each image by itself, unless an option such as
+// --concat ties them together, so the PTX can be packed beside the assembly, and appended with the same bytes.
+// Returns nothing if it must wait, as a large text does to keep down the link's peak of memory.
+std::string pack_ptx_ahead(const ModuleJob& job, DriverCode& driver) {
+  if (!driver.is_whole_program || !job.request.fatbinary.empty() || std::ranges::all_of(job.targets, &Target::is_ptx))
+    return {};
+  DriverPart& part = driver.parts[0];
+  size_t bytes = 0;
+  for (const auto& [target, text] : part.texts) bytes += text.bytes().size();
+  if (bytes == 0 || bytes > kMostPtxPackedAhead) return {};
+
+  DeviceTools tools(job.request, name_of(job));
+  std::string packed = tools.pack(take_texts(job, part, tools), Packing::WholeProgram, part.ptxas_options, false);
+  job.messages.show(tools.messages());
+  return packed;
+}
+
 // fatbinary takes several times its input in memory, so ours is given back before it runs.
 void pack(const ModuleJob& job, std::vector<Blob> cubins, DriverCode driver, ModuleCode& code) {
   DeviceTools tools(job.request, name_of(job));
@@ -135,11 +162,8 @@ void pack(const ModuleJob& job, std::vector<Blob> cubins, DriverCode driver, Mod
   }
 
   std::vector<std::vector<PackedImage>> parts;
-  for (DriverPart& part : driver.parts) {
-    parts.emplace_back();
-    for (const auto& [target, text] : std::exchange(part.texts, {}))
-      parts.back().push_back({target, tools.add_file(text.bytes(), ".ptx", name_of(job))});
-  }
+  parts.reserve(driver.parts.size());
+  for (DriverPart& part : driver.parts) parts.push_back(take_texts(job, part, tools));
   malloc_trim(0);
 
   const bool is_debug = any_given_file(job, &Member::has_debug_code);
@@ -177,8 +201,13 @@ ModuleCode make_anew(const ModuleJob& job) {
   // The PTX for the driver does not wait for the machine code.
   std::vector<Blob> cubins(job.targets.size());
   DriverCode driver;
+  std::string packed_ptx;
   for_each_in_parallel(2, [&](size_t half) {
-    if (half == 1) return void(driver = code_for_driver(job, pieces));
+    if (half == 1) {
+      driver = code_for_driver(job, pieces);
+      packed_ptx = pack_ptx_ahead(job, driver);
+      return;
+    }
     for_each_piece(job, [&](size_t piece) {
       assemble_piece(job, job.module.pieces[piece], pieces[piece]);
       job.on_piece_done();
@@ -191,6 +220,7 @@ ModuleCode make_anew(const ModuleJob& job) {
   ModuleCode code;
   for (const PieceCode& piece : std::exchange(pieces, {})) code.pieces.push_back(report_of(piece));
   pack(job, std::move(cubins), std::move(driver), code);
+  if (!packed_ptx.empty()) code.fatbin = fatbin::with_more_images(code.fatbin, fatbin::images(packed_ptx));
   return code;
 }
 

@@ -3,6 +3,13 @@
 #include <cstdio>
 #include <cstdlib>
 
+// Plain rdc gives a kernel the registers of all that it might call, so the oracle cannot be held to the largest block.
+#ifdef ORACLE
+#define LARGEST_BLOCK 1
+#else
+#define LARGEST_BLOCK 1024
+#endif
+
 // A kernel leaves its result here, or a pointer for the next kernel.
 struct Cell {
   unsigned value;

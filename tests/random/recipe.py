@@ -1,9 +1,12 @@
-"""Chooses how a program is built. Commands are shell lines that use $AUTORDC, $NVCC and $CUDA_LIBRARIES."""
+"""Chooses how a program is built.
+
+Commands are shell lines that use $AUTORDC, $NVCC, $CUDA_LIBRARIES and $FEWER_HEADERS.
+"""
 
 from dataclasses import dataclass, field
 from random import Random
 
-from flags import Flags, choose_options, choose_target
+from flags import SM_90, TARGETS_WITH_SM_90, Flags, choose_float_options, choose_options, choose_target, flags_of
 from generator import APP
 from program import Program, Unit
 
@@ -15,12 +18,16 @@ __global__ void unneeded_kernel(unsigned* x) { *x = defined_nowhere(*x); }
 
 @dataclass
 class Recipe:
+    prebuild: list[str] = field(default_factory=list)  # makes the -dc objects, which the oracle links too
     commands: list[str] = field(default_factory=list)
+    rebuild: list[str] = field(default_factory=list)  # makes the edit, and then what make would
     flags: dict[Unit, Flags] = field(default_factory=dict)
     has_unneeded_member: bool = False
 
-    def add(self, *words: object) -> None:
+    def add(self, *words: object, again: bool = False) -> None:
         self.commands.append(command(*words))
+        if again:
+            self.rebuild.append(self.commands[-1])
 
 
 def command(*words: object) -> str:
@@ -29,82 +36,119 @@ def command(*words: object) -> str:
 
 def generate_recipe(rng: Random, program: Program) -> Recipe:
     recipe, target = Recipe(), choose_target(rng)
+    if program.edit:
+        recipe.rebuild.append(f"cp {program.edit.unit.name}.edited {program.edit.unit.name}.cu")
     libraries = sorted({unit.binary for unit in program.units} - {APP})
     for binary in [*libraries, APP]:
-        units = [unit for unit in program.units if unit.binary == binary]
-        rng.shuffle(units)
-        flags = Flags(target, choose_options(rng, program, shared=binary != APP))
         # The loader finds a library that was named by a relative path through that path, and tests run in the folder.
         ending = command(*(f"./{name}" for name in libraries), "-o", APP) if binary == APP else f"-shared -o {binary}"
-        if rng.random() < 0.25:
-            recipe.flags |= dict.fromkeys(units, flags)
-            sources = with_main(rng, binary, [f"{unit.name}.cu" for unit in units], "main.cpp")
-            recipe.add('"$AUTORDC"', flags, *sources, ending)
-        else:
-            compile_separately(rng, program, recipe, units, flags)
-            link(rng, recipe, binary, units, flags, ending)
+        BinaryBuild(rng, program, recipe, binary, target).add_commands(ending)
     return recipe
 
 
-def with_main(rng: Random, binary: str, inputs: list[str], main: str) -> list[str]:
-    position = rng.randint(0, len(inputs))
-    return [*inputs[:position], main, *inputs[position:]] if binary == APP else inputs
+class BinaryBuild:
+    """Adds the commands for one executable or shared library."""
 
+    def __init__(self, rng: Random, program: Program, recipe: Recipe, binary: str, target: str) -> None:
+        self.rng, self.program, self.recipe, self.binary = rng, program, recipe, binary
+        self.units = [unit for unit in program.units if unit.binary == binary]
+        rng.shuffle(self.units)
+        self.sources = [unit for unit in self.units if not unit.prebuilt]
+        self.prebuilt = [unit for unit in self.units if unit.prebuilt]
+        self.edited = program.edit.unit if program.edit and program.edit.unit in self.units else None
+        self.mixes_targets = rng.random() < 0.15
+        self.target = SM_90 if self.prebuilt or self.mixes_targets else target
+        self.options = choose_options(rng, program, self.sources, shared=binary != APP)
+        self.float_options = choose_float_options(rng)
 
-def compile_separately(rng: Random, program: Program, recipe: Recipe, units: list[Unit], common: Flags) -> None:
-    per_file = rng.random() < 0.35
-    for unit in units:
-        # Only a bystander may have targets of its own: files that are joined need one in common.
-        target = choose_target(rng) if per_file and unit.bystander else common.target
-        options = choose_options(rng, program, shared=unit.binary != APP) if per_file else common.options
-        recipe.flags[unit] = Flags(target, options)
-        recipe.add('"$AUTORDC"', recipe.flags[unit], f"-c {unit.name}.cu", rng.choice(["", f"-o {unit.name}.o"]))
+    def add_commands(self, ending: str) -> None:
+        for unit in self.prebuilt:
+            self.recipe.flags[unit] = Flags(SM_90, "-dc -Xcompiler -fPIC $FEWER_HEADERS")
+            self.recipe.prebuild.append(command('"$NVCC"', self.recipe.flags[unit], f"{unit.name}.cu"))
+        are_alike = not self.mixes_targets and all(unit.float_options is None for unit in self.sources)
+        if self.sources and are_alike and not self.edited and self.rng.random() < 0.4:
+            self.build_in_one_command(ending)
+        else:
+            self.compile_separately()
+            self.link(ending)
 
+    def common_flags(self, unit: Unit) -> Flags:
+        return flags_of(unit, self.program, self.target, self.options, self.float_options)
 
-def link(rng: Random, recipe: Recipe, binary: str, units: list[Unit], flags: Flags, ending: str) -> None:
-    # Nothing in a shared library's link asks for its steps, so the files that have some must stay out of archives.
-    may_archive = [unit for unit in units if binary == APP or not unit.has_steps] if rng.random() < 0.45 else []
-    members = [unit for unit in may_archive if rng.random() < 0.7]
-    objects = [f"{unit.name}.o" for unit in units if unit not in members]
-    rng.shuffle(objects)
-    if binary == APP:
-        recipe.add(rng.choice(["g++", '"$AUTORDC"']), "-c main.cpp")
-    inputs = with_main(rng, binary, objects, "main.o")
-    if members:
-        inputs.append(archive(rng, recipe, binary, members, flags))
-    if rng.random() < 0.6:
-        recipe.add('"$AUTORDC"', rng.choice([flags.target, ""]), *inputs, ending)
-    else:
-        runtime = command("$CUDA_LIBRARIES", rng.choice(["-lcudadevrt", ""]), "-lcudart_static -lrt -lpthread -ldl")
-        recipe.add('g++ $("$AUTORDC" link-flags)', *inputs, ending, runtime)
+    def own_flags(self, unit: Unit) -> Flags:
+        # Only a bystander may have any targets: files that are joined need one in common.
+        target = choose_target(self.rng) if unit.bystander else self.target
+        if self.mixes_targets and not unit.bystander:
+            target = choose_target(self.rng, TARGETS_WITH_SM_90)
+        options = choose_options(self.rng, self.program, [unit], shared=self.binary != APP)
+        return flags_of(unit, self.program, target, options, choose_float_options(self.rng))
 
+    def with_main(self, inputs: list[str], main: str) -> list[str]:
+        position = self.rng.randint(0, len(inputs))
+        return [*inputs[:position], main, *inputs[position:]] if self.binary == APP else inputs
 
-def archive(rng: Random, recipe: Recipe, binary: str, members: list[Unit], flags: Flags) -> str:
-    """Returns the words that name the new archive in a link."""
-    name, objects = binary.removeprefix("lib").removesuffix(".so") + "_parts", [f"{unit.name}.o" for unit in members]
-    if not recipe.has_unneeded_member and rng.random() < 0.4:
-        recipe.has_unneeded_member = True
-        recipe.add('"$AUTORDC"', flags, "-c unneeded.cu")
-        objects.append("unneeded.o")
-    rng.shuffle(objects)
-    recipe.add(f"ar rcs lib{name}.a", *objects)
-    return rng.choice([f"lib{name}.a", f"-L. -l{name}"])
+    def build_in_one_command(self, ending: str) -> None:
+        flags = self.common_flags(self.sources[0])
+        self.recipe.flags |= dict.fromkeys(self.sources, flags)
+        inputs = [f"{unit.name}.o" if unit.prebuilt else f"{unit.name}.cu" for unit in self.units]
+        self.recipe.add('"$AUTORDC"', flags, *self.with_main(inputs, "main.cpp"), ending)
+
+    def compile_separately(self) -> None:
+        per_file = self.mixes_targets or self.rng.random() < 0.4
+        for unit in self.sources:
+            flags = self.recipe.flags[unit] = self.own_flags(unit) if per_file else self.common_flags(unit)
+            output = self.rng.choice(["", f"-o {unit.name}.o"])
+            self.recipe.add('"$AUTORDC"', flags, f"-c {unit.name}.cu", output, again=unit is self.edited)
+
+    def link(self, ending: str) -> None:
+        rng, is_app, again = self.rng, self.binary == APP, bool(self.edited)
+        # Nothing in a shared library's link asks for its steps, so the files that have some must stay out of archives.
+        may_archive = [unit for unit in self.units if is_app or not unit.has_steps] if rng.random() < 0.45 else []
+        members = [unit for unit in may_archive if rng.random() < 0.7]
+        objects = [f"{unit.name}.o" for unit in self.units if unit not in members]
+        rng.shuffle(objects)
+        if is_app:
+            self.recipe.add(rng.choice(["g++", '"$AUTORDC"']), "-c main.cpp")
+        inputs = self.with_main(objects, "main.o")
+        if members:
+            inputs.append(self.archive(members))
+        if rng.random() < 0.6:
+            # With no target, nvcc itself would leave out the code of a -dc object.
+            target = self.target if self.prebuilt else rng.choice([self.target, ""])
+            self.recipe.add('"$AUTORDC"', target, *inputs, ending, again=again)
+        else:
+            runtime = ["$CUDA_LIBRARIES", rng.choice(["-lcudadevrt", ""]), "-lcudart_static -lrt -lpthread -ldl"]
+            self.recipe.add('g++ $("$AUTORDC" link-flags)', *inputs, ending, *runtime, again=again)
+
+    def archive(self, members: list[Unit]) -> str:
+        """Returns the words that name the new archive in a link."""
+        name = self.binary.removeprefix("lib").removesuffix(".so") + "_parts"
+        objects = [f"{unit.name}.o" for unit in members]
+        if not self.recipe.has_unneeded_member and self.rng.random() < 0.3:
+            self.recipe.has_unneeded_member = True
+            self.recipe.add('"$AUTORDC"', self.target, self.options, "$FEWER_HEADERS -c unneeded.cu")
+            objects.append("unneeded.o")
+        self.rng.shuffle(objects)
+        self.recipe.add(f"ar rcs lib{name}.a", *objects, again=self.edited in members)
+        return self.rng.choice([f"lib{name}.a", f"-L. -l{name}"])
 
 
 def oracle_commands(program: Program, recipe: Recipe) -> list[str]:
     """One executable from one device link: archives, libraries and targets do not change what a program means."""
-    start = '"$NVCC" -arch=sm_90 -rdc=true'
+    start = f'"$NVCC" {SM_90} -rdc=true'
     compiles = [
-        command(start, recipe.flags[unit].options, f"-DLAUNCH_FROM_MAIN -c {unit.name}.cu -o {unit.name}.oracle.o")
+        command(start, recipe.flags[unit].options, f"-DORACLE -c {unit.name}.cu -o {unit.name}.oracle.o")
         for unit in program.units
+        if not unit.prebuilt
     ]
-    objects = [f"{unit.name}.oracle.o" for unit in program.units]
+    objects = [f"{unit.name}.o" if unit.prebuilt else f"{unit.name}.oracle.o" for unit in program.units]
     return [*compiles, "g++ -c main.cpp -o main.oracle.o", command(start, "main.oracle.o", *objects, "-o oracle")]
 
 
 def comparable_bystanders(program: Program, recipe: Recipe) -> list[Unit]:
     """With -G, ptxas writes its temporary file names into the cubin, so not even nvcc makes the same bytes twice."""
-    return [unit for unit in program.units if unit.bystander and "-G" not in recipe.flags[unit].options.split()]
+    untouched = [unit for unit in program.units if unit.bystander and not unit.may_be_guessed]
+    return [unit for unit in untouched if "-G" not in recipe.flags[unit].options.split()]
 
 
 def plain_command(unit: Unit, recipe: Recipe) -> str:

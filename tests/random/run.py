@@ -17,7 +17,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from trial import Setup, TrialError, run_trial
+from flags import FEWER_HEADERS
+from project import add_features_option, generate_project
+from trial import Setup, TrialError, feature_names, run_trial
 
 
 def seed_list(text: str) -> list[int]:
@@ -44,6 +46,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="copy each failing seed's folder to DIR/SEED")
     parser.add_argument("--time-limit", type=float, default=math.inf, metavar="SECONDS", help="start no seed later")
     parser.add_argument("--build-oracle", action="store_true", help="even without a GPU, to check the generator")
+    parser.add_argument("--list", action="store_true", help="print each seed's features, and build nothing")
+    add_features_option(parser)
     return parser.parse_args()
 
 
@@ -56,6 +60,15 @@ def has_gpu() -> bool:
 def cuda_libraries(nvcc: str) -> str:
     plan = subprocess.run([nvcc, "-dryrun", "a.o"], capture_output=True, text=True, check=True).stderr
     return " ".join(re.findall(r"^#\$ LIBRARIES=(.*)", plan, re.MULTILINE)).replace('"', "")
+
+
+def fewer_headers(nvcc: str) -> str:
+    """Nothing, with a toolkit whose headers cannot be left out in this way."""
+    probe = str(Path(__file__).with_name("probe.cuh"))
+    words = [nvcc, *FEWER_HEADERS.split(), "-x", "cu", "-c", probe, "-o"]
+    with tempfile.TemporaryDirectory() as folder:
+        done = subprocess.run([*words, f"{folder}/probe.o"], capture_output=True, check=False)
+    return FEWER_HEADERS if done.returncode == 0 else ""
 
 
 def attempt(seed: int, setup: Setup, keep: Path | None, deadline: float) -> str:
@@ -72,16 +85,33 @@ def attempt(seed: int, setup: Setup, keep: Path | None, deadline: float) -> str:
     return "passed"
 
 
+def cpu_seconds() -> float:
+    times = os.times()
+    return times.user + times.system + times.children_user + times.children_system
+
+
 def main() -> int:
     arguments, gpu = parse_arguments(), has_gpu()
-    setup = Setup(arguments.autordc, arguments.nvcc, cuda_libraries(arguments.nvcc), gpu, gpu or arguments.build_oracle)
+    if arguments.list:
+        for seed in arguments.seeds:
+            print(f"seed {seed}: {feature_names(generate_project(seed, arguments.features)[0])}")
+        return 0
+    setup = Setup(
+        autordc=arguments.autordc,
+        nvcc=arguments.nvcc,
+        cuda_libraries=cuda_libraries(arguments.nvcc),
+        fewer_headers=fewer_headers(arguments.nvcc),
+        features=arguments.features,
+        has_gpu=gpu,
+        build_oracle=gpu or arguments.build_oracle,
+    )
     if not gpu:
         print("no GPU: running the programs was skipped", flush=True)
     deadline = time.monotonic() + arguments.time_limit
     with ThreadPoolExecutor(arguments.jobs) as pool:
         outcomes = Counter(pool.map(lambda seed: attempt(seed, setup, arguments.keep, deadline), arguments.seeds))
     skipped = f", {outcomes['skipped']} skipped" if outcomes["skipped"] else ""
-    print(f"{outcomes['passed']} passed, {outcomes['failed']} failed{skipped}")
+    print(f"{outcomes['passed']} passed, {outcomes['failed']} failed{skipped}, in {cpu_seconds():.0f} CPU seconds")
     return 1 if outcomes["failed"] else 0
 
 

@@ -1,21 +1,20 @@
 """Builds and checks one seed."""
 
-import difflib
 import os
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from inspections import device_code, lacks_code_of
+from outputs import differences, known_values, with_values
+from program import Edit, Program
 from project import write_project
-from recipe import comparable_bystanders, oracle_commands, plain_command
+from recipe import Recipe, comparable_bystanders, oracle_commands, plain_command
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-from modules import contains
-
-COMMAND_SECONDS = 120
+COMMAND_SECONDS = 60
+PROGRAM_SECONDS = 20  # nearly all for the driver, which is slow to start many programs at once
 TIMED_OUT = 124
-TAIL_LINES = 25
+TAIL_LINES = 10
 
 
 class TrialError(Exception):
@@ -27,6 +26,8 @@ class Setup:
     autordc: str
     nvcc: str
     cuda_libraries: str
+    fewer_headers: str
+    features: list[str]
     has_gpu: bool
     build_oracle: bool
 
@@ -40,12 +41,14 @@ class Shell:
         for path in private.values():
             path.mkdir()
         tools = {"AUTORDC": setup.autordc, "AUTORDC_NVCC": setup.nvcc, "NVCC": setup.nvcc}
-        self.environment = {**os.environ, **private, **tools, "CUDA_LIBRARIES": setup.cuda_libraries}
+        options = {"CUDA_LIBRARIES": setup.cuda_libraries, "FEWER_HEADERS": setup.fewer_headers}
+        self.environment = {**os.environ, **private, **tools, **options}
 
-    def run(self, command: str) -> str:
+    def attempt(self, command: str, seconds: int) -> tuple[str, str]:
+        """Returns the output, and how the command failed, if it did."""
         # timeout(1) ends the command's children too, which subprocess's own limit does not.
         done = subprocess.run(
-            ["timeout", "--kill-after=5", str(COMMAND_SECONDS), "bash", "-c", command],
+            ["timeout", "--kill-after=5", str(seconds), "bash", "-c", command],
             cwd=self.folder,
             env=self.environment,
             stdin=subprocess.DEVNULL,
@@ -55,31 +58,93 @@ class Shell:
             errors="replace",
             check=False,
         )
-        if done.returncode != 0:
-            outcome = "timed out" if done.returncode == TIMED_OUT else f"exit status {done.returncode}"
-            raise TrialError("\n".join([f"{outcome}: {command}", *done.stdout.splitlines()[-TAIL_LINES:]]))
-        return done.stdout
+        outcome = "timed out" if done.returncode == TIMED_OUT else f"exit status {done.returncode}"
+        return done.stdout, f"{outcome}: {command}" if done.returncode else ""
+
+    def run(self, command: str, seconds: int = COMMAND_SECONDS) -> str:
+        output, failure = self.attempt(command, seconds)
+        if failure:
+            raise TrialError("\n".join([failure, *output.splitlines()[-TAIL_LINES:]]))
+        return output
+
+
+def feature_names(program: Program) -> str:
+    return ", ".join(sorted(set(program.features) - {"plain"}))
 
 
 def run_trial(seed: int, folder: Path, setup: Setup) -> None:
-    program, recipe = write_project(seed, folder)
-    shell = Shell(folder, setup)
-    # The oracle goes first: when it fails, the generator is at fault and not autordc.
-    for command in oracle_commands(program, recipe) if setup.build_oracle else []:
-        shell.run(command)
-    expected = shell.run("./oracle") if setup.has_gpu else None
-    for command in recipe.commands:
-        shell.run(command)
-    for unit in comparable_bystanders(program, recipe):
-        shell.run(plain_command(unit, recipe))
-        if not contains(str(folder / unit.binary), str(folder / f"{unit.name}.plain.o")):
-            raise TrialError(f"{unit.binary} lacks the device code of: {plain_command(unit, recipe)}")
-    if expected is not None:
-        compare(expected, shell.run("./app"))
+    program, recipe = write_project(seed, folder, setup.features)
+    trial = Trial(program, recipe, Shell(folder, setup), setup)
+    try:
+        trial.run()
+    except TrialError as error:
+        files = [f"{unit.name}.cu in {unit.binary}: {flags}" for unit, flags in recipe.flags.items()]
+        lines = [f"{trial.stage}: {error}", f"features: {feature_names(program)}", *files]
+        raise TrialError("\n".join(lines).replace(" $FEWER_HEADERS", "")) from None
 
 
-def compare(expected: str, printed: str) -> None:
-    if printed != expected:
-        # The first difference is the telling one: later steps inherit wrong state.
-        difference = difflib.unified_diff(expected.split("\n"), printed.split("\n"), "oracle", "app", n=0, lineterm="")
-        raise TrialError("\n".join(["./app and ./oracle print different output", *list(difference)[:TAIL_LINES]]))
+@dataclass
+class Trial:
+    program: Program
+    recipe: Recipe
+    shell: Shell
+    setup: Setup
+    stage: str = ""
+
+    def run(self) -> None:
+        # The oracle goes first: when it fails, the generator is at fault and not autordc.
+        self.stage = "oracle (a fault of the generator)"
+        self.run_all(self.recipe.prebuild)
+        expected = self.run_oracle()
+
+        self.stage = "build"
+        self.run_all(self.recipe.commands)
+        self.stage = "result"
+        self.require_none(self.wrong_output(expected) + self.wrong_code() + self.touched_bystanders())
+
+        if self.program.edit:
+            self.stage = f"after the edit of {self.program.edit.unit.name}.cu"
+            self.rebuild(self.program.edit, expected)
+
+    def run_all(self, commands: list[str]) -> None:
+        for command in commands:
+            self.shell.run(command)
+
+    def require_none(self, complaints: list[str]) -> None:
+        if complaints:
+            raise TrialError("\n".join(complaints))
+
+    def run_oracle(self) -> str:
+        if not self.setup.build_oracle:
+            return ""
+        self.run_all(oracle_commands(self.program, self.recipe))
+        if not self.setup.has_gpu:
+            return ""
+        output = self.shell.run("./oracle", PROGRAM_SECONDS)
+        self.require_none(differences(self.program, with_values(output, known_values(self.program)), output))
+        return output
+
+    def rebuild(self, edit: Edit, expected: str) -> None:
+        binary = self.shell.folder / edit.unit.binary
+        old_code = device_code(binary)
+        self.run_all(self.recipe.rebuild)
+        stale = [f"edit: the device code of {binary.name} is unchanged"] if device_code(binary) == old_code else []
+        self.require_none(self.wrong_output(with_values(expected, edit.expected)) + self.wrong_code() + stale)
+
+    def wrong_output(self, expected: str) -> list[str]:
+        if not self.setup.has_gpu:
+            return []
+        printed, failure = self.shell.attempt("./app", PROGRAM_SECONDS)
+        return differences(self.program, expected, printed) + ([failure] if failure else [])
+
+    def wrong_code(self) -> list[str]:
+        answers = [(it, it.complaint(self.shell.folder / it.binary)) for it in self.program.inspections]
+        return [f"{it.feature}, in {it.binary}: {complaint}" for it, complaint in answers if complaint]
+
+    def touched_bystanders(self) -> list[str]:
+        complaints = []
+        for unit in comparable_bystanders(self.program, self.recipe):
+            self.shell.run(plain_command(unit, self.recipe))
+            if complaint := lacks_code_of(self.shell.folder / unit.binary, self.shell.folder / f"{unit.name}.plain.o"):
+                complaints.append(f"bystander, in {unit.binary}: {complaint}")
+        return complaints

@@ -1,6 +1,12 @@
 """Direct calls between files."""
 
-from program import Scene
+from scene import Scene
+
+
+def plain(scene: Scene) -> None:
+    """Every file that may have a step gets one."""
+    for actor in scene.actors():
+        scene.probe(actor, "plain", scene.body(actor).text if actor.bystander else scene.scramble())
 
 
 def chain(scene: Scene) -> None:
@@ -47,18 +53,3 @@ def instantiated_template(scene: Scene) -> None:
     for kind in "unsigned", "unsigned long":
         owner.add(f"template {spaces} {kind} {name}<{kind}>({kind});")
     scene.probe(actor, "generic", f"x = {name}(x); x = unsigned({name}<unsigned long>(x) >> 16);")
-
-
-def unfused_floats(scene: Scene) -> None:
-    """(1 + 2^-13) * (1 - 2^-13) - 1 is 0 when the product is rounded, and -2^-26 when it is fused."""
-    scene.program.needs_unfused_floats = True
-    actor = scene.actor()
-    owner = scene.unit(rather_not=actor)
-    name = scene.name("multiply")
-    inside, outside = scene.rng.choice([(" + c", ""), ("", " + c")])
-    head = f"__device__ float {name}(float a, float b, float c)"
-    actor.add(f"{head};")
-    owner.add(f"{head} {{ return a * b{inside}; }}")
-    # The cell holds 0, which the compiler cannot know, so it cannot fold the sum.
-    operands = "float a = __uint_as_float(0x3f800400u + cell->value), b = 2 - a, c = -1;"
-    scene.probe(actor, "unfused", f"{operands} x = __float_as_uint({name}(a, b, c){outside});")

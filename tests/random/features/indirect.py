@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from program import Scene, Unit
+from program import Unit
+from scene import Scene
 
 
 @dataclass

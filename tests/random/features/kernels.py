@@ -1,6 +1,6 @@
 """Launches from the host that depend on how and when kernels are registered."""
 
-from program import Scene
+from scene import Scene
 
 
 def launch_from_another_file(scene: Scene) -> None:
@@ -24,7 +24,7 @@ def template_instantiated_elsewhere(scene: Scene) -> None:
 
 def template_instantiated_everywhere(scene: Scene) -> None:
     """The kernel has no state of its own, so it means the same whether its copies are folded or not."""
-    actors = [unit for unit in scene.units if not unit.passive]
+    actors = scene.actors()
     name, argument, body = scene.name("implicit_kernel"), scene.number(), scene.body(*actors)
     head = f"template <unsigned N> __global__ void {name}(Cell* cell, unsigned x)"
     for actor in actors:
@@ -42,7 +42,7 @@ def launch_from_global_constructor(scene: Scene) -> None:
     run = f"Cell* cell = new_cell(); {kernel}<<<1, 1>>>(cell, {scene.number()}); return result(cell, __func__);"
     actor.add(f"static unsigned {launch}() {{ {run} }}")
     actor.add(
-        f"#ifdef LAUNCH_FROM_MAIN\n#define {launch}_result {launch}()\n"
+        f"#ifdef ORACLE\n#define {launch}_result {launch}()\n"
         f"#else\nstatic unsigned {launch}_result = {launch}();\n#endif"
     )
     scene.step(actor, "early", f"show({launch}_result, __func__);")

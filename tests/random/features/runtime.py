@@ -1,6 +1,6 @@
 """Services that device code asks for: the driver's, which need no rdc, and libcudadevrt's, which do."""
 
-from program import Scene
+from scene import Scene
 
 
 def run_somewhere(scene: Scene, stem: str, statements: str, pure: bool) -> None:

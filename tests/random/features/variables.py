@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from program import Scene, Unit
+from program import Unit
+from scene import Scene
 
 
 @dataclass
@@ -95,10 +96,22 @@ def inline_variable(scene: Scene) -> None:
 def local_static(scene: Scene) -> None:
     """The owner's kernels and another file's must count on the same counter."""
     owner = scene.unit()
-    counter = scene.lend(owner, "counter", f"static unsigned total = {scene.number()}; total += x; x ^= total;")
-    scene.probe_function(counter, rather_not=owner)
+    statements = scene.rng.choice(
+        [
+            f"static unsigned total = {scene.number()}; total += x; x ^= total;",
+            "static unsigned seen[3]; seen[x % 3] += x; x += seen[0] ^ seen[1] ^ seen[2];",
+            "static unsigned last, *where = &last; unsigned old = *where; *where = x; x += old;",
+        ]
+    )
+    if scene.chance(0.3):
+        helper = scene.name("count_privately")
+        owner.add(f"static __device__ unsigned {helper}(unsigned x) {{ {statements} return x; }}")
+        statements = f"x = {helper}(x);"
+    counter = scene.lend(owner, "counter", statements)
+    kernels = [scene.probe_function(counter, rather_not=owner) for _ in range(scene.rng.randint(1, 2))]
     if not owner.passive:
-        scene.probe(owner, "count", scene.call(counter, owner))
+        kernels.append(scene.probe(owner, "count", scene.call(counter, owner)))
+    scene.expect_one_module(*kernels)
 
 
 def same_named_statics(scene: Scene) -> None:

@@ -1,0 +1,53 @@
+"""One file's kernel stores an address and another's compares it. A wrong build gives each a copy of the thing."""
+
+from program import Unit
+from scene import Scene
+
+from .indirect import fill_from_host, unique_signature
+
+
+def function_address(scene: Scene) -> None:
+    owner, name, signature = scene.unit(), scene.name("compared"), unique_signature(scene)
+    head = f"__device__ unsigned {name}({signature.parameters})"
+    linkage = "static " if scene.chance(0.25) else ""
+    owner.add(f"{linkage}{head} {{ {signature.fold}{scene.scramble()} return x; }}")
+    compare(scene, owner, f"(const void*){name}", declaration="" if linkage else f"{head};")
+
+
+def constant_address(scene: Scene) -> None:
+    owner, name = scene.unit(), scene.name("sentinel")
+    kind = scene.rng.choice(["__device__ const", "__device__ const", "__constant__", "__constant__ const"])
+    declarator, initializer = scene.rng.choice(
+        [(name, scene.number()), (name, "0"), (f"{name}[2]", f"{{{scene.number()}, {scene.number()}}}")]
+    )
+    linkage = scene.rng.choice(["", "static", "extern", "local"] if "const " in f"{kind} " else ["", "static"])
+    if linkage == "local":
+        definition = f"static const unsigned {declarator} = {initializer};"
+        owner.add(f"__device__ const void* find_{name}() {{ {definition} return &{name}; }}")
+        compare(scene, owner, f"find_{name}()", declaration=f"__device__ const void* find_{name}();")
+        return
+    owner.add(f"{linkage} {kind} unsigned {declarator} = {initializer};".lstrip())
+    is_external = linkage == "extern" or (not linkage and kind == "__constant__")
+    compare(scene, owner, f"(const void*)&{name}", f"extern {kind} unsigned {declarator};" if is_external else "")
+
+
+def compare(scene: Scene, owner: Unit, address: str, declaration: str) -> None:
+    """Other files name the thing through `declaration`, if it has one, or ask a lent function for its address."""
+
+    def address_in(unit: Unit) -> str:
+        if unit is owner:
+            return address
+        if declaration and scene.chance():
+            unit.add(declaration)
+            return address
+        getter = scene.name("address")
+        owner.add(f"__device__ const void* {getter}() {{ return {address}; }}")
+        unit.add(f"__device__ const void* {getter}();")
+        return f"{getter}()"
+
+    comparer = scene.actor()
+    storer = owner if comparer is not owner and scene.chance(0.8) else scene.unit(rather_not=comparer)
+    store = scene.kernel(storer, "store", f"cell->pointer = (void*){address_in(storer)};")
+    fill = fill_from_host(scene, storer, comparer, f"{store}<<<1, 1>>>(cell, 0);")
+    same = scene.probe(comparer, "same", f"x = cell->pointer == {address_in(comparer)};", fill, expect=lambda _: 1)
+    scene.expect_one_module(store, same)

@@ -17,13 +17,13 @@ TARGETS = {
     "-gencode arch=compute_75,code=sm_75 -gencode arch=compute_80,code=compute_80": 1,
 }
 
-# Files that are joined may differ in these, as all have machine code for sm_90.
+# Files that are joined may differ within one of these families, as each has code for every GPU that the others have.
 SM_90 = "-arch=sm_90"
-TARGETS_WITH_SM_90 = {
-    SM_90: 4,
-    "-gencode arch=compute_90,code=sm_90": 3,
+FOR_SM_90 = {SM_90: 3, "-gencode arch=compute_90,code=sm_90": 2, "-gencode arch=compute_80,code=sm_90": 1}
+FOR_SM_80_AND_90 = {
+    "-gencode arch=compute_80,code=[sm_80,sm_90]": 1,
     "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90": 1,
-    "-gencode arch=compute_75,code=compute_75 -gencode arch=compute_90,code=[sm_90,compute_90]": 1,
+    "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=[sm_90,compute_90]": 1,
 }
 
 # Two thirds of a small file's compile time go to toolkit headers that no program here uses. Defining their include
@@ -46,6 +46,11 @@ class Flags:
 
 def choose_target(rng: Random, targets: dict[str, int] = TARGETS) -> str:
     return rng.choices(list(targets), list(targets.values()))[0]
+
+
+def choose_family(rng: Random) -> dict[str, int] | None:
+    """None where a binary's files all have the same targets."""
+    return rng.choices([FOR_SM_90, FOR_SM_80_AND_90, None], [11, 4, 85])[0]
 
 
 def choose_options(rng: Random, program: Program, units: list[Unit], shared: bool) -> str:

@@ -6,7 +6,7 @@ Commands are shell lines that use $AUTORDC, $NVCC, $CUDA_LIBRARIES and $FEWER_HE
 from dataclasses import dataclass, field
 from random import Random
 
-from flags import SM_90, TARGETS_WITH_SM_90, Flags, choose_float_options, choose_options, choose_target, flags_of
+from flags import FOR_SM_90, SM_90, Flags, choose_family, choose_float_options, choose_options, choose_target, flags_of
 from generator import APP
 from program import Program, Unit
 
@@ -56,8 +56,10 @@ class BinaryBuild:
         self.sources = [unit for unit in self.units if not unit.prebuilt]
         self.prebuilt = [unit for unit in self.units if unit.prebuilt]
         self.edited = program.edit.unit if program.edit and program.edit.unit in self.units else None
-        self.mixes_targets = rng.random() < 0.15
-        self.target = SM_90 if self.prebuilt or self.mixes_targets else target
+        self.family = choose_family(rng)
+        if self.family and self.prebuilt:
+            self.family = FOR_SM_90
+        self.target = SM_90 if self.prebuilt or self.family else target
         self.options = choose_options(rng, program, self.sources, shared=binary != APP)
         self.float_options = choose_float_options(rng)
 
@@ -65,7 +67,7 @@ class BinaryBuild:
         for unit in self.prebuilt:
             self.recipe.flags[unit] = Flags(SM_90, "-dc -Xcompiler -fPIC $FEWER_HEADERS")
             self.recipe.prebuild.append(command('"$NVCC"', self.recipe.flags[unit], f"{unit.name}.cu"))
-        are_alike = not self.mixes_targets and all(unit.float_options is None for unit in self.sources)
+        are_alike = not self.family and all(unit.float_options is None for unit in self.sources)
         if self.sources and are_alike and not self.edited and self.rng.random() < 0.4:
             self.build_in_one_command(ending)
         else:
@@ -78,8 +80,8 @@ class BinaryBuild:
     def own_flags(self, unit: Unit) -> Flags:
         # Only a bystander may have any targets: files that are joined need one in common.
         target = choose_target(self.rng) if unit.bystander else self.target
-        if self.mixes_targets and not unit.bystander:
-            target = choose_target(self.rng, TARGETS_WITH_SM_90)
+        if self.family and not unit.bystander:
+            target = choose_target(self.rng, self.family)
         options = choose_options(self.rng, self.program, [unit], shared=self.binary != APP)
         return flags_of(unit, self.program, target, options, choose_float_options(self.rng))
 
@@ -94,7 +96,7 @@ class BinaryBuild:
         self.recipe.add('"$AUTORDC"', flags, *self.with_main(inputs, "main.cpp"), ending)
 
     def compile_separately(self) -> None:
-        per_file = self.mixes_targets or self.rng.random() < 0.4
+        per_file = self.family or self.rng.random() < 0.4
         for unit in self.sources:
             flags = self.recipe.flags[unit] = self.own_flags(unit) if per_file else self.common_flags(unit)
             output = self.rng.choice(["", f"-o {unit.name}.o"])

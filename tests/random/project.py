@@ -49,12 +49,13 @@ def write_project(seed: int, folder: Path, only: Collection[str] = ()) -> tuple[
     for path, text in program.headers.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)
+    exports = [f"export {name}={value}" for name, value in recipe.settings.items()]
     if edit := program.edit:
         (folder / f"{edit.unit.name}.edited").write_text(edit.unit.source().replace(edit.old, edit.new))
-        write_script(folder / "rebuild.sh", recipe.rebuild)
+        write_script(folder / "rebuild.sh", exports + recipe.rebuild)
     if recipe.has_unneeded_member:
         (folder / "unneeded.cu").write_text(UNNEEDED_SOURCE)
-    write_script(folder / "build.sh", recipe.prebuild + recipe.commands)
+    write_script(folder / "build.sh", exports + recipe.prebuild + recipe.commands)
     write_script(folder / "oracle.sh", recipe.prebuild + oracle_commands(program, recipe))
     references = [plain_command(unit, recipe) for unit in comparable_bystanders(program, recipe)]
     write_script(folder / "bystanders.sh", references)

@@ -22,6 +22,7 @@ class Recipe:
     commands: list[str] = field(default_factory=list)
     rebuild: list[str] = field(default_factory=list)  # makes the edit, and then what make would
     flags: dict[Unit, Flags] = field(default_factory=dict)
+    settings: dict[str, str] = field(default_factory=dict)  # autordc's, for the environment of all commands
     has_unneeded_member: bool = False
 
     def add(self, *words: object, again: bool = False) -> None:
@@ -43,6 +44,9 @@ def generate_recipe(rng: Random, program: Program) -> Recipe:
         # The loader finds a library that was named by a relative path through that path, and tests run in the folder.
         ending = command(*(f"./{name}" for name in libraries), "-o", APP) if binary == APP else f"-shared -o {binary}"
         BinaryBuild(rng, program, recipe, binary, target).add_commands(ending)
+    # LTO hides some faults, as it merges the files' declarations.
+    if rng.random() < 0.15 and not any(unit.needs_optimiser for unit in program.units):
+        recipe.settings["AUTORDC_LTO"] = "off"
     return recipe
 
 

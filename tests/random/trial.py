@@ -35,14 +35,14 @@ class Setup:
 class Shell:
     """Runs commands in a seed's folder, with scratch and cache folders that no other seed sees."""
 
-    def __init__(self, folder: Path, setup: Setup) -> None:
+    def __init__(self, folder: Path, setup: Setup, settings: dict[str, str]) -> None:
         self.folder = folder
         private = {"TMPDIR": folder / "tmp", "XDG_CACHE_HOME": folder / "cache", "CUDA_CACHE_PATH": folder / "jit"}
         for path in private.values():
             path.mkdir()
         tools = {"AUTORDC": setup.autordc, "AUTORDC_NVCC": setup.nvcc, "NVCC": setup.nvcc}
         options = {"CUDA_LIBRARIES": setup.cuda_libraries, "FEWER_HEADERS": setup.fewer_headers}
-        self.environment = {**os.environ, **private, **tools, **options}
+        self.environment = {**os.environ, **private, **tools, **options, **settings}
 
     def attempt(self, command: str, seconds: int) -> tuple[str, str]:
         """Returns the output, and how the command failed, if it did."""
@@ -74,12 +74,13 @@ def feature_names(program: Program) -> str:
 
 def run_trial(seed: int, folder: Path, setup: Setup) -> None:
     program, recipe = write_project(seed, folder, setup.features)
-    trial = Trial(program, recipe, Shell(folder, setup), setup)
+    trial = Trial(program, recipe, Shell(folder, setup, recipe.settings), setup)
     try:
         trial.run()
     except TrialError as error:
         files = [f"{unit.name}.cu in {unit.binary}: {flags}" for unit, flags in recipe.flags.items()]
-        lines = [f"{trial.stage}: {error}", f"features: {feature_names(program)}", *files]
+        settings = [f"{name}={value}" for name, value in recipe.settings.items()]
+        lines = [f"{trial.stage}: {error}", f"features: {feature_names(program)}", *files, *settings]
         raise TrialError("\n".join(lines).replace(" $FEWER_HEADERS", "")) from None
 
 

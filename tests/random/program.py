@@ -77,6 +77,7 @@ class Program:
     awkward_names: set[str] = field(default_factory=set)
     needs_cxx17: bool = False
     needs_unfused_floats: bool = False
+    odds_of_no_lto: float = 0.15
     serials: count = field(default_factory=count)
     arities: count = field(default_factory=lambda: count(1))
 

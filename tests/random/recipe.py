@@ -44,8 +44,7 @@ def generate_recipe(rng: Random, program: Program) -> Recipe:
         # The loader finds a library that was named by a relative path through that path, and tests run in the folder.
         ending = command(*(f"./{name}" for name in libraries), "-o", APP) if binary == APP else f"-shared -o {binary}"
         BinaryBuild(rng, program, recipe, binary, target).add_commands(ending)
-    # LTO hides some faults, as it merges the files' declarations.
-    if rng.random() < 0.15 and not any(unit.needs_optimiser for unit in program.units):
+    if rng.random() < program.odds_of_no_lto and not any(unit.needs_optimiser for unit in program.units):
         recipe.settings["AUTORDC_LTO"] = "off"
     return recipe
 

@@ -1,6 +1,7 @@
 """Shared memory that is declared in one file and defined in another."""
 
 from inspections import too_little_shared_memory
+from program import Unit
 from scene import Scene
 
 THREADS = 64
@@ -11,6 +12,11 @@ def shared_struct_in_third_file(scene: Scene) -> None:
     actor = scene.actor()
     reader = scene.unit(rather_not=actor)
     owner = scene.pick(scene.units, actor, reader)
+    if scene.chance():
+        # Nothing else draws this file into the join.
+        owner = Unit(scene.name("storage"), actor.binary, passive=True)
+        scene.program.units.append(owner)
+        scene.program.odds_of_no_lto = 0.6  # LTO makes do with the declaration
     name, rows = scene.name("block"), scene.rng.randint(8, 32)
     include = scene.header(
         f"struct Type_{name} {{ unsigned values[{rows}][{THREADS}]; }};\nextern __shared__ Type_{name} {name};"

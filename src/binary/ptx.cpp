@@ -109,7 +109,7 @@ class Parser {
 
     const uint32_t index = declare(symbol);
     for (const size_t initialiser = lexer_.offset_of(token); token != ";"; token = lexer_.next()) {
-      mention(symbols_[index], token);
+      if (!lexer_.is_before('(')) mention(symbols_[index], token);  // As in generic(name).
       symbols_[index].body = lexer_.since(initialiser);
     }
     sort_unique(symbols_[index].mentions);
@@ -145,10 +145,17 @@ class Parser {
   void body(Symbol& function) {
     std::unordered_map<std::string_view, Loop> loops;
     const size_t start = lexer_.offset();
+    lexer_.start_statement();
     for (size_t depth = 1; depth > 0;) {
       const std::string_view token = lexer_.next();
       if (token == "{" || token == "}") {
         token == "{" ? ++depth : --depth;
+      } else if (!lexer_.is_at_keyword()) {
+        if (is_name(token) && lexer_.accept(':')) {
+          loops[token] = {function.calls.size(), 0};
+        } else {
+          mention(function, token);
+        }
       } else if (token == ".loc") {
         lexer_.skip_line();
       } else if (token == ".callprototype") {
@@ -162,10 +169,6 @@ class Parser {
       } else if (token == "bra" || token == "bra.uni") {
         if (const auto loop = loops.find(lexer_.next()); loop != loops.end())
           loop->second.end_call = function.calls.size();
-      } else if (is_name(token) && lexer_.accept(':')) {
-        loops[token] = {function.calls.size(), 0};
-      } else {
-        mention(function, token);
       }
     }
     set_loop_depths(loops, function.calls);
@@ -196,13 +199,15 @@ std::string read_sizes(Lexer& lexer) {
 
 Statements parse_statements(std::string_view text) { return Parser(text).parse(); }
 
-std::string define_variables(std::string text, const Strings& names) {
-  constexpr std::string_view kWeak = ".weak  ";  // As long as ".extern", so that no offset moves.
+std::string with_linkage(std::string text, const Strings& names, std::string_view from, std::string_view to) {
   if (names.empty()) return text;
+  std::vector<size_t> offsets;
   for (const Symbol& symbol : parse(text)) {
-    if (symbol.linkage != Linkage::Extern || !has(names, symbol.name)) continue;
-    std::ranges::copy(kWeak, text.begin() + static_cast<ptrdiff_t>(symbol.offset));
+    if (has(names, symbol.name) && text.compare(symbol.offset, from.size(), from) == 0)
+      offsets.push_back(symbol.offset);
   }
+  std::ranges::sort(offsets, std::greater());
+  for (const size_t offset : offsets) text.replace(offset, from.size(), to);
   return text;
 }
 

@@ -1,5 +1,6 @@
 #include "autordc/codegen/job.hpp"
 
+#include "autordc/support/hash.hpp"
 #include "autordc/support/message.hpp"
 
 namespace autordc::codegen {
@@ -36,6 +37,12 @@ bool needs_machine_code(const ModuleJob& job, const Target& target) {
 void ToolMessages::show(const std::string& text) {
   const std::scoped_lock lock(mutex_);
   if (are_shown_ && shown_.insert(text).second) print_error_output(text);
+}
+
+std::string ModuleJob::digest_of_caps() const {
+  Hasher digest;
+  for (const auto& [kernel, cap] : register_caps) digest.add(kernel).add(cat(cap));
+  return digest.digest();
 }
 
 std::vector<Target> ModuleJob::targets_lacked_by(size_t unit) const {

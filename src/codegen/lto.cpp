@@ -119,7 +119,7 @@ ptx::Program optimise(const ModuleJob& job, const plan::Piece& piece, const Sour
 ptx::Program own_ptx(const Member& member, const std::string& architecture) {
   const std::optional<fatbin::Image> image = member.image(fatbin::Kind::Ptx, architecture);
   if (!image) throw Error(member.name, " has no PTX for compute_", architecture);
-  return ptx::read(image->contents());
+  return ptx::read(member.as_planned(image->contents()));
 }
 
 ptx::Program finished_ptx(const Member& member, const std::string& architecture) {
@@ -127,14 +127,14 @@ ptx::Program finished_ptx(const Member& member, const std::string& architecture)
   const bool has_code = std::ranges::any_of(draft.definitions, &ptx::Definition::is_code);
   if (!member.options.has_draft_ptx || !has_code || toolkit().libnvvm.empty()) return draft;
   try {
-    ptx::Program finished =
-        ptx::read(cache().remember(digest_of("finished", toolkit().identity, member.digest, architecture), [&] {
+    ptx::Program finished = ptx::read(
+        member.as_planned(cache().remember(digest_of("finished", toolkit().identity, member.digest, architecture), [&] {
           log(member.name, ": finishing its PTX for compute_", architecture);
           const LinkRequest none;
           DeviceTools tools(none, member.name);
           return tools.optimise(
               {architecture, {ir_file(member, architecture, true, tools)}, nvvm_options(member.options), true});
-        }));
+        })));
     check_same_interface(draft, finished);
     finished.target = draft.target;
     return finished;

@@ -1,6 +1,9 @@
 #include "autordc/codegen/member.hpp"
 
 #include <functional>
+#include <set>
+#include "autordc/support/error.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::codegen {
 namespace {
@@ -64,6 +67,41 @@ std::optional<std::string> Member::ir_source_for(const Target& target) const {
     if (is_usable && (!best || fit(source, target) > fit(*best, target))) best = source;
   }
   return best;
+}
+
+std::string Member::as_planned(std::string ptx) const {
+  if (!own_names.empty()) ptx = ptx::with_names(ptx, own_names);
+  return ptx::with_linkage(std::move(ptx), weak_in_ir, ".weak", ".visible");
+}
+
+std::map<std::string, std::string> names_in_twin(const Module& own, const Member& member) {
+  std::set<std::string_view> in_twin;
+  for (const DeviceSymbol& symbol : member.code->symbols) in_twin.insert(symbol.name);
+  std::map<std::string, std::string> names;
+  for (const DeviceSymbol& symbol : own.symbols) {
+    if (!symbol.registered) continue;
+    Strings candidates = relocatable_names(symbol.name, own.id, member.code->id);
+    for (std::string& name : candidates) {
+      if (member.own_names.contains(name)) name = member.own_names.at(name);
+    }
+    const auto found =
+        std::ranges::find_if(candidates, [&in_twin](const std::string& name) { return in_twin.contains(name); });
+    if (found == candidates.end() && symbol.kind == SymbolKind::Kernel) {
+      throw Error("the relocatable form of ", member.name, " lacks its kernel ", demangle(symbol.name),
+                  "\nfix: compile it with -dc");
+    }
+    if (found != candidates.end() || symbol.linkage == Linkage::Imported)
+      names[symbol.name] = found != candidates.end() ? *found : symbol.name;
+  }
+  return names;
+}
+
+Strings variables_weak_in_ir(const Module& module) {
+  Strings names;
+  for (const DeviceSymbol& symbol : module.symbols) {
+    if (symbol.is_weak_in_ir) names.push_back(symbol.name);
+  }
+  return names;
 }
 
 std::vector<fatbin::Image> Member::images() const {

@@ -22,7 +22,7 @@ constexpr size_t kMostPtxPackedAhead = size_t{32} << 20U;
 std::string module_key(const ModuleJob& job) {
   Hasher key;
   key.add("module").add(toolkit().identity).add(serialize(job.targets));
-  key.add(job.request.nvlink).add(job.request.fatbinary);
+  key.add(job.request.nvlink).add(job.request.fatbinary).add(job.digest_of_caps());
   for (const plan::Piece& piece : job.module.pieces) {
     key.add(serialize(piece.contents));
     for (const size_t unit : piece.files)
@@ -219,6 +219,7 @@ ModuleCode make_anew(const ModuleJob& job) {
 
   ModuleCode code;
   for (const PieceCode& piece : std::exchange(pieces, {})) code.pieces.push_back(report_of(piece));
+  for (const Blob& cubin : cubins) code.kernels.push_back(cubin::kernels(cubin.bytes()));
   pack(job, std::move(cubins), std::move(driver), code);
   if (!packed_ptx.empty()) code.fatbin = fatbin::with_more_images(code.fatbin, fatbin::images(packed_ptx));
   return code;

@@ -1,5 +1,6 @@
 #include "autordc/codegen/piece_code.hpp"
 
+#include <ranges>
 #include "autordc/codegen/device_tools.hpp"
 #include "autordc/codegen/piece_ptx.hpp"
 #include "autordc/plan/ptxas_options.hpp"
@@ -9,6 +10,18 @@
 
 namespace autordc::codegen {
 namespace {
+
+// Relocatable functions serve all of the module's kernels, so they must keep to the lowest cap.
+void add_lowest_cap(const ModuleJob& job, Strings& words) {
+  const auto is_relocatable = [](const plan::Piece& piece) {
+    return piece.contents.method != plan::Method::Optimised || piece.contents.calls_out;
+  };
+  if (job.register_caps.empty() || std::ranges::none_of(job.module.pieces, is_relocatable)) return;
+  size_t cap = std::ranges::min(job.register_caps | std::views::values);
+  if (const size_t own = plan::PtxasOptions({.ptxas = words}).register_cap; own > 0) cap = std::min(cap, own);
+  std::erase_if(words, [](const std::string& word) { return contains(word, "-maxrregcount="); });
+  words.push_back(cat("-maxrregcount=", cap));
+}
 
 // A lent function that allows fusing must not get its borrower's ban.
 Strings ptxas_options_of(const ModuleJob& job, const plan::Piece& piece) {
@@ -20,6 +33,7 @@ Strings ptxas_options_of(const ModuleJob& job, const plan::Piece& piece) {
   for (const std::string& word : ptxas_options_among(job.request.nvlink)) {
     if (!has(words, word)) words.push_back(word);
   }
+  add_lowest_cap(job, words);
   return words;
 }
 
@@ -45,7 +59,7 @@ Blob assemble_for(const ModuleJob& job, const plan::Piece& piece, const Target& 
   });
 }
 
-// The file's own machine code serves, unless a homeless variable must be defined in it.
+// The file's own machine code serves, unless its names, its registers or a homeless variable must be changed.
 std::optional<TargetCode> given_code(const ModuleJob& job, const plan::Piece& piece, const Target& target) {
   const Member& member = job.lead_of(piece);
   const std::optional<std::string> source = member.source_for(target);
@@ -56,9 +70,10 @@ std::optional<TargetCode> given_code(const ModuleJob& job, const plan::Piece& pi
     if (symbol.is_homeless) homeless.push_back(symbol.name);
   }
   const std::optional<fatbin::Image> ptx = member.image(fatbin::Kind::Ptx, *source);
-  const bool has_cubin = !target.is_ptx() && homeless.empty() && member.image(fatbin::Kind::Cubin, *source);
+  const bool is_unchanged = homeless.empty() && member.own_names.empty() && job.register_caps.empty();
+  const bool has_cubin = !target.is_ptx() && is_unchanged && member.image(fatbin::Kind::Cubin, *source);
   if (!member.has_record || !ptx || has_cubin) return TargetCode{};
-  return TargetCode{Blob(ptx::define_variables(ptx->contents(), homeless))};
+  return TargetCode{Blob(ptx::with_linkage(member.as_planned(ptx->contents()), homeless, ".extern", ".weak"))};
 }
 
 void add_given_code(const ModuleJob& job, const plan::Piece& piece, PieceCode& code) {

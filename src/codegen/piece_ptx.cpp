@@ -13,14 +13,16 @@ namespace {
 using plan::Method;
 
 // Whole-program ptxas would give an undefined variable a private copy, where nvlink refuses it.
-Assembly choose_assembly(const plan::Contents& contents, const ptx::ShapedPiece& shaped, std::string_view text) {
+// A relocatable function has one count of registers for all kernels, so it cannot serve one that has a cap.
+Assembly choose_assembly(const ModuleJob& job, const plan::Contents& contents, const ptx::ShapedPiece& shaped,
+                         std::string_view text) {
   if (contents.method != Method::Optimised || contents.calls_out) return Assembly::Relocatable;
 
   // nvlink gives relocatable code's dynamic shared memory no more than this alignment.
   constexpr uint32_t kLinkedAlignment = 16;
   const auto needs_more = [](const plan::DynamicArray& array) { return array.alignment > kLinkedAlignment; };
-  if (!shaped.calls.indirect.empty() && std::ranges::none_of(contents.dynamic_arrays, needs_more) &&
-      plan::prefers_relocatable_assembly(ptx::parse(text)))
+  if (!shaped.calls.indirect.empty() && job.register_caps.empty() &&
+      std::ranges::none_of(contents.dynamic_arrays, needs_more) && plan::prefers_relocatable_assembly(ptx::parse(text)))
     return Assembly::Relocatable;
 
   const bool is_whole = contents.is_alone && ptx::undefined_variables(shaped.program, contents).empty();
@@ -38,22 +40,43 @@ Sources sources_for_lto(const ModuleJob& job, const plan::Piece& piece, const So
   return chosen;
 }
 
+// `files` are those that `part` was made from.
+ptx::Program with_followers_bound(ptx::Program part, const plan::Piece& piece, const Sources& files) {
+  if (std::ranges::any_of(files.files, [&piece](const auto& file) { return file.first == piece.files[0]; }))
+    return part;
+  for (ptx::Definition& definition : part.definitions) {
+    if (has(piece.contents.followers, definition.name)) definition.make_extern();
+  }
+  return part;
+}
+
+void cap_registers(const ModuleJob& job, ptx::Program& program) {
+  for (ptx::Definition& definition : program.definitions) {
+    const auto cap = job.register_caps.find(definition.name);
+    if (cap != job.register_caps.end() && !definition.is_extern()) definition.cap_registers(cap->second);
+  }
+}
+
 PiecePtx make_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, DeviceTools& tools) {
   std::vector<ptx::Program> parts;
   const Sources optimised = sources_for_lto(job, piece, sources);
-  if (!optimised.files.empty()) parts.push_back(optimise(job, piece, optimised, tools));
+  if (!optimised.files.empty())
+    parts.push_back(with_followers_bound(optimise(job, piece, optimised, tools), piece, optimised));
   for (const auto& file : sources.files) {
-    if (!has(optimised.files, file)) parts.push_back(finished_ptx(job.members.at(file.first), file.second));
+    if (has(optimised.files, file)) continue;
+    parts.push_back(with_followers_bound(finished_ptx(job.members.at(file.first), file.second), piece, {{file}, {}}));
   }
 
   ptx::ShapedPiece shaped = ptx::shape_piece(std::move(parts), piece.contents);
+  cap_registers(job, shaped.program);
   if (!optimised.files.empty()) check_for_unplanned_state(job, piece, shaped.program);
   // nvlink writes sm_90 for sm_90a, and ptxas would then refuse that architecture's own instructions.
   shaped.program.target = "sm_" + sources.architecture;
 
   const Blob text(ptx::write(shaped.program));
-  return {
-      text, {choose_assembly(piece.contents, shaped, text.bytes()), shaped.calls}, ptx::constants_of(shaped.program)};
+  return {text,
+          {choose_assembly(job, piece.contents, shaped, text.bytes()), shaped.calls},
+          ptx::constants_of(shaped.program)};
 }
 
 }  // namespace
@@ -78,7 +101,7 @@ std::optional<Sources> sources_for(const ModuleJob& job, const plan::Piece& piec
 PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources) {
   Hasher key;
   key.add("piece").add(toolkit().identity).add(serialize(piece.contents)).add(sources.architecture);
-  key.add(job.request.nvlink).add(job.lead_of(piece).digest);
+  key.add(job.request.nvlink).add(job.lead_of(piece).digest).add(job.digest_of_caps());
   for (const auto& [unit, source] : sources.files) {
     key.add(job.members.at(unit).digest).add(source);
     key.add(cat(has(piece.owners, unit), has(piece.without_lto, unit)));

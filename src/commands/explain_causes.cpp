@@ -1,5 +1,6 @@
 // Why a file has its mode, and what would make it whole-program again.
 #include "autordc/commands/explanation.hpp"
+#include "autordc/link/device/launch_limits.hpp"
 #include "autordc/record/module_builder.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
@@ -26,6 +27,11 @@ class CauseFinder {
       if (edge.user == index_ || edge.provider == index_) add_link_cause(edge);
     }
     if (plan_.modes[index_] == plan::Mode::Promoted) add_promotion();
+    for (const BuiltModule& built : context_.built) {
+      for (const GrownKernel& kernel : built.grown) {
+        if (kernel.unit == index_) add_growth(kernel);
+      }
+    }
     return std::move(causes_);
   }
 
@@ -127,6 +133,23 @@ class CauseFinder {
     }
   }
 
+  void add_growth(const GrownKernel& kernel) {
+    const Symbol symbol = symbol_named(kernel.before.name);
+    if (kernel.register_cap > 0 || kernel.has_smaller_blocks())
+      add("register-cap", symbol, {}, cat("after the join, its kernel ", symbol.name, ' ', describe_cap(kernel)), "");
+    if (kernel.has_more_shared_memory())
+      add("shared-memory", symbol, {},
+          cat("after the join, its kernel ", symbol.name, ' ', describe_shared_memory(kernel)), "");
+  }
+
+  // A lender's own kernels may compare these with a borrower's.
+  [[nodiscard]] bool is_compared(std::string_view name) const {
+    const std::vector<DeviceSymbol>& symbols = unit_.best_known().symbols;
+    const auto found = std::ranges::find(symbols, name, &DeviceSymbol::name);
+    return found != symbols.end() &&
+           (found->kind == SymbolKind::Literal || (found->kind == SymbolKind::Function && !found->touches_pointers));
+  }
+
   [[nodiscard]] bool involves_pointers(std::string_view name) const {
     const std::vector<DeviceSymbol>& symbols = unit_.best_known().symbols;
     const auto found = std::ranges::find(symbols, name, &DeviceSymbol::name);
@@ -149,6 +172,12 @@ class CauseFinder {
       return cause.symbol && cause.symbol->mangled == symbol.mangled;
     };
     if (std::ranges::any_of(causes_, is_about_it)) return;
+    if (is_compared(symbol.mangled)) {
+      return add(
+          "shared-address", symbol, {},
+          cat("both its own kernels and other files may have the address of ", symbol.name, ", which must be the same"),
+          "take that address in one file, and pass it to the other's kernels");
+    }
     if (involves_pointers(symbol.mangled)) {
       return add("lent-code-has-state", symbol, {},
                  cat("code that other files call ",

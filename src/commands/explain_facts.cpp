@@ -116,6 +116,9 @@ class Describer {
 
     for (const size_t unit : built.job.module.files) add_member(built.job, unit);
     if (!built.code) add_failure(built);
+    if (const std::optional<plan::StrandedVariable>& variable = built.job.module.stranded)
+      add_problem("private-copy", {variable->owner, variable->lender}, variable->name,
+                  describe_stranded(context_, *variable));
   }
 
   // An island that needs a file with no twin has no pieces.

@@ -1,6 +1,8 @@
 #include "autordc/compile/compile.hpp"
 
+#include <regex>
 #include "autordc/compile/forecast.hpp"
+#include "autordc/compile/header_variables.hpp"
 #include "autordc/compile/relocatable_attempt.hpp"
 #include "autordc/compile/whole_program_object.hpp"
 #include "autordc/record/evidence.hpp"
@@ -16,6 +18,18 @@ namespace {
 
 bool names_lto_target(const Argument& argument) {
   return argument.has_role(Role::Target) && contains(argument.value, "lto_");
+}
+
+// IR for one architecture can be linked for any later one, so machine code alone could not take its place.
+Strings without_lto_target(const Argument& argument) {
+  if (argument.is("gpu-architecture")) return {"--gpu-architecture=" + replace_all(argument.value, "lto_", "sm_")};
+  static const std::regex lto_target("lto_([0-9a-z]+)");
+  Strings options;
+  for (const char* replacement : {"sm_$1", "compute_$1"}) {
+    const std::string value = std::regex_replace(argument.value, lto_target, replacement);
+    options.push_back(cat("--", argument.option->name, '=', value));
+  }
+  return options;
 }
 
 // A crash, a lack of memory or a full disk must not turn a file relocatable.
@@ -69,7 +83,7 @@ class Compilation {
   [[nodiscard]] Forecast read_forecast() const {
     ToolkitHeaders headers(job_.whole.transcript());
     return forecast(MappedFile(device_texts(job_.whole.transcript()).back()).bytes(),
-                    [&headers](std::string_view file) { return headers.contains(file); });
+                    [&headers](std::string_view file) { return headers.is_in_toolkit_folder(file); });
   }
 
   // Two attempts cannot both have the files that the user has named.
@@ -77,6 +91,7 @@ class Compilation {
     if (names_its_files(job_.command)) return false;
     Attempt& attempt = relocatable_.emplace(job_, first_macro_).attempt();
     if (first_macro_ == RdcMacro::Hidden) attempt.borrow_texts(job_.whole, true);
+    relocatable_->weaken_header_variables(job_);
     attempt.allow(Stage::HostText);
     if (!attempt.reach(Stage::Ptx) ||
         (first_macro_ == RdcMacro::Hidden && read_signs(attempt.transcript()).has_runtime_stubs)) {
@@ -97,7 +112,14 @@ class Compilation {
   // The user did not ask for rdc, so the file sees __CUDACC_RDC__ only if it does not compile without.
   // If rdc fails too, its errors are the ones to show: none of them is one that rdc would have cured.
   int compile_relocatable() {
-    if (!relocatable_) start_relocatable();
+    if (!relocatable_) {
+      start_relocatable();
+      relocatable_->weaken_header_variables(job_);
+    }
+    // Any error must be one of the user's own text.
+    if (relocatable_->has_changed_text() && !relocatable_->attempt().reach(Stage::Product))
+      relocatable_.emplace(job_, first_macro_);
+
     Attempt& first = relocatable_->attempt();
     if (first.reach(Stage::Product)) return deliver(*relocatable_);
     if (first_macro_ == RdcMacro::Defined || is_beyond_rdc(first.outcome().errors)) return first.deliver();
@@ -128,7 +150,8 @@ class Compilation {
     if (imports_of_kernels(record.module).empty()) record.whole_program_error = first_source_error(refusal);
 
     std::string with_macro;
-    if (record.hides_rdc_macro && may_test_rdc_macro(attempt.transcript())) {
+    record.forbids_rdc_macro = record.hides_rdc_macro && forbids_rdc_macro(job_, attempt);
+    if (record.hides_rdc_macro && !record.forbids_rdc_macro && may_test_rdc_macro(attempt.transcript())) {
       RdcMacroAttempt other(job_);
       if (other.differs_from(attempt)) with_macro = other.object();
       if (!with_macro.empty()) attempt.depend_on(other.attempt());
@@ -147,14 +170,19 @@ class Compilation {
 RdcRequest rdc_request(const NvccCommand& command) {
   const std::optional<std::string> rdc = command.value("relocatable-device-code");
   if (command.has("device-w") || (rdc && *rdc != "true")) return RdcRequest::ByHand;
-  if (std::ranges::any_of(command.arguments(), names_lto_target)) return RdcRequest::ByHand;
-  if (!rdc && !command.has("device-c") && !command.has("dlink-time-opt") && !command.has("lto"))
-    return RdcRequest::None;
+  const bool asks_for_lto =
+      command.has("dlink-time-opt") || command.has("lto") || std::ranges::any_of(command.arguments(), names_lto_target);
+  if (!rdc && !command.has("device-c") && !asks_for_lto) return RdcRequest::None;
   return settings().optimize_explicit_rdc ? RdcRequest::Decide : RdcRequest::ByHand;
 }
 
 NvccCommand without_rdc_options(NvccCommand command) {
   if (command.has("device-c")) command.add({"-c"});
+  Strings targets;
+  for (const Argument& argument : command.arguments()) {
+    if (names_lto_target(argument)) append(targets, without_lto_target(argument));
+  }
+  command.remove_if(names_lto_target).add(targets);
   return command.remove({"device-c", "relocatable-device-code", "dlink-time-opt", "lto", "gen-opt-lto"});
 }
 

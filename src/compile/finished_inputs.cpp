@@ -48,7 +48,8 @@ std::optional<std::string> finished_object(std::string_view bytes, const std::st
                                            .has_record = true,
                                            .options = record.options,
                                            .fatbins = fatbins,
-                                           .digest = digest_of(fatbins[0], serialize(record.options))}));
+                                           .digest = digest_of(fatbins[0], serialize(record.options)),
+                                           .weak_in_ir = codegen::variables_weak_in_ir(record.module)}));
   return editor.finish();
 }
 

@@ -5,30 +5,11 @@
 
 #include "autordc/binary/ptx.hpp"
 #include "autordc/codegen/ptx/body.hpp"
-#include "autordc/toolkit/preprocessed.hpp"
+#include "autordc/compile/tokens.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
-
-struct Token {
-  std::string_view text;
-  bool is_in_source;  // Not in a header.
-};
-
-// Words and single characters. Literals are left out.
-void add_tokens(std::string_view line, bool is_in_source, std::vector<Token>& tokens) {
-  for (size_t at = 0, end = 1; at < line.size(); at = end++) {
-    if (line[at] == '"' || line[at] == '\'') {
-      while (end < line.size() && line[end] != line[at]) end += line[end] == '\\' ? 2 : 1;
-      ++end;
-    } else if (!is_space(line[at])) {
-      const auto goes_on = [&](char c) { return is_word_character(c) || (c == '\'' && is_digit(line[at])); };
-      while (is_word_character(line[at]) && end < line.size() && goes_on(line[end])) ++end;
-      tokens.push_back({line.substr(at, end - at), is_in_source});
-    }
-  }
-}
 
 class Skimmer {
  public:
@@ -128,7 +109,7 @@ class Skimmer {
 // must lead to the call that passes no call of the file's own code, and no branch in or after a loop.
 bool surely_calls_out(const ptx::Symbol& kernel, const std::set<std::string_view>& outside_functions) {
   const std::vector<ptx::Statement> body = ptx::split_body(kernel.body);
-  const auto is_branch = [&body](size_t at) { return has(body[at].tokens, "bra") || has(body[at].tokens, "bra.uni"); };
+  const auto is_branch = [&body](size_t at) { return body[at].is("bra"); };
   const auto label_in = [&body](size_t at) { return body[at].tokens[body[at].tokens.size() - 2]; };
 
   std::map<std::string_view, size_t> labels;
@@ -146,8 +127,8 @@ bool surely_calls_out(const ptx::Symbol& kernel, const std::set<std::string_view
     seen[at] = true;
 
     const std::vector<std::string_view>& tokens = body[at].tokens;
-    const bool is_guarded = tokens[0] == "@";
-    const bool is_call = has(tokens, "call") || has(tokens, "call.uni");
+    const bool is_guarded = body[at].is_guarded();
+    const bool is_call = body[at].is("call");
     const auto is_outside = [&](std::string_view token) { return outside_functions.contains(token); };
     if (is_call && !is_guarded && std::ranges::any_of(tokens, is_outside)) return true;
     if (is_call || (is_branch(at) && is_guarded && at > first_loop)) continue;
@@ -162,16 +143,7 @@ bool surely_calls_out(const ptx::Symbol& kernel, const std::set<std::string_view
 }  // namespace
 
 Forecast forecast(std::string_view preprocessed, const std::function<bool(std::string_view)>& is_toolkits) {
-  std::string_view start = preprocessed;
-  const std::string_view source = marked_file(take_line(start));
-  std::vector<Token> tokens;
-  std::string_view last_file;
-  bool is_skipped = false;
-  for_each_source_line(preprocessed, [&](std::string_view file, std::string_view line) {
-    if (file.data() != last_file.data()) is_skipped = is_toolkits(last_file = file);
-    if (!is_skipped && !line.starts_with('#')) add_tokens(line, file == source, tokens);
-  });
-  return Skimmer(std::move(tokens)).run();
+  return Skimmer(tokens_of(preprocessed, is_toolkits)).run();
 }
 
 bool surely_calls_out(std::string_view ptx) {

@@ -1,5 +1,6 @@
 #include "autordc/compile/relocatable_attempt.hpp"
 
+#include "autordc/compile/header_variables.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/support/log.hpp"
 
@@ -26,8 +27,13 @@ RelocatableAttempt::RelocatableAttempt(SourceJob& job, RdcMacro macro, const std
   record_.hides_rdc_macro = macro == RdcMacro::Hidden;
 }
 
+void RelocatableAttempt::weaken_header_variables(SourceJob& job) {
+  if (record_.hides_rdc_macro) weakened_ = autordc::weaken_header_variables(job, attempt_);
+}
+
 Record RelocatableAttempt::finish_record() {
-  record_.module = relocatable_module(attempt_.transcript());
+  record_.module = relocatable_module(attempt_.transcript(), MappedFile(attempt_.product()).bytes());
+  note_weakened(weakened_, record_.module);
   return record_;
 }
 

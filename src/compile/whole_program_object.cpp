@@ -2,6 +2,7 @@
 
 #include "autordc/binary/elf.hpp"
 #include "autordc/binary/host_symbols.hpp"
+#include "autordc/compile/header_variables.hpp"
 #include "autordc/compile/relocatable_attempt.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/record/signs.hpp"
@@ -31,6 +32,12 @@ bool is_object(const fs::path& path) {
 
 bool has_variables(const Module& module) {
   return std::ranges::count(module.symbols, SymbolKind::Variable, &DeviceSymbol::kind) > 0;
+}
+
+bool provides_function(const Module& module) {
+  return std::ranges::any_of(module.symbols, [](const DeviceSymbol& symbol) {
+    return symbol.kind == SymbolKind::Function && symbol.linkage == Linkage::Strong;
+  });
 }
 
 // Only a link makes such calls direct. Under `optimize` they would else be slower than with the -rdc that was asked
@@ -86,6 +93,7 @@ class Finisher {
 
     twin.emplace(std::move(command), folder / "twin.out", job_.workshop, environment);
     if (macro == RdcMacro::Hidden && !signs_.has_runtime_stubs) twin->borrow_texts(whole_, true);
+    if (macro == RdcMacro::Hidden) weakened_ = weaken_header_variables(job_, *twin);
     if (hides_folder && twin->is_stepwise() && twin->reach(Stage::Text))
       take_root_out_of_markers(twin->transcript(), root_);
     twin->allow(Stage::Product);
@@ -109,6 +117,7 @@ class Finisher {
     start_twin(twin_, RdcMacro::Hidden);
     if (twin_->reach(Stage::Product)) {
       record_.twin = read_twin(twin_->transcript(), twin_->product());
+      note_weakened(weakened_, record_.twin->module);
       return mark_what_host_sets(record_.module, record_.twin->module);
     }
     const std::string problem = describe_twin_failure(twin_->outcome());
@@ -124,7 +133,11 @@ class Finisher {
     const bool has_imports = std::ranges::count(record_.module.symbols, Linkage::Imported, &DeviceSymbol::linkage) > 0;
     const bool may_be_needed = has_more_than_kernels(record_) || signs_.has_own_kernels;
     record_.wants_direct_calls = wants_direct_calls(record_);
-    if (twin_ || has_imports || record_.calls_runtime_stubs || record_.wants_direct_calls || (!made && may_be_needed))
+    record_.forbids_rdc_macro = has_variables(record_.module) && forbids_rdc_macro(job_, whole_);
+    // A twin that a link makes has its headers' variables as they are, which would keep it out of LTO.
+    const bool needs_weak_variables = record_.forbids_rdc_macro && provides_function(record_.module);
+    if (twin_ || has_imports || needs_weak_variables || record_.calls_runtime_stubs || record_.wants_direct_calls ||
+        (!made && may_be_needed))
       embed_twin();
 
     if (!job_.has_rdc_meaning && (has_variables(record_.module) || has_more_than_kernels(record_)))
@@ -136,7 +149,7 @@ class Finisher {
   }
 
   void prepare_for_rdc_macro(bool link_can_compile) {
-    if (!may_test_rdc_macro(whole_.transcript())) return;
+    if (record_.forbids_rdc_macro || !may_test_rdc_macro(whole_.transcript())) return;
     RdcMacroAttempt other(job_);
     if (!other.differs_from(whole_)) return;
 
@@ -174,6 +187,7 @@ class Finisher {
   std::optional<Attempt> twin_;
   std::optional<Attempt> twin_with_macro_;
   std::string object_with_macro_;
+  Strings weakened_;  // In the twin.
 };
 
 }  // namespace

@@ -31,7 +31,7 @@ std::string LinkContext::unit_name(size_t unit) const {
 
 bool LinkContext::is_truly_missing(const plan::Need& need) const {
   return units[need.unit].build != plan::Build::DeviceRuntime && !is_driver_function(need.symbol) &&
-         !starts_with_any(need.symbol, {"__cuda_syscall", "cudaGraph"});
+         !is_graph_function(need.symbol) && !need.symbol.starts_with("__cuda_syscall");
 }
 
 }  // namespace autordc

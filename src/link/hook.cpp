@@ -85,9 +85,9 @@ int act_as_linker(const std::string& name, const Strings& arguments) {
     become(words);
   }
   LinkInputs inputs(command);
-  const bool has_device_code = std::ranges::any_of(inputs.objects(), [&inputs](const Object& object) {
-    return object.has_device_code && !inputs.files()[object.file].is_device_runtime();
-  });
+  bool has_device_code = false;
+  for (size_t object = 0; object < inputs.objects().size() && !has_device_code; ++object)
+    has_device_code = inputs.brings_device_code(object);
   return (has_device_code ? link_with_device_code : link_host_code)(linker, arguments, command, inputs);
 }
 

@@ -64,6 +64,8 @@ std::string lto_obstacle(const LinkContext& context, const plan::NoLto& why) {
       return both() + " have different floating-point options";
     case Why::PtxasOptions:
       return both() + " have different register caps or ptxas options";
+    case Why::OwnNames:
+      return cat(name(why.unit), " keeps its own copies of definitions that another file has too");
     case Why::CalledBack:
       return cat("code without LTO also uses the functions that it has from ", name(why.unit));
   }

@@ -1,5 +1,6 @@
 #include "autordc/link/passes.hpp"
 
+#include "autordc/link/device/launch_limits.hpp"
 #include "autordc/link/lto_report.hpp"
 #include "autordc/link/report.hpp"
 
@@ -13,6 +14,7 @@ bool run_passes(LinkContext& context) {
     plan_islands(context);
     if (context.purpose == Purpose::Link && report_obstacles(context)) return false;
     cut_islands(context);
+    if (context.purpose == Purpose::Link && report_stranded_variables(context)) return false;
     make_modules(context);
   } while (learn_from_failures(context));
 
@@ -20,6 +22,7 @@ bool run_passes(LinkContext& context) {
   if (report_device_failures(context)) return false;
   report_plan(context);
   report_pieces(context);
+  report_grown_kernels(context);
 
   register_modules(context);
   return true;

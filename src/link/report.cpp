@@ -16,7 +16,7 @@ namespace autordc {
 namespace {
 
 // In an object that nvcc made, the symbol table names only a scratch file.
-std::string source_of(std::string_view bytes) {
+std::string source_name_in(std::string_view bytes) {
   try {
     const std::string_view source = elf::is_elf(bytes) ? elf::File(bytes).source_name() : "";
     return contains(source, "cudafe1") || source.starts_with("tmpxft_") ? "" : std::string(source);
@@ -41,7 +41,7 @@ advice::File describe_file(const LinkContext& context, size_t index) {
   const InputFile& file = inputs.file_of(index);
   const Object& object = inputs.objects()[index];
   const bool is_shared = file.kind == InputKind::SharedLibrary;
-  const std::string source = is_shared ? "" : source_of(object.bytes);
+  const std::string source = is_shared ? "" : source_name_in(object.bytes);
   const bool is_scratch = file.kind == InputKind::Object && !source.empty() && is_compilers_scratch(file.path, source);
   return {.name = is_scratch ? source : context.object_name(index),
           .source = source,
@@ -149,6 +149,13 @@ std::string_view mode_name(plan::Mode mode) {
 void report_plan(const LinkContext& context) {
   const plan::Plan& plan = context.plan;
   warn_of_private_copies(context);
+  for (size_t unit = 0; unit < context.units.size(); ++unit) {
+    if (context.units[unit].unset_variable.empty()) continue;
+    say(Severity::Warning,
+        cat(context.unit_name(unit), " reads its own copy of ", context.units[unit].unset_variable,
+            ", which nothing sets\nwith __CUDACC_RDC__ it would be extern, but nothing in this link defines it",
+            "\nfix: link the static library or the object that defines it"));
+  }
   if (!context.built.empty() && !context.request.ignored_by_hook.empty()) {
     say(Severity::Warning, cat("the device link chooses its own inputs and kernels, and ignores -Xnvlink ",
                                join(context.request.ignored_by_hook, " "),
@@ -181,6 +188,27 @@ bool report_obstacles(const LinkContext& context) {
                              '\n', context.units[obstacle.unit].twin_error));
   }
   return !reported.empty();
+}
+
+std::string describe_stranded(const LinkContext& context, const plan::StrandedVariable& variable) {
+  return cat("kernels of ", context.unit_name(variable.owner), " would read the copy of ", demangle(variable.name),
+             " that belongs to ", context.unit_name(variable.lender), ", which may not be set");
+}
+
+bool report_stranded_variables(const LinkContext& context) {
+  bool has_any = false;
+  for (const plan::DeviceModule& module : context.modules) {
+    if (!module.stranded) continue;
+    has_any = true;
+    say(Severity::Error, cat(describe_stranded(context, *module.stranded),
+                             "\na header defines it in each file. A lent function reads the caller's only where it is "
+                             "copied into one file's "
+                             "kernels: with LTO, and not among several files that share function pointers"
+                             "\nfix: declare it `extern` in the header and define it once, which a framework does if "
+                             "it is configured for "
+                             "relocatable device code; then build with AUTORDC_EXPLICIT_RDC=optimize"));
+  }
+  return has_any;
 }
 
 void warn_of_dropped_join(const codegen::ModuleJob& job, std::string_view errors) {

@@ -1,8 +1,15 @@
 #include "autordc/plan/code_graph.hpp"
 
+#include "autordc/plan/header_variables.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::plan {
+
+namespace {
+
+constexpr uint64_t kLargeConstantBytes = 1024;
+
+}  // namespace
 
 CodeGraph::CodeGraph(const Plan& plan, const std::vector<UnitCode>& units)
     : plan_(plan), units_(units), island_of_(units.size(), SIZE_MAX) {
@@ -20,8 +27,7 @@ CodeGraph::CodeGraph(const Plan& plan, const std::vector<UnitCode>& units)
   for (const Need& need : plan.homeless_variables) homeless_.emplace(island_of_[need.unit], need.symbol);
 }
 
-// The plan does not count an extern __shared__ variable as an import, since most are dynamic shared memory.
-// One that a file of the island defines is that file's.
+// An extern __shared__ variable is no import in a record. One that a file of the island defines is that file's.
 void CodeGraph::index_island(const Island& island) {
   std::unordered_map<std::string_view, Place> shared_variables;
   std::vector<Place> private_literals;
@@ -33,7 +39,7 @@ void CodeGraph::index_island(const Island& island) {
       indices[symbol.name] = index;
       if (symbol.kind != SymbolKind::Literal) continue;
       if (symbol.linkage == Linkage::Strong) shared_variables.try_emplace(symbol.name, Place{unit, index});
-      if (symbol.linkage == Linkage::Private) private_literals.push_back({unit, index});
+      if (symbol.linkage == Linkage::Private && symbol.bytes > 0) private_literals.push_back({unit, index});
     }
   }
 
@@ -65,12 +71,25 @@ void CodeGraph::add_definitions(Place place, std::vector<Place>& places) const {
     append(places, providers->second);
 }
 
+// A header's buffer that this file never uses would only take room in a bank that another file's copy needs.
+bool CodeGraph::is_spare_copy(Place place) const {
+  const DeviceSymbol& symbol = at(place);
+  return symbol.in_constant_bank && symbol.is_from_header && symbol.is_unused() && symbol.bytes >= kLargeConstantBytes;
+}
+
+std::optional<Place> CodeGraph::stand_in(size_t owner, Place variable) const {
+  if (variable.unit == owner || !follows_kernel(at(variable), units_[variable.unit].facts)) return std::nullopt;
+  const auto own = indices_.at(owner).find(at(variable).name);
+  if (own == indices_.at(owner).end() || !can_stand_for(at({owner, own->second}), at(variable))) return std::nullopt;
+  return Place{owner, own->second};
+}
+
 std::vector<Place> CodeGraph::entries(size_t unit) const {
   const UnitCode& code = units_[unit];
   std::vector<Place> places;
   for (uint32_t index = 0; index < symbols_of(unit).size(); ++index) {
     const DeviceSymbol& symbol = at({unit, index});
-    const bool is_entry = symbol.registered || code.facts.build == Build::ByHand;
+    const bool is_entry = (symbol.registered && !is_spare_copy({unit, index})) || code.facts.build == Build::ByHand;
     if (is_entry && !std::ranges::binary_search(code.dropped_kernels, symbol.name))
       add_definitions({unit, index}, places);
   }
@@ -111,12 +130,19 @@ std::vector<Place> CodeGraph::imported_by(size_t unit) const {
 Reach CodeGraph::reach(const std::vector<size_t>& owners, const std::function<bool(size_t)>& may_copy) const {
   const std::set<size_t> own(owners.begin(), owners.end());
   std::vector<std::pair<Place, bool>> pending;  // Each with whether copied code names it.
-  const auto add = [&pending](const std::vector<Place>& places, bool from_copy) {
-    for (const Place place : places) pending.emplace_back(place, from_copy);
+  std::vector<size_t> launchers = owners;
+  std::erase_if(launchers, [this](size_t unit) { return !has_kernels(*units_[unit].facts.code()); });
+  Reach reach;
+  const auto add = [&](const std::vector<Place>& places, bool from_copy) {
+    for (const Place place : places) {
+      const bool may_follow = from_copy && launchers.size() == 1 && may_copy(launchers[0]);
+      const std::optional<Place> instead = may_follow ? stand_in(launchers[0], place) : std::nullopt;
+      if (instead) reach.followers.push_back(at(place).name);
+      pending.emplace_back(instead.value_or(place), from_copy);
+    }
   };
   for (const size_t unit : owners) add(entries(unit), true);
 
-  Reach reach;
   std::set<std::pair<Place, bool>> seen;
   std::set<size_t> called_units;
   while (!pending.empty()) {
@@ -134,6 +160,7 @@ Reach CodeGraph::reach(const std::vector<size_t>& owners, const std::function<bo
   }
 
   for (std::vector<Place>* places : {&reach.copied, &reach.called, &reach.state}) std::ranges::sort(*places);
+  sort_unique(reach.followers);
   return reach;
 }
 

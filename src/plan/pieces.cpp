@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "autordc/plan/header_variables.hpp"
 #include "autordc/plan/modules.hpp"
 #include "autordc/plan/ptxas_options.hpp"
 
@@ -33,6 +34,7 @@ class IslandCutter {
     std::vector<Owners> groups = group_owners();
     std::vector<DeviceModule> modules = gather_modules(plan_, island_, graph_, draft_pieces(groups));
     if (merge_variable_owners(modules, groups)) modules = gather_modules(plan_, island_, graph_, draft_pieces(groups));
+    for (DeviceModule& module : modules) find_stranded_variable(module);
     return modules;
   }
 
@@ -41,16 +43,40 @@ class IslandCutter {
     PtxasOptions ptxas;
     bool has_kernels = false;
     std::set<std::string_view> contested{};  // Its strong definitions of names that other files define too.
+    std::set<std::string_view> contested_in_ir{};
   };
 
   void learn_about(size_t unit) {
     Traits& traits = traits_.try_emplace(unit, Traits{PtxasOptions(units_[unit].options)}).first->second;
+    traits.has_kernels = has_kernels(*units_[unit].facts.code());
     for (const DeviceSymbol& symbol : units_[unit].facts.code()->symbols) {
-      traits.has_kernels |= symbol.kind == SymbolKind::Kernel && symbol.registered;
-      if (symbol.linkage == Linkage::Strong && !symbol.is_also_imported &&
-          std::ranges::binary_search(plan_.islands[island_].duplicates, symbol.name))
-        traits.contested.insert(symbol.name);
+      if (symbol.linkage != Linkage::Strong || symbol.is_also_imported ||
+          !std::ranges::binary_search(plan_.islands[island_].duplicates, symbol.name))
+        continue;
+      traits.contested.insert(symbol.name);
+      if (!symbol.is_weak_in_ir) traits.contested_in_ir.insert(symbol.name);
+      has_followers_ |= follows_kernel(symbol, units_[unit].facts);
     }
+  }
+
+  void find_stranded_variable(DeviceModule& module) const {
+    for (const Piece& piece : module.pieces) {
+      if (!has_followers_ || piece.owners.empty()) continue;
+      const bool copies = piece.contents.method == Method::Optimised;
+      const Reach reach =
+          graph_.reach(piece.owners, [&](size_t unit) { return copies && may_copy(unit, piece.files[0]); });
+      for (const size_t owner : piece.owners) {
+        for (const Place place : united(reach.state, reach.called_state)) {
+          if (traits_.at(owner).has_kernels && graph_.stand_in(owner, place) && is_lent(place, owner))
+            module.stranded = {owner, place.unit, graph_.at(place).name};
+        }
+      }
+    }
+  }
+
+  // A piece of several owners also holds the variables that only their own kernels read.
+  [[nodiscard]] bool is_lent(Place variable, size_t owner) const {
+    return has(graph_.reach({owner}, [](size_t) { return false; }).called_state, variable);
   }
 
   [[nodiscard]] bool is_optimised(size_t unit) const { return units_[unit].method == Method::Optimised; }
@@ -170,7 +196,8 @@ class IslandCutter {
       if (units_[unit].options.floating_point != units_[lead].options.floating_point)
         why = {Why::FloatingPoint, lead, unit};
       if (!units_[unit].options.allows_lto()) why = {Why::CompiledWithout, unit};
-      for (const std::string_view name : traits_.at(unit).contested) {
+      if (units_[unit].has_own_names) why = {Why::OwnNames, unit};
+      for (const std::string_view name : traits_.at(unit).contested_in_ir) {
         if (definers.contains(name)) why = {Why::SameName, definers.at(name), unit};
       }
 
@@ -178,7 +205,7 @@ class IslandCutter {
         piece.without_lto.push_back(unit);
         piece.no_lto = why;
       } else {
-        for (const std::string_view name : traits_.at(unit).contested) definers[name] = unit;
+        for (const std::string_view name : traits_.at(unit).contested_in_ir) definers[name] = unit;
       }
     }
   }
@@ -227,6 +254,7 @@ class IslandCutter {
     }
 
     choose_files_for_lto(draft.piece);
+    draft.piece.contents.followers = reach.followers;
     draft.piece.contents.calls_out = std::ranges::any_of(
         reach.called, [this](Place place) { return units_[place.unit].facts.build != Build::DeviceRuntime; });
     return draft;
@@ -326,6 +354,7 @@ class IslandCutter {
   const CodeGraph& graph_;
   uint64_t most_lto_bytes_;
   Owners owners_;
+  bool has_followers_ = false;
   std::map<size_t, Traits> traits_;
 };
 

@@ -4,8 +4,11 @@
 #include <memory_resource>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "autordc/plan/disjoint_sets.hpp"
+#include "autordc/plan/header_variables.hpp"
+#include "autordc/plan/own_addresses.hpp"
 #include "autordc/plan/pointer_joins.hpp"
 
 namespace autordc::plan {
@@ -34,7 +37,7 @@ class Planner {
     }
     do {
       spread();
-    } while (join_by_pointer());
+    } while (promote_for_unmatched_variables() || join_by_pointer());
     collect_islands();
     keep_true_suspects();
     anticipate_twins();
@@ -123,10 +126,78 @@ class Planner {
     const DeviceSymbol& symbol = symbol_at(place);
     if (symbol.linkage == Linkage::Imported) return import(place.unit, symbol);
     if (symbol.is_also_imported) borrow(place.unit, symbol, choose_providers(symbol.name, place.unit));
-    const bool has_identity =
-        symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::Kernel || symbol.touches_pointers;
-    if (has_identity) promote(place.unit, symbol.name);
+    if (symbol.kind == SymbolKind::Literal && symbol.linkage == Linkage::Private)
+      find_shared_memory(place.unit, symbol);
+    if (symbol.touches_pointers) share_function_addresses(place);
+
+    const bool has_identity = symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::Kernel ||
+                              symbol.touches_pointers || (symbol.is_named_constant && is_address_held(place));
+    if (follows_kernel(symbol, units_[place.unit])) {
+      following_.push_back(place);
+    } else if (has_identity) {
+      promote(place.unit, symbol.name);
+    }
     for (const uint32_t used : symbol.uses) use({place.unit, used});
+  }
+
+  // An extern __shared__ array of no size is the launch's dynamic shared memory, whatever another file defines.
+  void find_shared_memory(size_t user, const DeviceSymbol& symbol) {
+    if (symbol.bytes == 0 || !definitions_.contains(symbol.name) || has(plan_.guessed, user)) return;
+    std::vector<Place> providers = choose_providers(symbol.name, user);
+    std::erase_if(providers, [this](Place place) {
+      return symbol_at(place).kind != SymbolKind::Literal || symbol_at(place).linkage != Linkage::Strong;
+    });
+    providers.resize(std::min<size_t>(providers.size(), 1));
+    borrow(user, symbol, providers);
+  }
+
+  // Whether the own kernels of a file that is still whole-program could compare this address with a borrower's.
+  bool is_address_held(Place place) {
+    if (plan_.modes[place.unit] >= Mode::Promoted || units_[place.unit].code() == nullptr) return false;
+    const auto [known, is_new] = own_addresses_.try_emplace(place.unit);
+    if (is_new) known->second = addresses_in_own_code(best_known(place.unit));
+    return known->second[place.symbol];
+  }
+
+  void share_function_addresses(Place user) {
+    for (const uint32_t used : symbol_at(user).uses) {
+      const DeviceSymbol& function = symbol_at({user.unit, used});
+      if (function.kind != SymbolKind::Function || function.linkage != Linkage::Imported) continue;
+      for (const Place provider : providers_of(function.name)) {
+        if (!is_whole_program(provider.unit) || !is_address_held(provider)) continue;
+        link(provider.unit);
+        promote(provider.unit, function.name);
+      }
+    }
+  }
+
+  // A lender keeps a variable that follows the kernel to itself, if all that may run its code have their own.
+  bool promote_for_unmatched_variables() {
+    std::erase_if(following_, [this](Place place) { return plan_.modes[place.unit] >= Mode::Promoted; });
+    if (following_.empty()) return false;
+    std::map<size_t, size_t> borrowers;  // By island.
+    const auto runs_code = [this](size_t unit) {
+      return plan_.modes[unit] >= Mode::Promoted &&
+             (units_[unit].build == Build::ByHand || has_kernels(best_known(unit)));
+    };
+    std::vector<bool> is_borrower(units_.size());
+    for (size_t unit = 0; unit < units_.size(); ++unit) {
+      is_borrower[unit] = units_[unit].build != Build::DeviceRuntime && runs_code(unit);
+      borrowers[sets_.root(unit)] += static_cast<size_t>(is_borrower[unit]);
+    }
+
+    bool has_promoted = false;
+    for (const Place place : following_) {
+      const size_t island = sets_.root(place.unit);
+      const auto matches = std::ranges::count_if(definitions_.at(symbol_at(place).name), [&](Place own) {
+        return is_borrower[own.unit] && sets_.root(own.unit) == island &&
+               can_stand_for(symbol_at(own), symbol_at(place));
+      });
+      if (std::cmp_equal(matches, borrowers[island])) continue;
+      promote(place.unit, symbol_at(place).name);
+      has_promoted = true;
+    }
+    return has_promoted;
   }
 
   // Whether the unit's relocatable code is at hand. If not, it is asked for, or its lack is noted.
@@ -250,7 +321,11 @@ class Planner {
     if (drop_users_without_twins(matches.joins, users)) matches = match_beyond_own_links(users);
     const size_t edges_before = plan_.edges.size();
     for (const Edge& edge : matches.joins) {
-      if (!is_together(edge.user, edge.provider)) join_whole(edge);
+      if (is_together(edge.user, edge.provider)) continue;
+      for (const size_t unit : {edge.user, edge.provider}) {
+        if (plan_.modes[unit] < Mode::Promoted && !units_[unit].has_rdc_meaning) plan_.guessed.push_back(unit);
+      }
+      join_whole(edge);
     }
     return plan_.edges.size() > edges_before;
   }
@@ -330,6 +405,8 @@ class Planner {
   std::vector<Place> pending_;
   std::vector<Place> awaited_;  // Definitions that are in use, in units whose twins are not made yet.
   std::vector<size_t> unstarted_;
+  std::vector<Place> following_;  // Variables in use that follow the kernel.
+  std::map<size_t, std::vector<bool>> own_addresses_;
   std::pmr::monotonic_buffer_resource arena_;  // Spares two allocations for each definition.
   std::pmr::unordered_map<std::string_view, std::pmr::vector<Place>> definitions_{&arena_};
   std::vector<std::string_view> defined_twice_;

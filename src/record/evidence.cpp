@@ -1,9 +1,11 @@
 #include "autordc/record/evidence.hpp"
 
+#include <deque>
 #include <map>
 
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/binary/host_symbols.hpp"
+#include "autordc/record/host_use.hpp"
 #include "autordc/record/module_builder.hpp"
 #include "autordc/record/shadow.hpp"
 #include "autordc/support/error.hpp"
@@ -21,7 +23,8 @@ struct PassFiles {
         lowered_text(pass.lowered),
         ptx(ptx::parse(ptx_text.bytes())),
         lowered(lowered_text.bytes(), headers),
-        variables(registered_variables(read_file(pass.stub))) {
+        variables(registered_variables(read_file(pass.stub))),
+        source(source_of(MappedFile(pass.preprocessed).bytes())) {
     const bool has_kernels = std::ranges::any_of(ptx, [](const ptx::Symbol& symbol) {
       return symbol.kind == ptx::Kind::Kernel && symbol.linkage != ptx::Linkage::Extern;
     });
@@ -33,6 +36,15 @@ struct PassFiles {
   std::vector<ptx::Symbol> ptx;
   LoweredCode lowered;
   std::vector<RegisteredVariable> variables;
+  std::string source;
+
+  // What only the front end knows of a variable.
+  void describe(DeviceSymbol& symbol) const {
+    const LoweredVariable* variable = lowered.variable(symbol.name);
+    if (variable == nullptr || symbol.linkage == Linkage::Imported) return;
+    symbol.is_blank = variable->is_blank;
+    symbol.is_from_header = variable->file != source && !variable->from_toolkit;
+  }
 };
 
 std::string module_id(const Transcript& transcript) {
@@ -52,26 +64,44 @@ void add_classes(const PassFiles& files, PointerFacts& pointers) {
     append(pointers.called_classes, files.lowered.polymorphic_roots());
 }
 
-// Constants and the toolkit's own tables are no reason to join files: cuRAND's would join them all.
-void discount_constants(const LoweredCode& lowered, Module& module) {
+// The optimiser keeps a local variable's initial value in one that the front end knows nothing of: FUNCTION$N.
+bool is_initial_value(const DeviceSymbol& symbol, const LoweredVariable* variable) {
+  const size_t dollar = symbol.name.rfind('$');
+  return variable == nullptr && dollar != std::string::npos && symbol.linkage == Linkage::Weak &&
+         (is_digit(symbol.name.back()) || symbol.device_use == DeviceUse::Loads);
+}
+
+// Such as cuRAND's, which lack `const`, and would join all files that use it.
+bool is_table(const DeviceSymbol& symbol, const LoweredVariable& variable) {
+  return symbol.linkage == Linkage::Private && symbol.is_from_header && !variable.is_blank && !variable.is_managed &&
+         symbol.device_use != DeviceUse::Exposes;
+}
+
+// Constants are no reason to join files. Each architecture's pass may find another use of one.
+void discount_constants(const std::deque<PassFiles>& passes, Module& module) {
   for (DeviceSymbol& symbol : module.symbols) {
-    const LoweredVariable* variable = lowered.variable(symbol.name);
-    if (variable == nullptr || !(variable->is_const || variable->from_toolkit)) continue;
-    symbol.shared_state = false;
+    if (symbol.kind != SymbolKind::Variable) continue;
+    const LoweredVariable* variable = nullptr;
+    for (const PassFiles& files : passes) {
+      if (variable == nullptr) variable = files.lowered.variable(symbol.name);
+    }
+    const bool is_named = variable != nullptr && (variable->is_const || is_table(symbol, *variable));
+    if (!is_named && !is_initial_value(symbol, variable)) continue;
+    // An inline constant has one address in the program.
+    symbol.shared_state &= is_named && !variable->from_toolkit && symbol.device_use == DeviceUse::Exposes;
     const bool is_own_copy = symbol.linkage == Linkage::Private || symbol.linkage == Linkage::Weak;
-    if (!is_own_copy || !symbol.uses.empty() || symbol.kind != SymbolKind::Variable) continue;
+    if (!is_own_copy || !symbol.uses.empty()) continue;
     symbol.kind = SymbolKind::Literal;
-    symbol.is_named_constant = true;
+    symbol.is_named_constant = is_named;
   }
 }
 
 class WholeProgramReader {
  public:
   WholeProgramReader(const Transcript& transcript, std::string_view object)
-      : object_(object), transcript_(transcript), headers_(transcript) {
+      : transcript_(transcript), headers_(transcript), host_uses_(transcript, object, headers_) {
     for (const HostSymbol& symbol : read_host_symbols(object)) {
       if (symbol.defined) host_linkage_[symbol.name] = symbol.weak ? Linkage::Weak : Linkage::Strong;
-      names_variables_to_runtime_ |= is_symbol_function(symbol.name);
     }
   }
 
@@ -85,6 +115,10 @@ class WholeProgramReader {
       add_functions(files.lowered);
       add_variables(files);
       add_onward_needs(files);
+    }
+    for (DeviceSymbol& symbol : builder_.module().symbols) {
+      const DeviceSymbol* in_code = loaded.find(symbol.name);
+      if (in_code != nullptr && !foldable_.contains(symbol.name)) symbol.device_use = in_code->device_use;
     }
     evidence_.module = builder_.finish();
     evidence_.module.id = module_id(transcript_);
@@ -119,7 +153,7 @@ class WholeProgramReader {
   void add_functions(const LoweredCode& lowered) {
     std::set<std::string_view> stubs;
     for (const LoweredFunction& function : lowered.functions()) {
-      if (is_stubbed_runtime_function(function.name)) stubs.insert(function.name);
+      if (function.from_toolkit && is_stubbed_runtime_function(function.name)) stubs.insert(function.name);
       if (function.is_kernel || function.name.empty() || function.from_toolkit) continue;
       Linkage linkage = host_linkage(function.name);
       if (function.is_inline && linkage == Linkage::Private) continue;
@@ -134,19 +168,20 @@ class WholeProgramReader {
   // Whole-program mode makes every variable static, so only a twin can tell which of them are provided.
   void add_variables(const PassFiles& files) {
     for (const RegisteredVariable& variable : files.variables) {
-      if (variable.is_extern && !is_used_on_device(variable.name, files) && !is_used_on_host(variable, files)) continue;
       const LoweredVariable* lowered = files.lowered.variable(variable.name);
-      const bool is_private = is_private_name(variable.name) || (lowered != nullptr && lowered->from_toolkit);
-      const Linkage defined = is_private ? Linkage::Private : Linkage::Strong;
-      const bool is_own_const =
-          lowered != nullptr && lowered->is_const && !lowered->from_toolkit && builder_.find(variable.name) == nullptr;
-      builder_.add(
-          {.name = variable.name,
-           .kind = SymbolKind::Variable,
-           .linkage = variable.is_extern ? Linkage::Imported : defined,
-           .registered = true,
-           .may_be_set_by_host = is_own_const && names_variables_to_runtime_ && is_used_on_host(variable, files)});
+      const bool is_toolkits = lowered != nullptr && lowered->from_toolkit;
+      const Linkage defined = is_private_name(variable.name) || is_toolkits ? Linkage::Private : Linkage::Strong;
+      DeviceSymbol symbol{variable.name, SymbolKind::Variable, variable.is_extern ? Linkage::Imported : defined, true};
+      files.describe(symbol);
+      if (lowered == nullptr || lowered->is_const) foldable_.insert(variable.name);
+      const bool is_toolkits_constant = is_toolkits && lowered->is_const && !variable.is_extern;
+      symbol.host_use = is_toolkits_constant ? HostUse::None : host_uses_.of(variable, lowered, symbol.is_from_header);
+      symbol.may_be_set_by_host = symbol.host_use != HostUse::None && !variable.is_extern;
+      if (!variable.is_extern || symbol.host_use != HostUse::None || is_used_on_device(variable.name, files))
+        builder_.add(std::move(symbol));
     }
+    for (const std::string& name : files.lowered.shared_variables())
+      builder_.add({name, SymbolKind::Literal, Linkage::Strong});
     // One that is declared extern inside a function is not registered at all.
     for (const std::string& name : files.lowered.uninitialised_variables()) {
       const bool is_registered =
@@ -183,38 +218,36 @@ class WholeProgramReader {
     return lowered != nullptr && lowered->is_const && files.lowered.reaches({name});
   }
 
-  // Where the object cannot tell, any second mention of the identifier counts, which errs towards joining.
-  bool is_used_on_host(const RegisteredVariable& variable, const PassFiles& files) {
-    if (const std::optional<bool> is_used = is_shadow_used(object_, variable.name)) return *is_used;
-    const LoweredVariable* lowered = files.lowered.variable(variable.name);
-    const size_t declarations = lowered != nullptr && lowered->from_toolkit ? 0 : 1;
-    return count_in_host_code(MappedFile(transcript_.host_text()).bytes(), variable.identifier, headers_) >
-           declarations;
-  }
-
-  std::string_view object_;
   const Transcript& transcript_;
   ToolkitHeaders headers_;
+  HostUses host_uses_;
   std::map<std::string_view, Linkage> host_linkage_;
-  bool names_variables_to_runtime_ = false;
+  std::set<std::string> foldable_;  // Variables whose use may leave no trace in the PTX.
   ModuleBuilder builder_;
   WholeProgramEvidence evidence_;
 };
 
 }  // namespace
 
-Module relocatable_module(const Transcript& transcript) {
+Module relocatable_module(const Transcript& transcript, std::string_view object) {
   ToolkitHeaders headers(transcript);
+  HostUses host_uses(transcript, object, headers);
   ModuleBuilder builder;
+  std::deque<PassFiles> passes;
   for (const DevicePass& pass : transcript.device_passes()) {
-    const PassFiles files(pass, headers);
+    const PassFiles& files = passes.emplace_back(pass, headers);
     builder.add_ptx(files.ptx);
     add_classes(files, builder.module().pointers);
-    discount_constants(files.lowered, builder.module());
     for (const RegisteredVariable& variable : files.variables) {
-      if (DeviceSymbol* symbol = builder.find(variable.name)) symbol->registered = symbol->linkage != Linkage::Imported;
+      DeviceSymbol* symbol = builder.find(variable.name);
+      if (symbol == nullptr || symbol->linkage == Linkage::Imported) continue;
+      symbol->registered = true;
+      files.describe(*symbol);
+      if (!object.empty() && symbol->is_blank)
+        symbol->host_use = host_uses.of(variable, files.lowered.variable(variable.name), symbol->is_from_header);
     }
   }
+  discount_constants(passes, builder.module());
   Module module = builder.finish();
   module.id = module_id(transcript);
   for (DeviceSymbol& symbol : module.symbols) {
@@ -253,19 +286,13 @@ Module foreign_module(const std::vector<std::string_view>& fatbins, std::string 
 }
 
 Strings imports_of_kernels(const Module& module) {
-  std::vector<bool> seen(module.symbols.size());
-  std::vector<uint32_t> pending;
+  std::vector<uint32_t> kernels;
   for (uint32_t index = 0; index < module.symbols.size(); ++index) {
-    if (module.symbols[index].kind == SymbolKind::Kernel && module.symbols[index].registered) pending.push_back(index);
+    if (module.symbols[index].kind == SymbolKind::Kernel && module.symbols[index].registered) kernels.push_back(index);
   }
   Strings imports;
-  while (!pending.empty()) {
-    const uint32_t index = pending.back();
-    pending.pop_back();
-    if (seen[index]) continue;
-    seen[index] = true;
+  for (const uint32_t index : reached_from(module, kernels)) {
     if (module.symbols[index].linkage == Linkage::Imported) imports.push_back(module.symbols[index].name);
-    append(pending, module.symbols[index].uses);
   }
   return imports;
 }

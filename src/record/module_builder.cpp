@@ -1,6 +1,8 @@
 #include "autordc/record/module_builder.hpp"
 
+#include "autordc/binary/cubin.hpp"
 #include "autordc/binary/elf.hpp"
+#include "autordc/binary/ptx_addresses.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
@@ -61,6 +63,7 @@ void ModuleBuilder::add_ptx(const std::vector<ptx::Symbol>& symbols) {
                        .bytes = symbol.bytes};
     added.shared_state = is_weak_state(added);
     if (symbol.is_dynamic_shared()) added.dynamic_alignment = symbol.alignment;
+    if (added.kind == SymbolKind::Variable) added.device_use = DeviceUse::None;
     indices.push_back(add(std::move(added)));
   }
   for (size_t user = 0; user < symbols.size(); ++user) add_uses(symbols, indices, user);
@@ -75,8 +78,11 @@ void ModuleBuilder::add_uses(const std::vector<ptx::Symbol>& symbols, const std:
     added.uses.push_back(indices[*call.callee]);
     if (is_device_launch(symbols[*call.callee].name)) pointers.called_prototypes.emplace_back(kKernelPrototype);
   }
+  const std::vector<uint32_t> exposed = ptx::exposed_by(symbols[user], symbols);
   for (const uint32_t mentioned : symbols[user].mentions) {
     added.uses.push_back(indices[mentioned]);
+    DeviceUse& use = module_.symbols[indices[mentioned]].device_use;
+    if (use != DeviceUse::Unknown) use = std::max(use, has(exposed, mentioned) ? DeviceUse::Exposes : DeviceUse::Loads);
     if (symbols[mentioned].kind == ptx::Kind::Kernel) pointers.taken_prototypes.emplace_back(kKernelPrototype);
     if (symbols[mentioned].kind != ptx::Kind::Function) continue;
     added.touches_pointers = true;
@@ -89,7 +95,6 @@ void ModuleBuilder::add_uses(const std::vector<ptx::Symbol>& symbols, const std:
 }
 
 void ModuleBuilder::add_cubin(std::string_view cubin) {
-  constexpr unsigned kKernelFlag = 0x10;
   constexpr unsigned kSpaceMask = 0xE0;
   constexpr unsigned kSharedSpace = 0x40;
   for (const elf::Symbol& symbol : elf::File(cubin).symbols(elf::Scope::All)) {
@@ -101,8 +106,7 @@ void ModuleBuilder::add_cubin(std::string_view cubin) {
     }
 
     DeviceSymbol added{.name = std::string(symbol.name), .kind = SymbolKind::Variable, .bytes = symbol.entry.st_size};
-    if (symbol.type() == STT_FUNC)
-      added.kind = (symbol.entry.st_other & kKernelFlag) != 0 ? SymbolKind::Kernel : SymbolKind::Function;
+    if (symbol.type() == STT_FUNC) added.kind = cubin::is_kernel(symbol) ? SymbolKind::Kernel : SymbolKind::Function;
     if (symbol.binding() == STB_WEAK) added.linkage = Linkage::Weak;
     if (symbol.binding() == STB_GLOBAL) added.linkage = symbol.is_defined() ? Linkage::Strong : Linkage::Imported;
     added.shared_state = is_weak_state(added);

@@ -2,6 +2,7 @@
 
 #include "autordc/binary/bytes.hpp"
 #include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -9,15 +10,6 @@ namespace {
 bool covers(const elf::Symbol& symbol, size_t section, uint64_t offset) {
   return symbol.entry.st_shndx == section &&
          offset - symbol.entry.st_value < std::max<uint64_t>(symbol.entry.st_size, 1);
-}
-
-// A local symbol is reached through its section's. A relative address counts from the end of its four bytes.
-bool refers_to(const Elf64_Rela& relocation, const std::vector<elf::Symbol>& symbols, const elf::Symbol& shadow) {
-  const size_t index = ELF64_R_SYM(relocation.r_info);
-  if (index >= symbols.size() || symbols[index].type() != STT_SECTION) return index == shadow.index;
-  const uint64_t offset =
-      static_cast<uint64_t>(relocation.r_addend) + (ELF64_R_TYPE(relocation.r_info) == R_X86_64_PC32 ? 4 : 0);
-  return covers(shadow, symbols[index].entry.st_shndx, offset);
 }
 
 }  // namespace
@@ -37,31 +29,55 @@ const elf::Symbol* find_host_symbol(const std::vector<elf::Symbol>& symbols, std
 }
 
 // Other processors' compilers reach several variables from one address, and AddressSanitizer refers to them all.
-std::optional<bool> is_shadow_used(std::string_view object, std::string_view device_name) {
-  if (!elf::is_elf(object)) return std::nullopt;
+ShadowUses::ShadowUses(std::string_view object) {
+  if (!elf::is_elf(object)) return;
   const elf::File file(object);
-  const std::vector<elf::Symbol> symbols = file.symbols(elf::Scope::All);
-  const elf::Symbol* shadow = find_host_symbol(symbols, device_name);
-  const bool lists_all_variables = std::ranges::count(symbols, "__asan_register_globals", &elf::Symbol::name) > 0;
-  if (lists_all_variables || file.header().e_machine != EM_X86_64 || file.sections().size() >= SHN_LORESERVE ||
-      shadow == nullptr)
-    return std::nullopt;
-  const auto is_registration = [&symbols](size_t section, uint64_t offset) {
-    return std::ranges::any_of(symbols, [&](const elf::Symbol& symbol) {
-      return symbol.type() == STT_FUNC && covers(symbol, section, offset) &&
-             (contains(symbol.name, kRegistrationConstructor) || contains(symbol.name, kRegistrationCallback));
-    });
-  };
-  for (size_t index = 0; index < file.sections().size(); ++index) {
-    const Elf64_Shdr& header = file.sections()[index].header;
-    if (header.sh_type != SHT_RELA || (file.sections().at(header.sh_info).header.sh_flags & SHF_ALLOC) == 0) continue;
-    const std::string_view table = file.contents(index);
-    for (size_t at = 0; at < table.size(); at += sizeof(Elf64_Rela)) {
-      const auto relocation = load<Elf64_Rela>(table, at);
-      if (refers_to(relocation, symbols, *shadow) && !is_registration(header.sh_info, relocation.r_offset)) return true;
+  symbols_ = file.symbols(elf::Scope::All);
+  const bool lists_all_variables = std::ranges::count(symbols_, "__asan_register_globals", &elf::Symbol::name) > 0;
+  if (lists_all_variables || file.header().e_machine != EM_X86_64 || file.sections().size() >= SHN_LORESERVE) return;
+
+  for (const elf::Symbol& symbol : symbols_) {
+    if (symbol.type() == STT_OBJECT) variables_.emplace(demangle(symbol.name), symbol);
+    if (symbol.type() == STT_FUNC &&
+        (contains(symbol.name, kRegistrationConstructor) || contains(symbol.name, kRegistrationCallback)))
+      registration_.push_back(symbol);
+  }
+  for (size_t section = 0; section < file.sections().size(); ++section) {
+    const Elf64_Shdr& header = file.sections()[section].header;
+    if (header.sh_type == SHT_RELA && (file.sections().at(header.sh_info).header.sh_flags & SHF_ALLOC) != 0)
+      add_relocations(file, section);
+  }
+}
+
+// A local symbol is reached through its section's. A relative address counts from the end of its four bytes.
+void ShadowUses::add_relocations(const elf::File& file, size_t section) {
+  const std::string_view table = file.contents(section);
+  for (size_t at = 0; at < table.size(); at += sizeof(Elf64_Rela)) {
+    const auto relocation = load<Elf64_Rela>(table, at);
+    const auto holds_it = [&](const elf::Symbol& function) {
+      return covers(function, file.sections()[section].header.sh_info, relocation.r_offset);
+    };
+    if (std::ranges::any_of(registration_, holds_it)) continue;
+
+    const size_t index = ELF64_R_SYM(relocation.r_info);
+    if (index < symbols_.size() && symbols_[index].type() == STT_SECTION) {
+      const uint64_t own_length = ELF64_R_TYPE(relocation.r_info) == R_X86_64_PC32 ? 4 : 0;
+      used_places_.emplace(symbols_[index].entry.st_shndx, static_cast<uint64_t>(relocation.r_addend) + own_length);
+    } else {
+      used_symbols_.insert(index);
     }
   }
-  return false;
+}
+
+std::optional<bool> ShadowUses::is_used(std::string_view device_name) const {
+  const auto [first, last] = variables_.equal_range(demangle(without_static_prefix(device_name)));
+  if (first == last) return std::nullopt;
+  return std::any_of(first, last, [this](const auto& variable) {
+    const elf::Symbol& shadow = variable.second;
+    const auto place = used_places_.lower_bound({shadow.entry.st_shndx, shadow.entry.st_value});
+    return used_symbols_.contains(shadow.index) ||
+           (place != used_places_.end() && covers(shadow, place->first, place->second));
+  });
 }
 
 }  // namespace autordc

@@ -15,14 +15,15 @@ Strings external_definitions(const DevicePass& pass, const LoweredCode& lowered)
     if (!function.is_kernel && !function.is_inline && !function.from_toolkit) names.emplace_back(function.name);
   }
 
-  const MappedFile preprocessed(pass.preprocessed);
-  std::string_view start = preprocessed.bytes();
-  const std::string_view source = marked_file(take_line(start));
+  const std::string source = source_of(MappedFile(pass.preprocessed).bytes());
   for (const RegisteredVariable& variable : registered_variables(read_file(pass.stub))) {
     const LoweredVariable* definition = lowered.variable(variable.name);
     if (!variable.is_extern && definition != nullptr && definition->file == source) names.push_back(variable.name);
   }
 
+  for (const std::string& name : lowered.shared_variables()) {
+    if (lowered.variable(name)->file == source) names.push_back(name);
+  }
   std::erase_if(names, [](const std::string& name) { return name.empty() || is_private_name(name); });
   return names;
 }
@@ -36,8 +37,8 @@ Signs read_signs(const Transcript& transcript) {
     const MappedFile text(pass.lowered);
     const LoweredCode lowered(text.bytes(), headers);
     for (const LoweredFunction& function : lowered.functions()) {
-      signs.has_runtime_stubs |=
-          is_stubbed_runtime_function(function.name) && lowered.reaches({function.name}, From::AnyUserCode);
+      signs.has_runtime_stubs |= function.from_toolkit && is_stubbed_runtime_function(function.name) &&
+                                 lowered.reaches({function.name}, From::AnyUserCode);
       signs.has_own_kernels |= function.is_kernel && !function.from_toolkit && !is_private_name(function.name);
     }
 

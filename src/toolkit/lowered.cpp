@@ -54,6 +54,14 @@ std::string mangled_type(std::string_view name) {
   return name.starts_with("_Z") ? std::string(name.substr(2)) : cat(name.size(), name);
 }
 
+// The front end's own variables have reserved names.
+bool may_be_external(std::string_view name, const LoweredVariable& variable) {
+  const bool is_temporary =
+      name.starts_with("__T") && name.find_first_not_of("0123456789", 3) == std::string_view::npos;
+  return !is_temporary && !starts_with_any(name, {"_ZZ", "_ZT", "_ZG", "__nv_"}) && !is_private_name(name) &&
+         !variable.from_toolkit;
+}
+
 }  // namespace
 
 LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
@@ -75,8 +83,14 @@ LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
     } else if (find_part(line, " __var_used__ ") != std::string_view::npos) {
       const std::string_view name = declared_name(line.substr(line.find(" __var_used__ ") + 14), "[;)");
       if (name.empty()) return;
-      variables_[std::string(name)] = {line, declares_const({line.begin(), name.begin()}, const_types),
-                                       headers.contains(file), file};
+      const std::string_view head(line.begin(), name.begin());
+      variables_[std::string(name)] = {.text = line,
+                                       .is_const = declares_const(head, const_types),
+                                       .from_toolkit = headers.contains(file),
+                                       .file = file,
+                                       .is_blank = !contains(line, "="),
+                                       .is_shared = count_word(head, "__shared__") > 0,
+                                       .is_managed = count_word(head, "__managed__") > 0};
     } else if (open_class == nullptr && line.starts_with("typedef ")) {
       const std::string_view name = declared_name(line, "[;");
       if (!name.empty() && declares_const({line.begin(), name.begin()}, const_types)) const_types.insert(name);
@@ -104,11 +118,15 @@ const LoweredVariable* LoweredCode::variable(std::string_view name) const {
 Strings LoweredCode::uninitialised_variables() const {
   Strings names;
   for (const auto& [name, variable] : variables_) {
-    const bool is_compilers =
-        starts_with_any(name, {"_ZZ", "_ZT", "_ZG", "__T", "__nv", "__cuda"}) || is_private_name(name);
-    if (!is_compilers && !variable.from_toolkit && !contains(variable.text, "=") &&
-        !contains(variable.text, "__shared__"))
-      names.push_back(name);
+    if (may_be_external(name, variable) && variable.is_blank && !variable.is_shared) names.push_back(name);
+  }
+  return names;
+}
+
+Strings LoweredCode::shared_variables() const {
+  Strings names;
+  for (const auto& [name, variable] : variables_) {
+    if (may_be_external(name, variable) && variable.is_shared) names.push_back(name);
   }
   return names;
 }

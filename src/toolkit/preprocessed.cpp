@@ -44,8 +44,10 @@ std::string_view marked_file(std::string_view line) {
   return open == std::string_view::npos ? "" : line.substr(open + 1, line.rfind('"') - open - 1);
 }
 
+std::string source_of(std::string_view text) { return std::string(marked_file(take_line(text))); }
+
 std::vector<IncludedFile> included_files(std::string_view text) {
-  std::vector<IncludedFile> files{{std::string(marked_file(take_line(text))), false}};
+  std::vector<IncludedFile> files{{source_of(text), false}};
   while (!text.empty()) {
     const std::string_view line = take_line(text);
     const std::string_view file = marked_file(line);
@@ -66,25 +68,6 @@ void for_each_source_line(std::string_view text, const std::function<void(std::s
       visit(file, line);
     }
   }
-}
-
-ToolkitHeaders::ToolkitHeaders(const Transcript& transcript) {
-  for (const std::string& folder : transcript.header_folders()) folders_.push_back(real_path(folder) / "");
-}
-
-bool ToolkitHeaders::contains(std::string_view file) {
-  if (const auto known = known_.find(file); known != known_.end()) return known->second;
-  // One lookup serves a whole folder. Some go by name: Debian has them in /usr/include, and cuRAND may be anywhere.
-  const fs::path path(file);
-  const std::string folder = path.parent_path() / "";
-  auto [place, is_new] = known_.emplace(folder, false);
-  if (is_new) {
-    const std::string real = real_path(folder) / "";
-    place->second = std::ranges::any_of(folders_, [&real](const std::string& root) { return real.starts_with(root); });
-  }
-  const bool is_curands = path.filename().native().starts_with("curand_") && is_file(folder + "curand_precalc.h");
-  return known_[std::string(file)] =
-             place->second || is_curands || starts_with_any(file, {"/usr/include/cu", "/usr/include/thrust/"});
 }
 
 std::vector<fs::path> device_texts(const Transcript& transcript) {
@@ -117,15 +100,19 @@ SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs:
 
     std::string_view last_name;
     bool is_toolkits = false;
+    bool moves_with_toolkit = false;
     for_each_source_line(text, [&](std::string_view name, std::string_view line) {
       // A twin is compiled without this header's stubs.
-      if (name.ends_with("/cuda_device_runtime_api.h")) return;
+      if (name.ends_with("/cuda_device_runtime_api.h") && headers.contains(name)) return;
       if (starts_with_any(line, {"#define ", "#undef "})) return;  // Only -g3 leaves these in.
-      if (name.data() != last_name.data()) is_toolkits = headers.contains(last_name = name);
+      if (name.data() != last_name.data()) {
+        is_toolkits = headers.contains(last_name = name);
+        moves_with_toolkit = headers.is_in_toolkit_folder(name);
+      }
 
       line = trim(line);
       const bool has_string = contains(line, "\"");
-      const std::string without_top = has_string && is_toolkits ? replace_all(line, top, "") : "";
+      const std::string without_top = has_string && moves_with_toolkit ? replace_all(line, top, "") : "";
       if (!without_top.empty()) line = without_top;
       code.add(line);
       if (!is_toolkits) own_code.add(line);

@@ -39,17 +39,14 @@ std::vector<RegisteredVariable> registered_variables(std::string_view stub) {
   return variables;
 }
 
-size_t count_in_host_code(std::string_view text, std::string_view identifier, ToolkitHeaders& headers) {
-  size_t count = 0;
+std::map<std::string, size_t> count_in_host_code(std::string_view text, std::string_view identifier) {
+  std::map<std::string, size_t> counts;
   bool in_device_code = false;  // The front end leaves it between "#if 0" and "#endif".
   for_each_source_line(text, [&](std::string_view file, std::string_view line) {
     if (line.starts_with("#if 0") || line.starts_with("#endif")) in_device_code = line.starts_with("#if 0");
-    if (in_device_code || !contains(line, identifier)) return;
-    const bool is_systems = contains(file, "/include/c++/") || contains(file, "/bits/") ||
-                            fs::path(file).parent_path() == "/usr/include" || headers.contains(file);
-    if (!is_systems) count += count_word(line, identifier);
+    if (const size_t count = in_device_code ? 0 : count_word(line, identifier)) counts[std::string(file)] += count;
   });
-  return count;
+  return counts;
 }
 
 }  // namespace autordc

@@ -1,6 +1,12 @@
 #include "autordc/toolkit/symbol_names.hpp"
+#include <array>
 
 namespace autordc {
+namespace {
+
+constexpr size_t kModuleIdDigits = 8;  // A module ID starts with a hash.
+
+}  // namespace
 
 Strings relocatable_names(std::string_view name, const std::string& whole_program_id,
                           const std::string& relocatable_id) {
@@ -26,16 +32,23 @@ bool is_same_function(std::string_view device_name, std::string_view host_name) 
           demangle(device_name) == demangle(host_name));
 }
 
-bool is_symbol_function(std::string_view name) { return name.starts_with("cuda") && contains(name, "Symbol"); }
+bool is_symbol_function(std::string_view name) {
+  return starts_with_any(name,
+                         {"cudaMemcpyToSymbol", "cudaMemcpyFromSymbol", "cudaGetSymbol", "cudaGetFuncBySymbol"}) ||
+         (name.starts_with("cudaGraph") && name.ends_with("Symbol"));
+}
 
-// A user's name may have _INTERNAL_ in it too, but not followed by a module ID, which starts with eight hex digits.
+// The front end's scopes start with an underscore and a capital, as no user's name may. In the midst of one, they are
+// not preceded by their own length.
 bool is_private_name(std::string_view name) {
-  constexpr std::string_view kScope = "_INTERNAL_";
-  constexpr size_t kDigits = 8;
-  for (size_t at = name.find(kScope); at != std::string_view::npos; at = name.find(kScope, at + 1)) {
-    if (name.substr(at + kScope.size()).find_first_not_of("0123456789abcdef") == kDigits) return true;
-  }
-  return contains(name, "_GLOBAL__N_");
+  return std::ranges::any_of(std::array<std::string_view, 2>{"_INTERNAL_", "_GLOBAL__N_"}, [name](auto scope) {
+    for (size_t at = name.find(scope); at != std::string_view::npos; at = name.find(scope, at + 1)) {
+      const bool starts_component = at == 0 || (is_digit(name[at - 1]) && contains(name.substr(0, at), "_Z"));
+      const bool has_id = name.substr(at + scope.size()).find_first_not_of("0123456789abcdef") == kModuleIdDigits;
+      if (starts_component && (has_id || scope != "_INTERNAL_")) return true;
+    }
+    return false;
+  });
 }
 
 std::string name_in_source(std::string_view name) {
@@ -52,7 +65,17 @@ bool may_be_supplied_by_toolkit(std::string_view name) {
   return is_driver_function(name) || starts_with_any(name, {"cuda", "cnp", "__"});
 }
 
-bool is_device_launch(std::string_view name) { return contains(name, "cuda") && contains(name, "LaunchDevice"); }
+bool is_graph_function(std::string_view name) {
+  return is_one_of(
+      name, {"cudaGraphLaunch", "cudaGraphSetConditional", "cudaGraphKernelNodeSetParam",
+             "cudaGraphKernelNodeSetEnabled", "cudaGraphKernelNodeSetGridDim", "cudaGraphKernelNodeUpdatesApply"});
+}
+
+bool is_device_launch(std::string_view name) {
+  if (name.ends_with("_ptsz")) name.remove_suffix(5);
+  return is_one_of(name,
+                   {"cudaLaunchDevice", "cudaLaunchDeviceV2", "__cudaCDP2LaunchDevice", "__cudaCDP2LaunchDeviceV2"});
+}
 
 bool is_stubbed_runtime_function(std::string_view name) {
   const size_t prefix = name.starts_with("__cudaCDP2") ? 10 : 4;

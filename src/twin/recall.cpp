@@ -189,7 +189,7 @@ std::string recall_relocatable_object(const Record& record, const fs::path& obje
                              .uses_openmp = record.uses_openmp,
                              .targets = record.targets,
                              .options = record.options,
-                             .module = relocatable_module(rerun.transcript()),
+                             .module = relocatable_module(rerun.transcript(), MappedFile(rerun.product()).bytes()),
                              .hides_rdc_macro = hides_macro};
     return with_record(MappedFile(rerun.product()).bytes(), relocatable);
   });

@@ -1,5 +1,6 @@
 #include "autordc/twin/twin.hpp"
 
+#include <unordered_map>
 #include "autordc/record/evidence.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -23,6 +24,8 @@ NvccCommand as_relocatable(NvccCommand command, const Record& record, RdcMacro m
     const std::string& number = target.virtual_architecture;
     std::string code = own.is_assembled_at_link() ? "compute_" + number : target.name();
     if (own.is_assembled_at_link() && has_tile_code && !target.is_ptx()) code += ',' + target.name();
+    // A link may have to change the names in a twin, or its registers.
+    if (!own.is_assembled_at_link() && command.has("fatbin") && !target.is_ptx()) code += ",compute_" + number;
     code = cat('[', own.allows_lto() ? cat("lto_", number, ',') : "", code, ']');
     const std::string option = cat("--generate-code=arch=compute_", number, ",code=", code);
     if (!has(targets, option)) targets.push_back(option);
@@ -70,11 +73,15 @@ std::string describe_twin_failure(const Outcome& outcome) {
 }
 
 void mark_what_host_sets(const Module& own, Module& twin) {
+  std::unordered_map<std::string_view, DeviceSymbol*> copies;
+  for (DeviceSymbol& copy : twin.symbols) copies[copy.name] = &copy;
   for (const DeviceSymbol& symbol : own.symbols) {
-    if (!symbol.may_be_set_by_host) continue;
-    const Strings names = relocatable_names(symbol.name, own.id, twin.id);
-    for (DeviceSymbol& copy : twin.symbols) {
-      if (has(names, copy.name)) copy.kind = SymbolKind::Variable;
+    if (symbol.kind != SymbolKind::Variable) continue;
+    for (const std::string& name : relocatable_names(symbol.name, own.id, twin.id)) {
+      const auto copy = copies.find(name);
+      if (copy == copies.end()) continue;
+      copy->second->host_use = symbol.host_use;
+      if (symbol.may_be_set_by_host) copy->second->kind = SymbolKind::Variable;
     }
   }
 }

@@ -61,7 +61,8 @@ void drive_ptx(std::string_view text) {
   plan::prefers_relocatable_assembly(symbols);
   Strings names;
   for (const ptx::Symbol& symbol : symbols) names.emplace_back(symbol.name);
-  require(ptx::define_variables(std::string(text), names).size() == text.size(), "defining variables moves nothing");
+  require(ptx::with_linkage(std::string(text), names, ".extern", ".weak  ").size() == text.size(),
+          "only the linkage changes");
 }
 
 // Linked with itself, every private name clashes.

@@ -1,24 +1,14 @@
 """Faults that show in a binary's device code, without a GPU. Each function returns a complaint, or None."""
 
-import struct
 import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-from modules import CUBIN, contains, fatbins, holders, images, section, together
-
-REGISTER_COUNT = b"\x04\x2f\x08\x00"  # the head of an EIATTR_REGCOUNT entry in .nv.info
-SYMBOL_SIZE = 24
+from modules import contains, cubins, fatbins, register_count, shared_bytes, together
 
 
 def mangled(kernel: str) -> str:
     return f"_Z{len(kernel)}{kernel}P4Cellj"
-
-
-def cubins(binary: Path, kernel: str) -> list[bytes]:
-    """There are none where the target is PTX only."""
-    modules = holders(str(binary), mangled(kernel))
-    return [body for module in modules for kind, _, body in images(module) if kind == CUBIN]
 
 
 def device_code(binary: Path) -> list[bytes]:
@@ -34,20 +24,11 @@ def modules_differ(binary: Path, kernels: tuple[str, ...]) -> str | None:
 
 
 def too_many_registers(binary: Path, kernel: str, most: int) -> str | None:
-    for cubin in cubins(binary, kernel):
-        names, symbols, info = (section(cubin, name) for name in (b".strtab", b".symtab", b".nv.info"))
-        for at in (at for at in range(0, len(info), 4) if info.startswith(REGISTER_COUNT, at)):
-            symbol, registers = struct.unpack_from("<II", info, at + len(REGISTER_COUNT))
-            (name,) = struct.unpack_from("<I", symbols, SYMBOL_SIZE * symbol)
-            if registers > most and names.startswith(mangled(kernel).encode() + b"\0", name):
-                return f"{kernel} takes {registers} registers, and its launch allows {most}"
-    return None
+    """There is no machine code to judge where the target is PTX only."""
+    registers = register_count(str(binary), mangled(kernel)) if cubins(str(binary), mangled(kernel)) else 0
+    return f"{kernel} takes {registers} registers, and its launch allows {most}" if registers > most else None
 
 
 def too_little_shared_memory(binary: Path, kernel: str, least: int) -> str | None:
-    for cubin in cubins(binary, kernel):
-        # The section has a size but no bytes in the file, so padding stands in for them.
-        size = len(section(cubin + bytes(least), f".nv.shared.{mangled(kernel)}".encode()))
-        if size < least:
-            return f"{kernel} has {size} bytes of static shared memory, and uses {least}"
-    return None
+    size = shared_bytes(str(binary), mangled(kernel)) if cubins(str(binary), mangled(kernel)) else least
+    return f"{kernel} has {size} bytes of static shared memory, and uses {least}" if size < least else None

@@ -49,11 +49,18 @@ TEST_CASE("lowered code: what the real front end makes of shapes.cu" * needs("nv
 }
 
 TEST_CASE("lowered code: line markers tell the toolkit's code from the user's") {
-  const Transcript transcript("#$ TOP=/toolkit\n#$ INCLUDES=-I/toolkit/include\n");
+  const InScratch scratch;
+  write_file("a.ii", R"(# 1 "/toolkit/include/cuda_runtime.h" 1
+# 1 "/toolkit/include/driver_types.h" 1
+# 9 "/toolkit/include/cuda_runtime.h" 2
+# 1 "<command-line>" 2
+# 1 "/toolkit/include/cuda_mine.h" 1
+)");
+  const Transcript transcript("#$ TOP=/toolkit\n#$ INCLUDES=-I/toolkit/include\n#$ gcc -E a.cu -o a.ii\n");
   ToolkitHeaders headers(transcript);
-  const LoweredCode code(R"(# 1 "/toolkit/include/curand.h"
+  const LoweredCode code(R"(# 1 "/toolkit/include/driver_types.h"
 static __device__ __var_used__ const char *names[2];
-# 7 "/toolkit/include-mine/a.cu"
+# 7 "/toolkit/include/cuda_mine.h"
 static __device__ __var_used__ int (*const handler)(int) = target;
 ___device__(static __no_sc__) int target(int x){ return x; }
 )",

@@ -48,7 +48,7 @@ struct Statements {
 Statements parse_statements(std::string_view text);
 inline std::vector<Symbol> parse(std::string_view text) { return parse_statements(text).symbols; }
 
-// `text` with those of its extern variables that are in `names` turned into weak definitions.
-std::string define_variables(std::string text, const Strings& names);
+// `text` with those of the symbols in `names` that have one linkage, such as ".extern", given another.
+std::string with_linkage(std::string text, const Strings& names, std::string_view from, std::string_view to);
 
 }  // namespace autordc::ptx

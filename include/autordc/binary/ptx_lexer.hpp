@@ -2,6 +2,7 @@
 #pragma once
 
 #include "autordc/support/error.hpp"
+#include <tuple>
 
 namespace autordc::ptx {
 
@@ -42,12 +43,18 @@ class Lexer {
     } else if (is_token_character(text_[at_++])) {
       while (at_ < text_.size() && is_token_character(text_[at_])) ++at_;
     }
+    follow_statement(start);
     return since(start);
   }
 
+  // Whether the last token names an instruction or a directive. A variable may be called `bra`, `ret` or `cluster`.
+  [[nodiscard]] bool is_at_keyword() const { return is_at_keyword_; }
+
+  [[nodiscard]] bool is_before(char punctuation) const { return at_ < text_.size() && text_[at_] == punctuation; }
+
   bool accept(char punctuation) {
-    const bool found = !at_end() && text_[at_] == punctuation;
-    if (found) ++at_;
+    const bool found = !at_end() && is_before(punctuation);
+    if (found) follow_statement(at_++);
     return found;
   }
 
@@ -55,7 +62,13 @@ class Lexer {
     while (next() != token) {
     }
   }
-  void skip_line() { skip_past("\n", 0); }
+  void skip_line() {
+    skip_past("\n", 0);
+    start_statement();
+  }
+
+  // After what ends with no semicolon, such as a function's head.
+  void start_statement() { expecting_ = Expecting::Statement; }
 
   [[nodiscard]] size_t offset() const { return at_; }
   [[nodiscard]] size_t offset_of(std::string_view token) const {
@@ -64,6 +77,29 @@ class Lexer {
   [[nodiscard]] std::string_view since(size_t start) const { return text_.substr(start, at_ - start); }
 
  private:
+  enum class Expecting { Statement, Guard, Operands, RestOfLine };
+
+  // A statement is labels and braces, a guard such as @!%p, a keyword whose qualifiers may hold "::", and operands.
+  void follow_statement(size_t start) {
+    const char first = text_[start];
+    if (expecting_ == Expecting::RestOfLine && start > line_end_) expecting_ = Expecting::Statement;
+    is_at_keyword_ = start >= 2 && text_[start - 1] == ':' && text_[start - 2] == ':';
+    if (first == ';') {
+      expecting_ = Expecting::Statement;
+    } else if (expecting_ == Expecting::Guard) {
+      if (first != '!') expecting_ = Expecting::Statement;
+    } else if (expecting_ == Expecting::Statement && first != '{' && first != '}' && first != ':' && !is_at_label()) {
+      is_at_keyword_ = first != '@';
+      expecting_ = first == '@' ? Expecting::Guard : Expecting::Operands;
+      if (since(start) == ".loc") std::tie(expecting_, line_end_) = std::pair(Expecting::RestOfLine, text_.find('\n', at_));
+    }
+  }
+
+  [[nodiscard]] bool is_at_label() const {
+    const std::string_view rest = text_.substr(std::min(text_.size(), text_.find_first_not_of(" \t", at_)));
+    return rest.starts_with(':') && !rest.starts_with("::");
+  }
+
   void skip_past(std::string_view end, size_t from) {
     const size_t found = text_.find(end, at_ + from);
     at_ = found == std::string_view::npos ? text_.size() : found + end.size();
@@ -71,6 +107,9 @@ class Lexer {
 
   std::string_view text_;
   size_t at_ = 0;
+  Expecting expecting_ = Expecting::Statement;
+  size_t line_end_ = 0;
+  bool is_at_keyword_ = false;
 };
 
 // Reads a parameter list, if one follows, and returns the sizes in it, such as "(64,8x16)".

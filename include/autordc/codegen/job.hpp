@@ -8,6 +8,7 @@
 #include "autordc/codegen/ptx/direct_calls.hpp"
 #include "autordc/options/link_request.hpp"
 #include "autordc/support/error.hpp"
+#include "autordc/binary/cubin.hpp"
 
 namespace autordc::codegen {
 
@@ -39,7 +40,9 @@ struct ModuleJob {
   LinkRequest request;  // The link line's options, with those that the owners were compiled with.
   ToolMessages& messages;
   std::function<void()> on_piece_done = [] {};
+  std::map<std::string, size_t> register_caps{};  // By kernel, beyond what the files' own options say.
 
+  [[nodiscard]] std::string digest_of_caps() const;
   [[nodiscard]] const Member& lead_of(const plan::Piece& piece) const { return members.at(piece.files[0]); }
   [[nodiscard]] std::vector<Target> targets_lacked_by(size_t unit) const;
 };
@@ -65,9 +68,10 @@ struct ModuleCode {
   bool is_linked = false;  // On a newer GPU, the driver links it from relocatable parts.
   Strings own_parts{};     // Fatbins that stand for our files among those.
   std::vector<PieceReport> pieces{};
+  std::vector<std::vector<cubin::Kernel>> kernels{};  // For each of the job's targets that is assembled.
   bool was_cached = false;
 
-  static auto fields(auto& self) { return std::tie(self.fatbin, self.is_linked, self.own_parts, self.pieces); }
+  static auto fields(auto& self) { return std::tie(self.fatbin, self.is_linked, self.own_parts, self.pieces, self.kernels); }
 };
 
 // what() is the tool's own output, with the user's files in place of scratch ones.

@@ -3,6 +3,7 @@
 
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/plan/pieces.hpp"
+#include "autordc/codegen/ptx/program.hpp"
 
 namespace autordc::codegen {
 
@@ -18,12 +19,17 @@ struct Member {
   std::string_view object{};
   Strings dropped_kernels{};  // Sorted. Nothing launches them.
   std::string digest{};       // Of all that shapes code made from it.
+  ptx::Renames own_names{};   // What its PTX is read with. `code` has the new names.
+  Strings weak_in_ir{};       // Its strong variables that were compiled as weak ones.
 
   // Which of its architectures gives it code for `target`, if any does.
   [[nodiscard]] std::optional<std::string> source_for(const Target& target) const;
 
   // The same among its images of LTO IR.
   [[nodiscard]] std::optional<std::string> ir_source_for(const Target& target) const;
+
+  // PTX of this file, with the names and the linkage that the plan knows.
+  [[nodiscard]] std::string as_planned(std::string ptx) const;
 
   [[nodiscard]] std::vector<fatbin::Image> images() const;
   [[nodiscard]] std::optional<fatbin::Image> image(fatbin::Kind kind, std::string_view architecture) const;
@@ -35,6 +41,11 @@ struct Member {
 
 // By unit.
 using Members = std::map<size_t, Member>;
+
+// What the twin calls the kernels and variables that the whole-program module `own` registers. Throws Error.
+std::map<std::string, std::string> names_in_twin(const Module& own, const Member& member);
+
+Strings variables_weak_in_ir(const Module& module);
 
 // Those of its images, for want of a record.
 std::vector<Target> targets_in(const Member& member);

@@ -13,12 +13,17 @@ class RelocatableAttempt {
 
   Attempt& attempt() { return attempt_; }
 
+  // Before its front ends run. See compile/header_variables.hpp.
+  void weaken_header_variables(SourceJob& job);
+  [[nodiscard]] bool has_changed_text() const { return !weakened_.empty(); }
+
   // Once the attempt has succeeded.
   Record finish_record();
 
  private:
   Record record_;
   Attempt attempt_;
+  Strings weakened_;
 };
 
 // The second look at a file that was compiled without __CUDACC_RDC__, and mentions it. A link may turn out to need it.
@@ -28,6 +33,9 @@ class RdcMacroAttempt {
       : source_(job.source), relocatable_(job, RdcMacro::Defined, job.workshop.side_folder("rdc")) {}
 
   const Attempt& attempt() { return relocatable_.attempt(); }
+
+  // Whether the preprocessor stops.
+  bool is_forbidden() { return !relocatable_.attempt().reach(Stage::Text) && !attempt().was_preprocessed(); }
 
   // Whether the user's code can be preprocessed with the macro, and is then not that of `hidden`.
   bool differs_from(const Attempt& hidden);

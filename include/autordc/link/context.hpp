@@ -13,6 +13,19 @@ struct Export {
   std::string_view name;
 };
 
+// A kernel that takes more in a module than in the whole-program code that nvcc made of it.
+struct GrownKernel {
+  size_t unit;
+  cubin::Kernel before;
+  cubin::Kernel after;
+  size_t register_cap = 0;  // If one had to be set.
+
+  [[nodiscard]] bool has_smaller_blocks() const {
+    return cubin::largest_block(after.registers) < cubin::largest_block(before.registers);
+  }
+  [[nodiscard]] bool has_more_shared_memory() const { return after.shared_bytes > before.shared_bytes; }
+};
+
 struct BuiltModule {
   codegen::ModuleJob job;
   std::optional<codegen::ModuleCode> code{};
@@ -21,6 +34,7 @@ struct BuiltModule {
 
   // A shared library of -dc objects may leave its device link to the program that loads it.
   bool is_left_to_loader = false;
+  std::vector<GrownKernel> grown{};
 };
 
 struct Glue {

@@ -15,6 +15,7 @@ struct Reach {
   std::vector<Place> called;  // Through any other code, and from there on.
   std::vector<Place> state;   // The variables and kernels that the copied code names, wherever they are defined.
   std::vector<Place> called_state;
+  Strings followers;  // The lenders' variables for which the owner's own stand.
 };
 
 class CodeGraph {
@@ -42,6 +43,9 @@ class CodeGraph {
   // What any use of the unit's own machine code needs, beyond what its symbols are known to name.
   [[nodiscard]] std::vector<Place> imported_by(size_t unit) const;
 
+  // The owner's own variable, if this one follows the kernel and the owner has a copy for it.
+  [[nodiscard]] std::optional<Place> stand_in(size_t owner, Place variable) const;
+
   // The walk ends at other owners' state.
   [[nodiscard]] Reach reach(const std::vector<size_t>& owners, const std::function<bool(size_t)>& may_copy) const;
 
@@ -50,6 +54,7 @@ class CodeGraph {
     return units_[unit].facts.code()->symbols;
   }
   [[nodiscard]] bool needs_all_imports(size_t unit) const;
+  [[nodiscard]] bool is_spare_copy(Place place) const;
   void add_definitions(Place place, std::vector<Place>& places) const;
   void index_island(const Island& island);
 

@@ -47,6 +47,7 @@ struct NoLto {
     PtxasOptions,
     CalledBack,  // Code that it cannot copy calls a function that it would have copied.
     OnlyLends,   // It holds functions for code without LTO to call.
+    OwnNames,    // Some of its definitions are kept apart from another file's.
   };
 
   Reason reason = Reason::None;
@@ -66,6 +67,7 @@ struct UnitCode {
   NoLto no_lto{};
   Strings lent_architectures{};  // Of someone else's object whose IR may be copied from.
   Strings dropped_kernels{};     // Sorted. Nothing launches them.
+  bool has_own_names = false;    // Its PTX is read with some names changed, which cannot be done to its IR.
 };
 
 enum class Holding : uint8_t {
@@ -107,10 +109,11 @@ struct Contents {
   bool is_alone = false;         // In its module.
   bool calls_out = false;        // It may call relocatable code other than libcudadevrt.
   bool has_all_targets = false;  // No other code in the module takes a function's address.
+  Strings followers{};           // Variables that mean the first file's own in all of the piece.
 
   static auto fields(auto& self) {
     return std::tie(self.method, self.symbols, self.lent, self.dynamic_arrays, self.is_alone, self.calls_out,
-                    self.has_all_targets);
+                    self.has_all_targets, self.followers);
   }
 
   [[nodiscard]] bool has_kernels() const {
@@ -128,6 +131,13 @@ struct Piece {
   uint64_t code_bytes = 0;
 };
 
+// A variable that should follow an owner's kernels, but is in code that is not made for them alone.
+struct StrandedVariable {
+  size_t owner;
+  size_t lender;
+  std::string name;
+};
+
 // What is registered with the runtime as one.
 struct DeviceModule {
   size_t island = 0;
@@ -135,6 +145,7 @@ struct DeviceModule {
   std::vector<size_t> owners;                                    // Sorted.
   std::vector<size_t> files;                                     // The owners, then those that only lend.
   std::map<size_t, std::map<std::string, std::string>> renamed;  // By owner: each name that the module changes.
+  std::optional<StrandedVariable> stranded{};                    // With one, the module would be wrong.
 };
 
 // In `auto`, a piece whose PTX in use is larger gets no LTO. docs/performance.md has the measurements.

@@ -27,6 +27,7 @@ struct Unit {
   bool may_join_by_pointer = true;
   bool keeps_dead_code = false;        // nvlink wants all its imports, as it does with -G.
   std::optional<size_t> covered_by{};  // The user's own device link that holds it.
+  bool forbids_rdc_macro = false;
 
   // What goes into a device link.
   [[nodiscard]] const Module* code() const { return build == Build::WholeProgram ? twin : own; }
@@ -91,6 +92,7 @@ struct Plan {
   std::vector<size_t> wanted_twins;  // The plan is final once this is empty.
   std::vector<Mode> modes;
   std::vector<std::string_view> promoted_for;  // For each unit, the symbol that promoted it, if one did.
+  std::vector<size_t> guessed;                 // Whole-program units that only a pointer or a class has promoted.
   std::vector<Edge> edges;
   std::vector<Island> islands;
   std::vector<Need> unresolved;          // Left to the driver, or to nvlink's error.

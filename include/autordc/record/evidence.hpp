@@ -7,7 +7,8 @@
 namespace autordc {
 
 // These two read the files that a compile with -keep left. They throw FormatError for what they do not recognise.
-Module relocatable_module(const Transcript& transcript);
+// A twin has no object.
+Module relocatable_module(const Transcript& transcript, std::string_view object = {});
 
 struct WholeProgramEvidence {
   Module module;

@@ -17,6 +17,17 @@ enum class SymbolKind : uint8_t {
 
 enum class Linkage : uint8_t { Private, Weak, Strong, Imported };
 
+// What a file's device code does with a variable. Older records do not know.
+enum class DeviceUse : uint8_t {
+  Unknown,
+  None,
+  Loads,
+  Exposes,  // It writes to the variable, or lets its address be seen.
+};
+
+// Where its host code names one.
+enum class HostUse : uint8_t { Unknown, None, OnlyInItsHeader, Some };
+
 struct DeviceSymbol {
   std::string name;
   SymbolKind kind = SymbolKind::Function;
@@ -25,7 +36,7 @@ struct DeviceSymbol {
   bool shared_state = false;      // A variable that rdc merges across files, such as an inline one.
   bool touches_pointers = false;  // It takes a function's address, or calls through one.
   bool in_constant_bank = false;
-  bool may_be_set_by_host = false;  // A const variable that host code names all the same.
+  bool may_be_set_by_host = false;  // Host code names it, though device code takes it for a constant.
   uint64_t bytes = 0;               // Of a variable, or of a function's PTX.
   std::vector<uint32_t> uses{};     // Indices of other symbols in the module.
   bool is_also_imported = false;    // It is defined for some of the file's architectures, and imported for others.
@@ -35,13 +46,23 @@ struct DeviceSymbol {
   Strings leads_to{};
 
   bool is_named_constant = false;  // A literal whose address the program can have.
+  DeviceUse device_use = DeviceUse::Unknown;
+  HostUse host_use = HostUse::Unknown;
+  bool is_blank = false;        // A variable without an initialiser.
+  bool is_from_header = false;  // A variable that an included file defines.
+  bool is_weak_in_ir = false;   // A strong variable that was compiled as a weak one. See compile/header_variables.hpp.
 
   static auto fields(auto& self) {
     return std::tie(self.name, self.kind, self.linkage, self.registered, self.shared_state, self.touches_pointers,
                     self.in_constant_bank, self.may_be_set_by_host, self.bytes, self.uses, self.is_also_imported,
-                    self.dynamic_alignment, self.leads_to, self.is_named_constant);
+                    self.dynamic_alignment, self.leads_to, self.is_named_constant, self.device_use, self.host_use, self.is_blank, self.is_from_header, self.is_weak_in_ir);
   }
 
+  // Nothing in the file can give it another value than zero.
+  [[nodiscard]] bool is_never_set() const {
+    return is_blank && host_use == HostUse::None && (device_use == DeviceUse::Loads || device_use == DeviceUse::None);
+  }
+  [[nodiscard]] bool is_unused() const { return device_use == DeviceUse::None && host_use == HostUse::None; }
   [[nodiscard]] bool is_provided() const { return linkage == Linkage::Weak || linkage == Linkage::Strong; }
 };
 
@@ -76,5 +97,10 @@ struct Module {
 
   static auto fields(auto& self) { return std::tie(self.id, self.symbols, self.pointers); }
 };
+
+// These symbols, and all that they lead to.
+std::vector<uint32_t> reached_from(const Module& module, std::vector<uint32_t> symbols);
+
+bool has_kernels(const Module& module);
 
 }  // namespace autordc

@@ -2,13 +2,31 @@
 #pragma once
 
 #include "autordc/binary/elf.hpp"
+#include <set>
+#include <map>
 
 namespace autordc {
 
 // The shadow of this device variable, or the stub of this kernel. Null if there is none.
 const elf::Symbol* find_host_symbol(const std::vector<elf::Symbol>& symbols, std::string_view device_name);
 
-// Whether anything but the registration refers to the shadow. Nothing if the object's relocations cannot tell.
-std::optional<bool> is_shadow_used(std::string_view object, std::string_view device_name);
+// Which shadows anything but the registration refers to.
+class ShadowUses {
+ public:
+  // A view: the object must outlive it.
+  explicit ShadowUses(std::string_view object);
+
+  // Nothing if the object's relocations cannot tell.
+  [[nodiscard]] std::optional<bool> is_used(std::string_view device_name) const;
+
+ private:
+  void add_relocations(const elf::File& file, size_t section);
+
+  std::vector<elf::Symbol> symbols_;
+  std::multimap<std::string, elf::Symbol> variables_;  // By demangled name, which is the same for a static one.
+  std::vector<elf::Symbol> registration_;
+  std::set<size_t> used_symbols_;
+  std::set<std::pair<size_t, uint64_t>> used_places_;  // Each a section and an offset.
+};
 
 }  // namespace autordc

@@ -21,6 +21,9 @@ struct LoweredVariable {
   bool is_const = false;
   bool from_toolkit = false;
   std::string_view file{};
+  bool is_blank = false;  // It has no initialiser.
+  bool is_shared = false;
+  bool is_managed = false;
 };
 
 enum class From { Kernels, AnyUserCode };
@@ -36,6 +39,9 @@ class LoweredCode {
 
   // The user's global and constant variables that are not private, and have no initialiser.
   [[nodiscard]] Strings uninitialised_variables() const;
+
+  // The __shared__ variables that are outside any function, and may have external linkage.
+  [[nodiscard]] Strings shared_variables() const;
 
   // Whether such code, or a variable's initialiser, leads to one of `names`.
   [[nodiscard]] bool reaches(std::set<std::string_view> names, From from = From::Kernels) const;

@@ -4,11 +4,15 @@
 #include <functional>
 
 #include "autordc/toolkit/transcript.hpp"
+#include "autordc/toolkit/headers.hpp"
 
 namespace autordc {
 
 // The file that a line marker names. Empty for any other line.
 std::string_view marked_file(std::string_view line);
+
+// The file that was preprocessed.
+std::string source_of(std::string_view text);
 
 struct IncludedFile {
   std::string name;  // As the marker spells it.
@@ -20,17 +24,6 @@ std::vector<IncludedFile> included_files(std::string_view text);
 
 // Calls `visit(file, line)` for each line that is not blank and not a marker.
 void for_each_source_line(std::string_view text, const std::function<void(std::string_view, std::string_view)>& visit);
-
-// Tells the toolkit's headers from the user's files.
-class ToolkitHeaders {
- public:
-  explicit ToolkitHeaders(const Transcript& transcript);
-  bool contains(std::string_view file);
-
- private:
-  Strings folders_;
-  std::map<std::string, bool, std::less<>> known_;
-};
 
 struct SourceDigests {
   std::string code;      // Not changed by comments, line numbers, or where the toolkit is.

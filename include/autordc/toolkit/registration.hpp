@@ -13,6 +13,9 @@ constexpr std::string_view kRegistrationConstructor = "__sti____cudaRegisterAll"
 
 constexpr std::string_view kRegistrationCallback = "__nv_cudaEntityRegisterCallback";
 
+// A host variable that only libcudadevrt defines.
+constexpr std::string_view kDeviceRuntimeVersion = "__CNPRT_VERSION_NUMBER__";
+
 struct RegisteredVariable {
   std::string name;
   std::string identifier;  // As host code spells it, without scope.
@@ -25,7 +28,7 @@ bool is_whole_stub(std::string_view stub);
 // From *.stub.c.
 std::vector<RegisteredVariable> registered_variables(std::string_view stub);
 
-// How often the user's host code, in *.cudafe1.cpp, has `identifier`.
-size_t count_in_host_code(std::string_view text, std::string_view identifier, ToolkitHeaders& headers);
+// How often the host code in *.cudafe1.cpp has `identifier`, by file.
+std::map<std::string, size_t> count_in_host_code(std::string_view text, std::string_view identifier);
 
 }  // namespace autordc

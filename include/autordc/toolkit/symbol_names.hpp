@@ -27,6 +27,9 @@ bool is_driver_function(std::string_view name);
 // Those, and whatever else ptxas or the device runtime might know.
 bool may_be_supplied_by_toolkit(std::string_view name);
 
+// Whether it is one of those with which device code steers a graph. The driver supplies them too.
+bool is_graph_function(std::string_view name);
+
 // Whether a call of this function launches a kernel from the device.
 bool is_device_launch(std::string_view name);
 

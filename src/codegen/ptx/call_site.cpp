@@ -41,12 +41,8 @@ std::vector<std::string_view> written_registers(const Statement& instruction) {
 
 std::optional<std::string_view> callee_of(const Statement& statement) {
   const auto end = statement.tokens.end();
-  auto token = statement.tokens.begin();
-  if (statement.form != Form::Other) return std::nullopt;
-  if (*token == "@") token = std::find_if(token, end, [](std::string_view word) { return word.starts_with("call"); });
-  if (token == end || !is_one_of(*token, {"call", "call.uni"})) return std::nullopt;
-
-  ++token;
+  if (!statement.is("call")) return std::nullopt;
+  auto token = statement.tokens.begin() + static_cast<ptrdiff_t>(statement.keyword_at()) + 1;
   if (*token == "(") token = std::find(std::find(token, end, ")"), end, ",");
   if (token != end && *token == ",") ++token;
   return token == end ? std::nullopt : std::optional(*token);
@@ -84,7 +80,7 @@ std::vector<PointerCall> pointer_calls(std::span<const Statement> statements) {
 std::optional<CallBlock> CallBlock::around(std::span<const Statement> statements, size_t call) {
   CallBlock block(statements, call);
   const Statement& statement = statements[call];
-  const bool is_plain_call = statement.tokens[0] != "@" && statement.tokens[statement.tokens.size() - 3] == ",";
+  const bool is_plain_call = !statement.is_guarded() && statement.tokens[statement.tokens.size() - 3] == ",";
   if (is_plain_call && statement.depth > 1 && block.find_braces() && block.find_prologue()) return block;
   return std::nullopt;
 }

@@ -18,8 +18,7 @@ std::string with_addresses(std::string_view body, const Renames& addresses) {
       const auto name = declares ? visible.find(token) : visible.end();
       if (name != visible.end()) hidden.emplace_back(statement.depth, visible.extract(name));
     }
-    const std::string_view operands = statement.text.substr(statement.tokens[0].size());
-    changed.append(statement.tokens[0]).append(with_names(operands, visible)).append("\n");
+    changed.append(with_names(statement.text, visible)).append("\n");
 
     for (; statement.form == Statement::Form::Close && !hidden.empty() && hidden.back().first == statement.depth;
          hidden.pop_back())

@@ -209,7 +209,9 @@ std::string with_names(std::string_view text, const Renames& renames) {
   size_t copied = 0;
   for (Lexer lexer(text); !lexer.at_end();) {
     const std::string_view token = lexer.next();
-    const auto renamed = is_name(token) ? renames.find(token) : renames.end();
+    const auto renamed = is_name(token) && !lexer.is_at_keyword() && !(token == "generic" && lexer.is_before('('))
+                             ? renames.find(token)
+                             : renames.end();
     if (renamed == renames.end()) continue;
     changed.append(text.substr(copied, lexer.offset_of(token) - copied)).append(renamed->second);
     copied = lexer.offset();

@@ -31,7 +31,9 @@ codegen::Member describe_member(const LinkContext& context, size_t index) {
                          .code = unit.code(),
                          .has_record = unit.record.has_value(),
                          .object = context.inputs.objects()[unit.object].bytes,
-                         .dropped_kernels = unit.dropped_kernels};
+                         .dropped_kernels = unit.dropped_kernels,
+                         .own_names = unit.own_names,
+                         .weak_in_ir = codegen::variables_weak_in_ir(*unit.code())};
   try {
     add_code(unit, member);
   } catch (const FormatError& error) {
@@ -43,6 +45,7 @@ codegen::Member describe_member(const LinkContext& context, size_t index) {
   Hasher digest;
   digest.add(serialize(member.options)).add(serialize(member.targets)).add(member.dropped_kernels).add(member.code->id);
   for (const std::string_view bytes : member.fatbins) digest.add(bytes);
+  for (const auto& [name, own_name] : member.own_names) digest.add(own_name);
   member.digest = digest.digest();
   context.inputs.release_pages(unit.object);
   return member;
@@ -88,7 +91,8 @@ plan::UnitCode describe_code(const LinkContext& context, size_t index) {
           method,
           {why, index},
           may_lend ? lent_architectures(member) : Strings(),
-          member.dropped_kernels};
+          member.dropped_kernels,
+          !member.own_names.empty()};
 }
 
 // Only an explanation gets this far with a file that has no twin.

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "autordc/codegen/module_code.hpp"
+#include "autordc/link/device/launch_limits.hpp"
 #include "autordc/link/host/surgery.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/support/parallel.hpp"
@@ -24,6 +25,7 @@ void make(const LinkContext& context, BuiltModule& built) {
 
   try {
     built.code = codegen::make_module_code(built.job);
+    keep_launch_limits(context, built);
   } catch (const codegen::PieceError& error) {
     std::tie(built.errors, built.failed_pieces) = std::pair(error.what(), error.pieces);
   } catch (const codegen::DeviceLinkError& error) {

@@ -1,4 +1,5 @@
 // Plans, gathers what the plan asks for, and plans again, until nothing changes.
+#include "autordc/link/device/own_definitions.hpp"
 #include "autordc/link/device/rdc_macro.hpp"
 #include "autordc/link/host/exports.hpp"
 #include "autordc/link/passes.hpp"
@@ -37,7 +38,8 @@ std::vector<plan::Unit> gather_facts(LinkContext& context) {
                          unit.record && unit.record->wants_direct_calls && unit.twin() != nullptr && !unit.is_merged,
                      .may_join_by_pointer = unit.may_join_by_pointer && !is_finished,
                      .keeps_dead_code = unit.keeps_dead_code,
-                     .covered_by = cover});
+                     .covered_by = cover,
+                     .forbids_rdc_macro = unit.record && unit.record->forbids_rdc_macro});
   }
   return facts;
 }
@@ -136,7 +138,7 @@ void plan_islands(LinkContext& context) {
     context.facts = gather_facts(context);
     context.plan = plan::make_plan(context.facts);
   } while (make_twins(context) || search_all_objects(context) || search_ir(context) || take_members(context) ||
-           give_rdc_macro_where_needed(context) || replace_host_ir(context));
+           give_rdc_macro_where_needed(context) || replace_host_ir(context) || keep_definitions_apart(context));
 }
 
 }  // namespace autordc

@@ -2,6 +2,7 @@
 
 #include "autordc/binary/elf.hpp"
 #include "autordc/link/passes.hpp"
+#include "autordc/plan/header_variables.hpp"
 #include "autordc/support/compress.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -46,6 +47,20 @@ std::optional<std::string> exported_like(const Module& module, const std::string
   return std::nullopt;
 }
 
+bool is_own_variable(const DeviceSymbol& symbol) {
+  return symbol.registered && symbol.kind != SymbolKind::Kernel && symbol.linkage != Linkage::Imported;
+}
+
+// The variable that has this name in the source, whatever its linkage. Null if there is none.
+const DeviceSymbol* variable_like(const Module& module, const std::string& source_name) {
+  const std::string identifier = source_name.substr(source_name.rfind(':') + 1);
+  const auto found = std::ranges::find_if(module.symbols, [&](const DeviceSymbol& symbol) {
+    return symbol.kind >= SymbolKind::Variable && contains(symbol.name, identifier) &&
+           name_in_source(symbol.name) == source_name;
+  });
+  return found == module.symbols.end() ? nullptr : &*found;
+}
+
 class Chooser {
  public:
   explicit Chooser(LinkContext& context) : context_(context) {}
@@ -56,6 +71,8 @@ class Chooser {
       if (!is_candidate(unit) || context_.plan.modes[unit] == plan::Mode::Unlinked) continue;
       check_variables(unit);
       check_device_symbols(unit);
+      check_lent_variables(unit);
+      if (!causes_.contains(unit)) check_unset_variables(unit);
       if (is_importer(unit)) check_host_symbols(unit);
     }
     return std::move(causes_);
@@ -88,14 +105,20 @@ class Chooser {
   }
   [[nodiscard]] bool is_importer(size_t unit) const { return context_.units[unit].build == plan::Build::Relocatable; }
 
+  // A lender's twin also shows what its lent functions use.
+  [[nodiscard]] const Module& code_in_use(size_t unit) const {
+    return context_.plan.modes[unit] >= plan::Mode::Lender ? context_.units[unit].best_known()
+                                                           : context_.units[unit].own();
+  }
+
   // The name alone proves nothing: the variable must become extern with the macro.
   void check_variables(size_t unit) {
-    for (const DeviceSymbol& symbol : context_.units[unit].own().symbols) {
-      if (!symbol.registered || symbol.kind == SymbolKind::Kernel || symbol.linkage == Linkage::Imported) continue;
+    for (const DeviceSymbol& symbol : code_in_use(unit).symbols) {
+      if (!is_own_variable(symbol) || symbol.is_unused()) continue;
       const std::string name = name_in_source(symbol.name);
       for (size_t owner = 0; owner < context_.units.size() && !causes_.contains(unit); ++owner) {
         try {
-          if (owner != unit) check_owner(unit, owner, name);
+          if (owner != unit) check_owner(unit, owner, name, symbol.is_never_set());
         } catch (const Error& error) {
           if (context_.purpose == Purpose::Explain) return;
           throw Error(context_.unit_name(unit), " may have a private copy of ", name, ", which ",
@@ -105,11 +128,12 @@ class Chooser {
     }
   }
 
-  // nvcc builds a program of whole-program files, so one of those changes only for a -dc object that is linked.
-  void check_owner(size_t unit, size_t index, const std::string& name) {
+  // nvcc builds a program of whole-program files, so one of those changes only for a -dc object that is linked, or for
+  // one in an archive if its own copy can only ever be zero.
+  void check_owner(size_t unit, size_t index, const std::string& name, bool is_never_set) {
     DeviceUnit& owner = context_.units[index];
     const bool is_by_hand = owner.build == plan::Build::ByHand;
-    if (!is_importer(unit) && !(is_by_hand && context_.selection->is_linked(owner.object))) return;
+    if (!is_importer(unit) && !(is_by_hand && (is_never_set || context_.selection->is_linked(owner.object)))) return;
 
     // Vendors' archives are large, and a variable's shadow has its name.
     const std::string identifier = name.substr(name.rfind(':') + 1);
@@ -139,6 +163,99 @@ class Chooser {
     return owner.build != plan::Build::WholeProgram || exported_like(*owner.code(), name);
   }
 
+  // With the macro, the variable of that name if it is then not private.
+  const DeviceSymbol* external_with_macro(size_t unit, const std::string& name) {
+    const DeviceSymbol* variable = variable_like(other(unit).module, name);
+    return variable != nullptr && variable->linkage != Linkage::Private ? variable : nullptr;
+  }
+
+  // A header that gives each file a copy counts on a kernel seeing only its own file's. A lent function breaks that.
+  void check_lent_variables(size_t lender) {
+    const Module* code = context_.units[lender].code();
+    if (code == nullptr) return;
+    std::set<std::string_view> lent;
+    for (const plan::Edge& edge : context_.plan.edges) {
+      if (edge.provider == lender && edge.user != lender && edge.reason <= plan::Reason::Variable)
+        lent.insert(edge.symbol);
+    }
+    std::vector<uint32_t> starts;
+    for (uint32_t index = 0; index < code->symbols.size(); ++index) {
+      if (lent.contains(code->symbols[index].name)) append(starts, code->symbols[index].uses);
+    }
+
+    for (const uint32_t index : reached_from(*code, starts)) {
+      const DeviceSymbol& symbol = code->symbols[index];
+      if (!is_own_variable(symbol) || symbol.kind != SymbolKind::Variable || symbol.linkage == Linkage::Weak) continue;
+      const std::string name = name_in_source(symbol.name);
+      try {
+        share_with_macro(lender, name);
+      } catch (const Error& error) {
+        if (context_.purpose == Purpose::Explain) return;
+        throw Error("other files' kernels would use the copy of ", name, " that belongs to ",
+                    context_.unit_name(lender), ", for want of __CUDACC_RDC__\n", error.what());
+      }
+    }
+  }
+
+  // All who use the variable get the macro, and so does a file that then defines it. If none does, rdc would not link.
+  void share_with_macro(size_t lender, const std::string& name) {
+    if (!tried_.insert(name).second) return;
+    std::vector<size_t> users;
+    std::vector<size_t> others;
+    for (size_t unit = 0; unit < context_.units.size(); ++unit) {
+      const DeviceSymbol* own = is_candidate(unit) ? variable_like(code_in_use(unit), name) : nullptr;
+      if (own == nullptr || !is_own_variable(*own)) continue;
+      (own->is_unused() || context_.plan.modes[unit] == plan::Mode::Unlinked ? others : users).push_back(unit);
+    }
+    if (users.size() + others.size() < 2 || external_with_macro(lender, name) == nullptr) {
+      tried_.erase(name);
+      return;
+    }
+
+    std::erase_if(users, [&](size_t unit) { return external_with_macro(unit, name) == nullptr; });
+    const auto with_linkage = [&](Linkage linkage) {
+      return [&, linkage](size_t unit) {
+        const DeviceSymbol* variable = external_with_macro(unit, name);
+        return variable != nullptr && variable->linkage == linkage;
+      };
+    };
+    const auto definers = std::ranges::count_if(users, with_linkage(Linkage::Strong));
+    if (definers > 1) return;
+    if (definers == 0 && std::ranges::none_of(users, with_linkage(Linkage::Weak))) {
+      const auto definer = std::ranges::find_if(others, with_linkage(Linkage::Strong));
+      if (definer == others.end()) return;
+      users.push_back(*definer);
+    }
+    for (const size_t unit : users) causes_.emplace(unit, external_with_macro(unit, name)->name);
+  }
+
+  // What could own the variable has had its turn. A finished library cannot share one, and else it may be missing.
+  void check_unset_variables(size_t unit) {
+    context_.units[unit].unset_variable.clear();
+    for (const DeviceSymbol& symbol : code_in_use(unit).symbols) {
+      if (!is_own_variable(symbol) || !symbol.is_never_set() || symbol.is_unused()) continue;
+      if (context_.plan.modes[unit] == plan::Mode::Lender && plan::follows_kernel(symbol, context_.facts[unit]))
+        continue;
+      const std::string name = name_in_source(symbol.name);
+      const DeviceSymbol* variable = nullptr;
+      try {
+        variable = external_with_macro(unit, name);
+      } catch (const Error& error) {
+        log(context_.unit_name(unit), ": cannot try it with __CUDACC_RDC__: ", error.what());
+        return;
+      }
+      if (variable == nullptr || variable->linkage != Linkage::Imported) continue;
+
+      const std::optional<size_t> owner = context_.selection->definer(variable->name);
+      if (owner && context_.purpose == Purpose::Link) {
+        throw Error(context_.unit_name(unit), " reads its own copy of ", name, ", which nothing sets\n",
+                    context_.object_name(*owner), " has the real one, but its device code is linked already\n",
+                    "fix: link that library's static form, compiled with -dc or by autordc");
+      }
+      context_.units[unit].unset_variable = name;
+    }
+  }
+
   void check_device_symbols(size_t unit) {
     std::vector<plan::Need> needs = context_.plan.homeless_variables;
     std::ranges::copy_if(context_.plan.unresolved, std::back_inserter(needs),
@@ -162,9 +279,10 @@ class Chooser {
     const std::vector<HostSymbol>& own = context_.inputs.symbols(object);
     const std::vector<HostSymbol> with_macro = read_host_symbols(other(unit).bytes);
 
+    const bool sees_libraries = context_.purpose == Purpose::Link;
     for (const auto& [name, user] : context_.selection->undefined()) {
       const HostSymbol* symbol = find_host(with_macro, name);
-      const bool is_mended = symbol != nullptr ? symbol->defined : find_host(own, name) != nullptr;
+      const bool is_mended = symbol != nullptr ? symbol->defined : sees_libraries && find_host(own, name) != nullptr;
       if (is_mended && !starts_with_any(name, {"__", "_GLOBAL_"})) causes_.emplace(unit, name);
     }
     for (const HostSymbol& symbol : own) {
@@ -186,6 +304,7 @@ class Chooser {
   LinkContext& context_;
   std::map<size_t, Other> others_;
   std::map<size_t, std::string> causes_;
+  std::set<std::string> tried_;
 };
 
 }  // namespace

@@ -38,27 +38,6 @@ std::string module_tag(const LinkContext& context, const plan::DeviceModule& mod
   return '_' + tag.digest().substr(0, 12);
 }
 
-// By whole-program name.
-std::map<std::string, std::string> names_in_twin(const Module& own, const codegen::Member& member) {
-  std::set<std::string_view> in_twin;
-  for (const DeviceSymbol& symbol : member.code->symbols) in_twin.insert(symbol.name);
-
-  std::map<std::string, std::string> names;
-  for (const DeviceSymbol& symbol : own.symbols) {
-    if (!symbol.registered) continue;
-    const Strings candidates = relocatable_names(symbol.name, own.id, member.code->id);
-    const auto found =
-        std::ranges::find_if(candidates, [&in_twin](const std::string& name) { return in_twin.contains(name); });
-    if (found == candidates.end() && symbol.kind == SymbolKind::Kernel) {
-      throw Error("the relocatable form of ", member.name, " lacks its kernel ", demangle(symbol.name),
-                  "\nfix: compile it with -dc");
-    }
-    if (found != candidates.end() || symbol.linkage == Linkage::Imported)
-      names[symbol.name] = found != candidates.end() ? *found : symbol.name;
-  }
-  return names;
-}
-
 std::map<std::string, std::string> renamed_in(const plan::DeviceModule& module, size_t unit) {
   const auto found = module.renamed.find(unit);
   return found == module.renamed.end() ? std::map<std::string, std::string>() : found->second;
@@ -139,7 +118,7 @@ GlueMember Surgery::promote(size_t unit, const std::string& suffix, const Rename
   GlueMember glue;
   glue.suffix = suffix;
   glue.open_function = cat(kRegisterLinkedPrefix, own.id, suffix);
-  glue.module_names = names_in_twin(own, context_.members.at(unit));
+  glue.module_names = codegen::names_in_twin(own, context_.members.at(unit));
   for (auto& [in_object, in_module] : glue.module_names) {
     if (renamed.contains(in_module)) in_module = renamed.at(in_module);
   }

@@ -6,6 +6,7 @@
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/record/record.hpp"
 #include "autordc/support/error.hpp"
+#include "autordc/toolkit/registration.hpp"
 
 namespace autordc {
 namespace {
@@ -152,6 +153,21 @@ const std::vector<HostSymbol>& LinkInputs::symbols(size_t object) {
   }
   if (file_of(object).kind != InputKind::SharedLibrary) release_pages(object);
   return *symbols;
+}
+
+bool LinkInputs::is_device_runtime(size_t object) {
+  const auto is_registration = [](const HostSymbol& symbol) { return symbol.name.starts_with(kRegisterLinkedPrefix); };
+  const auto is_version = [](const HostSymbol& symbol) {
+    return symbol.defined && symbol.name == kDeviceRuntimeVersion;
+  };
+  return std::ranges::any_of(symbols(object), is_version) &&
+         std::ranges::count_if(symbols(object), is_registration) == 1;
+}
+
+bool LinkInputs::brings_device_code(size_t object) {
+  const InputFile& file = file_of(object);
+  return objects_[object].has_device_code &&
+         !(file.is_searched() && file.object_count == 1 && is_device_runtime(object));
 }
 
 void LinkInputs::release_pages(size_t object) const {

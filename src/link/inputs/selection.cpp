@@ -7,9 +7,8 @@ namespace autordc {
 
 Selection::Selection(LinkInputs& inputs, const Strings& required_symbols)
     : inputs_(inputs), linked_(inputs.objects().size()) {
-  has_device_archives_ = std::ranges::any_of(inputs.objects(), [&inputs](const Object& object) {
-    return !object.member_name.empty() && object.has_device_code && !inputs.files()[object.file].is_device_runtime();
-  });
+  for (size_t object = 0; object < linked_.size() && !has_device_archives_; ++object)
+    has_device_archives_ = !inputs.objects()[object].member_name.empty() && inputs.brings_device_code(object);
   defined_.reserve(16 * inputs.objects().size());
   for (const std::string& name : required_symbols) undefined_.emplace(name, 0);
   for (const InputFile& file : inputs.files()) {

@@ -16,8 +16,8 @@ DeviceUnit relocatable_unit(LinkInputs& inputs, size_t object, std::vector<std::
   for (const HostSymbol& symbol : inputs.symbols(object)) {
     if (symbol.defined || !symbol.name.starts_with(kRegisterLinkedPrefix) || !is_plain(symbol.name)) continue;
     unit.register_functions.push_back(symbol.name);
-    if (contains(symbol.name, "_cuda_device_runtime_")) unit.build = plan::Build::DeviceRuntime;
   }
+  if (inputs.is_device_runtime(object)) unit.build = plan::Build::DeviceRuntime;
   return unit;
 }
 

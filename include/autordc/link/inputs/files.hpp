@@ -26,7 +26,6 @@ struct InputFile {
   [[nodiscard]] bool is_searched() const {
     return kind == InputKind::Archive ? !argument.whole_archive : kind == InputKind::Object && argument.is_lazy;
   }
-  [[nodiscard]] bool is_device_runtime() const { return path.ends_with("/libcudadevrt.a") && !argument.whole_archive; }
 };
 
 // An object file, an archive member, or a shared library.
@@ -67,6 +66,12 @@ class LinkInputs {
   [[nodiscard]] std::string name(size_t object) const;
 
   const std::vector<HostSymbol>& symbols(size_t object);
+
+  // Whether it is libcudadevrt's object, under any name, with nothing merged into it.
+  bool is_device_runtime(size_t object);
+
+  // Whether it has device code that is a reason to plan the link. Most links name libcudadevrt, and take nothing of it.
+  bool brings_device_code(size_t object);
 
   // Keeps memory flat over many objects.
   void release_pages(size_t object) const;

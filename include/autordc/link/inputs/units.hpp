@@ -4,6 +4,7 @@
 #include "autordc/link/inputs/files.hpp"
 #include "autordc/plan/pieces.hpp"
 #include "autordc/record/record.hpp"
+#include "autordc/codegen/ptx/program.hpp"
 
 namespace autordc {
 
@@ -26,6 +27,8 @@ struct DeviceUnit {
   std::optional<Twin> recalled_twin{};
   std::string twin_error{};
   bool may_join_by_pointer = true;
+  ptx::Renames own_names{};      // Of the definitions that a guessed join must not merge. The twin has the new names.
+  std::string unset_variable{};  // It reads this, which nothing sets, and which is extern with __CUDACC_RDC__.
 
   // What failed links have taught.
   plan::Method best_method = plan::Method::Optimised;

@@ -1,0 +1,55 @@
+#include "autordc/codegen/ptx/fingerprints.hpp"
+
+#include <unordered_map>
+
+#include "autordc/binary/ptx.hpp"
+#include "autordc/binary/ptx_lexer.hpp"
+#include "autordc/support/hash.hpp"
+
+namespace autordc::ptx {
+namespace {
+
+using SymbolsByName = std::unordered_map<std::string_view, const Symbol*>;
+
+std::string fingerprint(const Symbol& symbol, const SymbolsByName& symbols) {
+  std::string text(symbol.directives);
+  std::unordered_map<std::string_view, size_t> local_names;
+  for (const std::string_view part : {symbol.signature, symbol.body}) {
+    for (Lexer lexer(part); !lexer.at_end();) {
+      const std::string_view token = lexer.next();
+      const auto named = symbols.find(token);
+      if (token == ".loc") {
+        lexer.skip_line();
+        continue;
+      }
+      text += ' ';
+      if (!is_name(token) || lexer.is_at_keyword()) {
+        text += token;
+      } else if (named == symbols.end()) {
+        text += cat('#', local_names.try_emplace(token, local_names.size()).first->second);
+      } else {
+        const Symbol& used = *named->second;
+        const bool is_private_data = used.linkage == Linkage::Private && used.prototype.empty();
+        text += is_private_data ? cat(used.bytes, used.body) : std::string(token);
+      }
+    }
+  }
+  return digest_of(text);
+}
+
+}  // namespace
+
+std::map<std::string, std::string> fingerprints(std::string_view text) {
+  const std::vector<Symbol> symbols = parse(text);
+  SymbolsByName by_name;
+  for (const Symbol& symbol : symbols) by_name[symbol.name] = &symbol;
+
+  std::map<std::string, std::string> digests;
+  for (const Symbol& symbol : symbols) {
+    if (symbol.linkage == Linkage::Weak || symbol.linkage == Linkage::Visible)
+      digests[std::string(symbol.name)] = fingerprint(symbol, by_name);
+  }
+  return digests;
+}
+
+}  // namespace autordc::ptx

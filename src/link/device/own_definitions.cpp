@@ -1,0 +1,142 @@
+#include "autordc/link/device/own_definitions.hpp"
+
+#include "autordc/codegen/ptx/fingerprints.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/support/message.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
+
+namespace autordc {
+namespace {
+
+std::vector<fatbin::Image> ptx_images(const DeviceUnit& unit) {
+  std::vector<fatbin::Image> images;
+  for (const std::string_view bytes : unit.twin() != nullptr ? std::vector{unit.twin()->fatbin.bytes()} : unit.fatbins)
+    append(images, fatbin::images(bytes));
+  std::erase_if(images, [](const fatbin::Image& image) { return image.kind != fatbin::Kind::Ptx; });
+  return images;
+}
+
+// Machine code that was made at the compile cannot be changed.
+bool can_be_renamed(const DeviceUnit& unit) {
+  const std::vector<fatbin::Image> images = ptx_images(unit);
+  return unit.record->options.is_assembled_at_link() ||
+         std::ranges::all_of(unit.record->targets, [&](const Target& target) {
+           return std::ranges::count(images, target.architecture(), &fatbin::Image::architecture) > 0;
+         });
+}
+
+bool is_state(const DeviceSymbol& symbol) {
+  return symbol.kind == SymbolKind::Variable && symbol.linkage != Linkage::Imported &&
+         !without_static_prefix(symbol.name).starts_with("_ZT");
+}
+
+class Separator {
+ public:
+  // A name stays with a file that is joined for certain, or else with the first.
+  Separator(const LinkContext& context, std::vector<size_t> members) : context_(context) {
+    std::ranges::stable_partition(members, [&context](size_t unit) { return !has(context.plan.guessed, unit); });
+    for (const size_t unit : members) {
+      for (const DeviceSymbol& symbol : context.units[unit].best_known().symbols) {
+        if (symbol.is_provided()) keepers_.try_emplace(symbol.name, unit);
+      }
+    }
+  }
+
+  ptx::Renames own_names(size_t unit) {
+    const Module& twin = *context_.units[unit].code();
+    const std::vector<bool> is_own = own_symbols(unit);
+    ptx::Renames names;
+    for (size_t index = 0; index < is_own.size(); ++index) {
+      const DeviceSymbol& symbol = twin.symbols[index];
+      if (is_own[index] && is_contested(unit, symbol)) names[symbol.name] = cat(symbol.name, "$own", unit);
+    }
+    for (const plan::Edge& edge : context_.plan.edges) {
+      if (edge.provider == unit && edge.reason <= plan::Reason::Variable) names.erase(std::string(edge.symbol));
+    }
+    return names;
+  }
+
+ private:
+  [[nodiscard]] bool is_contested(size_t unit, const DeviceSymbol& symbol) const {
+    return symbol.is_provided() && keepers_.at(symbol.name) != unit;
+  }
+
+  // Empty if the unit has no PTX to tell.
+  const std::string& fingerprint(size_t unit, const std::string& name) {
+    const auto [known, is_new] = fingerprints_.try_emplace(unit);
+    const std::vector<fatbin::Image> images = is_new ? ptx_images(context_.units[unit]) : std::vector<fatbin::Image>();
+    if (!images.empty()) known->second = ptx::fingerprints(images.back().contents());
+    return known->second[name];
+  }
+
+  bool differs(size_t unit, const DeviceSymbol& symbol) {
+    if (is_state(symbol)) return true;
+    if (!is_contested(unit, symbol)) return false;
+    const std::string& own = fingerprint(unit, symbol.name);
+    const std::string& other = fingerprint(keepers_.at(symbol.name), symbol.name);
+    return symbol.linkage == Linkage::Strong || (own != other && !own.empty() && !other.empty());
+  }
+
+  std::vector<bool> own_symbols(size_t unit) {
+    const std::vector<DeviceSymbol>& symbols = context_.units[unit].code()->symbols;
+    std::vector<std::vector<size_t>> users(symbols.size());
+    std::vector<size_t> pending;
+    for (size_t index = 0; index < symbols.size(); ++index) {
+      for (const uint32_t used : symbols[index].uses) users[used].push_back(index);
+      if (differs(unit, symbols[index])) pending.push_back(index);
+    }
+
+    std::vector<bool> is_own(symbols.size());
+    while (!pending.empty()) {
+      const size_t index = pending.back();
+      pending.pop_back();
+      if (!is_own[index]) append(pending, users[index]);
+      is_own[index] = true;
+    }
+    return is_own;
+  }
+
+  const LinkContext& context_;
+  std::unordered_map<std::string_view, size_t> keepers_;
+  std::map<size_t, std::map<std::string, std::string>> fingerprints_;
+};
+
+void rename(LinkContext& context, size_t index, ptx::Renames names) {
+  DeviceUnit& unit = context.units[index];
+  const std::string example = demangle(names.begin()->first);
+  if (!can_be_renamed(unit)) {
+    unit.may_join_by_pointer = false;
+    if (context.purpose == Purpose::Link) {
+      say(Severity::Warning, cat("calls through pointers may cross between ", context.unit_name(index),
+                                 " and another file, which cannot be joined\neach has its own ", example,
+                                 "\nfix: if such calls do cross, compile both with -dc"));
+    }
+    return;
+  }
+
+  log(context.unit_name(index), ": it keeps its own ", example, ", of ", names.size(), " such definitions");
+  Twin twin = *unit.twin();
+  for (DeviceSymbol& symbol : twin.module.symbols) {
+    if (const auto name = names.find(symbol.name); name != names.end()) symbol.name = name->second;
+  }
+  unit.recalled_twin = std::move(twin);
+  unit.own_names.merge(names);
+}
+
+}  // namespace
+
+bool keep_definitions_apart(LinkContext& context) {
+  std::map<size_t, ptx::Renames> changes;
+  for (const plan::Island& island : context.plan.islands) {
+    if (!island.joined_by_pointer) continue;
+    Separator separator(context, island.members);
+    for (const size_t unit : island.members) {
+      if (!has(context.plan.guessed, unit) || context.units[unit].twin() == nullptr) continue;
+      if (ptx::Renames names = separator.own_names(unit); !names.empty()) changes[unit] = std::move(names);
+    }
+  }
+  for (auto& [unit, names] : changes) rename(context, unit, std::move(names));
+  return !changes.empty();
+}
+
+}  // namespace autordc

@@ -23,6 +23,12 @@ class CauseFinder {
                "compile it with autordc and without that option, or set AUTORDC_EXPLICIT_RDC=optimize"}};
     }
     if (unit_.build == plan::Build::Relocatable) add_compile_causes();
+    if (unit_.build == plan::Build::Relocatable && context_.facts[index_].covered_by) {
+      add("own-device-link", {}, {},
+          "the build's own -dlink has linked it, as plain relocatable code; without that step, or with "
+          "AUTORDC_EXPLICIT_RDC=optimize, it would get LTO",
+          "");
+    }
     for (const plan::Edge& edge : plan_.edges) {
       if (edge.user == index_ || edge.provider == index_) add_link_cause(edge);
     }

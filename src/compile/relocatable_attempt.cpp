@@ -9,7 +9,9 @@ namespace {
 
 NvccCommand command_for(const SourceJob& job, const Record& record, RdcMacro macro,
                         const std::optional<fs::path>& side) {
-  NvccCommand command = side ? confined_to(job.command, *side) : job.command;
+  NvccCommand command = job.command;
+  // Nobody reads the errors of a second look, so an #error may as well end it.
+  if (side) command = confined_to(job.command, *side).add({"-Xcompiler", "-Wfatal-errors"});
   return relocatable_object_command(std::move(command), record, macro);
 }
 

@@ -157,8 +157,7 @@ class WholeProgramReader {
       if (function.is_kernel || function.name.empty() || function.from_toolkit) continue;
       Linkage linkage = host_linkage(function.name);
       if (function.is_inline && linkage == Linkage::Private) continue;
-      if (linkage == Linkage::Private)
-        linkage = contains(demangle(function.name), "<") ? Linkage::Weak : Linkage::Strong;
+      if (linkage == Linkage::Private) linkage = is_template_instance(function.name) ? Linkage::Weak : Linkage::Strong;
       builder_.add({std::string(function.name), SymbolKind::Function,
                     is_private_name(function.name) ? Linkage::Private : linkage});
     }

@@ -8,14 +8,33 @@
 namespace autordc {
 namespace {
 
+// In any other use, the keyword is followed by parameters, or follows a scope or an object.
+bool instantiates_explicitly(std::string_view preprocessed, std::string_view source) {
+  constexpr std::string_view kKeyword = "template";
+  bool is_found = false;
+  for_each_source_line(preprocessed, [&](std::string_view file, std::string_view line) {
+    for (size_t at = file == source ? line.find(kKeyword) : std::string_view::npos; at != std::string_view::npos;
+         at = line.find(kKeyword, at + 1)) {
+      const std::string_view before = trim(line.substr(0, at));
+      const bool starts_declaration = before.empty() || has(std::string_view(";{}"), before.back());
+      is_found |= starts_declaration && !trim(line.substr(at + kKeyword.size())).starts_with('<');
+    }
+  });
+  return is_found;
+}
+
+// A header's __host__ __device__ template is here as soon as host code uses it, which is no sign.
 // Whole-program mode makes every variable static. One in a header that nothing uses is most likely so by design.
 Strings external_definitions(const DevicePass& pass, const LoweredCode& lowered) {
   Strings names;
+  const MappedFile preprocessed(pass.preprocessed);
+  const std::string source = source_of(preprocessed.bytes());
+  const bool offers_templates = instantiates_explicitly(preprocessed.bytes(), source);
   for (const LoweredFunction& function : lowered.functions()) {
-    if (!function.is_kernel && !function.is_inline && !function.from_toolkit) names.emplace_back(function.name);
+    if (function.is_kernel || function.is_inline || function.from_toolkit) continue;
+    if (function.file == source || offers_templates || !is_template_instance(function.name))
+      names.emplace_back(function.name);
   }
-
-  const std::string source = source_of(MappedFile(pass.preprocessed).bytes());
   for (const RegisteredVariable& variable : registered_variables(read_file(pass.stub))) {
     const LoweredVariable* definition = lowered.variable(variable.name);
     if (!variable.is_extern && definition != nullptr && definition->file == source) names.push_back(variable.name);

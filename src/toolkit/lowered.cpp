@@ -77,7 +77,8 @@ LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
       const std::string_view name = declared_name(line, "(");
       if (!from_toolkit) users_functions_.try_emplace(name);
       if (!from_toolkit && in_function) users_functions_[name] = functions_.size();
-      if (in_function) functions_.push_back({name, line, is_kernel, contains(line, " __inline__ "), from_toolkit});
+      if (in_function)
+        functions_.push_back({name, line, is_kernel, contains(line, " __inline__ "), from_toolkit, file});
     } else if (in_function) {
       functions_.back().text = {functions_.back().text.begin(), line.end()};
     } else if (find_part(line, " __var_used__ ") != std::string_view::npos) {

@@ -25,6 +25,19 @@ std::string_view without_static_prefix(std::string_view name) {
   return name.substr(std::min(name.size(), cat(kPrefix, id_length, "__").size() + id_length));
 }
 
+bool is_template_instance(std::string_view name) {
+  std::string readable = demangle(name);
+  size_t end = readable.rfind(')');
+  for (size_t depth = 0; end != std::string::npos; --end) {
+    depth += static_cast<size_t>(readable[end] == ')');
+    if (readable[end] == '(' && --depth == 0) break;
+  }
+  readable = readable.substr(0, end);
+  for (const char* spelling : {"operator<=>", "operator<<", "operator<"})
+    readable = replace_all(readable, spelling, "");
+  return contains(readable, "<");
+}
+
 bool is_same_function(std::string_view device_name, std::string_view host_name) {
   const size_t scope = device_name.find("sr");
   return device_name == host_name ||

@@ -1,8 +1,8 @@
 // Splits PTX into tokens, and passes over its comments.
 #pragma once
 
-#include "autordc/support/error.hpp"
 #include <tuple>
+#include "autordc/support/error.hpp"
 
 namespace autordc::ptx {
 
@@ -91,7 +91,8 @@ class Lexer {
     } else if (expecting_ == Expecting::Statement && first != '{' && first != '}' && first != ':' && !is_at_label()) {
       is_at_keyword_ = first != '@';
       expecting_ = first == '@' ? Expecting::Guard : Expecting::Operands;
-      if (since(start) == ".loc") std::tie(expecting_, line_end_) = std::pair(Expecting::RestOfLine, text_.find('\n', at_));
+      if (since(start) == ".loc")
+        std::tie(expecting_, line_end_) = std::pair(Expecting::RestOfLine, text_.find('\n', at_));
     }
   }
 

@@ -4,11 +4,11 @@
 #include <mutex>
 #include <set>
 
+#include "autordc/binary/cubin.hpp"
 #include "autordc/codegen/member.hpp"
 #include "autordc/codegen/ptx/direct_calls.hpp"
 #include "autordc/options/link_request.hpp"
 #include "autordc/support/error.hpp"
-#include "autordc/binary/cubin.hpp"
 
 namespace autordc::codegen {
 
@@ -71,7 +71,9 @@ struct ModuleCode {
   std::vector<std::vector<cubin::Kernel>> kernels{};  // For each of the job's targets that is assembled.
   bool was_cached = false;
 
-  static auto fields(auto& self) { return std::tie(self.fatbin, self.is_linked, self.own_parts, self.pieces, self.kernels); }
+  static auto fields(auto& self) {
+    return std::tie(self.fatbin, self.is_linked, self.own_parts, self.pieces, self.kernels);
+  }
 };
 
 // what() is the tool's own output, with the user's files in place of scratch ones.

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "autordc/binary/fatbin.hpp"
-#include "autordc/plan/pieces.hpp"
 #include "autordc/codegen/ptx/program.hpp"
+#include "autordc/plan/pieces.hpp"
 
 namespace autordc::codegen {
 

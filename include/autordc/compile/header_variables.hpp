@@ -1,9 +1,10 @@
 // Lets the files of a framework that forbids rdc be optimised together.
 //
 // Such a framework defines its device variables in a header, without `static`, as Kokkos does. LTO refuses two
-// definitions of a name, and nothing can change the IR once it is written. So the text that the device front end reads for
-// relocatable code gets `inline` on those definitions, which makes them weak. The record still calls them strong, and the
-// plan goes by that: it lets two of them meet only in a piece that uses one. Their PTX is made strong again when it is read.
+// definitions of a name, and nothing can change the IR once it is written. So the text that the device front end reads
+// for relocatable code gets `inline` on those definitions, which makes them weak. The record still calls them strong,
+// and the plan goes by that: it lets two of them meet only in a piece that uses one. Their PTX is made strong again
+// when it is read.
 #pragma once
 
 #include "autordc/compile/source_job.hpp"

@@ -20,7 +20,7 @@ struct SourceJob {
   fs::path output;
   bool has_rdc_meaning;
   Workshop workshop;
-  Attempt whole;  // The whole-program attempt, which is the command as it was typed.
+  Attempt whole;                          // The whole-program attempt, which is the command as it was typed.
   std::optional<bool> forbids_rdc_macro;  // Once that has been tried.
 
   // All but the module. It needs only the list of steps.

@@ -7,7 +7,8 @@
 
 namespace autordc::plan {
 
-// For each of the twin's symbols, whether it is a constant or a function whose address its kernels or variables may have.
+// For each of the twin's symbols, whether it is a constant or a function whose address its kernels or variables may
+// have.
 std::vector<bool> addresses_in_own_code(const Module& twin);
 
 }  // namespace autordc::plan

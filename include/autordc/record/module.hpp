@@ -55,7 +55,8 @@ struct DeviceSymbol {
   static auto fields(auto& self) {
     return std::tie(self.name, self.kind, self.linkage, self.registered, self.shared_state, self.touches_pointers,
                     self.in_constant_bank, self.may_be_set_by_host, self.bytes, self.uses, self.is_also_imported,
-                    self.dynamic_alignment, self.leads_to, self.is_named_constant, self.device_use, self.host_use, self.is_blank, self.is_from_header, self.is_weak_in_ir);
+                    self.dynamic_alignment, self.leads_to, self.is_named_constant, self.device_use, self.host_use,
+                    self.is_blank, self.is_from_header, self.is_weak_in_ir);
   }
 
   // Nothing in the file can give it another value than zero.

@@ -1,9 +1,9 @@
 // A device variable has a shadow in the host object, whose address stands for it in host code.
 #pragma once
 
-#include "autordc/binary/elf.hpp"
-#include <set>
 #include <map>
+#include <set>
+#include "autordc/binary/elf.hpp"
 
 namespace autordc {
 

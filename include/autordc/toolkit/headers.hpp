@@ -2,7 +2,8 @@
 //
 // A path does not tell. Debian puts the toolkit's into /usr/include, and libraries such as NVSHMEM get installed into
 // the toolkit's folder. So a header is the toolkit's if it came in with the cuda_runtime.h that nvcc includes first, or
-// lies in a folder of CCCL's or of cooperative groups beside that. All else is the user's, cuRAND's and cuda_fp16.h too.
+// lies in a folder of CCCL's or of cooperative groups beside that. All else is the user's, cuRAND's and cuda_fp16.h
+// too.
 #pragma once
 
 #include <map>

@@ -14,6 +14,7 @@ struct LoweredFunction {
   bool is_kernel = false;
   bool is_inline = false;
   bool from_toolkit = false;
+  std::string_view file{};
 };
 
 struct LoweredVariable {

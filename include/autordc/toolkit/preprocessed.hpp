@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "autordc/toolkit/transcript.hpp"
 #include "autordc/toolkit/headers.hpp"
+#include "autordc/toolkit/transcript.hpp"
 
 namespace autordc {
 

@@ -15,6 +15,9 @@ std::string_view without_static_prefix(std::string_view name);
 
 bool is_private_name(std::string_view name);
 
+// Whether a function is an instance of a template, or a member of one. Its parameters do not count.
+bool is_template_instance(std::string_view name);
+
 // The host compiler and the device front end mangle a dependent name, such as Traits<T>::value, in different ways.
 bool is_same_function(std::string_view device_name, std::string_view host_name);
 

@@ -1,8 +1,8 @@
 // A function's body, statement by statement.
 #pragma once
 
-#include "autordc/support/text.hpp"
 #include <algorithm>
+#include "autordc/support/text.hpp"
 
 namespace autordc::ptx {
 

@@ -1,10 +1,10 @@
 // The device code in a link's objects.
 #pragma once
 
+#include "autordc/codegen/ptx/program.hpp"
 #include "autordc/link/inputs/files.hpp"
 #include "autordc/plan/pieces.hpp"
 #include "autordc/record/record.hpp"
-#include "autordc/codegen/ptx/program.hpp"
 
 namespace autordc {
 

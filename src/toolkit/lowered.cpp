@@ -104,10 +104,21 @@ LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
   });
 }
 
+// A base is a member, __b_BASE, or __v_BASE if it is virtual. Or its own members stand in its place, with that before
+// their names, as in __b_5Outer___b_5Inner___vptr.
 void LoweredCode::read_members(std::string_view line, Class& type) {
+  constexpr std::string_view kPointer = "___vptr";
   for (std::string_view word; !(word = take_identifier(line)).empty();) {
     if (word == "__vptr") type.has_vtable_pointer = true;
-    if (starts_with_any(word, {"__b_", "__v_"})) type.bases.emplace_back(word.substr(4));
+    if (!starts_with_any(word, {"__b_", "__v_"})) continue;
+
+    const bool is_pointer = word.ends_with(kPointer);
+    if (is_pointer) word.remove_suffix(kPointer.size());
+    for (const std::string_view marker : {"___b_", "___v_"}) {
+      if (const size_t inner = word.rfind(marker); inner != std::string_view::npos) word.remove_prefix(inner + 1);
+    }
+    type.bases.emplace_back(word.substr(std::min<size_t>(word.size(), 4)));
+    if (is_pointer) classes_[type.bases.back()].has_vtable_pointer = true;
   }
 }
 

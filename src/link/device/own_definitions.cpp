@@ -44,14 +44,21 @@ class Separator {
 
   ptx::Renames own_names(size_t unit) {
     const Module& twin = *context_.units[unit].code();
+    std::set<std::string_view> lent;
+    for (const plan::Edge& edge : context_.plan.edges) {
+      if (edge.provider == unit && edge.reason <= plan::Reason::Variable) lent.insert(edge.symbol);
+    }
+    std::vector<uint32_t> entries;
+    for (uint32_t index = 0; index < twin.symbols.size(); ++index) {
+      if (twin.symbols[index].registered || lent.contains(twin.symbols[index].name)) entries.push_back(index);
+    }
+
     const std::vector<bool> is_own = own_symbols(unit);
     ptx::Renames names;
-    for (size_t index = 0; index < is_own.size(); ++index) {
+    for (const uint32_t index : reached_from(twin, entries)) {
       const DeviceSymbol& symbol = twin.symbols[index];
-      if (is_own[index] && is_contested(unit, symbol)) names[symbol.name] = cat(symbol.name, "$own", unit);
-    }
-    for (const plan::Edge& edge : context_.plan.edges) {
-      if (edge.provider == unit && edge.reason <= plan::Reason::Variable) names.erase(std::string(edge.symbol));
+      if (is_own[index] && is_contested(unit, symbol) && !lent.contains(symbol.name))
+        names[symbol.name] = cat(symbol.name, "$own", unit);
     }
     return names;
   }

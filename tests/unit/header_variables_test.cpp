@@ -1,0 +1,38 @@
+#include "autordc/compile/header_variables.hpp"
+
+#include <doctest/doctest.h>
+
+#include "autordc/toolkit/symbol_names.hpp"
+
+namespace autordc {
+namespace {
+
+Strings variables_in_header(std::string_view code) {
+  std::string text = cat("# 1 \"a.cu\"\n# 1 \"h.cuh\" 1\n", code, "\n# 2 \"a.cu\" 2\nDEVICE int in_source;\n");
+  text = replace_all(text, "DEVICE", "__attribute__((device))");
+  Strings names;
+  for (const HeaderVariable& variable : header_variables(text, [](std::string_view) { return false; }))
+    names.push_back(variable.identifier);
+  return names;
+}
+
+TEST_CASE("header variables: only external definitions without an initialiser count") {
+  CHECK(variables_in_header("namespace n { DEVICE\n n::T<int>* a; DEVICE long b\n[N / sizeof(long)]; }") ==
+        Strings{"a", "b"});
+  for (const char* other : {"static DEVICE int a;", "DEVICE extern int a[];", "DEVICE int a = 1;", "DEVICE int f(int);",
+                            "template <class T> DEVICE T a;", "int a;", "DEVICE __attribute__((shared)) int a;"})
+    CHECK(variables_in_header(other).empty());
+}
+
+TEST_CASE("symbol names: a part of a user's name decides nothing") {
+  CHECK(is_private_name("_ZN34_INTERNAL_f500d019_4_d_cu_f3ea27751fEv"));
+  CHECK(!is_private_name("MY_INTERNAL_f500d019_state"));
+  CHECK(is_device_launch("__cudaCDP2LaunchDeviceV2_ptsz"));
+  CHECK(!is_device_launch("cudaLaunchDeviceHelper"));
+  CHECK(is_template_instance("_Z1fIiEvT_"));
+  CHECK(!is_template_instance("_Z1f1AIiE"));
+  CHECK(!is_template_instance("_Zlt1AS_"));
+}
+
+}  // namespace
+}  // namespace autordc

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "autordc/binary/bytes.hpp"
 #include "autordc/binary/elf.hpp"
@@ -25,18 +26,19 @@ struct Attribute {
 };
 constexpr uint8_t kSizedFormat = 4;
 constexpr uint8_t kRegisterCount = 0x2F;
+constexpr uint8_t kMaximumThreads = 0x05;
+constexpr uint8_t kRequiredThreads = 0x10;
 
-std::map<uint32_t, uint32_t> registers_by_symbol(std::string_view info) {
-  std::map<uint32_t, uint32_t> counts;
+std::vector<std::string_view> values_of(std::string_view info, uint8_t kind) {
+  std::vector<std::string_view> values;
   for (size_t at = 0; at < info.size();) {
     const auto attribute = load<Attribute>(info, at);
     at += sizeof attribute;
     if (attribute.format != kSizedFormat) continue;
-    if (attribute.kind == kRegisterCount)
-      counts[load<uint32_t>(info, at)] = load<uint32_t>(info, at + sizeof(uint32_t));
+    if (attribute.kind == kind) values.push_back(slice(info, at, attribute.size));
     at += attribute.size;
   }
-  return counts;
+  return values;
 }
 
 // Where the driver keeps some shared memory for itself, a kernel's section starts with that.
@@ -51,21 +53,30 @@ uint64_t reserved_shared_bytes(const std::vector<elf::Symbol>& symbols) {
 std::vector<Kernel> kernels(std::string_view cubin) {
   if (cubin.empty()) return {};
   constexpr std::string_view kSharedPrefix = ".nv.shared.";
+  constexpr std::string_view kInfoPrefix = ".nv.info.";
   const elf::File file(cubin);
   const std::vector<elf::Symbol> symbols = file.symbols(elf::Scope::All);
   const uint64_t reserved = reserved_shared_bytes(symbols);
   std::map<std::string_view, uint64_t> shared_bytes;
-  for (const elf::Section& section : file.sections()) {
+  std::set<std::string_view> bounded;
+  for (size_t index = 0; index < file.sections().size(); ++index) {
+    const elf::Section& section = file.sections()[index];
     if (section.name.starts_with(kSharedPrefix))
       shared_bytes[section.name.substr(kSharedPrefix.size())] = std::max(section.header.sh_size, reserved) - reserved;
+    const std::string_view info = section.name.starts_with(kInfoPrefix) ? file.contents(index) : "";
+    if (!values_of(info, kMaximumThreads).empty() || !values_of(info, kRequiredThreads).empty())
+      bounded.insert(section.name.substr(kInfoPrefix.size()));
   }
 
-  std::map<uint32_t, uint32_t> registers = registers_by_symbol(file.contents(".nv.info"));
+  std::map<size_t, uint32_t> registers;  // By symbol.
+  for (const std::string_view value : values_of(file.contents(".nv.info"), kRegisterCount))
+    registers[load<uint32_t>(value, 0)] = load<uint32_t>(value, sizeof(uint32_t));
+
   std::vector<Kernel> found;
   for (const elf::Symbol& symbol : symbols) {
-    if (is_kernel(symbol) && symbol.is_defined())
-      found.push_back(
-          {std::string(symbol.name), registers[static_cast<uint32_t>(symbol.index)], shared_bytes[symbol.name]});
+    if (!is_kernel(symbol) || !symbol.is_defined()) continue;
+    found.push_back(
+        {std::string(symbol.name), registers[symbol.index], shared_bytes[symbol.name], bounded.contains(symbol.name)});
   }
   std::ranges::sort(found, {}, &Kernel::name);
   return found;

@@ -37,6 +37,11 @@ std::optional<Selection> select_symbols(const ModuleJob& job, const plan::Piece&
     names.insert(symbol.name);
   }
 
+  // LTO would take them for zero.
+  for (const plan::Follower& follower : piece.contents.followers) {
+    if (names.insert(follower.name).second) wanted.variables.push_back(follower.name);
+  }
+
   Selection unwanted;
   for (const auto& [unit, source] : sources.files) {
     for (const DeviceSymbol& symbol : job.members.at(unit).code->symbols) {

@@ -40,12 +40,21 @@ Sources sources_for_lto(const ModuleJob& job, const plan::Piece& piece, const So
   return chosen;
 }
 
-// `files` are those that `part` was made from.
+// `files` are those that `part` was made from. Only the first file's part keeps a definition.
 ptx::Program with_followers_bound(ptx::Program part, const plan::Piece& piece, const Sources& files) {
-  if (std::ranges::any_of(files.files, [&piece](const auto& file) { return file.first == piece.files[0]; }))
-    return part;
-  for (ptx::Definition& definition : part.definitions) {
-    if (has(piece.contents.followers, definition.name)) definition.make_extern();
+  const bool has_first =
+      std::ranges::any_of(files.files, [&piece](const auto& file) { return file.first == piece.files[0]; });
+  for (const plan::Follower& follower : piece.contents.followers) {
+    const auto own = std::ranges::find(part.definitions, follower.stand_in, &ptx::Definition::name);
+    const bool has_own = own != part.definitions.end();
+    if (has_own && !has_first) own->make_extern();
+    if (has_own && own->linkage == ptx::Linkage::Private) own->linkage = ptx::Linkage::Visible;
+
+    const auto lenders = std::ranges::find(part.definitions, follower.name, &ptx::Definition::name);
+    if (lenders == part.definitions.end() || lenders == own) continue;
+    lenders->make_extern();
+    if (has_own) part.definitions.erase(lenders);
+    part.rename({{follower.name, follower.stand_in}});
   }
   return part;
 }

@@ -153,6 +153,7 @@ class Compilation {
     record.forbids_rdc_macro = record.hides_rdc_macro && forbids_rdc_macro(job_, attempt);
     if (record.hides_rdc_macro && !record.forbids_rdc_macro && may_test_rdc_macro(attempt.transcript())) {
       RdcMacroAttempt other(job_);
+      record.forbids_rdc_macro = other.is_forbidden();
       if (other.differs_from(attempt)) with_macro = other.object();
       if (!with_macro.empty()) attempt.depend_on(other.attempt());
     }

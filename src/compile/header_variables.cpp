@@ -37,7 +37,19 @@ std::string_view defined_variable(std::span<const Token> statement) {
   const auto is_not_plain = [](std::string_view word) {
     return is_one_of(word, {"(", ")", "=", ",", "static", "extern", "inline", "constexpr", "template", "typedef"});
   };
-  return is_on_device && words.size() >= 2 && std::ranges::none_of(words, is_not_plain) ? words.back() : "";
+  const bool is_unqualified = words.size() >= 2 && words[words.size() - 2] != ":";
+  return is_on_device && is_unqualified && std::ranges::none_of(words, is_not_plain) ? words.back() : "";
+}
+
+// Such as "a::b::", if a brace after this statement opens a namespace.
+std::string opened_scope(std::span<const Token> statement) {
+  std::string scope;
+  auto token = std::ranges::find(statement, "namespace", &Token::text);
+  if (token == statement.end()) return scope;
+  for (++token; token != statement.end() && token->text != "__attribute__"; ++token) {
+    if (token->text != "inline") scope += token->text;
+  }
+  return scope + "::";
 }
 
 std::vector<HeaderVariable> header_variables_in(std::string_view text, const Transcript& transcript) {
@@ -58,13 +70,17 @@ std::vector<HeaderVariable> header_variables(std::string_view preprocessed,
                                              const std::function<bool(std::string_view)>& is_toolkits) {
   const std::vector<Token> tokens = tokens_of(preprocessed, is_toolkits);
   std::vector<HeaderVariable> variables;
+  Strings scopes;
   for (size_t start = 0, end = 0; end < tokens.size(); ++end) {
     if (!is_one_of(tokens[end].text, {";", "{", "}"})) continue;
     const std::span<const Token> statement = std::span(tokens).subspan(start, end - start);
     start = end + 1;
+    if (tokens[end].text == "{") scopes.push_back(opened_scope(statement));
+    if (tokens[end].text == "}" && !scopes.empty()) scopes.pop_back();
     if (tokens[end].text != ";" || tokens[end].is_in_source) continue;
     if (const std::string_view name = defined_variable(statement); !name.empty())
-      variables.push_back({static_cast<size_t>(statement[0].text.data() - preprocessed.data()), std::string(name)});
+      variables.push_back(
+          {static_cast<size_t>(statement[0].text.data() - preprocessed.data()), cat(join(scopes, ""), name)});
   }
   return variables;
 }
@@ -79,24 +95,23 @@ Strings weaken_header_variables(SourceJob& job, Attempt& attempt) {
       !job.start_record().options.allows_lto() || !attempt.reach(Stage::Text) || !attempt.is_stepwise())
     return {};
 
-  Strings identifiers;
+  Strings names;
   for (const fs::path& path : device_texts(attempt.transcript())) {
     std::string text = read_file(path);
     const std::vector<HeaderVariable> variables = header_variables_in(text, attempt.transcript());
     for (const HeaderVariable& variable : variables | std::views::reverse) {
       text.insert(variable.offset, "inline ");
-      identifiers.push_back(variable.identifier);
+      names.push_back(variable.name);
     }
     write_file(path, text.insert(text.find('\n') + 1, kAllowInline));
   }
-  return identifiers;
+  return names;
 }
 
-void note_weakened(const Strings& identifiers, Module& module) {
+void note_weakened(const Strings& names, Module& module) {
   for (DeviceSymbol& symbol : module.symbols) {
     if (symbol.linkage != Linkage::Weak || !symbol.is_from_header || !symbol.is_blank) continue;
-    const std::string name = name_in_source(symbol.name);
-    if (!has(identifiers, name.substr(name.rfind(':') + 1))) continue;
+    if (!has(names, name_in_source(symbol.name))) continue;
     symbol.linkage = Linkage::Strong;
     symbol.shared_state = false;
     symbol.is_weak_in_ir = true;

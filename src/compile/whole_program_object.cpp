@@ -44,9 +44,7 @@ bool provides_function(const Module& module) {
 // for.
 bool wants_direct_calls(const Record& record) {
   const PointerFacts& pointers = record.module.pointers;
-  const auto has_target = [&pointers](const std::string& prototype) {
-    return has(pointers.taken_prototypes, prototype) || has(pointers.vtable_prototypes, prototype);
-  };
+  const auto has_target = [&pointers](const std::string& prototype) { return pointers.has_target(prototype); };
   return (record.has_rdc_meaning || settings().direct_calls) && record.options.allows_lto() &&
          std::ranges::any_of(pointers.called_prototypes, has_target);
 }
@@ -151,6 +149,7 @@ class Finisher {
   void prepare_for_rdc_macro(bool link_can_compile) {
     if (record_.forbids_rdc_macro || !may_test_rdc_macro(whole_.transcript())) return;
     RdcMacroAttempt other(job_);
+    record_.forbids_rdc_macro = other.is_forbidden();
     if (!other.differs_from(whole_)) return;
 
     if (link_can_compile) record_.recipe->rdc_object_digest = digest_of_all_texts(other.attempt());

@@ -22,6 +22,7 @@ CodeGraph::CodeGraph(const Plan& plan, const std::vector<UnitCode>& units)
     if (edge.reason > Reason::Variable || !indices_.contains(edge.provider)) continue;
     std::vector<Place>& providers = providers_[{edge.user, edge.symbol}];
     providers.push_back({edge.provider, indices_.at(edge.provider).at(edge.symbol)});
+    imported_.insert(providers.back());
     sort_unique(providers);
   }
   for (const Need& need : plan.homeless_variables) homeless_.emplace(island_of_[need.unit], need.symbol);
@@ -74,14 +75,17 @@ void CodeGraph::add_definitions(Place place, std::vector<Place>& places) const {
 // A header's buffer that this file never uses would only take room in a bank that another file's copy needs.
 bool CodeGraph::is_spare_copy(Place place) const {
   const DeviceSymbol& symbol = at(place);
-  return symbol.in_constant_bank && symbol.is_from_header && symbol.is_unused() && symbol.bytes >= kLargeConstantBytes;
+  return symbol.in_constant_bank && symbol.is_from_header && symbol.is_unused() &&
+         symbol.bytes >= kLargeConstantBytes && !imported_.contains(place) &&
+         std::ranges::binary_search(plan_.islands[island_of_[place.unit]].duplicates, symbol.name);
 }
 
 std::optional<Place> CodeGraph::stand_in(size_t owner, Place variable) const {
-  if (variable.unit == owner || !follows_kernel(at(variable), units_[variable.unit].facts)) return std::nullopt;
-  const auto own = indices_.at(owner).find(at(variable).name);
-  if (own == indices_.at(owner).end() || !can_stand_for(at({owner, own->second}), at(variable))) return std::nullopt;
-  return Place{owner, own->second};
+  if (variable.unit == owner || !follows_kernel(at(variable), units_[variable.unit].facts) ||
+      imported_.contains(variable))
+    return std::nullopt;
+  const std::optional<uint32_t> own = find_stand_in(*units_[owner].facts.code(), at(variable));
+  return own ? std::optional(Place{owner, *own}) : std::nullopt;
 }
 
 std::vector<Place> CodeGraph::entries(size_t unit) const {
@@ -137,7 +141,7 @@ Reach CodeGraph::reach(const std::vector<size_t>& owners, const std::function<bo
     for (const Place place : places) {
       const bool may_follow = from_copy && launchers.size() == 1 && may_copy(launchers[0]);
       const std::optional<Place> instead = may_follow ? stand_in(launchers[0], place) : std::nullopt;
-      if (instead) reach.followers.push_back(at(place).name);
+      if (instead) reach.followers.push_back({at(place).name, at(*instead).name});
       pending.emplace_back(instead.value_or(place), from_copy);
     }
   };

@@ -50,12 +50,12 @@ class IslandCutter {
     Traits& traits = traits_.try_emplace(unit, Traits{PtxasOptions(units_[unit].options)}).first->second;
     traits.has_kernels = has_kernels(*units_[unit].facts.code());
     for (const DeviceSymbol& symbol : units_[unit].facts.code()->symbols) {
+      has_followers_ |= follows_kernel(symbol, units_[unit].facts);
       if (symbol.linkage != Linkage::Strong || symbol.is_also_imported ||
           !std::ranges::binary_search(plan_.islands[island_].duplicates, symbol.name))
         continue;
       traits.contested.insert(symbol.name);
       if (!symbol.is_weak_in_ir) traits.contested_in_ir.insert(symbol.name);
-      has_followers_ |= follows_kernel(symbol, units_[unit].facts);
     }
   }
 

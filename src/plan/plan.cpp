@@ -4,7 +4,6 @@
 #include <memory_resource>
 #include <set>
 #include <unordered_map>
-#include <utility>
 
 #include "autordc/plan/disjoint_sets.hpp"
 #include "autordc/plan/header_variables.hpp"
@@ -175,26 +174,23 @@ class Planner {
   bool promote_for_unmatched_variables() {
     std::erase_if(following_, [this](Place place) { return plan_.modes[place.unit] >= Mode::Promoted; });
     if (following_.empty()) return false;
-    std::map<size_t, size_t> borrowers;  // By island.
-    const auto runs_code = [this](size_t unit) {
-      return plan_.modes[unit] >= Mode::Promoted &&
-             (units_[unit].build == Build::ByHand || has_kernels(best_known(unit)));
-    };
-    std::vector<bool> is_borrower(units_.size());
+    std::map<size_t, std::vector<size_t>> borrowers;  // By island.
     for (size_t unit = 0; unit < units_.size(); ++unit) {
-      is_borrower[unit] = units_[unit].build != Build::DeviceRuntime && runs_code(unit);
-      borrowers[sets_.root(unit)] += static_cast<size_t>(is_borrower[unit]);
+      const Build build = units_[unit].build;
+      if (plan_.modes[unit] >= Mode::Promoted && build != Build::DeviceRuntime &&
+          (build == Build::ByHand || has_kernels(best_known(unit))))
+        borrowers[sets_.root(unit)].push_back(unit);
     }
 
     bool has_promoted = false;
+    std::map<std::pair<size_t, std::string_view>, bool> is_matched;
     for (const Place place : following_) {
-      const size_t island = sets_.root(place.unit);
-      const auto matches = std::ranges::count_if(definitions_.at(symbol_at(place).name), [&](Place own) {
-        return is_borrower[own.unit] && sets_.root(own.unit) == island &&
-               can_stand_for(symbol_at(own), symbol_at(place));
-      });
-      if (std::cmp_equal(matches, borrowers[island])) continue;
-      promote(place.unit, symbol_at(place).name);
+      const DeviceSymbol& variable = symbol_at(place);
+      const auto has_own = [&](size_t unit) { return find_stand_in(best_known(unit), variable).has_value(); };
+      const auto [known, is_new] = is_matched.try_emplace({sets_.root(place.unit), variable.name});
+      if (is_new) known->second = std::ranges::all_of(borrowers[sets_.root(place.unit)], has_own);
+      if (known->second) continue;
+      promote(place.unit, variable.name);
       has_promoted = true;
     }
     return has_promoted;
@@ -263,6 +259,7 @@ class Planner {
       link(provider.unit);
       plan_.modes[provider.unit] = std::max(plan_.modes[provider.unit], Mode::Lender);
       join({user, provider.unit, reason_for(symbol.kind), symbol.name});
+      if (symbol_at(provider).kind == SymbolKind::Variable) promote(provider.unit, symbol.name);
       use(provider);
       use_dead_imports(provider.unit);
     }

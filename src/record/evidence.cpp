@@ -42,7 +42,6 @@ struct PassFiles {
   void describe(DeviceSymbol& symbol) const {
     const LoweredVariable* variable = lowered.variable(symbol.name);
     if (variable == nullptr || symbol.linkage == Linkage::Imported) return;
-    symbol.is_blank = variable->is_blank;
     symbol.is_from_header = variable->file != source && !variable->from_toolkit;
   }
 };
@@ -118,7 +117,10 @@ class WholeProgramReader {
     }
     for (DeviceSymbol& symbol : builder_.module().symbols) {
       const DeviceSymbol* in_code = loaded.find(symbol.name);
-      if (in_code != nullptr && !foldable_.contains(symbol.name)) symbol.device_use = in_code->device_use;
+      if (in_code == nullptr || symbol.kind != SymbolKind::Variable || foldable_.contains(symbol.name)) continue;
+      symbol.device_use = in_code->device_use;
+      symbol.is_blank = in_code->is_blank;
+      symbol.in_constant_bank = in_code->in_constant_bank;
     }
     evidence_.module = builder_.finish();
     evidence_.module.id = module_id(transcript_);

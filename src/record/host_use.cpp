@@ -20,7 +20,7 @@ HostUse HostUses::of(const RegisteredVariable& variable, const LoweredVariable* 
   if (!is_new) return known->second;
   const std::optional<bool> is_used = shadows_.is_used(variable.name);
   if (is_used == false) return known->second = HostUse::None;
-  const bool may_stay_in_header = is_from_header && definition->is_blank && !variable.is_extern;
+  const bool may_stay_in_header = is_from_header && !variable.is_extern;
   if (is_used && !may_stay_in_header) return HostUse::Some;
 
   const std::string file(definition != nullptr ? definition->file : "");

@@ -63,7 +63,10 @@ void ModuleBuilder::add_ptx(const std::vector<ptx::Symbol>& symbols) {
                        .bytes = symbol.bytes};
     added.shared_state = is_weak_state(added);
     if (symbol.is_dynamic_shared()) added.dynamic_alignment = symbol.alignment;
-    if (added.kind == SymbolKind::Variable) added.device_use = DeviceUse::None;
+    if (added.kind == SymbolKind::Variable) {
+      added.device_use = DeviceUse::None;
+      added.is_blank = symbol.body.empty() && added.linkage != Linkage::Imported;
+    }
     indices.push_back(add(std::move(added)));
   }
   for (size_t user = 0; user < symbols.size(); ++user) add_uses(symbols, indices, user);

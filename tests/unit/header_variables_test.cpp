@@ -12,13 +12,13 @@ Strings variables_in_header(std::string_view code) {
   text = replace_all(text, "DEVICE", "__attribute__((device))");
   Strings names;
   for (const HeaderVariable& variable : header_variables(text, [](std::string_view) { return false; }))
-    names.push_back(variable.identifier);
+    names.push_back(variable.name);
   return names;
 }
 
 TEST_CASE("header variables: only external definitions without an initialiser count") {
   CHECK(variables_in_header("namespace n { DEVICE\n n::T<int>* a; DEVICE long b\n[N / sizeof(long)]; }") ==
-        Strings{"a", "b"});
+        Strings{"n::a", "n::b"});
   for (const char* other : {"static DEVICE int a;", "DEVICE extern int a[];", "DEVICE int a = 1;", "DEVICE int f(int);",
                             "template <class T> DEVICE T a;", "int a;", "DEVICE __attribute__((shared)) int a;"})
     CHECK(variables_in_header(other).empty());

@@ -15,8 +15,11 @@ struct Kernel {
   std::string name;
   uint64_t registers = 0;
   uint64_t shared_bytes = 0;  // Static.
+  bool has_launch_bounds = false;
 
-  static auto fields(auto& self) { return std::tie(self.name, self.registers, self.shared_bytes); }
+  static auto fields(auto& self) {
+    return std::tie(self.name, self.registers, self.shared_bytes, self.has_launch_bounds);
+  }
 };
 
 bool is_kernel(const elf::Symbol& symbol);

@@ -13,8 +13,8 @@ namespace autordc {
 
 // Where a header defines an external device variable without an initialiser.
 struct HeaderVariable {
-  size_t offset;  // Of the declaration, in the text.
-  std::string identifier;
+  size_t offset;     // Of the declaration, in the text.
+  std::string name;  // With its namespaces.
 };
 
 // It skims the declarations, and passes over any that is not plain.
@@ -25,9 +25,9 @@ std::vector<HeaderVariable> header_variables(std::string_view preprocessed,
 bool forbids_rdc_macro(SourceJob& job, const Attempt& hidden);
 
 // Changes the texts of a relocatable attempt whose front ends have not run, if the job is of that kind.
-// Returns the identifiers of the variables.
+// Returns the names of the variables.
 Strings weaken_header_variables(SourceJob& job, Attempt& attempt);
 
-void note_weakened(const Strings& identifiers, Module& module);
+void note_weakened(const Strings& names, Module& module);
 
 }  // namespace autordc

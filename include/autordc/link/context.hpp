@@ -21,7 +21,7 @@ struct GrownKernel {
   size_t register_cap = 0;  // If one had to be set.
 
   [[nodiscard]] bool has_smaller_blocks() const {
-    return cubin::largest_block(after.registers) < cubin::largest_block(before.registers);
+    return !after.has_launch_bounds && cubin::largest_block(after.registers) < cubin::largest_block(before.registers);
   }
   [[nodiscard]] bool has_more_shared_memory() const { return after.shared_bytes > before.shared_bytes; }
 };

@@ -15,7 +15,7 @@ struct Reach {
   std::vector<Place> called;  // Through any other code, and from there on.
   std::vector<Place> state;   // The variables and kernels that the copied code names, wherever they are defined.
   std::vector<Place> called_state;
-  Strings followers;  // The lenders' variables for which the owner's own stand.
+  std::vector<Follower> followers;
 };
 
 class CodeGraph {
@@ -63,6 +63,7 @@ class CodeGraph {
   std::unordered_map<size_t, std::unordered_map<std::string_view, uint32_t>> indices_;
   std::map<std::pair<size_t, std::string_view>, std::vector<Place>> providers_;  // By user and name.
   std::set<std::pair<size_t, std::string_view>> homeless_;                       // By island and name.
+  std::set<Place> imported_;
   std::vector<size_t> island_of_;
 };
 

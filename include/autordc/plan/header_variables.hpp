@@ -12,18 +12,9 @@
 
 namespace autordc::plan {
 
-// A file that sets its own copy may mean its functions to read that one. It does not, if only the header's code names
-// the variable, and that header is made for whole programs alone.
-inline bool follows_kernel(const DeviceSymbol& variable, const Unit& lender) {
-  const bool is_left_to_header = lender.forbids_rdc_macro && variable.host_use == HostUse::OnlyInItsHeader;
-  return variable.linkage == Linkage::Strong && variable.is_from_header && variable.is_blank &&
-         variable.device_use == DeviceUse::Loads && (variable.host_use == HostUse::None || is_left_to_header);
-}
+bool follows_kernel(const DeviceSymbol& variable, const Unit& lender);
 
-// `own` is a borrower's symbol of the same name.
-inline bool can_stand_for(const DeviceSymbol& own, const DeviceSymbol& variable) {
-  return own.linkage == Linkage::Strong && own.is_from_header && own.is_blank && own.bytes == variable.bytes &&
-         own.host_use > HostUse::None;
-}
+// The borrower's own copy of such a variable, if its host code names that.
+std::optional<uint32_t> find_stand_in(const Module& borrower, const DeviceSymbol& variable);
 
 }  // namespace autordc::plan

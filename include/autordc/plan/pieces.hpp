@@ -100,6 +100,15 @@ struct DynamicArray {
   static auto fields(auto& self) { return std::tie(self.name, self.alignment); }
 };
 
+// A lender's variable, and the first file's own that stands for it. See header_variables.hpp.
+struct Follower {
+  std::string name;
+  std::string stand_in;
+
+  static auto fields(auto& self) { return std::tie(self.name, self.stand_in); }
+  auto operator<=>(const Follower&) const = default;
+};
+
 // All that shapes a piece's code, other than its files. It has no unit's number, so it can be part of a cache key.
 struct Contents {
   Method method = Method::Optimised;
@@ -109,7 +118,7 @@ struct Contents {
   bool is_alone = false;         // In its module.
   bool calls_out = false;        // It may call relocatable code other than libcudadevrt.
   bool has_all_targets = false;  // No other code in the module takes a function's address.
-  Strings followers{};           // Variables that mean the first file's own in all of the piece.
+  std::vector<Follower> followers{};
 
   static auto fields(auto& self) {
     return std::tie(self.method, self.symbols, self.lent, self.dynamic_arrays, self.is_alone, self.calls_out,

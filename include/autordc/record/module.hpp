@@ -48,7 +48,7 @@ struct DeviceSymbol {
   bool is_named_constant = false;  // A literal whose address the program can have.
   DeviceUse device_use = DeviceUse::Unknown;
   HostUse host_use = HostUse::Unknown;
-  bool is_blank = false;        // A variable without an initialiser.
+  bool is_blank = false;        // A variable that starts as zero.
   bool is_from_header = false;  // A variable that an included file defines.
   bool is_weak_in_ir = false;   // A strong variable that was compiled as a weak one. See compile/header_variables.hpp.
 
@@ -59,9 +59,8 @@ struct DeviceSymbol {
                     self.is_blank, self.is_from_header, self.is_weak_in_ir);
   }
 
-  // Nothing in the file can give it another value than zero.
-  [[nodiscard]] bool is_never_set() const {
-    return is_blank && host_use == HostUse::None && (device_use == DeviceUse::Loads || device_use == DeviceUse::None);
+  [[nodiscard]] bool is_only_read() const {
+    return device_use == DeviceUse::Loads || (device_use == DeviceUse::Exposes && in_constant_bank);
   }
   [[nodiscard]] bool is_unused() const { return device_use == DeviceUse::None && host_use == HostUse::None; }
   [[nodiscard]] bool is_provided() const { return linkage == Linkage::Weak || linkage == Linkage::Strong; }
@@ -84,6 +83,9 @@ struct PointerFacts {
                     self.made_classes, self.called_classes);
   }
 
+  [[nodiscard]] bool has_target(const std::string& prototype) const {
+    return has(taken_prototypes, prototype) || has(vtable_prototypes, prototype);
+  }
   [[nodiscard]] bool empty() const {
     return called_prototypes.empty() && taken_prototypes.empty() && vtable_prototypes.empty();
   }

@@ -79,8 +79,7 @@ struct Record {
 
   // Of the object's global symbols. A link may put another object in its place, but not once ld -r has added to it.
   std::string host_symbols_digest{};
-  bool forbids_rdc_macro =
-      false;  // A header stops any compile with it. Only known of a file with a header's variables.
+  bool forbids_rdc_macro = false;  // A header stops any compile with it. Only known of a file with variables.
 
   static auto fields(auto& self) {
     return std::tie(self.source, self.toolkit_version, self.relocatable, self.whole_program_error, self.has_rdc_meaning,

@@ -30,6 +30,27 @@ bool is_state(const DeviceSymbol& symbol) {
          !without_static_prefix(symbol.name).starts_with("_ZT");
 }
 
+// A call that has no target in its own file cannot work with nvcc. Its files share their variables, as with rdc.
+bool is_surely_crossed(const LinkContext& context, size_t unit) {
+  return std::ranges::any_of(context.plan.edges, [&](const plan::Edge& edge) {
+    if (edge.reason < plan::Reason::Pointer || (edge.user != unit && edge.provider != unit)) return false;
+    const PointerFacts& caller = context.units[edge.user].own().pointers;
+    return std::ranges::any_of(caller.called_prototypes, [&](const std::string& prototype) {
+      return !caller.has_target(prototype) && context.units[edge.provider].own().pointers.has_target(prototype);
+    });
+  });
+}
+
+using Fingerprints = std::map<std::string, std::map<std::string, std::string>>;  // By architecture and name.
+
+// An architecture that only one file has is compared with the other's last. Code without PTX passes for the same.
+bool is_same_code(const std::string& name, const Fingerprints& own, const Fingerprints& other) {
+  return other.empty() || std::ranges::all_of(own, [&](const auto& image) {
+           const auto& theirs = other.contains(image.first) ? other.at(image.first) : other.rbegin()->second;
+           return !image.second.contains(name) || !theirs.contains(name) || image.second.at(name) == theirs.at(name);
+         });
+}
+
 class Separator {
  public:
   // A name stays with a file that is joined for certain, or else with the first.
@@ -68,20 +89,19 @@ class Separator {
     return symbol.is_provided() && keepers_.at(symbol.name) != unit;
   }
 
-  // Empty if the unit has no PTX to tell.
-  const std::string& fingerprint(size_t unit, const std::string& name) {
+  const Fingerprints& fingerprints(size_t unit) {
     const auto [known, is_new] = fingerprints_.try_emplace(unit);
-    const std::vector<fatbin::Image> images = is_new ? ptx_images(context_.units[unit]) : std::vector<fatbin::Image>();
-    if (!images.empty()) known->second = ptx::fingerprints(images.back().contents());
-    return known->second[name];
+    if (!is_new) return known->second;
+    for (const fatbin::Image& image : ptx_images(context_.units[unit]))
+      known->second[image.architecture] = ptx::fingerprints(image.contents());
+    return known->second;
   }
 
   bool differs(size_t unit, const DeviceSymbol& symbol) {
-    if (is_state(symbol)) return true;
+    if (is_state(symbol) && (symbol.linkage != Linkage::Weak || !is_surely_crossed(context_, unit))) return true;
     if (!is_contested(unit, symbol)) return false;
-    const std::string& own = fingerprint(unit, symbol.name);
-    const std::string& other = fingerprint(keepers_.at(symbol.name), symbol.name);
-    return symbol.linkage == Linkage::Strong || (own != other && !own.empty() && !other.empty());
+    return symbol.linkage == Linkage::Strong ||
+           !is_same_code(symbol.name, fingerprints(unit), fingerprints(keepers_.at(symbol.name)));
   }
 
   std::vector<bool> own_symbols(size_t unit) {
@@ -105,7 +125,7 @@ class Separator {
 
   const LinkContext& context_;
   std::unordered_map<std::string_view, size_t> keepers_;
-  std::map<size_t, std::map<std::string, std::string>> fingerprints_;
+  std::map<size_t, Fingerprints> fingerprints_;
 };
 
 void rename(LinkContext& context, size_t index, ptx::Renames names) {

@@ -1,6 +1,7 @@
 #include "autordc/link/device/rdc_macro.hpp"
 
 #include "autordc/binary/elf.hpp"
+#include "autordc/binary/fatbin.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/plan/header_variables.hpp"
 #include "autordc/support/compress.hpp"
@@ -61,6 +62,16 @@ const DeviceSymbol* variable_like(const Module& module, const std::string& sourc
   return found == module.symbols.end() ? nullptr : &*found;
 }
 
+// A host variable may have a device variable's name.
+bool loads_variable(std::string_view object, const std::string& name) {
+  if (!elf::is_elf(object)) return false;
+  return std::ranges::any_of(fatbin::split_section(elf::File(object).contents(fatbin::kLoadedSection)),
+                             [&name](auto bytes) {
+                               const std::vector<fatbin::Image> images = fatbin::images(bytes);
+                               return !images.empty() && count_word(images[0].contents(), name) > 0;
+                             });
+}
+
 class Chooser {
  public:
   explicit Chooser(LinkContext& context) : context_(context) {}
@@ -118,7 +129,7 @@ class Chooser {
       const std::string name = name_in_source(symbol.name);
       for (size_t owner = 0; owner < context_.units.size() && !causes_.contains(unit); ++owner) {
         try {
-          if (owner != unit) check_owner(unit, owner, name, symbol.is_never_set());
+          if (owner != unit) check_owner(unit, owner, name, symbol.host_use == HostUse::None);
         } catch (const Error& error) {
           if (context_.purpose == Purpose::Explain) return;
           throw Error(context_.unit_name(unit), " may have a private copy of ", name, ", which ",
@@ -129,11 +140,11 @@ class Chooser {
   }
 
   // nvcc builds a program of whole-program files, so one of those changes only for a -dc object that is linked, or for
-  // one in an archive if its own copy can only ever be zero.
-  void check_owner(size_t unit, size_t index, const std::string& name, bool is_never_set) {
+  // one in an archive if its host code leaves its own copy alone.
+  void check_owner(size_t unit, size_t index, const std::string& name, bool is_left_alone) {
     DeviceUnit& owner = context_.units[index];
     const bool is_by_hand = owner.build == plan::Build::ByHand;
-    if (!is_importer(unit) && !(is_by_hand && (is_never_set || context_.selection->is_linked(owner.object)))) return;
+    if (!is_importer(unit) && !(is_by_hand && (is_left_alone || context_.selection->is_linked(owner.object)))) return;
 
     // Vendors' archives are large, and a variable's shadow has its name.
     const std::string identifier = name.substr(name.rfind(':') + 1);
@@ -233,7 +244,8 @@ class Chooser {
   void check_unset_variables(size_t unit) {
     context_.units[unit].unset_variable.clear();
     for (const DeviceSymbol& symbol : code_in_use(unit).symbols) {
-      if (!is_own_variable(symbol) || !symbol.is_never_set() || symbol.is_unused()) continue;
+      const bool is_always_zero = symbol.is_blank && symbol.is_only_read() && symbol.host_use == HostUse::None;
+      if (!is_own_variable(symbol) || !is_always_zero) continue;
       if (context_.plan.modes[unit] == plan::Mode::Lender && plan::follows_kernel(symbol, context_.facts[unit]))
         continue;
       const std::string name = name_in_source(symbol.name);
@@ -247,7 +259,8 @@ class Chooser {
       if (variable == nullptr || variable->linkage != Linkage::Imported) continue;
 
       const std::optional<size_t> owner = context_.selection->definer(variable->name);
-      if (owner && context_.purpose == Purpose::Link) {
+      if (owner && context_.purpose == Purpose::Link &&
+          loads_variable(context_.inputs.objects()[*owner].bytes, variable->name)) {
         throw Error(context_.unit_name(unit), " reads its own copy of ", name, ", which nothing sets\n",
                     context_.object_name(*owner), " has the real one, but its device code is linked already\n",
                     "fix: link that library's static form, compiled with -dc or by autordc");

@@ -21,7 +21,8 @@ void add_new_options(Strings& options, const Strings& more) {
 bool needs_machine_code(const ModuleJob& job, const Target& target) {
   if (!target.is_ptx()) return true;
   const auto proves_it = [&target](const Target& other) {
-    return !other.is_ptx() && other.virtual_architecture == target.virtual_architecture;
+    return !other.is_ptx() &&
+           is_one_of(target.virtual_architecture, {other.virtual_architecture, other.architecture()});
   };
   if (std::ranges::any_of(job.targets, proves_it)) return false;
 

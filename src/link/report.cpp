@@ -10,6 +10,7 @@
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/device_messages.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 #include "autordc/toolkit/toolkit.hpp"
 
 namespace autordc {
@@ -191,8 +192,9 @@ bool report_obstacles(const LinkContext& context) {
 }
 
 std::string describe_stranded(const LinkContext& context, const plan::StrandedVariable& variable) {
-  return cat("kernels of ", context.unit_name(variable.owner), " would read the copy of ", demangle(variable.name),
-             " that belongs to ", context.unit_name(variable.lender), ", which may not be set");
+  return cat("kernels of ", context.unit_name(variable.owner), " would read the copy of ",
+             name_in_source(variable.name), " that belongs to ", context.unit_name(variable.lender),
+             ", which may not be set");
 }
 
 bool report_stranded_variables(const LinkContext& context) {

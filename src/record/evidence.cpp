@@ -72,7 +72,7 @@ bool is_initial_value(const DeviceSymbol& symbol, const LoweredVariable* variabl
 
 // Such as cuRAND's, which lack `const`, and would join all files that use it.
 bool is_table(const DeviceSymbol& symbol, const LoweredVariable& variable) {
-  return symbol.linkage == Linkage::Private && symbol.is_from_header && !variable.is_blank && !variable.is_managed &&
+  return symbol.linkage == Linkage::Private && symbol.is_from_header && !symbol.is_blank && !variable.is_managed &&
          symbol.device_use != DeviceUse::Exposes;
 }
 

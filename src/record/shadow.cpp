@@ -70,7 +70,7 @@ void ShadowUses::add_relocations(const elf::File& file, size_t section) {
 }
 
 std::optional<bool> ShadowUses::is_used(std::string_view device_name) const {
-  const auto [first, last] = variables_.equal_range(demangle(without_static_prefix(device_name)));
+  const auto [first, last] = variables_.equal_range(name_in_source(device_name));
   if (first == last) return std::nullopt;
   return std::any_of(first, last, [this](const auto& variable) {
     const elf::Symbol& shadow = variable.second;

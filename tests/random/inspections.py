@@ -4,15 +4,20 @@ import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-from modules import contains, cubins, fatbins, register_count, shared_bytes, together
+from modules import contains, cubins, fatbins, images, register_count, shared_bytes, together
 
 
 def mangled(kernel: str) -> str:
     return f"_Z{len(kernel)}{kernel}P4Cellj"
 
 
+def is_linked_by_the_driver(binary: Path) -> bool:
+    """A module with no machine code may be empty, and point to relocatable PTX that lies elsewhere in the binary."""
+    return any(not images(module) for module in fatbins(str(binary)))
+
+
 def device_code(binary: Path) -> list[bytes]:
-    return fatbins(str(binary))
+    return [binary.read_bytes()] if is_linked_by_the_driver(binary) else fatbins(str(binary))
 
 
 def lacks_code_of(binary: Path, plain_object: Path) -> str | None:
@@ -20,6 +25,8 @@ def lacks_code_of(binary: Path, plain_object: Path) -> str | None:
 
 
 def modules_differ(binary: Path, kernels: tuple[str, ...]) -> str | None:
+    if is_linked_by_the_driver(binary):
+        return None
     return None if together(str(binary), *map(mangled, kernels)) else f"{', '.join(kernels)} are not in one module"
 
 

@@ -14,18 +14,31 @@ bool is_changed_unasked(const LinkContext& context, const plan::DeviceModule& mo
   return context.plan.islands[module.island].joined_by_pointer || context.facts[unit].wants_direct_calls;
 }
 
-std::vector<cubin::Kernel> whole_program_kernels(const codegen::ModuleJob& job, size_t unit, const Target& target) {
-  const codegen::Member& member = job.members.at(unit);
-  for (const std::string_view bytes :
-       fatbin::split_section(elf::File(member.object).contents(fatbin::kLoadedSection))) {
+// The image that the driver would take for such a GPU: machine code of its own generation, or else the newest PTX.
+std::optional<fatbin::Image> image_for(std::string_view object, const Target& target) {
+  const auto rank = [](const fatbin::Image& image) {
+    return std::pair(image.kind == fatbin::Kind::Cubin, leading_number(image.architecture));
+  };
+  std::optional<fatbin::Image> best;
+  for (const std::string_view bytes : fatbin::split_section(elf::File(object).contents(fatbin::kLoadedSection))) {
     for (const fatbin::Image& image : fatbin::images(bytes)) {
-      if (image.architecture != target.architecture() || (image.kind == fatbin::Kind::Ptx) != target.is_ptx()) continue;
-      if (!target.is_ptx()) return cubin::kernels(image.contents());
-      return cubin::kernels(
-          codegen::assemble(job, member.name, image.contents(), target, member.options.ptxas).bytes());
+      const bool is_same_generation =
+          leading_number(image.architecture) / 10 == leading_number(target.architecture()) / 10;
+      const bool runs = image.kind == fatbin::Kind::Ptx || (image.kind == fatbin::Kind::Cubin && is_same_generation);
+      if (runs && can_be_assembled_for(image.architecture, target.architecture()) &&
+          (!best || rank(image) > rank(*best)))
+        best = image;
     }
   }
-  return {};
+  return best;
+}
+
+std::vector<cubin::Kernel> whole_program_kernels(const codegen::ModuleJob& job, size_t unit, const Target& target) {
+  const codegen::Member& member = job.members.at(unit);
+  const std::optional<fatbin::Image> image = image_for(member.object, target);
+  if (!image) return {};
+  if (image->kind == fatbin::Kind::Cubin) return cubin::kernels(image->contents());
+  return cubin::kernels(codegen::assemble(job, member.name, image->contents(), target, member.options.ptxas).bytes());
 }
 
 const cubin::Kernel* find_kernel(const std::vector<cubin::Kernel>& kernels, const std::string& name) {

@@ -1,6 +1,5 @@
 #include "autordc/codegen/piece_code.hpp"
 
-#include <ranges>
 #include "autordc/codegen/device_tools.hpp"
 #include "autordc/codegen/piece_ptx.hpp"
 #include "autordc/plan/ptxas_options.hpp"
@@ -17,7 +16,8 @@ void add_lowest_cap(const ModuleJob& job, Strings& words) {
     return piece.contents.method != plan::Method::Optimised || piece.contents.calls_out;
   };
   if (job.register_caps.empty() || std::ranges::none_of(job.module.pieces, is_relocatable)) return;
-  size_t cap = std::ranges::min(job.register_caps | std::views::values);
+  size_t cap =
+      std::ranges::min_element(job.register_caps, {}, [](const auto& kernel) { return kernel.second; })->second;
   if (const size_t own = plan::PtxasOptions({.ptxas = words}).register_cap; own > 0) cap = std::min(cap, own);
   std::erase_if(words, [](const std::string& word) { return contains(word, "-maxrregcount="); });
   words.push_back(cat("-maxrregcount=", cap));

@@ -1,6 +1,5 @@
 #include "autordc/compile/header_variables.hpp"
 
-#include <ranges>
 #include <span>
 
 #include "autordc/compile/relocatable_attempt.hpp"
@@ -98,8 +97,9 @@ Strings weaken_header_variables(SourceJob& job, Attempt& attempt) {
   Strings names;
   for (const fs::path& path : device_texts(attempt.transcript())) {
     std::string text = read_file(path);
-    const std::vector<HeaderVariable> variables = header_variables_in(text, attempt.transcript());
-    for (const HeaderVariable& variable : variables | std::views::reverse) {
+    std::vector<HeaderVariable> variables = header_variables_in(text, attempt.transcript());
+    std::ranges::reverse(variables);
+    for (const HeaderVariable& variable : variables) {
       text.insert(variable.offset, "inline ");
       names.push_back(variable.name);
     }

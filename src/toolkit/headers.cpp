@@ -28,7 +28,9 @@ void ToolkitHeaders::read_implicit_headers(std::string_view text) {
     const std::string_view line = take_line(text);
     const std::string_view file = marked_file(line);
     const std::string_view flags = file.empty() ? "" : line.substr(line.rfind('"'));
-    if (depth > 0 && flags.starts_with("\" 2") && --depth == 0) return;
+    if (depth > 0 && flags.starts_with("\" 2")) {
+      if (--depth == 0) return;
+    }
     if (!flags.starts_with("\" 1") || (depth == 0 && !file.ends_with("/cuda_runtime.h"))) continue;
     if (depth++ == 0) runtime_folder_ = {std::string(folder_of(file))};
     if (file.starts_with(runtime_folder_[0])) implicit_headers_.emplace(file);

@@ -1,0 +1,31 @@
+// The files of one device pass, read.
+#pragma once
+
+#include "autordc/binary/ptx.hpp"
+#include "autordc/record/module.hpp"
+#include "autordc/support/files.hpp"
+#include "autordc/toolkit/lowered.hpp"
+#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/transcript.hpp"
+
+namespace autordc {
+
+struct PassFiles {
+  // Throws FormatError for what it does not recognise.
+  PassFiles(const DevicePass& pass, ToolkitHeaders& headers);
+
+  // Adds what only the front end knows of a variable.
+  void describe(DeviceSymbol& symbol) const;
+  void add_classes(PointerFacts& pointers) const;
+
+  MappedFile ptx_text;
+  MappedFile lowered_text;
+  std::vector<ptx::Symbol> ptx;
+  LoweredCode lowered;
+  std::vector<RegisteredVariable> variables;
+  std::string source;
+};
+
+std::string read_module_id(const Transcript& transcript);
+
+}  // namespace autordc

@@ -1,0 +1,153 @@
+#include <map>
+
+#include "autordc/binary/host_symbols.hpp"
+#include "autordc/record/evidence.hpp"
+#include "autordc/record/host_use.hpp"
+#include "autordc/record/module_builder.hpp"
+#include "autordc/record/pass_files.hpp"
+#include "autordc/record/shadow.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
+
+namespace autordc {
+namespace {
+
+class WholeProgramReader {
+ public:
+  WholeProgramReader(const Transcript& transcript, std::string_view object)
+      : transcript_(transcript), headers_(transcript), host_uses_(transcript, object, headers_) {
+    for (const HostSymbol& symbol : read_host_symbols(object)) {
+      if (symbol.defined) host_linkage_[symbol.name] = symbol.weak ? Linkage::Weak : Linkage::Strong;
+    }
+  }
+
+  WholeProgramEvidence read() {
+    ModuleBuilder loaded;
+    for (const DevicePass& pass : transcript_.device_passes()) {
+      const PassFiles files(pass, headers_);
+      loaded.add_ptx(files.ptx);
+      files.add_classes(loaded.module().pointers);
+      add_kernels(files);
+      add_functions(files.lowered);
+      add_variables(files);
+      add_onward_needs(files);
+    }
+    for (DeviceSymbol& symbol : builder_.module().symbols) {
+      const DeviceSymbol* in_code = loaded.find(symbol.name);
+      if (in_code == nullptr || symbol.kind != SymbolKind::Variable || foldable_.contains(symbol.name)) continue;
+      symbol.device_use = in_code->device_use;
+      symbol.is_blank = in_code->is_blank;
+      symbol.in_constant_bank = in_code->in_constant_bank;
+    }
+    evidence_.module = builder_.finish();
+    evidence_.module.id = read_module_id(transcript_);
+    evidence_.module.pointers = loaded.finish().pointers;
+    return std::move(evidence_);
+  }
+
+ private:
+  [[nodiscard]] Linkage host_linkage(std::string_view name) const {
+    if (const auto found = host_linkage_.find(name); found != host_linkage_.end()) return found->second;
+    const std::string_view start = name.substr(0, name.find("sr"));
+    for (auto own = host_linkage_.lower_bound(start); own != host_linkage_.end() && own->first.starts_with(start);
+         ++own) {
+      if (is_same_function(name, own->first)) return own->second;
+    }
+    return Linkage::Private;
+  }
+
+  void add_kernels(const PassFiles& files) {
+    for (const ptx::Symbol& symbol : files.ptx) {
+      if (symbol.linkage != ptx::Linkage::Extern && symbol.kind == ptx::Kind::Kernel) {
+        const auto stub = host_linkage_.find(symbol.name);
+        const Linkage visible = stub != host_linkage_.end() ? stub->second : Linkage::Weak;
+        const bool is_private = symbol.linkage == ptx::Linkage::Private || is_private_name(symbol.name);
+        builder_.add({std::string(symbol.name), SymbolKind::Kernel, is_private ? Linkage::Private : visible, true});
+      }
+    }
+  }
+
+  // An inline function is emitted for others only if it is instantiated explicitly, and then it has a host copy too.
+  // A function with no host copy is for the device pass only: strong, unless it comes from a template.
+  void add_functions(const LoweredCode& lowered) {
+    std::set<std::string_view> stubs;
+    for (const LoweredFunction& function : lowered.functions()) {
+      if (function.from_toolkit && is_stubbed_runtime_function(function.name)) stubs.insert(function.name);
+      if (function.is_kernel || function.name.empty() || function.from_toolkit) continue;
+      Linkage linkage = host_linkage(function.name);
+      if (function.is_inline && linkage == Linkage::Private) continue;
+      if (linkage == Linkage::Private) linkage = is_template_instance(function.name) ? Linkage::Weak : Linkage::Strong;
+      builder_.add({std::string(function.name), SymbolKind::Function,
+                    is_private_name(function.name) ? Linkage::Private : linkage});
+    }
+    evidence_.calls_runtime_stubs |= lowered.reaches(stubs);
+  }
+
+  // Whole-program mode makes every variable static, so only a twin can tell which of them are provided.
+  void add_variables(const PassFiles& files) {
+    for (const RegisteredVariable& variable : files.variables) {
+      const LoweredVariable* lowered = files.lowered.variable(variable.name);
+      const bool is_toolkits = lowered != nullptr && lowered->from_toolkit;
+      const Linkage defined = is_private_name(variable.name) || is_toolkits ? Linkage::Private : Linkage::Strong;
+      DeviceSymbol symbol{variable.name, SymbolKind::Variable, variable.is_extern ? Linkage::Imported : defined, true};
+      files.describe(symbol);
+      if (lowered == nullptr || lowered->is_const) foldable_.insert(variable.name);
+      const bool is_toolkits_constant = is_toolkits && lowered->is_const && !variable.is_extern;
+      symbol.host_use = is_toolkits_constant ? HostUse::None : host_uses_.of(variable, lowered, symbol.is_from_header);
+      symbol.may_be_set_by_host = symbol.host_use != HostUse::None && !variable.is_extern;
+      if (!variable.is_extern || symbol.host_use != HostUse::None || is_used_on_device(variable.name, files))
+        builder_.add(std::move(symbol));
+    }
+    for (const std::string& name : files.lowered.shared_variables())
+      builder_.add({name, SymbolKind::Literal, Linkage::Strong});
+    // One that is declared extern inside a function is not registered at all.
+    for (const std::string& name : files.lowered.uninitialised_variables()) {
+      const bool is_registered =
+          std::ranges::find(files.variables, name, &RegisteredVariable::name) != files.variables.end();
+      if (!is_registered && is_used_on_device(name, files))
+        builder_.add({name, SymbolKind::Variable, Linkage::Imported});
+    }
+  }
+
+  void add_onward_needs(const PassFiles& files) {
+    std::set<std::string_view> ends;
+    for (const RegisteredVariable& variable : files.variables) {
+      if (variable.is_extern) ends.insert(variable.name);
+    }
+    for (const DeviceSymbol& symbol : builder_.module().symbols) {
+      if (symbol.kind == SymbolKind::Function && symbol.is_provided()) ends.insert(symbol.name);
+    }
+
+    for (const LoweredFunction& function : files.lowered.functions()) {
+      if (!ends.contains(function.name)) continue;
+      Strings& needs = builder_.find(std::string(function.name))->leads_to;
+      append(needs, files.lowered.ends_reached(function, ends));
+      sort_unique(needs);
+    }
+  }
+
+  static bool is_used_on_device(const std::string& name, const PassFiles& files) {
+    const auto is_it = [&](uint32_t index) { return files.ptx[index].name == name; };
+    if (std::ranges::any_of(files.ptx,
+                            [&](const ptx::Symbol& user) { return std::ranges::any_of(user.mentions, is_it); }))
+      return true;
+    // The optimiser takes a private constant for zero, which leaves no trace in the PTX.
+    const LoweredVariable* lowered = files.lowered.variable(name);
+    return lowered != nullptr && lowered->is_const && files.lowered.reaches({name});
+  }
+
+  const Transcript& transcript_;
+  ToolkitHeaders headers_;
+  HostUses host_uses_;
+  std::map<std::string_view, Linkage> host_linkage_;
+  std::set<std::string> foldable_;  // Variables whose use may leave no trace in the PTX.
+  ModuleBuilder builder_;
+  WholeProgramEvidence evidence_;
+};
+
+}  // namespace
+
+WholeProgramEvidence whole_program_evidence(const Transcript& transcript, std::string_view object) {
+  return WholeProgramReader(transcript, object).read();
+}
+
+}  // namespace autordc

@@ -110,6 +110,14 @@ Outcome StepRun::outcome() const {
   return all;
 }
 
+// Under rdc, a kernel that is instantiated for a lambda makes the host's front end settle the ID before it has met an
+// external name. Frameworks have such kernels in their headers, so there the two would differ in every file.
+bool StepRun::waits_for_module_id(size_t step) const {
+  const Step& own = graph_.steps[step];
+  return is_front_end(own) && own.kind != graph_.steps[graph_.module_id_writer].kind && has(own.words, "--device-c") &&
+         has(own.words, "--extended-lambda") && is_wanted(graph_.module_id_writer, allowed_);
+}
+
 std::optional<size_t> StepRun::next_step() const {
   // The host compiler waits for the stub, so its writer goes before the other architectures.
   // A relocatable attempt may be a guess, which its device side proves right or wrong.
@@ -121,7 +129,7 @@ std::optional<size_t> StepRun::next_step() const {
   std::optional<size_t> best;
   for (size_t step = 0; step < jobs_.size(); ++step) {
     const bool is_ready =
-        is_wanted(step, allowed_) && !jobs_[step].child &&
+        is_wanted(step, allowed_) && !jobs_[step].child && !waits_for_module_id(step) &&
         std::ranges::all_of(graph_.steps[step].needs, [this](size_t need) { return has_succeeded(need); });
     if (is_ready && (!best || rank(step) < rank(*best))) best = step;
   }

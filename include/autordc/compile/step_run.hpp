@@ -74,6 +74,7 @@ class StepRun {
   [[nodiscard]] bool has_succeeded(size_t step) const;
   [[nodiscard]] size_t first_failure() const;
   [[nodiscard]] bool is_wanted(size_t step, Stage stage) const;
+  [[nodiscard]] bool waits_for_module_id(size_t step) const;
   [[nodiscard]] std::string shell_for(size_t step);
   void launch(size_t step, const std::string& shell);
   void undo(size_t step);

@@ -75,6 +75,7 @@ std::vector<DriverPart> relocatable_parts(const ModuleJob& job, const std::vecto
   for (size_t piece = 0; piece < pieces.size(); ++piece) {
     if (job.module.pieces[piece].contents.method == plan::Method::Given) {
       parts.push_back(part_of(job, pieces, {piece}, pieces[piece].ptxas_options));
+      parts.back().has_debug_code = job.lead_of(job.module.pieces[piece]).has_debug_code();
     } else {
       by_options[pieces[piece].ptxas_options].push_back(piece);
     }

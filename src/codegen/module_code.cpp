@@ -151,6 +151,14 @@ std::string pack_ptx_ahead(const ModuleJob& job, DriverCode& driver) {
   return packed;
 }
 
+// The driver must not take an optimised part for debug code, as ptxas refuses -g beside an optimisation level. So a
+// module is marked only if all of it is debug code. Its machine code keeps the debug sections either way.
+bool is_all_debug_code(const ModuleJob& job) {
+  return std::ranges::all_of(job.module.pieces, [&job](const plan::Piece& piece) {
+    return job.lead_of(piece).has_debug_code() || job.lead_of(piece).build == plan::Build::DeviceRuntime;
+  });
+}
+
 // fatbinary takes several times its input in memory, so ours is given back before it runs.
 void pack(const ModuleJob& job, std::vector<Blob> cubins, DriverCode driver, ModuleCode& code) {
   DeviceTools tools(job.request, name_of(job));
@@ -166,16 +174,16 @@ void pack(const ModuleJob& job, std::vector<Blob> cubins, DriverCode driver, Mod
   for (DriverPart& part : driver.parts) parts.push_back(take_texts(job, part, tools));
   malloc_trim(0);
 
-  const bool is_debug = any_given_file(job, &Member::has_debug_code);
   code.is_linked = !driver.is_whole_program;
   if (driver.is_whole_program) {
     append(images, parts[0]);
-    code.fatbin = tools.pack(images, Packing::WholeProgram, driver.parts[0].ptxas_options, is_debug);
+    code.fatbin = tools.pack(images, Packing::WholeProgram, driver.parts[0].ptxas_options, false);
   } else {
-    code.fatbin = tools.pack(images, Packing::Linked, {}, is_debug);
-    for (size_t part = 0; part < parts.size(); ++part)
-      code.own_parts.push_back(
-          tools.pack(parts[part], Packing::Relocatable, driver.parts[part].ptxas_options, is_debug));
+    code.fatbin = tools.pack(images, Packing::Linked, {}, is_all_debug_code(job));
+    for (size_t part = 0; part < parts.size(); ++part) {
+      const DriverPart& own = driver.parts[part];
+      code.own_parts.push_back(tools.pack(parts[part], Packing::Relocatable, own.ptxas_options, own.has_debug_code));
+    }
   }
   job.messages.show(tools.messages());
 }

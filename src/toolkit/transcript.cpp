@@ -175,12 +175,20 @@ std::string Transcript::toolkit_version() const {
 }
 
 Strings Transcript::ptxas_options() const {
-  const std::vector<Strings> steps = steps_of("ptxas");
   Strings options;
-  for (size_t at = 1; !steps.empty() && at < steps[0].size() && !steps[0][at].ends_with(".ptx"); ++at) {
-    const std::string& word = steps[0][at];
-    if (!word.starts_with("-arch=") && !is_one_of(word, {"-m64", "--compile-only"})) options.push_back(word);
+  if (const std::vector<Strings> steps = steps_of("ptxas"); !steps.empty()) {
+    const auto is_input = [](const std::string& word) { return word.ends_with(".ptx"); };
+    options.assign(steps[0].begin() + 1, std::find_if(steps[0].begin() + 1, steps[0].end(), is_input));
+  } else if (const std::vector<Strings> packings = steps_of("fatbinary"); !packings.empty()) {
+    // With only PTX targets, nvcc may run no ptxas. It still stores the options for the driver.
+    constexpr std::string_view kStored = "--cmdline=";
+    for (const std::string& word : packings[0]) {
+      if (word.starts_with(kStored)) options = split(word.substr(kStored.size()), ' ');
+    }
   }
+  std::erase_if(options, [](const std::string& word) {
+    return word.starts_with("-arch=") || is_one_of(word, {"-m64", "--compile-only"});
+  });
   return options;
 }
 

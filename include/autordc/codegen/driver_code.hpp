@@ -12,6 +12,7 @@ namespace autordc::codegen {
 struct DriverPart {
   std::vector<std::pair<Target, Blob>> texts;
   Strings ptxas_options;
+  bool has_debug_code = false;
 };
 
 struct DriverCode {

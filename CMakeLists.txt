@@ -43,7 +43,12 @@ target_link_libraries(autordc PRIVATE autordc_core)
 target_link_options(autordc PRIVATE -static-libstdc++ -static-libgcc)
 
 # The linker hook is the same program under the linkers' names.
-set(AUTORDC_LINKER_NAMES ld ld.bfd ld.gold ld.lld ld.mold)
+set(AUTORDC_LINKER_NAMES collect-ld ld ld.bfd ld.gold ld.lld ld.mold)
+foreach(version RANGE 11 30)
+  list(APPEND AUTORDC_LINKER_NAMES ld.lld-${version})
+endforeach()
+list(JOIN AUTORDC_LINKER_NAMES : linker_names)
+set_property(SOURCE src/support/hook_folder.cpp PROPERTY COMPILE_DEFINITIONS AUTORDC_LINKER_NAMES="${linker_names}")
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/autordc)
 foreach(name IN LISTS AUTORDC_LINKER_NAMES)
   file(CREATE_LINK ../../autordc ${PROJECT_BINARY_DIR}/libexec/autordc/${name} SYMBOLIC)

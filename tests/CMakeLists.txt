@@ -44,3 +44,7 @@ set_tests_properties(both-ways PROPERTIES LABELS e2e)
 add_test(NAME random-programs WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/random
          COMMAND Python3::Interpreter run.py --autordc $<TARGET_FILE:autordc> --seeds 1-4 -j 1)
 set_tests_properties(random-programs PROPERTIES LABELS e2e)
+
+add_test(NAME link-lines WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/link_lines
+         COMMAND Python3::Interpreter run.py $<TARGET_FILE:autordc> --seeds 12 -j 1)
+set_tests_properties(link-lines PROPERTIES LABELS e2e)

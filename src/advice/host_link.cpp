@@ -2,6 +2,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "autordc/advice/device_objects.hpp"
 #include "autordc/advice/duplicates.hpp"
 #include "autordc/advice/missing.hpp"
 
@@ -126,6 +127,8 @@ Strings for_host_link(const Link& link, std::string_view errors) {
   const LinkerErrors said(errors);
   const Definers definers = find_definers(link);
   std::vector<Note> notes;
+  for (const auto find : {overlapping_device_links, stale_device_links, too_much_device_code})
+    append(notes, find(link, said));
   add_duplicates(link, definers, said, notes);
   add_undefined(link, definers, said, notes);
   return messages_of(notes);

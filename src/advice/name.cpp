@@ -1,5 +1,7 @@
 #include "autordc/advice/name.hpp"
 
+#include <array>
+
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::advice {
@@ -83,6 +85,11 @@ bool stands_in(std::string_view errors, std::string_view word) {
 }
 
 LinkerErrors::LinkerErrors(std::string_view errors) : text_(with_brackets_closed_up(without_colours(errors))) {}
+
+bool LinkerErrors::has_overflow() const {
+  return std::ranges::any_of(std::array{"R_X86_64_", "R_AARCH64_", "GOTPCREL", "overflow"},
+                             [this](const char* sign) { return contains(text_, sign); });
+}
 
 bool LinkerErrors::names(std::string_view symbol) const {
   return !symbol.empty() && (stands_in(text_, symbol) ||

@@ -25,14 +25,15 @@ std::string big_endian_bytes(uint64_t value, size_t width) {
   return bytes;
 }
 
-std::vector<IndexEntry> read_index(std::string_view table, size_t width, const std::map<uint64_t, size_t>& member_at) {
+std::vector<IndexEntry> read_index(std::string_view table, size_t width,
+                                   const std::map<uint64_t, size_t>& member_starts) {
   if (table.empty()) return {};
   const uint64_t count = big_endian(table, 0, width);
   if (count > table.size() / width) throw FormatError("the archive's index is damaged");
   std::vector<IndexEntry> index;
   for (size_t entry = 1, name = (count + 1) * width; entry <= count; ++entry) {
-    const auto member = member_at.find(big_endian(table, entry * width, width));
-    if (member == member_at.end()) throw FormatError("the archive is cut short, or its index is damaged");
+    const auto member = member_starts.find(big_endian(table, entry * width, width));
+    if (member == member_starts.end()) throw FormatError("the archive is cut short, or its index is damaged");
     index.push_back({c_string_at(table, name), member->second});
     name += index.back().symbol.size() + 1;
   }
@@ -46,6 +47,28 @@ std::string_view member_name(std::string_view field, std::string_view long_names
     field = field.substr(0, field.find('\n'));
   }
   return field.ends_with('/') ? field.substr(0, field.size() - 1) : field;
+}
+
+// "/OFFSET" for a long name, and in a thin archive "/OFFSET:OFFSET" for a member of the archive of that name.
+size_t nested_offset(std::string_view field) {
+  const size_t colon = field.find(':');
+  return field.starts_with('/') && colon != std::string_view::npos ? leading_number(field.substr(colon + 1)) : 0;
+}
+
+struct Entry {
+  std::string_view name;
+  std::string_view contents;
+
+  [[nodiscard]] bool is_table() const { return is_one_of(name, {"/", "//", "/SYM64/"}); }
+};
+
+Entry entry_at(std::string_view bytes, size_t at) {
+  const std::string_view header = slice(bytes, at, kHeaderBytes);
+  if (!header.ends_with("`\n")) throw FormatError("an archive member's header is damaged");
+  Entry entry{trim(header.substr(0, 16)), {}};
+  if (entry.is_table() || !bytes.starts_with(kThinMagic))
+    entry.contents = slice(bytes, at + kHeaderBytes, leading_number(header.substr(48, 10)));
+  return entry;
 }
 
 std::string padded(std::string text, size_t width) { return text.append(width - text.size(), ' '); }
@@ -79,27 +102,34 @@ Archive read(std::string_view bytes) {
   std::string_view index;
   size_t index_width = 4;
   std::string_view long_names;
-  std::map<uint64_t, size_t> member_at;
+  std::map<uint64_t, size_t> member_starts;
   for (size_t at = kMagic.size(); at < bytes.size();) {
-    const std::string_view header = slice(bytes, at, kHeaderBytes);
-    if (!header.ends_with("`\n")) throw FormatError("an archive member's header is damaged");
-    const std::string_view name = trim(header.substr(0, 16));
-    const bool is_table = is_one_of(name, {"/", "//", "/SYM64/"});
-    const std::string_view contents =
-        slice(bytes, at + kHeaderBytes, is_table || !archive.thin ? leading_number(header.substr(48, 10)) : 0);
-    if (name == "//") {
-      long_names = contents;
-    } else if (is_table) {
-      index = contents;
-      index_width = name == "/" ? 4 : 8;
+    const Entry entry = entry_at(bytes, at);
+    if (entry.name == "//") {
+      long_names = entry.contents;
+    } else if (entry.is_table()) {
+      index = entry.contents;
+      index_width = entry.name == "/" ? 4 : 8;
     } else {
-      member_at[at] = archive.members.size();
-      archive.members.push_back({member_name(name, long_names), contents});
+      member_starts[at] = archive.members.size();
+      archive.members.push_back({member_name(entry.name, long_names), entry.contents, nested_offset(entry.name)});
     }
-    at += entry_bytes(contents.size());
+    at += entry_bytes(entry.contents.size());
   }
-  archive.index = read_index(index, index_width, member_at);
+  archive.index = read_index(index, index_width, member_starts);
   return archive;
+}
+
+Member member_at(std::string_view bytes, size_t offset) {
+  if (!bytes.starts_with(kMagic)) throw FormatError("a nested archive is no regular archive");
+  std::string_view long_names;
+  for (size_t at = kMagic.size(); at < offset && entry_at(bytes, at).is_table();) {
+    const Entry table = entry_at(bytes, at);
+    if (table.name == "//") long_names = table.contents;
+    at += entry_bytes(table.contents.size());
+  }
+  const Entry entry = entry_at(bytes, offset);
+  return {member_name(entry.name, long_names), entry.contents};
 }
 
 std::string write(const std::vector<Member>& members) {

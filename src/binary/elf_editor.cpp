@@ -7,9 +7,22 @@ namespace {
 
 void align(std::string& bytes) { bytes.resize((bytes.size() + 7) / 8 * 8); }
 
+constexpr uint64_t kRetained = 1U << 21U;  // SHF_GNU_RETAIN, which older C libraries do not name.
+
+uint32_t address_relocation(unsigned machine) {
+  if (machine == EM_X86_64) return R_X86_64_64;
+  if (machine == EM_AARCH64) return R_AARCH64_ABS64;
+  if (machine == EM_PPC64) return R_PPC64_ADDR64;
+  throw FormatError("the object is for a processor that CUDA does not run on");
+}
+
 }  // namespace
 
-Editor::Editor(std::string_view bytes) : file_(bytes), symbols_(file_.symbols(Scope::All)) {
+Editor::Editor(std::string_view bytes)
+    : file_(bytes),
+      symbols_(file_.symbols(Scope::All)),
+      symbol_table_(file_.find_type(SHT_SYMTAB)),
+      large_indices_(file_.find_type(SHT_SYMTAB_SHNDX)) {
   if (file_.header().e_type != ET_REL || file_.sections().empty()) throw FormatError("not a relocatable object");
   for (const Section& section : file_.sections()) headers_.push_back(section.header);
 }
@@ -26,9 +39,12 @@ uint32_t Editor::add_string(size_t table, std::string_view text) {
   return offset;
 }
 
-size_t Editor::symbol_table() const { return file_.find_type(SHT_SYMTAB).value(); }
+size_t Editor::symbol_table() const {
+  if (!symbol_table_) throw FormatError("the object has no symbol table");
+  return *symbol_table_;
+}
 
-void Editor::add_section(std::string_view name, std::string_view contents, uint64_t flags) {
+size_t Editor::add_section(std::string_view name, std::string_view contents, uint64_t flags) {
   Elf64_Shdr header{};
   header.sh_name = add_string(file_.names_section(), name);
   header.sh_type = SHT_PROGBITS;
@@ -36,6 +52,65 @@ void Editor::add_section(std::string_view name, std::string_view contents, uint6
   header.sh_addralign = 1;
   changed_[headers_.size()] = contents;
   headers_.push_back(header);
+  return headers_.size() - 1;
+}
+
+// A section whose entries refer to the symbol table.
+size_t Editor::add_table(std::string_view name, uint32_t type, std::string_view contents, size_t entry_bytes) {
+  const size_t section = add_section(name, contents, 0);
+  headers_[section].sh_type = type;
+  headers_[section].sh_link = static_cast<uint32_t>(symbol_table());
+  headers_[section].sh_entsize = entry_bytes;
+  headers_[section].sh_addralign = std::min<size_t>(entry_bytes, 8);
+  return section;
+}
+
+// An object with very many sections has a second table, for the section indices that do not fit a symbol's entry.
+size_t Editor::append_symbol(const Elf64_Sym& entry, uint32_t large_section) {
+  const size_t index = changed(symbol_table()).size() / sizeof entry;
+  changed(symbol_table()) += bytes_of(entry);
+
+  if (!large_indices_ && large_section != 0) {
+    const std::string zeros(index * sizeof large_section, '\0');
+    large_indices_ = add_table(".symtab_shndx", SHT_SYMTAB_SHNDX, zeros, sizeof large_section);
+  }
+  if (large_indices_) changed(*large_indices_) += bytes_of(large_section);
+  return index;
+}
+
+size_t Editor::add_hidden_symbol(std::string_view name, unsigned binding, size_t section) {
+  const bool fits = section < SHN_LORESERVE;
+  Elf64_Sym entry{};
+  entry.st_name = add_string(headers_[symbol_table()].sh_link, name);
+  entry.st_info = static_cast<unsigned char>(ELF64_ST_INFO(binding, STT_NOTYPE));
+  entry.st_other = STV_HIDDEN;
+  entry.st_shndx = fits ? static_cast<uint16_t>(section) : SHN_XINDEX;
+  return append_symbol(entry, fits ? 0 : static_cast<uint32_t>(section));
+}
+
+// A group must stand before its member.
+size_t Editor::add_group(std::string_view name, std::string_view contents, std::string_view signature,
+                         unsigned binding) {
+  const size_t group = add_table(".group", SHT_GROUP, bytes_of(uint32_t{GRP_COMDAT}), sizeof(uint32_t));
+  const size_t member = add_section(name, contents, SHF_ALLOC | SHF_GROUP);
+  changed(group) += bytes_of(static_cast<uint32_t>(member));
+  const size_t symbol = add_hidden_symbol(signature, binding, member);
+  headers_[group].sh_info = static_cast<uint32_t>(symbol);
+  return member;
+}
+
+void Editor::add_addresses(std::string_view name, const std::vector<size_t>& symbols) {
+  std::string relocations;
+  const uint32_t type = address_relocation(file_.header().e_machine);
+  for (size_t at = 0; at < symbols.size(); ++at)
+    relocations += bytes_of(Elf64_Rela{at * sizeof(Elf64_Addr), ELF64_R_INFO(symbols[at], type), 0});
+
+  const size_t section =
+      add_section(name, std::string(symbols.size() * sizeof(Elf64_Addr), '\0'), SHF_ALLOC | SHF_WRITE | kRetained);
+  headers_[section].sh_addralign = sizeof(Elf64_Addr);
+  const size_t table = add_table(cat(".rela", name), SHT_RELA, relocations, sizeof(Elf64_Rela));
+  headers_[table].sh_info = static_cast<uint32_t>(section);
+  headers_[table].sh_flags = SHF_INFO_LINK;
 }
 
 void Editor::replace_contents(std::string_view name, std::string_view contents) {
@@ -56,15 +131,36 @@ void Editor::discard_section(std::string_view name) {
     if (headers_[index].sh_type == SHT_SYMTAB) throw FormatError("the symbol table is named ", name);
     const bool is_loaded = (headers_[index].sh_flags & SHF_ALLOC) != 0;
     headers_[index].sh_name = add_string(file_.names_section(), is_loaded ? ".rodata.unused" : ".unused");
-    if (!is_loaded) headers_[index].sh_flags |= SHF_EXCLUDE;
+    if (is_loaded) headers_[index].sh_flags &= ~(SHF_WRITE | kRetained);
+    if (!is_loaded && headers_[index].sh_type != SHT_RELA) headers_[index].sh_flags |= SHF_EXCLUDE;
     changed_[index].clear();
   }
 }
 
-void Editor::rename_symbol(const Symbol& symbol, std::string_view name) {
-  Elf64_Sym entry = symbol.entry;
-  entry.st_name = add_string(headers_[symbol_table()].sh_link, name);
+Elf64_Sym Editor::current_entry(const Symbol& symbol) {
+  return load<Elf64_Sym>(changed(symbol_table()), symbol.index * sizeof(Elf64_Sym));
+}
+
+void Editor::set_entry(const Symbol& symbol, const Elf64_Sym& entry) {
   changed(symbol_table()).replace(symbol.index * sizeof entry, sizeof entry, bytes_of(entry));
+}
+
+void Editor::rename_symbol(const Symbol& symbol, std::string_view name) {
+  Elf64_Sym entry = current_entry(symbol);
+  entry.st_name = add_string(headers_[symbol_table()].sh_link, name);
+  set_entry(symbol, entry);
+}
+
+void Editor::set_binding(const Symbol& symbol, unsigned binding) {
+  Elf64_Sym entry = current_entry(symbol);
+  entry.st_info = static_cast<unsigned char>(ELF64_ST_INFO(binding, symbol.type()));
+  set_entry(symbol, entry);
+}
+
+void Editor::set_visibility(const Symbol& symbol, unsigned char visibility) {
+  Elf64_Sym entry = current_entry(symbol);
+  entry.st_other = static_cast<unsigned char>((entry.st_other & ~3U) | visibility);
+  set_entry(symbol, entry);
 }
 
 void Editor::add_alias(const Symbol& symbol, std::string_view name, unsigned char visibility) {
@@ -72,10 +168,8 @@ void Editor::add_alias(const Symbol& symbol, std::string_view name, unsigned cha
   entry.st_name = add_string(headers_[symbol_table()].sh_link, name);
   entry.st_info = ELF64_ST_INFO(STB_WEAK, symbol.type() == STT_SECTION ? STT_NOTYPE : symbol.type());
   entry.st_other = static_cast<unsigned char>((entry.st_other & ~3U) | visibility);
-  changed(symbol_table()) += bytes_of(entry);
-  if (const std::optional<size_t> indices = file_.find_type(SHT_SYMTAB_SHNDX)) {
-    changed(*indices) += slice(file_.contents(*indices), symbol.index * sizeof(uint32_t), sizeof(uint32_t));
-  }
+  const bool is_far = entry.st_shndx == SHN_XINDEX && large_indices_;
+  append_symbol(entry, is_far ? load<uint32_t>(changed(*large_indices_), symbol.index * sizeof(uint32_t)) : 0);
 }
 
 std::string Editor::finish() const {
@@ -90,6 +184,9 @@ std::string Editor::finish() const {
   align(bytes);
   Elf64_Ehdr header = file_.header();
   header.e_shoff = bytes.size();
+  // gold heeds that flag only in a file that says it is GNU's.
+  if (std::ranges::any_of(headers, [](const Elf64_Shdr& section) { return (section.sh_flags & kRetained) != 0; }))
+    header.e_ident[EI_OSABI] = ELFOSABI_GNU;
   const bool count_fits = headers.size() < SHN_LORESERVE;
   header.e_shnum = count_fits ? static_cast<uint16_t>(headers.size()) : 0;
   headers[0].sh_size = count_fits ? 0 : headers.size();

@@ -44,9 +44,27 @@ fs::path stand_in_toolkit() {
   return root;
 }
 
-std::string prepended(const fs::path& folder, const char* variable) {
+// For a build tool that hands its commands only PATH, as SCons does: gcc looks there last. Configure scripts probe for
+// linkers by name, so the folder has only those that PATH has already.
+fs::path stand_in_linkers() {
+  Strings names = linker_names();
+  std::erase_if(names, [](const std::string& name) { return !find_program(name); });
+  fs::path folder = state_folder() / cat("linkers-", digest_of(real_nvcc().native(), join(names, " ")).substr(0, 16));
+  fs::create_directories(folder);
+  for (const std::string& name : names)
+    write_script(folder / name, {"/usr/bin/env", "AUTORDC_NVCC=" + real_nvcc().native(), hook_folder() / name});
+  return folder;
+}
+
+// clang takes the first -B folder that has a linker. This puts the hook's first; a leading # keeps that quiet.
+std::string clang_edits() {
+  const std::string own = environment("CCC_OVERRIDE_OPTIONS");
+  return cat(own.empty() ? "#" : own, " ^", hook_option());
+}
+
+std::string prepended(const std::string& folders, const char* variable) {
   const std::string rest = environment(variable);
-  return rest.empty() ? folder.native() : cat(folder.native(), ':', rest);
+  return rest.empty() ? folders : cat(folders, ':', rest);
 }
 
 }  // namespace
@@ -56,10 +74,21 @@ int run_build(const Strings& arguments) {
                       arguments.end());
   if (words.empty()) throw Error("run needs a command, as in: autordc run make");
   if (settings().disabled) become(words);
+
+  // Only from inside `mold -run` can the hook be put in front of mold.
+  if (words.size() > 2 && fs::path(words[0]).filename() == "mold" && is_one_of(words[1], {"-run", "--run"})) {
+    Strings swapped = words;
+    swapped.insert(swapped.begin() + 2, {own_executable(), "run"});
+    become(swapped);
+  }
+
   const fs::path root = stand_in_toolkit();
-  setenv("PATH", prepended(root / "bin", "PATH").c_str(), 1);
-  Environment variables{
-      {"AUTORDC_NVCC", real_nvcc()}, {"CUDA_HOME", root}, {"COMPILER_PATH", prepended(hook_folder(), "COMPILER_PATH")}};
+  setenv("PATH", prepended(join({root / "bin", stand_in_linkers()}, ":"), "PATH").c_str(), 1);
+  Environment variables{{"AUTORDC_NVCC", real_nvcc()},
+                        {"CUDA_HOME", root},
+                        {"COMPILER_PATH", prepended(hook_folder(), "COMPILER_PATH")},
+                        {"CCC_OVERRIDE_OPTIONS", clang_edits()}};
+  variables.merge(hook_before_mold());
   for (const char* name : {"CUDA_PATH", "CUDA_ROOT"}) {
     if (!environment(name).empty()) variables[name] = root;
   }

@@ -62,7 +62,7 @@ int launch_host_link(const Strings& words) {
   if (!is_probe) {
     Strings hooked = words;
     hooked.insert(hooked.begin() + 1, hook_option());
-    become(hooked);
+    become(hooked, hook_before_mold());
   }
   Outcome outcome = run({.words = words});
   outcome.errors = with_hook_as_library(outcome.errors);

@@ -23,6 +23,11 @@ int write_empty_object(const NvccCommand& command) {
     return !argument.is("compiler-bindir") && !argument.is("allow-unsupported-compiler") &&
            !argument.is("target-directory");
   });
+  // One object without control-flow protection would take it from the whole program.
+  for (const std::string& option : split(replace_all(join(command.values("compiler-options"), " "), ",", " "), ' ')) {
+    if (starts_with_any(option, {"-fcf-protection", "-mbranch-protection"})) compile.add({"-Xcompiler", option});
+  }
+
   const Outcome outcome =
       run(compile.add({"-c", scratch / "deferred.c", "-o", scratch / "deferred.o"}).invocation(real_nvcc()));
   if (!outcome.succeeded()) return relay(outcome);

@@ -68,6 +68,26 @@ int compile_as_typed(NvccCommand command, const fs::path& output) {
   return status;
 }
 
+bool makes_lone_module(const NvccCommand& command) {
+  const Strings inputs = command.inputs();
+  return (command.has("cubin") || command.has("fatbin")) && command.is_complete() && !command.has("device-link") &&
+         !command.has("dryrun") && inputs.size() == 1 && inputs[0] != "-";
+}
+
+int make_lone_module(const NvccCommand& command) {
+  Command invocation = command.invocation(real_nvcc());
+  invocation.capture = Capture::Errors;
+  invocation.errors_are_shown = true;
+  const Outcome outcome = run(invocation);
+  const int status = relay(outcome);
+  if (status == 0) return status;
+
+  const std::string option = command.has("cubin") ? "-cubin" : "-fatbin";
+  for (const std::string& message : advice::for_lone_module(option, command.inputs()[0], outcome.errors))
+    say(Severity::Note, message);
+  return status;
+}
+
 // A source may be compiled more than once. nvcc too copies it to a scratch file.
 void keep_standard_input(NvccCommand& command) {
   const fs::path copy = new_scratch_folder() / "stdin";
@@ -135,6 +155,7 @@ int finish(const NvccCommand& command) {
   const std::optional<Command> host_link = direct_host_link(command);
   Command invocation = host_link ? *host_link : command.invocation(real_nvcc());
   pass_link_request(command, invocation);
+  invocation.environment.merge(hook_before_mold());
   invocation.capture = Capture::Nothing;
   invocation.foreground = command.has("run");
   if (!invocation.foreground) invocation.environment["TMPDIR"] = new_scratch_folder();
@@ -153,7 +174,7 @@ int link(NvccCommand command) {
   if (command.has("device-link")) return run_device_link_step(command);
   if (command.has("lib")) return finish(command);
 
-  command.add({"-Xcompiler", hook_option()});
+  command.add_first({"-Xcompiler", hook_option()});  // clang takes the first -B folder that has a linker.
   const Strings inputs = command.inputs();
   const bool has_device_inputs = std::ranges::any_of(inputs, [](const std::string& input) {
     return is_one_of(fs::path(input).extension().native(), {".ptx", ".cubin", ".fatbin", ".ltoir"});
@@ -177,6 +198,7 @@ int act_as_nvcc(const Strings& arguments) {
     throw Error("this sccache runs nvcc's inner steps itself, which would leave autordc out of the compile\n",
                 "fix: take sccache off the CUDA command, and put it behind autordc with AUTORDC_LAUNCHER=sccache");
   }
+  if (makes_lone_module(command)) return make_lone_module(command);
   if (!is_ours(command)) become_nvcc(arguments);
   if (!compiles_only(command)) return link(command);
   const Strings inputs = command.inputs();

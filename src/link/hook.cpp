@@ -4,91 +4,120 @@
 #include "autordc/link/passes.hpp"
 #include "autordc/link/report.hpp"
 #include "autordc/options/words.hpp"
-#include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
 #include "autordc/support/lifetime.hpp"
-#include "autordc/support/process.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/support/message.hpp"
 #include "autordc/support/settings.hpp"
 
 namespace autordc {
 namespace {
 
-// Where the compiler would have looked next: gcc passes its folders in COMPILER_PATH, and clang looks beside itself.
-std::string real_linker(const std::string& name) {
-  Strings folders = split(environment("COMPILER_PATH"), ':');
-  const std::optional<fs::path> driver = link_driver();
-  if (driver && contains(driver->filename().native(), "clang")) folders.push_back(driver->parent_path());
-  append(folders, program_folders());
-  for (const std::string& folder : folders) {
-    if (const fs::path path = fs::path(folder) / name; is_program(path) && !is_autordc(path)) return path;
+struct HookedLink {
+  RealLinker linker;
+  Strings arguments;  // As they came, response files and all, unless some were not meant for the linker.
+  LinkerCommand command;
+
+  [[nodiscard]] FileSearch::LinkerFolders linker_folders() const {
+    return [this] { return linker.own_library_folders(command.emulation); };
   }
-  throw Error("cannot find the linker ", name, "\nfix: install it, or put its folder on PATH");
+};
+
+HookedLink read_link(std::string name, Strings arguments) {
+  if (name == kGccLinkerName) {
+    constexpr std::string_view kChoice = "-fuse-ld=";
+    const auto is_choice = [kChoice](const std::string& word) { return word.starts_with(kChoice); };
+    Strings words = expand_response_files(arguments);
+    name = "ld";
+    for (const std::string& word : words) {
+      if (is_choice(word)) name = cat("ld.", word.substr(kChoice.size()));
+    }
+    if (std::erase_if(words, is_choice) > 0) arguments = std::move(words);
+  }
+  LinkerCommand command = parse_linker_command(arguments);
+  return {RealLinker(name), std::move(arguments), std::move(command)};
 }
 
-// A command line past the system's limit came in a response file, and must leave in one.
-Strings within_limit(const Strings& words) {
-  constexpr size_t kMostBytes = 100'000;
-  const std::string text = response_file(words);
-  if (text.size() < kMostBytes) return words;
-  const fs::path file = new_scratch_folder() / "linker.rsp";
-  write_file(file, text);
-  return {'@' + file.native()};
-}
-
-Outcome run_linker(const std::string& linker, Strings words, const std::string& output) {
-  words.insert(words.begin(), linker);
-  UnfinishedFile product(output);
-  Outcome outcome =
-      run({.words = std::move(words), .capture = Capture::Errors, .errors_are_shown = true, .foreground = true});
+Outcome run_linker(const HookedLink& link, const Strings& words) {
+  Command invocation = link.linker.invocation(words);
+  invocation.capture = Capture::Errors;
+  invocation.errors_are_shown = invocation.foreground = true;
+  UnfinishedFile product(link.command.output);
+  Outcome outcome = run(invocation);
   if (outcome.signal == 0) product.keep();
   return outcome;
 }
 
-int link_host_code(const std::string& linker, const Strings& arguments, const LinkerCommand& command,
-                   LinkInputs& inputs) {
-  const Outcome outcome = run_linker(linker, arguments, command.output);
+int link_host_code(const HookedLink& link, LinkInputs& inputs) {
+  const Outcome outcome = run_linker(link, link.arguments);
   const int status = relay(outcome);
   if (status == 0) return status;
 
-  LinkContext context(command, inputs);
+  LinkContext context(link.command, inputs);
   read_device_code(context);
   resolve_host_symbols(context);
   report_host_failure(context, outcome.errors);
   return status;
 }
 
-int link_with_device_code(const std::string& linker, const Strings& arguments, const LinkerCommand& command,
-                          LinkInputs& inputs) {
-  LinkContext context(command, inputs, received_link_request());
+// GNU ld and gold do not look back for a member. But nvcc's own device link pulls in those that it covers, wherever
+// they stand, so a line in that order works with -rdc=true, and must work here.
+bool has_passed_over_members(const LinkContext& context) {
+  if (!context.linker_choice) return false;
+  const Selection in_any_order(context.inputs, context.command.required_symbols);
+  for (size_t object = 0; object < context.inputs.objects().size(); ++object) {
+    if (in_any_order.is_linked(object) &&
+        context.linker_choice->files.contains(context.inputs.objects()[object].file) &&
+        !context.linker_choice->objects.contains(object) && !has(context.added_members, object))
+      return true;
+  }
+  return false;
+}
+
+enum class Members { AsTheLinkerTakes, InAnyOrder };
+
+// Nothing if the link has failed, and may work with members in any order.
+std::optional<int> link_with_device_code(const HookedLink& link, LinkInputs& inputs, Members members) {
+  LinkContext context(link.command, inputs, received_link_request());
+  if (members == Members::AsTheLinkerTakes) context.linker = &link.linker;
   if (!run_passes(context)) return 1;
 
   const LinkLine line(context, context.joined);
-  Outcome outcome = run_linker(linker, line.is_changed() ? within_limit(line.words()) : arguments, command.output);
+  Outcome outcome = run_linker(link, line.is_changed() ? line.words() : link.arguments);
+  if (outcome.status != 0 && outcome.signal == 0 && has_passed_over_members(context)) return std::nullopt;
+
   outcome.errors = line.with_users_names(outcome.errors);
-  for (const std::string& listing : command.listings) {
+  for (const std::string& listing : link.command.listings) {
     if (line.is_changed() && is_file(listing) && !listing.starts_with("/dev/"))
       write_file_atomically(listing, line.with_original_paths(read_file(listing)));
   }
   const int status = relay(outcome);
   if (status != 0) report_host_failure(context, outcome.errors);
+  if (status == 0 && context.is_linker_mute) {
+    say(Severity::Warning,
+        "the linker does not say which archive members it takes, so they were chosen as if all were in one group\n"
+        "fix: link with GNU ld, gold, lld or mold, and let its output through if a script starts it");
+  }
   return status;
 }
 
 }  // namespace
 
 int act_as_linker(const std::string& name, const Strings& arguments) {
-  const std::string linker = real_linker(name);
-  const LinkerCommand command = parse_linker_command(arguments);
-  if (settings().disabled || command.partial || command.inputs.empty()) {
-    Strings words{linker};
-    append(words, arguments);
-    become(words);
-  }
-  LinkInputs inputs(command);
+  const HookedLink link = read_link(name, arguments);
+  if (settings().disabled || link.command.partial || link.command.inputs.empty())
+    return link.linker.pass_through(link.arguments);
+
+  LinkInputs inputs(link.command, link.linker_folders());
   bool has_device_code = false;
   for (size_t object = 0; object < inputs.objects().size() && !has_device_code; ++object)
     has_device_code = inputs.brings_device_code(object);
-  return (has_device_code ? link_with_device_code : link_host_code)(linker, arguments, command, inputs);
+  if (!has_device_code) return link_host_code(link, inputs);
+  if (const std::optional<int> status = link_with_device_code(link, inputs, Members::AsTheLinkerTakes)) return *status;
+
+  log("the link failed, and is tried again with the members that the linker passed over");
+  LinkInputs unchanged_inputs(link.command, link.linker_folders());
+  return link_with_device_code(link, unchanged_inputs, Members::InAnyOrder).value_or(1);
 }
 
 }  // namespace autordc

@@ -8,6 +8,7 @@ namespace autordc {
 
 bool run_passes(LinkContext& context) {
   read_device_code(context);
+  ask_for_archive_members(context);
   resolve_host_symbols(context);
 
   do {

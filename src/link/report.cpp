@@ -77,6 +77,7 @@ advice::Link describe_link(const LinkContext& context) {
     file.records.push_back(&*unit.record);
     file.source = unit.record->source;
   }
+  for (const Glue& glue : context.joined.glue) link.joined_code_bytes += glue.bytes.size();
   return link;
 }
 

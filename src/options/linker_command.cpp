@@ -15,6 +15,7 @@ enum class Effect {
   Require,
   Listing,
   Sysroot,
+  Emulation,
   Script,  // These take a value.
   Shared,
   Partial,
@@ -41,7 +42,8 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
         {Require, "u undefined require-defined e entry"},
         {Listing, "dependency-file Map"},
         {Sysroot, "sysroot"},
-        {Script, "T script"},
+        {Emulation, "m"},
+        {Script, "T script dT default-script"},
         {Shared, "shared Bshareable"},
         {Partial, "r i Ur relocatable"},
         {Whole, "whole-archive"},
@@ -53,7 +55,7 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
         {Push, "push-state"},
         {Pop, "pop-state"},
         {None,
-         "a A b c f F G h I m O P R y Y z architecture audit auxiliary default-script defsym depaudit dT "
+         "a A b c f F G h I O P R y Y z architecture audit auxiliary defsym depaudit "
          "dynamic-linker dynamic-list error-handling-script exclude-libs export-dynamic-symbol "
          "export-dynamic-symbol-list filter fini format hash-style image-base init just-symbols mllvm mri-script "
          "oformat out-implib plugin plugin-opt retain-symbols-file rpath rpath-link section-start soname "
@@ -65,17 +67,6 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
     return map;
   }();
   return table;
-}
-
-// Response files nest, to a bounded depth.
-void expand(const Strings& arguments, OptionsFileReader& files, int depth, Strings& words) {
-  for (const std::string& argument : arguments) {
-    if (argument.starts_with('@') && is_file(argument.substr(1))) {
-      expand(split_response_file(files.read(argument.substr(1), depth)), files, depth + 1, words);
-    } else {
-      words.push_back(argument);
-    }
-  }
 }
 
 class Parser {
@@ -117,6 +108,7 @@ class Parser {
         break;
       case Effect::Script:
         add_input(value, false);
+        command_.inputs.back().is_script_option = true;
         break;
       case Effect::Folder:
         command_.library_folders.push_back(value);
@@ -132,6 +124,9 @@ class Parser {
         break;
       case Effect::Sysroot:
         command_.sysroot = value;
+        break;
+      case Effect::Emulation:
+        command_.emulation = value;
         break;
       case Effect::Shared:
         command_.shared = true;
@@ -172,81 +167,13 @@ class Parser {
   size_t at_ = 0;
 };
 
-Strings search_folders(const LinkerCommand& command) {
-  Strings folders;
-  for (const std::string& folder : command.library_folders) {
-    folders.push_back(folder.starts_with('=') ? command.sysroot + folder.substr(1) : folder);
-  }
-  for (const char* usual : {"/usr/local/lib64", "/lib64", "/usr/lib64", "/usr/local/lib", "/lib", "/usr/lib"}) {
-    folders.push_back(command.sysroot + usual);
-  }
-  return folders;
-}
-
-Strings script_tokens(std::string_view text) {
-  Strings tokens;
-  for (size_t at = 0; at < text.size();) {
-    size_t end = at + 1;
-    if (text.substr(at).starts_with("/*")) {
-      end = std::min(text.size(), text.find("*/", at + 2)) + 2;
-    } else if (text[at] == '"') {
-      end = std::min(text.size(), text.find('"', at + 1)) + 1;
-      tokens.emplace_back(text.substr(at + 1, end - at - 2));
-    } else if (text[at] == '(' || text[at] == ')') {
-      tokens.emplace_back(1, text[at]);
-    } else if (!is_space(text[at]) && text[at] != ',' && text[at] != ';') {
-      end = std::min(text.size(), text.find_first_of(" \t\r\n,;()", at));
-      tokens.emplace_back(text.substr(at, end - at));
-    }
-    at = end;
-  }
-  return tokens;
-}
-
 }  // namespace
 
 LinkerCommand parse_linker_command(const Strings& arguments) {
   LinkerCommand command;
-  OptionsFileReader files;
-  expand(arguments, files, 0, command.words);
+  command.words = expand_response_files(arguments);
   Parser(command).parse();
   return command;
-}
-
-std::optional<fs::path> locate(const LinkerInput& input, const LinkerCommand& command) {
-  if (!input.is_library && is_file(input.name)) return input.name;
-  Strings names{input.name};
-  if (input.is_library && input.name.starts_with(':')) {
-    names = {input.name.substr(1)};
-  } else if (input.is_library) {
-    names = {cat("lib", input.name, ".a")};
-    if (!input.static_only) names.insert(names.begin(), cat("lib", input.name, ".so"));
-  }
-  for (const std::string& folder : search_folders(command)) {
-    for (const std::string& name : names) {
-      if (std::string path = cat(folder, '/', name); is_file(path)) return path;
-    }
-  }
-  return std::nullopt;
-}
-
-std::vector<LinkerInput> linker_script_inputs(std::string_view text, const LinkerInput& script) {
-  std::vector<LinkerInput> inputs;
-  int depth = -1;  // Of parentheses inside INPUT or GROUP.
-  for (const std::string& token : script_tokens(text)) {
-    if (depth < 0) {
-      if (token == "INPUT" || token == "GROUP") depth = 0;
-    } else if (token == "(") {
-      ++depth;
-    } else if (token == ")") {
-      depth = depth > 1 ? depth - 1 : -1;
-    } else if (token != "AS_NEEDED") {
-      LinkerInput& input = inputs.emplace_back(script);
-      input.is_library = token.starts_with("-l");
-      input.name = token.substr(input.is_library ? 2 : 0);
-    }
-  }
-  return inputs;
 }
 
 }  // namespace autordc

@@ -145,6 +145,13 @@ NvccCommand& NvccCommand::add(const Strings& words) {
   return *this;
 }
 
+NvccCommand& NvccCommand::add_first(const Strings& words) {
+  const auto old_count = std::ssize(arguments_);
+  add(words);
+  std::rotate(arguments_.begin(), arguments_.begin() + old_count, arguments_.end());
+  return *this;
+}
+
 void NvccCommand::replace_input(size_t argument, const std::string& path) {
   arguments_.at(argument).value = path;
   arguments_.at(argument).spelling = {path};

@@ -36,6 +36,17 @@ Strings texts(std::vector<Word> words) {
   return result;
 }
 
+// Response files nest, to a bounded depth.
+void expand(const Strings& arguments, OptionsFileReader& files, int depth, Strings& words) {
+  for (const std::string& argument : arguments) {
+    if (argument.starts_with('@') && is_file(argument.substr(1))) {
+      expand(split_response_file(files.read(argument.substr(1), depth)), files, depth + 1, words);
+    } else {
+      words.push_back(argument);
+    }
+  }
+}
+
 }  // namespace
 
 std::string OptionsFileReader::read(const std::string& path, int depth) {
@@ -58,6 +69,13 @@ std::string response_file(const Strings& words) {
   for (const std::string& word : words)
     text += cat('"', replace_all(replace_all(word, "\\", "\\\\"), "\"", "\\\""), "\"\n");
   return text;
+}
+
+Strings expand_response_files(const Strings& arguments) {
+  OptionsFileReader files;
+  Strings words;
+  expand(arguments, files, 0, words);
+  return words;
 }
 
 Strings split_shell_command(std::string_view text) {

@@ -4,6 +4,7 @@
 #include "autordc/binary/elf_editor.hpp"
 #include "autordc/binary/host_symbols.hpp"
 #include "autordc/record/format_1.hpp"
+#include "autordc/record/tripwires.hpp"
 #include "autordc/support/compress.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/serialize.hpp"
@@ -36,17 +37,6 @@ void check(const Record& record) {
   if (record.targets.empty() || !std::ranges::all_of(record.targets, is_target)) {
     throw FormatError("the record's targets are damaged");
   }
-}
-
-std::string consequence_of_unseen_link(const Record& record) {
-  if (record.relocatable) return "needs a device link";
-  if (record.calls_runtime_stubs) return "calls the device runtime, and gets only error codes from it";
-  for (const DeviceSymbol& symbol : record.module.symbols) {
-    if (symbol.linkage == Linkage::Imported)
-      return cat("has a private copy of the extern variable ", demangle(symbol.name));
-    if (symbol.shared_state) return cat("has a private copy of ", demangle(symbol.name));
-  }
-  return {};
 }
 
 template <class Number>
@@ -103,7 +93,9 @@ std::vector<Record> decode_records(std::string_view section) {
 
 std::string digest_host_symbols(std::string_view object) {
   Strings names;
-  for (const HostSymbol& symbol : read_host_symbols(object)) names.emplace_back(symbol.name);
+  for (const HostSymbol& symbol : read_host_symbols(object)) {
+    if (!is_tripwire(symbol.name)) names.emplace_back(symbol.name);
+  }
   sort_unique(names);
   return digest_of(names);
 }
@@ -113,12 +105,7 @@ std::string with_record(std::string_view object, Record record, std::string_view
   elf::Editor editor(object);
   editor.add_section(kRecordSection, encode_record(record), SHF_EXCLUDE);
   if (!rdc_object.empty()) editor.add_section(kRdcObjectSection, zstd_compress(rdc_object), SHF_EXCLUDE);
-  if (const std::string consequence = consequence_of_unseen_link(record); !consequence.empty()) {
-    editor.add_section(kWarningSection,
-                       cat("autordc did not see this link, and ", record.source, ' ', consequence,
-                           ": add $(autordc link-flags) to the link, or build with `autordc run`", '\0'),
-                       0);
-  }
+  add_tripwires(editor, record);
   return editor.finish();
 }
 

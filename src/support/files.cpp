@@ -144,6 +144,11 @@ std::optional<fs::path> find_program(std::string_view name, const Strings& folde
 
 fs::path parent_executable() { return real_path(cat("/proc/", getppid(), "/exe")); }
 
+Strings parent_arguments() {
+  const Descriptor file(open(cat("/proc/", getppid(), "/cmdline").c_str(), O_RDONLY | O_CLOEXEC));
+  return file ? split(read_all(file.get()), '\0') : Strings();
+}
+
 const fs::path& own_executable() {
   static const fs::path path = real_path("/proc/self/exe");
   return path;

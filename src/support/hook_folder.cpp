@@ -10,6 +10,8 @@
 namespace autordc {
 namespace {
 
+constexpr const char* kMoldVariable = "__AUTORDC_MOLD";
+
 // The path goes through nvcc's shell, CMake's parsing and $(autordc link-flags), none of which keeps quoting.
 bool survives_shells(const fs::path& path) { return path.is_absolute() && is_plain(path.native(), "/.+-"); }
 
@@ -21,7 +23,7 @@ bool holds_hook(const fs::path& folder) {
 }  // namespace
 
 const Strings& linker_names() {
-  static const Strings names{"ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold"};
+  static const Strings names = split(AUTORDC_LINKER_NAMES, ':');
   return names;
 }
 
@@ -51,6 +53,18 @@ fs::path hook_folder() {
 }
 
 std::string hook_option() { return cat("-B", hook_folder().native(), '/'); }
+
+Environment hook_before_mold() {
+  const std::string mold = environment("MOLD_PATH");
+  if (mold.empty() || is_autordc(mold)) return {};
+  return {{"MOLD_PATH", own_executable()}, {kMoldVariable, mold}};
+}
+
+Environment mold_behind_hook() {
+  const std::string mold = environment(kMoldVariable);
+  if (mold.empty()) return {};
+  return {{"MOLD_PATH", mold}};
+}
 
 bool is_autordc(const fs::path& program) {
   if (is_same_file(program, own_executable()) || real_path(program).filename() == "autordc") return true;

@@ -46,6 +46,10 @@ Strings missing_symbols(std::string_view errors) {
                       {"Undefined reference to '", "Unresolved extern function '", "Unresolved extern variable '"});
 }
 
+bool asks_for_separate_compilation(std::string_view errors) {
+  return contains(errors, "__global__ functions requires separate compilation");
+}
+
 Strings duplicate_symbols(std::string_view errors) { return quoted_after(errors, {"Multiple definition of '"}); }
 
 // Such as "entry function 'k' with max regcount of 32 calls function 'f' with regcount of 78".

@@ -19,6 +19,18 @@ RegisteredVariable read_variable(std::string_view arguments) {
 
 }  // namespace
 
+// The name follows a hash and its own length. All its punctuation has become underscores.
+std::string source_in_module_id(std::string_view id) {
+  const size_t length_at = id.find('_', 1) + 1;
+  const size_t name_at = id.find('_', length_at) + 1;
+  const size_t length = leading_number(id.substr(length_at));
+  if (length_at == 0 || name_at == 0 || length == 0) return std::string(id);
+
+  std::string name(id.substr(name_at, length));
+  if (const size_t dot = name.rfind('_'); dot != std::string::npos) name[dot] = '.';
+  return name;
+}
+
 bool is_whole_stub(std::string_view stub) {
   // The constructor is declared at the start, and defined at the end.
   return stub.ends_with(" diagnostic pop\n") && count_word(stub, kRegistrationConstructor) == 2;

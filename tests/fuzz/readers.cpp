@@ -10,11 +10,13 @@
 #include "autordc/codegen/ptx/direct_calls.hpp"
 #include "autordc/codegen/ptx/linker.hpp"
 #include "autordc/options/linker_command.hpp"
+#include "autordc/options/linker_script.hpp"
 #include "autordc/options/nvcc_command.hpp"
 #include "autordc/options/words.hpp"
 #include "autordc/plan/assembly.hpp"
 #include "autordc/plan/pieces.hpp"
 #include "autordc/record/record.hpp"
+#include "autordc/record/tripwires.hpp"
 #include "autordc/support/compress.hpp"
 #include "autordc/twin/replay.hpp"
 
@@ -39,6 +41,17 @@ void drive_object(std::string_view bytes) {
   }
   const std::string edited = editor.finish();
   require(elf::File(edited).sections().size() == editor.file().sections().size() + 1, "an edit adds one section");
+
+  elf::Editor wired(bytes);
+  Record record;
+  record.relocatable = bytes.size() % 2 == 0;
+  record.module.symbols = {{"used", SymbolKind::Variable, Linkage::Imported},
+                           {"owned", SymbolKind::Variable, Linkage::Strong}};
+  add_tripwires(wired, record);
+  const std::string armed = wired.finish();
+  elf::Editor disarmed(armed);
+  disarm_tripwires(disarmed);
+  is_plain(disarmed.finish());
 }
 
 void drive_archive(std::string_view bytes) {
@@ -94,7 +107,8 @@ void drive_options(std::string_view bytes) {
   for (const LinkerInput& input : command.inputs) {
     require(input.word + input.word_count <= command.words.size(), "an input lies among the words");
   }
-  linker_script_inputs(bytes, {});
+  for (const ScriptEntry& entry : read_linker_script(bytes))
+    require(entry.offset + entry.length <= bytes.size(), "a script's entry lies in its text");
 }
 
 void drive_record(std::string_view section) {

@@ -63,6 +63,20 @@ TEST_CASE("archive: what we write, we and the real tools read" * needs("g++")) {
   CHECK(contains(shell("ld -r -u provided lib.a -o taken.o && nm taken.o"), "T provided"));
 }
 
+TEST_CASE("archive: a thin one points into the archives that were added to it" * needs("ar")) {
+  const InScratch scratch;
+  shell("printf one >short.o && printf three >a_name_past_sixteen_bytes.o && ar qc in.a *.o && ar qcT out.a in.a");
+  const std::string inner = read_file("in.a");
+  const std::string outer = read_file("out.a");
+  Strings members;
+  for (const ar::Member& pointer : ar::read(outer).members) {
+    const ar::Member member = ar::member_at(inner, pointer.nested_at);
+    members.push_back(cat(pointer.name, ' ', member.name, ' ', member.bytes));
+  }
+  CHECK(members == Strings{"in.a a_name_past_sixteen_bytes.o three", "in.a short.o one"});
+  CHECK_REFUSED(ar::member_at(inner, 9), "header is damaged");
+}
+
 TEST_CASE("archive: an empty one") {
   CHECK(ar::read("!<arch>\n").members.empty());
   const std::string bytes = ar::write({});

@@ -1,5 +1,7 @@
 #include "autordc/options/linker_command.hpp"
 
+#include "autordc/link/inputs/file_search.hpp"
+#include "autordc/options/linker_script.hpp"
 #include "helpers.hpp"
 
 namespace autordc::test {
@@ -69,25 +71,50 @@ TEST_CASE("linker command: response files nest, within a limit") {
 TEST_CASE("linker command: libraries are found as ld finds them") {
   const InScratch scratch;
   shell("mkdir -p one two root/lib && touch one/libx.a two/libx.so two/liby.a two/liby.so root/lib/libz.a");
+  shell("mkdir lib32 root/own && touch lib32/libx.a root/own/libw.a");
   const auto found = [](std::string_view line) {
     const LinkerCommand command = linker_line(line);
-    return locate(command.inputs.at(0), command).value_or("nothing").native();
+    FileSearch search(command, [] { return Strings{"=/own"}; });
+    const auto is_for_this_machine = [](const fs::path& path) { return !contains(path.native(), "32"); };
+    return search.find(command.inputs.at(0), is_for_this_machine).value_or("nothing").native();
   };
   CHECK(found("-lx -Lone -Ltwo") == "one/libx.a");
   CHECK(found("-Lone -Ltwo -ly") == "two/liby.so");
   CHECK(found("-Ltwo -Bstatic -ly") == "two/liby.a");
   CHECK(found("-Ltwo -l:liby.a") == "two/liby.a");
   CHECK(found("--sysroot=root -L=/lib -lz") == "root/lib/libz.a");
+  CHECK(found("--sysroot=root -L$SYSROOT/own -lw") == "root/own/libw.a");
+  CHECK(found("--sysroot=root -lw") == "root/own/libw.a");
+  CHECK(found("-Llib32 -Ltwo -lx") == "two/libx.so");
+  CHECK(found("-Lone libx.a") == "nothing");
   CHECK(found("one/libx.a") == "one/libx.a");
   CHECK(found("--sysroot=root -lx") == "nothing");
 }
 
-TEST_CASE("linker script: INPUT and GROUP name files, in the script's own state") {
+TEST_CASE("linker script: a name is looked for beside the script, and an absolute one in the script's sysroot") {
+  const InScratch scratch;
+  shell("mkdir -p root/lib far && touch root/lib/c.ld root/lib/a.o a.o b.o far/c.o outside.ld");
+  FileSearch search(linker_line("--sysroot=root -Lfar"));
+  const auto found = [&search](const std::string& name, const fs::path& script) {
+    return search.find({.name = name}, is_file, script).value_or("nothing").native();
+  };
+  CHECK(found("a.o", "root/lib/c.ld") == "root/lib/a.o");
+  CHECK(found("b.o", "root/lib/c.ld") == "b.o");
+  CHECK(found("c.o", "root/lib/c.ld") == "far/c.o");
+  CHECK(found("/lib/a.o", "root/lib/c.ld") == "root/lib/a.o");
+  CHECK(found("/lib/a.o", "outside.ld") == "nothing");
+}
+
+TEST_CASE("linker script: it names files, libraries and folders") {
   const std::string_view text =
       "/* GROUP(no.a) */ OUTPUT_FORMAT(elf64-x86-64)\r\nGROUP ( /lib/c.so.6, AS_NEEDED ( \"a b.so\" ) -lm )\n"
-      "SECTIONS { .text : { *(.text) } } INPUT(last.o);";
-  CHECK(described(linker_script_inputs(text, {.name = "script", .is_library = true, .static_only = true})) ==
-        Strings{"/lib/c.so.6 static", "a b.so static", "-lm static", "last.o static"});
+      "# INPUT(no.o)\nINCLUDE more.ld SEARCH_DIR(\"=/lib\"); SECTIONS { .text : { *(.text) } } INPUT(last.o); /*";
+  Strings entries;
+  for (const ScriptEntry& entry : read_linker_script(text))
+    entries.push_back(
+        cat("flD"[static_cast<int>(entry.kind)], ' ', entry.name, ' ', text.substr(entry.offset, entry.length)));
+  CHECK(entries == Strings{"f /lib/c.so.6 /lib/c.so.6", "f a b.so \"a b.so\"", "l m -lm", "f more.ld more.ld",
+                           "D =/lib \"=/lib\"", "f last.o last.o"});
 }
 
 }  // namespace

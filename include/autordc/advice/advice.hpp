@@ -36,6 +36,7 @@ struct File {
 struct Link {
   std::vector<File> files;
   Strings library_folders;  // The linker's, and the toolkit's.
+  size_t joined_code_bytes = 0;
 };
 
 struct IslandMember {
@@ -54,6 +55,9 @@ struct DeviceFailure {
 };
 
 Strings for_host_compile(const std::string& source, std::string_view errors);
+// For -cubin and -fatbin, whose output no link follows. `option` is one of those.
+Strings for_lone_module(const std::string& option, const std::string& source, std::string_view errors);
+
 Strings for_host_link(const Link& link, std::string_view errors);
 Strings for_device_link(const Link& link, const DeviceFailure& failure);
 

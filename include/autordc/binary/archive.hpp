@@ -10,6 +10,7 @@ namespace autordc::ar {
 struct Member {
   std::string_view name;   // In a thin archive, a path from the archive's folder.
   std::string_view bytes;  // Empty in a thin archive.
+  size_t nested_at = 0;    // If that path is another archive's, where the member starts in it.
 };
 
 struct IndexEntry {
@@ -27,6 +28,9 @@ bool is_archive(std::string_view bytes);
 
 // The result is a view of `bytes`.
 Archive read(std::string_view bytes);
+
+// The member of a regular archive that starts at `offset`.
+Member member_at(std::string_view bytes, size_t offset);
 
 // A regular archive with an index, and with no dates or owners.
 std::string write(const std::vector<Member>& members);

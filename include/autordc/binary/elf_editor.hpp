@@ -16,7 +16,15 @@ class Editor {
   [[nodiscard]] const File& file() const { return file_; }
   [[nodiscard]] const std::vector<Symbol>& symbols() const { return symbols_; }
 
-  void add_section(std::string_view name, std::string_view contents, uint64_t flags);
+  // These return the new section's or symbol's index.
+  size_t add_section(std::string_view name, std::string_view contents, uint64_t flags);
+  size_t add_hidden_symbol(std::string_view name, unsigned binding, size_t section = SHN_UNDEF);
+
+  // Adds a section in a COMDAT group of its own, which is named after `signature`, a new symbol at its start.
+  size_t add_group(std::string_view name, std::string_view contents, std::string_view signature, unsigned binding);
+
+  // Adds a section that holds the address of each symbol, and that survives --gc-sections.
+  void add_addresses(std::string_view name, const std::vector<size_t>& symbols);
 
   void replace_contents(std::string_view name, std::string_view contents);
 
@@ -27,6 +35,9 @@ class Editor {
 
   void rename_symbol(const Symbol& symbol, std::string_view name);
 
+  void set_binding(const Symbol& symbol, unsigned binding);
+  void set_visibility(const Symbol& symbol, unsigned char visibility);
+
   // Adds a weak name for what `symbol` defines, which may be local.
   void add_alias(const Symbol& symbol, std::string_view name, unsigned char visibility);
 
@@ -34,11 +45,17 @@ class Editor {
 
  private:
   std::string& changed(size_t section);
+  Elf64_Sym current_entry(const Symbol& symbol);
+  void set_entry(const Symbol& symbol, const Elf64_Sym& entry);
+  size_t append_symbol(const Elf64_Sym& entry, uint32_t large_section);
+  size_t add_table(std::string_view name, uint32_t type, std::string_view contents, size_t entry_bytes);
   uint32_t add_string(size_t table, std::string_view text);
   [[nodiscard]] size_t symbol_table() const;
 
   File file_;
   std::vector<Symbol> symbols_;
+  std::optional<size_t> symbol_table_;
+  std::optional<size_t> large_indices_;
   std::vector<Elf64_Shdr> headers_;
   std::map<size_t, std::string> changed_;
 };

@@ -4,6 +4,7 @@
 #include "autordc/codegen/job.hpp"
 #include "autordc/link/inputs/selection.hpp"
 #include "autordc/link/inputs/units.hpp"
+#include "autordc/link/real_linker.hpp"
 
 namespace autordc {
 
@@ -44,7 +45,8 @@ struct Glue {
 
 struct JoinedObjects {
   std::map<size_t, std::string> copies;   // By object.
-  std::map<size_t, std::string> markers;  // For the copies of archive members, a symbol that pulls each in.
+  std::map<size_t, std::string> markers;  // For the copies that the linker may not take by itself, a symbol of each.
+  std::set<size_t> natural_archives;      // Those whose other copies it takes where it would take the originals.
   std::set<size_t> dropped;               // The user's own device links that a module has taken over.
   std::vector<Glue> glue;
 };
@@ -75,6 +77,9 @@ struct LinkContext {
   std::deque<DeviceUnit> units;
   size_t objects_read = 0;
 
+  const RealLinker* linker = nullptr;  // If there is one to ask.
+  std::optional<LinkerChoice> linker_choice;
+  bool is_linker_mute = false;  // It was asked, and gave no answer.
   std::optional<Selection> selection;
 
   Search search = Search::LinkedObjects;

@@ -11,7 +11,10 @@ bool run_passes(LinkContext& context);
 // Reads the records and the relocatable code of the objects that it has not read before.
 void read_device_code(LinkContext& context);
 
-// Takes archive members as the linker will.
+// Asks the linker which archive members it takes, if that can matter to device code.
+void ask_for_archive_members(LinkContext& context);
+
+// Finds what the objects in the link define and lack.
 void resolve_host_symbols(LinkContext& context);
 
 // Puts `bytes`, a relocatable object of the same source, in the place of a unit's own. `need` says why, after its name.

@@ -12,7 +12,8 @@ struct LinkerInput {
   bool static_only = false;
   size_t word = 0;  // Where it starts among the words.
   size_t word_count = 1;
-  bool is_lazy = false;  // After --start-lib, an object is taken only if it is needed.
+  bool is_lazy = false;           // After --start-lib, an object is taken only if it is needed.
+  bool is_script_option = false;  // Named with -T, it takes the place of the default script.
 };
 
 struct LinkerCommand {
@@ -23,17 +24,12 @@ struct LinkerCommand {
   std::string output = "a.out";
   Strings listings;  // The files in which the linker names its inputs: the dependency file and the map.
   std::string sysroot;
+  std::string emulation;
   bool shared = false;
   bool seals = false;    // The output is a sealed archive.
   bool partial = false;  // ld -r.
 };
 
 LinkerCommand parse_linker_command(const Strings& arguments);
-
-// The file that the linker takes for `input`.
-std::optional<fs::path> locate(const LinkerInput& input, const LinkerCommand& command);
-
-// The files that a linker script names with INPUT and GROUP, in the state of `script` itself.
-std::vector<LinkerInput> linker_script_inputs(std::string_view text, const LinkerInput& script);
 
 }  // namespace autordc

@@ -44,6 +44,7 @@ class NvccCommand {
   NvccCommand& remove(std::initializer_list<std::string_view> names);
   NvccCommand& remove_if(const std::function<bool(const Argument&)>& unwanted);
   NvccCommand& add(const Strings& words);
+  NvccCommand& add_first(const Strings& words);
   void replace_input(size_t argument, const std::string& path);
   void move_inputs_to_options_file();
 

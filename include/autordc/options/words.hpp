@@ -31,6 +31,7 @@ std::vector<Word> split_nvcc_options_file(std::string_view text);
 // The @file of gcc and ld.
 Strings split_response_file(std::string_view text);
 std::string response_file(const Strings& words);
+Strings expand_response_files(const Strings& arguments);
 
 // A command as nvcc hands it to the shell. Nothing is expanded.
 Strings split_shell_command(std::string_view text);

@@ -96,7 +96,7 @@ std::vector<Record> decode_records(std::string_view section);
 
 std::string digest_host_symbols(std::string_view object);
 
-// `object` with the record, and with a warning for links that autordc does not see if they would go wrong.
+// `object` with the record, and with tripwires for links that autordc does not see.
 std::string with_record(std::string_view object, Record record, std::string_view rdc_object = {});
 
 }  // namespace autordc

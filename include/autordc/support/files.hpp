@@ -75,5 +75,6 @@ std::optional<fs::path> find_program(std::string_view name, const Strings& folde
 
 const fs::path& own_executable();
 fs::path parent_executable();
+Strings parent_arguments();
 
 }  // namespace autordc

@@ -16,6 +16,9 @@ bool has_undefined_reference(std::string_view errors);
 // The mangled names that either tool misses.
 Strings missing_symbols(std::string_view errors);
 
+// Whether the front end refuses a launch from the device in a whole-program file.
+bool asks_for_separate_compilation(std::string_view errors);
+
 Strings duplicate_symbols(std::string_view errors);
 
 // A kernel whose launch bounds or register cap leave too few registers for a function that it calls.

@@ -8,6 +8,12 @@ namespace autordc {
 // A relocatable object calls this, followed by its module ID, and the device link defines it.
 constexpr std::string_view kRegisterLinkedPrefix = "__cudaRegisterLinkedBinary";
 
+// The device link refers back to the object by this, followed by the same ID.
+constexpr std::string_view kFatbinWrapperPrefix = "__fatbinwrap";
+
+// The source's name as it stands in an ID such as _69678e69_9_caller_cu_619d7d06: "caller.cu".
+std::string source_in_module_id(std::string_view id);
+
 // Part of the name of the constructor that registers a file's device code.
 constexpr std::string_view kRegistrationConstructor = "__sti____cudaRegisterAll";
 

@@ -1,11 +1,6 @@
 #include "autordc/link/host/glue.hpp"
 
-#include "autordc/support/cache.hpp"
-#include "autordc/support/hash.hpp"
-#include "autordc/support/lifetime.hpp"
-#include "autordc/support/process.hpp"
-#include "autordc/support/settings.hpp"
-#include "autordc/twin/twin.hpp"
+#include "autordc/link/host/c_compiler.hpp"
 
 namespace autordc {
 namespace {
@@ -99,7 +94,8 @@ std::string embed(std::string_view name, std::string_view section) {
 std::string part_name(size_t index) { return cat("island_part_", index); }
 
 std::string member_source(const GlueMember& member) {
-  std::string text = cat("extern HIDDEN void ", member.marker, "(void);\n");
+  std::string text =
+      cat("extern HIDDEN void ", member.marker, "(void)", member.pulls_member ? "" : " __attribute__((weak))", ";\n");
   for (const std::string& function : member.register_functions) text += cat("RELOCATABLE(", function, ")\n");
   if (member.suffix.empty()) return text;
   text += cat("static const struct name names", member.suffix, "[] = {\n");
@@ -137,15 +133,6 @@ std::string glue_source(const std::vector<GlueMember>& members, bool is_linked, 
              "};\n__attribute__((constructor(101))) static void start(void) {\n", calls, "}\n");
 }
 
-// The compiler that drives the link knows its target, so it comes first.
-Strings glue_compilers() {
-  Strings compilers;
-  for (const std::string& name : Strings{link_driver().value_or("cc"), "cc", "gcc", "clang"}) {
-    if (const std::optional<fs::path> path = find_program(name)) compilers.push_back(*path);
-  }
-  return compilers;
-}
-
 }  // namespace
 
 const Strings& redirected_functions() {
@@ -156,27 +143,11 @@ const Strings& redirected_functions() {
 
 std::string compile_glue(const std::vector<GlueMember>& members, const codegen::ModuleCode& code,
                          const std::vector<std::string_view>& parts) {
-  const std::string source = glue_source(members, code.is_linked, parts.size());
-  const Strings compilers = glue_compilers();
-  Hasher key;
-  key.add("glue").add(source).add(compilers).add(code.fatbin);
-  for (const std::string_view part : parts) key.add(part);
-  return cache().remember(key.digest(), [&] {
-    const fs::path folder = new_scratch_folder();
-    write_file(folder / "island.c", source);
-    write_file(folder / "island_code", code.fatbin);
-    for (size_t part = 0; part < parts.size(); ++part) write_file(folder / part_name(part), parts[part]);
-    std::string errors = "there is no cc, gcc or clang on PATH";
-    for (const std::string& compiler : compilers) {
-      Command command{{compiler, "-x", "c", "-w", "-fPIC", "-pipe", "-c", "island.c", "-o", "island.o"},
-                      folder,
-                      clean_environment()};
-      const Outcome outcome = run(command);
-      if (outcome.succeeded()) return read_file(folder / "island.o");
-      errors = outcome.errors;
-    }
-    throw Error("cannot compile the host code of a device link\n", trim(errors));
-  });
+  CJob job{.source = glue_source(members, code.is_linked, parts.size()), .files = {{"island_code", code.fatbin}}};
+  for (size_t part = 0; part < parts.size(); ++part) job.files.emplace_back(part_name(part), parts[part]);
+  for (const GlueMember& member : members) append(job.options, member.compiler_options);
+  sort_unique(job.options);
+  return compile_c(job);
 }
 
 }  // namespace autordc

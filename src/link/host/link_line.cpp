@@ -25,23 +25,22 @@ LinkLine::LinkLine(const LinkContext& context, const JoinedObjects& joined) : co
     const std::string path = new_scratch_folder() / "island.o";
     write_file(path, glue.bytes);
     originals_[path] = file.path;
-    before_[file.argument.word].push_back(path);
+    before_[file.mentions[0].argument.word].push_back(path);
   }
+
   std::set<size_t> changed_files;
   for (const auto& [object, bytes] : joined.copies) changed_files.insert(inputs.objects()[object].file);
   for (const size_t object : joined.dropped) changed_files.insert(inputs.objects()[object].file);
   for (const size_t index : changed_files) {
-    const InputFile& file = inputs.files()[index];
-    if (file.kind == InputKind::Archive) {
-      change_archive(file, joined);
+    if (inputs.files()[index].kind == InputKind::Archive) {
+      change_archive(index, joined);
     } else {
-      if (const auto marker = joined.markers.find(file.first_object); marker != joined.markers.end())
-        append(before_[file.argument.word], {"-u", marker->second});
-      replace(file, joined.dropped.contains(file.first_object)
-                        ? ""
-                        : write_copy(file.path, joined.copies.at(file.first_object)));
+      change_object(inputs.files()[index], joined);
     }
   }
+  copy_changed_scripts();
+
+  for (const auto& [object, marker] : joined.markers) append(before_[0], {"-u", marker});
   add_openmp_runtime();
 }
 
@@ -53,45 +52,74 @@ std::string LinkLine::write_copy(const std::string& original, std::string_view b
   return path;
 }
 
-// Copies stand before their archive, whose own members then are not needed. libcudadevrt follows the last glue.
-void LinkLine::change_archive(const InputFile& file, const JoinedObjects& joined) {
-  const LinkInputs& inputs = context_.inputs;
-  if (file.argument.whole_archive)
-    return replace(file, write_copy(file.path, ar::write(joined_members(inputs, file, joined))));
-  Strings words;
-  std::vector<ar::Member> members;
-  for (const auto& [object, marker] : joined.markers) {
-    if (&inputs.file_of(object) != &file) continue;
-    members.push_back({inputs.objects()[object].member_name, joined.copies.at(object)});
-    append(words, {"-u", marker});
-  }
-  if (members.empty()) return;
-  words.push_back(write_copy(file.path, ar::write(members)));
-  append(file.argument.word_count > 0 ? before_[file.argument.word] : before_.rbegin()->second, words);
+// A script's list of files cannot be empty, so an empty archive stands for an object that is dropped.
+void LinkLine::change_object(const InputFile& file, const JoinedObjects& joined) {
+  const bool is_dropped = joined.dropped.contains(file.first_object);
+  if (is_dropped && !file.mentions[0].script) return replace(file.mentions[0], {});
+  replace(file.mentions[0], {write_copy(file.path, is_dropped ? ar::write({}) : joined.copies.at(file.first_object))});
 }
 
-// An empty `path` removes the file. One that a linker script names is replaced in a copy of the script.
-void LinkLine::replace(const InputFile& file, const std::string& path) {
-  if (file.scripts.empty()) {
-    replaced_[file.argument.word] = {file.argument.word_count, path.empty() ? Strings() : Strings{path}};
+// The copy stands before the archive, whose own members then are not needed.
+void LinkLine::change_archive(size_t index, const JoinedObjects& joined) {
+  const LinkInputs& inputs = context_.inputs;
+  const InputFile& file = inputs.files()[index];
+  if (file.argument.whole_archive) {
+    const std::string copy = write_copy(file.path, ar::write(joined_members(inputs, file, joined)));
+    for (const Mention& mention : file.mentions) replace(mention, {copy});
     return;
   }
-  if (file.scripts.size() > 1) {
-    throw Error(file.path,
-                " must join a device link, but is named by nested linker scripts\nfix: name it on the link line");
+
+  std::vector<ar::Member> members;
+  for (size_t object = file.first_object; object < file.first_object + file.object_count; ++object) {
+    const Object& original = inputs.objects()[object];
+    if (const auto copy = joined.copies.find(object); copy != joined.copies.end()) {
+      members.push_back({original.member_name, copy->second});
+    } else if (joined.natural_archives.contains(index) && context_.selection->is_linked(object)) {
+      members.push_back({original.member_name, original.bytes});
+    }
   }
-  const std::string& script = file.scripts[0];
-  if (!script_copies_.contains(script)) script_copies_[script] = write_copy(script, read_file(script));
-  const std::string& copy = script_copies_[script];
-  const std::string name = cat(file.argument.is_library ? "-l" : "", file.argument.name);
-  std::string text = read_file(copy);
-  for (const char before : std::string_view("( \t\n,\"")) {
-    for (const char after : std::string_view(") \t\r\n,\""))
-      text = replace_all(text, cat(before, name, after), cat(before, path, after));
+  if (members.empty()) return;
+
+  const std::string copy = write_copy(file.path, ar::write(members));
+  if (file.argument.word_count == 0) {
+    before_.rbegin()->second.push_back(copy);  // libcudadevrt follows the last glue, its module's at least.
+    return;
   }
-  write_file(copy, text);
-  replaced_[file.argument.word] = {file.argument.word_count,
-                                   {copy, "-L" + fs::absolute(script).parent_path().native()}};
+  for (const Mention& mention : file.mentions) replace(mention, {copy, file.path});
+}
+
+void LinkLine::replace(const Mention& mention, const Strings& paths) {
+  if (mention.script) {
+    script_changes_[*mention.script][mention.entry] = paths;
+    return;
+  }
+
+  const LinkerInput& argument = mention.argument;
+  Strings words = paths;
+  if (argument.is_script_option) {
+    const bool is_default = starts_with_any(context_.command.words[argument.word], {"-d", "--d"});
+    words.insert(words.begin(), is_default ? "-dT" : "-T");
+  }
+  replaced_[argument.word] = {argument.word_count, words};
+}
+
+// A copy lies in another folder, so it names every file by where that was found. A script comes after the one that
+// names it, which must then be copied too.
+void LinkLine::copy_changed_scripts() {
+  while (!script_changes_.empty()) {
+    auto changes = script_changes_.extract(std::prev(script_changes_.end()));
+    const LinkerScript& script = context_.inputs.scripts()[changes.key()];
+
+    std::string text(script.text);
+    for (size_t at = script.entries.size(); at-- > 0;) {
+      const ScriptEntry& entry = script.entries[at];
+      if (entry.kind == ScriptEntry::Kind::File && !script.found[at].empty())
+        changes.mapped().try_emplace(at, Strings{script.found[at]});
+      if (const auto paths = changes.mapped().find(at); paths != changes.mapped().end())
+        text.replace(entry.offset, entry.length, cat('"', join(paths->second, "\" \""), '"'));
+    }
+    replace(script.mention, {write_copy(script.path, text)});
+  }
 }
 
 // The record says that gcc compiled the file with -fopenmp, and nothing in the link supplies what that needs.
@@ -102,9 +130,7 @@ void LinkLine::add_openmp_runtime() {
     if (!starts_with_any(name, {"GOMP_", "omp_"})) continue;
     const auto unit = std::ranges::find(context_.units, user, &DeviceUnit::object);
     if (unit == context_.units.end() || !unit->record || !unit->record->uses_openmp || !unit->record->recipe) continue;
-    if (contains(unit->record->recipe->host_compiler, "clang") ||
-        !locate({.name = "gomp", .is_library = true}, command))
-      return;
+    if (contains(unit->record->recipe->host_compiler, "clang") || !context_.inputs.can_find_library("gomp")) return;
     log("adding -lgomp for ", context_.object_name(user));
     before_[command.inputs.back().word].emplace_back("-lgomp");
     return;

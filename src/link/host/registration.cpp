@@ -4,6 +4,43 @@
 #include "autordc/support/parallel.hpp"
 
 namespace autordc {
+namespace {
+
+// A changed member gets into the link in one of two ways. Best is to put a copy of all that the linker takes from the
+// archive in front of it, wherever it is named: each member is then taken just when the original would have been, so
+// constructors run in the same order, and every other symbol comes from the same place. That needs the linker's own
+// answer, and objects that still need each other as they did then. Otherwise the member is forced in with -u, where
+// its archive is first named.
+std::set<size_t> natural_archives(const LinkContext& context) {
+  constexpr size_t kMostCopiedBytes = size_t{128} << 20U;
+  const std::vector<Object>& objects = context.inputs.objects();
+  if (!context.linker_choice || !context.joined.dropped.empty() || std::ranges::any_of(objects, &Object::is_replaced))
+    return {};
+
+  std::map<size_t, size_t> taken_bytes;
+  for (const size_t object : context.linker_choice->objects)
+    taken_bytes[objects[object].file] += objects[object].bytes.size();
+  std::set<size_t> files;
+  for (const auto& [file, bytes] : taken_bytes) {
+    if (bytes <= kMostCopiedBytes) files.insert(file);
+  }
+  return files;
+}
+
+// The linker may have taken it for a name that its copy does not have.
+bool loses_wanted_name(LinkContext& context, size_t object) {
+  const auto is_wanted = [&context](std::string_view name) { return context.selection->undefined().contains(name); };
+  return context.inputs.is_device_runtime(object) ||
+         std::ranges::any_of(context.inputs.objects()[object].private_names, is_wanted);
+}
+
+bool must_be_forced(LinkContext& context, size_t object) {
+  if (!context.inputs.file_of(object).is_searched()) return false;
+  return !context.joined.natural_archives.contains(context.inputs.objects()[object].file) ||
+         !context.linker_choice->objects.contains(object) || loses_wanted_name(context, object);
+}
+
+}  // namespace
 
 void register_modules(LinkContext& context) {
   JoinedObjects& joined = context.joined;
@@ -27,10 +64,14 @@ void register_modules(LinkContext& context) {
 
   surgery.add_exports();
   surgery.silence_warnings();
-  std::vector<size_t> pulled = context.added_members;
-  append(pulled, surgery.changed_objects());
-  for (const size_t object : pulled) {
-    if (context.inputs.file_of(object).is_searched()) joined.markers[object] = surgery.marker(object);
+
+  // A library that autordc added is of use only in a module.
+  std::vector<size_t> wanted = context.added_members;
+  std::erase_if(wanted, [&](size_t object) { return context.inputs.file_of(object).argument.word_count == 0; });
+  append(wanted, surgery.changed_objects());
+  joined.natural_archives = natural_archives(context);
+  for (const size_t object : wanted) {
+    if (must_be_forced(context, object)) joined.markers[object] = surgery.marker(object);
   }
   joined.copies = surgery.finish();
 }

@@ -3,7 +3,9 @@
 #include <set>
 
 #include "autordc/binary/fatbin.hpp"
+#include "autordc/link/host/c_compiler.hpp"
 #include "autordc/record/shadow.hpp"
+#include "autordc/record/tripwires.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/registration.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -66,7 +68,7 @@ elf::Editor& Surgery::editor(size_t object) {
   const auto [place, is_new] = editors_.try_emplace(object, original.bytes);
   elf::Editor& editor = place->second;
   if (!is_new) return editor;
-  if (original.has_warning) editor.discard_section(kWarningSection);
+  if (original.has_warning) disarm_tripwires(editor);
   // The linker would take a fat LTO object's IR, which has none of our changes.
   for (const elf::Section& section :
        is_slim_lto_object(original.bytes) ? std::vector<elf::Section>() : editor.file().sections()) {
@@ -140,7 +142,7 @@ GlueMember Surgery::adopt(size_t unit, const std::string& tag, const std::string
   for (const elf::Symbol& symbol : copy.symbols()) {
     const bool is_runtimes =
         own.build == plan::Build::DeviceRuntime && symbol.is_defined() && symbol.binding() == STB_GLOBAL;
-    if (is_runtimes || has(own.register_functions, symbol.name) || symbol.name.starts_with("__fatbinwrap")) {
+    if (is_runtimes || has(own.register_functions, symbol.name) || symbol.name.starts_with(kFatbinWrapperPrefix)) {
       copy.rename_symbol(symbol, cat(symbol.name, tag));
     }
   }
@@ -166,6 +168,8 @@ std::vector<GlueMember> Surgery::join_module(const plan::DeviceModule& module) {
 
     const size_t object = context_.units[unit].object;
     glue.marker = marker(object);
+    glue.pulls_member = context_.command.seals;
+    glue.compiler_options = protection_options(context_.inputs.objects()[object].bytes);
     glue.marker_registers = registration_constructor(editor(object)) != nullptr && !has_tile_code(editor(object));
     editor(object).discard_section(kRecordSection);
     editor(object).rename_section(".nvFatBinSegment", ".data.unused");  // It points at code that is gone.

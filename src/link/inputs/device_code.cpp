@@ -1,4 +1,6 @@
+#include "autordc/link/inputs/linker_choice.hpp"
 #include "autordc/link/passes.hpp"
+#include "autordc/record/tripwires.hpp"
 #include "autordc/support/error.hpp"
 
 namespace autordc {
@@ -16,6 +18,11 @@ void note_private_names(LinkContext& context, const DeviceUnit& unit) {
     if (unit.build == plan::Build::Relocatable && is_kept_private(symbol))
       context.inputs.object(unit.object).private_names.insert(symbol.name);
   }
+}
+
+bool may_need_others(const LinkContext& context, const DeviceUnit& unit) {
+  if (unit.build != plan::Build::WholeProgram) return unit.build != plan::Build::DeviceRuntime;
+  return context.inputs.objects()[unit.object].has_warning || !unit.own().pointers.called_prototypes.empty();
 }
 
 }  // namespace
@@ -48,8 +55,25 @@ void replace_object(LinkContext& context, size_t unit, std::string bytes, std::s
   context.selection->take(context.added_members);
 }
 
+void ask_for_archive_members(LinkContext& context) {
+  const auto is_in_archive = [&context](const DeviceUnit& unit) {
+    return context.inputs.file_of(unit.object).is_searched() && context.inputs.brings_device_code(unit.object);
+  };
+  const auto has_needs = [&context](const DeviceUnit& unit) { return may_need_others(context, unit); };
+  if (context.linker == nullptr || std::ranges::none_of(context.units, is_in_archive) ||
+      std::ranges::none_of(context.units, has_needs))
+    return;
+
+  Strings tripwires;
+  for (const DeviceUnit& unit : context.units) {
+    if (unit.record) append(tripwires, tripwire_references(*unit.record));
+  }
+  context.linker_choice = ask_linker(*context.linker, context.command, context.inputs, tripwires);
+  context.is_linker_mute = !context.linker_choice;
+}
+
 void resolve_host_symbols(LinkContext& context) {
-  context.selection.emplace(context.inputs, context.command.required_symbols);
+  context.selection.emplace(context.inputs, context.command.required_symbols, context.linker_choice);
 }
 
 }  // namespace autordc

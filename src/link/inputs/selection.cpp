@@ -5,42 +5,52 @@
 
 namespace autordc {
 
-Selection::Selection(LinkInputs& inputs, const Strings& required_symbols)
-    : inputs_(inputs), linked_(inputs.objects().size()) {
+Selection::Selection(LinkInputs& inputs, const Strings& required_symbols, const std::optional<LinkerChoice>& choice)
+    : inputs_(inputs), linked_(inputs.objects().size()), is_late_(linked_.size()) {
   for (size_t object = 0; object < linked_.size() && !has_device_archives_; ++object)
     has_device_archives_ = !inputs.objects()[object].member_name.empty() && inputs.brings_device_code(object);
   defined_.reserve(16 * inputs.objects().size());
   for (const std::string& name : required_symbols) undefined_.emplace(name, 0);
-  for (const InputFile& file : inputs.files()) {
-    if (file.is_searched()) {
-      while (search(file)) {
-      }
-    } else {
-      for (size_t offset = 0; offset < file.object_count; ++offset) link(file.first_object + offset);
+  if (choice) decided_files_ = choice->files;
+
+  for (size_t index = 0; index < inputs.files().size(); ++index) {
+    const InputFile& file = inputs.files()[index];
+    const bool is_decided = choice && choice->files.contains(index);
+    for (size_t object = file.first_object; object < file.first_object + file.object_count; ++object) {
+      if (is_decided ? choice->objects.contains(object) : !file.is_searched()) link(object);
+    }
+    while (!is_decided && search(index)) {
     }
   }
   search_all();
+
+  for (size_t object = 0; object < linked_.size(); ++object)
+    is_late_[object] = !linked_[object] || inputs.objects()[object].is_replaced;
 }
 
 void Selection::take(const std::vector<size_t>& objects) {
   linked_.resize(inputs_.objects().size());
+  is_late_.resize(linked_.size(), true);
   for (const size_t object : objects) link(object);
   search_all();
 }
 
-// As in a group, and as lld and mold always do. Where GNU ld would not look back, its link fails anyway.
 void Selection::search_all() {
   for (bool took = true; took;) {
     took = false;
-    for (const InputFile& file : inputs_.files()) took = search(file) || took;
+    for (size_t file = 0; file < inputs_.files().size(); ++file) took = search(file) || took;
   }
 }
 
-bool Selection::search(const InputFile& archive) {
+bool Selection::search(size_t file) {
+  const InputFile& archive = inputs_.files()[file];
+  const bool is_decided = decided_files_.contains(file);
   bool took = false;
   for (const ar::IndexEntry& entry : archive.index) {
     const size_t object = archive.first_object + entry.member;
-    if (linked_[object] || !undefined_.contains(entry.symbol) ||
+    if (linked_[object]) continue;
+    const auto need = undefined_.find(entry.symbol);
+    if (need == undefined_.end() || (is_decided && !is_late_[need->second]) ||
         inputs_.objects()[object].private_names.contains(entry.symbol))
       continue;
     link(object);

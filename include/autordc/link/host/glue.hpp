@@ -11,9 +11,12 @@ namespace autordc {
 const Strings& redirected_functions();
 
 struct GlueMember {
-  std::string marker;             // A symbol of the member, which keeps it in the link.
+  std::string marker;             // A symbol of the member.
+  bool pulls_member = false;      // The glue's reference to the marker takes the member out of its archive.
   bool marker_registers = false;  // The marker is the member's registration constructor.
   Strings register_functions;     // Of a relocatable member.
+
+  Strings compiler_options;  // What the glue must be compiled with to stand beside the member.
 
   std::string open_function;  // Of a promoted member.
 

@@ -21,14 +21,16 @@ class LinkLine {
 
  private:
   std::string write_copy(const std::string& original, std::string_view bytes);
-  void replace(const InputFile& file, const std::string& path);
-  void change_archive(const InputFile& file, const JoinedObjects& joined);
+  void change_object(const InputFile& file, const JoinedObjects& joined);
+  void change_archive(size_t index, const JoinedObjects& joined);
+  void replace(const Mention& mention, const Strings& paths);
+  void copy_changed_scripts();
   void add_openmp_runtime();
 
   const LinkContext& context_;
-  std::map<size_t, Strings> before_;                       // By word.
-  std::map<size_t, std::pair<size_t, Strings>> replaced_;  // By word: how many words go, and what comes.
-  std::map<std::string, std::string> script_copies_;
+  std::map<size_t, Strings> before_;                            // By word.
+  std::map<size_t, std::pair<size_t, Strings>> replaced_;       // By word: how many words go, and what comes.
+  std::map<size_t, std::map<size_t, Strings>> script_changes_;  // By script and entry.
   std::map<std::string, std::string> originals_;
 };
 

@@ -7,17 +7,33 @@
 
 #include "autordc/binary/archive.hpp"
 #include "autordc/binary/host_symbols.hpp"
-#include "autordc/options/linker_command.hpp"
+#include "autordc/link/inputs/file_search.hpp"
+#include "autordc/options/linker_script.hpp"
 
 namespace autordc {
 
 enum class InputKind { Object, Archive, SharedLibrary };
 
+// A place that names a file.
+struct Mention {
+  LinkerInput argument;  // For a name in a script, its word is the one that leads to that script.
+  std::optional<size_t> script{};
+  size_t entry = 0;  // Among that script's.
+};
+
+struct LinkerScript {
+  std::string path;
+  std::string_view text;
+  Mention mention;
+  std::vector<ScriptEntry> entries;
+  Strings found;  // For each entry the file that it means, or nothing.
+};
+
 struct InputFile {
   std::string path;
   InputKind kind = InputKind::Object;
-  LinkerInput argument;  // Its word_count is 0 for a file that autordc added.
-  Strings scripts;       // The linker scripts that led to it, outermost first.
+  LinkerInput argument;  // Of the first mention, or of one that takes it whole. No words if autordc added the file.
+  std::vector<Mention> mentions;
   size_t first_object = 0;
   size_t object_count = 0;
   std::vector<ar::IndexEntry> index;
@@ -34,8 +50,10 @@ struct Object {
   std::string_view member_name{};
   std::string_view bytes;
   const MappedFile* own_mapping = nullptr;  // Null inside a regular archive.
-  bool has_device_code = false;             // A record, or relocatable device code.
-  bool has_warning = false;                 // The one for links that autordc does not see.
+  std::string_view own_path{};              // Of a thin archive's member: its file, or the archive that holds it.
+  bool is_replaced = false;
+  bool has_device_code = false;  // A record, or relocatable device code.
+  bool has_warning = false;      // The one for links that autordc does not see.
 
   // Host names that relocatable mode made global, and that the link makes private again.
   std::unordered_set<std::string_view> private_names{};
@@ -43,7 +61,7 @@ struct Object {
 
 class LinkInputs {
  public:
-  explicit LinkInputs(const LinkerCommand& command);
+  explicit LinkInputs(const LinkerCommand& command, FileSearch::LinkerFolders linker_folders = {});
 
   // Adds a library that is not on the command line.
   void add_library(const std::string& path);
@@ -52,6 +70,7 @@ class LinkInputs {
   void replace(size_t object, std::string bytes);
 
   [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
+  [[nodiscard]] const std::deque<LinkerScript>& scripts() const { return scripts_; }
   [[nodiscard]] const std::vector<Object>& objects() const { return objects_; }
   [[nodiscard]] Object& object(size_t index) { return objects_[index]; }
   [[nodiscard]] const InputFile& file_of(size_t object) const { return files_[objects_[object].file]; }
@@ -73,16 +92,27 @@ class LinkInputs {
   // Whether it has device code that is a reason to plan the link. Most links name libcudadevrt, and take nothing of it.
   bool brings_device_code(size_t object);
 
+  // Whether the linker would find this library, which is not on the command line.
+  bool can_find_library(const std::string& name);
+
   // Keeps memory flat over many objects.
   void release_pages(size_t object) const;
 
  private:
-  void add(const LinkerInput& argument, const fs::path& path, Strings scripts);
-  void add_archive(InputFile& file, std::string_view bytes);
+  std::optional<fs::path> find_and_open(const Mention& mention);
+  // These are false for a library that the linker passes over, as it is for another machine.
+  bool open(const Mention& mention, const fs::path& path);
+  bool add_file(const Mention& mention, const fs::path& path);
+  void add_script(const Mention& mention, const fs::path& path, std::string_view text);
+  void note_folders_of_main_script(const LinkerInput& input);
+  std::vector<Object> members_of(const fs::path& path, const ar::Archive& archive);
+  bool is_for_other_machine(const Mention& mention, std::string_view bytes);
   void index_objects(InputFile& file);
   void add_object(const std::string& name, Object object);
 
-  const LinkerCommand& command_;
+  FileSearch search_;
+  std::string machine_;  // From the first ELF file.
+  std::deque<LinkerScript> scripts_;
   std::vector<InputFile> files_;
   std::vector<Object> objects_;
   std::deque<MappedFile> mappings_;

@@ -1,0 +1,21 @@
+// Compiles the little C that a link needs, for the link's own target.
+#pragma once
+
+#include "autordc/support/text.hpp"
+
+namespace autordc {
+
+struct CJob {
+  std::string source;
+  Strings options{};
+  std::vector<std::pair<std::string, std::string_view>> files{};  // By name, what the source embeds.
+};
+
+// Returns the object's bytes, from the cache if it has them.
+std::string compile_c(const CJob& job);
+
+// The options that give an object the control-flow protection that `object` has: CET on x86, BTI and PAC on Arm.
+// The linker marks its output as protected only if every object is.
+Strings protection_options(std::string_view object);
+
+}  // namespace autordc

@@ -1,0 +1,30 @@
+// The linker that would have run without the hook.
+#pragma once
+
+#include "autordc/support/process.hpp"
+
+namespace autordc {
+
+class RealLinker {
+ public:
+  // `name` is the one by which the compiler asked for it, such as ld.gold.
+  explicit RealLinker(const std::string& name);
+
+  // Words past the system's limit go into a response file.
+  [[nodiscard]] Command invocation(const Strings& words) const;
+
+  // Runs it with no part in the link, and returns its status, if it returns.
+  [[nodiscard]] int pass_through(const Strings& words) const;
+
+  // All that it prints, in English, whether or not it succeeds.
+  [[nodiscard]] std::string answer_to(const Strings& words) const;
+
+  // Where it looks for libraries after the folders of -L, for this emulation. Only GNU ld tells.
+  [[nodiscard]] Strings own_library_folders(const std::string& emulation) const;
+
+ private:
+  std::string path_;
+  Environment environment_;
+};
+
+}  // namespace autordc

@@ -1,0 +1,32 @@
+// What an object carries so that a link which autordc does not see, and which would be wrong, is never silent.
+//
+// Only GNU ld prints a warning that an object asks for, and a plain undefined symbol would stop programs that nvcc
+// builds correctly. So each kind of harm has a wire that trips only when the harm is there, and whose name, which
+// every linker prints, is the way out:
+//
+//   A file needs a device link    One more reference to the function that a device link defines, from a section with
+//                                 that name. The function is hidden, so that a shared library fails too.
+//   It uses an extern variable    Its users define one symbol in one COMDAT group, and its owners in another, so the
+//                                 symbol clashes only where both are linked. To bring an owner out of an archive, the
+//                                 users refer to __start_X, which owners define. Where there is no owner the linker
+//                                 defines it, as the users have a section X.
+//   It has a copy of shared state Each file defines one symbol, which clashes with a second copy's.
+//   It calls the device runtime   A reference to .startof.X, which only GNU ld defines. That one warns instead.
+//
+// The hook disarms them in its copies. An owner needs no copy, as its half does nothing alone.
+#pragma once
+
+#include "autordc/binary/elf_editor.hpp"
+#include "autordc/record/record.hpp"
+
+namespace autordc {
+
+void add_tripwires(elf::Editor& object, const Record& record);
+void disarm_tripwires(elf::Editor& object);
+
+bool is_tripwire(std::string_view symbol);
+
+// The symbols by which the file's tripwires take members out of archives.
+Strings tripwire_references(const Record& record);
+
+}  // namespace autordc

@@ -1,0 +1,105 @@
+#include "autordc/advice/device_objects.hpp"
+
+#include <map>
+
+#include "autordc/binary/fatbin.hpp"
+#include "autordc/toolkit/registration.hpp"
+
+namespace autordc::advice {
+namespace {
+
+// The module IDs that follow `prefix` in the file's symbols.
+Strings module_ids(const File& file, std::string_view prefix, bool defined) {
+  Strings ids;
+  for (const HostSymbol& symbol : file.symbols) {
+    if (symbol.defined == defined && symbol.name.starts_with(prefix))
+      ids.emplace_back(symbol.name.substr(prefix.size()));
+  }
+  return ids;
+}
+
+// The files of relocatable code, by module ID.
+std::map<std::string, const File*> relocatable_files(const Link& link) {
+  std::map<std::string, const File*> files;
+  for (const File& file : link.files) {
+    for (const std::string& id : module_ids(file, kFatbinWrapperPrefix, true)) files.emplace(id, &file);
+  }
+  return files;
+}
+
+}  // namespace
+
+std::vector<Note> overlapping_device_links(const Link& link, const LinkerErrors& errors) {
+  const std::map<std::string, const File*> covered = relocatable_files(link);
+  std::map<std::string, const File*> first_links;
+  std::map<std::pair<const File*, const File*>, Strings> overlaps;
+  for (const File& file : link.files) {
+    if (!file.is_linked || file.is_shared_library) continue;
+    for (const std::string& id : module_ids(file, kRegisterLinkedPrefix, true)) {
+      const File* first = first_links.emplace(id, &file).first->second;
+      if (first != &file && errors.names(cat(kRegisterLinkedPrefix, id)))
+        overlaps[{first, &file}].push_back(covered.contains(id) ? covered.at(id)->label() : source_in_module_id(id));
+    }
+  }
+
+  std::vector<Note> notes;
+  for (const auto& [links, files] : overlaps) {
+    const std::string both = cat(links.first->name, " and ", links.second->name);
+    notes.push_back({both,
+                     cat("the device links ", both, " overlap"),
+                     {cat("each was made by -dlink with ", some_of(files, 3), ", which can be in only one")},
+                     cat("take ", both, " out of the build, and autordc makes one device link for the program; ",
+                         "in CMake, turn CUDA_RESOLVE_DEVICE_SYMBOLS off for static libraries")});
+  }
+  return notes;
+}
+
+std::vector<Note> stale_device_links(const Link& link, const LinkerErrors& errors) {
+  const std::map<std::string, const File*> present = relocatable_files(link);
+  std::vector<Note> notes;
+  for (const File& file : link.files) {
+    for (const std::string& id : file.is_linked ? module_ids(file, kFatbinWrapperPrefix, false) : Strings()) {
+      if (present.contains(id) || !errors.names(cat(kFatbinWrapperPrefix, id))) continue;
+
+      const std::string source = source_in_module_id(id);
+      const auto successor =
+          std::ranges::find_if(present, [&](const auto& entry) { return source_in_module_id(entry.first) == source; });
+      const bool is_left_out = successor == present.end();
+      notes.push_back(
+          {source,
+           cat("the device link ", file.name, " is stale"),
+           {is_left_out ? cat("it covers ", source, ", of which this link has no relocatable object")
+                        : cat("it covers ", source, " as that was before ", successor->second->name, " was compiled")},
+           cat(is_left_out ? "add that object to the link, or " : "", "repeat the -dlink that makes ", file.name,
+               ", and have it depend on its objects; or take it out of the build, as autordc needs none")});
+    }
+  }
+  return notes;
+}
+
+// Host code reaches its data by offsets of 32 bits, and device code lies between the two.
+std::vector<Note> too_much_device_code(const Link& link, const LinkerErrors& errors) {
+  constexpr size_t kBlamedBytes = size_t{1} << 30U;
+  if (!errors.has_overflow()) return {};
+
+  size_t total = link.joined_code_bytes;
+  std::multimap<size_t, std::string, std::greater<>> sizes;
+  if (total > 0) sizes.emplace(total, "the files that were joined");
+  for (const File& file : link.files) {
+    if (!file.is_linked || file.is_shared_library) continue;
+    const size_t bytes = file.section(fatbin::kLoadedSection).size() + file.section(fatbin::kRelocatableSection).size();
+    if (bytes > 0) sizes.emplace(bytes, file.label());
+    total += bytes;
+  }
+  if (total < kBlamedBytes) return {};
+
+  Strings largest;
+  for (const auto& [bytes, name] : sizes) largest.push_back(cat(name, " with ", bytes >> 20U, " MiB"));
+  return {{"device code",
+           cat("the link has ", total >> 20U, " MiB of device code, and host code cannot reach across more than 2 GiB"),
+           {"most is in " + some_of(largest, 3)},
+           "build for fewer architectures, compress with -Xfatbin -compress-all, or move some files into a shared "
+           "library"}};
+}
+
+}  // namespace autordc::advice

@@ -1,0 +1,118 @@
+#include "autordc/record/tripwires.hpp"
+
+#include "autordc/support/hash.hpp"
+#include "autordc/toolkit/registration.hpp"
+
+namespace autordc {
+namespace {
+
+// Objects of different releases must trip each other, so these names never change. Those of symbols are identifiers,
+// as builds make export lists from the output of nm.
+constexpr std::string_view kWayOut = "autordc_must_see_the_link__add_autordc_link_flags_or_use_autordc_run";
+constexpr std::string_view kOwnerSection = "autordc_owner_";
+constexpr std::string_view kSectionStart = "__start_";
+constexpr std::string_view kGnuSectionStart = ".startof.";
+constexpr std::string_view kDeviceLinkSection =
+    ".data.rel.ro.autordc did not see this link: add $(autordc link-flags) to it, or build with `autordc run`";
+
+bool is_data(const DeviceSymbol& symbol) {
+  return symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::Literal;
+}
+
+bool has_private_copy(const Record& record, const DeviceSymbol& symbol) {
+  return !record.relocatable && symbol.linkage == Linkage::Imported;
+}
+
+std::string clash_symbol(const DeviceSymbol& variable) { return cat(kWayOut, "__to_share_", variable.name); }
+std::string owner_section(const DeviceSymbol& variable) {
+  return cat(kOwnerSection, digest_of(variable.name).substr(0, 16));
+}
+std::string owner_symbol(const DeviceSymbol& variable) { return cat(kSectionStart, owner_section(variable)); }
+std::string runtime_section() { return cat(kWayOut, "__to_call_the_device_runtime"); }
+
+std::string consequence_of_unseen_link(const Record& record) {
+  if (record.relocatable) return "needs a device link";
+  if (record.calls_runtime_stubs) return "calls the device runtime, and gets only error codes from it";
+  for (const DeviceSymbol& symbol : record.module.symbols) {
+    if (symbol.linkage == Linkage::Imported)
+      return cat("has a private copy of the extern variable ", demangle(symbol.name));
+    if (symbol.shared_state) return cat("has a private copy of ", demangle(symbol.name));
+  }
+  return {};
+}
+
+bool is_device_link_function(const elf::Symbol& symbol) {
+  return !symbol.is_defined() && symbol.name.starts_with(kRegisterLinkedPrefix);
+}
+
+void add_device_link_wire(elf::Editor& object) {
+  const auto function = std::ranges::find_if(object.symbols(), is_device_link_function);
+  if (function == object.symbols().end()) return;
+  object.set_visibility(*function, STV_HIDDEN);
+  object.add_addresses(kDeviceLinkSection, {function->index});
+}
+
+void add_variable_wire(elf::Editor& object, const Record& record, const DeviceSymbol& symbol) {
+  if (has_private_copy(record, symbol)) {
+    // Linkers drop an empty section, and its __start_ symbol with it.
+    object.add_group(owner_section(symbol), {"\0", 1}, clash_symbol(symbol), STB_GLOBAL);
+    object.add_hidden_symbol(owner_symbol(symbol), STB_GLOBAL);
+  } else if (symbol.shared_state) {
+    if (!record.relocatable)
+      object.add_hidden_symbol(clash_symbol(symbol), STB_GLOBAL, object.add_section(".rodata", "", SHF_ALLOC));
+  } else if (is_data(symbol) && symbol.linkage == Linkage::Strong) {
+    const size_t section = object.add_group(".rodata", "", owner_symbol(symbol), STB_WEAK);
+    object.add_hidden_symbol(clash_symbol(symbol), STB_GLOBAL, section);
+  }
+}
+
+}  // namespace
+
+void add_tripwires(elf::Editor& object, const Record& record) {
+  if (const std::string consequence = consequence_of_unseen_link(record); !consequence.empty()) {
+    object.add_section(kWarningSection,
+                       cat("autordc did not see this link, and ", record.source, ' ', consequence,
+                           ": add $(autordc link-flags) to the link, or build with `autordc run`", '\0'),
+                       0);
+  }
+
+  if (record.relocatable) {
+    add_device_link_wire(object);
+  } else if (record.calls_runtime_stubs) {
+    const size_t start = object.add_hidden_symbol(cat(kGnuSectionStart, runtime_section()), STB_GLOBAL);
+    object.add_addresses(runtime_section(), {start});
+  }
+  for (const DeviceSymbol& symbol : record.module.symbols) add_variable_wire(object, record, symbol);
+}
+
+void disarm_tripwires(elf::Editor& object) {
+  const auto is_wire = [runtime = runtime_section()](std::string_view name) {
+    if (name.starts_with(".rela")) name.remove_prefix(std::string_view(".rela").size());
+    return is_one_of(name, {kWarningSection, kDeviceLinkSection, runtime}) || name.starts_with(kOwnerSection);
+  };
+  for (const elf::Section& section : object.file().sections()) {
+    if (is_wire(section.name)) object.discard_section(section.name);
+  }
+
+  for (const elf::Symbol& symbol : object.symbols()) {
+    if (is_tripwire(symbol.name) && symbol.binding() == STB_GLOBAL) object.set_binding(symbol, STB_WEAK);
+    if (is_device_link_function(symbol)) object.set_visibility(symbol, STV_DEFAULT);
+  }
+}
+
+bool is_tripwire(std::string_view symbol) {
+  for (const std::string_view start : {kSectionStart, kGnuSectionStart}) {
+    if (symbol.starts_with(start)) symbol.remove_prefix(start.size());
+  }
+  return symbol.starts_with(kWayOut) || symbol.starts_with(kOwnerSection);
+}
+
+Strings tripwire_references(const Record& record) {
+  Strings names;
+  for (const DeviceSymbol& symbol : record.module.symbols) {
+    if (has_private_copy(record, symbol)) names.push_back(owner_symbol(symbol));
+  }
+  return names;
+}
+
+}  // namespace autordc

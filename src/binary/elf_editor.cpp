@@ -7,8 +7,6 @@ namespace {
 
 void align(std::string& bytes) { bytes.resize((bytes.size() + 7) / 8 * 8); }
 
-constexpr uint64_t kRetained = 1U << 21U;  // SHF_GNU_RETAIN, which older C libraries do not name.
-
 uint32_t address_relocation(unsigned machine) {
   if (machine == EM_X86_64) return R_X86_64_64;
   if (machine == EM_AARCH64) return R_AARCH64_ABS64;
@@ -78,37 +76,43 @@ size_t Editor::append_symbol(const Elf64_Sym& entry, uint32_t large_section) {
   return index;
 }
 
-size_t Editor::add_hidden_symbol(std::string_view name, unsigned binding, size_t section) {
+size_t Editor::add_hidden(std::string_view name, Elf64_Sym entry, size_t section) {
   const bool fits = section < SHN_LORESERVE;
-  Elf64_Sym entry{};
   entry.st_name = add_string(headers_[symbol_table()].sh_link, name);
-  entry.st_info = static_cast<unsigned char>(ELF64_ST_INFO(binding, STT_NOTYPE));
   entry.st_other = STV_HIDDEN;
   entry.st_shndx = fits ? static_cast<uint16_t>(section) : SHN_XINDEX;
   return append_symbol(entry, fits ? 0 : static_cast<uint32_t>(section));
+}
+
+size_t Editor::add_hidden_symbol(std::string_view name, unsigned binding, size_t section) {
+  Elf64_Sym entry{};
+  entry.st_info = static_cast<unsigned char>(ELF64_ST_INFO(binding, STT_NOTYPE));
+  return add_hidden(name, entry, section);
 }
 
 // A group must stand before its member.
 size_t Editor::add_group(std::string_view name, std::string_view contents, std::string_view signature,
                          unsigned binding) {
   const size_t group = add_table(".group", SHT_GROUP, bytes_of(uint32_t{GRP_COMDAT}), sizeof(uint32_t));
-  const size_t member = add_section(name, contents, SHF_ALLOC | SHF_GROUP);
+  const size_t member = add_section(name, contents, SHF_ALLOC | SHF_GROUP | kRetained);
   changed(group) += bytes_of(static_cast<uint32_t>(member));
   const size_t symbol = add_hidden_symbol(signature, binding, member);
   headers_[group].sh_info = static_cast<uint32_t>(symbol);
   return member;
 }
 
-void Editor::add_addresses(std::string_view name, const std::vector<size_t>& symbols) {
-  std::string relocations;
-  const uint32_t type = address_relocation(file_.header().e_machine);
-  for (size_t at = 0; at < symbols.size(); ++at)
-    relocations += bytes_of(Elf64_Rela{at * sizeof(Elf64_Addr), ELF64_R_INFO(symbols[at], type), 0});
-
-  const size_t section =
-      add_section(name, std::string(symbols.size() * sizeof(Elf64_Addr), '\0'), SHF_ALLOC | SHF_WRITE | kRetained);
+void Editor::add_address(std::string_view name, std::string_view label, size_t symbol) {
+  const Elf64_Rela relocation{0, ELF64_R_INFO(symbol, address_relocation(file_.header().e_machine)), 0};
+  const size_t section = add_section(name, bytes_of(Elf64_Addr{0}), SHF_ALLOC | SHF_WRITE | kRetained);
   headers_[section].sh_addralign = sizeof(Elf64_Addr);
-  const size_t table = add_table(cat(".rela", name), SHT_RELA, relocations, sizeof(Elf64_Rela));
+  needs_gnu_abi_ = true;  // Only then does gold heed that flag.
+
+  Elf64_Sym function{};
+  function.st_info = ELF64_ST_INFO(STB_WEAK, STT_FUNC);
+  function.st_size = sizeof(Elf64_Addr);
+  add_hidden(label, function, section);
+
+  const size_t table = add_table(cat(".rela", name), SHT_RELA, bytes_of(relocation), sizeof(Elf64_Rela));
   headers_[table].sh_info = static_cast<uint32_t>(section);
   headers_[table].sh_flags = SHF_INFO_LINK;
 }
@@ -184,9 +188,7 @@ std::string Editor::finish() const {
   align(bytes);
   Elf64_Ehdr header = file_.header();
   header.e_shoff = bytes.size();
-  // gold heeds that flag only in a file that says it is GNU's.
-  if (std::ranges::any_of(headers, [](const Elf64_Shdr& section) { return (section.sh_flags & kRetained) != 0; }))
-    header.e_ident[EI_OSABI] = ELFOSABI_GNU;
+  if (needs_gnu_abi_) header.e_ident[EI_OSABI] = ELFOSABI_GNU;
   const bool count_fits = headers.size() < SHN_LORESERVE;
   header.e_shnum = count_fits ? static_cast<uint16_t>(headers.size()) : 0;
   headers[0].sh_size = count_fits ? 0 : headers.size();

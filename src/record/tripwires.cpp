@@ -12,8 +12,7 @@ constexpr std::string_view kWayOut = "autordc_must_see_the_link__add_autordc_lin
 constexpr std::string_view kOwnerSection = "autordc_owner_";
 constexpr std::string_view kSectionStart = "__start_";
 constexpr std::string_view kGnuSectionStart = ".startof.";
-constexpr std::string_view kDeviceLinkSection =
-    ".data.rel.ro.autordc did not see this link: add $(autordc link-flags) to it, or build with `autordc run`";
+constexpr std::string_view kDeviceLinkSection = ".data.rel.ro.autordc";
 
 bool is_data(const DeviceSymbol& symbol) {
   return symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::Literal;
@@ -49,7 +48,7 @@ void add_device_link_wire(elf::Editor& object) {
   const auto function = std::ranges::find_if(object.symbols(), is_device_link_function);
   if (function == object.symbols().end()) return;
   object.set_visibility(*function, STV_HIDDEN);
-  object.add_addresses(kDeviceLinkSection, {function->index});
+  object.add_address(kDeviceLinkSection, cat(kWayOut, "__to_link_device_code"), function->index);
 }
 
 void add_variable_wire(elf::Editor& object, const Record& record, const DeviceSymbol& symbol) {
@@ -59,7 +58,8 @@ void add_variable_wire(elf::Editor& object, const Record& record, const DeviceSy
     object.add_hidden_symbol(owner_symbol(symbol), STB_GLOBAL);
   } else if (symbol.shared_state) {
     if (!record.relocatable)
-      object.add_hidden_symbol(clash_symbol(symbol), STB_GLOBAL, object.add_section(".rodata", "", SHF_ALLOC));
+      object.add_hidden_symbol(clash_symbol(symbol), STB_GLOBAL,
+                               object.add_section(".rodata", "", SHF_ALLOC | elf::kRetained));
   } else if (is_data(symbol) && symbol.linkage == Linkage::Strong) {
     const size_t section = object.add_group(".rodata", "", owner_symbol(symbol), STB_WEAK);
     object.add_hidden_symbol(clash_symbol(symbol), STB_GLOBAL, section);
@@ -80,7 +80,7 @@ void add_tripwires(elf::Editor& object, const Record& record) {
     add_device_link_wire(object);
   } else if (record.calls_runtime_stubs) {
     const size_t start = object.add_hidden_symbol(cat(kGnuSectionStart, runtime_section()), STB_GLOBAL);
-    object.add_addresses(runtime_section(), {start});
+    object.add_address(runtime_section(), runtime_section(), start);
   }
   for (const DeviceSymbol& symbol : record.module.symbols) add_variable_wire(object, record, symbol);
 }
@@ -95,7 +95,7 @@ void disarm_tripwires(elf::Editor& object) {
   }
 
   for (const elf::Symbol& symbol : object.symbols()) {
-    if (is_tripwire(symbol.name) && symbol.binding() == STB_GLOBAL) object.set_binding(symbol, STB_WEAK);
+    if (is_tripwire(symbol.name)) object.set_binding(symbol, STB_WEAK);
     if (is_device_link_function(symbol)) object.set_visibility(symbol, STV_DEFAULT);
   }
 }

@@ -27,7 +27,7 @@ class LinkLine:
         parts = self.rng.randint(2, 4)
         libraries = [self.library(members[part::parts]) for part in range(parts)]
 
-        items = libraries + [self.rng.choice(libraries) for _ in range(self.rng.randint(0, 3))]
+        items = libraries + [it for it in self.rng.choices(libraries, k=3) if "--whole-archive" not in it]
         items += [self.shared_library() for _ in range(self.rng.randint(0, 2))]
         self.rng.shuffle(items)
         main = self.assemble(["main"], self.rng.sample(SYMBOLS, 3) + [f"enter_{self.rng.randrange(POOL_SIZE)}"])
@@ -63,7 +63,7 @@ class LinkLine:
             path = f"{self.name('folder')}/cuda_{self.rng.randrange(POOL_SIZE)}.o"
             (self.folder / path).parent.mkdir()
         defined, needed = (self.rng.sample(SYMBOLS, self.rng.randint(1, 2)) for _ in range(2))
-        return self.assemble(defined, needed, self.sometimes("weak definitions", 0.6), path)
+        return self.assemble(defined, needed, self.sometimes("weak definitions", 0.8), path)
 
     def shared_library(self) -> list[str]:
         name = f"lib{self.name('shared')}.so"
@@ -104,7 +104,7 @@ class LinkLine:
         if self.sometimes("sysroot", 0.3):
             mark = self.rng.choice(["=", "$SYSROOT"] if self.linker in ("bfd", "mold") else ["="])
             self.first_words += ["--sysroot=/", f"-L{mark}{self.folder / folder}"]
-        elif self.linker != "mold" and self.sometimes("SEARCH_DIR", 0.3):
+        elif self.linker in ("bfd", "lld") and self.sometimes("SEARCH_DIR", 0.3):
             return [self.script(f'SEARCH_DIR("{folder}") INPUT(-l{stem})')]
         else:
             self.first_words.append(f"-L{folder}")
@@ -120,7 +120,7 @@ class LinkLine:
         makers: dict[str, Callable[[list[str]], list[str]]] = {
             "group": lambda words: ["--start-group", *words, "--end-group"],
             "GROUP": lambda words: [self.script(f"GROUP({' '.join(words)})")],
-            "INPUT": lambda words: [self.script(f"INPUT({', '.join(words) if self.linker != 'mold' else ' '.join(words)})")],
+            "INPUT": lambda words: [self.script(f"INPUT({' '.join(words)})")],
         }
         for feature, make in makers.items():
             start = self.rng.randrange(len(items))

@@ -66,7 +66,7 @@ def member_names(text: str) -> set[str]:
 
 def contents(binary: Path) -> tuple[list[str], list[str]]:
     """Its objects, in their order, and its libraries."""
-    objects = re.findall(r" [DB] is_(\w+)", output_of("nm", "-n", binary, folder=binary.parent))
+    objects = re.findall(r" [DdBb] is_(\w+)", output_of("nm", "-n", binary, folder=binary.parent))
     return objects, re.findall(r"NEEDED.*\[(.*shared.*)\]", output_of("readelf", "-d", binary, folder=binary.parent))
 
 

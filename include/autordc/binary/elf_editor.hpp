@@ -8,6 +8,9 @@
 
 namespace autordc::elf {
 
+// --gc-sections spares a section with this flag. It is SHF_GNU_RETAIN, which older C libraries do not name.
+constexpr uint64_t kRetained = 1U << 21U;
+
 class Editor {
  public:
   explicit Editor(std::string_view bytes);
@@ -20,11 +23,11 @@ class Editor {
   size_t add_section(std::string_view name, std::string_view contents, uint64_t flags);
   size_t add_hidden_symbol(std::string_view name, unsigned binding, size_t section = SHN_UNDEF);
 
-  // Adds a section in a COMDAT group of its own, which is named after `signature`, a new symbol at its start.
+  // Adds a retained section in a COMDAT group of its own, which is named after `signature`, a new symbol at its start.
   size_t add_group(std::string_view name, std::string_view contents, std::string_view signature, unsigned binding);
 
-  // Adds a section that holds the address of each symbol, and that survives --gc-sections.
-  void add_addresses(std::string_view name, const std::vector<size_t>& symbols);
+  // Adds a retained section that holds a symbol's address. Linkers say that the function `label` refers to it.
+  void add_address(std::string_view name, std::string_view label, size_t symbol);
 
   void replace_contents(std::string_view name, std::string_view contents);
 
@@ -45,6 +48,7 @@ class Editor {
 
  private:
   std::string& changed(size_t section);
+  size_t add_hidden(std::string_view name, Elf64_Sym entry, size_t section);
   Elf64_Sym current_entry(const Symbol& symbol);
   void set_entry(const Symbol& symbol, const Elf64_Sym& entry);
   size_t append_symbol(const Elf64_Sym& entry, uint32_t large_section);
@@ -58,6 +62,7 @@ class Editor {
   std::optional<size_t> large_indices_;
   std::vector<Elf64_Shdr> headers_;
   std::map<size_t, std::string> changed_;
+  bool needs_gnu_abi_ = false;
 };
 
 }  // namespace autordc::elf

@@ -4,7 +4,7 @@
 // builds correctly. So each kind of harm has a wire that trips only when the harm is there, and whose name, which
 // every linker prints, is the way out:
 //
-//   A file needs a device link    One more reference to the function that a device link defines, from a section with
+//   A file needs a device link    One more reference to the function that a device link defines, from a place with
 //                                 that name. The function is hidden, so that a shared library fails too.
 //   It uses an extern variable    Its users define one symbol in one COMDAT group, and its owners in another, so the
 //                                 symbol clashes only where both are linked. To bring an owner out of an archive, the

@@ -5,6 +5,14 @@
 #include "autordc/support/log.hpp"
 
 namespace autordc {
+namespace {
+
+std::string as_script_names(Strings paths) {
+  for (std::string& path : paths) path = cat('"', fs::absolute(path).native(), '"');
+  return join(paths, " ");
+}
+
+}  // namespace
 
 std::vector<ar::Member> joined_members(const LinkInputs& inputs, const InputFile& archive,
                                        const JoinedObjects& joined) {
@@ -116,7 +124,7 @@ void LinkLine::copy_changed_scripts() {
       if (entry.kind == ScriptEntry::Kind::File && !script.found[at].empty())
         changes.mapped().try_emplace(at, Strings{script.found[at]});
       if (const auto paths = changes.mapped().find(at); paths != changes.mapped().end())
-        text.replace(entry.offset, entry.length, cat('"', join(paths->second, "\" \""), '"'));
+        text.replace(entry.offset, entry.length, as_script_names(paths->second));
     }
     replace(script.mention, {write_copy(script.path, text)});
   }

@@ -18,7 +18,7 @@ std::vector<std::string_view> witnesses_of(const std::vector<HostSymbol>& symbol
                                            const std::function<bool(std::string_view)>& is_telling) {
   std::vector<std::string_view> names;
   for (const HostSymbol& symbol : symbols) {
-    if (!symbol.defined || !is_telling(symbol.name)) continue;
+    if (!symbol.defined || symbol.name.starts_with("__gnu_lto_") || !is_telling(symbol.name)) continue;
     if (!symbol.weak && !contains(symbol.name, "@")) return {symbol.name};
     names.push_back(symbol.name);
   }

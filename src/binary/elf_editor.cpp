@@ -7,10 +7,10 @@ namespace {
 
 void align(std::string& bytes) { bytes.resize((bytes.size() + 7) / 8 * 8); }
 
-uint32_t address_relocation(unsigned machine) {
-  if (machine == EM_X86_64) return R_X86_64_64;
-  if (machine == EM_AARCH64) return R_AARCH64_ABS64;
-  if (machine == EM_PPC64) return R_PPC64_ADDR64;
+uint32_t distance_relocation(unsigned machine) {
+  if (machine == EM_X86_64) return R_X86_64_PC64;
+  if (machine == EM_AARCH64) return R_AARCH64_PREL64;
+  if (machine == EM_PPC64) return R_PPC64_REL64;
   throw FormatError("the object is for a processor that CUDA does not run on");
 }
 
@@ -76,10 +76,9 @@ size_t Editor::append_symbol(const Elf64_Sym& entry, uint32_t large_section) {
   return index;
 }
 
-size_t Editor::add_hidden(std::string_view name, Elf64_Sym entry, size_t section) {
+size_t Editor::add_symbol(std::string_view name, Elf64_Sym entry, size_t section) {
   const bool fits = section < SHN_LORESERVE;
   entry.st_name = add_string(headers_[symbol_table()].sh_link, name);
-  entry.st_other = STV_HIDDEN;
   entry.st_shndx = fits ? static_cast<uint16_t>(section) : SHN_XINDEX;
   return append_symbol(entry, fits ? 0 : static_cast<uint32_t>(section));
 }
@@ -87,7 +86,8 @@ size_t Editor::add_hidden(std::string_view name, Elf64_Sym entry, size_t section
 size_t Editor::add_hidden_symbol(std::string_view name, unsigned binding, size_t section) {
   Elf64_Sym entry{};
   entry.st_info = static_cast<unsigned char>(ELF64_ST_INFO(binding, STT_NOTYPE));
-  return add_hidden(name, entry, section);
+  entry.st_other = STV_HIDDEN;
+  return add_symbol(name, entry, section);
 }
 
 // A group must stand before its member.
@@ -101,16 +101,17 @@ size_t Editor::add_group(std::string_view name, std::string_view contents, std::
   return member;
 }
 
-void Editor::add_address(std::string_view name, std::string_view label, size_t symbol) {
-  const Elf64_Rela relocation{0, ELF64_R_INFO(symbol, address_relocation(file_.header().e_machine)), 0};
-  const size_t section = add_section(name, bytes_of(Elf64_Addr{0}), SHF_ALLOC | SHF_WRITE | kRetained);
+void Editor::add_distance(std::string_view name, std::string_view label, size_t symbol) {
+  const Elf64_Rela relocation{0, ELF64_R_INFO(symbol, distance_relocation(file_.header().e_machine)), 0};
+  const size_t section = add_section(name, bytes_of(Elf64_Addr{0}), SHF_ALLOC | kRetained);
   headers_[section].sh_addralign = sizeof(Elf64_Addr);
   needs_gnu_abi_ = true;  // Only then does gold heed that flag.
 
   Elf64_Sym function{};
   function.st_info = ELF64_ST_INFO(STB_WEAK, STT_FUNC);
+  function.st_other = STV_HIDDEN;
   function.st_size = sizeof(Elf64_Addr);
-  add_hidden(label, function, section);
+  add_symbol(label, function, section);
 
   const size_t table = add_table(cat(".rela", name), SHT_RELA, bytes_of(relocation), sizeof(Elf64_Rela));
   headers_[table].sh_info = static_cast<uint32_t>(section);
@@ -135,7 +136,7 @@ void Editor::discard_section(std::string_view name) {
     if (headers_[index].sh_type == SHT_SYMTAB) throw FormatError("the symbol table is named ", name);
     const bool is_loaded = (headers_[index].sh_flags & SHF_ALLOC) != 0;
     headers_[index].sh_name = add_string(file_.names_section(), is_loaded ? ".rodata.unused" : ".unused");
-    if (is_loaded) headers_[index].sh_flags &= ~(SHF_WRITE | kRetained);
+    if (is_loaded) headers_[index].sh_flags &= ~kRetained;
     if (!is_loaded && headers_[index].sh_type != SHT_RELA) headers_[index].sh_flags |= SHF_EXCLUDE;
     changed_[index].clear();
   }

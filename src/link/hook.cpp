@@ -74,6 +74,20 @@ bool has_passed_over_members(const LinkContext& context) {
   return false;
 }
 
+// With the user's files in place of the copies, in all that the linker says and lists.
+Outcome run_changed_link(const HookedLink& link, const LinkContext& context) {
+  const LinkLine line(context, context.joined);
+  Outcome outcome = run_linker(link, line.is_changed() ? line.words() : link.arguments);
+  outcome.errors = line.with_users_names(outcome.errors);
+  for (const auto& [option, listing] : link.command.listings) {
+    if (line.is_changed() && is_file(listing) && !listing.starts_with("/dev/"))
+      write_file_atomically(listing, line.with_original_paths(read_file(listing)));
+  }
+  return outcome;
+}
+
+bool has_refused(const Outcome& outcome) { return outcome.status != 0 && outcome.signal == 0; }
+
 enum class Members { AsTheLinkerTakes, InAnyOrder };
 
 // Nothing if the link has failed, and may work with members in any order.
@@ -82,15 +96,15 @@ std::optional<int> link_with_device_code(const HookedLink& link, LinkInputs& inp
   if (members == Members::AsTheLinkerTakes) context.linker = &link.linker;
   if (!run_passes(context)) return 1;
 
-  const LinkLine line(context, context.joined);
-  Outcome outcome = run_linker(link, line.is_changed() ? line.words() : link.arguments);
-  if (outcome.status != 0 && outcome.signal == 0 && has_passed_over_members(context)) return std::nullopt;
-
-  outcome.errors = line.with_users_names(outcome.errors);
-  for (const std::string& listing : link.command.listings) {
-    if (line.is_changed() && is_file(listing) && !listing.starts_with("/dev/"))
-      write_file_atomically(listing, line.with_original_paths(read_file(listing)));
+  Outcome outcome = run_changed_link(link, context);
+  if (has_refused(outcome) && !context.joined.roll_call.empty()) {
+    log("the link failed, and is tried again with all changed members forced in");
+    context.forces_members = true;
+    register_modules(context);
+    outcome = run_changed_link(link, context);
   }
+  if (has_refused(outcome) && has_passed_over_members(context)) return std::nullopt;
+
   const int status = relay(outcome);
   if (status != 0) report_host_failure(context, outcome.errors);
   if (status == 0 && context.is_linker_mute) {

@@ -43,7 +43,10 @@ std::string find_linker(const std::string& name) {
   Strings folders = compilers_folders();
   append(folders, program_folders());
   for (const std::string& folder : folders) {
-    if (const fs::path path = fs::path(folder) / name; is_program(path) && !is_autordc(path)) return path;
+    std::error_code ignored;
+    const bool is_prefix = !fs::is_directory(folder, ignored);  // As in -B/opt/bin/aarch64-linux-gnu-.
+    std::string path = is_prefix ? folder + name : (fs::path(folder) / name).native();
+    if (is_program(path) && !is_autordc(path)) return path;
   }
   throw Error("cannot find the linker ", name, "\nfix: install it, or put its folder on PATH");
 }
@@ -91,7 +94,8 @@ std::string RealLinker::answer_to(const Strings& words) const {
 }
 
 Strings RealLinker::own_library_folders(const std::string& emulation) const {
-  const Strings words = emulation.empty() ? Strings{"--verbose"} : Strings{"-m", emulation, "--verbose"};
+  Strings words{"--verbose", "-o", new_scratch_folder() / "unused"};  // gold would remove a.out.
+  if (!emulation.empty()) append(words, {"-m", emulation});
   Strings folders;
   for (const ScriptEntry& entry : read_linker_script(answer_to(words))) {
     if (entry.kind == ScriptEntry::Kind::Folder) folders.push_back(entry.name);

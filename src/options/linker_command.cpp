@@ -13,7 +13,8 @@ enum class Effect {
   Folder,
   Output,
   Require,
-  Listing,
+  Dependencies,
+  Map,
   Sysroot,
   Emulation,
   Script,  // These take a value.
@@ -40,7 +41,8 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
         {Folder, "L library-path"},
         {Output, "o output"},
         {Require, "u undefined require-defined e entry"},
-        {Listing, "dependency-file Map"},
+        {Dependencies, "dependency-file"},
+        {Map, "Map"},
         {Sysroot, "sysroot"},
         {Emulation, "m"},
         {Script, "T script dT default-script"},
@@ -119,8 +121,9 @@ class Parser {
       case Effect::Require:
         command_.required_symbols.push_back(value);
         break;
-      case Effect::Listing:
-        command_.listings.push_back(value);
+      case Effect::Dependencies:
+      case Effect::Map:
+        command_.listings.push_back({effect == Effect::Map ? "Map" : "dependency-file", value});
         break;
       case Effect::Sysroot:
         command_.sysroot = value;

@@ -12,7 +12,7 @@ constexpr std::string_view kWayOut = "autordc_must_see_the_link__add_autordc_lin
 constexpr std::string_view kOwnerSection = "autordc_owner_";
 constexpr std::string_view kSectionStart = "__start_";
 constexpr std::string_view kGnuSectionStart = ".startof.";
-constexpr std::string_view kDeviceLinkSection = ".data.rel.ro.autordc";
+constexpr std::string_view kStateSection = ".rodata.autordc";
 
 bool is_data(const DeviceSymbol& symbol) {
   return symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::Literal;
@@ -44,11 +44,18 @@ bool is_device_link_function(const elf::Symbol& symbol) {
   return !symbol.is_defined() && symbol.name.starts_with(kRegisterLinkedPrefix);
 }
 
+bool is_wire_section(std::string_view name) {
+  return name == kStateSection || name.starts_with(kOwnerSection) || contains(name, kWayOut);
+}
+
+bool has_own_warning(const elf::File& object) { return object.contents(kWarningSection).starts_with("autordc"); }
+
 void add_device_link_wire(elf::Editor& object) {
   const auto function = std::ranges::find_if(object.symbols(), is_device_link_function);
   if (function == object.symbols().end()) return;
   object.set_visibility(*function, STV_HIDDEN);
-  object.add_address(kDeviceLinkSection, cat(kWayOut, "__to_link_device_code"), function->index);
+  const std::string label = cat(kWayOut, "__to_link_device_code");
+  object.add_distance(".rodata." + label, label, function->index);
 }
 
 void add_variable_wire(elf::Editor& object, const Record& record, const DeviceSymbol& symbol) {
@@ -59,7 +66,7 @@ void add_variable_wire(elf::Editor& object, const Record& record, const DeviceSy
   } else if (symbol.shared_state) {
     if (!record.relocatable)
       object.add_hidden_symbol(clash_symbol(symbol), STB_GLOBAL,
-                               object.add_section(".rodata", "", SHF_ALLOC | elf::kRetained));
+                               object.add_section(kStateSection, "", SHF_ALLOC | elf::kRetained));
   } else if (is_data(symbol) && symbol.linkage == Linkage::Strong) {
     const size_t section = object.add_group(".rodata", "", owner_symbol(symbol), STB_WEAK);
     object.add_hidden_symbol(clash_symbol(symbol), STB_GLOBAL, section);
@@ -80,23 +87,25 @@ void add_tripwires(elf::Editor& object, const Record& record) {
     add_device_link_wire(object);
   } else if (record.calls_runtime_stubs) {
     const size_t start = object.add_hidden_symbol(cat(kGnuSectionStart, runtime_section()), STB_GLOBAL);
-    object.add_address(runtime_section(), runtime_section(), start);
+    object.add_distance(runtime_section(), runtime_section(), start);
   }
   for (const DeviceSymbol& symbol : record.module.symbols) add_variable_wire(object, record, symbol);
 }
 
+// Release 1.0 wrote only the warning, and GNU ld -r keeps all but that.
+bool is_armed(const elf::File& object) {
+  return has_own_warning(object) || std::ranges::any_of(object.sections(), is_wire_section, &elf::Section::name);
+}
+
 void disarm_tripwires(elf::Editor& object) {
-  const auto is_wire = [runtime = runtime_section()](std::string_view name) {
-    if (name.starts_with(".rela")) name.remove_prefix(std::string_view(".rela").size());
-    return is_one_of(name, {kWarningSection, kDeviceLinkSection, runtime}) || name.starts_with(kOwnerSection);
-  };
+  if (has_own_warning(object.file())) object.discard_section(kWarningSection);
   for (const elf::Section& section : object.file().sections()) {
-    if (is_wire(section.name)) object.discard_section(section.name);
+    if (is_wire_section(section.name)) object.discard_section(section.name);
   }
 
   for (const elf::Symbol& symbol : object.symbols()) {
-    if (is_tripwire(symbol.name)) object.set_binding(symbol, STB_WEAK);
     if (is_device_link_function(symbol)) object.set_visibility(symbol, STV_DEFAULT);
+    if (is_tripwire(symbol.name) && symbol.binding() != STB_LOCAL) object.set_binding(symbol, STB_WEAK);
   }
 }
 

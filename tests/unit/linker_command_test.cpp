@@ -39,7 +39,7 @@ TEST_CASE("linker command: values come joined, apart or after an equals sign") {
   CHECK(command.library_folders == Strings{"e", "f", "g", "=h"});
   CHECK(command.required_symbols == Strings{"one", "two", "three"});
   CHECK(command.output == "out");
-  CHECK(has(command.listings, "d.d"));
+  CHECK(command.listings.at(0).path == "d.d");
   CHECK(command.sysroot == "root");
   CHECK(command.shared);
   CHECK(command.partial);

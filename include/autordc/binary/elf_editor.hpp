@@ -26,8 +26,8 @@ class Editor {
   // Adds a retained section in a COMDAT group of its own, which is named after `signature`, a new symbol at its start.
   size_t add_group(std::string_view name, std::string_view contents, std::string_view signature, unsigned binding);
 
-  // Adds a retained section that holds a symbol's address. Linkers say that the function `label` refers to it.
-  void add_address(std::string_view name, std::string_view label, size_t symbol);
+  // Adds a retained section that holds the distance to a symbol. Linkers say that the function `label` refers to it.
+  void add_distance(std::string_view name, std::string_view label, size_t symbol);
 
   void replace_contents(std::string_view name, std::string_view contents);
 
@@ -48,7 +48,7 @@ class Editor {
 
  private:
   std::string& changed(size_t section);
-  size_t add_hidden(std::string_view name, Elf64_Sym entry, size_t section);
+  size_t add_symbol(std::string_view name, Elf64_Sym entry, size_t section);
   Elf64_Sym current_entry(const Symbol& symbol);
   void set_entry(const Symbol& symbol, const Elf64_Sym& entry);
   size_t append_symbol(const Elf64_Sym& entry, uint32_t large_section);

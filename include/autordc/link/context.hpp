@@ -49,6 +49,7 @@ struct JoinedObjects {
   std::set<size_t> natural_archives;      // Those whose other copies it takes where it would take the originals.
   std::set<size_t> dropped;               // The user's own device links that a module has taken over.
   std::vector<Glue> glue;
+  std::string roll_call;  // An object that needs each module member of the natural archives, if there is one.
 };
 
 enum class Purpose {
@@ -80,6 +81,7 @@ struct LinkContext {
   const RealLinker* linker = nullptr;  // If there is one to ask.
   std::optional<LinkerChoice> linker_choice;
   bool is_linker_mute = false;  // It was asked, and gave no answer.
+  bool forces_members = false;  // No archive is to be natural.
   std::optional<Selection> selection;
 
   Search search = Search::LinkedObjects;

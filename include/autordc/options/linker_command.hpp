@@ -16,13 +16,19 @@ struct LinkerInput {
   bool is_script_option = false;  // Named with -T, it takes the place of the default script.
 };
 
+// A file in which the linker names its inputs: the dependency file or the map.
+struct Listing {
+  std::string option;
+  std::string path;
+};
+
 struct LinkerCommand {
   Strings words;  // With response files expanded.
   std::vector<LinkerInput> inputs;
   Strings library_folders;
   Strings required_symbols;
   std::string output = "a.out";
-  Strings listings;  // The files in which the linker names its inputs: the dependency file and the map.
+  std::vector<Listing> listings;
   std::string sysroot;
   std::string emulation;
   bool shared = false;

@@ -1,11 +1,12 @@
 // What an object carries so that a link which autordc does not see, and which would be wrong, is never silent.
 //
 // Only GNU ld prints a warning that an object asks for, and a plain undefined symbol would stop programs that nvcc
-// builds correctly. So each kind of harm has a wire that trips only when the harm is there, and whose name, which
+// builds correctly. So each kind of harm has a wire that trips only where that can occur, and whose name, which
 // every linker prints, is the way out:
 //
 //   A file needs a device link    One more reference to the function that a device link defines, from a place with
-//                                 that name. The function is hidden, so that a shared library fails too.
+//                                 that name. So that a shared library fails too, the function is hidden, and the
+//                                 reference is relative: mold 2 would settle any other as null.
 //   It uses an extern variable    Its users define one symbol in one COMDAT group, and its owners in another, so the
 //                                 symbol clashes only where both are linked. To bring an owner out of an archive, the
 //                                 users refer to __start_X, which owners define. Where there is no owner the linker
@@ -22,6 +23,7 @@
 namespace autordc {
 
 void add_tripwires(elf::Editor& object, const Record& record);
+bool is_armed(const elf::File& object);
 void disarm_tripwires(elf::Editor& object);
 
 bool is_tripwire(std::string_view symbol);

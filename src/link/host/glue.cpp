@@ -133,6 +133,13 @@ std::string glue_source(const std::vector<GlueMember>& members, bool is_linked, 
              "};\n__attribute__((constructor(101))) static void start(void) {\n", calls, "}\n");
 }
 
+Strings compiler_options(const std::vector<GlueMember>& members) {
+  Strings options;
+  for (const GlueMember& member : members) append(options, member.compiler_options);
+  sort_unique(options);
+  return options;
+}
+
 }  // namespace
 
 const Strings& redirected_functions() {
@@ -141,12 +148,21 @@ const Strings& redirected_functions() {
   return names;
 }
 
+// A constructor, so that --gc-sections keeps it.
+std::string compile_roll_call(const std::vector<GlueMember>& members) {
+  std::string source = "__attribute__((constructor)) static void roll_call(void) {\n";
+  for (const GlueMember& member : members) {
+    source += cat("  extern __attribute__((visibility(\"hidden\"))) void ", member.marker, "(void);\n",
+                  "  __asm__ volatile(\"\" : : \"r\"(", member.marker, "));\n");
+  }
+  return compile_c({.source = source + "}\n", .options = compiler_options(members)});
+}
+
 std::string compile_glue(const std::vector<GlueMember>& members, const codegen::ModuleCode& code,
                          const std::vector<std::string_view>& parts) {
   CJob job{.source = glue_source(members, code.is_linked, parts.size()), .files = {{"island_code", code.fatbin}}};
   for (size_t part = 0; part < parts.size(); ++part) job.files.emplace_back(part_name(part), parts[part]);
-  for (const GlueMember& member : members) append(job.options, member.compiler_options);
-  sort_unique(job.options);
+  job.options = compiler_options(members);
   return compile_c(job);
 }
 

@@ -49,6 +49,7 @@ LinkLine::LinkLine(const LinkContext& context, const JoinedObjects& joined) : co
   copy_changed_scripts();
 
   for (const auto& [object, marker] : joined.markers) append(before_[0], {"-u", marker});
+  if (!joined.roll_call.empty()) add_roll_call(joined.roll_call);
   add_openmp_runtime();
 }
 
@@ -94,6 +95,7 @@ void LinkLine::change_archive(size_t index, const JoinedObjects& joined) {
     return;
   }
   for (const Mention& mention : file.mentions) replace(mention, {copy, file.path});
+  if (joined.natural_archives.contains(index)) natural_copies_.push_back(copy);
 }
 
 void LinkLine::replace(const Mention& mention, const Strings& paths) {
@@ -130,6 +132,24 @@ void LinkLine::copy_changed_scripts() {
   }
 }
 
+// It follows all that is searched, and stands before the compiler's last objects, which must end their sections.
+void LinkLine::add_roll_call(const std::string& bytes) {
+  size_t word = 0;
+  for (const InputFile& file : context_.inputs.files()) {
+    for (const Mention& mention : file.mentions) {
+      if (file.is_searched()) word = std::max(word, mention.argument.word + mention.argument.word_count);
+    }
+  }
+  const Strings& words = context_.command.words;
+  while (word < words.size() && is_one_of(words[word], {"--end-lib", "--end-group", "-)"})) ++word;
+
+  const std::string path = new_scratch_folder() / "roll_call.o";
+  write_file(path, bytes);
+  originals_[path] = context_.inputs.file_of(context_.joined.glue[0].first_object).path;
+  before_[word].push_back(path);
+  append(before_[word], natural_copies_);
+}
+
 // The record says that gcc compiled the file with -fopenmp, and nothing in the link supplies what that needs.
 void LinkLine::add_openmp_runtime() {
   const LinkerCommand& command = context_.command;
@@ -157,6 +177,7 @@ Strings LinkLine::words() const {
       words.push_back(original[word]);
     }
   }
+  if (const auto added = before_.find(original.size()); added != before_.end()) append(words, added->second);
   return words;
 }
 

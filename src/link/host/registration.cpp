@@ -11,10 +11,14 @@ namespace {
 // constructors run in the same order, and every other symbol comes from the same place. That needs the linker's own
 // answer, and objects that still need each other as they did then. Otherwise the member is forced in with -u, where
 // its archive is first named.
+//
+// Even so a member may no longer be wanted, when one that is forced in defines the same inline function. Its module
+// cannot do without it, so the line ends with a roll call of such members, and then their archives once more.
 std::set<size_t> natural_archives(const LinkContext& context) {
   constexpr size_t kMostCopiedBytes = size_t{128} << 20U;
   const std::vector<Object>& objects = context.inputs.objects();
-  if (!context.linker_choice || !context.joined.dropped.empty() || std::ranges::any_of(objects, &Object::is_replaced))
+  if (!context.linker_choice || context.forces_members || !context.joined.dropped.empty() ||
+      std::ranges::any_of(objects, &Object::is_replaced))
     return {};
 
   std::map<size_t, size_t> taken_bytes;
@@ -43,7 +47,7 @@ bool must_be_forced(LinkContext& context, size_t object) {
 }  // namespace
 
 void register_modules(LinkContext& context) {
-  JoinedObjects& joined = context.joined;
+  JoinedObjects& joined = context.joined = {};
   Surgery surgery(context);
 
   std::vector<std::pair<const BuiltModule*, std::vector<GlueMember>>> glued;
@@ -73,6 +77,16 @@ void register_modules(LinkContext& context) {
   for (const size_t object : wanted) {
     if (must_be_forced(context, object)) joined.markers[object] = surgery.marker(object);
   }
+
+  std::vector<GlueMember> expected;
+  for (const auto& [built, members] : glued) {
+    for (size_t at = 0; at < members.size(); ++at) {
+      const size_t object = context.units[built->job.module.owners[at]].object;
+      if (context.inputs.file_of(object).is_searched() && !joined.markers.contains(object))
+        expected.push_back(members[at]);
+    }
+  }
+  if (!expected.empty()) joined.roll_call = compile_roll_call(expected);
   joined.copies = surgery.finish();
 }
 

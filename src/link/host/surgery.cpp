@@ -68,7 +68,7 @@ elf::Editor& Surgery::editor(size_t object) {
   const auto [place, is_new] = editors_.try_emplace(object, original.bytes);
   elf::Editor& editor = place->second;
   if (!is_new) return editor;
-  if (original.has_warning) disarm_tripwires(editor);
+  if (original.is_armed) disarm_tripwires(editor);
   // The linker would take a fat LTO object's IR, which has none of our changes.
   for (const elf::Section& section :
        is_slim_lto_object(original.bytes) ? std::vector<elf::Section>() : editor.file().sections()) {
@@ -235,7 +235,7 @@ void Surgery::add_exports() {
 void Surgery::silence_warnings() {
   const std::vector<Object>& objects = context_.inputs.objects();
   for (size_t object = 0; object < objects.size(); ++object) {
-    if (objects[object].has_warning && context_.selection->is_linked(object)) editor(object);
+    if (objects[object].is_armed && context_.selection->is_linked(object)) editor(object);
   }
 }
 

@@ -22,7 +22,7 @@ void note_private_names(LinkContext& context, const DeviceUnit& unit) {
 
 bool may_need_others(const LinkContext& context, const DeviceUnit& unit) {
   if (unit.build != plan::Build::WholeProgram) return unit.build != plan::Build::DeviceRuntime;
-  return context.inputs.objects()[unit.object].has_warning || !unit.own().pointers.called_prototypes.empty();
+  return context.inputs.objects()[unit.object].is_armed || !unit.own().pointers.called_prototypes.empty();
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ void LinkInputs::replace(size_t object, std::string bytes) {
   Object& changed = objects_[object];
   changed.bytes = replacements_.emplace_back(std::move(bytes));
   changed.is_replaced = true;
-  changed.has_warning = true;
+  changed.is_armed = true;
   changed.private_names.clear();
   symbols_[object].reset();
 }
@@ -210,7 +210,7 @@ void LinkInputs::add_object(const std::string& name, Object object) {
         object.has_device_code |=
             file.header().e_type == ET_REL && is_one_of(section.name, {kRecordSection, fatbin::kRelocatableSection});
       }
-      object.has_warning = object.has_device_code && file.contents(kWarningSection).starts_with("autordc");
+      object.is_armed = object.has_device_code && is_armed(file);
     }
   } catch (const FormatError& error) {
     unreadable_.push_back(cat(name, ": ", error.what()));

@@ -82,6 +82,8 @@ Strings trial_line(const LinkerCommand& command, const std::string& version, Str
 
   append(words, {"-o", folder / "trial", "--strip-debug", "--no-demangle", cat("--trace-symbol=", kLastSymbol)});
   for (const auto& [name, objects] : witnesses) words.push_back(cat("--trace-symbol=", name));
+  for (const Listing& listing : command.listings)
+    words.push_back(cat("--", listing.option, '=', folder.native(), "/list"));
   if (is_lld) words.emplace_back("--error-limit=0");
   if (version.starts_with("GNU ld")) {
     write_file(folder / "unreadable", {"\0", 1});

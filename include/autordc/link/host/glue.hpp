@@ -26,7 +26,8 @@ struct GlueMember {
   std::map<std::string, std::string> module_names;
 };
 
-// Returns the object's bytes.
+// These return the object's bytes. That of the roll call does nothing but refer to the members' markers.
+std::string compile_roll_call(const std::vector<GlueMember>& members);
 std::string compile_glue(const std::vector<GlueMember>& members, const codegen::ModuleCode& code,
                          const std::vector<std::string_view>& parts);
 

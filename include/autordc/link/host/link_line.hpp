@@ -25,6 +25,7 @@ class LinkLine {
   void change_archive(size_t index, const JoinedObjects& joined);
   void replace(const Mention& mention, const Strings& paths);
   void copy_changed_scripts();
+  void add_roll_call(const std::string& bytes);
   void add_openmp_runtime();
 
   const LinkContext& context_;
@@ -32,6 +33,7 @@ class LinkLine {
   std::map<size_t, std::pair<size_t, Strings>> replaced_;       // By word: how many words go, and what comes.
   std::map<size_t, std::map<size_t, Strings>> script_changes_;  // By script and entry.
   std::map<std::string, std::string> originals_;
+  Strings natural_copies_;
 };
 
 // All of an archive, with the copies in place of their members.

@@ -53,7 +53,7 @@ struct Object {
   std::string_view own_path{};              // Of a thin archive's member: its file, or the archive that holds it.
   bool is_replaced = false;
   bool has_device_code = false;  // A record, or relocatable device code.
-  bool has_warning = false;      // The one for links that autordc does not see.
+  bool is_armed = false;         // It has a tripwire that the link must disarm.
 
   // Host names that relocatable mode made global, and that the link makes private again.
   std::unordered_set<std::string_view> private_names{};

@@ -3,6 +3,8 @@
 #include <glob.h>
 #include <unistd.h>
 
+#include <cstring>
+
 #include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
 #include "autordc/support/settings.hpp"
@@ -44,13 +46,17 @@ std::optional<fs::path> forwarded_program(const fs::path& script) {
   return program;
 }
 
-// Last first, which puts newer versions before older ones.
+// Toolkits' bin folders, newest first: by the toolkit's own name (cuda-12.10, cu13), then by the Python that holds it.
 Strings matching_paths(const std::string& pattern) {
   glob_t found{};
-  glob(pattern.c_str(), 0, nullptr, &found);
+  glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
   Strings paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
-  std::ranges::reverse(paths);
+  const auto versions = [](const std::string& bin) {
+    return fs::path(bin).parent_path().filename().string() + " " + bin;
+  };
+  const auto newer = [](const std::string& a, const std::string& b) { return strverscmp(a.c_str(), b.c_str()) > 0; };
+  std::ranges::sort(paths, newer, versions);
   return paths;
 }
 

@@ -20,3 +20,4 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/completion/autordc.zsh
 # docs/ stays a folder, so that the README's links hold.
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY ${CMAKE_CURRENT_LIST_DIR}/third-party-notices DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -40,3 +40,5 @@ tests:
 
 about:
   summary: A drop-in front end for nvcc that adds -rdc only where it is needed
+  # The notices of the libraries that are built in.
+  license_file: packaging/third-party-notices/

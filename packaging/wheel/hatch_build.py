@@ -1,30 +1,39 @@
 """Fill the wheel from the CMake build in AUTORDC_BUILD_DIR, by default build/, and tag it by what the program needs."""
 
+import contextlib
 import os
 import platform
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-GLIBC_LIBRARY = re.compile(r"(libc|libm|libdl|librt|libpthread|ld-linux.*)\.so\.\d+")
+NEEDS_SCRIPT = Path(__file__).parents[1] / "portable/needs.cmake"
+
+
+def warn(text: str) -> None:
+    """pip hides a backend's output unless it is given -v, so the terminal is told too."""
+    sys.stderr.write(text)
+    terminal = Path("/dev/tty")
+    if terminal.is_char_device() and not sys.stderr.isatty():
+        with contextlib.suppress(OSError):
+            terminal.write_text(f"\n{text}")
 
 
 def platform_tag(program: Path) -> str:
     """manylinux, at the newest glibc that the program asks for, if it needs no other library."""
-    facts = subprocess.check_output(
-        ["readelf", "--wide", "--dynamic", "--version-info", program], text=True, env=os.environ | {"LC_ALL": "C"}
-    )
-    libraries = re.findall(r"Shared library: \[(.+)\]", facts)
-    minors = [int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", facts)]
-    if "GLIBC_ABI_DT_RELR" in facts:
-        minors.append(36)
-    if minors and all(GLIBC_LIBRARY.fullmatch(library) for library in libraries):
-        return f"manylinux_2_{max(minors)}_{platform.machine()}"
+    needs = subprocess.run(["cmake", f"-DPROGRAM={program}", "-P", NEEDS_SCRIPT], capture_output=True, text=True)
+    if needs.returncode != 0:
+        raise RuntimeError(f"cannot tell what {program} needs:\n{needs.stderr}")
+    if needs.stderr:
+        warn(needs.stderr)
+    if glibc := re.search(r"glibc 2\.(\d+)", needs.stdout):
+        return f"manylinux_2_{glibc[1]}_{platform.machine()}"
     return f"linux_{platform.machine()}"
 
 

@@ -3,8 +3,42 @@
 
 check_libraries() {
   local others
-  others=$(LC_ALL=C readelf --dynamic "$1/bin/autordc" | awk '/NEEDED/ && !/\[(libc|libm|ld-linux.*)\.so/')
-  [[ -z $others ]] || die "needs more than the C library:" "$others"
+  others=$(LC_ALL=C readelf --dynamic "$1/bin/autordc" |
+    awk '/RPATH|RUNPATH/ || /NEEDED/ && !/\[(libc|libm|libdl|librt|libpthread|ld-linux.*)\.so/')
+  [[ -z $others ]] || die "needs more than the system's C library:" "$others"
+}
+
+# glibc_versions PROGRAM: oldest first. Names such as GLIBC_ABI_DT_RELR come after all numbers.
+glibc_versions() { LC_ALL=C readelf --wide --version-info "$1" | grep -oP 'Name: GLIBC_\K\S+' | sort -uV; }
+
+check_symbol_versions() {
+  local newest
+  newest=$(glibc_versions "$1/bin/autordc" | tail -n 1)
+  [[ $newest =~ ^2\.([0-9]+) ]] || die "needs GLIBC_$newest"
+  ((BASH_REMATCH[1] <= 28)) || die "needs glibc $newest, which is newer than 2.28"
+}
+
+# A copy of the program builds the example with the loader and the libraries of glibc 2.28.
+# Starting the loader by name would not do, because the program starts itself again as the linker hook.
+check_on_old_glibc() {
+  local libraries
+  libraries=$(echo "$TOOLCHAIN"/*/sysroot/lib64)
+  install -D "$1/bin/autordc" old-glibc/autordc
+  patchelf --set-interpreter "$libraries/ld-2.28.so" old-glibc/autordc
+  patchelf --force-rpath --set-rpath "$libraries" old-glibc/autordc
+  LD_BIND_NOW=1 LD_DEBUG=libs old-glibc/autordc version 2>&1 | grep -F "calling init: $libraries/libc.so.6"
+  XDG_CACHE_HOME=$PWD/old-glibc XDG_STATE_HOME=$PWD/old-glibc \
+    old-glibc/autordc "$1"/share/doc/autordc/docs/example/*.cu -o old-glibc/example
+  check_program old-glibc/example
+}
+
+# check_notices PATH: the file or folder has each library's notice, known by a line of its own.
+check_notices() {
+  local line
+  for line in 'Boost Software License' 'Gabi Melman' 'Victor Zverovich' 'Niels Lohmann' 'xxHash Library' \
+    'For Zstandard software' 'LZ4 Library' 'GCC RUNTIME LIBRARY EXCEPTION' 'GNU GENERAL PUBLIC LICENSE'; do
+    grep -rqF "$line" "$1" || die "$1 lacks the notice with '$line'"
+  done
 }
 
 check_hook() {
@@ -24,6 +58,7 @@ check_documents() {
     for word in ${words//_/-}; do grep -qiw -- "$word" document || die "$file lacks $word"; done
   done
   test -f "$1/share/doc/autordc/docs/install.md"
+  check_notices "$1/share/doc/autordc/third-party-notices"
 }
 
 check_program() {

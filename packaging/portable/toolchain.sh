@@ -4,13 +4,13 @@
 
 TOOLCHAIN=$BUILD/toolchain
 
-# g++ is Debian 12's version and the libraries are near theirs, so that the same code builds both ways.
-# g++ 12.4 gives false -Warray-bounds warnings.
+# The versions are near Debian 12's, so that the same code builds both ways. g++ 12.4 gives false -Warray-bounds warnings.
+# spdlog is newer, because clang-tidy cannot parse conda-forge's 1.10 and 1.11 with their fmt.
 install_portable_toolchain() {
   local platform
   platform=linux-$(uname -m)
   platform=${platform/x86_64/64}
-  conda_install "$TOOLCHAIN" "gxx_impl_$platform=12.2" "sysroot_$platform=2.28" libboost-headers=1.82 spdlog=1.11 \
+  conda_install "$TOOLCHAIN" "gxx_impl_$platform=12.2" "sysroot_$platform=2.28" libboost-headers=1.82 spdlog=1.17 \
     nlohmann_json=3.11 xxhash=0.8 zstd-static=1.5 lz4-c=1.9 lz4-c-static=1.9 doctest=2.4.9
   # conda's g++ would have every program look for its libraries in this folder first.
   sed -i 's/%{!static:-rpath [^}]*}//' "$TOOLCHAIN"/lib/gcc/*/*/specs

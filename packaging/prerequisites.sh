@@ -72,6 +72,9 @@ install_wheel_toolkit() {
   ln -sfn "$1"/lib/python3*/site-packages/nvidia/cu"${2%.*}" "$1/toolkit"
 }
 
+# Debian 12's cannot parse libstdc++'s ranges, and versions before 22 spend their time in system headers.
+install_clang_tidy() { conda_install "$BUILD/clang-tidy" clang-tools=22.1 clang-22; }
+
 # CUDA 13 accepts newer compilers and C libraries, but needs a driver of its own age and has dropped GPUs before sm_75.
 toolkit_version_for_this_gpu() {
   local driver capability

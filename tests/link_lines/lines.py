@@ -1,7 +1,7 @@
 """Makes a seed's host objects, libraries, scripts and link line.
 
-Every object defines a symbol `is_NAME`, so the output shows which were taken. The CUDA objects come from a pool that is
-compiled once: number N defines `enter_N`, and refers to `leave_N`. Who else defines and needs those depends on the seed.
+Every object defines a symbol `is_NAME`, so the output shows which were taken. The CUDA objects come from a pool that
+is compiled once: number N defines `enter_N`, and refers to `leave_N`. The seed decides who else has or needs those.
 """
 
 import platform

@@ -94,6 +94,16 @@ def main(autordc: str, rounds: int, scratch: Path) -> None:
     link_with = [lambda f=f: wall_seconds(f"g++ {f} *.o {libraries} -o app", alone) for f in (hook, "")]
     compare("g++ link with the hook and without, in wall time", *link_with, 20 * rounds)
 
+    # Only for an archive is the linker asked, in a trial link.
+    cold_build(few, ours)()
+    subprocess.run("ar rcs parts.a part*.o", shell=True, cwd=few, check=True)
+    for linker in ("bfd", "gold", "lld", "mold"):
+        start = f"AUTORDC_CACHE_DIR=cache g++ {hook} -fuse-ld={linker} main.o"
+        links = [f"{start} {parts} {libraries} -o app" for parts in ("parts.a", "part*.o")]
+        link_with = [lambda link=link: wall_seconds(link, few) for link in links]
+        if shutil.which(f"ld.{linker}"):
+            compare(f"an archive against its objects, {linker}, in wall time", *link_with, 7 * rounds)
+
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:

@@ -148,7 +148,7 @@ NvccCommand& NvccCommand::add(const Strings& words) {
 NvccCommand& NvccCommand::add_first(const Strings& words) {
   const auto old_count = std::ssize(arguments_);
   add(words);
-  std::rotate(arguments_.begin(), arguments_.begin() + old_count, arguments_.end());
+  std::ranges::rotate(arguments_, arguments_.begin() + old_count);
   return *this;
 }
 

@@ -1,6 +1,7 @@
 #include "autordc/options/nvcc_command.hpp"
 
 #include <unordered_map>
+#include <utility>
 
 #include "autordc/options/words.hpp"
 #include "autordc/support/lifetime.hpp"
@@ -146,9 +147,9 @@ NvccCommand& NvccCommand::add(const Strings& words) {
 }
 
 NvccCommand& NvccCommand::add_first(const Strings& words) {
-  const auto old_count = std::ssize(arguments_);
+  const std::vector<Argument> later = std::exchange(arguments_, {});
   add(words);
-  std::ranges::rotate(arguments_, arguments_.begin() + old_count);
+  arguments_.insert(arguments_.end(), later.begin(), later.end());
   return *this;
 }
 

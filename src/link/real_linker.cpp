@@ -12,40 +12,55 @@
 namespace autordc {
 namespace {
 
-Strings folders_named_with_b(const Strings& arguments) {
-  const Strings words = expand_response_files(arguments);
-  Strings folders;
+// The values of an option of clang's: each is the word after one of `alone`, or the rest of one after a `joined`.
+Strings values_of(const Strings& words, const Strings& alone, const Strings& joined) {
+  Strings values;
   for (auto word = words.begin(); word != words.end(); ++word) {
-    if (is_one_of(*word, {"-B", "--prefix"}) && word + 1 != words.end()) {
-      folders.push_back(*++word);
-    } else if (word->starts_with("-B")) {
-      folders.push_back(word->substr(2));
-    } else if (word->starts_with("--prefix=")) {
-      folders.push_back(word->substr(word->find('=') + 1));
+    const auto start =
+        std::ranges::find_if(joined, [&word](const std::string& name) { return word->starts_with(name); });
+    if (has(alone, *word) && word + 1 != words.end()) {
+      values.push_back(*++word);
+    } else if (start != joined.end()) {
+      values.push_back(word->substr(start->size()));
     }
   }
-  return folders;
+  return values;
 }
 
-// Where the compiler would have looked before PATH. gcc passes all those folders in COMPILER_PATH, and clang none.
-Strings compilers_folders() {
+// Such as "aarch64-linux-gnu-", from --target or from the name by which clang was started. Empty if neither has one.
+std::string target_prefix(const Strings& clang_words) {
+  if (const Strings targets = values_of(clang_words, {"-target"}, {"--target="}); !targets.empty())
+    return targets.back() + '-';
+  const std::string name = clang_words.empty() ? "" : fs::path(clang_words[0]).filename();
+  return contains(name, "-clang") ? name.substr(0, name.rfind("clang")) : "";
+}
+
+// Where the compiler would have looked, as folders, or as starts of a path such as /opt/bin/aarch64-linux-gnu-.
+// gcc passes all that come before PATH in COMPILER_PATH, and clang none.
+Strings places_for_linker() {
   const std::optional<fs::path> driver = link_driver();
   Strings inherited = split(environment("COMPILER_PATH"), ':');
-  if (!driver || !contains(driver->filename().native(), "clang")) return inherited;
+  Strings folders = program_folders();
+  if (!driver || !contains(driver->filename().native(), "clang")) {
+    append(inherited, folders);
+    return inherited;
+  }
 
-  Strings folders = folders_named_with_b(parent_arguments());
-  append(folders, inherited);
-  folders.push_back(driver->parent_path());
-  return folders;
+  const Strings words = expand_response_files(parent_arguments());
+  Strings places = values_of(words, {"-B", "--prefix"}, {"-B", "--prefix="});
+  append(places, inherited);
+  folders.insert(folders.begin(), driver->parent_path());
+  if (const std::string prefix = target_prefix(words); !prefix.empty()) {
+    for (const std::string& folder : folders) places.push_back(fs::path(folder) / prefix);
+  }
+  append(places, folders);
+  return places;
 }
 
 std::string find_linker(const std::string& name) {
-  Strings folders = compilers_folders();
-  append(folders, program_folders());
-  for (const std::string& folder : folders) {
+  for (const std::string& place : places_for_linker()) {
     std::error_code ignored;
-    const bool is_prefix = !fs::is_directory(folder, ignored);  // As in -B/opt/bin/aarch64-linux-gnu-.
-    std::string path = is_prefix ? folder + name : (fs::path(folder) / name).native();
+    std::string path = fs::is_directory(place, ignored) ? (fs::path(place) / name).native() : place + name;
     if (is_program(path) && !is_autordc(path)) return path;
   }
   throw Error("cannot find the linker ", name, "\nfix: install it, or put its folder on PATH");

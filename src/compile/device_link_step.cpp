@@ -5,6 +5,7 @@
 #include "autordc/compile/finished_inputs.hpp"
 #include "autordc/options/link_request.hpp"
 #include "autordc/record/record.hpp"
+#include "autordc/record/tripwires.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
 #include "autordc/support/lifetime.hpp"
@@ -15,7 +16,10 @@
 namespace autordc {
 namespace {
 
-int write_empty_object(const NvccCommand& command) {
+enum class OwnLink { Failed, NotWanted };
+
+int put_off_to_final_link(const NvccCommand& command, OwnLink own_link) {
+  log("the device link is put off to the final link");
   const fs::path scratch = new_scratch_folder();
   write_file(scratch / "deferred.c", "typedef int nothing;\n");
   NvccCommand compile = command;
@@ -38,6 +42,7 @@ int write_empty_object(const NvccCommand& command) {
                      cat("autordc put this device link off to the final link, and did not see that: add ",
                          "$(autordc link-flags) to it, or build with `autordc run`", '\0'),
                      0);
+  if (own_link == OwnLink::Failed) add_tripwire_for_failed_device_link(editor);
   const fs::path usual = fs::path(command.value("output-directory").value_or("")) / "a_dlink.o";
   write_file_atomically(command.value("output-file").value_or(usual), editor.finish());
   return 0;
@@ -108,18 +113,19 @@ bool has_clash(std::string_view errors) {
 }
 
 int run_device_link_step(const NvccCommand& command) {
-  if (!settings().optimize_explicit_rdc) {
-    Outcome outcome = run_nvcc_link(command);
-    if (has_clash(outcome.errors)) {
-      outcome.errors += advice_for(command);
-      return relay(outcome);
-    }
-    if (!hook_does_better(command, outcome)) return relay(outcome);
-    // What nvcc alone builds, warnings and all, must not come to need a hooked link.
-    if (outcome.succeeded() && std::ranges::none_of(command.inputs(), holds_importer)) return relay(outcome);
+  if (settings().optimize_explicit_rdc) return put_off_to_final_link(command, OwnLink::NotWanted);
+
+  Outcome outcome = run_nvcc_link(command);
+  if (has_clash(outcome.errors)) {
+    outcome.errors += advice_for(command);
+    return relay(outcome);
   }
-  log("the device link is put off to the final link");
-  return write_empty_object(command);
+  if (!hook_does_better(command, outcome)) return relay(outcome);
+  if (!outcome.succeeded()) return put_off_to_final_link(command, OwnLink::Failed);
+
+  // What nvcc alone builds, warnings and all, must not come to need a hooked link.
+  if (std::ranges::none_of(command.inputs(), holds_importer)) return relay(outcome);
+  return put_off_to_final_link(command, OwnLink::NotWanted);
 }
 
 }  // namespace autordc

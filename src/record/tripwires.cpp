@@ -19,7 +19,7 @@ bool is_data(const DeviceSymbol& symbol) {
 }
 
 bool has_private_copy(const Record& record, const DeviceSymbol& symbol) {
-  return !record.relocatable && symbol.linkage == Linkage::Imported;
+  return !record.relocatable && symbol.linkage == Linkage::Imported && !symbol.is_unused();
 }
 
 std::string clash_symbol(const DeviceSymbol& variable) { return cat(kWayOut, "__to_share_", variable.name); }
@@ -33,7 +33,7 @@ std::string consequence_of_unseen_link(const Record& record) {
   if (record.relocatable) return "needs a device link";
   if (record.calls_runtime_stubs) return "calls the device runtime, and gets only error codes from it";
   for (const DeviceSymbol& symbol : record.module.symbols) {
-    if (symbol.linkage == Linkage::Imported)
+    if (has_private_copy(record, symbol))
       return cat("has a private copy of the extern variable ", demangle(symbol.name));
     if (symbol.shared_state) return cat("has a private copy of ", demangle(symbol.name));
   }
@@ -50,12 +50,24 @@ bool is_wire_section(std::string_view name) {
 
 bool has_own_warning(const elf::File& object) { return object.contents(kWarningSection).starts_with("autordc"); }
 
+// Outside their groups, where ld -r or objcopy may leave them, two owners' symbols clash with each other.
+bool has_loose_clash_symbol(const elf::File& object) {
+  return std::ranges::any_of(object.symbols(elf::Scope::Global), [&object](const elf::Symbol& symbol) {
+    return symbol.name.starts_with(kWayOut) && symbol.entry.st_shndx < object.sections().size() &&
+           (object.sections()[symbol.entry.st_shndx].header.sh_flags & SHF_GROUP) == 0;
+  });
+}
+
+void add_reference_for_device_link(elf::Editor& object, size_t symbol) {
+  const std::string label = cat(kWayOut, "__to_link_device_code");
+  object.add_distance(".rodata." + label, label, symbol);
+}
+
 void add_device_link_wire(elf::Editor& object) {
   const auto function = std::ranges::find_if(object.symbols(), is_device_link_function);
   if (function == object.symbols().end()) return;
   object.set_visibility(*function, STV_HIDDEN);
-  const std::string label = cat(kWayOut, "__to_link_device_code");
-  object.add_distance(".rodata." + label, label, function->index);
+  add_reference_for_device_link(object, function->index);
 }
 
 void add_variable_wire(elf::Editor& object, const Record& record, const DeviceSymbol& symbol) {
@@ -92,9 +104,14 @@ void add_tripwires(elf::Editor& object, const Record& record) {
   for (const DeviceSymbol& symbol : record.module.symbols) add_variable_wire(object, record, symbol);
 }
 
+void add_tripwire_for_failed_device_link(elf::Editor& object) {
+  add_reference_for_device_link(object, object.add_hidden_symbol(kWayOut, STB_GLOBAL));
+}
+
 // Release 1.0 wrote only the warning, and GNU ld -r keeps all but that.
 bool is_armed(const elf::File& object) {
-  return has_own_warning(object) || std::ranges::any_of(object.sections(), is_wire_section, &elf::Section::name);
+  return has_own_warning(object) || std::ranges::any_of(object.sections(), is_wire_section, &elf::Section::name) ||
+         has_loose_clash_symbol(object);
 }
 
 void disarm_tripwires(elf::Editor& object) {

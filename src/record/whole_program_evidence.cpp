@@ -11,6 +11,17 @@
 namespace autordc {
 namespace {
 
+// With -G the PTX keeps functions that no kernel or initialiser leads to.
+std::set<std::string_view> names_in_live_code(const Module& code) {
+  std::vector<uint32_t> starts;
+  for (uint32_t index = 0; index < code.symbols.size(); ++index) {
+    if (code.symbols[index].kind != SymbolKind::Function) append(starts, code.symbols[index].uses);
+  }
+  std::set<std::string_view> names;
+  for (const uint32_t index : reached_from(code, starts)) names.insert(code.symbols[index].name);
+  return names;
+}
+
 class WholeProgramReader {
  public:
   WholeProgramReader(const Transcript& transcript, std::string_view object)
@@ -31,10 +42,12 @@ class WholeProgramReader {
       add_variables(files);
       add_onward_needs(files);
     }
+    const std::set<std::string_view> live = names_in_live_code(loaded.module());
     for (DeviceSymbol& symbol : builder_.module().symbols) {
       const DeviceSymbol* in_code = loaded.find(symbol.name);
       if (in_code == nullptr || symbol.kind != SymbolKind::Variable || foldable_.contains(symbol.name)) continue;
-      symbol.device_use = in_code->device_use;
+      const bool is_dead_import = symbol.linkage == Linkage::Imported && !live.contains(symbol.name);
+      symbol.device_use = is_dead_import ? DeviceUse::None : in_code->device_use;
       symbol.is_blank = in_code->is_blank;
       symbol.in_constant_bank = in_code->in_constant_bank;
     }

@@ -23,6 +23,10 @@
 namespace autordc {
 
 void add_tripwires(elf::Editor& object, const Record& record);
+
+// For the empty object that stands for a user's -dlink that nvcc could not make. It trips in any link.
+void add_tripwire_for_failed_device_link(elf::Editor& object);
+
 bool is_armed(const elf::File& object);
 void disarm_tripwires(elf::Editor& object);
 

@@ -38,6 +38,21 @@ HookedLink read_link(std::string name, Strings arguments) {
   return {RealLinker(name), std::move(arguments), std::move(command)};
 }
 
+// The linker may run more than once, and --version-script=<(...) can be read only once.
+void save_piped_files(HookedLink& link) {
+  Strings words = link.command.words;
+  for (std::string& word : words) {
+    const size_t start = word.starts_with('-') ? word.find('/') : 0;
+    if (start == std::string::npos || !is_inherited_pipe(word.substr(start))) continue;
+    const fs::path copy = new_scratch_folder() / "piped";
+    write_file(copy, read_file(word.substr(start)));
+    word.replace(start, std::string::npos, copy);
+  }
+  if (words == link.command.words) return;
+  link.command = parse_linker_command(words);
+  link.arguments = std::move(words);
+}
+
 Outcome run_linker(const HookedLink& link, const Strings& words) {
   Command invocation = link.linker.invocation(words);
   invocation.capture = Capture::Errors;
@@ -118,10 +133,11 @@ std::optional<int> link_with_device_code(const HookedLink& link, LinkInputs& inp
 }  // namespace
 
 int act_as_linker(const std::string& name, const Strings& arguments) {
-  const HookedLink link = read_link(name, arguments);
+  HookedLink link = read_link(name, arguments);
   if (settings().disabled || link.command.partial || link.command.inputs.empty())
     return link.linker.pass_through(link.arguments);
 
+  save_piped_files(link);
   LinkInputs inputs(link.command, link.linker_folders());
   bool has_device_code = false;
   for (size_t object = 0; object < inputs.objects().size() && !has_device_code; ++object)

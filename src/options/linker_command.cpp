@@ -17,9 +17,11 @@ enum class Effect {
   Map,
   Sysroot,
   Emulation,
+  Keyword,
   Script,  // These take a value.
   Shared,
   Partial,
+  MultipleDefinitions,
   Whole,
   NotWhole,
   StartLibrary,
@@ -45,9 +47,11 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
         {Map, "Map"},
         {Sysroot, "sysroot"},
         {Emulation, "m"},
+        {Keyword, "z"},
         {Script, "T script dT default-script"},
         {Shared, "shared Bshareable"},
         {Partial, "r i Ur relocatable"},
+        {MultipleDefinitions, "allow-multiple-definition"},
         {Whole, "whole-archive"},
         {NotWhole, "no-whole-archive"},
         {StartLibrary, "start-lib"},
@@ -57,7 +61,7 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
         {Push, "push-state"},
         {Pop, "pop-state"},
         {None,
-         "a A b c f F G h I O P R y Y z architecture audit auxiliary defsym depaudit "
+         "a A b c f F G h I O P R y Y architecture audit auxiliary defsym depaudit "
          "dynamic-linker dynamic-list error-handling-script exclude-libs export-dynamic-symbol "
          "export-dynamic-symbol-list filter fini format hash-style image-base init just-symbols mllvm mri-script "
          "oformat out-implib plugin plugin-opt retain-symbols-file rpath rpath-link section-start soname "
@@ -91,7 +95,7 @@ class Parser {
     if (found == linker_options().end() || equals == 1) {
       // "-lm", "-Lfolder" and "-uname". Other options that start with u have a dash in them, but for one.
       const bool names_symbol = word.starts_with("-u") && is_plain(name, "$.") && name != "unique";
-      if (names_symbol || starts_with_any(word, {"-l", "-L", "-o", "-T"}))
+      if (names_symbol || starts_with_any(word, {"-l", "-L", "-o", "-T", "-z"}))
         apply(linker_options().at(name.substr(0, 1)), name.substr(1));
     } else if (equals != std::string::npos) {
       apply(found->second, name.substr(equals + 1));
@@ -136,6 +140,10 @@ class Parser {
         break;
       case Effect::Partial:
         command_.partial = true;
+        break;
+      case Effect::Keyword:
+      case Effect::MultipleDefinitions:
+        command_.allows_multiple_definitions |= effect == Effect::MultipleDefinitions || value == "muldefs";
         break;
       case Effect::Whole:
       case Effect::NotWhole:

@@ -96,6 +96,13 @@ void write_file_atomically(const fs::path& path, std::string_view bytes, unsigne
   draft.keep();
 }
 
+bool is_inherited_pipe(const fs::path& path) {
+  if (path != "/dev/stdin" && !is_one_of(path.parent_path().native(), {"/dev/fd", "/proc/self/fd"})) return false;
+  const int descriptor = static_cast<int>(leading_number(path.filename().native()));
+  std::error_code ignored;
+  return fs::is_fifo(path, ignored) && (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY;
+}
+
 bool is_file(const fs::path& path) {
   std::error_code ignored;
   return fs::is_regular_file(path, ignored);

@@ -34,6 +34,7 @@ struct LinkerCommand {
   bool shared = false;
   bool seals = false;    // The output is a sealed archive.
   bool partial = false;  // ld -r.
+  bool allows_multiple_definitions = false;
 };
 
 LinkerCommand parse_linker_command(const Strings& arguments);

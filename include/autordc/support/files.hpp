@@ -60,6 +60,10 @@ void write_file_atomically(const fs::path& path, std::string_view bytes, unsigne
 
 bool is_file(const fs::path& path);
 bool can_be_written(const fs::path& path);
+
+// Whether it is /dev/stdin, /dev/fd/N or /proc/self/fd/N, and the reading end of a pipe.
+bool is_inherited_pipe(const fs::path& path);
+
 bool is_program(const fs::path& path);
 bool is_same_file(const fs::path& one, const fs::path& other);
 

@@ -12,6 +12,21 @@ std::string as_script_names(Strings paths) {
   return join(paths, " ");
 }
 
+// A new place in scratch whose path ends as `original` does.
+fs::path place_like(const fs::path& original) {
+  fs::path path = new_scratch_folder();
+  for (const fs::path& part : original.relative_path()) {
+    if (!is_one_of(part.native(), {".", ".."})) path /= part;
+  }
+  fs::create_directories(path.parent_path());
+  return path;
+}
+
+// As lld writes a path in a dependency file. The other linkers escape nothing.
+std::string escaped_for_make(std::string_view path) {
+  return replace_all(replace_all(replace_all(path, " ", "\\ "), "#", "\\#"), "$", "$$");
+}
+
 }  // namespace
 
 std::vector<ar::Member> joined_members(const LinkInputs& inputs, const InputFile& archive,
@@ -30,10 +45,7 @@ LinkLine::LinkLine(const LinkContext& context, const JoinedObjects& joined) : co
   const LinkInputs& inputs = context.inputs;
   for (const Glue& glue : joined.glue) {
     const InputFile& file = inputs.file_of(glue.first_object);
-    const std::string path = new_scratch_folder() / "island.o";
-    write_file(path, glue.bytes);
-    originals_[path] = file.path;
-    before_[file.mentions[0].argument.word].push_back(path);
+    before_[file.mentions[0].argument.word].push_back(write_added_object(file.path, "island.o", glue.bytes));
   }
 
   std::set<size_t> changed_files;
@@ -53,11 +65,19 @@ LinkLine::LinkLine(const LinkContext& context, const JoinedObjects& joined) : co
   add_openmp_runtime();
 }
 
-// It keeps its name, for options such as --exclude-libs.
+// It keeps its name and folders, for --exclude-libs and for a script's patterns, such as *lib/libgpu.a:*.
 std::string LinkLine::write_copy(const std::string& original, std::string_view bytes) {
-  std::string path = new_scratch_folder() / fs::path(original).filename();
+  std::string path = place_like(original);
   write_file(path, bytes);
   originals_[path] = original;
+  return path;
+}
+
+// Listings name `cause` in its place. As its path has the same folders, they show whether the linker escapes those.
+std::string LinkLine::write_added_object(const std::string& cause, std::string_view name, std::string_view bytes) {
+  std::string path = place_like(fs::path(cause) / name);
+  write_file(path, bytes);
+  originals_[path] = cause;
   return path;
 }
 
@@ -143,10 +163,8 @@ void LinkLine::add_roll_call(const std::string& bytes) {
   const Strings& words = context_.command.words;
   while (word < words.size() && is_one_of(words[word], {"--end-lib", "--end-group", "-)"})) ++word;
 
-  const std::string path = new_scratch_folder() / "roll_call.o";
-  write_file(path, bytes);
-  originals_[path] = context_.inputs.file_of(context_.joined.glue[0].first_object).path;
-  before_[word].push_back(path);
+  const InputFile& cause = context_.inputs.file_of(context_.joined.glue[0].first_object);
+  before_[word].push_back(write_added_object(cause.path, "roll_call.o", bytes));
   append(before_[word], natural_copies_);
 }
 
@@ -182,8 +200,11 @@ Strings LinkLine::words() const {
 }
 
 std::string LinkLine::with_original_paths(std::string text) const {
-  for (auto copy = originals_.begin(); !text.empty() && copy != originals_.end(); ++copy)
+  for (auto copy = originals_.begin(); !text.empty() && copy != originals_.end(); ++copy) {
     text = replace_all(text, copy->first, copy->second);
+    if (const std::string escaped = escaped_for_make(copy->first); escaped != copy->first)
+      text = replace_all(text, escaped, escaped_for_make(copy->second));
+  }
   return text;
 }
 

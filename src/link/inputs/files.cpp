@@ -116,7 +116,7 @@ bool LinkInputs::add_file(const Mention& mention, const fs::path& path) {
 
   if (ar::is_archive(bytes)) {
     ar::Archive archive = ar::read(bytes);
-    const std::vector<Object> members = members_of(path, archive);
+    const std::vector<Object> members = members_of(mention, path, archive);
     if (!members.empty() && is_for_other_machine(mention, members[0].bytes)) return false;
     for (const Object& member : members) add_object(cat(file.path, '(', member.member_name, ')'), member);
     file.kind = InputKind::Archive;
@@ -170,7 +170,7 @@ void LinkInputs::add_script(const Mention& mention, const fs::path& path, std::s
   }
 }
 
-std::vector<Object> LinkInputs::members_of(const fs::path& path, const ar::Archive& archive) {
+std::vector<Object> LinkInputs::members_of(const Mention& mention, const fs::path& path, const ar::Archive& archive) {
   std::vector<Object> members;
   const MappedFile* mapping = nullptr;
   for (const ar::Member& member : archive.members) {
@@ -179,8 +179,15 @@ std::vector<Object> LinkInputs::members_of(const fs::path& path, const ar::Archi
       continue;
     }
 
-    // The members of one nested archive follow each other.
+    // GNU ld and lld miss a member's file only if they need it.
     const std::string own_path = path.parent_path() / member.name;
+    if (!mention.argument.whole_archive && !is_file(own_path)) {
+      unreadable_.push_back(cat(path.native(), ": its member ", own_path, " is gone"));
+      members.push_back({.member_name = member.name, .bytes = {}});
+      continue;
+    }
+
+    // The members of one nested archive follow each other.
     const bool is_mapped = mapping != nullptr && members.back().own_path == own_path;
     if (!is_mapped) mapping = &mappings_.emplace_back(own_path);
     const ar::Member held = member.nested_at == 0 ? ar::Member{member.name, mapping->bytes()}

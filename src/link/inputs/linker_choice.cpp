@@ -13,20 +13,21 @@ constexpr std::string_view kLastSymbol = "__autordc_trial_end";
 // For each traced symbol, the members that it stands for.
 using Witnesses = std::map<std::string_view, std::vector<size_t>>;
 
-// A linker may pass over a weak definition in silence, so without a strong one all are traced.
-std::vector<std::string_view> witnesses_of(const std::vector<HostSymbol>& symbols,
+// A linker may pass over a definition that loses in silence, so without one that must win all are traced.
+std::vector<std::string_view> witnesses_of(const std::vector<HostSymbol>& symbols, const LinkerCommand& command,
                                            const std::function<bool(std::string_view)>& is_telling) {
   std::vector<std::string_view> names;
   for (const HostSymbol& symbol : symbols) {
     if (!symbol.defined || symbol.name.starts_with("__gnu_lto_") || !is_telling(symbol.name)) continue;
-    if (!symbol.weak && !contains(symbol.name, "@")) return {symbol.name};
+    if (!symbol.weak && !command.allows_multiple_definitions && !contains(symbol.name, "@")) return {symbol.name};
     names.push_back(symbol.name);
   }
   return names;
 }
 
 // Members of one name, as CMake makes of a/util.cu and b/util.cu, differ only in what they define.
-void add_witnesses(LinkInputs& inputs, const std::vector<size_t>& namesakes, Witnesses& witnesses) {
+void add_witnesses(LinkInputs& inputs, const LinkerCommand& command, const std::vector<size_t>& namesakes,
+                   Witnesses& witnesses) {
   std::map<std::string_view, std::vector<size_t>> definers;
   for (const size_t object : namesakes.size() > 1 ? namesakes : std::vector<size_t>()) {
     for (const HostSymbol& symbol : inputs.symbols(object)) {
@@ -37,20 +38,20 @@ void add_witnesses(LinkInputs& inputs, const std::vector<size_t>& namesakes, Wit
   for (const size_t object : namesakes) {
     const auto is_its_own = [&](std::string_view name) { return definers[name].size() < 2; };
     const auto is_first = [&](std::string_view name) { return definers[name].empty() || definers[name][0] == object; };
-    std::vector<std::string_view> names = witnesses_of(inputs.symbols(object), is_its_own);
-    if (names.empty()) names = witnesses_of(inputs.symbols(object), is_first);
+    std::vector<std::string_view> names = witnesses_of(inputs.symbols(object), command, is_its_own);
+    if (names.empty()) names = witnesses_of(inputs.symbols(object), command, is_first);
     for (const std::string_view name : names) witnesses[name].push_back(object);
   }
 }
 
-Witnesses choose_witnesses(LinkInputs& inputs, const std::set<size_t>& files) {
+Witnesses choose_witnesses(LinkInputs& inputs, const LinkerCommand& command, const std::set<size_t>& files) {
   Witnesses witnesses;
   for (const size_t index : files) {
     const InputFile& file = inputs.files()[index];
     std::map<std::pair<std::string_view, std::string_view>, std::vector<size_t>> by_name;
     for (size_t object = file.first_object; object < file.first_object + file.object_count; ++object)
       by_name[{inputs.objects()[object].own_path, inputs.objects()[object].member_name}].push_back(object);
-    for (const auto& [name, namesakes] : by_name) add_witnesses(inputs, namesakes, witnesses);
+    for (const auto& [name, namesakes] : by_name) add_witnesses(inputs, command, namesakes, witnesses);
   }
   return witnesses;
 }
@@ -153,7 +154,7 @@ std::optional<LinkerChoice> ask_linker(const RealLinker& linker, const LinkerCom
     if (inputs.file_of(object).is_searched() && inputs.objects()[object].has_device_code)
       choice.files.insert(inputs.objects()[object].file);
   }
-  const Witnesses witnesses = choose_witnesses(inputs, choice.files);
+  const Witnesses witnesses = choose_witnesses(inputs, command, choice.files);
 
   const Strings trial = trial_line(command, linker.answer_to({"--version"}), predefined, witnesses);
   if (!read_trace(linker.answer_to(trial), inputs, witnesses, choice)) return std::nullopt;

@@ -21,6 +21,7 @@ class LinkLine {
 
  private:
   std::string write_copy(const std::string& original, std::string_view bytes);
+  std::string write_added_object(const std::string& cause, std::string_view name, std::string_view bytes);
   void change_object(const InputFile& file, const JoinedObjects& joined);
   void change_archive(size_t index, const JoinedObjects& joined);
   void replace(const Mention& mention, const Strings& paths);

@@ -105,7 +105,7 @@ class LinkInputs {
   bool add_file(const Mention& mention, const fs::path& path);
   void add_script(const Mention& mention, const fs::path& path, std::string_view text);
   void note_folders_of_main_script(const LinkerInput& input);
-  std::vector<Object> members_of(const fs::path& path, const ar::Archive& archive);
+  std::vector<Object> members_of(const Mention& mention, const fs::path& path, const ar::Archive& archive);
   bool is_for_other_machine(const Mention& mention, std::string_view bytes);
   void index_objects(InputFile& file);
   void add_object(const std::string& name, Object object);

@@ -4,6 +4,7 @@ target_link_libraries(forge-record PRIVATE autordc_core)
 
 add_executable(planning-benchmark benchmarks/planning.cpp benchmarks/planning_objects.cpp)
 target_link_libraries(planning-benchmark PRIVATE autordc_core)
+add_test(NAME planning-benchmark COMMAND planning-benchmark 16)  # It checks its plan. Its time is not judged.
 
 find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h)
 if(DOCTEST_INCLUDE_DIR)

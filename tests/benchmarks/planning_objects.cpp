@@ -79,6 +79,7 @@ std::string host_object(const Record& record) {
   Elf64_Ehdr header{};
   std::memcpy(header.e_ident, ELFMAG "\2\1\1", SELFMAG + 3);
   header.e_type = ET_REL;
+  header.e_machine = EM_X86_64;
   header.e_shoff = sizeof header + symbols.size() + names.size();
   header.e_shnum = 3;
   header.e_shstrndx = 2;

@@ -45,7 +45,7 @@ LinkLine::LinkLine(const LinkContext& context, const JoinedObjects& joined) : co
   const LinkInputs& inputs = context.inputs;
   for (const Glue& glue : joined.glue) {
     const InputFile& file = inputs.file_of(glue.first_object);
-    before_[file.mentions[0].argument.word].push_back(write_added_object(file.path, "island.o", glue.bytes));
+    before_[file.mentions[0].argument.word].push_back(write_for(file.path, glue.bytes, "island.o"));
   }
 
   std::set<size_t> changed_files;
@@ -65,19 +65,12 @@ LinkLine::LinkLine(const LinkContext& context, const JoinedObjects& joined) : co
   add_openmp_runtime();
 }
 
-// It keeps its name and folders, for --exclude-libs and for a script's patterns, such as *lib/libgpu.a:*.
-std::string LinkLine::write_copy(const std::string& original, std::string_view bytes) {
-  std::string path = place_like(original);
+// A copy keeps its name and folders, for --exclude-libs and for a script's patterns, such as *lib/libgpu.a:*. An object
+// that we add has a name of its own below that path, so a listing escapes it just when it would escape the original.
+std::string LinkLine::write_for(const std::string& original, std::string_view bytes, std::string_view own_name) {
+  std::string path = place_like(own_name.empty() ? fs::path(original) : fs::path(original) / own_name);
   write_file(path, bytes);
   originals_[path] = original;
-  return path;
-}
-
-// Listings name `cause` in its place. As its path has the same folders, they show whether the linker escapes those.
-std::string LinkLine::write_added_object(const std::string& cause, std::string_view name, std::string_view bytes) {
-  std::string path = place_like(fs::path(cause) / name);
-  write_file(path, bytes);
-  originals_[path] = cause;
   return path;
 }
 
@@ -85,7 +78,7 @@ std::string LinkLine::write_added_object(const std::string& cause, std::string_v
 void LinkLine::change_object(const InputFile& file, const JoinedObjects& joined) {
   const bool is_dropped = joined.dropped.contains(file.first_object);
   if (is_dropped && !file.mentions[0].script) return replace(file.mentions[0], {});
-  replace(file.mentions[0], {write_copy(file.path, is_dropped ? ar::write({}) : joined.copies.at(file.first_object))});
+  replace(file.mentions[0], {write_for(file.path, is_dropped ? ar::write({}) : joined.copies.at(file.first_object))});
 }
 
 // The copy stands before the archive, whose own members then are not needed.
@@ -93,7 +86,7 @@ void LinkLine::change_archive(size_t index, const JoinedObjects& joined) {
   const LinkInputs& inputs = context_.inputs;
   const InputFile& file = inputs.files()[index];
   if (file.argument.whole_archive) {
-    const std::string copy = write_copy(file.path, ar::write(joined_members(inputs, file, joined)));
+    const std::string copy = write_for(file.path, ar::write(joined_members(inputs, file, joined)));
     for (const Mention& mention : file.mentions) replace(mention, {copy});
     return;
   }
@@ -109,7 +102,7 @@ void LinkLine::change_archive(size_t index, const JoinedObjects& joined) {
   }
   if (members.empty()) return;
 
-  const std::string copy = write_copy(file.path, ar::write(members));
+  const std::string copy = write_for(file.path, ar::write(members));
   if (file.argument.word_count == 0) {
     before_.rbegin()->second.push_back(copy);  // libcudadevrt follows the last glue, its module's at least.
     return;
@@ -148,7 +141,7 @@ void LinkLine::copy_changed_scripts() {
       if (const auto paths = changes.mapped().find(at); paths != changes.mapped().end())
         text.replace(entry.offset, entry.length, as_script_names(paths->second));
     }
-    replace(script.mention, {write_copy(script.path, text)});
+    replace(script.mention, {write_for(script.path, text)});
   }
 }
 
@@ -164,7 +157,7 @@ void LinkLine::add_roll_call(const std::string& bytes) {
   while (word < words.size() && is_one_of(words[word], {"--end-lib", "--end-group", "-)"})) ++word;
 
   const InputFile& cause = context_.inputs.file_of(context_.joined.glue[0].first_object);
-  before_[word].push_back(write_added_object(cause.path, "roll_call.o", bytes));
+  before_[word].push_back(write_for(cause.path, bytes, "roll_call.o"));
   append(before_[word], natural_copies_);
 }
 

@@ -20,8 +20,7 @@ class LinkLine {
   [[nodiscard]] std::string with_users_names(std::string text) const;
 
  private:
-  std::string write_copy(const std::string& original, std::string_view bytes);
-  std::string write_added_object(const std::string& cause, std::string_view name, std::string_view bytes);
+  std::string write_for(const std::string& original, std::string_view bytes, std::string_view own_name = {});
   void change_object(const InputFile& file, const JoinedObjects& joined);
   void change_archive(size_t index, const JoinedObjects& joined);
   void replace(const Mention& mention, const Strings& paths);

@@ -14,7 +14,7 @@
 //   It has a copy of shared state Each file defines one symbol, which clashes with a second copy's.
 //   It calls the device runtime   A reference to .startof.X, which only GNU ld defines. That one warns instead.
 //
-// The hook disarms them in its copies. An owner needs no copy, as its half does nothing alone.
+// The hook disarms them in its copies. An owner needs no copy while it has its group, as its half does nothing alone.
 #pragma once
 
 #include "autordc/binary/elf_editor.hpp"

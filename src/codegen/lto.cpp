@@ -23,7 +23,7 @@ bool must_survive(const SharedSymbol& symbol) {
 
 bool needs_open_run(const plan::Piece& piece) {
   return !piece.without_lto.empty() || std::ranges::any_of(piece.contents.symbols, [](const SharedSymbol& symbol) {
-    return symbol.is_state && !symbol.registered && !symbol.is_homeless;
+    return symbol.is_state && !symbol.registered && !symbol.is_defined_nowhere;
   });
 }
 

@@ -59,21 +59,22 @@ Blob assemble_for(const ModuleJob& job, const plan::Piece& piece, const Target& 
   });
 }
 
-// The file's own machine code serves, unless its names, its registers or a homeless variable must be changed.
+// The file's own machine code serves, unless its names, its registers or a variable that is defined nowhere must be
+// changed.
 std::optional<TargetCode> given_code(const ModuleJob& job, const plan::Piece& piece, const Target& target) {
   const Member& member = job.lead_of(piece);
   const std::optional<std::string> source = member.source_for(target);
   if (!source) return std::nullopt;
 
-  Strings homeless;
+  Strings defined_nowhere;
   for (const plan::SharedSymbol& symbol : piece.contents.symbols) {
-    if (symbol.is_homeless) homeless.push_back(symbol.name);
+    if (symbol.is_defined_nowhere) defined_nowhere.push_back(symbol.name);
   }
   const std::optional<fatbin::Image> ptx = member.image(fatbin::Kind::Ptx, *source);
-  const bool is_unchanged = homeless.empty() && member.own_names.empty() && job.register_caps.empty();
+  const bool is_unchanged = defined_nowhere.empty() && member.own_names.empty() && job.register_caps.empty();
   const bool has_cubin = !target.is_ptx() && is_unchanged && member.image(fatbin::Kind::Cubin, *source);
   if (!member.has_record || !ptx || has_cubin) return TargetCode{};
-  return TargetCode{Blob(ptx::with_linkage(member.as_planned(ptx->contents()), homeless, ".extern", ".weak"))};
+  return TargetCode{Blob(ptx::with_linkage(member.as_planned(ptx->contents()), defined_nowhere, ".extern", ".weak"))};
 }
 
 void add_given_code(const ModuleJob& job, const plan::Piece& piece, PieceCode& code) {

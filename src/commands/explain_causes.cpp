@@ -23,7 +23,7 @@ class CauseFinder {
                "compile it with autordc and without that option, or set AUTORDC_EXPLICIT_RDC=optimize"}};
     }
     if (unit_.build == plan::Build::Relocatable) add_compile_causes();
-    if (unit_.build == plan::Build::Relocatable && context_.facts[index_].covered_by) {
+    if (unit_.build == plan::Build::Relocatable && context_.facts[index_].in_users_dlink) {
       add("own-device-link", {}, {},
           "the build's own -dlink has linked it, as plain relocatable code; without that step, or with "
           "AUTORDC_EXPLICIT_RDC=optimize, it would get LTO",

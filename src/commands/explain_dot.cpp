@@ -53,7 +53,7 @@ std::string suspect_node(const Suspect& suspect, size_t index) {
   std::string text =
       cat("  s", index, " [", label({"left alone", "pointer " + suspect.prototype}), ", style=dashed];\n");
   for (const size_t file : suspect.callers) text += cat("  f", file, " -> s", index, " [style=dashed];\n");
-  for (const size_t file : suspect.takers) text += cat("  s", index, " -> f", file, " [style=dashed];\n");
+  for (const size_t file : suspect.address_takers) text += cat("  s", index, " -> f", file, " [style=dashed];\n");
   return text;
 }
 

@@ -62,7 +62,8 @@ class Describer {
     for (size_t module = 0; module < context_.built.size(); ++module) add_module(module);
     for (Island& island : result_.islands) add_lto_obstacle(island);
     for (const plan::Suspect& suspect : plan_.suspects)
-      result_.suspects.push_back({std::string(suspect.prototype), files_of(suspect.callers), files_of(suspect.takers)});
+      result_.suspects.push_back(
+          {std::string(suspect.prototype), files_of(suspect.callers), files_of(suspect.address_takers)});
     add_missing_symbols();
     add_unusable_files();
     return std::move(result_);
@@ -171,7 +172,7 @@ class Describer {
           "undefined", {need.unit}, need.symbol,
           cat(context_.unit_name(need.unit), " needs ", demangle(need.symbol), ", which none of these files provides"));
     }
-    for (const plan::Need& need : plan_.homeless_variables) {
+    for (const plan::Need& need : plan_.variables_defined_nowhere) {
       add_problem("private-copy", {need.unit}, need.symbol,
                   cat(context_.unit_name(need.unit), " gets its own copy of the extern variable ",
                       demangle(need.symbol), ", which none of these files provides"));

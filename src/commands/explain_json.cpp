@@ -33,7 +33,7 @@ Json json_of(const IndirectCall& call) {
 }
 
 Json json_of(const Suspect& suspect) {
-  return {{"prototype", suspect.prototype}, {"callers", suspect.callers}, {"takers", suspect.takers}};
+  return {{"prototype", suspect.prototype}, {"callers", suspect.callers}, {"takers", suspect.address_takers}};
 }
 
 Json json_of(const Problem& problem) {

@@ -120,7 +120,7 @@ void add_islands(const Explanation& explanation, Strings& lines) {
 void add_suspect(const Explanation& explanation, const Suspect& suspect, Strings& lines) {
   append(lines, {"", cat("left alone: calls through pointers with the result and argument sizes ", suspect.prototype),
                  "  called in:       " + file_list(explanation, suspect.callers),
-                 "  addresses taken: " + file_list(explanation, suspect.takers),
+                 "  addresses taken: " + file_list(explanation, suspect.address_takers),
                  "  if such a pointer does pass between these files, compile both with -dc"});
 }
 

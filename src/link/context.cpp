@@ -6,7 +6,7 @@
 
 namespace autordc {
 
-std::optional<size_t> LinkContext::covering_object(size_t unit) const {
+std::optional<size_t> LinkContext::users_dlink_of(size_t unit) const {
   if (units[unit].register_functions.empty()) return std::nullopt;
   const std::optional<size_t> object = selection->definer(units[unit].register_functions[0]);
   return object && inputs.file_of(*object).kind != InputKind::SharedLibrary ? object : std::nullopt;

@@ -93,10 +93,10 @@ advice::IslandMember describe_member(const LinkContext& context, const codegen::
 }
 
 void warn_of_private_copies(const LinkContext& context) {
-  if (context.plan.homeless_variables.empty()) return;
+  if (context.plan.variables_defined_nowhere.empty()) return;
   const advice::Link link = describe_link(context);
   std::set<std::string_view> named;
-  for (const plan::Need& need : context.plan.homeless_variables) {
+  for (const plan::Need& need : context.plan.variables_defined_nowhere) {
     if (named.insert(need.symbol).second)
       say(Severity::Warning, advice::for_private_copy(link, context.units[need.unit].object, need.symbol));
   }

@@ -25,7 +25,7 @@ CodeGraph::CodeGraph(const Plan& plan, const std::vector<UnitCode>& units)
     imported_.insert(providers.back());
     sort_unique(providers);
   }
-  for (const Need& need : plan.homeless_variables) homeless_.emplace(island_of_[need.unit], need.symbol);
+  for (const Need& need : plan.variables_defined_nowhere) defined_nowhere_.emplace(island_of_[need.unit], need.symbol);
 }
 
 // An extern __shared__ variable is no import in a record. One that a file of the island defines is that file's.
@@ -64,7 +64,7 @@ bool CodeGraph::needs_all_imports(size_t unit) const {
 
 void CodeGraph::add_definitions(Place place, std::vector<Place>& places) const {
   const DeviceSymbol& symbol = at(place);
-  if (symbol.linkage != Linkage::Imported || homeless_.contains({island_of_[place.unit], symbol.name}))
+  if (symbol.linkage != Linkage::Imported || defined_nowhere_.contains({island_of_[place.unit], symbol.name}))
     places.push_back(place);
 
   if (symbol.linkage != Linkage::Imported && !symbol.is_also_imported && symbol.kind != SymbolKind::Literal) return;

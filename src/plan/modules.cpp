@@ -5,7 +5,7 @@
 namespace autordc::plan {
 namespace {
 
-// A name, and the unit whose own it is. A weak or homeless symbol is the same in every unit.
+// A name, and the unit whose own it is. A symbol that is weak or defined nowhere is the same in every unit.
 using Identity = std::pair<std::string_view, size_t>;
 constexpr size_t kEveryUnit = SIZE_MAX;
 
@@ -83,7 +83,7 @@ class Gatherer {
     std::vector<size_t> by_hand;
     for (size_t draft = 0; draft < drafts_.size(); ++draft) {
       for (const Place place : drafts_[draft].calls) sets_.join(draft, called_draft_.at(place.unit));
-      if (facts_of(draft).build == Build::ByHand || facts_of(draft).covered_by) by_hand.push_back(draft);
+      if (facts_of(draft).build == Build::ByHand || facts_of(draft).in_users_dlink) by_hand.push_back(draft);
     }
     sets_.join_all(by_hand);
   }
@@ -234,15 +234,15 @@ class Gatherer {
       const User owner = choose_owner(those);
       const DeviceSymbol& symbol = graph_.at(owner.place);
       const bool is_kernel = symbol.kind == SymbolKind::Kernel;
-      const bool is_homeless = symbol.linkage == Linkage::Imported;
-      if (those.size() == 1 && !graph_.stays_with_owner(owner.place) && !is_homeless) continue;
+      const bool is_defined_nowhere = symbol.linkage == Linkage::Imported;
+      if (those.size() == 1 && !graph_.stays_with_owner(owner.place) && !is_defined_nowhere) continue;
 
       const std::string& name = names.at(identity);
       for (const User& user : those) {
         piece(user.draft)
             .contents.symbols.push_back({symbol.name, name, is_kernel, symbol.registered,
-                                         holding_of(user, owner, identity), is_homeless, graph_.is_state(user.place),
-                                         is_kernel ? 0 : symbol.bytes});
+                                         holding_of(user, owner, identity), is_defined_nowhere,
+                                         graph_.is_state(user.place), is_kernel ? 0 : symbol.bytes});
         if (name != symbol.name && has(piece(user.draft).owners, user.place.unit))
           module.renamed[user.place.unit][symbol.name] = name;
       }

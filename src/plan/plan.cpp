@@ -86,7 +86,8 @@ class Planner {
 
   void start(size_t unit) {
     const Unit& facts = units_[unit];
-    if (facts.covered_by) return sets_.join(unit, first_covered_.emplace(*facts.covered_by, unit).first->second);
+    if (facts.in_users_dlink)
+      return sets_.join(unit, first_of_dlink_.emplace(*facts.in_users_dlink, unit).first->second);
     if (facts.build == Build::ByHand) sets_.join(unit, *(first_by_hand_ = first_by_hand_.value_or(unit)));
     if (!is_whole_program(unit)) return use_whole_module(unit);
     if (facts.calls_runtime_stubs) promote(unit, "the device runtime");
@@ -116,7 +117,7 @@ class Planner {
   }
 
   void use(Place place) {
-    if (units_[place.unit].covered_by || live_[place.unit][place.symbol]) return;
+    if (units_[place.unit].in_users_dlink || live_[place.unit][place.symbol]) return;
     live_[place.unit][place.symbol] = true;
     pending_.push_back(place);
   }
@@ -242,7 +243,7 @@ class Planner {
   void import(size_t user, const DeviceSymbol& symbol) {
     const std::vector<Place>& providers = providers_of(symbol.name);
     if (providers.empty() && symbol.kind == SymbolKind::Variable && is_whole_program(user)) {
-      plan_.homeless_variables.push_back({user, symbol.name});
+      plan_.variables_defined_nowhere.push_back({user, symbol.name});
       promote(user, symbol.name);
     } else if (providers.empty()) {
       plan_.unresolved.push_back({user, symbol.name});
@@ -281,7 +282,7 @@ class Planner {
 
   // The file's own code uses an extern variable. Its twin is asked for along with the provider's, to save a round.
   void import_variable(size_t user, const DeviceSymbol& symbol) {
-    if (providers_of(symbol.name).empty()) return plan_.homeless_variables.push_back({user, symbol.name});
+    if (providers_of(symbol.name).empty()) return plan_.variables_defined_nowhere.push_back({user, symbol.name});
     promote(user, symbol.name);
     import(user, symbol);
   }
@@ -330,11 +331,11 @@ class Planner {
   // What the user's own device link holds is joined only to files whose rdc is left to autordc.
   [[nodiscard]] PointerMatches match_beyond_own_links(const std::vector<PointerUser>& users) const {
     const auto is_users_choice = [this](size_t unit) {
-      return units_[unit].covered_by || units_[unit].build == Build::ByHand;
+      return units_[unit].in_users_dlink || units_[unit].build == Build::ByHand;
     };
     PointerMatches matches = match_pointers(users);
     std::erase_if(matches.joins, [&](const Edge& edge) {
-      return (units_[edge.user].covered_by || units_[edge.provider].covered_by) && is_users_choice(edge.user) &&
+      return (units_[edge.user].in_users_dlink || units_[edge.provider].in_users_dlink) && is_users_choice(edge.user) &&
              is_users_choice(edge.provider);
     });
     return matches;
@@ -360,7 +361,8 @@ class Planner {
   void keep_true_suspects() {
     std::erase_if(plan_.suspects, [this](const Suspect& suspect) {
       const auto is_with_first = [&](size_t unit) { return is_together(unit, suspect.callers[0]); };
-      return std::ranges::all_of(suspect.callers, is_with_first) && std::ranges::all_of(suspect.takers, is_with_first);
+      return std::ranges::all_of(suspect.callers, is_with_first) &&
+             std::ranges::all_of(suspect.address_takers, is_with_first);
     });
   }
 
@@ -368,7 +370,7 @@ class Planner {
   void collect_islands() {
     std::unordered_map<size_t, size_t> island_of_root;
     for (size_t unit = 0; unit < units_.size(); ++unit) {
-      if (plan_.modes[unit] < Mode::Promoted || units_[unit].covered_by) continue;
+      if (plan_.modes[unit] < Mode::Promoted || units_[unit].in_users_dlink) continue;
       if (island_of_root.emplace(sets_.root(unit), plan_.islands.size()).second) plan_.islands.emplace_back();
     }
     for (size_t unit = 0; unit < units_.size(); ++unit) {
@@ -409,7 +411,7 @@ class Planner {
   std::vector<std::string_view> defined_twice_;
   std::unordered_map<std::string_view, std::vector<Place>> providers_;
   std::unordered_map<std::string_view, size_t> first_sharer_;
-  std::map<size_t, size_t> first_covered_;
+  std::map<size_t, size_t> first_of_dlink_;
   std::optional<size_t> first_by_hand_;
 };
 

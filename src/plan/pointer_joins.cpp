@@ -9,8 +9,8 @@ using Users = std::vector<const PointerUser*>;
 
 struct Parties {
   Users callers;
-  Users takers;
-  Users vtable_takers;
+  Users address_takers;
+  Users vtable_makers;
 };
 
 using PartiesByName = std::map<std::string_view, Parties>;
@@ -41,8 +41,8 @@ void connect(const Users& callers, const Users& takers, Reason reason, std::stri
 }
 
 void match_prototype(std::string_view prototype, const Parties& parties, PointerMatches& matches) {
-  Users all_takers = parties.takers;
-  append(all_takers, parties.vtable_takers);
+  Users all_takers = parties.address_takers;
+  append(all_takers, parties.vtable_makers);
   const bool taken_by_hand = std::ranges::any_of(all_takers, &PointerUser::by_hand);
   const Users unexplained = only(parties.callers, [&](const PointerUser& caller) {
     const bool has_own = std::ranges::binary_search(caller.facts->taken_prototypes, prototype) ||
@@ -53,15 +53,15 @@ void match_prototype(std::string_view prototype, const Parties& parties, Pointer
     connect(callers, takers, Reason::Pointer, prototype, matches.joins);
   };
   // Where both sides know their classes, the class rule judges virtual calls.
-  const auto is_blind = [](const PointerUser& user) { return !user.facts->knows_classes; };
-  join(unexplained, parties.takers);
-  join(unexplained, only(parties.vtable_takers, is_blind));
-  join(only(unexplained, is_blind), parties.vtable_takers);
+  const auto lacks_class_facts = [](const PointerUser& user) { return !user.facts->knows_classes; };
+  join(unexplained, parties.address_takers);
+  join(unexplained, only(parties.vtable_makers, lacks_class_facts));
+  join(only(unexplained, lacks_class_facts), parties.vtable_makers);
   // Under rdc any pointer may cross.
   const auto means_rdc = [](const PointerUser& user) { return user.has_rdc_meaning || user.by_hand; };
-  join(only(parties.callers, means_rdc), only(parties.takers, means_rdc));
-  if (!parties.callers.empty() && !parties.takers.empty()) {
-    matches.suspects.push_back({prototype, units_of(parties.callers), units_of(parties.takers)});
+  join(only(parties.callers, means_rdc), only(parties.address_takers, means_rdc));
+  if (!parties.callers.empty() && !parties.address_takers.empty()) {
+    matches.suspects.push_back({prototype, units_of(parties.callers), units_of(parties.address_takers)});
   }
 }
 
@@ -72,15 +72,15 @@ PointerMatches match_pointers(const std::vector<PointerUser>& users) {
   PartiesByName classes;
   for (const PointerUser& user : users) {
     for (const std::string& name : user.facts->called_prototypes) prototypes[name].callers.push_back(&user);
-    for (const std::string& name : user.facts->taken_prototypes) prototypes[name].takers.push_back(&user);
-    for (const std::string& name : user.facts->vtable_prototypes) prototypes[name].vtable_takers.push_back(&user);
+    for (const std::string& name : user.facts->taken_prototypes) prototypes[name].address_takers.push_back(&user);
+    for (const std::string& name : user.facts->vtable_prototypes) prototypes[name].vtable_makers.push_back(&user);
     for (const std::string& name : user.facts->called_classes) classes[name].callers.push_back(&user);
-    for (const std::string& name : user.facts->made_classes) classes[name].takers.push_back(&user);
+    for (const std::string& name : user.facts->made_classes) classes[name].address_takers.push_back(&user);
   }
   PointerMatches matches;
   for (const auto& [name, parties] : prototypes) match_prototype(name, parties, matches);
   for (const auto& [name, parties] : classes)
-    connect(parties.callers, parties.takers, Reason::Class, name, matches.joins);
+    connect(parties.callers, parties.address_takers, Reason::Class, name, matches.joins);
   return matches;
 }
 

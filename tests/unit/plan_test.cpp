@@ -48,8 +48,8 @@ TEST_CASE("plan: an extern variable promotes both sides, and with no definition 
   CHECK(joined.plan.promoted_for == std::vector<std::string_view>{"v", "v"});
   const Scenario alone{user};
   CHECK(alone.modes() == "W");
-  REQUIRE(alone.plan.homeless_variables.size() == 1);
-  CHECK(alone.plan.homeless_variables[0].symbol == "v");
+  REQUIRE(alone.plan.variables_defined_nowhere.size() == 1);
+  CHECK(alone.plan.variables_defined_nowhere[0].symbol == "v");
 }
 
 TEST_CASE("plan: copies of an inline variable are joined") {
@@ -98,7 +98,7 @@ TEST_CASE("plan: files compiled with -dc stay together, and all their code count
 }
 
 TEST_CASE("plan: the user's own device link is redone only if something else needs its code") {
-  const plan::Unit covered{.build = Build::ByHand, .covered_by = 7};
+  const plan::Unit covered{.build = Build::ByHand, .in_users_dlink = 7};
   const SourceFile one = file({function("f")}, covered);
   const SourceFile other = file({kernel("own")}, covered);
   CHECK(Scenario{one, other}.islands().empty());
@@ -106,7 +106,7 @@ TEST_CASE("plan: the user's own device link is redone only if something else nee
 }
 
 TEST_CASE("plan: a pointer joins the user's own device link only to a file that is ours to decide") {
-  SourceFile caller = file({kernel("call")}, {.build = Build::ByHand, .covered_by = 7});
+  SourceFile caller = file({kernel("call")}, {.build = Build::ByHand, .in_users_dlink = 7});
   caller.code.pointers.called_prototypes = {"(32)(32)"};
   const auto taker = [](plan::Unit facts) {
     SourceFile made = file({kernel("take")}, facts);
@@ -114,7 +114,7 @@ TEST_CASE("plan: a pointer joins the user's own device link only to a file that 
     return made;
   };
   CHECK(Scenario{caller, taker({})}.islands() == "0+1");
-  CHECK(Scenario{caller, taker({.build = Build::ByHand, .covered_by = 8})}.islands().empty());
+  CHECK(Scenario{caller, taker({.build = Build::ByHand, .in_users_dlink = 8})}.islands().empty());
   CHECK(Scenario{caller, taker({.build = Build::ByHand})}.islands() == "1");
 }
 

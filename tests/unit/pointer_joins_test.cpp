@@ -29,7 +29,7 @@ TEST_CASE("pointers: a call with a target of its own is only a suspect, unless t
   CHECK(link.modes() == "WW");
   REQUIRE(link.plan.suspects.size() == 1);
   CHECK(link.plan.suspects[0].callers == std::vector<size_t>{0});
-  CHECK(link.plan.suspects[0].takers == std::vector<size_t>{0, 1});
+  CHECK(link.plan.suspects[0].address_takers == std::vector<size_t>{0, 1});
   const plan::Unit asked{.has_rdc_meaning = true};
   CHECK(Scenario{with_pointers({"()()"}, {"()()"}, asked), with_pointers({}, {"()()"}, asked)}.modes() == "PP");
 }

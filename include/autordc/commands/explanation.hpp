@@ -71,7 +71,7 @@ struct Island {
 struct Suspect {
   std::string prototype;
   std::vector<size_t> callers;
-  std::vector<size_t> takers;
+  std::vector<size_t> address_takers;
 };
 
 struct Problem {

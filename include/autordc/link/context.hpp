@@ -98,7 +98,7 @@ struct LinkContext {
   JoinedObjects joined;
 
   // The object of the user's own device link, if one covers the unit.
-  [[nodiscard]] std::optional<size_t> covering_object(size_t unit) const;
+  [[nodiscard]] std::optional<size_t> users_dlink_of(size_t unit) const;
 
   // The object as the user knows it; the source, for one compiled into scratch.
   [[nodiscard]] std::string object_name(size_t object) const;

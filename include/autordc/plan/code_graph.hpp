@@ -37,7 +37,8 @@ class CodeGraph {
   // What host code can reach of an owner.
   [[nodiscard]] std::vector<Place> entries(size_t unit) const;
 
-  // The definitions that a symbol names. An import that has none is in the list only if it is a homeless variable.
+  // The definitions that a symbol names. An import that has none is in the list only if it is a variable that is
+  // defined nowhere.
   [[nodiscard]] std::vector<Place> named_by(Place place) const;
 
   // What any use of the unit's own machine code needs, beyond what its symbols are known to name.
@@ -62,7 +63,7 @@ class CodeGraph {
   const std::vector<UnitCode>& units_;
   std::unordered_map<size_t, std::unordered_map<std::string_view, uint32_t>> indices_;
   std::map<std::pair<size_t, std::string_view>, std::vector<Place>> providers_;  // By user and name.
-  std::set<std::pair<size_t, std::string_view>> homeless_;                       // By island and name.
+  std::set<std::pair<size_t, std::string_view>> defined_nowhere_;                // By island and name.
   std::set<Place> imported_;
   std::vector<size_t> island_of_;
 };

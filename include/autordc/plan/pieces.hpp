@@ -83,13 +83,13 @@ struct SharedSymbol {
   bool is_kernel = false;
   bool registered = false;
   Holding holding = Holding::Own;
-  bool is_homeless = false;  // It is declared extern, and nothing defines it.
-  bool is_state = true;      // If not, it is a constant that is shared only to save room.
-  uint64_t bytes = 0;        // Of a variable.
+  bool is_defined_nowhere = false;  // It is declared extern, and nothing defines it.
+  bool is_state = true;             // If not, it is a constant that is shared only to save room.
+  uint64_t bytes = 0;               // Of a variable.
 
   static auto fields(auto& self) {
-    return std::tie(self.name, self.name_in_module, self.is_kernel, self.registered, self.holding, self.is_homeless,
-                    self.is_state, self.bytes);
+    return std::tie(self.name, self.name_in_module, self.is_kernel, self.registered, self.holding,
+                    self.is_defined_nowhere, self.is_state, self.bytes);
   }
 };
 

@@ -25,8 +25,8 @@ struct Unit {
   bool calls_runtime_stubs = false;
   bool wants_direct_calls = false;  // Only a link makes its calls through pointers direct.
   bool may_join_by_pointer = true;
-  bool keeps_dead_code = false;        // nvlink wants all its imports, as it does with -G.
-  std::optional<size_t> covered_by{};  // The user's own device link that holds it.
+  bool keeps_dead_code = false;            // nvlink wants all its imports, as it does with -G.
+  std::optional<size_t> in_users_dlink{};  // The user's own device link that holds it.
   bool forbids_rdc_macro = false;
 
   // What goes into a device link.
@@ -81,7 +81,7 @@ struct Island {
 struct Suspect {
   std::string_view prototype;
   std::vector<size_t> callers;
-  std::vector<size_t> takers;
+  std::vector<size_t> address_takers;
 };
 
 // In a plan, the cause of a promotion for that.
@@ -95,8 +95,8 @@ struct Plan {
   std::vector<size_t> guessed;                 // Whole-program units that only a pointer or a class has promoted.
   std::vector<Edge> edges;
   std::vector<Island> islands;
-  std::vector<Need> unresolved;          // Left to the driver, or to nvlink's error.
-  std::vector<Need> homeless_variables;  // Extern ones that nothing defines, which keep nvcc's meaning.
+  std::vector<Need> unresolved;                 // Left to the driver, or to nvlink's error.
+  std::vector<Need> variables_defined_nowhere;  // Extern ones that nothing defines, which keep nvcc's meaning.
   std::vector<Obstacle> obstacles;
   std::vector<size_t> dropped_pointer_joins;  // Units that a pointer would join, but that have no twin.
   std::vector<Suspect> suspects;

@@ -14,7 +14,7 @@ using SharedByName = std::unordered_map<std::string_view, const plan::SharedSymb
 void apply_holding(Definition& definition, const plan::SharedSymbol& symbol, bool is_alone) {
   if (definition.is_extern() && symbol.bytes > 0) definition.give_size(symbol.bytes);
   if (symbol.holding == Holding::Extern) return definition.make_extern();
-  if (definition.is_extern() && !symbol.is_homeless) return;
+  if (definition.is_extern() && !symbol.is_defined_nowhere) return;
 
   if (symbol.holding == Holding::Weak) definition.linkage = Linkage::Weak;
   if (definition.linkage == Linkage::Private && !is_alone) definition.linkage = Linkage::Visible;

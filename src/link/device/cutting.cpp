@@ -71,7 +71,7 @@ Strings lent_architectures(const codegen::Member& member) {
 }
 
 std::pair<Method, Why> best_method(const DeviceUnit& unit, const plan::Unit& facts) {
-  if (!unit.record || facts.covered_by) return {Method::Given, Why::ByHand};
+  if (!unit.record || facts.in_users_dlink) return {Method::Given, Why::ByHand};
   if (!unit.record->options.is_assembled_at_link()) return {Method::Given, Why::CompiledWithout};
   if (unit.best_method != Method::Optimised) return {unit.best_method, Why::Failed};
   if (settings().lto == LtoSetting::Off) return {Method::Separate, Why::Setting};
@@ -84,7 +84,7 @@ plan::UnitCode describe_code(const LinkContext& context, size_t index) {
   const codegen::Member& member = context.members.at(index);
   const plan::Unit& facts = context.facts[index];
   const auto [method, why] = best_method(context.units[index], facts);
-  const bool may_lend = member.build == plan::Build::ByHand && !facts.covered_by;
+  const bool may_lend = member.build == plan::Build::ByHand && !facts.in_users_dlink;
   return {facts,
           member.options,
           member.targets,

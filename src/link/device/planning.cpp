@@ -20,7 +20,7 @@ std::vector<plan::Unit> gather_facts(LinkContext& context) {
   for (size_t index = 0; index < context.units.size(); ++index) {
     DeviceUnit& unit = context.units[index];
     const bool is_linked = context.selection->is_linked(unit.object);
-    const std::optional<size_t> cover = context.covering_object(index);
+    const std::optional<size_t> cover = context.users_dlink_of(index);
 
     // A library that brings its own device link is finished, and may be very large.
     const bool is_finished = cover && context.inputs.file_of(*cover).kind == InputKind::Archive;
@@ -38,7 +38,7 @@ std::vector<plan::Unit> gather_facts(LinkContext& context) {
                          unit.record && unit.record->wants_direct_calls && unit.twin() != nullptr && !unit.is_merged,
                      .may_join_by_pointer = unit.may_join_by_pointer && !is_finished,
                      .keeps_dead_code = unit.keeps_dead_code,
-                     .covered_by = cover,
+                     .in_users_dlink = cover,
                      .forbids_rdc_macro = unit.record && unit.record->forbids_rdc_macro});
   }
   return facts;
@@ -70,7 +70,7 @@ bool search_all_objects(LinkContext& context) {
     return std::ranges::any_of(island.members, [&context](size_t unit) { return context.units[unit].is_unread(); });
   });
   if (context.search != Search::LinkedObjects) return false;
-  if (!lacks_function && !has_unread_code && plan.homeless_variables.empty()) return false;
+  if (!lacks_function && !has_unread_code && plan.variables_defined_nowhere.empty()) return false;
 
   context.search = Search::AllObjects;
   const auto is_runtime = [](const DeviceUnit& unit) { return unit.build == plan::Build::DeviceRuntime; };
@@ -84,7 +84,7 @@ bool search_all_objects(LinkContext& context) {
 
 bool search_ir(LinkContext& context) {
   const auto is_missing = [&context](const plan::Need& need) { return context.is_truly_missing(need); };
-  if (std::ranges::any_of(context.plan.unresolved, is_missing) || !context.plan.homeless_variables.empty())
+  if (std::ranges::any_of(context.plan.unresolved, is_missing) || !context.plan.variables_defined_nowhere.empty())
     context.search = Search::AlsoIr;
   if (context.search != Search::AlsoIr) return false;
 

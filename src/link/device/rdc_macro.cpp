@@ -39,7 +39,7 @@ class Chooser {
 
  private:
   void check_device_symbols(size_t unit) {
-    std::vector<plan::Need> needs = context_.plan.homeless_variables;
+    std::vector<plan::Need> needs = context_.plan.variables_defined_nowhere;
     std::ranges::copy_if(context_.plan.unresolved, std::back_inserter(needs),
                          [this](const plan::Need& need) { return context_.is_truly_missing(need); });
     try {

@@ -59,7 +59,7 @@ void register_modules(LinkContext& context) {
     glued.emplace_back(&built, surgery.join_module(module));
     joined.glue.push_back({{}, context.units[module.owners[0]].object});
     for (const size_t unit : module.owners) {
-      if (const std::optional<size_t> cover = context.covering_object(unit)) joined.dropped.insert(*cover);
+      if (const std::optional<size_t> cover = context.users_dlink_of(unit)) joined.dropped.insert(*cover);
     }
   }
 

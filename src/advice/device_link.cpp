@@ -1,4 +1,4 @@
-// nvlink and ptxas speak only English, and quote the symbols that they mean.
+// Advice for a device link that has failed.
 #include <map>
 
 #include "autordc/advice/duplicates.hpp"
@@ -19,7 +19,7 @@ const DeviceSymbol* find_symbol(const IslandMember& member, std::string_view nam
 // A member with only LTO IR shows no symbols, so the tool's word for who needs it comes first.
 const IslandMember& user_of(const DeviceFailure& failure, std::string_view name) {
   const auto rank = [&](const IslandMember& member) {
-    if (contains(failure.errors, cat(name, "' in '", member.name, '\''))) return 0;
+    if (names_user(failure.errors, name, member.name)) return 0;
     const DeviceSymbol* symbol = find_symbol(member, name);
     return symbol != nullptr && symbol->linkage == Linkage::Imported ? 1 : 2;
   };
@@ -29,10 +29,10 @@ const IslandMember& user_of(const DeviceFailure& failure, std::string_view name)
 std::string gencode_options(const std::vector<Target>& targets) {
   Strings options;
   for (const Target& target : targets) {
-    const bool is_covered = std::ranges::any_of(targets, [&target](const Target& other) {
+    const bool comes_with_machine_code = std::ranges::any_of(targets, [&target](const Target& other) {
       return target.is_ptx() && !other.is_ptx() && other.virtual_architecture == target.virtual_architecture;
     });
-    if (!is_covered)
+    if (!comes_with_machine_code)
       options.push_back(cat("-gencode arch=compute_", target.virtual_architecture, ",code=", target.name()));
   }
   return join(options, " ");
@@ -84,7 +84,7 @@ void add_duplicates(const Link& link, const DeviceFailure& failure, std::vector<
 
 void add_constant_overflow(const DeviceFailure& failure, std::vector<Note>& notes) {
   constexpr size_t kMostListed = 5;
-  if (!contains(failure.errors, "too much global constant data")) return;
+  if (!has_constant_overflow(failure.errors)) return;
   std::multimap<uint64_t, std::pair<std::string, std::string>, std::greater<>> by_size;
   for (const IslandMember& member : failure.members) {
     for (const DeviceSymbol& symbol : member.code->symbols) {
@@ -130,11 +130,10 @@ std::pair<size_t, size_t> release_of(std::string_view version) {
 
 void add_other_toolkits(const DeviceFailure& failure, std::vector<Note>& notes) {
   const std::string_view errors = failure.errors;
-  const bool is_newer = contains(errors, "newer than toolkit") || contains(errors, "Unsupported .version");
-  // CUDA 12.0 misreads a newer cubin's header as that of a 32-bit one.
-  const bool is_other =
-      contains(errors, "is incompatible with target ABI version") || contains(errors, "size does not match target");
-  if (!is_newer && !is_other) return;
+  const CodeOrigin origin = origin_of_refused_code(errors);
+  if (origin == CodeOrigin::NoComplaint) return;
+
+  const bool is_newer = origin == CodeOrigin::NewerToolkit;
   for (const IslandMember& member : failure.members) {
     const bool is_known = !member.toolkit_version.empty();
     if (is_known ? release_of(member.toolkit_version) <= release_of(failure.toolkit_version)

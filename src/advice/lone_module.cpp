@@ -1,5 +1,6 @@
 #include "autordc/advice/advice.hpp"
 #include "autordc/advice/note.hpp"
+#include "autordc/toolkit/compile_messages.hpp"
 #include "autordc/toolkit/device_messages.hpp"
 
 namespace autordc::advice {

@@ -1,10 +1,7 @@
 #include "autordc/codegen/device_tools.hpp"
 
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/process.hpp"
 #include "autordc/toolkit/device_messages.hpp"
-#include "autordc/toolkit/launcher.hpp"
-#include "autordc/toolkit/toolkit.hpp"
 
 namespace autordc::codegen {
 namespace {
@@ -15,8 +12,8 @@ bool makes_warnings_errors(const std::string& option) { return is_one_of(option,
 
 }  // namespace
 
-DeviceTools::DeviceTools(const LinkRequest& request, std::string subject)
-    : request_(request), subject_(std::move(subject)), folder_(new_scratch_folder()) {}
+DeviceTools::DeviceTools(const Context& context, const LinkRequest& request, std::string subject)
+    : context_(context), request_(request), subject_(std::move(subject)), folder_(context_.scratch().new_folder()) {}
 
 // A large link makes many times its result in scratch files.
 DeviceTools::~DeviceTools() {
@@ -49,8 +46,8 @@ std::string DeviceTools::with_users_names(std::string_view text) const {
 
 void DeviceTools::run_tool(const Strings& words) {
   // CUDA 12.0's LTO fails if TMPDIR is long. A launcher may start a server, which outlives our folder.
-  const Environment environment = has(launcher(), words[0]) ? Environment() : Environment{{"TMPDIR", "."}};
-  const Outcome outcome = run({.words = words, .folder = folder_, .environment = environment});
+  const Environment environment = has(context_.launcher(), words[0]) ? Environment() : Environment{{"TMPDIR", "."}};
+  const Outcome outcome = context_.run({.words = words, .folder = folder_, .environment = environment});
   std::string text = with_users_names(without_notes_on_our_doing(outcome.output + outcome.errors));
   if (outcome.signal != 0) text += cat(words[0], " ended with signal ", outcome.signal, '\n');
   if (!outcome.succeeded()) throw DeviceLinkError(text);
@@ -67,7 +64,7 @@ std::string DeviceTools::run_nvlink(const std::string& architecture, const Strin
     list +=
         cat(" --kernels-used=", join(selection->kernels, ","), " --variables-used=", join(selection->variables, ","));
   const std::string output = new_name(extension, subject_);
-  Strings words{toolkit().nvlink, "-m64", "--arch=sm_" + architecture, "-ignore-host-info"};
+  Strings words{context_.toolkit().nvlink, "-m64", "--arch=sm_" + architecture, "-ignore-host-info"};
   append(words, options);
   append(words, request_.nvlink);
   append(words, {"--options-file", add_file(list, ".list", subject_), "-o", output});
@@ -82,7 +79,7 @@ std::string DeviceTools::run_nvlink(const std::string& architecture, const Strin
 }
 
 std::string DeviceTools::optimise(const LtoRun& run) {
-  Strings options{"-dlto", "--emit-ptx", "-nvvmpath=" + toolkit().nvvm_folder().native()};
+  Strings options{"-dlto", "--emit-ptx", "-nvvmpath=" + context_.toolkit().nvvm_folder(context_.scratch()).native()};
   for (const std::string& option : run.nvvm_options) options.push_back("-Xnvvm=" + option);
   // Before CUDA 13, -r alone does not keep the functions.
   if (run.is_open) append(options, {"-r", "-force-partial-lto"});
@@ -91,8 +88,8 @@ std::string DeviceTools::optimise(const LtoRun& run) {
 
 std::string DeviceTools::assemble(std::string_view ptx, const std::string& architecture, const Strings& options) {
   const std::string output = new_name(".cubin", subject_);
-  Strings words = launcher();
-  append(words, {toolkit().ptxas, "-arch=sm_" + architecture, "-m64"});
+  Strings words = context_.launcher();
+  append(words, {context_.toolkit().ptxas, "-arch=sm_" + architecture, "-m64"});
   append(words, options);
   append(words, {add_file(ptx, ".ptx", subject_), "-o", output});
   run_tool(words);
@@ -106,8 +103,8 @@ std::string DeviceTools::link(const LinkRun& run) {
   // A link with IR expects libcudadevrt as its last input, and drops it again if nothing uses it.
   Strings files = run.files;
   if (run.has_ir) {
-    append(options, {"-dlto", "-nvvmpath=" + toolkit().nvvm_folder().native()});
-    if (!toolkit().device_runtime.empty()) files.push_back(cat('"', toolkit().device_runtime, '"'));
+    append(options, {"-dlto", "-nvvmpath=" + context_.toolkit().nvvm_folder(context_.scratch()).native()});
+    if (!context_.toolkit().device_runtime.empty()) files.push_back(cat('"', context_.toolkit().device_runtime, '"'));
   }
   return run_nvlink(run.architecture, files, run.selection, options, ".cubin");
 }
@@ -115,7 +112,7 @@ std::string DeviceTools::link(const LinkRun& run) {
 std::string DeviceTools::pack(const std::vector<PackedImage>& images, Packing packing, const Strings& ptxas_options,
                               bool has_debug_code) {
   const std::string output = new_name(".fatbin", subject_);
-  Strings words{toolkit().fatbinary, "-64", "--create=" + output};
+  Strings words{context_.toolkit().fatbinary, "-64", "--create=" + output};
   append(words, request_.fatbinary);
 
   const std::string options = cat(packing == Packing::WholeProgram ? "" : "--compile-only ", join(ptxas_options, " "));

@@ -52,14 +52,14 @@ std::vector<Target> ModuleJob::targets_lacked_by(size_t unit) const {
   return lacked;
 }
 
-ModuleJob describe_job(const plan::DeviceModule& module, const Members& members, LinkRequest request,
-                       ToolMessages& messages) {
+ModuleJob describe_job(const Context& context, const plan::DeviceModule& module, const Members& members,
+                       LinkRequest request, ToolMessages& messages) {
   for (const size_t unit : module.owners) {
     add_new_options(request.fatbinary, members.at(unit).options.fatbinary);
     add_new_options(request.nvlink, members.at(unit).options.nvlink);
   }
   std::vector<Target> targets = module_targets(module, members, request.targets);
-  ModuleJob job{module, members, std::move(targets), {}, std::move(request), messages};
+  ModuleJob job{context, module, members, std::move(targets), {}, std::move(request), messages};
   for (const Target& target : job.targets) job.is_assembled.push_back(needs_machine_code(job, target));
   return job;
 }

@@ -6,7 +6,6 @@
 #include "autordc/codegen/name_patterns.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/toolkit/toolkit.hpp"
 #include "autordc/toolkit/transcript.hpp"
 
 namespace autordc::codegen {
@@ -64,8 +63,8 @@ std::string ir_file(const Member& member, const std::string& architecture, bool 
 
 // An nvlink without -Xnvvm takes the floating-point options from the IR. One with it takes only -prec-sqrt from there,
 // and libnvvm refuses an option that it gets twice.
-Strings nvvm_options(const CodeOptions& options) {
-  if (!toolkit().lto_takes_options) return {};
+Strings nvvm_options(const Toolkit& toolkit, const CodeOptions& options) {
+  if (!toolkit.lto_takes_options) return {};
   Strings words = options.floating_point;
   std::erase(words, "-prec-sqrt=0");
   append(words, options.optimiser);
@@ -111,7 +110,8 @@ void check_same_interface(const ptx::Program& draft, const ptx::Program& finishe
 }  // namespace
 
 ptx::Program optimise(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, DeviceTools& tools) {
-  LtoRun run{sources.architecture, {}, nvvm_options(job.lead_of(piece).options), needs_open_run(piece)};
+  LtoRun run{
+      sources.architecture, {}, nvvm_options(job.context.toolkit(), job.lead_of(piece).options), needs_open_run(piece)};
   for (const auto& [unit, source] : sources.files)
     run.files.push_back(ir_file(job.members.at(unit), source, unit == piece.files[0], tools));
   if (!run.is_open) run.selection = select_symbols(job, piece, sources);
@@ -127,18 +127,20 @@ ptx::Program own_ptx(const Member& member, const std::string& architecture) {
   return ptx::read(member.as_planned(image->contents()));
 }
 
-ptx::Program finished_ptx(const Member& member, const std::string& architecture) {
+ptx::Program finished_ptx(const Context& context, const Member& member, const std::string& architecture) {
   ptx::Program draft = own_ptx(member, architecture);
   const bool has_code = std::ranges::any_of(draft.definitions, &ptx::Definition::is_code);
-  if (!member.options.has_draft_ptx || !has_code || toolkit().libnvvm.empty()) return draft;
+  if (!member.options.has_draft_ptx || !has_code || context.toolkit().libnvvm.empty()) return draft;
   try {
-    ptx::Program finished = ptx::read(
-        member.as_planned(cache().remember(digest_of("finished", toolkit().identity, member.digest, architecture), [&] {
+    ptx::Program finished = ptx::read(member.as_planned(
+        context.cache().remember(digest_of("finished", context.toolkit().identity, member.digest, architecture), [&] {
           log(member.name, ": finishing its PTX for compute_", architecture);
           const LinkRequest none;
-          DeviceTools tools(none, member.name);
-          return tools.optimise(
-              {architecture, {ir_file(member, architecture, true, tools)}, nvvm_options(member.options), true});
+          DeviceTools tools(context, none, member.name);
+          return tools.optimise({architecture,
+                                 {ir_file(member, architecture, true, tools)},
+                                 nvvm_options(context.toolkit(), member.options),
+                                 true});
         })));
     check_same_interface(draft, finished);
     finished.target = draft.target;

@@ -10,7 +10,6 @@
 #include "autordc/codegen/name_patterns.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/parallel.hpp"
-#include "autordc/toolkit/toolkit.hpp"
 
 namespace autordc::codegen {
 namespace {
@@ -21,7 +20,7 @@ constexpr size_t kMostPtxPackedAhead = size_t{32} << 20U;
 
 std::string module_key(const ModuleJob& job) {
   Hasher key;
-  key.add("module").add(toolkit().identity).add(serialize(job.targets));
+  key.add("module").add(job.context.toolkit().identity).add(serialize(job.targets));
   key.add(job.request.nvlink).add(job.request.fatbinary).add(job.digest_of_caps());
   for (const plan::Piece& piece : job.module.pieces) {
     key.add(serialize(piece.contents));
@@ -110,7 +109,7 @@ Blob link_pieces(const ModuleJob& job, const std::vector<PieceCode>& pieces, siz
               any_given_file(job, &Member::has_debug_code),
               any_given_file(job, &Member::has_only_ir)};
 
-  DeviceTools tools(job.request, name_of(job));
+  DeviceTools tools(job.context, job.request, name_of(job));
   if (!bank.cubin.bytes().empty()) run.files.push_back(tools.add_file(bank.cubin.bytes(), ".cubin", name_of(job)));
   for (size_t piece = 0; piece < pieces.size(); ++piece) {
     const Member& lead = job.lead_of(job.module.pieces[piece]);
@@ -136,16 +135,17 @@ std::vector<PackedImage> take_texts(const ModuleJob& job, DriverPart& part, Devi
 
 // Compressing PTX is the slow part of packing. fatbinary writes each image by itself, unless an option such as
 // --concat ties them together, so the PTX can be packed beside the assembly, and appended with the same bytes.
-// Returns nothing if it must wait, as a large text does to keep down the link's peak of memory.
-std::string pack_ptx_ahead(const ModuleJob& job, DriverCode& driver) {
+// Nothing if it must wait, as a large text does to keep down the link's peak of memory.
+std::optional<std::string> pack_ptx_ahead(const ModuleJob& job, DriverCode& driver) {
   if (!driver.is_whole_program || !job.request.fatbinary.empty() || std::ranges::all_of(job.targets, &Target::is_ptx))
-    return {};
+    return std::nullopt;
+
   DriverPart& part = driver.parts[0];
   size_t bytes = 0;
   for (const auto& [target, text] : part.texts) bytes += text.bytes().size();
-  if (bytes == 0 || bytes > kMostPtxPackedAhead) return {};
+  if (bytes == 0 || bytes > kMostPtxPackedAhead) return std::nullopt;
 
-  DeviceTools tools(job.request, name_of(job));
+  DeviceTools tools(job.context, job.request, name_of(job));
   std::string packed = tools.pack(take_texts(job, part, tools), Packing::WholeProgram, part.ptxas_options, false);
   job.messages.show(tools.messages());
   return packed;
@@ -161,7 +161,7 @@ bool is_all_debug_code(const ModuleJob& job) {
 
 // fatbinary takes several times its input in memory, so ours is given back before it runs.
 void pack(const ModuleJob& job, std::vector<Blob> cubins, DriverCode driver, ModuleCode& code) {
-  DeviceTools tools(job.request, name_of(job));
+  DeviceTools tools(job.context, job.request, name_of(job));
   std::vector<PackedImage> images;
   for (size_t target = 0; target < job.targets.size(); ++target) {
     const Blob cubin = std::exchange(cubins[target], {});
@@ -209,7 +209,7 @@ ModuleCode make_anew(const ModuleJob& job) {
   // The PTX for the driver does not wait for the machine code.
   std::vector<Blob> cubins(job.targets.size());
   DriverCode driver;
-  std::string packed_ptx;
+  std::optional<std::string> packed_ptx;
   for_each_in_parallel(2, [&](size_t half) {
     if (half == 1) {
       driver = code_for_driver(job, pieces);
@@ -229,7 +229,7 @@ ModuleCode make_anew(const ModuleJob& job) {
   for (const PieceCode& piece : std::exchange(pieces, {})) code.pieces.push_back(report_of(piece));
   for (const Blob& cubin : cubins) code.kernels.push_back(cubin::kernels(cubin.bytes()));
   pack(job, std::move(cubins), std::move(driver), code);
-  if (!packed_ptx.empty()) code.fatbin = fatbin::with_more_images(code.fatbin, fatbin::images(packed_ptx));
+  if (packed_ptx) code.fatbin = fatbin::with_more_images(code.fatbin, fatbin::images(*packed_ptx));
   return code;
 }
 
@@ -237,13 +237,13 @@ ModuleCode make_anew(const ModuleJob& job) {
 
 ModuleCode make_module_code(const ModuleJob& job) {
   const std::string key = module_key(job);
-  if (std::optional<ModuleCode> known = cache().recall<ModuleCode>(key)) {
+  if (std::optional<ModuleCode> known = job.context.cache().recall<ModuleCode>(key)) {
     known->was_cached = true;
     return std::move(*known);
   }
 
   ModuleCode code = make_anew(job);
-  if (job.messages.are_shown()) cache().store(key, serialize(code));
+  if (job.messages.are_shown()) job.context.cache().store(key, serialize(code));
   return code;
 }
 

@@ -5,7 +5,6 @@
 #include "autordc/plan/ptxas_options.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/parallel.hpp"
-#include "autordc/toolkit/toolkit.hpp"
 
 namespace autordc::codegen {
 namespace {
@@ -38,8 +37,8 @@ Strings ptxas_options_of(const ModuleJob& job, const plan::Piece& piece) {
 }
 
 // The key is the PTX itself, so an edit to a provider assembles only the borrowers whose code it changed.
-std::string cubin_key(std::string_view ptx, const Target& target, const Strings& options) {
-  return digest_of("cubin", toolkit().identity, target.architecture(), options, ptx);
+std::string cubin_key(const ModuleJob& job, std::string_view ptx, const Target& target, const Strings& options) {
+  return digest_of("cubin", job.context.toolkit().identity, target.architecture(), options, ptx);
 }
 
 // The text is rewritten for the bank only if the cache does not have the result.
@@ -50,7 +49,7 @@ Blob assemble_for(const ModuleJob& job, const plan::Piece& piece, const Target& 
   const std::string& name = job.lead_of(piece).name;
   if (code.bank_places.empty()) return assemble(job, name, code.ptx.bytes(), target, options);
 
-  const std::string key = digest_of(cubin_key(code.ptx.bytes(), target, options), serialize(code.bank_places));
+  const std::string key = digest_of(cubin_key(job, code.ptx.bytes(), target, options), serialize(code.bank_places));
   return remember_tool_result(job, key, name, [&](DeviceTools& tools) {
     ptx::Program program = ptx::read(code.ptx.bytes());
     (code.assembly == Assembly::Extensible ? ptx::address_constants : ptx::declare_constants)(program,
@@ -118,7 +117,7 @@ void assemble_piece(const ModuleJob& job, const plan::Piece& piece, PieceCode& c
 
 Blob assemble(const ModuleJob& job, const std::string& subject, std::string_view ptx, const Target& target,
               const Strings& options) {
-  return remember_tool_result(job, cubin_key(ptx, target, options), subject, [&](DeviceTools& tools) {
+  return remember_tool_result(job, cubin_key(job, ptx, target, options), subject, [&](DeviceTools& tools) {
     return Blob(tools.assemble(ptx, target.architecture(), options));
   });
 }

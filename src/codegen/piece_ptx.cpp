@@ -5,7 +5,6 @@
 #include "autordc/plan/assembly.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/toolkit/toolkit.hpp"
 
 namespace autordc::codegen {
 namespace {
@@ -73,7 +72,8 @@ PiecePtx make_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources&
     parts.push_back(with_followers_bound(optimise(job, piece, optimised, tools), piece, optimised));
   for (const auto& file : sources.files) {
     if (has(optimised.files, file)) continue;
-    parts.push_back(with_followers_bound(finished_ptx(job.members.at(file.first), file.second), piece, {{file}, {}}));
+    parts.push_back(
+        with_followers_bound(finished_ptx(job.context, job.members.at(file.first), file.second), piece, {{file}, {}}));
   }
 
   ptx::ShapedPiece shaped = ptx::shape_piece(std::move(parts), piece.contents);
@@ -109,7 +109,7 @@ std::optional<Sources> sources_for(const ModuleJob& job, const plan::Piece& piec
 
 PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources) {
   Hasher key;
-  key.add("piece").add(toolkit().identity).add(serialize(piece.contents)).add(sources.architecture);
+  key.add("piece").add(job.context.toolkit().identity).add(serialize(piece.contents)).add(sources.architecture);
   key.add(job.request.nvlink).add(job.lead_of(piece).digest).add(job.digest_of_caps());
   for (const auto& [unit, source] : sources.files) {
     key.add(job.members.at(unit).digest).add(source);
@@ -122,11 +122,11 @@ PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources
   });
 }
 
-std::string ptx_of_ir(std::string_view fatbin) {
+std::string ptx_of_ir(const Context& context, std::string_view fatbin) {
   const fatbin::Image image = fatbin::images(fatbin).back();
-  return cache().remember(digest_of("PTX of IR", toolkit().identity, image.entry), [&image] {
+  return context.cache().remember(digest_of("PTX of IR", context.toolkit().identity, image.entry), [&] {
     const LinkRequest none;
-    DeviceTools tools(none, "its IR");
+    DeviceTools tools(context, none, "its IR");
     const std::string file = tools.add_file(fatbin::of_one_image(image, image.options), ".fatbin", "its IR");
     return tools.optimise({.architecture = image.architecture, .files = {file}, .is_open = true});
   });

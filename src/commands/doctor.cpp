@@ -3,14 +3,10 @@
 #include <set>
 
 #include "autordc/commands/commands.hpp"
-#include "autordc/support/cache.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/hook_folder.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/support/process.hpp"
-#include "autordc/support/settings.hpp"
-#include "autordc/toolkit/toolkit.hpp"
 
 namespace autordc::commands {
 namespace {
@@ -24,23 +20,25 @@ int main() { kernel<<<1, 1>>>(nullptr); }
 // Each check returns what it found, or throws an Error that says how to mend it.
 class Trials {
  public:
+  explicit Trials(const Context& context) : context_(context) {}
+
   std::string toolkit_works() {
-    const Toolkit& found = toolkit();
+    const Toolkit& found = context_.toolkit();
     for (const std::string& tool : {found.nvlink, found.ptxas, found.fatbinary})
       must_run({tool, "--version"}, cat("cannot run ", tool),
                "install the whole CUDA Toolkit, or set AUTORDC_NVCC to one that is whole");
-    return cat("CUDA ", found.version, ", ", real_nvcc().native());
+    return cat("CUDA ", found.version, ", ", context_.nvcc().path.native());
   }
 
   std::string host_compiler_works() {
     write_file(folder_ / "provider.cu", kProvider);
-    must_run({real_nvcc(), "-c", "provider.cu", "-o", "plain.o"}, "nvcc cannot compile a one-line file",
+    must_run({context_.nvcc().path, "-c", "provider.cu", "-o", "plain.o"}, "nvcc cannot compile a one-line file",
              "install a g++ that this toolkit supports, and name it with NVCC_CCBIN if it is not the default");
     return "nvcc compiles with it";
   }
 
   std::string build_works() {
-    if (settings().disabled) throw Error("AUTORDC_DISABLE is set, so autordc only runs nvcc\nfix: unset it");
+    if (context_.settings().disabled) throw Error("AUTORDC_DISABLE is set, so autordc only runs nvcc\nfix: unset it");
     write_file(folder_ / "caller.cu", kCaller);
     constexpr std::string_view kFix =
         "mend the error above; if plain nvcc -rdc=true builds such files, report it as autordc's bug";
@@ -56,15 +54,15 @@ class Trials {
       throw Error("joined files link without it, and may be slower\n", first_lines(link_messages_),
                   "\nfix: install the toolkit's libnvvm, which must be of the same release as nvlink");
     }
-    return settings().lto == LtoSetting::Off ? "works, but AUTORDC_LTO is off"
-                                             : "that build was optimised across files";
+    return context_.settings().lto == LtoSetting::Off ? "works, but AUTORDC_LTO is off"
+                                                      : "that build was optimised across files";
   }
 
   std::string hook_works() {
     const std::optional<fs::path> compiler = find_program("g++") ? find_program("g++") : find_program("clang++");
     if (!compiler) throw Error("there is no g++ or clang++ on PATH\nfix: install one");
     Strings words{*compiler, hook_option(), "caller.o", "provider.o", "-o", "by-host-compiler"};
-    for (const std::string& folder : toolkit().library_folders) words.push_back("-L" + folder);
+    for (const std::string& folder : context_.toolkit().library_folders) words.push_back("-L" + folder);
     append(words, {"-lcudart_static", "-lrt", "-lpthread", "-ldl"});
     must_run(words, cat(compiler->native(), ' ', hook_option(), " cannot link device code"),
              "see that the ld in that folder leads to autordc and may be run, and that the compiler was not built with "
@@ -75,13 +73,13 @@ class Trials {
   std::string cache_works() {
     const std::string key = digest_of("doctor");
     const std::string value = folder_;
-    cache().store(key, value);
-    if (!cache().usable() || cache().find(key) != value) {
-      throw Error("nothing can be kept in '", cache().folder().native(), "', so every link repeats its work\n",
+    context_.cache().store(key, value);
+    if (!context_.cache().usable() || context_.cache().find(key) != value) {
+      throw Error("nothing can be kept in '", context_.cache().folder().native(), "', so every link repeats its work\n",
                   "fix: set AUTORDC_CACHE_DIR to a folder that only you can write to, and leave it room with "
                   "AUTORDC_CACHE_SIZE");
     }
-    return cache().folder();
+    return context_.cache().folder();
   }
 
  private:
@@ -98,15 +96,16 @@ class Trials {
         .words = std::move(words),
         .folder = folder_,
         .environment = {{"AUTORDC_CACHE_DIR", folder_ / "cache"}, {"AUTORDC_LTO", "on"}, {"TMPDIR", folder_}}};
-    if (!settings().nvcc.empty()) command.environment["AUTORDC_NVCC"] = fs::absolute(real_nvcc());
+    if (!context_.settings().nvcc.empty()) command.environment["AUTORDC_NVCC"] = fs::absolute(context_.nvcc().path);
     if (!is_program(command.words[0]) && !find_program(command.words[0])) throw Error(problem, "\nfix: ", fix);
-    const Outcome outcome = run(command);
+    const Outcome outcome = context_.run(command);
     const std::string said = outcome.errors + outcome.output;
     if (!outcome.succeeded()) throw Error(problem, '\n', first_lines(said), "\nfix: ", fix);
     return said;
   }
 
-  fs::path folder_ = new_scratch_folder();
+  const Context& context_;
+  fs::path folder_ = context_.scratch().new_folder();
   std::string link_messages_;
 };
 
@@ -131,9 +130,9 @@ void report(std::string_view verdict, const Check& check, std::string_view text)
 
 }  // namespace
 
-int doctor(const Strings& arguments) {
+int doctor(const Context& context, const Strings& arguments) {
   if (!arguments.empty()) throw Error("doctor takes no arguments");
-  Trials trials;
+  Trials trials(context);
   std::set<std::string_view> passed;
   for (const Check& check : kChecks) {
     if (!check.needs.empty() && !passed.contains(check.needs)) {

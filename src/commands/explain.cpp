@@ -115,7 +115,7 @@ void warn_of_several_programs(LinkInputs& inputs) {
 
 }  // namespace
 
-int explain(const Strings& arguments) {
+int explain(const Context& context, const Strings& arguments) {
   const Request request = read_request(arguments);
   const LinkerCommand command = link_of(request.inputs);
   LinkInputs inputs(command);
@@ -124,9 +124,9 @@ int explain(const Strings& arguments) {
                     : request.format == "dot" ? explanation::as_dot
                                               : explanation::as_text;
 
-  LinkContext context(command, inputs, {}, Purpose::Explain);
-  run_passes(context);
-  print(show(explanation::describe(context)));
+  LinkContext link(context, command, inputs, {}, Purpose::Explain);
+  run_passes(link);
+  print(show(explanation::describe(link)));
   return 0;
 }
 

@@ -44,7 +44,7 @@ std::vector<Piece> pieces_of(const LinkContext& context, size_t module, const st
     const plan::Piece& planned = built.job.module.pieces[index];
     if (!is_worth_telling_of(context, built.job.module, planned)) continue;
 
-    Piece& piece = pieces.emplace_back(Piece{module, {}, {}, lto_obstacle(context, planned.no_lto)});
+    Piece& piece = pieces.emplace_back(Piece{module, {}, {}, describe_no_lto(context, planned.no_lto).value_or("")});
     for (const size_t unit : planned.files)
       (has(planned.owners, unit) ? piece.files : piece.borrows_from).push_back(file_of_unit[unit]);
     if (!built.code) {

@@ -3,8 +3,6 @@
 #include "autordc/support/hash.hpp"
 #include "autordc/support/hook_folder.hpp"
 #include "autordc/support/process.hpp"
-#include "autordc/support/settings.hpp"
-#include "autordc/toolkit/toolkit.hpp"
 
 namespace autordc::commands {
 namespace {
@@ -25,34 +23,35 @@ void mirror(const fs::path& from, const fs::path& to, const Wanted& wanted) {
 }
 
 // A script named nvcc may lie far from its toolkit, or, as Debian's does, be nearer to the headers than nvcc is.
-fs::path toolkit_bin_folder() {
-  fs::path beside = real_nvcc().parent_path();
+fs::path toolkit_bin_folder(const Context& context) {
+  fs::path beside = context.nvcc().path.parent_path();
   const bool is_in_toolkit =
       is_file(beside / "nvcc.profile") || is_file(beside.parent_path() / "include/cuda_runtime.h");
-  return is_in_toolkit ? beside : fs::path(toolkit().bin_folder);
+  return is_in_toolkit ? beside : fs::path(context.toolkit().bin_folder);
 }
 
 // The toolkit as a tree of links, with autordc as its nvcc. Tools find the rest from there, or from CUDA_HOME.
 // That nvcc is a script, so that following links does not lead out of the tree.
-fs::path stand_in_toolkit() {
-  const fs::path bin = toolkit_bin_folder();
-  fs::path root = state_folder() / cat("cuda-", digest_of(real_nvcc().native(), bin.native()).substr(0, 16));
+fs::path stand_in_toolkit(const Context& context) {
+  const fs::path bin = toolkit_bin_folder(context);
+  fs::path root = state_folder() / cat("cuda-", digest_of(context.nvcc().path.native(), bin.native()).substr(0, 16));
   fs::create_directories(root / "bin");
   mirror(bin.parent_path(), root, [](const std::string& name) { return name != "bin"; });
   mirror(bin, root / "bin", is_toolkit_program);
-  write_script(root / "bin/nvcc", {own_executable(), "--autordc-nvcc=" + real_nvcc().native()});
+  write_script(root / "bin/nvcc", {own_executable(), "--autordc-nvcc=" + context.nvcc().path.native()});
   return root;
 }
 
 // For a build tool that hands its commands only PATH, as SCons does: gcc looks there last. Configure scripts probe for
 // linkers by name, so the folder has only those that PATH has already.
-fs::path stand_in_linkers() {
+fs::path stand_in_linkers(const Context& context) {
   Strings names = linker_names();
   std::erase_if(names, [](const std::string& name) { return !find_program(name); });
-  fs::path folder = state_folder() / cat("linkers-", digest_of(real_nvcc().native(), join(names, " ")).substr(0, 16));
+  fs::path folder =
+      state_folder() / cat("linkers-", digest_of(context.nvcc().path.native(), join(names, " ")).substr(0, 16));
   fs::create_directories(folder);
   for (const std::string& name : names)
-    write_script(folder / name, {"/usr/bin/env", "AUTORDC_NVCC=" + real_nvcc().native(), hook_folder() / name});
+    write_script(folder / name, {"/usr/bin/env", "AUTORDC_NVCC=" + context.nvcc().path.native(), hook_folder() / name});
   return folder;
 }
 
@@ -69,22 +68,22 @@ std::string prepended(const std::string& folders, const char* variable) {
 
 }  // namespace
 
-int run_build(const Strings& arguments) {
+int run_build(const Context& context, const Strings& arguments) {
   const Strings words(arguments.begin() + static_cast<int>(!arguments.empty() && arguments[0] == "--"),
                       arguments.end());
   if (words.empty()) throw Error("run needs a command, as in: autordc run make");
-  if (settings().disabled) become(words);
+  if (context.settings().disabled) context.become(words);
 
   // Only from inside `mold -run` can the hook be put in front of mold.
   if (words.size() > 2 && fs::path(words[0]).filename() == "mold" && is_one_of(words[1], {"-run", "--run"})) {
     Strings swapped = words;
     swapped.insert(swapped.begin() + 2, {own_executable(), "run"});
-    become(swapped);
+    context.become(swapped);
   }
 
-  const fs::path root = stand_in_toolkit();
-  setenv("PATH", prepended(join({root / "bin", stand_in_linkers()}, ":"), "PATH").c_str(), 1);
-  Environment variables{{"AUTORDC_NVCC", real_nvcc()},
+  const fs::path root = stand_in_toolkit(context);
+  Environment variables{{"PATH", prepended(join({root / "bin", stand_in_linkers(context)}, ":"), "PATH")},
+                        {"AUTORDC_NVCC", context.nvcc().path},
                         {"CUDA_HOME", root},
                         {"COMPILER_PATH", prepended(hook_folder(), "COMPILER_PATH")},
                         {"CCC_OVERRIDE_OPTIONS", clang_edits()}};
@@ -94,7 +93,7 @@ int run_build(const Strings& arguments) {
   }
   variables["CUDA_NVCC_EXECUTABLE"] = root / "bin/nvcc";  // CMake's FindCUDA would ask nvcc where the real one is.
   if (!environment("CUDACXX").empty()) variables["CUDACXX"] = root / "bin/nvcc";
-  become(words, variables);
+  context.become(words, variables);
 }
 
 }  // namespace autordc::commands

@@ -8,7 +8,7 @@
 namespace autordc::commands {
 
 // The archive is planned as a link of all its members. Archives after the first only supply what it lacks.
-int seal(const Strings& arguments) {
+int seal(const Context& context, const Strings& arguments) {
   if (arguments.empty() || arguments[0].starts_with('-'))
     throw Error("seal needs a static library, as in: autordc seal libgpu.a");
   for (const std::string& path : arguments) {
@@ -20,13 +20,13 @@ int seal(const Strings& arguments) {
   command.seals = true;
   LinkInputs inputs(command);
   if (!inputs.unreadable().empty()) throw Error("cannot read ", inputs.unreadable()[0]);
-  LinkContext context(command, inputs);
-  if (!run_passes(context)) return 1;
-  const JoinedObjects& joined = context.joined;
+  LinkContext link(context, command, inputs);
+  if (!run_passes(link)) return 1;
+  const JoinedObjects& joined = link.joined;
   if (joined.copies.empty()) return 0;
 
   std::vector<ar::Member> members = joined_members(inputs, inputs.files()[0], joined);
-  for (const auto& [object, marker] : joined.markers)
+  for (const auto& [object, symbol] : joined.forced)
     members.push_back({inputs.objects()[object].member_name, joined.copies.at(object)});
   std::deque<std::string> names;
   for (const Glue& glue : joined.glue)

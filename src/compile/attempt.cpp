@@ -1,9 +1,9 @@
 #include "autordc/compile/attempt.hpp"
 
-#include "autordc/options/words.hpp"
 #include "autordc/support/error.hpp"
+#include "autordc/toolkit/compile_messages.hpp"
 #include "autordc/toolkit/dependency_file.hpp"
-#include "autordc/toolkit/real_nvcc.hpp"
+#include "autordc/toolkit/invocation.hpp"
 
 namespace autordc {
 namespace {
@@ -44,7 +44,7 @@ Attempt::Attempt(NvccCommand command, fs::path output, Workshop& workshop, Envir
 }
 
 Command Attempt::invocation(NvccCommand command) const {
-  Command invocation = private_invocation(std::move(command));
+  Command invocation = private_invocation(workshop_.context(), std::move(command));
   invocation.environment.insert(environment_.begin(), environment_.end());
   invocation.environment["TMPDIR"] = scratch_;
   invocation.errors_are_shown = true;
@@ -52,23 +52,23 @@ Command Attempt::invocation(NvccCommand command) const {
 }
 
 void Attempt::list_steps() {
-  const Outcome listing = run(invocation(NvccCommand(command_).remove({"threads"}).add({"-dryrun"})));
+  const Outcome listing =
+      workshop_.context().run(invocation(NvccCommand(command_).remove({"threads"}).add({"-dryrun"})));
   transcript_ = Transcript(listing.errors);
-  for (const std::string& shell : transcript_.shell_commands()) {
-    if (shell.starts_with("rm ")) workshop_.remove_at_the_end(shell.substr(3));
-    // nvcc forgets this one.
-    const std::string ir = Step{{}, {}, split_shell_command(shell), {}}.value_of("-olto");
-    if (!ir.empty() && !keeps_files(command_)) workshop_.remove_at_the_end(ir);
+  for (const fs::path& file : transcript_.files_removed()) workshop_.remove_at_the_end(file);
+  if (!keeps_files(command_)) {
+    for (const fs::path& file : transcript_.files_left_behind()) workshop_.remove_at_the_end(file);
   }
+
   if (!listing.succeeded()) workshop_.run_nvcc_whole("it has something to say of the command");
   if (workshop_.runs_nvcc_whole()) return;
 
   try {
     StepGraph graph = read_steps(transcript_);
     graph.environment.insert(environment_.begin(), environment_.end());
-    const bool is_ours_alone = command_.value("keep-dir") == scratch_;
-    steps_.emplace(std::move(graph),
-                   StepOptions{product_ != output_ ? std::optional(product_) : std::nullopt, is_ours_alone,
+    const bool has_scratch_files = command_.value("keep-dir") == scratch_;
+    steps_.emplace(workshop_.context(), std::move(graph),
+                   StepOptions{product_ != output_ ? std::optional(product_) : std::nullopt, has_scratch_files,
                                transcript_.takes_random_seed() ? workshop_.seed() : ""},
                    workshop_.scheduler());
   } catch (const FormatError& error) {
@@ -83,7 +83,7 @@ void Attempt::run_whole() {
   if (!command.has("verbose")) command.add({"-v"});
   product_ = *command.value("output-file");
   workshop_.guard(product_);
-  whole_ = run(invocation(std::move(command)));
+  whole_ = workshop_.context().run(invocation(std::move(command)));
   transcript_ = Transcript(whole_->errors);
 }
 
@@ -116,8 +116,7 @@ bool Attempt::redo_host_compile(const std::string& option) {
 
 bool Attempt::was_preprocessed() const {
   if (steps_) return steps_->has_passed(StepKind::DevicePreprocess) && steps_->has_passed(StepKind::HostPreprocess);
-  return whole_ && !transcript_.shell_commands().empty() &&
-         !has(split_shell_command(transcript_.shell_commands().back()), "-E");
+  return whole_ && transcript_.is_past_preprocessing();
 }
 
 Outcome Attempt::outcome() const {

@@ -1,8 +1,7 @@
 #include "autordc/compile/cmake_probe.hpp"
 
-#include "autordc/options/words.hpp"
 #include "autordc/support/hook_folder.hpp"
-#include "autordc/toolkit/real_nvcc.hpp"
+#include "autordc/toolkit/invocation.hpp"
 #include "autordc/toolkit/transcript.hpp"
 
 namespace autordc {
@@ -14,21 +13,6 @@ fs::path write_launcher(const std::string& host_compiler, const Transcript& tran
   fs::path launcher = fs::current_path().parent_path() / "autordc-host-link";
   write_script(launcher, {own_executable(), "launch", compiler.value_or(host_compiler)});
   return launcher;
-}
-
-std::string with_launcher(std::string_view text) {
-  const Transcript transcript(text);
-  std::string changed;
-  while (!text.empty()) {
-    const std::string_view line = take_line(text);
-    if (line.starts_with("#$ ") && contains(line, "-Wl,--start-group")) {
-      const std::string launcher = write_launcher(split_shell_command(line.substr(3))[0], transcript);
-      changed += cat("#$ \"", launcher, '"', line.substr(line.find(" -")), '\n');
-    } else {
-      changed += cat(line, '\n');
-    }
-  }
-  return changed;
 }
 
 // CMake copies each -lX on the linker's line into the links of other languages' targets that hold CUDA code,
@@ -49,22 +33,24 @@ bool is_cmake_identification(const NvccCommand& command) {
   return command.has("verbose") && command.inputs() == Strings{"CMakeCUDACompilerId.cu"};
 }
 
-int answer_cmake_identification(const NvccCommand& command) {
-  Outcome outcome = run(command.invocation(real_nvcc()));
-  outcome.errors = with_launcher(outcome.errors);
+int answer_cmake_identification(const Context& context, const NvccCommand& command) {
+  Outcome outcome = context.run(nvcc_invocation(context, command));
+  const Transcript transcript(outcome.errors);
+  outcome.errors = with_host_linker(outcome.errors,
+                                    [&](const std::string& compiler) { return write_launcher(compiler, transcript); });
   return relay(outcome);
 }
 
-int launch_host_link(const Strings& words) {
+int launch_host_link(const Context& context, const Strings& words) {
   const bool is_probe = has(words, "-v") && std::ranges::any_of(words, [](const std::string& word) {
                           return contains(word, "CMakeCUDACompilerABI");
                         });
   if (!is_probe) {
     Strings hooked = words;
     hooked.insert(hooked.begin() + 1, hook_option());
-    become(hooked, hook_before_mold());
+    context.become(hooked, hook_before_mold());
   }
-  Outcome outcome = run({.words = words});
+  Outcome outcome = context.run({.words = words});
   outcome.errors = with_hook_as_library(outcome.errors);
   return relay(outcome);
 }

@@ -10,7 +10,8 @@
 #include "autordc/support/error.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
-#include "autordc/support/settings.hpp"
+#include "autordc/toolkit/compile_messages.hpp"
+#include "autordc/toolkit/device_messages.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
@@ -32,33 +33,17 @@ Strings without_lto_target(const Argument& argument) {
   return options;
 }
 
-// A crash, a lack of memory or a full disk must not turn a file relocatable.
-bool is_beyond_rdc(std::string_view errors) {
-  while (!errors.empty()) {
-    const std::string_view line = take_line(errors);
-    if (starts_with_any(line, {"nvcc fatal", "Killed", "Segmentation fault", "cc1plus: out of memory",
-                               "virtual memory exhausted", "LLVM ERROR: out of memory",
-                               "Catastrophic error: out of memory", "ptxas fatal   : Memory allocation failure"}) ||
-        line.ends_with("No space left on device") ||
-        (line.starts_with("nvcc error") && contains(line, "died due to signal")) ||
-        contains(line, "signal terminated program"))
-      return true;
-  }
-  return false;
-}
-
 // ptxas refused the code for something other than a missing symbol, such as its use of constant memory.
 bool is_ptxas_own_refusal(std::string_view errors, const Module& relocatable) {
-  return (contains(errors, "ptxas error") || contains(errors, "ptxas fatal")) &&
-         std::ranges::none_of(relocatable.symbols, [](const DeviceSymbol& symbol) {
+  return has_ptxas_error(errors) && std::ranges::none_of(relocatable.symbols, [](const DeviceSymbol& symbol) {
            return (symbol.linkage == Linkage::Imported || symbol.is_also_imported) && !is_driver_function(symbol.name);
          });
 }
 
 class Compilation {
  public:
-  Compilation(NvccCommand command, fs::path output, bool has_rdc_meaning)
-      : job_(std::move(command), std::move(output), has_rdc_meaning),
+  Compilation(const Context& context, NvccCommand command, fs::path output, bool has_rdc_meaning)
+      : job_(context, std::move(command), std::move(output), has_rdc_meaning),
         first_macro_(has_rdc_meaning ? RdcMacro::Defined : RdcMacro::Hidden) {}
 
   int run() {
@@ -69,13 +54,14 @@ class Compilation {
 
     // In doubt, the host's side waits for the verdict.
     const bool is_refused =
-        expected != Forecast::SelfContained && (!whole.reach(Stage::Ptx) || needs_other_files(whole));
+        expected != Forecast::SelfContained && (!whole.reach(Stage::Ptx) || needs_other_files(job_.context, whole));
     if (!is_refused) relocatable_.reset();
     if (const std::optional<int> status = is_refused ? std::nullopt : deliver_whole_program_object(job_))
       return *status;
 
+    // A crash, a lack of memory or a full disk must not turn a file relocatable.
     const Outcome refusal = whole.outcome();
-    const bool is_final = refusal.signal != 0 || is_beyond_rdc(refusal.errors) || !whole.was_listed();
+    const bool is_final = refusal.signal != 0 || failed_outside_the_source(refusal.errors) || !whole.was_listed();
     return is_final ? whole.deliver() : compile_relocatable();
   }
 
@@ -122,7 +108,7 @@ class Compilation {
 
     Attempt& first = relocatable_->attempt();
     if (first.reach(Stage::Product)) return deliver(*relocatable_);
-    if (first_macro_ == RdcMacro::Defined || is_beyond_rdc(first.outcome().errors)) return first.deliver();
+    if (first_macro_ == RdcMacro::Defined || failed_outside_the_source(first.outcome().errors)) return first.deliver();
 
     const std::string first_code = code_digest(first);
     RelocatableAttempt with_macro(job_, RdcMacro::Defined);
@@ -147,18 +133,19 @@ class Compilation {
     log(job_.source, ": relocatable, as whole-program mode cannot build it",
         record.hides_rdc_macro ? "" : ", and with __CUDACC_RDC__");
     // An importer may have been spared the failing attempt, and its object must come out the same.
-    if (imports_of_kernels(record.module).empty()) record.whole_program_error = first_source_error(refusal);
+    if (imports_of_kernels(record.module).empty())
+      record.whole_program_error = first_source_error(refusal).value_or("");
 
-    std::string with_macro;
+    std::optional<std::string> with_macro;
     record.forbids_rdc_macro = record.hides_rdc_macro && forbids_rdc_macro(job_, attempt);
     if (record.hides_rdc_macro && !record.forbids_rdc_macro && may_test_rdc_macro(attempt.transcript())) {
       RdcMacroAttempt other(job_);
       record.forbids_rdc_macro = other.is_forbidden();
       if (other.differs_from(attempt)) with_macro = other.object();
-      if (!with_macro.empty()) attempt.depend_on(other.attempt());
+      if (with_macro) attempt.depend_on(other.attempt());
     }
-    record.may_need_rdc_macro = !with_macro.empty();
-    return attempt.deliver(with_record(MappedFile(attempt.product()).bytes(), record, with_macro));
+    record.may_need_rdc_macro = with_macro.has_value();
+    return attempt.deliver(with_record(MappedFile(attempt.product()).bytes(), record, with_macro.value_or("")));
   }
 
   SourceJob job_;
@@ -168,13 +155,13 @@ class Compilation {
 
 }  // namespace
 
-RdcRequest rdc_request(const NvccCommand& command) {
+RdcRequest rdc_request(const Settings& settings, const NvccCommand& command) {
   const std::optional<std::string> rdc = command.value("relocatable-device-code");
   if (command.has("device-w") || (rdc && *rdc != "true")) return RdcRequest::ByHand;
   const bool asks_for_lto =
       command.has("dlink-time-opt") || command.has("lto") || std::ranges::any_of(command.arguments(), names_lto_target);
   if (!rdc && !command.has("device-c") && !asks_for_lto) return RdcRequest::None;
-  return settings().optimize_explicit_rdc ? RdcRequest::Decide : RdcRequest::ByHand;
+  return settings.optimize_explicit_rdc ? RdcRequest::Decide : RdcRequest::ByHand;
 }
 
 NvccCommand without_rdc_options(NvccCommand command) {
@@ -187,13 +174,13 @@ NvccCommand without_rdc_options(NvccCommand command) {
   return command.remove({"device-c", "relocatable-device-code", "dlink-time-opt", "lto", "gen-opt-lto"});
 }
 
-int compile_cuda(const NvccCommand& command, const fs::path& output, bool has_rdc_meaning) {
+int compile_cuda(const Context& context, const NvccCommand& command, const fs::path& output, bool has_rdc_meaning) {
   try {
-    return Compilation(command, output, has_rdc_meaning).run();
+    return Compilation(context, command, output, has_rdc_meaning).run();
   } catch (const FormatError& error) {
     say(Severity::Warning, cat("compiling ", command.inputs()[0], " with plain -rdc=true, which may be slower\n",
                                "autordc cannot read this toolkit's intermediate files: ", error.what()));
-    Workshop workshop(command, output);
+    Workshop workshop(context, command, output);
     workshop.run_nvcc_whole(error.what());
     return Attempt(NvccCommand(command).add({"-rdc=true"}), output, workshop).deliver();
   }

@@ -8,19 +8,19 @@
 #include "autordc/record/tripwires.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/support/settings.hpp"
-#include "autordc/toolkit/real_nvcc.hpp"
+#include "autordc/support/message.hpp"
+#include "autordc/toolkit/device_messages.hpp"
+#include "autordc/toolkit/invocation.hpp"
 
 namespace autordc {
 namespace {
 
 enum class OwnLink { Failed, NotWanted };
 
-int put_off_to_final_link(const NvccCommand& command, OwnLink own_link) {
+int put_off_to_final_link(const Context& context, const NvccCommand& command, OwnLink own_link) {
   log("the device link is put off to the final link");
-  const fs::path scratch = new_scratch_folder();
+  const fs::path scratch = context.scratch().new_folder();
   write_file(scratch / "deferred.c", "typedef int nothing;\n");
   NvccCommand compile = command;
   compile.remove_if([](const Argument& argument) {
@@ -33,7 +33,7 @@ int put_off_to_final_link(const NvccCommand& command, OwnLink own_link) {
   }
 
   const Outcome outcome =
-      run(compile.add({"-c", scratch / "deferred.c", "-o", scratch / "deferred.o"}).invocation(real_nvcc()));
+      context.run(nvcc_invocation(context, compile.add({"-c", scratch / "deferred.c", "-o", scratch / "deferred.o"})));
   if (!outcome.succeeded()) return relay(outcome);
   const MappedFile object(scratch / "deferred.o");
   elf::Editor editor(object.bytes());
@@ -63,19 +63,11 @@ bool holds_importer(const std::string& path) {
 }
 
 // Advice comes from the hook, so the same inputs go through a link that is thrown away.
-std::string advice_for(NvccCommand command) {
+std::string advice_for(const Context& context, NvccCommand command) {
   command.remove({"device-link", "output-file", "output-directory", "verbose", "cubin", "fatbin"})
-      .add({"-nodlink", "-Xcompiler", hook_option(), "-o", new_scratch_folder() / "trial"});
-  const std::string errors = run_nvcc_link(command).errors;
-  if (!has_clash(errors)) return {};
-  std::string advice;
-  bool is_ours = false;
-  for (std::string_view rest = errors; !rest.empty();) {
-    const std::string_view line = take_line(rest);
-    is_ours = line.starts_with("autordc:") || (is_ours && line.starts_with(' '));
-    if (is_ours) advice += cat(line, '\n');
-  }
-  return advice;
+      .add({"-nodlink", "-Xcompiler", hook_option(), "-o", context.scratch().new_folder() / "trial"});
+  const std::string errors = run_nvcc_link(context, command).errors;
+  return has_clash(errors) ? own_messages_in(errors) : "";
 }
 
 }  // namespace
@@ -86,13 +78,13 @@ bool asks_for_own_device_link(const NvccCommand& command) {
          !link_request(command).ignored_by_hook.empty() || std::ranges::none_of(command.inputs(), holds_importer);
 }
 
-Outcome run_nvcc_link(const NvccCommand& command) {
-  const NvccCommand finished = with_finished_inputs(command);
-  Command invocation = finished.invocation(real_nvcc());
+Outcome run_nvcc_link(const Context& context, const NvccCommand& command) {
+  const NvccCommand finished = with_finished_inputs(context, command);
+  Command invocation = nvcc_invocation(context, finished);
   pass_link_request(command, invocation);
   invocation.errors_are_shown = true;
-  invocation.environment["TMPDIR"] = new_scratch_folder();
-  Outcome outcome = run(invocation);
+  invocation.environment["TMPDIR"] = context.scratch().new_folder();
+  Outcome outcome = context.run(invocation);
 
   const Strings copies = finished.inputs();
   const Strings originals = command.inputs();
@@ -104,28 +96,24 @@ Outcome run_nvcc_link(const NvccCommand& command) {
 // With no target given, nvlink takes its default one, and only warns that it leaves the objects' code out.
 bool hook_does_better(const NvccCommand& command, const Outcome& own_device_link) {
   const std::string& errors = own_device_link.errors;
-  if (!command.has_role(Role::Target) && contains(errors, "SM Arch ('")) return true;
-  return !own_device_link.succeeded() && (contains(errors, "Undefined reference to '") || contains(errors, "elfLink"));
+  if (!command.has_role(Role::Target) && leaves_out_code(errors)) return true;
+  return !own_device_link.succeeded() && (has_undefined_reference(errors) || has_elflink_error(errors));
 }
 
-bool has_clash(std::string_view errors) {
-  return contains(errors, "Multiple definition of '") || contains(errors, "too much global constant data");
-}
+int run_device_link_step(const Context& context, const NvccCommand& command) {
+  if (context.settings().optimize_explicit_rdc) return put_off_to_final_link(context, command, OwnLink::NotWanted);
 
-int run_device_link_step(const NvccCommand& command) {
-  if (settings().optimize_explicit_rdc) return put_off_to_final_link(command, OwnLink::NotWanted);
-
-  Outcome outcome = run_nvcc_link(command);
+  Outcome outcome = run_nvcc_link(context, command);
   if (has_clash(outcome.errors)) {
-    outcome.errors += advice_for(command);
+    outcome.errors += advice_for(context, command);
     return relay(outcome);
   }
   if (!hook_does_better(command, outcome)) return relay(outcome);
-  if (!outcome.succeeded()) return put_off_to_final_link(command, OwnLink::Failed);
+  if (!outcome.succeeded()) return put_off_to_final_link(context, command, OwnLink::Failed);
 
   // What nvcc alone builds, warnings and all, must not come to need a hooked link.
   if (std::ranges::none_of(command.inputs(), holds_importer)) return relay(outcome);
-  return put_off_to_final_link(command, OwnLink::NotWanted);
+  return put_off_to_final_link(context, command, OwnLink::NotWanted);
 }
 
 }  // namespace autordc

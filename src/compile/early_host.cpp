@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "autordc/support/error.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/toolkit/embedded_fatbin.hpp"
 #include "autordc/toolkit/registration.hpp"
 #include "autordc/twin/replay.hpp"
@@ -18,17 +17,18 @@ const Step& step_of_kind(const StepGraph& graph, StepKind kind) {
 }
 
 // Asked to pack nothing, fatbinary shows the text that this toolkit puts around the data.
-std::string empty_fatbin(const StepGraph& graph, const fs::path& folder) {
+std::optional<std::string> empty_fatbin(const Context& context, const StepGraph& graph, const fs::path& folder) {
   const Step& pack = step_of_kind(graph, StepKind::Pack);
   const bool keeps_assembly_as_text = std::ranges::any_of(graph.steps.back().words, [](const std::string& word) {
     return starts_with_any(word, {"-flto", "-fembed-bitcode", "-emit-llvm"}) || word == "-S";
   });
-  if (keeps_assembly_as_text || has(pack.words, "--device-c")) return {};
+  if (keeps_assembly_as_text || has(pack.words, "--device-c")) return std::nullopt;
 
   const fs::path file = folder / "empty.c";
-  const Outcome outcome = run({.words = {"/bin/sh", "-c", cat(pack.words[0], " -64 --embedded-fatbin=", file.native())},
-                               .environment = graph.environment});
-  return outcome.succeeded() ? read_file(file) : "";
+  const Outcome outcome =
+      context.run({.words = {"/bin/sh", "-c", cat(pack.words[0], " -64 --embedded-fatbin=", file.native())},
+                   .environment = graph.environment});
+  return outcome.succeeded() ? std::optional(read_file(file)) : std::nullopt;
 }
 
 }  // namespace
@@ -66,19 +66,19 @@ bool EarlyHost::is_possible(const StepGraph& graph) {
          !MappedFile(*found).bytes().starts_with("#!");
 }
 
-EarlyHost::EarlyHost(const StepGraph& graph)
-    : folder_(new_scratch_folder()),
+EarlyHost::EarlyHost(const Context& context, const StepGraph& graph)
+    : folder_(context.scratch().new_folder()),
       host_text_(step_of_kind(graph, StepKind::HostFrontEnd).output),
       stub_(graph.steps[*graph.stub_writer].value_of("--stub_file_name")),
       fatbin_(step_of_kind(graph, StepKind::Pack).output),
-      empty_fatbin_(empty_fatbin(graph, folder_)),
+      empty_fatbin_(empty_fatbin(context, graph, folder_)),
       stub_gate_(folder_ / stub_.filename()) {
   fs::create_symlink(host_text_, folder_ / host_text_.filename());
-  if (empty_fatbin_.empty()) {
+  if (!empty_fatbin_) {
     fatbin_gate_.emplace(folder_ / fatbin_.filename());
   } else {
     fatbin_gate_.emplace(folder_ / "gate.s");
-    write_file(folder_ / fatbin_.filename(), with_data_from(empty_fatbin_, folder_ / "gate.s"));
+    write_file(folder_ / fatbin_.filename(), with_data_from(*empty_fatbin_, folder_ / "gate.s"));
   }
 }
 
@@ -101,10 +101,10 @@ bool EarlyHost::offer_fatbin() {
   if (!std::exchange(has_fatbin_, true)) {
     const std::string text = read_file(fatbin_);
     if (stub_text_ != read_file(stub_)) return false;
-    if (!empty_fatbin_.empty() && with_data_from(empty_fatbin_, "") != with_data_from(text, "")) return false;
+    if (empty_fatbin_ && with_data_from(*empty_fatbin_, "") != with_data_from(text, "")) return false;
 
     // A fatbin can be far too large for a pipe, so only its name goes through.
-    const bool is_c = empty_fatbin_.empty();
+    const bool is_c = !empty_fatbin_;
     const fs::path data = folder_ / (is_c ? "fatbin.h" : "fatbin.s");
     write_file(data, is_c ? text : data_as_assembly(text));
     fatbin_gate_->open(cat(is_c ? '#' : '.', "include \"", data.native(), "\"\n"));

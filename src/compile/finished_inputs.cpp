@@ -7,7 +7,6 @@
 #include "autordc/codegen/lto.hpp"
 #include "autordc/record/record.hpp"
 #include "autordc/support/hash.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/twin/replay.hpp"
@@ -16,15 +15,15 @@ namespace autordc {
 namespace {
 
 // The IR stays, for a link with -dlto.
-std::string finished_fatbin(const codegen::Member& member) {
+std::string finished_fatbin(const Context& context, const codegen::Member& member) {
   const LinkRequest request;
-  codegen::DeviceTools tools(request, member.name);
+  codegen::DeviceTools tools(context, request, member.name);
   std::vector<codegen::PackedImage> texts;
   std::vector<fatbin::Image> others;
   for (const fatbin::Image& image : member.images()) {
     if (image.kind == fatbin::Kind::LtoIr) others.push_back(image);
     if (image.kind != fatbin::Kind::Ptx) continue;
-    const std::string text = ptx::write(codegen::finished_ptx(member, image.architecture));
+    const std::string text = ptx::write(codegen::finished_ptx(context, member, image.architecture));
     texts.push_back({{image.architecture, ""}, tools.add_file(text, ".ptx", member.name)});
   }
 
@@ -33,7 +32,7 @@ std::string finished_fatbin(const codegen::Member& member) {
 }
 
 // Nothing if it holds no draft.
-std::optional<std::string> finished_object(std::string_view bytes, const std::string& name) {
+std::optional<std::string> finished_object(const Context& context, std::string_view bytes, const std::string& name) {
   if (!elf::is_elf(bytes)) return std::nullopt;
   const elf::File file(bytes);
   const std::vector<Record> records = decode_records(file.contents(kRecordSection));
@@ -44,16 +43,16 @@ std::optional<std::string> finished_object(std::string_view bytes, const std::st
 
   elf::Editor editor(bytes);
   editor.replace_contents(fatbin::kRelocatableSection,
-                          finished_fatbin({.name = name,
-                                           .has_record = true,
-                                           .options = record.options,
-                                           .fatbins = fatbins,
-                                           .digest = digest_of(fatbins[0], serialize(record.options)),
-                                           .weak_in_ir = codegen::variables_weak_in_ir(record.module)}));
+                          finished_fatbin(context, {.name = name,
+                                                    .has_record = true,
+                                                    .options = record.options,
+                                                    .fatbins = fatbins,
+                                                    .digest = digest_of(fatbins[0], serialize(record.options)),
+                                                    .weak_in_ir = codegen::variables_weak_in_ir(record.module)}));
   return editor.finish();
 }
 
-std::optional<std::string> finished_archive(std::string_view bytes, const fs::path& path) {
+std::optional<std::string> finished_archive(const Context& context, std::string_view bytes, const fs::path& path) {
   ar::Archive archive = ar::read(bytes);
   std::deque<MappedFile> thin_members;
   for (ar::Member& member : archive.members) {
@@ -65,7 +64,7 @@ std::optional<std::string> finished_archive(std::string_view bytes, const fs::pa
   std::vector<std::optional<std::string>> copies(archive.members.size());
   for_each_in_parallel(copies.size(), [&](size_t index) {
     ar::Member& member = archive.members[index];
-    copies[index] = finished_object(member.bytes, cat(path.native(), '(', member.name, ')'));
+    copies[index] = finished_object(context, member.bytes, cat(path.native(), '(', member.name, ')'));
     if (copies[index]) member.bytes = *copies[index];
   });
   const bool has_changed = std::ranges::any_of(copies, [](const auto& copy) { return copy.has_value(); });
@@ -74,16 +73,17 @@ std::optional<std::string> finished_archive(std::string_view bytes, const fs::pa
 
 }  // namespace
 
-NvccCommand with_finished_inputs(NvccCommand command) {
-  for_each_in_parallel(command.arguments().size(), [&command](size_t position) {
+NvccCommand with_finished_inputs(const Context& context, NvccCommand command) {
+  for_each_in_parallel(command.arguments().size(), [&](size_t position) {
     const Argument& input = command.arguments()[position];
     if (!input.is_input || !is_file(input.value)) return;
     try {
       const MappedFile file(input.value);
-      const std::optional<std::string> copy = ar::is_archive(file.bytes()) ? finished_archive(file.bytes(), input.value)
-                                                                           : finished_object(file.bytes(), input.value);
+      const std::optional<std::string> copy = ar::is_archive(file.bytes())
+                                                  ? finished_archive(context, file.bytes(), input.value)
+                                                  : finished_object(context, file.bytes(), input.value);
       if (!copy) return;
-      const fs::path path = new_scratch_folder() / fs::path(input.value).filename();
+      const fs::path path = context.scratch().new_folder() / fs::path(input.value).filename();
       write_file(path, *copy);
       command.replace_input(position, path);
     } catch (const Error& error) {

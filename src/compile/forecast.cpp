@@ -18,9 +18,10 @@ class Skimmer {
   Forecast run() {
     for (size_t at = 1; at < tokens_.size(); ++at) {
       // The preprocessor has made __attribute__((device)) of __device__.
-      const bool is_marker = is_one_of(text(at), {"device", "global"}) && at > 2 && text(at - 3) == "__attribute__";
-      has_kernel_ |= is_marker && text(at) == "global" && tokens_[at].is_in_source;
-      if (is_marker) read_declaration(at + 3, text(at) == "global");
+      const bool is_execution_space =
+          is_one_of(text(at), {"device", "global"}) && at > 2 && text(at - 3) == "__attribute__";
+      has_kernel_ |= is_execution_space && text(at) == "global" && tokens_[at].is_in_source;
+      if (is_execution_space) read_declaration(at + 3, text(at) == "global");
     }
 
     Forecast result = Forecast::SelfContained;

@@ -10,17 +10,16 @@
 #include "autordc/options/link_request.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/message.hpp"
-#include "autordc/support/settings.hpp"
-#include "autordc/toolkit/real_nvcc.hpp"
+#include "autordc/toolkit/device_messages.hpp"
+#include "autordc/toolkit/invocation.hpp"
 
 namespace autordc {
 namespace {
 
-[[noreturn]] void become_nvcc(Strings arguments) {
-  arguments.insert(arguments.begin(), real_nvcc());
-  become(arguments);
+[[noreturn]] void become_nvcc(const Context& context, Strings arguments) {
+  arguments.insert(arguments.begin(), context.nvcc().path);
+  context.become(arguments);
 }
 
 bool is_source(const NvccCommand& command, const std::string& input) {
@@ -32,10 +31,12 @@ bool compiles_only(const NvccCommand& command) {
 }
 
 // Whatever nvcc would refuse, it refuses in its own words.
-bool is_ours(const NvccCommand& command) {
+bool makes_objects_or_links(const Context& context, const NvccCommand& command) {
   const Strings inputs = command.inputs();
   if (!command.is_complete() || command.has_role(Role::NotOurs)) return false;
-  if (has(inputs, "-") && (!command.is_cuda_source("-") || rdc_request(command) == RdcRequest::ByHand)) return false;
+  if (has(inputs, "-") &&
+      (!command.is_cuda_source("-") || rdc_request(context.settings(), command) == RdcRequest::ByHand))
+    return false;
   const auto is_usable_source = [&command](const std::string& input) {
     return is_source(command, input) && (input == "-" || fs::exists(input));
   };
@@ -54,12 +55,12 @@ void name_dependencies(NvccCommand& command, const std::string& target, const fs
   if (!command.has("dependency-output")) command.add({"-MF", fs::path(product).replace_extension(".d")});
 }
 
-int compile_as_typed(NvccCommand command, const fs::path& output) {
-  Command invocation = command.remove({"output-file"}).add({"-o", output}).invocation(real_nvcc());
+int compile_as_typed(const Context& context, NvccCommand command, const fs::path& output) {
+  Command invocation = nvcc_invocation(context, command.remove({"output-file"}).add({"-o", output}));
   invocation.capture = Capture::Errors;
   invocation.errors_are_shown = true;
-  invocation.environment["TMPDIR"] = new_scratch_folder();
-  const Outcome outcome = run(invocation);
+  invocation.environment["TMPDIR"] = context.scratch().new_folder();
+  const Outcome outcome = context.run(invocation);
   const int status = relay(outcome);
   const std::string source = command.inputs()[0];
   if (status != 0 && !command.is_cuda_source(source)) {
@@ -74,11 +75,11 @@ bool makes_lone_module(const NvccCommand& command) {
          !command.has("dryrun") && inputs.size() == 1 && inputs[0] != "-";
 }
 
-int make_lone_module(const NvccCommand& command) {
-  Command invocation = command.invocation(real_nvcc());
+int make_lone_module(const Context& context, const NvccCommand& command) {
+  Command invocation = nvcc_invocation(context, command);
   invocation.capture = Capture::Errors;
   invocation.errors_are_shown = true;
-  const Outcome outcome = run(invocation);
+  const Outcome outcome = context.run(invocation);
   const int status = relay(outcome);
   if (status == 0) return status;
 
@@ -89,21 +90,22 @@ int make_lone_module(const NvccCommand& command) {
 }
 
 // A source may be compiled more than once. nvcc too copies it to a scratch file.
-void keep_standard_input(NvccCommand& command) {
-  const fs::path copy = new_scratch_folder() / "stdin";
+void keep_standard_input(const Context& context, NvccCommand& command) {
+  const fs::path copy = context.scratch().new_folder() / "stdin";
   write_file(copy, read_all(STDIN_FILENO));
   command.remove_if([](const Argument& argument) { return argument.is_input; }).add({copy});
 }
 
 // Compiles the input at `position` among the arguments, to `object` or else to where nvcc would put it.
-int compile_input(const NvccCommand& whole, size_t position, const std::optional<fs::path>& object) {
+int compile_input(const Context& context, const NvccCommand& whole, size_t position,
+                  const std::optional<fs::path>& object) {
   const Argument& input = whole.arguments()[position];
   NvccCommand command = whole;
   size_t index = 0;
   command.remove_if([&](const Argument& argument) { return index++ != position && argument.is_input; });
-  const RdcRequest request = rdc_request(command);
+  const RdcRequest request = rdc_request(context.settings(), command);
   const bool is_left_to_nvcc = !command.is_cuda_source(input.value) || request == RdcRequest::ByHand;
-  if (!is_left_to_nvcc) show_to_observers(command);
+  if (!is_left_to_nvcc) show_to_observers(context, command);
   if (!compiles_only(command))
     command.remove({"link", "lib", "run", "run-args", "device-link", "no-device-link"}).add({"-c"});
 
@@ -115,21 +117,21 @@ int compile_input(const NvccCommand& whole, size_t position, const std::optional
   name_dependencies(command, named.value_or(usual_name), product);
 
   const fs::path output = object.value_or(product);
-  if (is_left_to_nvcc) return compile_as_typed(command, output);
-  if (input.value == "-") keep_standard_input(command);
-  return compile_cuda(without_rdc_options(command), output, request == RdcRequest::Decide);
+  if (is_left_to_nvcc) return compile_as_typed(context, command, output);
+  if (input.value == "-") keep_standard_input(context, command);
+  return compile_cuda(context, without_rdc_options(command), output, request == RdcRequest::Decide);
 }
 
-int compile_all(const NvccCommand& command) {
+int compile_all(const Context& context, const NvccCommand& command) {
   for (size_t position = 0; position < command.arguments().size(); ++position) {
     if (!command.arguments()[position].is_input) continue;
-    if (const int status = compile_input(command, position, std::nullopt)) return status;
+    if (const int status = compile_input(context, command, position, std::nullopt)) return status;
   }
   return 0;
 }
 
 // Replaces each source in `command` with its object.
-int compile_to_scratch(NvccCommand& command) {
+int compile_to_scratch(const Context& context, NvccCommand& command) {
   const NvccCommand original = command;
   Strings names;
   for (size_t position = 0; position < original.arguments().size(); ++position) {
@@ -142,8 +144,9 @@ int compile_to_scratch(NvccCommand& command) {
     names.push_back(has(names, name) ? cat(name, '.', position) : name);
     const bool keeps = original.has("keep") || original.has("save-temps");
     const fs::path object =
-        (keeps ? fs::path(original.value("keep-dir").value_or(".")) : new_scratch_folder()) / cat(names.back(), ".o");
-    if (const int status = compile_input(original, position, object)) return status;
+        (keeps ? fs::path(original.value("keep-dir").value_or(".")) : context.scratch().new_folder()) /
+        cat(names.back(), ".o");
+    if (const int status = compile_input(context, original, position, object)) return status;
     command.replace_input(position, object);
   }
   command.remove({"x"});
@@ -151,60 +154,61 @@ int compile_to_scratch(NvccCommand& command) {
 }
 
 // The program that -run starts needs the terminal, and the user's own TMPDIR.
-int finish(const NvccCommand& command) {
-  const std::optional<Command> host_link = direct_host_link(command);
-  Command invocation = host_link ? *host_link : command.invocation(real_nvcc());
+int finish(const Context& context, const NvccCommand& command) {
+  const std::optional<Command> host_link = direct_host_link(context, command);
+  Command invocation = host_link ? *host_link : nvcc_invocation(context, command);
   pass_link_request(command, invocation);
   invocation.environment.merge(hook_before_mold());
   invocation.capture = Capture::Nothing;
   invocation.foreground = command.has("run");
-  if (!invocation.foreground) invocation.environment["TMPDIR"] = new_scratch_folder();
-  return relay(run(invocation));
+  if (!invocation.foreground) invocation.environment["TMPDIR"] = context.scratch().new_folder();
+  return relay(context.run(invocation));
 }
 
 // A build that manages rdc itself gets nvcc's own device link, unless ours can mend or explain its failure.
-std::optional<int> try_own_device_link(const NvccCommand& command) {
-  const Outcome outcome = run_nvcc_link(NvccCommand(command).remove({"run", "run-args"}));
+std::optional<int> try_own_device_link(const Context& context, const NvccCommand& command) {
+  const Outcome outcome = run_nvcc_link(context, NvccCommand(command).remove({"run", "run-args"}));
   if (hook_does_better(command, outcome) || has_clash(outcome.errors)) return std::nullopt;
-  return outcome.succeeded() && command.has("run") ? finish(command) : relay(outcome);
+  return outcome.succeeded() && command.has("run") ? finish(context, command) : relay(outcome);
 }
 
-int link(NvccCommand command) {
-  if (const int status = compile_to_scratch(command)) return status;
-  if (command.has("device-link")) return run_device_link_step(command);
-  if (command.has("lib")) return finish(command);
+int link(const Context& context, NvccCommand command) {
+  if (const int status = compile_to_scratch(context, command)) return status;
+  if (command.has("device-link")) return run_device_link_step(context, command);
+  if (command.has("lib")) return finish(context, command);
 
   command.add_first({"-Xcompiler", hook_option()});  // clang takes the first -B folder that has a linker.
   const Strings inputs = command.inputs();
   const bool has_device_inputs = std::ranges::any_of(inputs, [](const std::string& input) {
     return is_one_of(fs::path(input).extension().native(), {".ptx", ".cubin", ".fatbin", ".ltoir"});
   });
-  const RdcRequest request = rdc_request(command);
+  const RdcRequest request = rdc_request(context.settings(), command);
   const bool by_hand = request == RdcRequest::ByHand ? command.value("relocatable-device-code") != "false"
                                                      : request == RdcRequest::None && asks_for_own_device_link(command);
   if ((by_hand || has_device_inputs) && !command.has("no-device-link")) {
-    if (const std::optional<int> status = try_own_device_link(command)) return *status;
+    if (const std::optional<int> status = try_own_device_link(context, command)) return *status;
   }
-  return finish(command.remove({"no-device-link"}).add({"-nodlink"}));
+  return finish(context, command.remove({"no-device-link"}).add({"-nodlink"}));
 }
 
 }  // namespace
 
-int act_as_nvcc(const Strings& arguments) {
-  if (settings().disabled) become_nvcc(arguments);
+int act_as_nvcc(const Context& context, const Strings& arguments) {
+  if (context.settings().disabled) become_nvcc(context, arguments);
   const NvccCommand command(arguments, environment("NVCC_PREPEND_FLAGS"), environment("NVCC_APPEND_FLAGS"));
-  if (is_cmake_identification(command)) return answer_cmake_identification(command);
+  if (is_cmake_identification(command)) return answer_cmake_identification(context, command);
   if (command.has("dryrun") && parent_executable().filename() == "sccache") {
     throw Error("this sccache runs nvcc's inner steps itself, which would leave autordc out of the compile\n",
                 "fix: take sccache off the CUDA command, and put it behind autordc with AUTORDC_LAUNCHER=sccache");
   }
-  if (makes_lone_module(command)) return make_lone_module(command);
-  if (!is_ours(command)) become_nvcc(arguments);
-  if (!compiles_only(command)) return link(command);
+  if (makes_lone_module(command)) return make_lone_module(context, command);
+  if (!makes_objects_or_links(context, command)) become_nvcc(context, arguments);
+  if (!compiles_only(command)) return link(context, command);
   const Strings inputs = command.inputs();
   const auto is_cuda = [&command](const std::string& input) { return command.is_cuda_source(input); };
-  if (std::ranges::all_of(inputs, is_cuda) && rdc_request(command) == RdcRequest::ByHand) become_nvcc(arguments);
-  return compile_all(command);
+  if (std::ranges::all_of(inputs, is_cuda) && rdc_request(context.settings(), command) == RdcRequest::ByHand)
+    become_nvcc(context, arguments);
+  return compile_all(context, command);
 }
 
 }  // namespace autordc

@@ -43,9 +43,9 @@ bool RdcMacroAttempt::differs_from(const Attempt& hidden) {
   return relocatable_.attempt().reach(Stage::Text) && digest_of_own_code(attempt()) != digest_of_own_code(hidden);
 }
 
-std::string RdcMacroAttempt::object() {
+std::optional<std::string> RdcMacroAttempt::object() {
   log(source_, ": compiling it with __CUDACC_RDC__ too, as its code depends on that");
-  if (!relocatable_.attempt().reach(Stage::Product) || !is_file(attempt().product())) return {};
+  if (!relocatable_.attempt().reach(Stage::Product) || !is_file(attempt().product())) return std::nullopt;
   return with_record(MappedFile(attempt().product()).bytes(), relocatable_.finish_record());
 }
 

@@ -1,7 +1,6 @@
 #include "autordc/compile/source_job.hpp"
 
-#include "autordc/toolkit/launcher.hpp"
-#include "autordc/toolkit/real_nvcc.hpp"
+#include "autordc/toolkit/invocation.hpp"
 #include "autordc/twin/recipe.hpp"
 
 namespace autordc {
@@ -9,9 +8,9 @@ namespace autordc {
 Record SourceJob::start_record() const {
   // An nvcc that runs whole has listed only the steps before its failure.
   const bool is_listed = whole.is_stepwise() || whole.has_run_whole();
-  const Transcript transcript = is_listed
-                                    ? whole.transcript()
-                                    : Transcript(run(private_invocation(NvccCommand(command).add({"-dryrun"}))).errors);
+  const Transcript transcript =
+      is_listed ? whole.transcript()
+                : Transcript(context.run(private_invocation(context, NvccCommand(command).add({"-dryrun"}))).errors);
 
   Record record;
   record.source = is_scratch_path(source) ? "<stdin>" : source;
@@ -19,10 +18,11 @@ Record SourceJob::start_record() const {
   record.has_rdc_meaning = has_rdc_meaning;
   record.uses_openmp = has(transcript.device_passes()[0].preprocessor_words, "-fopenmp");
   record.targets = transcript.targets();
-  record.options = code_options(command, transcript);
+  record.options = code_options(command, transcript, context.settings().lto);
 
   // sccache does not know that one run of cicc can write both IR and PTX, and would lose the IR.
-  record.options.has_draft_ptx = record.options.allows_lto() && (launcher().empty() || workshop.runs_nvcc_whole());
+  record.options.has_draft_ptx =
+      record.options.allows_lto() && (context.launcher().empty() || workshop.runs_nvcc_whole());
   return record;
 }
 

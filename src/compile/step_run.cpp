@@ -1,7 +1,6 @@
 #include "autordc/compile/step_run.hpp"
 
 #include "autordc/support/error.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/toolkit/launcher.hpp"
 
@@ -23,15 +22,16 @@ bool is_front_end(const Step& step) {
 
 }  // namespace
 
-StepRun::StepRun(StepGraph graph, StepOptions options, Scheduler& scheduler)
-    : graph_(std::move(graph)),
+StepRun::StepRun(const Context& context, StepGraph graph, StepOptions options, Scheduler& scheduler)
+    : context_(context),
+      graph_(std::move(graph)),
       options_(std::move(options)),
       scheduler_(scheduler),
-      may_start_host_early_(options_.has_scratch_files && options_.object && launcher().empty() &&
+      may_start_host_early_(options_.has_scratch_files && options_.object && context_.launcher().empty() &&
                             EarlyHost::is_possible(graph_)),
       jobs_(graph_.steps.size()) {
   // A launcher may start a server, which outlives our folder.
-  if (launcher().empty()) graph_.environment["TMPDIR"] = new_scratch_folder();
+  if (context_.launcher().empty()) graph_.environment["TMPDIR"] = context_.scratch().new_folder();
   for (Step& step : graph_.steps) {
     if (step.kind == StepKind::HostCompile && options_.object)
       step.shell = with_file(step, step.shell, "-o", *options_.object);
@@ -85,7 +85,7 @@ bool StepRun::is_wanted(size_t step, Stage stage) const {
 }
 
 size_t StepRun::running() const {
-  return static_cast<size_t>(std::ranges::count_if(jobs_, [](const Job& job) { return job.child.has_value(); }));
+  return static_cast<size_t>(std::ranges::count_if(jobs_, [](const Job& job) { return job.child != nullptr; }));
 }
 
 bool StepRun::reach(Stage stage) {
@@ -141,19 +141,21 @@ std::string StepRun::shell_for(size_t step) {
   if (!is_front_end(own) || step == graph_.module_id_writer) return own.shell;
 
   // A launcher's cache must get the same command however the steps were timed.
-  if (has_succeeded(graph_.module_id_writer) && (launcher().empty() || jobs_[step].had_other_module_id))
+  if (has_succeeded(graph_.module_id_writer) && (context_.launcher().empty() || jobs_[step].had_other_module_id))
     return own.shell;
   const fs::path usual = own.value_of(kModuleIdOption);
   jobs_[step].own_module_id =
-      (is_scratch_path(usual.native()) ? usual.parent_path() : new_scratch_folder()) / cat("own-", step, ".module_id");
+      (is_scratch_path(usual.native()) ? usual.parent_path() : context_.scratch().new_folder()) /
+      cat("own-", step, ".module_id");
   return replace_all(with_file(own, own.shell, kModuleIdOption, jobs_[step].own_module_id), kModuleIdOption,
                      cat("--gen_module_id_file ", kModuleIdOption));
 }
 
 void StepRun::launch(size_t step, const std::string& shell) {
-  jobs_[step].child.emplace(Command{.words = {"/bin/sh", "-c", "exec " + with_launcher(graph_.steps[step], shell)},
-                                    .environment = graph_.environment,
-                                    .errors_are_shown = true});
+  jobs_[step].child = context_.start(
+      {.words = {"/bin/sh", "-c", "exec " + with_launcher(context_.launcher(), graph_.steps[step], shell)},
+       .environment = graph_.environment,
+       .errors_are_shown = true});
 }
 
 // The dependency file is written with the object, by whoever delivers that.
@@ -170,7 +172,7 @@ bool StepRun::can_start_host_early() const {
 void StepRun::start_host_early() {
   may_start_host_early_ = false;
   try {
-    launch(*graph_.host_compile, early_host_.emplace(graph_).redirect(graph_.steps.back().shell));
+    launch(*graph_.host_compile, early_host_.emplace(context_, graph_).redirect(graph_.steps.back().shell));
   } catch (const FormatError& error) {
     log("the host compiler waits for the device code: ", error.what());
   }

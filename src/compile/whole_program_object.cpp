@@ -9,7 +9,6 @@
 #include "autordc/support/error.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/support/settings.hpp"
 #include "autordc/twin/movable.hpp"
 #include "autordc/twin/recipe.hpp"
 
@@ -42,17 +41,18 @@ bool provides_function(const Module& module) {
 
 // Only a link makes such calls direct. Under `optimize` they would else be slower than with the -rdc that was asked
 // for.
-bool wants_direct_calls(const Record& record) {
+bool wants_direct_calls(const Settings& settings, const Record& record) {
   const PointerFacts& pointers = record.module.pointers;
   const auto has_target = [&pointers](const std::string& prototype) { return pointers.has_target(prototype); };
-  return (record.has_rdc_meaning || settings().direct_calls) && record.options.allows_lto() &&
+  return (record.has_rdc_meaning || settings.direct_calls) && record.options.allows_lto() &&
          std::ranges::any_of(pointers.called_prototypes, has_target);
 }
 
 class Finisher {
  public:
   explicit Finisher(SourceJob& job)
-      : job_(job),
+      : context_(job.context),
+        job_(job),
         whole_(job.whole),
         record_(job.start_record()),
         signs_(read_signs(whole_.transcript())),
@@ -61,12 +61,12 @@ class Finisher {
 
   std::optional<int> run() {
     if (job_.has_rdc_meaning) start_twin(twin_with_macro_, RdcMacro::Defined);
-    if (settings().portable || signs_.is_meant_for_others) start_twin(twin_, RdcMacro::Hidden);
+    if (context_.settings().portable || signs_.is_meant_for_others) start_twin(twin_, RdcMacro::Hidden);
     if (!whole_.reach(Stage::Product)) return std::nullopt;
     if (!is_object(whole_.product())) return whole_.deliver();  // As with -Xcompiler -fsyntax-only, or -S.
 
     WholeProgramEvidence evidence = whole_program_evidence(whole_.transcript(), MappedFile(whole_.product()).bytes());
-    if (needs_other_files(whole_)) return std::nullopt;
+    if (needs_other_files(context_, whole_)) return std::nullopt;
     record_.module = std::move(evidence.module);
     record_.calls_runtime_stubs = evidence.calls_runtime_stubs;
     if (job_.has_rdc_meaning && !add_rdc_meaning()) return std::nullopt;
@@ -119,18 +119,19 @@ class Finisher {
       return mark_what_host_sets(record_.module, record_.twin->module);
     }
     const std::string problem = describe_twin_failure(twin_->outcome());
-    if (settings().portable) throw Error("cannot make ", job_.source, " portable\n", problem);
+    if (context_.settings().portable) throw Error("cannot make ", job_.source, " portable\n", problem);
     log(job_.source, ": no twin: ", problem);
   }
 
   void add_twin_or_recipe() {
     std::optional<MadeRecipe> made;
-    if (!settings().portable) made = make_recipe(job_.command, whole_.transcript(), digests_, job_.output, root_);
+    if (!context_.settings().portable)
+      made = make_recipe(context_, job_.command, whole_.transcript(), digests_, job_.output, root_);
     if (made) record_.recipe = made->recipe;
 
     const bool has_imports = std::ranges::count(record_.module.symbols, Linkage::Imported, &DeviceSymbol::linkage) > 0;
     const bool may_be_needed = has_more_than_kernels(record_) || signs_.has_own_kernels;
-    record_.wants_direct_calls = wants_direct_calls(record_);
+    record_.wants_direct_calls = wants_direct_calls(context_.settings(), record_);
     record_.forbids_rdc_macro = has_variables(record_.module) && forbids_rdc_macro(job_, whole_);
     // A twin that a link makes has its headers' variables as they are, which would keep it out of LTO.
     const bool needs_weak_variables = record_.forbids_rdc_macro && provides_function(record_.module);
@@ -154,7 +155,7 @@ class Finisher {
 
     if (link_can_compile) record_.recipe->rdc_object_digest = digest_of_all_texts(other.attempt());
     if (!link_can_compile) object_with_macro_ = other.object();
-    record_.may_need_rdc_macro = link_can_compile || !object_with_macro_.empty();
+    record_.may_need_rdc_macro = link_can_compile || object_with_macro_;
   }
 
   // The link changes symbols in a copy of the object, which it cannot do in the host compiler's IR.
@@ -173,10 +174,11 @@ class Finisher {
     }
 
     const MappedFile object(whole_.product());
-    if (!root_.empty()) make_movable(record_, root_, object.bytes());
-    return whole_.deliver(with_record(object.bytes(), record_, object_with_macro_));
+    if (!root_.empty()) make_movable(context_.cache(), record_, root_, object.bytes());
+    return whole_.deliver(with_record(object.bytes(), record_, object_with_macro_.value_or("")));
   }
 
+  const Context& context_;
   SourceJob& job_;
   Attempt& whole_;
   Record record_;
@@ -185,14 +187,14 @@ class Finisher {
   SourceDigests digests_;
   std::optional<Attempt> twin_;
   std::optional<Attempt> twin_with_macro_;
-  std::string object_with_macro_;
+  std::optional<std::string> object_with_macro_;
   Strings weakened_;  // In the twin.
 };
 
 }  // namespace
 
 // With no sm_ target, ptxas does not judge the PTX. Only it knows which extern functions the driver supplies.
-bool needs_other_files(Attempt& whole) {
+bool needs_other_files(const Context& context, Attempt& whole) {
   if (!has_extern_functions(whole.transcript())) return false;
   if (!whole.reach(Stage::Cubins)) return true;
 
@@ -203,8 +205,9 @@ bool needs_other_files(Attempt& whole) {
       return !target.is_ptx() && target.virtual_architecture == pass.architecture;
     };
     return std::ranges::none_of(targets, is_assembled) &&
-           !run({.words = {transcript.tool("ptxas"), "-O0", "-arch=sm_" + pass.architecture, pass.ptx, "-o",
-                           new_scratch_folder() / "check"}})
+           !context
+                .run({.words = {transcript.tool("ptxas"), "-O0", "-arch=sm_" + pass.architecture, pass.ptx, "-o",
+                                context.scratch().new_folder() / "check"}})
                 .succeeded();
   });
 }

@@ -1,12 +1,8 @@
 #include "autordc/compile/workshop.hpp"
 
 #include "autordc/support/hash.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
-#include "autordc/support/settings.hpp"
-#include "autordc/toolkit/launcher.hpp"
-#include "autordc/toolkit/real_nvcc.hpp"
 
 namespace autordc {
 namespace {
@@ -16,10 +12,10 @@ std::optional<size_t> threads_of(const NvccCommand& command) {
   return threads ? std::optional(leading_number(*threads)) : std::nullopt;
 }
 
-// What shows before nvcc is asked for its steps. Empty if nothing does.
-std::string reason_to_run_whole(const NvccCommand& command) {
-  if (settings().runs_nvcc_whole) return "of AUTORDC_COMPILE=whole";
-  if (!nvcc_program()) return cat(real_nvcc().native(), " is a wrapper, which may do anything");
+// What shows before nvcc is asked for its steps.
+std::optional<std::string> reason_to_run_whole(const Context& context, const NvccCommand& command) {
+  if (context.settings().runs_nvcc_whole) return "of AUTORDC_COMPILE=whole";
+  if (!context.nvcc().program) return cat(context.nvcc().path.native(), " is a wrapper, which may do anything");
   for (const Argument& argument : command.arguments()) {
     if (argument.has_role(Role::InsideNvcc)) return cat("nvcc acts on ", argument.spelling[0], " itself");
   }
@@ -28,7 +24,7 @@ std::string reason_to_run_whole(const NvccCommand& command) {
 
   const std::optional<std::string> dependencies = command.value("dependency-output");
   if (dependencies && !can_be_written(*dependencies)) return cat(*dependencies, " cannot be written");
-  return {};
+  return std::nullopt;
 }
 
 }  // namespace
@@ -45,8 +41,9 @@ bool has_host_option(const NvccCommand& command, std::initializer_list<std::stri
   });
 }
 
-Workshop::Workshop(const NvccCommand& command, fs::path output)
-    : source_(command.inputs()[0]),
+Workshop::Workshop(const Context& context, const NvccCommand& command, fs::path output)
+    : context_(context),
+      source_(command.inputs()[0]),
       output_(std::move(output)),
       is_reproducible_(command.has("objdir-as-tempdir") || (keeps_files(command) && command.has("frandom-seed"))),
       has_debug_information_(command.has("debug") || command.has("device-debug") || has_host_option(command, {"-g"})),
@@ -56,7 +53,7 @@ Workshop::Workshop(const NvccCommand& command, fs::path output)
   for (const Argument& argument : command.arguments()) seed.add(argument.spelling);
   seed_ = "0x" + seed.digest().substr(0, 7);
 
-  if (const std::string reason = reason_to_run_whole(command); !reason.empty()) run_nvcc_whole(reason);
+  if (const auto reason = reason_to_run_whole(context, command)) run_nvcc_whole(*reason);
 }
 
 Workshop::~Workshop() {
@@ -67,7 +64,7 @@ Workshop::~Workshop() {
 void Workshop::run_nvcc_whole(std::string_view reason) {
   if (std::exchange(runs_nvcc_whole_, true)) return;
   log(source_, ": nvcc runs whole, because ", reason);
-  if (!launcher().empty())
+  if (!context_.launcher().empty())
     say(Severity::Warning, cat(source_, " is compiled without AUTORDC_LAUNCHER\nnvcc runs whole, because ", reason));
 }
 
@@ -80,8 +77,8 @@ void Workshop::note_delivery() {
 }
 
 fs::path Workshop::scratch_folder() {
-  if (launcher().empty()) return new_scratch_folder();
-  return new_scratch_folder_named(cat(seed_, '-', folder_count_++));
+  if (context_.launcher().empty()) return context_.scratch().new_folder();
+  return context_.scratch().new_folder_named(cat(seed_, '-', folder_count_++));
 }
 
 fs::path Workshop::side_folder(std::string_view purpose) {

@@ -1,7 +1,6 @@
 #include "autordc/link/context.hpp"
 
 #include "autordc/binary/elf.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {

@@ -4,16 +4,16 @@
 #include "autordc/link/passes.hpp"
 #include "autordc/link/report.hpp"
 #include "autordc/options/words.hpp"
+#include "autordc/support/guardian.hpp"
 #include "autordc/support/hook_folder.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
-#include "autordc/support/settings.hpp"
 
 namespace autordc {
 namespace {
 
 struct HookedLink {
+  const Context& context;
   RealLinker linker;
   Strings arguments;  // As they came, response files and all, unless some were not meant for the linker.
   LinkerCommand command;
@@ -23,7 +23,7 @@ struct HookedLink {
   }
 };
 
-HookedLink read_link(std::string name, Strings arguments) {
+HookedLink read_link(const Context& context, std::string name, Strings arguments) {
   if (name == kGccLinkerName) {
     constexpr std::string_view kChoice = "-fuse-ld=";
     const auto is_choice = [kChoice](const std::string& word) { return word.starts_with(kChoice); };
@@ -35,7 +35,7 @@ HookedLink read_link(std::string name, Strings arguments) {
     if (std::erase_if(words, is_choice) > 0) arguments = std::move(words);
   }
   LinkerCommand command = parse_linker_command(arguments);
-  return {RealLinker(name), std::move(arguments), std::move(command)};
+  return {context, RealLinker(context, name), std::move(arguments), std::move(command)};
 }
 
 // The linker may run more than once, and --version-script=<(...) can be read only once.
@@ -44,7 +44,7 @@ void save_piped_files(HookedLink& link) {
   for (std::string& word : words) {
     const size_t start = word.starts_with('-') ? word.find('/') : 0;
     if (start == std::string::npos || !is_inherited_pipe(word.substr(start))) continue;
-    const fs::path copy = new_scratch_folder() / "piped";
+    const fs::path copy = link.context.scratch().new_folder() / "piped";
     write_file(copy, read_file(word.substr(start)));
     word.replace(start, std::string::npos, copy);
   }
@@ -58,7 +58,7 @@ Outcome run_linker(const HookedLink& link, const Strings& words) {
   invocation.capture = Capture::Errors;
   invocation.errors_are_shown = invocation.foreground = true;
   UnfinishedFile product(link.command.output);
-  Outcome outcome = run(invocation);
+  Outcome outcome = link.context.run(invocation);
   if (outcome.signal == 0) product.keep();
   return outcome;
 }
@@ -68,7 +68,7 @@ int link_host_code(const HookedLink& link, LinkInputs& inputs) {
   const int status = relay(outcome);
   if (status == 0) return status;
 
-  LinkContext context(link.command, inputs);
+  LinkContext context(link.context, link.command, inputs);
   read_device_code(context);
   resolve_host_symbols(context);
   report_host_failure(context, outcome.errors);
@@ -107,7 +107,7 @@ enum class Members { AsTheLinkerTakes, InAnyOrder };
 
 // Nothing if the link has failed, and may work with members in any order.
 std::optional<int> link_with_device_code(const HookedLink& link, LinkInputs& inputs, Members members) {
-  LinkContext context(link.command, inputs, received_link_request());
+  LinkContext context(link.context, link.command, inputs, received_link_request());
   if (members == Members::AsTheLinkerTakes) context.linker = &link.linker;
   if (!run_passes(context)) return 1;
 
@@ -132,9 +132,9 @@ std::optional<int> link_with_device_code(const HookedLink& link, LinkInputs& inp
 
 }  // namespace
 
-int act_as_linker(const std::string& name, const Strings& arguments) {
-  HookedLink link = read_link(name, arguments);
-  if (settings().disabled || link.command.partial || link.command.inputs.empty())
+int act_as_linker(const Context& context, const std::string& name, const Strings& arguments) {
+  HookedLink link = read_link(context, name, arguments);
+  if (context.settings().disabled || link.command.partial || link.command.inputs.empty())
     return link.linker.pass_through(link.arguments);
 
   save_piped_files(link);

@@ -5,7 +5,6 @@
 #include "autordc/advice/note.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
-#include "autordc/support/settings.hpp"
 
 namespace autordc {
 namespace {
@@ -18,7 +17,7 @@ struct Loss {
   bool is_news = false;  // The cache did not have its code.
 };
 
-void tell(const std::string& obstacle, Loss loss) {
+void tell(const std::string& obstacle, Loss loss, LtoSetting setting) {
   sort_unique(loss.files);
   const std::string text =
       cat("linking ", advice::some_of(loss.files, 6), " without LTO, which may make it slower\n", obstacle);
@@ -27,7 +26,7 @@ void tell(const std::string& obstacle, Loss loss) {
   } else if (loss.reason == Why::TooLarge && loss.is_news) {
     say(Severity::Note,
         cat(text, "\nfix: set AUTORDC_LTO=on to wait for LTO, or AUTORDC_LTO=off to hear no more of it"));
-  } else if (settings().lto == LtoSetting::On && loss.is_news) {
+  } else if (setting == LtoSetting::On && loss.is_news) {
     say(Severity::Warning, text);
   } else {
     log(text);
@@ -36,7 +35,7 @@ void tell(const std::string& obstacle, Loss loss) {
 
 }  // namespace
 
-std::string lto_obstacle(const LinkContext& context, const plan::NoLto& why) {
+std::optional<std::string> describe_no_lto(const LinkContext& context, const plan::NoLto& why) {
   const auto name = [&context](size_t unit) { return context.members.at(unit).name; };
   const auto both = [&] { return cat(name(why.unit), " and ", name(why.other)); };
   switch (why.reason) {
@@ -69,7 +68,7 @@ std::string lto_obstacle(const LinkContext& context, const plan::NoLto& why) {
     case Why::CalledBack:
       return cat("code without LTO also uses the functions that it has from ", name(why.unit));
   }
-  return {};
+  return std::nullopt;
 }
 
 bool is_worth_telling_of(const LinkContext& context, const plan::DeviceModule& module, const plan::Piece& piece) {
@@ -96,13 +95,13 @@ void report_pieces(const LinkContext& context) {
         continue;
       }
 
-      Loss& loss = losses[lto_obstacle(context, piece.no_lto)];
+      Loss& loss = losses[describe_no_lto(context, piece.no_lto).value_or("")];
       loss.reason = piece.no_lto.reason;
       loss.files.push_back(name);
       loss.is_news |= !built.code->was_cached;
     }
   }
-  for (const auto& [obstacle, loss] : losses) tell(obstacle, loss);
+  for (const auto& [obstacle, loss] : losses) tell(obstacle, loss, context.settings().lto);
 }
 
 }  // namespace autordc

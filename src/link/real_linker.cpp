@@ -6,8 +6,6 @@
 #include "autordc/options/words.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
-#include "autordc/support/lifetime.hpp"
-#include "autordc/support/settings.hpp"
 
 namespace autordc {
 namespace {
@@ -77,13 +75,14 @@ Environment environment_without_hook() {
 
 }  // namespace
 
-RealLinker::RealLinker(const std::string& name) : path_(find_linker(name)), environment_(environment_without_hook()) {}
+RealLinker::RealLinker(const Context& context, const std::string& name)
+    : context_(context), path_(find_linker(name)), environment_(environment_without_hook()) {}
 
 Command RealLinker::invocation(const Strings& words) const {
   constexpr size_t kMostBytes = 100'000;
   Command command{.words = {path_}, .environment = environment_};
   if (const std::string text = response_file(words); text.size() >= kMostBytes) {
-    const fs::path file = new_scratch_folder() / "linker.rsp";
+    const fs::path file = context_.scratch().new_folder() / "linker.rsp";
     write_file(file, text);
     command.words.push_back('@' + file.native());
   } else {
@@ -95,21 +94,22 @@ Command RealLinker::invocation(const Strings& words) const {
 // A response file is in scratch, and must outlive the linker.
 int RealLinker::pass_through(const Strings& words) const {
   Command command = invocation(words);
-  if (std::ranges::equal(words, command.words | std::views::drop(1))) become(command.words, command.environment);
+  if (std::ranges::equal(words, command.words | std::views::drop(1)))
+    context_.become(command.words, command.environment);
   command.capture = Capture::Nothing;
   command.foreground = true;
-  return relay(run(command));
+  return relay(context_.run(command));
 }
 
 std::string RealLinker::answer_to(const Strings& words) const {
   Command command = invocation(words);
   command.environment.emplace("LC_ALL", "C");
-  const Outcome outcome = run(command);
+  const Outcome outcome = context_.run(command);
   return without_colours(outcome.output + outcome.errors);
 }
 
 Strings RealLinker::own_library_folders(const std::string& emulation) const {
-  Strings words{"--verbose", "-o", new_scratch_folder() / "unused"};  // gold would remove a.out.
+  Strings words{"--verbose", "-o", context_.scratch().new_folder() / "unused"};  // gold would remove a.out.
   if (!emulation.empty()) append(words, {"-m", emulation});
   Strings folders;
   for (const ScriptEntry& entry : read_linker_script(answer_to(words))) {

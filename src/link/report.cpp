@@ -11,7 +11,6 @@
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/device_messages.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
-#include "autordc/toolkit/toolkit.hpp"
 
 namespace autordc {
 namespace {
@@ -56,10 +55,10 @@ advice::File describe_file(const LinkContext& context, size_t index) {
 }
 
 // A link of host code may run where there is no toolkit.
-Strings library_folders(const LinkerCommand& command) {
-  Strings folders = command.library_folders;
+Strings library_folders(const LinkContext& context) {
+  Strings folders = context.command.library_folders;
   try {
-    append(folders, toolkit().library_folders);
+    append(folders, context.toolkit().library_folders);
   } catch (const Error& error) {
     log("advice without the toolkit's libraries: ", error.what());
   }
@@ -67,7 +66,7 @@ Strings library_folders(const LinkerCommand& command) {
 }
 
 advice::Link describe_link(const LinkContext& context) {
-  advice::Link link{{}, library_folders(context.command)};
+  advice::Link link{{}, library_folders(context)};
   for (size_t object = 0; object < context.inputs.objects().size(); ++object)
     link.files.push_back(describe_file(context, object));
   for (const DeviceUnit& unit : context.units) {
@@ -102,17 +101,6 @@ void warn_of_private_copies(const LinkContext& context) {
   }
 }
 
-// nvlink quotes mangled names.
-std::string with_names_demangled(std::string_view errors) {
-  std::string text;
-  for (size_t open = errors.find("'_Z"); open != std::string_view::npos; open = errors.find("'_Z")) {
-    const size_t close = std::min(errors.size(), errors.find('\'', open + 1));
-    text += cat(errors.substr(0, open + 1), demangle(errors.substr(open + 1, close - open - 1)));
-    errors.remove_prefix(close);
-  }
-  return text.append(errors);
-}
-
 // The linker would name these, but does not run after a failed device link.
 void report_lost_inputs(const LinkInputs& inputs) {
   for (const std::string& name : inputs.not_found()) {
@@ -134,7 +122,7 @@ void report_failure(const LinkContext& context, const codegen::ModuleJob& job, c
   print_error_output(with_names_demangled(errors));
   if (!context.inputs.not_found().empty() && has_undefined_reference(errors)) return;
 
-  advice::DeviceFailure failure{errors, {}, toolkit().version};
+  advice::DeviceFailure failure{errors, {}, context.toolkit().version};
   for (const size_t unit : job.module.files) failure.members.push_back(describe_member(context, job, unit));
   const Strings messages = advice::for_device_link(describe_link(context), failure);
   for (const std::string& message : messages) say(Severity::Error, message);

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "autordc/options/words.hpp"
-#include "autordc/support/lifetime.hpp"
 
 namespace autordc {
 namespace {
@@ -12,7 +11,7 @@ namespace {
 const NvccOption* find_option(std::string_view spelling) {
   static const auto by_spelling = [] {
     std::unordered_map<std::string, const NvccOption*> map;
-    for (const NvccOption& option : nvcc_options()) {
+    for (const NvccOption& option : kNvccOptions) {
       map.emplace(cat("--", option.name), &option);
       map.emplace(cat('-', option.short_name), &option);
     }
@@ -98,13 +97,13 @@ NvccCommand::NvccCommand(const Strings& words, std::string_view prepended, std::
   parser.parse(split_nvcc_options_file(appended), Origin::Appended);
 }
 
-bool NvccCommand::has(std::string_view name) const { return !values(name).empty(); }
+bool NvccCommand::has(OptionName name) const { return !values(name).empty(); }
 
 bool NvccCommand::has_role(Role role) const {
   return std::ranges::any_of(arguments_, [role](const Argument& argument) { return argument.has_role(role); });
 }
 
-Strings NvccCommand::values(std::string_view name) const {
+Strings NvccCommand::values(OptionName name) const {
   Strings found;
   for (const Argument& argument : arguments_) {
     if (argument.is(name)) found.push_back(argument.value);
@@ -112,7 +111,7 @@ Strings NvccCommand::values(std::string_view name) const {
   return found;
 }
 
-std::optional<std::string> NvccCommand::value(std::string_view name) const {
+std::optional<std::string> NvccCommand::value(OptionName name) const {
   const Strings found = values(name);
   return found.empty() ? std::nullopt : std::optional(found.back());
 }
@@ -130,9 +129,9 @@ bool NvccCommand::is_cuda_source(const std::string& input) const {
   return language ? *language == "cu" : input.ends_with(".cu");
 }
 
-NvccCommand& NvccCommand::remove(std::initializer_list<std::string_view> names) {
+NvccCommand& NvccCommand::remove(std::initializer_list<OptionName> names) {
   return remove_if([names](const Argument& argument) {
-    return argument.option != nullptr && is_one_of(argument.option->name, names);
+    return std::ranges::any_of(names, [&argument](OptionName name) { return argument.is(name); });
   });
 }
 
@@ -167,7 +166,7 @@ void NvccCommand::move_inputs_to_options_file() {
   }
 }
 
-Command NvccCommand::invocation(const fs::path& nvcc) const {
+Command NvccCommand::invocation(const fs::path& nvcc, Scratch& scratch) const {
   Command command{.words = {nvcc}};
   command.environment = {{"NVCC_PREPEND_FLAGS", flags_variable(arguments_, Origin::Prepended)},
                          {"NVCC_APPEND_FLAGS", flags_variable(arguments_, Origin::Appended)}};
@@ -177,7 +176,7 @@ Command NvccCommand::invocation(const fs::path& nvcc) const {
     for (; argument != arguments_.end() && argument->origin == origin; ++argument) append(words, argument->spelling);
     if (origin == Origin::CommandLine) append(command.words, words);
     if (origin == Origin::OptionsFile) {
-      const fs::path file = new_scratch_folder() / "options";
+      const fs::path file = scratch.new_folder() / "options";
       write_file(file, join(words, " "));
       append(command.words, {"--options-file", file});
     }

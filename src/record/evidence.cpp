@@ -72,7 +72,8 @@ Module relocatable_module(const Transcript& transcript, std::string_view object)
 }
 
 // One image speaks for each fatbin, as vendors' libraries are large. PTX tells more than a cubin.
-Module foreign_module(const std::vector<std::string_view>& fatbins, std::string (*ptx_of_ir)(std::string_view)) {
+Module foreign_module(const std::vector<std::string_view>& fatbins,
+                      const std::function<std::string(std::string_view)>& ptx_of_ir) {
   ModuleBuilder builder;
   for (const std::string_view bytes : fatbins) {
     const std::vector<fatbin::Image> images = fatbin::images(bytes);

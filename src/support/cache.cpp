@@ -90,9 +90,4 @@ void Cache::trim(uint64_t most_bytes) const {
   }
 }
 
-const Cache& cache() {
-  static const Cache instance(settings().cache_folder, settings().cache_bytes);
-  return instance;
-}
-
 }  // namespace autordc

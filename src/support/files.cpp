@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
-#include <chrono>
+#include <boost/uuid/random_generator.hpp>
+#include <boost/uuid/uuid_io.hpp>
 
+#include "autordc/support/environment.hpp"
 #include "autordc/support/error.hpp"
-#include "autordc/support/lifetime.hpp"
-#include "autordc/support/settings.hpp"
+#include "autordc/support/guardian.hpp"
 
 namespace autordc {
 namespace {
@@ -87,9 +87,9 @@ void write_file(const fs::path& path, std::string_view bytes) {
 void write_file_atomically(const fs::path& path, std::string_view bytes, unsigned permissions) {
   std::error_code ignored;
   if (fs::is_other(path, ignored)) return write_file(path, bytes);  // A rename would replace /dev/null.
-  static std::atomic<unsigned> serial;
-  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-  UnfinishedFile draft(path.parent_path() / cat(".autordc-", getpid(), '-', now, '-', serial++));
+
+  // mkstemp would ignore the umask, and would make the file before the guardian knows of it.
+  UnfinishedFile draft(path.parent_path() / (".autordc-" + to_string(boost::uuids::random_generator()())));
   if (!write_to(draft.path(), bytes, O_EXCL, permissions) || rename(draft.path().c_str(), path.c_str()) != 0) {
     throw Error("cannot write ", path.native(), ": ", errno_text());
   }
@@ -141,6 +141,7 @@ Strings program_folders() {
   return split(path.empty() ? "/usr/local/bin:/usr/bin:/bin" : path, ':');
 }
 
+// Boost.Process's search_path needs the compiled Boost.Filesystem before Boost 1.78, and takes no name with a slash.
 std::optional<fs::path> find_program(std::string_view name, const Strings& folders) {
   if (contains(name, "/")) return is_program(name) ? std::optional(fs::absolute(name)) : std::nullopt;
   for (const std::string& folder : folders) {

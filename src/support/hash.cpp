@@ -2,6 +2,7 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+#include <boost/algorithm/hex.hpp>
 
 namespace autordc {
 
@@ -26,12 +27,9 @@ Hasher& Hasher::add(const Strings& parts) {
 }
 
 std::string Hasher::digest() const {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   XXH128_canonical_t bytes;
   XXH128_canonicalFromHash(&bytes, XXH3_128bits_digest(&state_->xxh));
-  std::string text;
-  for (const unsigned byte : bytes.digest) text += {kDigits[byte >> 4U], kDigits[byte & 15U]};
-  return text;
+  return boost::algorithm::hex_lower(std::string(std::begin(bytes.digest), std::end(bytes.digest)));
 }
 
 }  // namespace autordc

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "autordc/support/environment.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/hash.hpp"
-#include "autordc/support/settings.hpp"
 
 namespace autordc {
 namespace {

@@ -8,7 +8,6 @@
 
 #include "autordc/support/files.hpp"
 #include "autordc/support/message.hpp"
-#include "autordc/support/settings.hpp"
 
 namespace autordc {
 namespace {
@@ -31,8 +30,9 @@ class AppendingSink final : public spdlog::sinks::base_sink<std::mutex> {
   Descriptor file_;
 };
 
-std::unique_ptr<spdlog::logger> open_log() {
-  const std::string path = environment("AUTORDC_LOG");
+std::string log_path;
+
+std::unique_ptr<spdlog::logger> open_log(const std::string& path) {
   if (path.empty()) return nullptr;
   Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
   if (!file) {
@@ -46,11 +46,13 @@ std::unique_ptr<spdlog::logger> open_log() {
 }
 
 spdlog::logger* logger() {
-  static const std::unique_ptr<spdlog::logger> instance = open_log();
+  static const std::unique_ptr<spdlog::logger> instance = open_log(log_path);
   return instance.get();
 }
 
 }  // namespace
+
+void log_to(std::string path) { log_path = std::move(path); }
 
 bool logging() { return logger() != nullptr; }
 

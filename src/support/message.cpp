@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
+#include "autordc/support/environment.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/files.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/support/settings.hpp"
 
 namespace autordc {
 namespace {
@@ -43,6 +43,16 @@ std::string format_message(Severity severity, std::string_view text, bool colour
 void say(Severity severity, std::string_view text) {
   log_line(text);
   print_error_output(format_message(severity, text, errors_go_to_terminal() && environment("NO_COLOR").empty()));
+}
+
+std::string own_messages_in(std::string_view errors) {
+  std::string messages;
+  for (bool is_in_message = false; !errors.empty();) {
+    const std::string_view line = take_line(errors);
+    is_in_message = line.starts_with("autordc:") || (is_in_message && line.starts_with(' '));
+    if (is_in_message) messages += cat(line, '\n');
+  }
+  return messages;
 }
 
 void print(std::string_view text) {

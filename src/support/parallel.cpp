@@ -3,7 +3,8 @@
 #include <atomic>
 #include <thread>
 
-#include "autordc/support/lifetime.hpp"
+#include "autordc/support/guardian.hpp"
+#include "autordc/support/signals.hpp"
 #include "autordc/support/slots.hpp"
 
 namespace autordc {

@@ -30,9 +30,10 @@ namespace bp = boost::process;
 #endif
 
 #include "autordc/support/error.hpp"
-#include "autordc/support/lifetime.hpp"
+#include "autordc/support/guardian.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
+#include "autordc/support/signals.hpp"
 
 namespace autordc {
 namespace {
@@ -115,15 +116,16 @@ class Collector {
   std::string text_;
 };
 
-std::string program_path(const std::string& name) {
-  const std::optional<fs::path> path = find_program(name);
+std::string program_path(const std::string& name, const Strings& folders = program_folders()) {
+  const std::optional<fs::path> path = find_program(name, folders);
   if (!path) throw Error("cannot run ", name, ": there is no such program");
   return *path;
 }
 
-pid_t start(const Command& command, int output, int errors) {
+pid_t spawn(const Command& command, int output, int errors) {
   static std::mutex one_at_a_time;  // Boost's status pipe must not leak into another thread's child.
   const std::scoped_lock lock(one_at_a_time);
+
   const pid_t group = command.foreground ? 0 : child_group();
   StringArray variables(changed_environment(command.environment));
   const auto prepare = [&](auto& executor) {
@@ -135,6 +137,7 @@ pid_t start(const Command& command, int output, int errors) {
     if (errors >= 0) dup2(errors, STDERR_FILENO);
     if (!command.folder.empty() && chdir(command.folder.c_str()) != 0) _exit(127);
   };
+
   try {
     bp::child child(bp::exe = program_path(command.words[0]),
                     bp::args = Strings(command.words.begin() + 1, command.words.end()),
@@ -154,66 +157,66 @@ void notice_children() {
   sigaction(SIGCHLD, &action, nullptr);
 }
 
-}  // namespace
+class SystemChild final : public Child {
+ public:
+  explicit SystemChild(const Command& command) : name_(command.words[0]), foreground_(command.foreground) {
+    stop_if_interrupted();
+    log("run: ", shell_line(command.words));
+    notice_children();
 
-struct Child::State {
-  std::string name;
-  bool foreground = false;
-  pid_t process = 0;  // 0 once it has ended.
-  std::optional<Collector> output;
-  std::optional<Collector> errors;
+    if (command.capture == Capture::Everything) output_.emplace(false);
+    if (command.capture != Capture::Nothing) errors_.emplace(command.errors_are_shown && errors_go_to_terminal());
+    process_ = spawn(command, output_ ? output_->writer() : -1, errors_ ? errors_->writer() : -1);
+
+    if (foreground_) watch_foreground_child(process_);
+    if (!foreground_) stop_if_interrupted();
+  }
+  SystemChild(const SystemChild&) = delete;
+  SystemChild& operator=(const SystemChild&) = delete;
+
+  ~SystemChild() override {
+    if (process_ == 0) return;
+    kill(process_, SIGKILL);
+    waitpid(process_, nullptr, 0);
+  }
+
+  std::optional<Outcome> poll() override {
+    siginfo_t ended{};
+    waitid(P_PID, static_cast<id_t>(process_), &ended, WEXITED | WNOHANG | WNOWAIT);
+    if (ended.si_pid != 0) return wait();
+
+    if (errors_) errors_->sip_terminal();
+    return std::nullopt;
+  }
 
   // Boost's exit_code() does not tell a signal from a status.
-  Outcome finish() {
+  Outcome wait() override {
+    if (errors_) errors_->drain_terminal();
+
     int status = 0;
-    while (waitpid(process, &status, 0) < 0 && errno == EINTR) {
+    while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
     }
-    process = 0;
-    if (foreground) watch_foreground_child(0);
+    process_ = 0;
+    if (foreground_) watch_foreground_child(0);
     stop_if_interrupted();
 
     Outcome outcome{WIFEXITED(status) ? WEXITSTATUS(status) : 0, WIFSIGNALED(status) ? WTERMSIG(status) : 0,
-                    output ? output->take() : "", errors ? errors->take() : ""};
-    if (!outcome.succeeded()) log("failed: ", name, ", status ", outcome.status, ", signal ", outcome.signal);
+                    output_ ? output_->take() : "", errors_ ? errors_->take() : ""};
+    if (!outcome.succeeded()) log("failed: ", name_, ", status ", outcome.status, ", signal ", outcome.signal);
     return outcome;
   }
+
+ private:
+  std::string name_;
+  bool foreground_;
+  pid_t process_ = 0;  // 0 once it has ended.
+  std::optional<Collector> output_;
+  std::optional<Collector> errors_;
 };
 
-Child::Child(const Command& command) : state_(std::make_unique<State>()) {
-  stop_if_interrupted();
-  log("run: ", shell_line(command.words));
-  notice_children();
+}  // namespace
 
-  auto& [name, foreground, process, output, errors] = *state_;
-  name = command.words[0];
-  foreground = command.foreground;
-  if (command.capture == Capture::Everything) output.emplace(false);
-  if (command.capture != Capture::Nothing) errors.emplace(command.errors_are_shown && errors_go_to_terminal());
-  process = start(command, output ? output->writer() : -1, errors ? errors->writer() : -1);
-  if (foreground) watch_foreground_child(process);
-  if (!foreground) stop_if_interrupted();
-}
-
-Child::~Child() {
-  if (state_->process == 0) return;
-  kill(state_->process, SIGKILL);
-  waitpid(state_->process, nullptr, 0);
-}
-
-std::optional<Outcome> Child::poll() {
-  siginfo_t ended{};
-  waitid(P_PID, static_cast<id_t>(state_->process), &ended, WEXITED | WNOHANG | WNOWAIT);
-  if (ended.si_pid != 0) return wait();
-  if (state_->errors) state_->errors->sip_terminal();
-  return std::nullopt;
-}
-
-Outcome Child::wait() {
-  if (state_->errors) state_->errors->drain_terminal();
-  return state_->finish();
-}
-
-Outcome run(const Command& command) { return Child(command).wait(); }
+std::unique_ptr<Child> SystemRunner::start(const Command& command) { return std::make_unique<SystemChild>(command); }
 
 void pause_for_children(std::chrono::milliseconds longest) {
   poll(nullptr, 0, static_cast<int>(longest.count()));
@@ -235,9 +238,12 @@ std::optional<fs::path> link_driver() {
   return parent;
 }
 
-void become(const Strings& words, const Environment& environment) {
+void SystemRunner::become(const Strings& words, const Environment& environment) {
   log("exec: ", shell_line(words));
-  const std::string program = program_path(words[0]);
+  const auto path = environment.find("PATH");
+  const std::string program =
+      program_path(words[0], path == environment.end() ? program_folders() : split(path->second.value_or(""), ':'));
+
   if (const int signal = clean_up()) die_by_signal(signal);
   execvpe(program.c_str(), StringArray(words).get(), StringArray(changed_environment(environment)).get());
   throw Error("cannot run ", words[0], ": ", errno_text());

@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "autordc/support/lifetime.hpp"
+#include "autordc/support/guardian.hpp"
 #include "autordc/support/message.hpp"
 
 namespace autordc {

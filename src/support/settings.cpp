@@ -1,5 +1,6 @@
 #include "autordc/support/settings.hpp"
 
+#include <array>
 #include <cstdlib>
 
 #include "autordc/support/error.hpp"
@@ -9,59 +10,91 @@ namespace {
 
 constexpr std::string_view kOptionPrefix = "--autordc-";
 
-// The index of the variable's value among `words`; the first is the default.
-size_t choice(const char* name, const Strings& words) {
-  const std::string value = environment(name);
+struct Setting {
+  std::string_view option;  // After the prefix.
+  const char* variable;
+  bool is_switch = false;  // The option needs no value.
+};
+
+constexpr Setting kNvcc{"nvcc", "AUTORDC_NVCC"};
+constexpr Setting kLto{"lto", "AUTORDC_LTO"};
+constexpr Setting kPortable{"portable", "AUTORDC_PORTABLE", true};
+constexpr Setting kExplicitRdc{"explicit-rdc", "AUTORDC_EXPLICIT_RDC"};
+constexpr Setting kDirectCalls{"direct-calls", "AUTORDC_DIRECT_CALLS", true};
+constexpr Setting kCompile{"compile", "AUTORDC_COMPILE"};
+constexpr Setting kLauncher{"launcher", "AUTORDC_LAUNCHER"};
+constexpr Setting kCacheFolder{"cache-dir", "AUTORDC_CACHE_DIR"};
+constexpr Setting kCacheSize{"cache-size", "AUTORDC_CACHE_SIZE"};
+constexpr Setting kLog{"log", "AUTORDC_LOG"};
+constexpr Setting kDisable{"disable", "AUTORDC_DISABLE", true};
+
+constexpr std::array kSettings{kNvcc,     kLto,         kPortable,  kExplicitRdc, kDirectCalls, kCompile,
+                               kLauncher, kCacheFolder, kCacheSize, kLog,         kDisable};
+
+std::string text_of(const Environment& typed, const Setting& setting) {
+  const auto found = typed.find(setting.variable);
+  return found == typed.end() ? "" : found->second.value_or("");
+}
+
+// The index of the setting's value among `words`; the first is the default.
+size_t choice(const Environment& typed, const Setting& setting, const Strings& words) {
+  const std::string value = text_of(typed, setting);
   if (value.empty()) return 0;
+
   const auto found = std::ranges::find(words, value);
-  if (found == words.end()) throw Error(name, " is '", value, "', but must be one of: ", join(words, ", "));
+  if (found == words.end()) throw Error(setting.variable, " is '", value, "', but must be one of: ", join(words, ", "));
   return static_cast<size_t>(found - words.begin());
 }
 
-bool is_on(const char* name) { return choice(name, {"0", "1", "off", "on", "false", "true", "no", "yes"}) % 2 == 1; }
+bool is_on(const Environment& typed, const Setting& setting) {
+  return choice(typed, setting, {"0", "1", "off", "on", "false", "true", "no", "yes"}) % 2 == 1;
+}
 
-uint64_t cache_bytes() {
+uint64_t cache_bytes(const std::string& value) {
   constexpr std::string_view kUnits = "KMGT";
   constexpr size_t kMostDigits = 12;
-  const std::string value = environment("AUTORDC_CACHE_SIZE");
   if (value.empty()) return uint64_t{2} << 30U;
+
   const size_t digits = std::min(value.size(), value.find_first_not_of("0123456789"));
   const std::string unit = value.substr(digits);
   const size_t power = unit.empty() ? 0 : kUnits.find(static_cast<char>(std::toupper(unit[0]))) + 1;
   const bool known = unit.empty() || (power > 0 && is_one_of(unit.substr(1), {"", "B", "iB"}));
   if (digits == 0 || digits + 2 * power > kMostDigits || !known) {
-    throw Error("AUTORDC_CACHE_SIZE is '", value, "', but must be a size such as 0, 500M or 2G");
+    throw Error(kCacheSize.variable, " is '", value, "', but must be a size such as 0, 500M or 2G");
   }
   return uint64_t{leading_number(value)} << (10 * power);
 }
 
-void export_option(std::string_view option) {
+void take_option(std::string_view option, Environment& typed) {
   const std::string_view rest = option.substr(kOptionPrefix.size());
   const size_t equals = rest.find('=');
-  const std::string name(rest.substr(0, equals));
-  const Strings names{"nvcc",     "lto",       "portable",   "explicit-rdc", "direct-calls", "compile",
-                      "launcher", "cache-dir", "cache-size", "log",          "disable"};
-  if (!has(names, name)) throw Error("unknown option ", option, "\nthe settings are: ", join(names, ", "));
-  if (equals == std::string_view::npos && !is_one_of(name, {"portable", "direct-calls", "disable"})) {
-    throw Error(option, " needs a value, as in ", option, "=VALUE");
+  const auto* const setting = std::ranges::find(kSettings, rest.substr(0, equals), &Setting::option);
+  if (setting == kSettings.end()) {
+    Strings names;
+    for (const Setting& known : kSettings) names.emplace_back(known.option);
+    throw Error("unknown option ", option, "\nthe settings are: ", join(names, ", "));
   }
-  std::string variable = "AUTORDC_";
-  for (const char c : name) variable += c == '-' ? '_' : static_cast<char>(std::toupper(c));
-  setenv(variable.c_str(), equals == std::string_view::npos ? "1" : std::string(rest.substr(equals + 1)).c_str(), 1);
+
+  const bool has_value = equals != std::string_view::npos;
+  if (!has_value && !setting->is_switch) throw Error(option, " needs a value, as in ", option, "=VALUE");
+  typed[setting->variable] = has_value ? rest.substr(equals + 1) : "1";
 }
 
 }  // namespace
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
+Environment settings_in_environment() {
+  Environment typed;
+  for (const Setting& setting : kSettings) {
+    if (const char* value = std::getenv(setting.variable)) typed[setting.variable] = value;
+  }
+  return typed;
 }
 
-Strings export_setting_options(const Strings& arguments) {
+Strings take_setting_options(const Strings& arguments, Environment& typed) {
   Strings others;
   for (const std::string& argument : arguments) {
     if (argument.starts_with(kOptionPrefix)) {
-      export_option(argument);
+      take_option(argument, typed);
     } else {
       others.push_back(argument);
     }
@@ -69,31 +102,21 @@ Strings export_setting_options(const Strings& arguments) {
   return others;
 }
 
-std::filesystem::path user_folder(const char* xdg_variable, std::string_view below_home) {
-  const std::filesystem::path chosen = environment(xdg_variable);
-  if (chosen.is_absolute()) return chosen / "autordc";
-  const std::filesystem::path home = environment("HOME");
-  return home.is_absolute() ? home / below_home / "autordc" : "";
-}
-
-Settings read_settings() {
-  const std::string cache = environment("AUTORDC_CACHE_DIR");
-  return {.nvcc = environment("AUTORDC_NVCC"),
-          .lto = static_cast<LtoSetting>(choice("AUTORDC_LTO", {"auto", "on", "off"})),
-          .portable = is_on("AUTORDC_PORTABLE"),
-          .optimize_explicit_rdc = choice("AUTORDC_EXPLICIT_RDC", {"keep", "optimize"}) == 1,
-          .direct_calls = is_on("AUTORDC_DIRECT_CALLS"),
-          .runs_nvcc_whole = choice("AUTORDC_COMPILE", {"steps", "whole"}) == 1,
-          .launcher = environment("AUTORDC_LAUNCHER"),
+Settings read_settings(const Environment& typed) {
+  const std::string cache = text_of(typed, kCacheFolder);
+  return {.nvcc = text_of(typed, kNvcc),
+          .lto = static_cast<LtoSetting>(choice(typed, kLto, {"auto", "on", "off"})),
+          .portable = is_on(typed, kPortable),
+          .optimize_explicit_rdc = choice(typed, kExplicitRdc, {"keep", "optimize"}) == 1,
+          .direct_calls = is_on(typed, kDirectCalls),
+          .runs_nvcc_whole = choice(typed, kCompile, {"steps", "whole"}) == 1,
+          .launcher = text_of(typed, kLauncher),
           .cache_folder = cache.empty() ? user_folder("XDG_CACHE_HOME", ".cache") : std::filesystem::absolute(cache),
-          .cache_bytes = cache_bytes(),
-          .disabled = is_on("AUTORDC_DISABLE")};
+          .cache_bytes = cache_bytes(text_of(typed, kCacheSize)),
+          .disabled = is_on(typed, kDisable)};
 }
 
-const Settings& settings() {
-  static const Settings instance = read_settings();
-  return instance;
-}
+std::string log_file(const Environment& typed) { return text_of(typed, kLog); }
 
 std::string_view version() { return AUTORDC_VERSION; }
 

@@ -10,7 +10,7 @@
 #include <atomic>
 #include <fstream>
 
-#include "autordc/support/settings.hpp"
+#include "autordc/support/environment.hpp"
 
 namespace autordc {
 namespace {

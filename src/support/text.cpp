@@ -4,6 +4,9 @@
 
 #include <cstring>
 
+#include <boost/algorithm/string/join.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <charconv>
 #include <cstdlib>
 #include <memory>
@@ -21,9 +24,7 @@ size_t leading_number(std::string_view text) {
 }
 
 std::string_view trim(std::string_view text) {
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
+  return boost::algorithm::trim_copy_if(text, [](char c) { return is_space(c); });
 }
 
 std::string_view take_line(std::string_view& text) {
@@ -34,22 +35,12 @@ std::string_view take_line(std::string_view& text) {
 
 Strings split(std::string_view text, char separator) {
   Strings parts;
-  while (!text.empty()) {
-    const std::string_view part = text.substr(0, text.find(separator));
-    if (!part.empty()) parts.emplace_back(part);
-    text.remove_prefix(std::min(text.size(), part.size() + 1));
-  }
+  boost::algorithm::split(parts, text, [separator](char c) { return c == separator; });
+  std::erase(parts, "");
   return parts;
 }
 
-std::string join(const Strings& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) text += separator;
-    text += part;
-  }
-  return text;
-}
+std::string join(const Strings& parts, std::string_view separator) { return boost::algorithm::join(parts, separator); }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;

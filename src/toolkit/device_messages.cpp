@@ -5,6 +5,8 @@
 namespace autordc {
 namespace {
 
+constexpr std::string_view kUndefinedReference = "Undefined reference to '";
+
 // The names that follow any of `leads`, up to the closing quote, each once.
 Strings quoted_after(std::string_view errors, std::initializer_list<std::string_view> leads) {
   Strings names;
@@ -28,29 +30,60 @@ std::string without_notes_on_our_doing(std::string_view text) {
   std::set<std::string_view> warnings;
   while (!text.empty()) {
     const std::string_view line = take_line(text);
-    const bool is_ours =
+    const bool is_about_our_doing =
         contains(line, "Info: no reference to") || contains(line, "Some objects do not have '-maxrregcount'") ||
         contains(line, "so doing partial LTO") || contains(line, "-ewp compiled objects should only link with");
     const bool is_repeated = has_nvlink_warning(line) && !warnings.insert(line).second;
-    if (!line.empty() && !is_ours && !is_repeated) kept += cat(line, '\n');
+    if (!line.empty() && !is_about_our_doing && !is_repeated) kept += cat(line, '\n');
   }
   return kept;
 }
 
 bool has_nvlink_warning(std::string_view text) { return contains(text, "nvlink warning"); }
 
-bool has_undefined_reference(std::string_view errors) { return contains(errors, "Undefined reference to '"); }
+bool has_undefined_reference(std::string_view errors) { return contains(errors, kUndefinedReference); }
 
 Strings missing_symbols(std::string_view errors) {
-  return quoted_after(errors,
-                      {"Undefined reference to '", "Unresolved extern function '", "Unresolved extern variable '"});
-}
-
-bool asks_for_separate_compilation(std::string_view errors) {
-  return contains(errors, "__global__ functions requires separate compilation");
+  return quoted_after(errors, {kUndefinedReference, "Unresolved extern function '", "Unresolved extern variable '"});
 }
 
 Strings duplicate_symbols(std::string_view errors) { return quoted_after(errors, {"Multiple definition of '"}); }
+
+bool names_user(std::string_view errors, std::string_view symbol, std::string_view file) {
+  return contains(errors, cat(symbol, "' in '", file, '\''));
+}
+
+bool has_constant_overflow(std::string_view errors) { return contains(errors, "too much global constant data"); }
+
+bool has_clash(std::string_view errors) { return !duplicate_symbols(errors).empty() || has_constant_overflow(errors); }
+
+bool leaves_out_code(std::string_view errors) { return contains(errors, "SM Arch ('"); }
+
+bool has_elflink_error(std::string_view errors) { return contains(errors, "elfLink"); }
+
+bool has_ptxas_error(std::string_view errors) {
+  return contains(errors, "ptxas error") || contains(errors, "ptxas fatal");
+}
+
+CodeOrigin origin_of_refused_code(std::string_view errors) {
+  if (contains(errors, "newer than toolkit") || contains(errors, "Unsupported .version"))
+    return CodeOrigin::NewerToolkit;
+
+  // CUDA 12.0 misreads a newer cubin's header as that of a 32-bit one.
+  const bool is_other =
+      contains(errors, "is incompatible with target ABI version") || contains(errors, "size does not match target");
+  return is_other ? CodeOrigin::OtherToolkit : CodeOrigin::NoComplaint;
+}
+
+std::string with_names_demangled(std::string_view errors) {
+  std::string text;
+  for (size_t open = errors.find("'_Z"); open != std::string_view::npos; open = errors.find("'_Z")) {
+    const size_t close = std::min(errors.size(), errors.find('\'', open + 1));
+    text += cat(errors.substr(0, open + 1), demangle(errors.substr(open + 1, close - open - 1)));
+    errors.remove_prefix(close);
+  }
+  return text.append(errors);
+}
 
 // Such as "entry function 'k' with max regcount of 32 calls function 'f' with regcount of 78".
 std::vector<RegisterShortage> register_shortages(std::string_view errors) {

@@ -2,27 +2,23 @@
 
 #include "autordc/support/error.hpp"
 #include "autordc/support/files.hpp"
-#include "autordc/support/settings.hpp"
 
 namespace autordc {
 
-const Strings& launcher() {
-  static const Strings words = []() -> Strings {
-    const std::string& name = settings().launcher;
-    if (name.empty()) return {};
-    if (const std::optional<fs::path> path = find_program(name)) return {fs::absolute(*path)};
-    throw Error("AUTORDC_LAUNCHER names ", name, ", which is not a program\nfix: install it, or unset that setting");
-  }();
-  return words;
+Strings find_launcher(const Settings& settings) {
+  const std::string& name = settings.launcher;
+  if (name.empty()) return {};
+  if (const std::optional<fs::path> path = find_program(name)) return {fs::absolute(*path)};
+  throw Error("AUTORDC_LAUNCHER names ", name, ", which is not a program\nfix: install it, or unset that setting");
 }
 
 // sccache finds a tool's input by its place before "-o FILE", and restores only the outputs that it knows of.
-std::string with_launcher(const Step& step, const std::string& shell) {
+std::string with_launcher(const Strings& launcher, const Step& step, const std::string& shell) {
   const bool has_known_outputs =
       !step.output.empty() && !has(step.words, "-olto") && !has(step.words, "--tile_bc_file_name");
   const bool is_known = step.kind == StepKind::HostCompile ||
                         is_one_of(fs::path(step.words[0]).filename().native(), {"cudafe++", "cicc", "ptxas"});
-  if (launcher().empty() || !is_known || !has_known_outputs) return shell;
+  if (launcher.empty() || !is_known || !has_known_outputs) return shell;
 
   std::string changed = shell;
   for (const std::string& word : step.words) {
@@ -30,7 +26,7 @@ std::string with_launcher(const Step& step, const std::string& shell) {
     changed = replace_all(changed, cat('"', word, '"'), "");
     changed.insert(changed.rfind(" -o "), cat(" \"", word, '"'));
   }
-  return cat(shell_line(launcher()), ' ', changed);
+  return cat(shell_line(launcher), ' ', changed);
 }
 
 }  // namespace autordc

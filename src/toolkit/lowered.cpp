@@ -7,9 +7,9 @@
 namespace autordc {
 namespace {
 
-// Attributes may stand before a declaration's marker. In a statement, the same text is inside a string.
-bool has_marker(std::string_view line, std::string_view marker) {
-  const size_t at = find_part(line, marker);
+// Attributes may stand before a declaration's keyword. In a statement, the same text is inside a string.
+bool has_keyword(std::string_view line, std::string_view keyword) {
+  const size_t at = find_part(line, keyword);
   return at != std::string_view::npos && std::ranges::count(line.substr(0, at), '"') % 2 == 0;
 }
 
@@ -69,8 +69,8 @@ LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
   bool in_function = false;
   std::set<std::string_view> const_types;
   for_each_source_line(text, [&](std::string_view file, std::string_view line) {
-    const bool is_kernel = has_marker(line, "__global__ ");
-    if (is_kernel || has_marker(line, "___device__(")) {
+    const bool is_kernel = has_keyword(line, "__global__ ");
+    if (is_kernel || has_keyword(line, "___device__(")) {
       in_function = !line.ends_with(';') || contains(line, "{");
       const bool from_toolkit = headers.contains(file);
       if (from_toolkit && !in_function) return;
@@ -114,8 +114,8 @@ void LoweredCode::read_members(std::string_view line, Class& type) {
 
     const bool is_pointer = word.ends_with(kPointer);
     if (is_pointer) word.remove_suffix(kPointer.size());
-    for (const std::string_view marker : {"___b_", "___v_"}) {
-      if (const size_t inner = word.rfind(marker); inner != std::string_view::npos) word.remove_prefix(inner + 1);
+    for (const std::string_view separator : {"___b_", "___v_"}) {
+      if (const size_t inner = word.rfind(separator); inner != std::string_view::npos) word.remove_prefix(inner + 1);
     }
     type.bases.emplace_back(word.substr(std::min<size_t>(word.size(), 4)));
     if (is_pointer) classes_[type.bases.back()].has_vtable_pointer = true;

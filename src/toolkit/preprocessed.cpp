@@ -35,12 +35,12 @@ Strings times_in(std::string_view line) {
   return times;
 }
 
-bool is_marker(std::string_view line) { return line.size() > 2 && line.starts_with("# ") && is_digit(line[2]); }
+bool is_line_marker(std::string_view line) { return line.size() > 2 && line.starts_with("# ") && is_digit(line[2]); }
 
 }  // namespace
 
 std::string_view marked_file(std::string_view line) {
-  const size_t open = is_marker(line) ? line.find('"') : std::string_view::npos;
+  const size_t open = is_line_marker(line) ? line.find('"') : std::string_view::npos;
   return open == std::string_view::npos ? "" : line.substr(open + 1, line.rfind('"') - open - 1);
 }
 
@@ -62,7 +62,7 @@ void for_each_source_line(std::string_view text, const std::function<void(std::s
   std::string_view file;
   while (!text.empty()) {
     const std::string_view line = take_line(text);
-    if (is_marker(line)) {
+    if (is_line_marker(line)) {
       if (contains(line, "\"")) file = marked_file(line);
     } else if (!trim(line).empty()) {
       visit(file, line);

@@ -7,7 +7,6 @@
 
 #include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
-#include "autordc/support/settings.hpp"
 
 namespace autordc {
 namespace {
@@ -88,8 +87,8 @@ Strings usual_folders() {
   return folders;
 }
 
-fs::path find_nvcc() {
-  if (const std::string& named = settings().nvcc; !named.empty()) {
+fs::path find_nvcc(const std::string& named) {
+  if (!named.empty()) {
     const std::optional<fs::path> nvcc = named == "nvcc" ? first_real_nvcc(program_folders()) : find_program(named);
     if (nvcc && !leads_to_autordc(*nvcc)) return *nvcc;
     throw Error("AUTORDC_NVCC names ", named, nvcc ? ", which is autordc itself" : ", which is not a program",
@@ -103,30 +102,11 @@ fs::path find_nvcc() {
 
 }  // namespace
 
-const fs::path& real_nvcc() {
-  static const fs::path path = beside_its_profile(find_nvcc());
-  return path;
-}
-
-const std::optional<fs::path>& nvcc_program() {
-  static const std::optional<fs::path> path = []() -> std::optional<fs::path> {
-    fs::path nvcc = forwarded_program(real_nvcc()).value_or(real_nvcc());
-    if (!is_program(nvcc) || !has_profile(nvcc) || !script_lines(nvcc).empty()) return std::nullopt;
-    return nvcc;
-  }();
-  return path;
-}
-
-void show_to_observers(const NvccCommand& command) {
-  if (!nvcc_program()) return;
-  Command invocation = command.invocation(real_nvcc());
-  invocation.environment["NVCC_APPEND_FLAGS"] = "--version";
-  run(invocation);
-}
-
-Command private_invocation(NvccCommand command) {
-  if (nvcc_program()) command.move_inputs_to_options_file();
-  return command.invocation(real_nvcc());
+RealNvcc find_real_nvcc(const Settings& settings) {
+  const fs::path path = beside_its_profile(find_nvcc(settings.nvcc));
+  const fs::path program = forwarded_program(path).value_or(path);
+  const bool is_toolkits_own = is_program(program) && has_profile(program) && script_lines(program).empty();
+  return {path, is_toolkits_own ? std::optional(program) : std::nullopt};
 }
 
 }  // namespace autordc

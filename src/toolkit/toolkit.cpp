@@ -1,12 +1,8 @@
-#include "autordc/toolkit/toolkit.hpp"
-
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "autordc/support/cache.hpp"
 #include "autordc/support/hash.hpp"
-#include "autordc/support/lifetime.hpp"
-#include "autordc/support/process.hpp"
+#include "autordc/toolkit/context.hpp"
 #include "autordc/toolkit/transcript.hpp"
 
 namespace autordc {
@@ -21,50 +17,54 @@ std::string first_file(const Strings& folders, const Strings& names) {
   return {};
 }
 
-std::string release_number(std::string_view banner) {
+std::string release_number(const Context& context) {
+  const std::string output = context.run({.words = {context.nvcc().path, "--version"}}).output;
+  std::string_view banner = output;
   const size_t at = banner.find(", V");
-  if (at == std::string_view::npos) throw Error(real_nvcc().native(), " --version names no release");
+  if (at == std::string_view::npos) throw Error(context.nvcc().path.native(), " --version names no release");
+
   banner.remove_prefix(at + 3);
   return std::string(trim(take_line(banner)));
 }
 
 // nvcc prints its variables before it finds that it cannot use this input.
-Transcript ask_for_variables(Strings options) {
-  options.insert(options.begin(), {real_nvcc(), "-v", "__autordc_probe"});
-  return Transcript(run({.words = std::move(options)}).errors);
+Transcript ask_for_variables(const Context& context, Strings options) {
+  options.insert(options.begin(), {context.nvcc().path, "-v", "__autordc_probe"});
+  return Transcript(context.run({.words = std::move(options)}).errors);
 }
 
 // It answers nvcc's one question, which is what the host compiler is.
-fs::path stand_in_host_compiler() {
+fs::path stand_in_host_compiler(const Context& context) {
   utsname system{};
   uname(&system);
   const std::string_view processor = std::string_view(system.machine) == "aarch64" ? "AARCH64" : "X86_64";
-  fs::path script = new_scratch_folder() / "gcc";
+  fs::path script = context.scratch().new_folder() / "gcc";
   write_file_atomically(script, cat("#!/bin/sh\necho '__NV_GNUC__ 11\n__NV_LINUX__\n__NV_", processor, "__'\n"),
                         S_IRWXU);
   return script;
 }
 
 // nvcc says nothing without a gcc on PATH, which a build that names its compiler with -ccbin need not have.
-Transcript nvcc_variables() {
-  Transcript usual = ask_for_variables({});
+Transcript nvcc_variables(const Context& context) {
+  Transcript usual = ask_for_variables(context, {});
   if (!usual.variable("PATH").empty()) return usual;
-  Transcript second = ask_for_variables({"-ccbin", stand_in_host_compiler()});
+  Transcript second = ask_for_variables(context, {"-ccbin", stand_in_host_compiler(context)});
   if (!second.variable("PATH").empty()) return second;
-  throw Error(real_nvcc().native(), " does not say where its tools are\n", trim(usual.messages()),
+  throw Error(context.nvcc().path.native(), " does not say where its tools are\n", trim(usual.messages()),
               "\nfix: set AUTORDC_NVCC to the nvcc of a whole CUDA Toolkit");
 }
 
-Toolkit probe(const std::string& identity) {
-  const Transcript transcript = nvcc_variables();
+Toolkit probe(const Context& context, const std::string& identity) {
+  const Transcript transcript = nvcc_variables(context);
   Toolkit found;
   found.bin_folder = transcript.variable("_HERE_");
-  found.version = release_number(run({.words = {real_nvcc(), "--version"}}).output);
+  found.version = release_number(context);
   found.identity = identity;
   found.nvlink = transcript.tool("nvlink");
   found.ptxas = transcript.tool("ptxas");
   found.fatbinary = transcript.tool("fatbinary");
-  found.lto_takes_options = contains(run({.words = {found.nvlink, "--help"}}).output, "-Xnvvm");
+  found.lto_takes_options = contains(context.run({.words = {found.nvlink, "--help"}}).output, "-Xnvvm");
+
   found.library_folders = transcript.folders("LIBRARIES");
   Strings folders{real_path(transcript.variable("NVVMIR_LIBRARY_DIR")).parent_path() / "lib64"};
   for (const std::string& folder : found.library_folders) folders.push_back(real_path(folder));
@@ -75,29 +75,28 @@ Toolkit probe(const std::string& identity) {
 
 }  // namespace
 
-fs::path Toolkit::nvvm_folder() const {
+fs::path Toolkit::nvvm_folder(Scratch& scratch) const {
   if (libnvvm.ends_with("/lib64/libnvvm.so")) return fs::path(libnvvm).parent_path().parent_path();
-  fs::path folder = new_scratch_folder();
+
+  fs::path folder = scratch.new_folder();
   fs::create_directory(folder / "lib64");
   fs::create_symlink(libnvvm, folder / "lib64/libnvvm.so");
   return folder;
 }
 
-const Toolkit& toolkit() {
-  static const Toolkit instance = [] {
-    const std::optional<fs::path>& program = nvcc_program();
-    if (!program) {
-      Toolkit found = probe({});
-      found.identity = digest_of(found.version, found.nvlink);
-      return found;
-    }
-    const fs::path nvcc = real_path(*program);
-    const std::string identity =
-        digest_of(program->native(), nvcc.native(),
-                  cat(fs::last_write_time(nvcc).time_since_epoch().count(), ' ', fs::file_size(nvcc)));
-    return cache().remember(digest_of("toolkit", identity), [&identity] { return probe(identity); });
-  }();
-  return instance;
+Toolkit find_toolkit(const Context& context) {
+  const std::optional<fs::path>& program = context.nvcc().program;
+  if (!program) {
+    Toolkit found = probe(context, {});
+    found.identity = digest_of(found.version, found.nvlink);
+    return found;
+  }
+
+  const fs::path nvcc = real_path(*program);
+  const std::string identity =
+      digest_of(program->native(), nvcc.native(),
+                cat(fs::last_write_time(nvcc).time_since_epoch().count(), ' ', fs::file_size(nvcc)));
+  return context.cache().remember(digest_of("toolkit", identity), [&] { return probe(context, identity); });
 }
 
 }  // namespace autordc

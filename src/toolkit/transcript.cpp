@@ -161,6 +161,24 @@ std::optional<fs::path> Transcript::dependency_file() const {
   return std::nullopt;
 }
 
+std::vector<fs::path> Transcript::files_removed() const {
+  std::vector<fs::path> files;
+  for (const std::string& shell : shell_commands_) {
+    if (shell.starts_with("rm ")) files.emplace_back(shell.substr(3));
+  }
+  return files;
+}
+
+std::vector<fs::path> Transcript::files_left_behind() const {
+  std::vector<fs::path> files;
+  for (const Strings& step : steps_) {
+    if (const std::string ir = word_after(step, "-olto"); !ir.empty()) files.emplace_back(ir);
+  }
+  return files;
+}
+
+bool Transcript::is_past_preprocessing() const { return !steps_.empty() && !has(steps_.back(), "-E"); }
+
 bool Transcript::is_at_least(size_t major, size_t minor) const {
   const Strings parts = split(toolkit_version(), '.');
   return parts.size() > 1 && std::pair(leading_number(parts[0]), leading_number(parts[1])) >= std::pair(major, minor);
@@ -192,6 +210,20 @@ Strings Transcript::ptxas_options() const {
   return options;
 }
 
+std::string with_host_linker(std::string_view text, const std::function<fs::path(const std::string&)>& linker) {
+  std::string changed;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    if (line.starts_with(kStepPrefix) && contains(line, "-Wl,--start-group")) {
+      const fs::path program = linker(split_shell_command(line.substr(kStepPrefix.size()))[0]);
+      changed += cat(kStepPrefix, '"', program.native(), '"', line.substr(line.find(" -")), '\n');
+    } else {
+      changed += cat(line, '\n');
+    }
+  }
+  return changed;
+}
+
 Strings floating_point_options(const Strings& cicc_words) {
   static const std::map<std::string, std::string> nvvm_spellings{
       {"-ftz=1", "-ftz=1"}, {"-prec_div=0", "-prec-div=0"}, {"-prec_sqrt=0", "-prec-sqrt=0"}, {"-fmad=0", "-fma=0"}};
@@ -211,44 +243,6 @@ std::string without_kernel_options(std::string_view cicc_options) {
     is_value = takes_value;
   }
   return join(kept, " ");
-}
-
-// A toolkit refuses -diag-suppress with a number that it does not know, so they are taken out of the text.
-// If their numbers change, the warnings show again, and nothing else follows.
-std::string without_mended_warnings(std::string_view messages) {
-  const auto is_mended = [](std::string_view line) {
-    return contains(line, "warning") &&
-           (contains(line, "#20044-D") || contains(line, "#20280-D") || contains(line, "#20281-D"));
-  };
-  const auto is_remark = [](std::string_view line) {
-    return contains(line, "emark") && contains(line, "-diag-suppress <");
-  };
-  std::string kept;
-  bool dropped_last = false;
-  while (!messages.empty()) {
-    const std::string_view before = messages;
-    const std::string_view line = take_line(messages);
-    if (is_mended(line) || (dropped_last && is_remark(line))) {
-      while (messages.starts_with(' ') || messages.starts_with("\033[0m ")) take_line(messages);
-      if (messages.starts_with('\n')) take_line(messages);
-      dropped_last = true;
-    } else {
-      kept += before.substr(0, before.size() - messages.size());
-      dropped_last = false;
-    }
-  }
-  return kept;
-}
-
-std::string first_source_error(std::string_view messages) {
-  while (!messages.empty()) {
-    const std::string line = without_colours(take_line(messages));
-    const size_t end_of_place = line.find(": error");
-    // The place is "file(line)" or "file:line:column".
-    if (end_of_place != std::string::npos && line.find_first_of("(:") < end_of_place)
-      return replace_all(replace_all(trim(line), "\u2018", "'"), "\u2019", "'");
-  }
-  return {};
 }
 
 }  // namespace autordc

@@ -1,6 +1,5 @@
 #include "autordc/twin/movable.hpp"
 
-#include "autordc/support/cache.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/preprocessed.hpp"
 
@@ -88,7 +87,7 @@ void take_root_out_of_markers(const Transcript& transcript, const fs::path& root
   }
 }
 
-void make_movable(Record& record, const fs::path& root, std::string_view object) {
+void make_movable(const Cache& cache, Record& record, const fs::path& root, std::string_view object) {
   const std::string source = std::exchange(record.source, from_here(record.source, root));
   if (!contains(object, record.module.id)) replace_module_id(record);
   if (!record.recipe) return;
@@ -99,10 +98,10 @@ void make_movable(Record& record, const fs::path& root, std::string_view object)
   recipe.source = source;
   recipe.output = from_here(recipe.output, root);
   replace_root(recipe, root.native(), kRoot);
-  cache().store(note_key(recipe), fs::current_path().native());
+  cache.store(note_key(recipe), fs::current_path().native());
 }
 
-fs::path noted_folder(const Recipe& recipe) { return cache().find(note_key(recipe)).value_or(""); }
+fs::path noted_folder(const Cache& cache, const Recipe& recipe) { return cache.find(note_key(recipe)).value_or(""); }
 
 PlacedRecipe place(const Record& record, const fs::path& folder) {
   PlacedRecipe placed{*record.recipe, record.source, {}};

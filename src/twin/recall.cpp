@@ -2,12 +2,10 @@
 
 #include "autordc/options/words.hpp"
 #include "autordc/record/evidence.hpp"
-#include "autordc/support/cache.hpp"
 #include "autordc/support/hash.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/support/settings.hpp"
-#include "autordc/toolkit/toolkit.hpp"
+#include "autordc/toolkit/compile_messages.hpp"
+#include "autordc/toolkit/invocation.hpp"
 #include "autordc/twin/movable.hpp"
 #include "autordc/twin/replay.hpp"
 
@@ -51,7 +49,8 @@ class Rerun {
  public:
   using Change = NvccCommand (*)(NvccCommand, const Record&, RdcMacro);
 
-  Rerun(const Record& record, const PlacedRecipe& placed, Change change, RdcMacro macro) {
+  Rerun(const Context& context, const Record& record, const PlacedRecipe& placed, Change change, RdcMacro macro)
+      : scratch_(context.scratch().new_folder()) {
     const Recipe& recipe = placed.recipe;
     // A response file reaches the host compiler without passing through nvcc's shell.
     write_file(scratch_ / "host.rsp", response_file(recipe.preprocessor_options));
@@ -66,11 +65,11 @@ class Rerun {
     if (recipe.has_host_debug_information && change != twin_command) words.emplace_back("-g");
 
     Command command = private_invocation(
-        change(confined_to(NvccCommand(words), scratch_), record, macro).add({"-v", "-o", product()}));
+        context, change(confined_to(NvccCommand(words), scratch_), record, macro).add({"-v", "-o", product()}));
     command.folder = recipe.folder;
     command.environment.merge(replay_environment(recipe, scratch_));
     command.environment["TMPDIR"] = scratch_;
-    outcome_ = run(command);
+    outcome_ = context.run(command);
     transcript_ = Transcript(outcome_.errors, command.folder);
     outcome_.errors = transcript_.messages();
   }
@@ -84,23 +83,21 @@ class Rerun {
   void check() const {
     if (!outcome_.succeeded()) throw Error(describe_twin_failure(outcome_));
   }
-  [[nodiscard]] bool has_source_error() const {
-    return !outcome_.succeeded() && !first_source_error(outcome_.errors).empty();
-  }
+  [[nodiscard]] bool has_source_error() const { return !outcome_.succeeded() && first_source_error(outcome_.errors); }
   [[nodiscard]] const Transcript& transcript() const { return transcript_; }
   [[nodiscard]] fs::path product() const { return scratch_ / "twin.out"; }
 
  private:
-  fs::path scratch_ = new_scratch_folder();
+  fs::path scratch_;
   Outcome outcome_;
   Transcript transcript_{""};
 };
 
 // A tree may have been copied, or its objects restored by ccache from another checkout.
-std::vector<PlacedRecipe> possible_places(const Record& record, const fs::path& object) {
+std::vector<PlacedRecipe> possible_places(const Context& context, const Record& record, const fs::path& object) {
   const Recipe& recipe = *record.recipe;
-  std::vector<fs::path> candidates{recipe.folder.empty() ? noted_folder(recipe) : fs::path(recipe.folder),
-                                   fs::current_path()};
+  std::vector<fs::path> candidates{
+      recipe.folder.empty() ? noted_folder(context.cache(), recipe) : fs::path(recipe.folder), fs::current_path()};
   const std::string here = fs::absolute(object).lexically_normal();
   const std::string below = cat('/', fs::path(recipe.output).lexically_normal().native());
   if (here.ends_with(below)) candidates.insert(candidates.begin(), here.substr(0, here.size() - below.size() + 1));
@@ -122,12 +119,12 @@ std::vector<PlacedRecipe> possible_places(const Record& record, const fs::path& 
 }
 
 // The twin shows whether the source is still the one that was compiled.
-std::pair<Twin, PlacedRecipe> replay_exactly(const Record& record, const fs::path& object) {
+std::pair<Twin, PlacedRecipe> replay_exactly(const Context& context, const Record& record, const fs::path& object) {
   host_compiler(*record.recipe);
   std::string problem;
-  for (const PlacedRecipe& placed : possible_places(record, object)) {
+  for (const PlacedRecipe& placed : possible_places(context, record, object)) {
     try {
-      const Rerun rerun(record, placed, twin_command, RdcMacro::Hidden);
+      const Rerun rerun(context, record, placed, twin_command, RdcMacro::Hidden);
       rerun.check();
       const Transcript& transcript = rerun.transcript();
       if (digest_sources(transcript, device_texts(transcript), placed.root.native()).code == placed.recipe.code_digest)
@@ -144,7 +141,7 @@ std::pair<Twin, PlacedRecipe> replay_exactly(const Record& record, const fs::pat
 }
 
 // Throws unless the recipe may be followed.
-std::string cache_key(std::string_view purpose, const Record& record) {
+std::string cache_key(const Context& context, std::string_view purpose, const Record& record) {
   if (!record.recipe) {
     throw Error("its compile cannot be repeated, and the object holds no twin\nfix: compile it with -dc");
   }
@@ -152,47 +149,50 @@ std::string cache_key(std::string_view purpose, const Record& record) {
   if (!is_safe(placed.recipe, placed.source) || !is_safe(record.options)) {
     throw Error("its record holds options that are not safe to repeat\nfix: compile it again");
   }
-  if (record.toolkit_version != toolkit().version) {
-    throw Error("it was compiled by CUDA ", record.toolkit_version, ", and this link uses CUDA ", toolkit().version,
-                "\nfix: compile it again, or set AUTORDC_NVCC to the nvcc that compiled it");
+  if (record.toolkit_version != context.toolkit().version) {
+    throw Error("it was compiled by CUDA ", record.toolkit_version, ", and this link uses CUDA ",
+                context.toolkit().version, "\nfix: compile it again, or set AUTORDC_NVCC to the nvcc that compiled it");
   }
-  return digest_of(purpose, toolkit().identity, record.source, record.module.id, serialize(*record.recipe),
+  return digest_of(purpose, context.toolkit().identity, record.source, record.module.id, serialize(*record.recipe),
                    serialize(record.options), serialize(record.targets));
 }
 
 }  // namespace
 
-Twin recall_twin(const Record& record, const fs::path& object) {
-  Twin twin = cache().remember(cache_key("twin", record), [&] {
+Twin recall_twin(const Context& context, const Record& record, const fs::path& object) {
+  Twin twin = context.cache().remember(cache_key(context, "twin", record), [&] {
     log(record.source, ": making its twin");
-    return replay_exactly(record, object).first;
+    return replay_exactly(context, record, object).first;
   });
   mark_what_host_sets(record.module, twin.module);
   return twin;
 }
 
-std::string recall_relocatable_object(const Record& record, const fs::path& object, RdcMacro macro) {
+std::optional<std::string> recall_relocatable_object(const Context& context, const Record& record,
+                                                     const fs::path& object, RdcMacro macro) {
   const bool hides_macro = macro == RdcMacro::Hidden;
-  return cache().remember(cache_key(hides_macro ? "object" : "object with the macro", record), [&] {
-    log(record.source, ": compiling it again as relocatable", hides_macro ? "" : ", with __CUDACC_RDC__");
-    const PlacedRecipe placed = replay_exactly(record, object).second;
-    const Rerun rerun(record, placed, relocatable_object_command, macro);
-    if (!hides_macro && rerun.has_source_error()) return std::string();
-    rerun.check();
-    if (digest_sources(rerun.transcript(), all_texts(rerun.transcript()), placed.root.native()).timeless !=
-        (hides_macro ? placed.recipe.object_digest : placed.recipe.rdc_object_digest))
-      throw Error(has_changed(record), kFix);
+  std::string bytes =
+      context.cache().remember(cache_key(context, hides_macro ? "object" : "object with the macro", record), [&] {
+        log(record.source, ": compiling it again as relocatable", hides_macro ? "" : ", with __CUDACC_RDC__");
+        const PlacedRecipe placed = replay_exactly(context, record, object).second;
+        const Rerun rerun(context, record, placed, relocatable_object_command, macro);
+        if (!hides_macro && rerun.has_source_error()) return std::string();
+        rerun.check();
+        if (digest_sources(rerun.transcript(), all_texts(rerun.transcript()), placed.root.native()).timeless !=
+            (hides_macro ? placed.recipe.object_digest : placed.recipe.rdc_object_digest))
+          throw Error(has_changed(record), kFix);
 
-    const Record relocatable{.source = record.source,
-                             .toolkit_version = record.toolkit_version,
-                             .relocatable = true,
-                             .uses_openmp = record.uses_openmp,
-                             .targets = record.targets,
-                             .options = record.options,
-                             .module = relocatable_module(rerun.transcript(), MappedFile(rerun.product()).bytes()),
-                             .hides_rdc_macro = hides_macro};
-    return with_record(MappedFile(rerun.product()).bytes(), relocatable);
-  });
+        const Record relocatable{.source = record.source,
+                                 .toolkit_version = record.toolkit_version,
+                                 .relocatable = true,
+                                 .uses_openmp = record.uses_openmp,
+                                 .targets = record.targets,
+                                 .options = record.options,
+                                 .module = relocatable_module(rerun.transcript(), MappedFile(rerun.product()).bytes()),
+                                 .hides_rdc_macro = hides_macro};
+        return with_record(MappedFile(rerun.product()).bytes(), relocatable);
+      });
+  return bytes.empty() ? std::nullopt : std::optional(std::move(bytes));
 }
 
 }  // namespace autordc

@@ -2,9 +2,7 @@
 
 #include "autordc/options/link_request.hpp"
 #include "autordc/support/hash.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/support/settings.hpp"
 #include "autordc/twin/replay.hpp"
 
 namespace autordc {
@@ -108,8 +106,8 @@ std::optional<Strings> time_definitions(const SourceDigests& digests) {
 
 // A recipe leaves out the options that it does not know, and names a compiler on PATH in place of another. Whether
 // the text is then still the same is tried now, which costs far less than a twin. Nothing if the trial fails.
-std::optional<SourceDigests> try_preprocessor(const Transcript& transcript, const Recipe& recipe, const Strings& times,
-                                              const fs::path& root) {
+std::optional<SourceDigests> try_preprocessor(const Context& context, const Transcript& transcript,
+                                              const Recipe& recipe, const Strings& times, const fs::path& root) {
   const std::optional<fs::path> compiler = find_program(recipe.host_compiler, trusted_program_folders());
   std::vector<fs::path> texts;
   for (const DevicePass& pass : transcript.device_passes()) {
@@ -118,13 +116,13 @@ std::optional<SourceDigests> try_preprocessor(const Transcript& transcript, cons
                          [](const std::string& option) { return is_kept(option) || option == "-xc++"; });
     append(words, times);
     const std::string& source = pass.preprocessor_words[pass.preprocessor_words.size() - 3];
-    append(words, {"-E", source, "-o", texts.emplace_back(new_scratch_folder() / "trial.ii")});
-    if (!compiler || !run({.words = words}).succeeded()) return std::nullopt;
+    append(words, {"-E", source, "-o", texts.emplace_back(context.scratch().new_folder() / "trial.ii")});
+    if (!compiler || !context.run({.words = words}).succeeded()) return std::nullopt;
   }
   return digest_sources(transcript, texts, root.native());
 }
 
-std::string why_not_repeatable(const NvccCommand& command, const Transcript& transcript) {
+std::optional<std::string> why_not_repeatable(const NvccCommand& command, const Transcript& transcript) {
   const std::string source = command.inputs()[0];
   if (!is_file(source) || is_scratch_path(source) || starts_with_any(source, {"/dev/", "/proc/"}))
     return "it is not a lasting file";
@@ -132,12 +130,12 @@ std::string why_not_repeatable(const NvccCommand& command, const Transcript& tra
   for (const Argument& argument : command.arguments()) {
     if (is_opaque(argument, command)) return cat("of ", argument.spelling[0]);
   }
-  return {};
+  return std::nullopt;
 }
 
 }  // namespace
 
-CodeOptions code_options(const NvccCommand& command, const Transcript& transcript) {
+CodeOptions code_options(const NvccCommand& command, const Transcript& transcript, LtoSetting lto) {
   const Strings front_end = transcript.device_passes()[0].words;
   CodeOptions options{.floating_point = floating_point_options(front_end), .ptxas = transcript.ptxas_options()};
   std::ranges::copy_if(front_end, std::back_inserter(options.optimiser), is_safe_optimiser_option);
@@ -147,7 +145,7 @@ CodeOptions code_options(const NvccCommand& command, const Transcript& transcrip
   std::ranges::copy_if(request.fatbinary, std::back_inserter(options.fatbinary), is_safe_fatbinary_option);
   std::ranges::copy_if(request.nvlink, std::back_inserter(options.nvlink), is_safe_nvlink_option);
 
-  if (settings().lto == LtoSetting::Off) options.lto_obstacle = LtoObstacle::Setting;
+  if (lto == LtoSetting::Off) options.lto_obstacle = LtoObstacle::Setting;
   for (const Argument& argument : command.arguments()) {
     const bool is_turned_off = argument.is("Ofast-compile") && argument.value == "0";
     if (argument.has_route(Route::BarsLto) && !is_turned_off)
@@ -160,14 +158,14 @@ CodeOptions code_options(const NvccCommand& command, const Transcript& transcrip
   return options;
 }
 
-std::optional<MadeRecipe> make_recipe(const NvccCommand& command, const Transcript& transcript,
+std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand& command, const Transcript& transcript,
                                       const SourceDigests& digests, const fs::path& output, const fs::path& root) {
   const std::string source = command.inputs()[0];
   const auto give_up = [&source](std::string_view reason) {
     log(source, ": the compile cannot be repeated from a record, because ", reason);
     return std::nullopt;
   };
-  if (const std::string reason = why_not_repeatable(command, transcript); !reason.empty()) return give_up(reason);
+  if (const auto reason = why_not_repeatable(command, transcript)) return give_up(*reason);
   const std::optional<Strings> times = time_definitions(digests);
   if (!times) return give_up("it holds several dates or times");
 
@@ -200,7 +198,7 @@ std::optional<MadeRecipe> make_recipe(const NvccCommand& command, const Transcri
   const bool has_all = has_own_compiler && std::ranges::all_of(without_wp(options), is_known);
   if (has_all && times->empty() && without_wp(options) == options) return MadeRecipe{recipe, true};
 
-  const std::optional<SourceDigests> trial = try_preprocessor(transcript, recipe, *times, root);
+  const std::optional<SourceDigests> trial = try_preprocessor(context, transcript, recipe, *times, root);
   if (!trial || trial->timeless != digests.timeless)
     return give_up(has_own_compiler ? "a host option shapes its text" : cat(words[0], " is no compiler on PATH"));
   recipe.code_digest = trial->code;

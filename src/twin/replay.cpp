@@ -79,8 +79,8 @@ bool is_safe_nvcc_option(std::string_view option) {
   constexpr std::string_view kInclude = "--pre-include=";
   if (option.starts_with(kInclude)) return is_safe_path(option.substr(kInclude.size())) && !contains(option, ",");
   if (option.starts_with("--frandom-seed=")) return is_plain(option, "-=");
-  const auto found = std::ranges::find(nvcc_options(), option_name(option), &NvccOption::name);
-  return option.starts_with("--") && found != nvcc_options().end() && found->role == Role::Replayed &&
+  const auto* const found = std::ranges::find(kNvccOptions, option_name(option), &NvccOption::name);
+  return option.starts_with("--") && found != kNvccOptions.end() && found->role == Role::Replayed &&
          contains(option, "=") == (found->takes != Takes::Nothing) && is_plain(option, "-+=,");
 }
 

@@ -6,7 +6,7 @@
 
 #include "autordc/link/passes.hpp"
 #include "autordc/support/error.hpp"
-#include "autordc/support/lifetime.hpp"
+#include "autordc/support/guardian.hpp"
 #include "autordc/support/process.hpp"
 #include "planning_objects.hpp"
 
@@ -32,11 +32,11 @@ void check_plan(const plan::Plan& plan, size_t count) {
 }
 
 // Of the objects in the current folder. Each run is a process of its own, so that the peak is the link's alone.
-void measure() {
+void measure(const Context& run_context) {
   const auto start = std::chrono::steady_clock::now();
   const LinkerCommand command = parse_linker_command({"@objects"});
   LinkInputs inputs(command);
-  LinkContext context(command, inputs);
+  LinkContext context(run_context, command, inputs);
   read_device_code(context);
   resolve_host_symbols(context);
   plan_islands(context);
@@ -49,9 +49,9 @@ void measure() {
               seconds(usage.ru_utime), seconds(usage.ru_stime), peak_megabytes());
 }
 
-void write_and_measure(size_t count) {
+void write_and_measure(const Context& context, size_t count) {
   if (count == 0 || count % 4 != 0) throw Error("the number of objects must be a multiple of 4");
-  const fs::path folder = new_scratch_folder();
+  const fs::path folder = context.scratch().new_folder();
   Strings names;
   for (size_t number = 0; number < count; ++number) {
     write_file(folder / names.emplace_back(cat("file", number, ".o")), synthetic_object(number, count));
@@ -59,7 +59,7 @@ void write_and_measure(size_t count) {
   write_file(folder / "objects", join(names, "\n"));
   Strings rows;
   while (rows.size() < kRuns) {
-    const Outcome outcome = run({.words = {own_executable(), "--measure"}, .folder = folder});
+    const Outcome outcome = context.run({.words = {own_executable(), "--measure"}, .folder = folder});
     if (!outcome.succeeded()) throw Error("the measurement failed: ", outcome.errors);
     rows.push_back(outcome.output);
   }
@@ -68,10 +68,13 @@ void write_and_measure(size_t count) {
 }
 
 void run_benchmark(const Strings& arguments) {
-  if (has(arguments, "--measure")) return measure();
+  SystemRunner runner;
+  const Context context(settings_in_environment(), runner);
+  if (has(arguments, "--measure")) return measure(context);
+
   std::printf("the median of %d runs\n objects  symbols   wall s   user s system s  peak MB\n", kRuns);
   for (const std::string& count : arguments.empty() ? Strings{"1000", "10000"} : arguments) {
-    write_and_measure(leading_number(count));
+    write_and_measure(context, leading_number(count));
   }
 }
 

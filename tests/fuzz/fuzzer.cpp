@@ -1,6 +1,6 @@
 // One libFuzzer binary for all readers. FUZZ_READER picks one; without it, each one's samples go to corpus/NAME/.
+#include "autordc/support/environment.hpp"
 #include "autordc/support/error.hpp"
-#include "autordc/support/settings.hpp"
 #include "readers.hpp"
 
 namespace {

@@ -7,8 +7,8 @@
 #include <ostream>
 
 #include "autordc/support/error.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/process.hpp"
+#include "autordc/toolkit/context.hpp"
 
 template <class Item>
 struct doctest::StringMaker<std::vector<Item>> {
@@ -22,6 +22,16 @@ struct doctest::StringMaker<std::vector<Item>> {
 namespace autordc::test {
 
 inline fs::path fixture(std::string_view name) { return fs::path(AUTORDC_FIXTURES) / name; }
+
+// It starts real programs.
+inline const Context& real_context() {
+  static SystemRunner runner;
+  static const Context context(settings_in_environment(), runner);
+  return context;
+}
+
+inline fs::path new_scratch_folder() { return real_context().scratch().new_folder(); }
+inline Outcome run(const Command& command) { return real_context().run(command); }
 
 // A decorator for tests that compare with a real tool.
 inline doctest::skip needs(std::string_view tool) { return doctest::skip(!find_program(tool)); }

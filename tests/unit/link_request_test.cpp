@@ -31,7 +31,7 @@ TEST_CASE("link request: the hook gets the tools' options, and ptxas its share o
 }
 
 TEST_CASE("option table: each option that bars LTO has a reason of its own, and each that shapes device code a route") {
-  for (const NvccOption& option : nvcc_options()) {
+  for (const NvccOption& option : kNvccOptions) {
     CAPTURE(option.name);
     CHECK((option.route == Route::BarsLto) == (obstacle_of_option(option.name) != LtoObstacle::Other));
     const bool leaves_code_alone =

@@ -10,7 +10,7 @@ namespace {
 const NvccOption* option_spelled(const std::string& word) { return NvccCommand({word}).arguments().at(0).option; }
 
 TEST_CASE("nvcc table: both spellings of each option parse, with each form of value") {
-  for (const NvccOption& option : nvcc_options()) {
+  for (const NvccOption& option : kNvccOptions) {
     // CUDA releases differ in the long name of -r.
     if (is_one_of(option.name, {"options-file", "host-relocatable-link"})) continue;
     for (const std::string& spelling : {cat("--", option.name), cat('-', option.short_name)}) {
@@ -19,8 +19,8 @@ TEST_CASE("nvcc table: both spellings of each option parse, with each form of va
       CHECK(apart.arguments()[0].option == &option);
       CHECK(apart.inputs().size() == (option.takes == Takes::Nothing ? 1 : 0));
       if (option.takes == Takes::Nothing) continue;
-      CHECK(apart.value(option.name) == "word");
-      CHECK(NvccCommand({spelling + "=a=b"}).value(option.name) == "a=b");
+      CHECK(apart.value(OptionName(option)) == "word");
+      CHECK(NvccCommand({spelling + "=a=b"}).value(OptionName(option)) == "a=b");
       CHECK(!NvccCommand({spelling}).is_complete());
     }
   }
@@ -29,7 +29,7 @@ TEST_CASE("nvcc table: both spellings of each option parse, with each form of va
 TEST_CASE("nvcc table: it agrees with nvcc --help" * needs("nvcc")) {
   // As in "--output-file <file>   (-o)".
   size_t compared = 0;
-  for (const std::string& line : split(succeed({{real_nvcc(), "--help"}}), '\n')) {
+  for (const std::string& line : split(succeed({{real_context().nvcc().path, "--help"}}), '\n')) {
     if (!line.starts_with("--")) continue;
     CAPTURE(line);
     const Strings words = split(line, ' ');
@@ -71,7 +71,7 @@ TEST_CASE("nvcc command: the last -x decides the language of every input") {
 TEST_CASE("nvcc command: edits leave the other words as they were typed") {
   NvccCommand command({"-c", "a.cu", "-o", "a.o", "--std=c++17", "-Xcompiler", "-o x", "-unknown"});
   command.remove({"output-file", "compile"}).add({"-dc"}).replace_input(0, "b c.cu");
-  CHECK(command.invocation("nvcc").words ==
+  CHECK(command.invocation("nvcc", real_context().scratch()).words ==
         Strings{"nvcc", "b c.cu", "--std=c++17", "-Xcompiler", "-o x", "-unknown", "-dc"});
 }
 
@@ -79,7 +79,8 @@ TEST_CASE("nvcc command: flags from the environment count, and go back there") {
   NvccCommand command({"-DB", "-std=c++17"}, "-DA -I\"a b\" -G", "-std=c++20 -lineinfo");
   CHECK(command.values("define-macro") == Strings{"A", "B"});
   CHECK(command.value("std") == "c++20");
-  const Command invocation = command.remove({"device-debug", "std", "generate-line-info"}).invocation("nvcc");
+  const Command invocation =
+      command.remove({"device-debug", "std", "generate-line-info"}).invocation("nvcc", real_context().scratch());
   CHECK(invocation.words == Strings{"nvcc", "-DB"});
   CHECK(invocation.environment.at("NVCC_PREPEND_FLAGS") == "-DA -I\"a b\"");
   CHECK(!invocation.environment.at("NVCC_APPEND_FLAGS"));
@@ -104,11 +105,13 @@ TEST_CASE("nvcc command: the real nvcc reads it the same when it is put together
   const Strings words{"-dryrun", "-E", "-DF=\"1\"", "-optf", "options", "-DG"};
   const std::string prepended = "-DFIRST -DH=\"1 2\"";
   const std::string appended = "-DLAST";
-  Command typed{.words = {real_nvcc()},
+  Command typed{.words = {real_context().nvcc().path},
                 .environment = {{"NVCC_PREPEND_FLAGS", prepended}, {"NVCC_APPEND_FLAGS", appended}}};
   append(typed.words, words);
   const auto last_step = [](const Command& command) { return split(succeed(command), '\n').back(); };
-  CHECK(last_step(NvccCommand(words, prepended, appended).invocation(real_nvcc())) == last_step(typed));
+  CHECK(last_step(
+            NvccCommand(words, prepended, appended).invocation(real_context().nvcc().path, real_context().scratch())) ==
+        last_step(typed));
 }
 
 TEST_CASE("nvcc command: options files are refused past their limits of depth and number") {

@@ -5,18 +5,15 @@
 namespace autordc::test {
 namespace {
 
-Environment with_no_other_setting(Environment variables) {
-  for (const char* name : {"NVCC", "LTO", "PORTABLE", "EXPLICIT_RDC", "CACHE_DIR", "CACHE_SIZE", "DISABLE"}) {
-    variables.emplace(cat("AUTORDC_", name), std::nullopt);
-  }
-  variables.emplace("XDG_CACHE_HOME", std::nullopt);
-  return variables;
+Settings settings_from(Environment typed, const Strings& options = {}) {
+  take_setting_options(options, typed);
+  return read_settings(typed);
 }
 
-Settings settings_from(const Environment& variables, const Strings& options = {}) {
-  const WithEnvironment changed(with_no_other_setting(variables));
-  export_setting_options(options);
-  return read_settings();
+fs::path cache_folder_with(Environment variables) {
+  variables.emplace("XDG_CACHE_HOME", std::nullopt);
+  const WithEnvironment changed(variables);
+  return read_settings({}).cache_folder;
 }
 
 TEST_CASE("settings: the defaults") {
@@ -36,16 +33,17 @@ TEST_CASE("settings: options beat the environment, and nvcc does not see them") 
   CHECK(read.portable);
   CHECK(read.optimize_explicit_rdc);
   CHECK(read.disabled);
-  const WithEnvironment changed(with_no_other_setting({}));
-  CHECK(export_setting_options({"-c", "--autordc-nvcc=a=b", "a.cu"}) == Strings{"-c", "a.cu"});
-  CHECK(environment("AUTORDC_NVCC") == "a=b");
+
+  Environment typed;
+  CHECK(take_setting_options({"-c", "--autordc-nvcc=a=b", "a.cu"}, typed) == Strings{"-c", "a.cu"});
+  CHECK(typed == Environment{{"AUTORDC_NVCC", "a=b"}});
 }
 
 TEST_CASE("settings: the cache's folder") {
-  CHECK(settings_from({{"HOME", "/home"}}).cache_folder == "/home/.cache/autordc");
-  CHECK(settings_from({{"HOME", "/home"}, {"XDG_CACHE_HOME", "/xdg"}}).cache_folder == "/xdg/autordc");
-  CHECK(settings_from({{"HOME", "/home"}, {"XDG_CACHE_HOME", "xdg"}}).cache_folder == "/home/.cache/autordc");
-  CHECK(settings_from({{"HOME", std::nullopt}}).cache_folder.empty());
+  CHECK(cache_folder_with({{"HOME", "/home"}}) == "/home/.cache/autordc");
+  CHECK(cache_folder_with({{"HOME", "/home"}, {"XDG_CACHE_HOME", "/xdg"}}) == "/xdg/autordc");
+  CHECK(cache_folder_with({{"HOME", "/home"}, {"XDG_CACHE_HOME", "xdg"}}) == "/home/.cache/autordc");
+  CHECK(cache_folder_with({{"HOME", std::nullopt}}).empty());
   CHECK(settings_from({}, {"--autordc-cache-dir=here"}).cache_folder == fs::current_path() / "here");
 }
 

@@ -1,5 +1,6 @@
 #include "autordc/toolkit/transcript.hpp"
 
+#include "autordc/toolkit/compile_messages.hpp"
 #include "autordc/toolkit/toolkit.hpp"
 #include "helpers.hpp"
 
@@ -70,7 +71,7 @@ TEST_CASE("transcript: the first error in the source is the same on any terminal
         "a.cu(2): error: one");
   CHECK(first_source_error("\033[01m\033[Kb.cu:2:1:\033[m\033[K \033[01;31m\033[Kerror: \033[m\u2018t\u2019\r\n") ==
         "b.cu:2:1: error: 't'");
-  CHECK(first_source_error("ptxas fatal   : Unresolved extern function 'f'\ncollect2: error: ld\n").empty());
+  CHECK(!first_source_error("ptxas fatal   : Unresolved extern function 'f'\ncollect2: error: ld\n"));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "autordc/codegen/job.hpp"
-#include "autordc/support/cache.hpp"
 
 namespace autordc::codegen {
 
@@ -41,7 +40,7 @@ enum class Packing { WholeProgram, Relocatable, Linked };
 class DeviceTools {
  public:
   // In messages, the tools' own outputs go by `subject`.
-  DeviceTools(const LinkRequest& request, std::string subject);
+  DeviceTools(const Context& context, const LinkRequest& request, std::string subject);
   DeviceTools(const DeviceTools&) = delete;
   DeviceTools& operator=(const DeviceTools&) = delete;
   ~DeviceTools();
@@ -69,6 +68,7 @@ class DeviceTools {
   std::string run_nvlink(const std::string& architecture, const Strings& files,
                          const std::optional<Selection>& selection, const Strings& options, std::string_view extension);
 
+  const Context& context_;
   const LinkRequest& request_;
   std::string subject_;
   fs::path folder_;
@@ -80,12 +80,12 @@ class DeviceTools {
 template <class Make>
 auto remember_tool_result(const ModuleJob& job, const std::string& key, const std::string& subject, const Make& make) {
   using Value = std::invoke_result_t<Make, DeviceTools&>;
-  if (std::optional<Value> known = cache().recall<Value>(key)) return std::move(*known);
+  if (std::optional<Value> known = job.context.cache().recall<Value>(key)) return std::move(*known);
 
-  DeviceTools tools(job.request, subject);
+  DeviceTools tools(job.context, job.request, subject);
   Value value = make(tools);
   job.messages.show(tools.messages());
-  if (job.messages.are_shown() || tools.messages().empty()) cache().store(key, serialize(value));
+  if (job.messages.are_shown() || tools.messages().empty()) job.context.cache().store(key, serialize(value));
   return value;
 }
 

@@ -9,6 +9,7 @@
 #include "autordc/codegen/ptx/direct_calls.hpp"
 #include "autordc/options/link_request.hpp"
 #include "autordc/support/error.hpp"
+#include "autordc/toolkit/context.hpp"
 
 namespace autordc::codegen {
 
@@ -30,6 +31,7 @@ class ToolMessages {
 };
 
 struct ModuleJob {
+  const Context& context;
   const plan::DeviceModule& module;
   const Members& members;
   std::vector<Target> targets;
@@ -47,8 +49,8 @@ struct ModuleJob {
   [[nodiscard]] std::vector<Target> targets_lacked_by(size_t unit) const;
 };
 
-ModuleJob describe_job(const plan::DeviceModule& module, const Members& members, LinkRequest request,
-                       ToolMessages& messages);
+ModuleJob describe_job(const Context& context, const plan::DeviceModule& module, const Members& members,
+                       LinkRequest request, ToolMessages& messages);
 
 enum class Assembly : uint8_t {
   WholeProgram,

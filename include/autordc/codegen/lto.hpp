@@ -8,6 +8,7 @@
 
 #include "autordc/codegen/device_tools.hpp"
 #include "autordc/codegen/piece_ptx.hpp"
+#include "autordc/toolkit/context.hpp"
 
 namespace autordc::codegen {
 
@@ -19,7 +20,7 @@ ptx::Program own_ptx(const Member& member, const std::string& architecture);
 
 // The same, but optimised to the end if it is a draft. Where LTO does not work, which the link reports, the draft
 // stays.
-ptx::Program finished_ptx(const Member& member, const std::string& architecture);
+ptx::Program finished_ptx(const Context& context, const Member& member, const std::string& architecture);
 
 // The plan follows each file's PTX, but LTO takes one file's copy of an inline function for all. Throws Error if that
 // has brought a variable into the finished piece, which would be a second copy.

@@ -4,6 +4,7 @@
 #include "autordc/codegen/job.hpp"
 #include "autordc/codegen/ptx/constants.hpp"
 #include "autordc/support/blob.hpp"
+#include "autordc/toolkit/context.hpp"
 
 namespace autordc::codegen {
 
@@ -30,6 +31,6 @@ struct PiecePtx {
 PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources);
 
 // Of someone else's fatbin that holds only IR: PTX with all that it defines and needs.
-std::string ptx_of_ir(std::string_view fatbin);
+std::string ptx_of_ir(const Context& context, std::string_view fatbin);
 
 }  // namespace autordc::codegen

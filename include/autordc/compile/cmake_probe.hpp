@@ -2,6 +2,7 @@
 #pragma once
 
 #include "autordc/options/nvcc_command.hpp"
+#include "autordc/toolkit/context.hpp"
 
 namespace autordc {
 
@@ -9,9 +10,9 @@ bool is_cmake_identification(const NvccCommand& command);
 
 // CMake takes the first word of the link line that nvcc prints as its linker for CUDA targets. We name a launcher
 // there.
-int answer_cmake_identification(const NvccCommand& command);
+int answer_cmake_identification(const Context& context, const NvccCommand& command);
 
 // The launcher: `words` is a host compiler and its arguments.
-int launch_host_link(const Strings& words);
+int launch_host_link(const Context& context, const Strings& words);
 
 }  // namespace autordc

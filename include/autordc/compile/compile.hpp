@@ -2,6 +2,7 @@
 #pragma once
 
 #include "autordc/options/nvcc_command.hpp"
+#include "autordc/toolkit/context.hpp"
 
 namespace autordc {
 
@@ -12,13 +13,13 @@ enum class RdcRequest {
   ByHand,  // It asks for rdc, or forbids it.
 };
 
-RdcRequest rdc_request(const NvccCommand& command);
+RdcRequest rdc_request(const Settings& settings, const NvccCommand& command);
 
 // `command` without the options that ask for rdc or LTO.
 NvccCommand without_rdc_options(NvccCommand command);
 
 // Compiles whole-program if that is right, and relocatable if not. Returns the exit status.
 // `command` has -c and one input; where it writes dependencies, it names their file and target.
-int compile_cuda(const NvccCommand& command, const fs::path& output, bool has_rdc_meaning);
+int compile_cuda(const Context& context, const NvccCommand& command, const fs::path& output, bool has_rdc_meaning);
 
 }  // namespace autordc

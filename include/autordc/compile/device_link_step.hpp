@@ -2,24 +2,22 @@
 #pragma once
 
 #include "autordc/options/nvcc_command.hpp"
+#include "autordc/toolkit/context.hpp"
 
 namespace autordc {
 
 // Runs it as typed. If it lacks a provider, or autordc is to decide, it writes an empty object instead,
 // and the hook does the work in the final link. Returns the exit status.
-int run_device_link_step(const NvccCommand& command);
+int run_device_link_step(const Context& context, const NvccCommand& command);
 
 // Whether the options of a link without -rdc ask for nvcc's own device link. -Xnvlink does not where that would take
 // LTO from an object that autordc made relocatable, and the hook can pass those options on.
 bool asks_for_own_device_link(const NvccCommand& command);
 
 // Runs the real nvcc, and keeps what it prints for the caller to judge.
-Outcome run_nvcc_link(const NvccCommand& command);
+Outcome run_nvcc_link(const Context& context, const NvccCommand& command);
 
 // Whether nvcc's device link lacked what the hook supplies: a provider, the objects' targets, or libnvvm's place.
 bool hook_does_better(const NvccCommand& command, const Outcome& own_device_link);
-
-// Whether nvlink says that the files' symbols or constants do not fit together.
-bool has_clash(std::string_view errors);
 
 }  // namespace autordc

@@ -7,6 +7,7 @@
 // ptxas. The object has the same bytes.
 #pragma once
 
+#include "autordc/toolkit/context.hpp"
 #include "autordc/toolkit/steps.hpp"
 
 namespace autordc {
@@ -34,7 +35,7 @@ class EarlyHost {
   // Whether the host compiler is gcc or clang itself. A wrapper may read the text twice, or on another machine.
   static bool is_possible(const StepGraph& graph);
 
-  explicit EarlyHost(const StepGraph& graph);
+  EarlyHost(const Context& context, const StepGraph& graph);
 
   // `shell`, the host compiler's step, changed to read from the folder of the gates.
   [[nodiscard]] std::string redirect(std::string_view shell) const;
@@ -49,7 +50,7 @@ class EarlyHost {
   fs::path folder_;
   fs::path host_text_, stub_, fatbin_;
   std::optional<std::string> stub_text_;
-  std::string empty_fatbin_;  // The text, if the fatbin's data is left to the assembler.
+  std::optional<std::string> empty_fatbin_;  // The text, if the fatbin's data is left to the assembler.
   bool has_fatbin_ = false;
   Gate stub_gate_;
   std::optional<Gate> fatbin_gate_;

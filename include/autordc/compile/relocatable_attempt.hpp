@@ -40,8 +40,8 @@ class RdcMacroAttempt {
   // Whether the user's code can be preprocessed with the macro, and is then not that of `hidden`.
   bool differs_from(const Attempt& hidden);
 
-  // With its record. Empty if it does not compile.
-  std::string object();
+  // With its record. Nothing if it does not compile.
+  std::optional<std::string> object();
 
  private:
   std::string source_;

@@ -7,14 +7,16 @@
 namespace autordc {
 
 struct SourceJob {
-  SourceJob(NvccCommand nvcc_command, fs::path object, bool asked_for_rdc)
-      : command(std::move(nvcc_command)),
+  SourceJob(const Context& run_context, NvccCommand nvcc_command, fs::path object, bool asked_for_rdc)
+      : context(run_context),
+        command(std::move(nvcc_command)),
         source(command.inputs()[0]),
         output(std::move(object)),
         has_rdc_meaning(asked_for_rdc),
-        workshop(command, output),
+        workshop(context, command, output),
         whole(command, output, workshop) {}
 
+  const Context& context;
   NvccCommand command;  // It has -c, and no option that asks for rdc.
   std::string source;
   fs::path output;

@@ -30,7 +30,7 @@ struct StepOptions {
 
 class StepRun {
  public:
-  StepRun(StepGraph graph, StepOptions options, Scheduler& scheduler);
+  StepRun(const Context& context, StepGraph graph, StepOptions options, Scheduler& scheduler);
   StepRun(const StepRun&) = delete;
   StepRun& operator=(const StepRun&) = delete;
   ~StepRun() { scheduler_.remove(*this); }
@@ -65,7 +65,7 @@ class StepRun {
 
  private:
   struct Job {
-    std::optional<Child> child;
+    std::unique_ptr<Child> child;
     std::optional<Outcome> outcome;
     fs::path own_module_id;  // Until it is known to be right.
     bool had_other_module_id = false;
@@ -81,6 +81,7 @@ class StepRun {
   void check_module_ids();
   void feed_early_host();
 
+  const Context& context_;
   StepGraph graph_;
   StepOptions options_;
   Scheduler& scheduler_;

@@ -10,6 +10,6 @@ namespace autordc {
 std::optional<int> deliver_whole_program_object(SourceJob& job);
 
 // Whether ptxas, or the driver in its place, would miss a function. It needs only the PTX.
-bool needs_other_files(Attempt& whole);
+bool needs_other_files(const Context& context, Attempt& whole);
 
 }  // namespace autordc

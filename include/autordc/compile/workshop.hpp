@@ -3,17 +3,19 @@
 
 #include "autordc/compile/scheduler.hpp"
 #include "autordc/options/nvcc_command.hpp"
-#include "autordc/support/lifetime.hpp"
+#include "autordc/support/guardian.hpp"
+#include "autordc/toolkit/context.hpp"
 
 namespace autordc {
 
 class Workshop {
  public:
-  Workshop(const NvccCommand& command, fs::path output);
+  Workshop(const Context& context, const NvccCommand& command, fs::path output);
   Workshop(const Workshop&) = delete;
   Workshop& operator=(const Workshop&) = delete;
   ~Workshop();
 
+  [[nodiscard]] const Context& context() const { return context_; }
   Scheduler& scheduler() { return scheduler_; }
 
   [[nodiscard]] bool runs_nvcc_whole() const { return runs_nvcc_whole_; }
@@ -40,6 +42,7 @@ class Workshop {
   void remove_at_the_end(fs::path path) { leftovers_.push_back(std::move(path)); }
 
  private:
+  const Context& context_;
   std::string source_;
   fs::path output_;
   bool is_reproducible_;

@@ -5,6 +5,7 @@
 #include "autordc/link/inputs/selection.hpp"
 #include "autordc/link/inputs/units.hpp"
 #include "autordc/link/real_linker.hpp"
+#include "autordc/toolkit/context.hpp"
 
 namespace autordc {
 
@@ -44,10 +45,10 @@ struct Glue {
 };
 
 struct JoinedObjects {
-  std::map<size_t, std::string> copies;   // By object.
-  std::map<size_t, std::string> markers;  // For the copies that the linker may not take by itself, a symbol of each.
-  std::set<size_t> natural_archives;      // Those whose other copies it takes where it would take the originals.
-  std::set<size_t> dropped;               // The user's own device links that a module has taken over.
+  std::map<size_t, std::string> copies;  // By object.
+  std::map<size_t, std::string> forced;  // For the copies that the linker may not take by itself, a symbol of each.
+  std::set<size_t> natural_archives;     // Those whose other copies it takes where it would take the originals.
+  std::set<size_t> dropped;              // The user's own device links that a module has taken over.
   std::vector<Glue> glue;
   std::string roll_call;  // An object that needs each module member of the natural archives, if there is one.
 };
@@ -60,10 +61,11 @@ enum class Purpose {
 // How much of other people's device code is read. Vendors' archives are large, so it grows only for what is missing.
 enum class Search { LinkedObjects, AllObjects, AlsoIr };
 
-struct LinkContext {
-  LinkContext(const LinkerCommand& linker_command, LinkInputs& link_inputs, LinkRequest link_request = {},
-              Purpose link_purpose = Purpose::Link)
-      : command(linker_command),
+struct LinkContext : Context {
+  LinkContext(const Context& context, const LinkerCommand& linker_command, LinkInputs& link_inputs,
+              LinkRequest link_request = {}, Purpose link_purpose = Purpose::Link)
+      : Context(context),
+        command(linker_command),
         inputs(link_inputs),
         request(std::move(link_request)),
         purpose(link_purpose),

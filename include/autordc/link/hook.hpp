@@ -2,10 +2,11 @@
 #pragma once
 
 #include "autordc/support/text.hpp"
+#include "autordc/toolkit/context.hpp"
 
 namespace autordc {
 
 // `name` is one of linker_names(). Returns the exit status.
-int act_as_linker(const std::string& name, const Strings& arguments);
+int act_as_linker(const Context& context, const std::string& name, const Strings& arguments);
 
 }  // namespace autordc

@@ -5,8 +5,8 @@
 
 namespace autordc {
 
-// What follows "it has no LTO, as". Empty if it has.
-std::string lto_obstacle(const LinkContext& context, const plan::NoLto& why);
+// What follows "it has no LTO, as". Nothing if it has LTO, or only lends.
+std::optional<std::string> describe_no_lto(const LinkContext& context, const plan::NoLto& why);
 
 // False for the functions that are there only to be called, and for libcudadevrt and other libraries without kernels.
 bool is_worth_telling_of(const LinkContext& context, const plan::DeviceModule& module, const plan::Piece& piece);

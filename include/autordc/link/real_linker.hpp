@@ -2,13 +2,14 @@
 #pragma once
 
 #include "autordc/support/process.hpp"
+#include "autordc/toolkit/context.hpp"
 
 namespace autordc {
 
 class RealLinker {
  public:
   // `name` is the one by which the compiler asked for it, such as ld.gold.
-  explicit RealLinker(const std::string& name);
+  RealLinker(const Context& context, const std::string& name);
 
   // Words past the system's limit go into a response file.
   [[nodiscard]] Command invocation(const Strings& words) const;
@@ -23,6 +24,7 @@ class RealLinker {
   [[nodiscard]] Strings own_library_folders(const std::string& emulation) const;
 
  private:
+  const Context& context_;
   std::string path_;
   Environment environment_;
 };

@@ -5,6 +5,7 @@
 
 #include "autordc/options/nvcc_table.hpp"
 #include "autordc/support/process.hpp"
+#include "autordc/support/scratch.hpp"
 
 namespace autordc {
 
@@ -18,7 +19,7 @@ struct Argument {
   Origin origin = Origin::CommandLine;
   Strings spelling;
 
-  [[nodiscard]] bool is(std::string_view name) const { return option != nullptr && option->name == name; }
+  [[nodiscard]] bool is(OptionName name) const { return option != nullptr && option->name == name.text(); }
   [[nodiscard]] bool has_role(Role role) const { return option != nullptr && option->role == role; }
   [[nodiscard]] bool has_route(Route route) const { return option != nullptr && option->route == route; }
 };
@@ -33,23 +34,22 @@ class NvccCommand {
   // False if a value or an options file is missing, which is nvcc's to report.
   [[nodiscard]] bool is_complete() const { return complete_; }
 
-  // Options go by their long names, without dashes.
-  [[nodiscard]] bool has(std::string_view name) const;
+  [[nodiscard]] bool has(OptionName name) const;
   [[nodiscard]] bool has_role(Role role) const;
-  [[nodiscard]] Strings values(std::string_view name) const;
-  [[nodiscard]] std::optional<std::string> value(std::string_view name) const;  // The last one.
+  [[nodiscard]] Strings values(OptionName name) const;
+  [[nodiscard]] std::optional<std::string> value(OptionName name) const;  // The last one.
   [[nodiscard]] Strings inputs() const;
   [[nodiscard]] bool is_cuda_source(const std::string& input) const;
 
-  NvccCommand& remove(std::initializer_list<std::string_view> names);
+  NvccCommand& remove(std::initializer_list<OptionName> names);
   NvccCommand& remove_if(const std::function<bool(const Argument&)>& unwanted);
   NvccCommand& add(const Strings& words);
   NvccCommand& add_first(const Strings& words);
   void replace_input(size_t argument, const std::string& path);
   void move_inputs_to_options_file();
 
-  // The command that runs `nvcc` on these arguments. It may write options files to a scratch folder.
-  [[nodiscard]] Command invocation(const fs::path& nvcc) const;
+  // The command that runs `nvcc` on these arguments. It may write options files to `scratch`.
+  [[nodiscard]] Command invocation(const fs::path& nvcc, Scratch& scratch) const;
 
  private:
   friend class NvccParser;

@@ -1,6 +1,8 @@
 // Learns a file's facts from what the compiler made of it, never from its source.
 #pragma once
 
+#include <functional>
+
 #include "autordc/record/module.hpp"
 #include "autordc/toolkit/transcript.hpp"
 
@@ -19,7 +21,7 @@ WholeProgramEvidence whole_program_evidence(const Transcript& transcript, std::s
 
 // Of someone else's relocatable fatbins. One that holds only LTO IR shows no symbols without `ptx_of_ir`.
 Module foreign_module(const std::vector<std::string_view>& fatbins,
-                      std::string (*ptx_of_ir)(std::string_view) = nullptr);
+                      const std::function<std::string(std::string_view)>& ptx_of_ir = nullptr);
 
 // The imports that a module's kernels lead to.
 Strings imports_of_kernels(const Module& module);

@@ -56,7 +56,4 @@ class Cache {
   bool usable_;
 };
 
-// The cache that the settings name.
-const Cache& cache();
-
 }  // namespace autordc

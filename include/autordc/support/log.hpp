@@ -5,6 +5,9 @@
 
 namespace autordc {
 
+// The file is opened for the first line. Until then, a later call takes the place of this one.
+void log_to(std::string path);
+
 bool logging();
 void log_line(std::string_view text);
 

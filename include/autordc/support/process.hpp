@@ -2,15 +2,12 @@
 #pragma once
 
 #include <chrono>
-#include <map>
 #include <memory>
 
+#include "autordc/support/environment.hpp"
 #include "autordc/support/files.hpp"
 
 namespace autordc {
-
-// Changes to the inherited environment; a missing value removes the variable.
-using Environment = std::map<std::string, std::optional<std::string>>;
 
 enum class Capture {
   Nothing,
@@ -36,23 +33,31 @@ struct Outcome {
   [[nodiscard]] bool succeeded() const { return status == 0 && signal == 0; }
 };
 
-Outcome run(const Command& command);
-
 // A program that runs while its caller does other things. If it is still running when this is destroyed, it is killed.
 class Child {
  public:
-  explicit Child(const Command& command);
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child();
+  virtual ~Child() = default;
 
   // Nothing while it runs. Call neither of these again once it has ended.
-  std::optional<Outcome> poll();
-  Outcome wait();
+  virtual std::optional<Outcome> poll() = 0;
+  virtual Outcome wait() = 0;
+};
 
- private:
-  struct State;
-  std::unique_ptr<State> state_;
+// The one way in which autordc starts a program. Unit tests put a fake one here, and so need no compiler.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  virtual std::unique_ptr<Child> start(const Command& command) = 0;
+
+  // Replaces this process. It does not return. The program is looked for on the PATH that it will have.
+  virtual void become(const Strings& words, const Environment& environment) = 0;
+};
+
+class SystemRunner final : public Runner {
+ public:
+  std::unique_ptr<Child> start(const Command& command) override;
+  void become(const Strings& words, const Environment& environment) override;
 };
 
 // Sleeps until some child ends, or for `longest`. Throws Interrupted once a signal has come.
@@ -63,8 +68,5 @@ int relay(const Outcome& outcome);
 
 // The gcc or clang that started this process as its linker, if one did.
 std::optional<fs::path> link_driver();
-
-// Replaces this process.
-[[noreturn]] void become(const Strings& words, const Environment& environment = {});
 
 }  // namespace autordc

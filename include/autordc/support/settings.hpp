@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "autordc/support/text.hpp"
+#include "autordc/support/environment.hpp"
 
 namespace autordc {
 
@@ -23,19 +23,17 @@ struct Settings {
   bool disabled = false;
 };
 
-// The variable's value, or nothing.
-std::string environment(const char* name);
+// The AUTORDC_ variables that are set, as the user typed them.
+Environment settings_in_environment();
 
-// Moves the --autordc- options into the environment, where the linker hook sees them too. Returns the other words.
-Strings export_setting_options(const Strings& arguments);
+// Moves the --autordc- options into `typed`, under the names of their variables. Returns the other words.
+Strings take_setting_options(const Strings& arguments, Environment& typed);
 
-Settings read_settings();
+// Throws an Error that names a wrong value, and the right ones.
+Settings read_settings(const Environment& typed);
 
-// read_settings(), once.
-const Settings& settings();
-
-// $XDG_<kind>_HOME/autordc, or the same under `below_home`; empty if neither is set.
-std::filesystem::path user_folder(const char* xdg_variable, std::string_view below_home);
+// AUTORDC_LOG, which is needed before the others are judged.
+std::string log_file(const Environment& typed);
 
 std::string_view version();
 

@@ -1,7 +1,9 @@
 // The tools and libraries that come with the real nvcc.
 #pragma once
 
-#include "autordc/toolkit/real_nvcc.hpp"
+#include <tuple>
+
+#include "autordc/support/scratch.hpp"
 
 namespace autordc {
 
@@ -21,10 +23,12 @@ struct Toolkit {
   }
 
   // A folder for nvlink's -nvvmpath. nvlink looks only in lib64, where NVIDIA's Python wheels have nothing.
-  [[nodiscard]] fs::path nvvm_folder() const;
+  [[nodiscard]] fs::path nvvm_folder(Scratch& scratch) const;
 };
 
-// The toolkit of real_nvcc().
-const Toolkit& toolkit();
+class Context;
+
+// Asks the real nvcc, unless the cache has its answer. Context::toolkit() keeps the result.
+Toolkit find_toolkit(const Context& context);
 
 }  // namespace autordc

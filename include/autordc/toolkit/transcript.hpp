@@ -1,6 +1,7 @@
 // Reads the steps that nvcc prints with -v or -dryrun.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "autordc/support/files.hpp"
@@ -40,6 +41,13 @@ class Transcript {
   [[nodiscard]] std::vector<fs::path> preprocessed_texts() const;
   [[nodiscard]] std::optional<fs::path> dependency_file() const;
 
+  // The intermediate files that nvcc would remove, and those that it forgets: it leaves LTO IR behind.
+  [[nodiscard]] std::vector<fs::path> files_removed() const;
+  [[nodiscard]] std::vector<fs::path> files_left_behind() const;
+
+  // Whether the last step that it lists is one after the preprocessor's.
+  [[nodiscard]] bool is_past_preprocessing() const;
+
   // These throw FormatError for steps that they do not recognise.
   [[nodiscard]] std::vector<DevicePass> device_passes() const;
   [[nodiscard]] std::vector<Target> targets() const;
@@ -64,17 +72,14 @@ class Transcript {
   std::vector<Strings> steps_;
 };
 
+// `text`, which -v printed, with another program in front of the host link's options. `linker` is given nvcc's own.
+std::string with_host_linker(std::string_view text, const std::function<fs::path(const std::string&)>& linker);
+
 // The floating-point options among cicc's that are not the defaults, as libnvvm spells them.
 Strings floating_point_options(const Strings& cicc_words);
 
 // cicc's options as an image of IR holds them, without those that concern only the file's own kernels. nvlink refuses
 // files that differ in these, or applies one file's to all.
 std::string without_kernel_options(std::string_view cicc_options);
-
-// `messages` without the warnings about whole-program mode that autordc's link makes untrue.
-std::string without_mended_warnings(std::string_view messages);
-
-// The first error that names a place in the source, the same on any terminal. Empty if there is none.
-std::string first_source_error(std::string_view messages);
 
 }  // namespace autordc

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "autordc/record/record.hpp"
+#include "autordc/support/cache.hpp"
 #include "autordc/toolkit/transcript.hpp"
 
 namespace autordc {
@@ -16,10 +17,10 @@ fs::path project_root(const Transcript& transcript, const std::string& source);
 void take_root_out_of_markers(const Transcript& transcript, const fs::path& root);
 
 // `object` is what the record is about.
-void make_movable(Record& record, const fs::path& root, std::string_view object);
+void make_movable(const Cache& cache, Record& record, const fs::path& root, std::string_view object);
 
 // Where this user last compiled a movable record. Empty if that is not known.
-fs::path noted_folder(const Recipe& recipe);
+fs::path noted_folder(const Cache& cache, const Recipe& recipe);
 
 // A record's paths, for a compile in `folder`.
 struct PlacedRecipe {

@@ -2,14 +2,16 @@
 // That is always of exactly the code that was compiled, or else these throw an Error.
 #pragma once
 
+#include "autordc/toolkit/context.hpp"
 #include "autordc/twin/twin.hpp"
 
 namespace autordc {
 
 // `object` is the file that holds the record.
-Twin recall_twin(const Record& record, const fs::path& object);
+Twin recall_twin(const Context& context, const Record& record, const fs::path& object);
 
-// The object that the file gives as an importer, with its record. Empty if it does not compile with the macro.
-std::string recall_relocatable_object(const Record& record, const fs::path& object, RdcMacro macro);
+// The object that the file gives as an importer, with its record. Nothing if it does not compile with the macro.
+std::optional<std::string> recall_relocatable_object(const Context& context, const Record& record,
+                                                     const fs::path& object, RdcMacro macro);
 
 }  // namespace autordc

@@ -2,8 +2,6 @@
 #include "autordc/link/passes.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/serialize.hpp"
-#include "autordc/support/settings.hpp"
-#include "autordc/toolkit/toolkit.hpp"
 #include "autordc/toolkit/transcript.hpp"
 #include "autordc/twin/replay.hpp"
 
@@ -70,20 +68,20 @@ Strings lent_architectures(const codegen::Member& member) {
   return architectures;
 }
 
-std::pair<Method, Why> best_method(const DeviceUnit& unit, const plan::Unit& facts) {
+std::pair<Method, Why> best_method(const Context& context, const DeviceUnit& unit, const plan::Unit& facts) {
   if (!unit.record || facts.in_users_dlink) return {Method::Given, Why::ByHand};
   if (!unit.record->options.is_assembled_at_link()) return {Method::Given, Why::CompiledWithout};
   if (unit.best_method != Method::Optimised) return {unit.best_method, Why::Failed};
-  if (settings().lto == LtoSetting::Off) return {Method::Separate, Why::Setting};
+  if (context.settings().lto == LtoSetting::Off) return {Method::Separate, Why::Setting};
   if (!unit.record->options.allows_lto()) return {Method::Separate, Why::CompiledWithout};
-  if (toolkit().libnvvm.empty()) return {Method::Separate, Why::NoLibnvvm};
+  if (context.toolkit().libnvvm.empty()) return {Method::Separate, Why::NoLibnvvm};
   return {Method::Optimised, Why::None};
 }
 
 plan::UnitCode describe_code(const LinkContext& context, size_t index) {
   const codegen::Member& member = context.members.at(index);
   const plan::Unit& facts = context.facts[index];
-  const auto [method, why] = best_method(context.units[index], facts);
+  const auto [method, why] = best_method(context, context.units[index], facts);
   const bool may_lend = member.build == plan::Build::ByHand && !facts.in_users_dlink;
   return {facts,
           member.options,
@@ -117,7 +115,7 @@ void cut_islands(LinkContext& context) {
     }
   }
 
-  const uint64_t most_lto_bytes = settings().lto == LtoSetting::On ? UINT64_MAX : plan::kMostLtoBytes;
+  const uint64_t most_lto_bytes = context.settings().lto == LtoSetting::On ? UINT64_MAX : plan::kMostLtoBytes;
   context.modules = plan::cut_into_pieces(context.plan, std::move(code), most_lto_bytes);
 }
 

@@ -4,7 +4,7 @@
 // Only trying tells them apart. Each function here changes what is asked, and returns true, or finds that it does not
 // apply. None applies twice to the same file, so the link's loop ends.
 #include "autordc/link/device/launched_kernels.hpp"
-#include "autordc/link/host/surgery.hpp"
+#include "autordc/link/host/object_copies.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/link/report.hpp"
 #include "autordc/toolkit/device_messages.hpp"
@@ -69,7 +69,7 @@ bool drop_idle_kernels(LinkContext& context, const BuiltModule& built, std::opti
 // One step plainer, for the pieces that failed, or for all if their link did. Only nvlink lists all that is missing.
 bool use_plainer_method(LinkContext& context, const BuiltModule& built) {
   if (has_undefined_reference(built.errors) && is_defined_nowhere(context, missing_symbols(built.errors))) return false;
-  if (built.errors == surgery_obstacle(context, built.job.module) && !built.errors.empty()) return false;
+  if (built.errors == why_objects_cannot_join(context, built.job.module)) return false;
 
   const std::vector<plan::Piece>& all = built.job.module.pieces;
   const bool has_optimised =

@@ -19,7 +19,9 @@ const MacroObject& MacroObjects::of(size_t index) {
   if (!carried.empty()) {
     made.bytes = zstd_decompress(carried);
   } else if (!is_importer(index)) {
-    made.bytes = recall_relocatable_object(*unit.record, context_.inputs.file_of(unit.object).path, RdcMacro::Defined);
+    made.bytes =
+        recall_relocatable_object(context_, *unit.record, context_.inputs.file_of(unit.object).path, RdcMacro::Defined)
+            .value_or("");
   }
   if (!made.bytes.empty()) {
     std::vector<Record> records = decode_records(elf::File(made.bytes).contents(kRecordSection));

@@ -82,7 +82,7 @@ void MacroVariables::check_owner(size_t unit, size_t index, const std::string& n
   const std::string identifier = name.substr(name.rfind(':') + 1);
   const auto is_shadow = [&](const HostSymbol& symbol) { return symbol.defined && contains(symbol.name, identifier); };
   if (is_by_hand && !owner.foreign && std::ranges::any_of(context_.inputs.symbols(owner.object), is_shadow))
-    owner.read_foreign(true);
+    owner.read_foreign(context_, ForeignIr::Read);
 
   std::optional<std::string> exported = exported_like(owner.own(), name);
   const bool needs_macro_too = !exported && objects_.is_importer(index) && objects_.is_candidate(index);
@@ -100,7 +100,7 @@ void MacroVariables::check_owner(size_t unit, size_t index, const std::string& n
 // Whole-program mode makes every variable static, so only a twin can tell which of them are provided.
 bool MacroVariables::is_external_in_twin(DeviceUnit& owner, const std::string& name) const {
   if (owner.code() == nullptr)
-    owner.recalled_twin = recall_twin(*owner.record, context_.inputs.file_of(owner.object).path);
+    owner.recalled_twin = recall_twin(context_, *owner.record, context_.inputs.file_of(owner.object).path);
   return owner.build != plan::Build::WholeProgram || exported_like(*owner.code(), name);
 }
 

@@ -3,7 +3,7 @@
 
 #include "autordc/codegen/module_code.hpp"
 #include "autordc/link/device/launch_limits.hpp"
-#include "autordc/link/host/surgery.hpp"
+#include "autordc/link/host/object_copies.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/support/progress.hpp"
@@ -20,8 +20,12 @@ uint64_t code_bytes(const BuiltModule* built) {
 void make(const LinkContext& context, BuiltModule& built) {
   const plan::DeviceModule& module = built.job.module;
   // A join that only a pointer suggested is dropped if its objects cannot be changed.
-  if (context.plan.islands[module.island].joined_by_pointer) built.errors = surgery_obstacle(context, module);
-  if (!built.errors.empty()) return;
+  if (context.plan.islands[module.island].joined_by_pointer) {
+    if (std::optional<std::string> obstacle = why_objects_cannot_join(context, module)) {
+      built.errors = std::move(*obstacle);
+      return;
+    }
+  }
 
   try {
     built.code = codegen::make_module_code(built.job);
@@ -41,7 +45,8 @@ void make_modules(LinkContext& context) {
   size_t piece_count = 0;
   std::vector<BuiltModule*> largest_first;
   for (const plan::DeviceModule& module : context.modules) {
-    context.built.push_back({codegen::describe_job(module, context.members, context.request, context.tool_messages)});
+    context.built.push_back(
+        {codegen::describe_job(context, module, context.members, context.request, context.tool_messages)});
     largest_first.push_back(&context.built.back());
     piece_count += module.pieces.size();
   }

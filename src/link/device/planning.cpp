@@ -6,7 +6,6 @@
 #include "autordc/support/parallel.hpp"
 #include "autordc/support/progress.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
-#include "autordc/toolkit/toolkit.hpp"
 #include "autordc/twin/recall.hpp"
 
 namespace autordc {
@@ -20,12 +19,13 @@ std::vector<plan::Unit> gather_facts(LinkContext& context) {
   for (size_t index = 0; index < context.units.size(); ++index) {
     DeviceUnit& unit = context.units[index];
     const bool is_linked = context.selection->is_linked(unit.object);
-    const std::optional<size_t> cover = context.users_dlink_of(index);
+    const std::optional<size_t> users_dlink = context.users_dlink_of(index);
 
     // A library that brings its own device link is finished, and may be very large.
-    const bool is_finished = cover && context.inputs.file_of(*cover).kind == InputKind::Archive;
-    const bool matters = is_linked && (!cover || (has_pointers && !is_finished));
-    if (!unit.record && !unit.foreign && (context.search != Search::LinkedObjects || matters)) unit.read_foreign(false);
+    const bool is_finished = users_dlink && context.inputs.file_of(*users_dlink).kind == InputKind::Archive;
+    const bool matters = is_linked && (!users_dlink || (has_pointers && !is_finished));
+    if (!unit.record && !unit.foreign && (context.search != Search::LinkedObjects || matters))
+      unit.read_foreign(context, ForeignIr::Skip);
 
     facts.push_back({.build = unit.build,
                      .own = &unit.own(),
@@ -38,7 +38,7 @@ std::vector<plan::Unit> gather_facts(LinkContext& context) {
                          unit.record && unit.record->wants_direct_calls && unit.twin() != nullptr && !unit.is_merged,
                      .may_join_by_pointer = unit.may_join_by_pointer && !is_finished,
                      .keeps_dead_code = unit.keeps_dead_code,
-                     .in_users_dlink = cover,
+                     .in_users_dlink = users_dlink,
                      .forbids_rdc_macro = unit.record && unit.record->forbids_rdc_macro});
   }
   return facts;
@@ -48,12 +48,14 @@ bool make_twins(LinkContext& context) {
   const std::vector<size_t>& wanted = context.plan.wanted_twins;
   if (wanted.empty()) return false;
 
-  toolkit();
+  // Without a toolkit the link ends here, with one error and not one for each twin.
+  std::ignore = context.toolkit();
+
   Progress progress("compiling device code for the link", wanted.size());
   for_each_in_parallel(wanted.size(), [&](size_t job) {
     DeviceUnit& unit = context.units[wanted[job]];
     try {
-      unit.recalled_twin = recall_twin(*unit.record, context.inputs.file_of(unit.object).path);
+      unit.recalled_twin = recall_twin(context, *unit.record, context.inputs.file_of(unit.object).path);
     } catch (const Error& error) {
       unit.twin_error = error.what();
     }
@@ -74,8 +76,8 @@ bool search_all_objects(LinkContext& context) {
 
   context.search = Search::AllObjects;
   const auto is_runtime = [](const DeviceUnit& unit) { return unit.build == plan::Build::DeviceRuntime; };
-  if (lacks_function && std::ranges::none_of(context.units, is_runtime) && !toolkit().device_runtime.empty()) {
-    context.inputs.add_library(toolkit().device_runtime);
+  if (lacks_function && std::ranges::none_of(context.units, is_runtime) && !context.toolkit().device_runtime.empty()) {
+    context.inputs.add_library(context.toolkit().device_runtime);
     read_device_code(context);
     context.selection->take({});
   }
@@ -92,7 +94,7 @@ bool search_ir(LinkContext& context) {
   for (DeviceUnit& unit : context.units) {
     if (unit.is_unread() && !std::exchange(unit.is_ir_read, true)) unread.push_back(&unit);
   }
-  for_each_in_parallel(unread.size(), [&unread](size_t index) { unread[index]->read_foreign(true); });
+  for_each_in_parallel(unread.size(), [&](size_t index) { unread[index]->read_foreign(context, ForeignIr::Read); });
   if (unread.empty()) return false;
 
   // What the IR turns out to need may be in libcudadevrt.
@@ -124,7 +126,7 @@ bool replace_host_ir(LinkContext& context) {
         !is_slim_lto_object(context.inputs.objects()[unit.object].bytes))
       continue;
     const fs::path path = context.inputs.file_of(unit.object).path;
-    replace_object(context, index, recall_relocatable_object(*unit.record, path, RdcMacro::Hidden),
+    replace_object(context, index, recall_relocatable_object(context, *unit.record, path, RdcMacro::Hidden).value(),
                    "must join a device link");
     return true;
   }

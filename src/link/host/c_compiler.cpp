@@ -2,9 +2,7 @@
 
 #include "autordc/binary/bytes.hpp"
 #include "autordc/binary/elf.hpp"
-#include "autordc/support/cache.hpp"
 #include "autordc/support/hash.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/process.hpp"
 #include "autordc/twin/twin.hpp"
 
@@ -35,14 +33,14 @@ bool has_property(std::string_view notes, uint32_t wanted) {
 
 }  // namespace
 
-std::string compile_c(const CJob& job) {
+std::string compile_c(const Context& context, const CJob& job) {
   const Strings compilers = c_compilers();
   Hasher key;
   key.add("c").add(job.source).add(job.options).add(compilers);
   for (const auto& [name, bytes] : job.files) key.add(bytes);
 
-  return cache().remember(key.digest(), [&] {
-    const fs::path folder = new_scratch_folder();
+  return context.cache().remember(key.digest(), [&] {
+    const fs::path folder = context.scratch().new_folder();
     write_file(folder / "island.c", job.source);
     for (const auto& [name, bytes] : job.files) write_file(folder / name, bytes);
 
@@ -50,7 +48,7 @@ std::string compile_c(const CJob& job) {
     for (const std::string& compiler : compilers) {
       Strings words{compiler, "-x", "c", "-w", "-fPIC", "-pipe", "-c", "island.c", "-o", "island.o"};
       append(words, job.options);
-      const Outcome outcome = run({words, folder, clean_environment()});
+      const Outcome outcome = context.run({words, folder, clean_environment()});
       if (outcome.succeeded()) return read_file(folder / "island.o");
       errors = outcome.errors;
     }

@@ -95,7 +95,7 @@ std::string part_name(size_t index) { return cat("island_part_", index); }
 
 std::string member_source(const GlueMember& member) {
   std::string text =
-      cat("extern HIDDEN void ", member.marker, "(void)", member.pulls_member ? "" : " __attribute__((weak))", ";\n");
+      cat("extern HIDDEN void ", member.symbol, "(void)", member.pulls_member ? "" : " __attribute__((weak))", ";\n");
   for (const std::string& function : member.register_functions) text += cat("RELOCATABLE(", function, ")\n");
   if (member.suffix.empty()) return text;
   text += cat("static const struct name names", member.suffix, "[] = {\n");
@@ -120,16 +120,16 @@ std::string glue_source(const std::vector<GlueMember>& members, bool is_linked, 
   text += cat("static const void* const parts[] = {", parts, "0};\n");
   text += cat("static struct wrapper wrapper = {0x466243b1, ",
               is_linked ? "2, island_code, parts" : "1, island_code, 0", "};\n");
-  std::string markers;
+  std::string symbols;
   std::string calls;
   for (const GlueMember& member : members) {
     registrations += member.open_function.empty() ? member.register_functions.size() : 1;
     text += member_source(member);
-    markers += cat(member.marker, ", ");
-    if (member.marker_registers) calls += cat("  ", member.marker, "();\n");
+    symbols += cat(member.symbol, ", ");
+    if (member.symbol_registers) calls += cat("  ", member.symbol, "();\n");
   }
   return cat("#define REGISTRATIONS ", registrations, kSupport, text,
-             "__attribute__((used)) static void (*const members[])(void) = {", markers,
+             "__attribute__((used)) static void (*const members[])(void) = {", symbols,
              "};\n__attribute__((constructor(101))) static void start(void) {\n", calls, "}\n");
 }
 
@@ -149,21 +149,21 @@ const Strings& redirected_functions() {
 }
 
 // A constructor, so that --gc-sections keeps it.
-std::string compile_roll_call(const std::vector<GlueMember>& members) {
+std::string compile_roll_call(const Context& context, const std::vector<GlueMember>& members) {
   std::string source = "__attribute__((constructor)) static void roll_call(void) {\n";
   for (const GlueMember& member : members) {
-    source += cat("  extern __attribute__((visibility(\"hidden\"))) void ", member.marker, "(void);\n",
-                  "  __asm__ volatile(\"\" : : \"r\"(", member.marker, "));\n");
+    source += cat("  extern __attribute__((visibility(\"hidden\"))) void ", member.symbol, "(void);\n",
+                  "  __asm__ volatile(\"\" : : \"r\"(", member.symbol, "));\n");
   }
-  return compile_c({.source = source + "}\n", .options = compiler_options(members)});
+  return compile_c(context, {.source = source + "}\n", .options = compiler_options(members)});
 }
 
-std::string compile_glue(const std::vector<GlueMember>& members, const codegen::ModuleCode& code,
-                         const std::vector<std::string_view>& parts) {
+std::string compile_glue(const Context& context, const std::vector<GlueMember>& members,
+                         const codegen::ModuleCode& code, const std::vector<std::string_view>& parts) {
   CJob job{.source = glue_source(members, code.is_linked, parts.size()), .files = {{"island_code", code.fatbin}}};
   for (size_t part = 0; part < parts.size(); ++part) job.files.emplace_back(part_name(part), parts[part]);
   job.options = compiler_options(members);
-  return compile_c(job);
+  return compile_c(context, job);
 }
 
 }  // namespace autordc

@@ -1,7 +1,6 @@
 #include "autordc/link/host/link_line.hpp"
 
 #include "autordc/support/error.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
 
 namespace autordc {
@@ -13,8 +12,8 @@ std::string as_script_names(Strings paths) {
 }
 
 // A new place in scratch whose path ends as `original` does.
-fs::path place_like(const fs::path& original) {
-  fs::path path = new_scratch_folder();
+fs::path place_like(const fs::path& original, Scratch& scratch) {
+  fs::path path = scratch.new_folder();
   for (const fs::path& part : original.relative_path()) {
     if (!is_one_of(part.native(), {".", ".."})) path /= part;
   }
@@ -60,7 +59,7 @@ LinkLine::LinkLine(const LinkContext& context, const JoinedObjects& joined) : co
   }
   copy_changed_scripts();
 
-  for (const auto& [object, marker] : joined.markers) append(before_[0], {"-u", marker});
+  for (const auto& [object, symbol] : joined.forced) append(before_[0], {"-u", symbol});
   if (!joined.roll_call.empty()) add_roll_call(joined.roll_call);
   add_openmp_runtime();
 }
@@ -68,7 +67,8 @@ LinkLine::LinkLine(const LinkContext& context, const JoinedObjects& joined) : co
 // A copy keeps its name and folders, for --exclude-libs and for a script's patterns, such as *lib/libgpu.a:*. An object
 // that we add has a name of its own below that path, so a listing escapes it just when it would escape the original.
 std::string LinkLine::write_for(const std::string& original, std::string_view bytes, std::string_view own_name) {
-  std::string path = place_like(own_name.empty() ? fs::path(original) : fs::path(original) / own_name);
+  std::string path =
+      place_like(own_name.empty() ? fs::path(original) : fs::path(original) / own_name, context_.scratch());
   write_file(path, bytes);
   originals_[path] = original;
   return path;

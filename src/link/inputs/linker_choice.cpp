@@ -1,7 +1,6 @@
 #include "autordc/link/inputs/linker_choice.hpp"
 
 #include "autordc/link/host/c_compiler.hpp"
-#include "autordc/support/lifetime.hpp"
 #include "autordc/support/log.hpp"
 
 namespace autordc {
@@ -56,30 +55,30 @@ Witnesses choose_witnesses(LinkInputs& inputs, const LinkerCommand& command, con
   return witnesses;
 }
 
-std::string object_defining(Strings symbols) {
+std::string object_defining(const Context& context, Strings symbols) {
   sort_unique(symbols);
   std::string source;
   for (const std::string& symbol : symbols) source += cat("char ", symbol, " = 1;\n");
-  const fs::path path = new_scratch_folder() / "trial.o";
-  write_file(path, compile_c({.source = source}));
+  const fs::path path = context.scratch().new_folder() / "trial.o";
+  write_file(path, compile_c(context, {.source = source}));
   return path;
 }
 
 // lld and mold stop at a symbol that is defined twice, GNU ld at a file that it cannot read, and host LTO at a
 // compiler that fails. gold has no such stop, and is only spared the debug sections.
-Strings trial_line(const LinkerCommand& command, const std::string& version, Strings predefined,
+Strings trial_line(const Context& context, const LinkerCommand& command, const std::string& version, Strings predefined,
                    const Witnesses& witnesses) {
-  const fs::path folder = new_scratch_folder();
+  const fs::path folder = context.scratch().new_folder();
   const bool is_lld = contains(version, "LLD");
 
   predefined.emplace_back(kTwiceDefined);
-  Strings words{object_defining(predefined)};
+  Strings words{object_defining(context, predefined)};
   for (const std::string& word : command.words) {
     const bool names_lto_compiler = word.starts_with("-plugin-opt=") && word.ends_with("/lto-wrapper");
     words.push_back(names_lto_compiler && !is_lld ? "-plugin-opt=/bin/false" : word);
     if (word.ends_with("/LLVMgold.so") && !is_lld) words.emplace_back("-plugin-opt=disable-output");
   }
-  words.push_back(object_defining({std::string(kTwiceDefined), std::string(kLastSymbol)}));
+  words.push_back(object_defining(context, {std::string(kTwiceDefined), std::string(kLastSymbol)}));
 
   append(words, {"-o", folder / "trial", "--strip-debug", "--no-demangle", cat("--trace-symbol=", kLastSymbol)});
   for (const auto& [name, objects] : witnesses) words.push_back(cat("--trace-symbol=", name));
@@ -147,8 +146,8 @@ bool read_trace(std::string_view text, const LinkInputs& inputs, const Witnesses
 
 }  // namespace
 
-std::optional<LinkerChoice> ask_linker(const RealLinker& linker, const LinkerCommand& command, LinkInputs& inputs,
-                                       const Strings& predefined) {
+std::optional<LinkerChoice> ask_linker(const Context& context, const RealLinker& linker, const LinkerCommand& command,
+                                       LinkInputs& inputs, const Strings& predefined) {
   LinkerChoice choice;
   for (size_t object = 0; object < inputs.objects().size(); ++object) {
     if (inputs.file_of(object).is_searched() && inputs.objects()[object].has_device_code)
@@ -156,7 +155,7 @@ std::optional<LinkerChoice> ask_linker(const RealLinker& linker, const LinkerCom
   }
   const Witnesses witnesses = choose_witnesses(inputs, command, choice.files);
 
-  const Strings trial = trial_line(command, linker.answer_to({"--version"}), predefined, witnesses);
+  const Strings trial = trial_line(context, command, linker.answer_to({"--version"}), predefined, witnesses);
   if (!read_trace(linker.answer_to(trial), inputs, witnesses, choice)) return std::nullopt;
 
   for (const size_t object : logging() ? choice.objects : std::set<size_t>())

@@ -63,9 +63,10 @@ const Module* DeviceUnit::code() const {
 }
 
 // What cannot be read is left for nvlink to judge.
-void DeviceUnit::read_foreign(bool reads_ir) {
+void DeviceUnit::read_foreign(const Context& context, ForeignIr ir) {
+  const auto ptx_of_ir = [&context](std::string_view fatbin) { return codegen::ptx_of_ir(context, fatbin); };
   try {
-    foreign = foreign_module(fatbins, reads_ir ? codegen::ptx_of_ir : nullptr);
+    foreign = ir == ForeignIr::Read ? foreign_module(fatbins, ptx_of_ir) : foreign_module(fatbins);
   } catch (const Error& error) {
     log("cannot read the symbols of relocatable device code: ", error.what());
     foreign.emplace();

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "autordc/codegen/job.hpp"
+#include "autordc/toolkit/context.hpp"
 
 namespace autordc {
 
@@ -11,9 +12,9 @@ namespace autordc {
 const Strings& redirected_functions();
 
 struct GlueMember {
-  std::string marker;             // A symbol of the member.
-  bool pulls_member = false;      // The glue's reference to the marker takes the member out of its archive.
-  bool marker_registers = false;  // The marker is the member's registration constructor.
+  std::string symbol;             // A symbol of the member.
+  bool pulls_member = false;      // The glue's reference to the symbol takes the member out of its archive.
+  bool symbol_registers = false;  // The symbol is the member's registration constructor.
   Strings register_functions;     // Of a relocatable member.
 
   Strings compiler_options;  // What the glue must be compiled with to stand beside the member.
@@ -26,9 +27,9 @@ struct GlueMember {
   std::map<std::string, std::string> module_names;
 };
 
-// These return the object's bytes. That of the roll call does nothing but refer to the members' markers.
-std::string compile_roll_call(const std::vector<GlueMember>& members);
-std::string compile_glue(const std::vector<GlueMember>& members, const codegen::ModuleCode& code,
-                         const std::vector<std::string_view>& parts);
+// These return the object's bytes. That of the roll call does nothing but refer to the members' symbols.
+std::string compile_roll_call(const Context& context, const std::vector<GlueMember>& members);
+std::string compile_glue(const Context& context, const std::vector<GlueMember>& members,
+                         const codegen::ModuleCode& code, const std::vector<std::string_view>& parts);
 
 }  // namespace autordc

@@ -12,11 +12,12 @@
 
 #include "autordc/link/inputs/selection.hpp"
 #include "autordc/link/real_linker.hpp"
+#include "autordc/toolkit/context.hpp"
 
 namespace autordc {
 
 // The trial takes `predefined` to be defined. Nothing if the linker stopped early, or prints no such lines.
-std::optional<LinkerChoice> ask_linker(const RealLinker& linker, const LinkerCommand& command, LinkInputs& inputs,
-                                       const Strings& predefined);
+std::optional<LinkerChoice> ask_linker(const Context& context, const RealLinker& linker, const LinkerCommand& command,
+                                       LinkInputs& inputs, const Strings& predefined);
 
 }  // namespace autordc

@@ -5,8 +5,12 @@
 #include "autordc/link/inputs/files.hpp"
 #include "autordc/plan/pieces.hpp"
 #include "autordc/record/record.hpp"
+#include "autordc/toolkit/context.hpp"
 
 namespace autordc {
+
+// Reading code that is only IR takes as long as optimising it. Code that is skipped shows no symbols.
+enum class ForeignIr { Skip, Read };
 
 struct DeviceUnit {
   size_t object = 0;
@@ -41,8 +45,7 @@ struct DeviceUnit {
   [[nodiscard]] const Module& best_known() const { return code() != nullptr ? *code() : own(); }
   [[nodiscard]] bool is_unread() const { return !record && own().symbols.empty(); }
 
-  // Reading code that is only IR takes as long as optimising it, so without `reads_ir` that shows no symbols.
-  void read_foreign(bool reads_ir);
+  void read_foreign(const Context& context, ForeignIr ir);
 };
 
 // The units of one object: one for each whole-program record, and one for all its relocatable code.

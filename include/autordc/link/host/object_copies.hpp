@@ -7,12 +7,12 @@
 
 namespace autordc {
 
-// Why one of the module's objects cannot be changed, with the fix. Empty if all can.
-std::string surgery_obstacle(const LinkContext& context, const plan::DeviceModule& module);
+// Why one of the module's objects cannot be changed, with the fix. Nothing if all can.
+std::optional<std::string> why_objects_cannot_join(const LinkContext& context, const plan::DeviceModule& module);
 
-class Surgery {
+class ObjectCopies {
  public:
-  explicit Surgery(const LinkContext& context) : context_(context) {}
+  explicit ObjectCopies(const LinkContext& context) : context_(context) {}
 
   // Takes the owners' own device code out, and redirects their registration to the glue.
   std::vector<GlueMember> join_module(const plan::DeviceModule& module);
@@ -20,10 +20,10 @@ class Surgery {
   // Gives global names to the stubs and shadows that other objects refer to.
   void add_exports();
 
-  void silence_warnings();
+  void disarm_linked_objects();
 
   // Makes sure that `object` has a copy, and returns a symbol that only the copy defines.
-  std::string marker(size_t object);
+  std::string member_symbol(size_t object);
 
   [[nodiscard]] std::vector<size_t> changed_objects() const;
 
@@ -35,15 +35,15 @@ class Surgery {
 
   elf::Editor& editor(size_t object);
   void redirect_registration(size_t unit, const GlueMember& glue);
-  GlueMember promote(size_t unit, const std::string& suffix, const Renames& renamed);
-  GlueMember adopt(size_t unit, const std::string& tag, const std::string& suffix, const Renames& renamed);
+  GlueMember join_promoted(size_t unit, const std::string& suffix, const Renames& renamed);
+  GlueMember join_relocatable(size_t unit, const std::string& tag, const std::string& suffix, const Renames& renamed);
   void bind_shadows(const plan::DeviceModule& module, const std::string& tag);
   // False if the object has no such symbol.
   bool export_symbol(size_t object, std::string_view device_name, std::string_view name);
 
   const LinkContext& context_;
   std::map<size_t, elf::Editor> editors_;
-  std::map<size_t, std::string> markers_;
+  std::map<size_t, std::string> member_symbols_;
 };
 
 }  // namespace autordc

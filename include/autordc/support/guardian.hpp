@@ -1,4 +1,9 @@
 // However autordc ends, SIGKILL included, its children stop and its unfinished files go.
+//
+// No handler runs for SIGKILL, which is what a build tool's timeout or a lack of memory brings. So autordc forks a
+// guardian, which leads the process group of all children, and is told over a socket of each file to remove. When
+// autordc dies the socket closes, and the guardian ends the group and removes those files. At an orderly end,
+// clean_up() does the same, and ends the guardian too.
 #pragma once
 
 #include <sys/types.h>
@@ -10,26 +15,11 @@ namespace autordc {
 // The process group for children. The first call starts its guardian, so make that call before any thread.
 pid_t child_group();
 
-// Passes signals on to `child`, which is not in the child group; 0 ends that.
-void watch_foreground_child(pid_t child);
+// A folder with all that is in it, or a link. Call child_group() first.
+void remove_at_exit(const fs::path& path);
 
-// Throws Interrupted once a signal has come.
-void stop_if_interrupted();
-
-// Ends all children and removes the scratch folder. Returns the signal that came, or 0.
+// Ends all children, and removes those paths. Returns the signal that came, or 0.
 int clean_up();
-
-[[noreturn]] void die_by_signal(int signal);
-
-// A new empty folder that only this user can enter, and that clean_up() removes.
-fs::path new_scratch_folder();
-
-// The same, under a path that depends only on `name`, unless another process has that now. A cache that hashes a
-// tool's arguments needs that.
-fs::path new_scratch_folder_named(std::string_view name);
-
-// Whether `path` is in the scratch folder of some autordc or nvcc process.
-bool is_scratch_path(std::string_view path);
 
 // A file that is removed unless keep() is called.
 class UnfinishedFile {

@@ -1,4 +1,4 @@
-#include "autordc/link/host/surgery.hpp"
+#include "autordc/link/host/object_copies.hpp"
 
 #include <set>
 
@@ -47,7 +47,7 @@ std::map<std::string, std::string> renamed_in(const plan::DeviceModule& module, 
 
 }  // namespace
 
-std::string surgery_obstacle(const LinkContext& context, const plan::DeviceModule& module) {
+std::optional<std::string> why_objects_cannot_join(const LinkContext& context, const plan::DeviceModule& module) {
   for (const size_t index : module.owners) {
     const DeviceUnit& unit = context.units[index];
     const std::string& name = context.members.at(index).name;
@@ -60,10 +60,10 @@ std::string surgery_obstacle(const LinkContext& context, const plan::DeviceModul
                  "fix: compile it with -Xcompiler -fno-lto");
     }
   }
-  return {};
+  return std::nullopt;
 }
 
-elf::Editor& Surgery::editor(size_t object) {
+elf::Editor& ObjectCopies::editor(size_t object) {
   const Object& original = context_.inputs.objects()[object];
   const auto [place, is_new] = editors_.try_emplace(object, original.bytes);
   elf::Editor& editor = place->second;
@@ -77,8 +77,8 @@ elf::Editor& Surgery::editor(size_t object) {
   return editor;
 }
 
-std::string Surgery::marker(size_t object) {
-  if (const auto known = markers_.find(object); known != markers_.end()) return known->second;
+std::string ObjectCopies::member_symbol(size_t object) {
+  if (const auto known = member_symbols_.find(object); known != member_symbols_.end()) return known->second;
   elf::Editor& copy = editor(object);
   const elf::Symbol* anchor = registration_constructor(copy);
   const auto is_in_plain_section = [&copy](const elf::Symbol& symbol) {
@@ -90,7 +90,7 @@ std::string Surgery::marker(size_t object) {
   if (anchor == nullptr)
     throw Error(context_.object_name(object),
                 " holds only the host compiler's IR\nfix: compile it with -Xcompiler -fno-lto");
-  return markers_[object] = [&] {
+  return member_symbols_[object] = [&] {
     const std::string name =
         cat("__autordc_member_", digest_of(copy.file().bytes(), context_.object_name(object)).substr(0, 16));
     copy.add_alias(*anchor, name, STV_HIDDEN);
@@ -98,7 +98,7 @@ std::string Surgery::marker(size_t object) {
   }();
 }
 
-void Surgery::redirect_registration(size_t unit, const GlueMember& glue) {
+void ObjectCopies::redirect_registration(size_t unit, const GlueMember& glue) {
   elf::Editor& copy = editor(context_.units[unit].object);
   for (const elf::Symbol& symbol : copy.symbols()) {
     if (symbol.is_defined()) continue;
@@ -115,7 +115,7 @@ void Surgery::redirect_registration(size_t unit, const GlueMember& glue) {
   }
 }
 
-GlueMember Surgery::promote(size_t unit, const std::string& suffix, const Renames& renamed) {
+GlueMember ObjectCopies::join_promoted(size_t unit, const std::string& suffix, const Renames& renamed) {
   const Module& own = context_.units[unit].own();
   GlueMember glue;
   glue.suffix = suffix;
@@ -132,7 +132,8 @@ GlueMember Surgery::promote(size_t unit, const std::string& suffix, const Rename
 }
 
 // With the tag in its names, the copy clashes with no other device link, even one of the same libcudadevrt.
-GlueMember Surgery::adopt(size_t unit, const std::string& tag, const std::string& suffix, const Renames& renamed) {
+GlueMember ObjectCopies::join_relocatable(size_t unit, const std::string& tag, const std::string& suffix,
+                                          const Renames& renamed) {
   const DeviceUnit& own = context_.units[unit];
   GlueMember glue;
   for (const std::string_view function : own.register_functions) glue.register_functions.push_back(cat(function, tag));
@@ -154,8 +155,8 @@ GlueMember Surgery::adopt(size_t unit, const std::string& tag, const std::string
   return glue;
 }
 
-std::vector<GlueMember> Surgery::join_module(const plan::DeviceModule& module) {
-  if (const std::string obstacle = surgery_obstacle(context_, module); !obstacle.empty()) throw Error(obstacle);
+std::vector<GlueMember> ObjectCopies::join_module(const plan::DeviceModule& module) {
+  if (const auto obstacle = why_objects_cannot_join(context_, module)) throw Error(*obstacle);
   const std::string tag = module_tag(context_, module);
 
   std::vector<GlueMember> members;
@@ -163,14 +164,14 @@ std::vector<GlueMember> Surgery::join_module(const plan::DeviceModule& module) {
     const std::string suffix = cat(tag, '_', members.size());
     const Renames renamed = renamed_in(module, unit);
     const bool is_promoted = context_.plan.modes[unit] == plan::Mode::Promoted;
-    GlueMember& glue =
-        members.emplace_back(is_promoted ? promote(unit, suffix, renamed) : adopt(unit, tag, suffix, renamed));
+    GlueMember& glue = members.emplace_back(is_promoted ? join_promoted(unit, suffix, renamed)
+                                                        : join_relocatable(unit, tag, suffix, renamed));
 
     const size_t object = context_.units[unit].object;
-    glue.marker = marker(object);
+    glue.symbol = member_symbol(object);
     glue.pulls_member = context_.command.seals;
     glue.compiler_options = protection_options(context_.inputs.objects()[object].bytes);
-    glue.marker_registers = registration_constructor(editor(object)) != nullptr && !has_tile_code(editor(object));
+    glue.symbol_registers = registration_constructor(editor(object)) != nullptr && !has_tile_code(editor(object));
     editor(object).discard_section(kRecordSection);
     editor(object).rename_section(".nvFatBinSegment", ".data.unused");  // It points at code that is gone.
   }
@@ -180,7 +181,7 @@ std::vector<GlueMember> Surgery::join_module(const plan::DeviceModule& module) {
 
 // In our relocatable members, the host names of device variables and kernel templates get the module's tag.
 // They then meet each other, and nothing else in the program. One that is a file's own meets nothing.
-void Surgery::bind_shadows(const plan::DeviceModule& module, const std::string& tag) {
+void ObjectCopies::bind_shadows(const plan::DeviceModule& module, const std::string& tag) {
   std::map<std::string_view, size_t> owners;
   for (const size_t unit : module.owners) {
     const Renames renamed = renamed_in(module, unit);
@@ -220,32 +221,32 @@ void Surgery::bind_shadows(const plan::DeviceModule& module, const std::string& 
   }
 }
 
-bool Surgery::export_symbol(size_t object, std::string_view device_name, std::string_view name) {
+bool ObjectCopies::export_symbol(size_t object, std::string_view device_name, std::string_view name) {
   elf::Editor& copy = editor(object);
   const elf::Symbol* symbol = find_host_symbol(copy.symbols(), device_name);
   if (symbol != nullptr) copy.add_alias(*symbol, name, STV_HIDDEN);
   return symbol != nullptr;
 }
 
-void Surgery::add_exports() {
+void ObjectCopies::add_exports() {
   for (const Export& wanted : context_.exports)
     export_symbol(context_.units[wanted.unit].object, wanted.name, wanted.name);
 }
 
-void Surgery::silence_warnings() {
+void ObjectCopies::disarm_linked_objects() {
   const std::vector<Object>& objects = context_.inputs.objects();
   for (size_t object = 0; object < objects.size(); ++object) {
     if (objects[object].is_armed && context_.selection->is_linked(object)) editor(object);
   }
 }
 
-std::vector<size_t> Surgery::changed_objects() const {
+std::vector<size_t> ObjectCopies::changed_objects() const {
   std::vector<size_t> objects;
   for (const auto& [object, editor] : editors_) objects.push_back(object);
   return objects;
 }
 
-std::map<size_t, std::string> Surgery::finish() const {
+std::map<size_t, std::string> ObjectCopies::finish() const {
   std::map<size_t, std::string> copies;
   for (const auto& [object, editor] : editors_) copies[object] = editor.finish();
   return copies;

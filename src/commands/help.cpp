@@ -1,0 +1,46 @@
+// What autordc says of itself.
+#include "autordc/commands/commands.hpp"
+#include "autordc/support/message.hpp"
+
+namespace autordc::commands {
+namespace {
+
+constexpr std::string_view kHelp = R"(autordc stands in for nvcc, and adds -rdc and the device link only where needed.
+
+  autordc NVCC-ARGUMENTS...    compile and link as nvcc does
+  autordc run COMMAND...       run a build, with nvcc and all links hooked
+  autordc link-flags           print the flag that hooks a g++ or clang++ link
+  autordc launch COMPILER...   the same for one command, as a CMake launcher
+  autordc explain [--format text|json|dot] OBJECTS, ARCHIVES OR FOLDERS...
+                               say which files are relocatable, and why
+  autordc seal ARCHIVE [LIBRARIES...]
+                               device-link a static library in place
+  autordc doctor               check the toolkit, compiler, LTO, hook and cache
+  autordc cache [trim|clear]   show, trim or clear the cache
+  autordc fingerprint          print all that shapes an object, for ccache
+  autordc help, version        (--help and --version are nvcc's)
+
+Settings, as AUTORDC_NAME=VALUE or --autordc-name=VALUE:
+  NVCC=PATH                    the real nvcc; by default the next one on PATH
+  LTO=auto|on|off              link-time optimisation of joined files
+  PORTABLE=1                   objects link without their source
+  EXPLICIT_RDC=keep|optimize   obey -rdc=true, or treat it as "decide for me"
+  DIRECT_CALLS=1               speed up virtual calls in self-contained files
+  COMPILE=steps|whole          run nvcc's steps side by side, or nvcc itself
+  LAUNCHER=sccache             a program to put in front of each step
+  CACHE_DIR=PATH  CACHE_SIZE=2G  LOG=FILE  DISABLE=1
+)";
+
+}  // namespace
+
+int help(const Context& /*context*/, const Strings& /*arguments*/) {
+  print(kHelp);
+  return 0;
+}
+
+int show_version(const Context& /*context*/, const Strings& /*arguments*/) {
+  print(cat("autordc ", version(), '\n'));
+  return 0;
+}
+
+}  // namespace autordc::commands

@@ -1,0 +1,58 @@
+#include "autordc/support/scratch.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "autordc/support/environment.hpp"
+#include "autordc/support/error.hpp"
+#include "autordc/support/guardian.hpp"
+
+namespace autordc {
+namespace {
+
+constexpr std::string_view kScratchPrefix = "autordc-scratch.";
+
+fs::path make_scratch_root() {
+  std::string problems;
+  for (const std::string& folder : {environment("TMPDIR"), std::string("/tmp"), std::string("/var/tmp")}) {
+    if (folder.empty()) continue;
+    std::string pattern = fs::absolute(folder) / cat(kScratchPrefix, "XXXXXX");
+
+    // nvcc hands these paths to a shell, and splits some of them at commas.
+    if (pattern.find_first_of("$`\"'\\, \t\n()<>;&|*?[]{}") != std::string::npos) continue;
+    if (mkdtemp(pattern.data()) != nullptr) return pattern;
+    problems += cat('\n', folder, ": ", errno_text());
+  }
+  throw Error("cannot make a scratch folder", problems, "\nfix: set TMPDIR to a folder with free space");
+}
+
+}  // namespace
+
+fs::path Scratch::new_folder() {
+  const std::scoped_lock lock(mutex_);
+  if (root_.empty()) {
+    child_group();
+    root_ = make_scratch_root();
+    remove_at_exit(root_);
+  }
+
+  fs::path folder = root_ / std::to_string(folder_count_++);
+  std::error_code error;
+  fs::create_directory(folder, error);
+  if (error) throw Error("cannot make the scratch folder ", folder.native(), ": ", error.message());
+  return folder;
+}
+
+fs::path Scratch::new_folder_named(std::string_view name) {
+  fs::path folder = new_folder();
+  fs::path link = root_.parent_path() / cat(kScratchPrefix, name);
+  if (symlink(folder.c_str(), link.c_str()) != 0) return folder;
+
+  remove_at_exit(link);
+  return link;
+}
+
+bool is_scratch_path(std::string_view path) { return contains(path, kScratchPrefix) || contains(path, "/tmpxft_"); }
+
+}  // namespace autordc

@@ -70,10 +70,11 @@ struct UnitCode {
   bool has_own_names = false;    // Its PTX is read with some names changed, which cannot be done to its IR.
 };
 
+// What a piece does with a symbol that it shares with the rest of its module.
 enum class Holding : uint8_t {
-  Own,
-  Weak,  // Each piece that has its definition keeps it, and nvlink takes one.
-  Extern,
+  Own,     // It has the definition.
+  Weak,    // Each piece that has its definition keeps it, and nvlink takes one.
+  Extern,  // It has only a declaration.
 };
 
 // A kernel or a variable that something outside the piece can name.

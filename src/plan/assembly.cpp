@@ -13,10 +13,13 @@ double trips(const ptx::Call& call) { return std::pow(kTripsPerLoop, std::min(ca
 
 }  // namespace
 
+// Estimates how often each call is made. Each kernel runs once, and a loop multiplies by a fixed number of trips. The
+// counts are handed from callers to callees, one level of direct calls at a time.
 bool prefers_relocatable_assembly(const std::vector<ptx::Symbol>& symbols) {
   std::vector<double> runs;  // How often each function is entered at this depth of direct calls.
   runs.reserve(symbols.size());
   for (const ptx::Symbol& symbol : symbols) runs.push_back(symbol.kind == ptx::Kind::Kernel ? 1 : 0);
+
   double direct = 0;
   double indirect = 0;
   for (int depth = 0; depth < kMostCallDepth; ++depth) {
@@ -34,6 +37,7 @@ bool prefers_relocatable_assembly(const std::vector<ptx::Symbol>& symbols) {
     }
     runs = std::move(next);
   }
+
   return indirect > 0 && indirect >= direct;
 }
 

@@ -19,16 +19,20 @@ CodeGraph::CodeGraph(const Plan& plan, const std::vector<UnitCode>& units)
   }
 
   for (const Edge& edge : plan.edges) {
-    if (edge.reason > Reason::Variable || !indices_.contains(edge.provider)) continue;
+    const bool is_import = edge.reason <= Reason::Variable;
+    if (!is_import || !indices_.contains(edge.provider)) continue;
+
     std::vector<Place>& providers = providers_[{edge.user, edge.symbol}];
     providers.push_back({edge.provider, indices_.at(edge.provider).at(edge.symbol)});
     imported_.insert(providers.back());
     sort_unique(providers);
   }
+
   for (const Need& need : plan.variables_defined_nowhere) defined_nowhere_.emplace(island_of_[need.unit], need.symbol);
 }
 
-// An extern __shared__ variable is no import in a record. One that a file of the island defines is that file's.
+// A record lists an extern __shared__ variable as a private literal, and not as an import. If a file of the island
+// defines one of that name, the literal is led to that definition here.
 void CodeGraph::index_island(const Island& island) {
   std::unordered_map<std::string_view, Place> shared_variables;
   std::vector<Place> private_literals;
@@ -50,7 +54,8 @@ void CodeGraph::index_island(const Island& island) {
   }
 }
 
-// Nothing on the device compares the addresses of two vtables.
+// Names that start with _ZT are vtables and their kin. They may be copied, as nothing on the device compares their
+// addresses.
 bool CodeGraph::is_state(Place place) const {
   const DeviceSymbol& symbol = at(place);
   return stays_with_owner(place) ||
@@ -62,6 +67,7 @@ bool CodeGraph::needs_all_imports(size_t unit) const {
   return units_[unit].facts.build >= Build::ByHand || units_[unit].facts.keeps_dead_code;
 }
 
+// Adds what a unit's symbol stands for: itself if it is a definition, and the providers that the plan chose for it.
 void CodeGraph::add_definitions(Place place, std::vector<Place>& places) const {
   const DeviceSymbol& symbol = at(place);
   if (symbol.linkage != Linkage::Imported || defined_nowhere_.contains({island_of_[place.unit], symbol.name}))
@@ -72,18 +78,20 @@ void CodeGraph::add_definitions(Place place, std::vector<Place>& places) const {
     append(places, providers->second);
 }
 
-// A header's buffer that this file never uses would only take room in a bank that another file's copy needs.
+// A header may define a large __constant__ buffer in every file. A module has only 64 KB of constants, so a file's copy
+// is left out if nothing uses it and another file of the island has one too.
 bool CodeGraph::is_spare_copy(Place place) const {
   const DeviceSymbol& symbol = at(place);
-  return symbol.in_constant_bank && symbol.is_from_header && symbol.is_unused() &&
-         symbol.bytes >= kLargeConstantBytes && !imported_.contains(place) &&
-         std::ranges::binary_search(plan_.islands[island_of_[place.unit]].duplicates, symbol.name);
+  const bool is_header_buffer = symbol.in_constant_bank && symbol.is_from_header && symbol.bytes >= kLargeConstantBytes;
+  if (!is_header_buffer || !symbol.is_unused() || imported_.contains(place)) return false;
+  return std::ranges::binary_search(plan_.islands[island_of_[place.unit]].duplicates, symbol.name);
 }
 
 std::optional<Place> CodeGraph::stand_in(size_t owner, Place variable) const {
   if (variable.unit == owner || !follows_kernel(at(variable), units_[variable.unit].facts) ||
       imported_.contains(variable))
     return std::nullopt;
+
   const std::optional<uint32_t> own = find_stand_in(*units_[owner].facts.code(), at(variable));
   return own ? std::optional(Place{owner, *own}) : std::nullopt;
 }
@@ -119,11 +127,12 @@ std::vector<Place> CodeGraph::named_by(Place place) const {
 std::vector<Place> CodeGraph::imported_by(size_t unit) const {
   std::vector<Place> places;
   if (!needs_all_imports(unit)) return places;
+
   for (auto found = providers_.lower_bound({unit, {}}); found != providers_.end() && found->first.first == unit;
        ++found)
     append(places, found->second);
 
-  // Such as an inline function's __shared__ variable.
+  // Any of its functions may also name a weak literal, such as an inline function's __shared__ variable.
   for (uint32_t index = 0; index < symbols_of(unit).size(); ++index) {
     const DeviceSymbol& symbol = at({unit, index});
     if (symbol.kind == SymbolKind::Literal && symbol.linkage == Linkage::Weak) places.push_back({unit, index});
@@ -133,14 +142,17 @@ std::vector<Place> CodeGraph::imported_by(size_t unit) const {
 
 Reach CodeGraph::reach(const std::vector<size_t>& owners, const std::function<bool(size_t)>& may_copy) const {
   const std::set<size_t> own(owners.begin(), owners.end());
-  std::vector<std::pair<Place, bool>> pending;  // Each with whether copied code names it.
-  std::vector<size_t> launchers = owners;
-  std::erase_if(launchers, [this](size_t unit) { return !has_kernels(*units_[unit].facts.code()); });
+
+  // A variable can follow the kernel only if there is no doubt whose kernel that is.
+  std::vector<size_t> with_kernels = owners;
+  std::erase_if(with_kernels, [this](size_t unit) { return !has_kernels(*units_[unit].facts.code()); });
+
   Reach reach;
+  std::vector<std::pair<Place, bool>> pending;  // Each with whether copied code names it.
   const auto add = [&](const std::vector<Place>& places, bool from_copy) {
     for (const Place place : places) {
-      const bool may_follow = from_copy && launchers.size() == 1 && may_copy(launchers[0]);
-      const std::optional<Place> instead = may_follow ? stand_in(launchers[0], place) : std::nullopt;
+      const bool may_follow = from_copy && with_kernels.size() == 1 && may_copy(with_kernels[0]);
+      const std::optional<Place> instead = may_follow ? stand_in(with_kernels[0], place) : std::nullopt;
       if (instead) reach.followers.push_back({at(place).name, at(*instead).name});
       pending.emplace_back(instead.value_or(place), from_copy);
     }
@@ -152,12 +164,17 @@ Reach CodeGraph::reach(const std::vector<size_t>& owners, const std::function<bo
   while (!pending.empty()) {
     const auto [place, from_copy] = pending.back();
     pending.pop_back();
-    const bool is_elsewhere = stays_with_owner(place) && !own.contains(place.unit);
-    const bool is_copied = from_copy && (is_elsewhere || may_copy(place.unit));
+
+    const bool is_with_other_owner = stays_with_owner(place) && !own.contains(place.unit);
+    const bool is_copied = from_copy && (is_with_other_owner || may_copy(place.unit));
     if (!seen.emplace(place, is_copied).second) continue;
 
     if (is_state(place)) (is_copied ? reach.state : reach.called_state).push_back(place);
-    if (is_elsewhere || (stays_with_owner(place) && !is_copied && may_copy(place.unit))) continue;
+
+    // Called code may name the owners' own state. If that is copied anyway, the walk has it from their entries.
+    const bool is_walked_as_entry = stays_with_owner(place) && !is_copied && may_copy(place.unit);
+    if (is_with_other_owner || is_walked_as_entry) continue;
+
     (is_copied ? reach.copied : reach.called).push_back(place);
     add(named_by(place), is_copied);
     if (!is_copied && called_units.insert(place.unit).second) add(imported_by(place.unit), false);

@@ -4,13 +4,15 @@
 
 namespace autordc::plan {
 
-// A file that sets its own copy may mean its functions to read that one. It does not, if only the header's code names
-// the variable, and that header is made for whole programs alone. A static one is each file's own under rdc too, so it
-// follows only in such a header.
+// The variable must come from a header, start as zero, and only be read on the device. It must also be plain that the
+// lender does not mean its functions to read its own copy. That is so if the lender's host code never names it. In a
+// header that forbids rdc, and so is made for whole programs alone, the header's own code may name it too. A static
+// variable is each file's own even under rdc, so it follows only in such a header.
 bool follows_kernel(const DeviceSymbol& variable, const Unit& lender) {
   if (variable.kind != SymbolKind::Variable || !variable.is_from_header || !variable.is_blank ||
       !variable.is_only_read())
     return false;
+
   const bool is_never_named = variable.host_use == HostUse::None;
   if (!lender.forbids_rdc_macro) return variable.linkage == Linkage::Strong && is_never_named;
   return variable.linkage != Linkage::Weak && (is_never_named || variable.host_use == HostUse::OnlyInItsHeader);
@@ -21,9 +23,9 @@ std::optional<uint32_t> find_stand_in(const Module& borrower, const DeviceSymbol
     const DeviceSymbol& own = borrower.symbols[index];
     const bool is_set =
         own.host_use == HostUse::OnlyInItsHeader || (own.host_use == HostUse::Some && own.linkage == Linkage::Strong);
-    if (is_set && own.linkage == variable.linkage && own.is_from_header && own.is_blank &&
-        own.bytes == variable.bytes && name_in_source(own.name) == name_in_source(variable.name))
-      return index;
+    const bool is_alike =
+        own.linkage == variable.linkage && own.is_from_header && own.is_blank && own.bytes == variable.bytes;
+    if (is_set && is_alike && name_in_source(own.name) == name_in_source(variable.name)) return index;
   }
   return std::nullopt;
 }

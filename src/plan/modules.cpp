@@ -1,14 +1,23 @@
 #include "autordc/plan/modules.hpp"
 
+#include <numeric>
+
 #include "autordc/plan/disjoint_sets.hpp"
 
 namespace autordc::plan {
 namespace {
 
-// A name, and the unit whose own it is. A symbol that is weak or defined nowhere is the same in every unit.
-using Identity = std::pair<std::string_view, size_t>;
 constexpr size_t kEveryUnit = SIZE_MAX;
 
+// Two places with one identity are the same kernel or variable to the program.
+struct Identity {
+  std::string_view name;
+  size_t unit;  // Whose own it is. kEveryUnit for a symbol that is weak or defined nowhere.
+
+  bool operator<(const Identity& other) const { return std::tie(name, unit) < std::tie(other.name, other.unit); }
+};
+
+// A piece that names a symbol, and the definition through which it does.
 struct User {
   size_t draft;
   Place place;
@@ -61,7 +70,8 @@ class Gatherer {
     }
   }
 
-  // A kernel template may read a variable of which each file has its own. Its instances are then not the same.
+  // Weak kernels of one name are normally the same. But a kernel template may read a variable of which each file has
+  // its own, and then each file's instance is a different kernel.
   [[nodiscard]] Identity identity(Place place) const {
     const DeviceSymbol& symbol = graph_.at(place);
     const bool may_differ = symbol.kind == SymbolKind::Kernel && with_contested_.contains(place.unit);
@@ -69,6 +79,7 @@ class Gatherer {
     return {symbol.name, is_common ? kEveryUnit : place.unit};
   }
 
+  // A piece is listed once for each identity, with its own owner's definition if it has that.
   void add_user(UsersByIdentity& users, size_t draft, Place place) const {
     std::vector<User>& known = users[identity(place)];
     if (known.empty() || known.back().draft != draft) {
@@ -78,7 +89,8 @@ class Gatherer {
     }
   }
 
-  // What the user made relocatable stays together, as in nvcc's one device link.
+  // A piece shares a module with the code that it calls. What the user made relocatable stays together too, as in
+  // nvcc's one device link.
   void join_callers() {
     std::vector<size_t> by_hand;
     for (size_t draft = 0; draft < drafts_.size(); ++draft) {
@@ -88,8 +100,8 @@ class Gatherer {
     sets_.join_all(by_hand);
   }
 
-  // A constant may be folded, but its address must be the same in every piece. All of a module's pieces also share one
-  // bank of 64 KB.
+  // Named constants count as well as state. A constant may be folded, but its address must be the same in every piece,
+  // and a copy in each would waste the module's 64 KB.
   UsersByIdentity users_in(const std::vector<size_t>& drafts) {
     UsersByIdentity users;
     for (const size_t draft : drafts) {
@@ -104,8 +116,8 @@ class Gatherer {
   void join_users_of_state() {
     std::vector<size_t> all(drafts_.size());
     std::iota(all.begin(), all.end(), 0);
-    for (const auto& [identity, those] : users_in(all)) {
-      for (const User& user : those) sets_.join(user.draft, those[0].draft);
+    for (const auto& [identity, its_users] : users_in(all)) {
+      for (const User& user : its_users) sets_.join(user.draft, its_users[0].draft);
     }
   }
 
@@ -129,16 +141,15 @@ class Gatherer {
   }
 
   bool may_touch_kernels(size_t draft) {
-    return facts_of(draft).build == Build::DeviceRuntime ||
-           std::ranges::any_of(drafts_[draft].code, [this](Place user) {
-             const auto is_kernel = [&](uint32_t use) {
-               return graph_.at({user.unit, use}).kind == SymbolKind::Kernel;
-             };
-             return std::ranges::any_of(graph_.at(user).uses, is_kernel);
-           });
+    if (facts_of(draft).build == Build::DeviceRuntime) return true;
+
+    return std::ranges::any_of(drafts_[draft].code, [this](Place user) {
+      const auto is_kernel = [&](uint32_t use) { return graph_.at({user.unit, use}).kind == SymbolKind::Kernel; };
+      return std::ranges::any_of(graph_.at(user).uses, is_kernel);
+    });
   }
 
-  // The address of a function or a kernel holds only within its module.
+  // The address of a function or a kernel holds only within its module, so all pieces that handle one are joined.
   void join_users_of_addresses() {
     std::vector<size_t> of_functions;
     std::vector<size_t> of_kernels;
@@ -148,6 +159,7 @@ class Gatherer {
     }
     sets_.join_all(of_functions);
     sets_.join_all(of_kernels);
+
     for (const size_t draft : of_functions) {
       Contents& contents = piece(draft).contents;
       contents.has_all_targets = of_functions.size() == 1;
@@ -166,7 +178,8 @@ class Gatherer {
     return std::ranges::all_of(targets_of(user), [&](const Target& target) { return has(targets_of(owner), target); });
   }
 
-  // Code that cannot be changed keeps what it has, and a file keeps its own.
+  // The best owner is a given piece with the definition, as that cannot be taken out of it. Next comes the piece of the
+  // file that defines the symbol, then any piece with that file's code, and among equals the one with most targets.
   User choose_owner(const std::vector<User>& users) {
     return *std::ranges::max_element(users, {}, [this](const User& user) {
       const bool is_its_own = has(piece(user.draft).owners, user.place.unit);
@@ -179,11 +192,11 @@ class Gatherer {
   // two extensible instances, and give it the shared memory of both, so it becomes a kernel of that file's own.
   void set_kernels_apart(UsersByIdentity& users) {
     UsersByIdentity apart;
-    for (auto& [identity, those] : users) {
-      if (identity.second != kEveryUnit || graph_.at(those[0].place).kind != SymbolKind::Kernel) continue;
-      const User owner = choose_owner(those);
-      const std::string_view name = identity.first;
-      std::erase_if(those, [&](const User& user) {
+    for (auto& [identity, its_users] : users) {
+      if (identity.unit != kEveryUnit || graph_.at(its_users[0].place).kind != SymbolKind::Kernel) continue;
+      const User owner = choose_owner(its_users);
+      const std::string_view name = identity.name;
+      std::erase_if(its_users, [&](const User& user) {
         const bool needs_own =
             !is_given(user.draft) && has(piece(user.draft).owners, user.place.unit) && !has_every_target(owner, user);
         if (needs_own) apart[{name, user.place.unit}] = {user};
@@ -195,15 +208,18 @@ class Gatherer {
 
   Holding holding_of(const User& user, const User& owner, const Identity& identity) {
     const DeviceSymbol& symbol = graph_.at(user.place);
+    // What host code cannot name needs no particular owner, so nvlink may take any piece's definition.
     if (!symbol.registered) return Holding::Weak;
     if (user.draft == owner.draft) return graph_.stays_with_owner(user.place) ? Holding::Own : Holding::Weak;
-    if (identity.second != kEveryUnit && graph_.stays_with_owner(user.place)) return Holding::Extern;
+    if (identity.unit != kEveryUnit && graph_.stays_with_owner(user.place)) return Holding::Extern;
 
     // Where the owner has no code for a target, the user's definition must do.
     return symbol.kind == SymbolKind::Kernel || has_every_target(owner, user) ? Holding::Extern : Holding::Weak;
   }
 
-  // Without rdc, each file that includes a header's definition of a variable has its own. It stays so.
+  // Without rdc, each file that includes a header's definition of a variable has its own, and that must stay so. The
+  // first symbol of a name keeps it, and later ones become NAME$file1 and so on. Given code cannot be changed, so its
+  // symbols choose first, and all keep their names.
   std::map<Identity, std::string> choose_names(const std::vector<size_t>& group, const UsersByIdentity& users) {
     // A given lender brings its variables, used or not.
     std::map<std::string_view, size_t> counts;
@@ -215,34 +231,42 @@ class Gatherer {
     }
 
     std::map<Identity, std::string> names;
-    for (const bool of_given : {true, false}) {
-      for (const auto& [identity, those] : users) {
-        if (std::ranges::any_of(those, [this](const User& user) { return is_given(user.draft); }) != of_given) continue;
-        const size_t before = counts[identity.first]++;
-        const bool keeps = before == 0 || of_given || graph_.at(those[0].place).is_also_imported;
-        names[identity] = keeps ? std::string(identity.first) : cat(identity.first, "$file", before);
+    for (const bool is_given_turn : {true, false}) {
+      for (const auto& [identity, its_users] : users) {
+        if (std::ranges::any_of(its_users, [this](const User& user) { return is_given(user.draft); }) != is_given_turn)
+          continue;
+
+        const size_t earlier_uses = counts[identity.name]++;
+        const bool keeps_name = earlier_uses == 0 || is_given_turn || graph_.at(its_users[0].place).is_also_imported;
+        names[identity] = keeps_name ? std::string(identity.name) : cat(identity.name, "$file", earlier_uses);
       }
     }
     return names;
   }
 
+  // Tells each piece of a module how it holds each symbol that the host or another piece can name.
   void share_symbols(const std::vector<size_t>& group, DeviceModule& module) {
     UsersByIdentity users = users_in(group);
     set_kernels_apart(users);
     const std::map<Identity, std::string> names = choose_names(group, users);
-    for (const auto& [identity, those] : users) {
-      const User owner = choose_owner(those);
+    for (const auto& [identity, its_users] : users) {
+      const User owner = choose_owner(its_users);
       const DeviceSymbol& symbol = graph_.at(owner.place);
       const bool is_kernel = symbol.kind == SymbolKind::Kernel;
       const bool is_defined_nowhere = symbol.linkage == Linkage::Imported;
-      if (those.size() == 1 && !graph_.stays_with_owner(owner.place) && !is_defined_nowhere) continue;
+      if (its_users.size() == 1 && !graph_.stays_with_owner(owner.place) && !is_defined_nowhere) continue;
 
       const std::string& name = names.at(identity);
-      for (const User& user : those) {
+      for (const User& user : its_users) {
         piece(user.draft)
-            .contents.symbols.push_back({symbol.name, name, is_kernel, symbol.registered,
-                                         holding_of(user, owner, identity), is_defined_nowhere,
-                                         graph_.is_state(user.place), is_kernel ? 0 : symbol.bytes});
+            .contents.symbols.push_back({.name = symbol.name,
+                                         .name_in_module = name,
+                                         .is_kernel = is_kernel,
+                                         .registered = symbol.registered,
+                                         .holding = holding_of(user, owner, identity),
+                                         .is_defined_nowhere = is_defined_nowhere,
+                                         .is_state = graph_.is_state(user.place),
+                                         .bytes = is_kernel ? 0 : symbol.bytes});
         if (name != symbol.name && has(piece(user.draft).owners, user.place.unit))
           module.renamed[user.place.unit][symbol.name] = name;
       }
@@ -260,6 +284,7 @@ class Gatherer {
       lenders.insert(piece(draft).files.begin(), piece(draft).files.end());
       module.pieces.push_back(std::move(piece(draft)));
     }
+
     std::ranges::sort(module.owners);
     module.files = module.owners;
     std::ranges::set_difference(lenders, module.owners, std::back_inserter(module.files));
@@ -272,8 +297,8 @@ class Gatherer {
   std::vector<Draft> drafts_;
   DisjointSets sets_;
   std::map<size_t, size_t> draft_of_owner_;
-  std::map<size_t, size_t> called_draft_;
-  std::set<size_t> with_contested_;
+  std::map<size_t, size_t> called_draft_;  // By unit: its piece that is not optimised.
+  std::set<size_t> with_contested_;        // Owners with a variable whose name another member defines too.
 };
 
 }  // namespace

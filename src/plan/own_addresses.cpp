@@ -12,9 +12,11 @@ std::vector<bool> addresses_in_own_code(const Module& twin) {
   for (const uint32_t user : reached_from(twin, entries)) {
     for (const uint32_t used : twin.symbols[user].uses) {
       const DeviceSymbol& symbol = twin.symbols[used];
+
+      // A use does not tell a call from the taking of an address, so any use by code that handles pointers counts.
       const bool is_function = symbol.kind == SymbolKind::Function;
-      if (is_function ? twin.symbols[user].touches_pointers : symbol.device_use == DeviceUse::Exposes)
-        is_held[used] = true;
+      const bool may_hold = is_function ? twin.symbols[user].touches_pointers : symbol.device_use == DeviceUse::Exposes;
+      if (may_hold) is_held[used] = true;
     }
   }
   return is_held;

@@ -7,9 +7,10 @@ namespace {
 
 using Users = std::vector<const PointerUser*>;
 
+// The files that have to do with one prototype, or with one class.
 struct Parties {
   Users callers;
-  Users address_takers;
+  Users address_takers;  // Outside vtables. Of a class, those that make its objects.
   Users vtable_makers;
 };
 
@@ -28,38 +29,49 @@ std::vector<size_t> units_of(const Users& users) {
   return units;
 }
 
-// Enough edges to connect them all, and no more.
-void connect(const Users& callers, const Users& takers, Reason reason, std::string_view name,
+// A source is a file that a caller's pointer may come from. Joining every pair would take too many edges, so the first
+// caller is joined to each source, and the other callers to the first source.
+void connect(const Users& callers, const Users& sources, Reason reason, std::string_view name,
              std::vector<Edge>& joins) {
-  if (callers.empty() || takers.empty()) return;
-  for (const PointerUser* taker : takers) {
-    if (taker != callers[0]) joins.push_back({callers[0]->unit, taker->unit, reason, name});
+  if (callers.empty() || sources.empty()) return;
+
+  for (const PointerUser* source : sources) {
+    if (source != callers[0]) joins.push_back({callers[0]->unit, source->unit, reason, name});
   }
   for (const PointerUser* caller : callers) {
-    if (caller != callers[0] && caller != takers[0]) joins.push_back({caller->unit, takers[0]->unit, reason, name});
+    if (caller != callers[0] && caller != sources[0]) joins.push_back({caller->unit, sources[0]->unit, reason, name});
   }
 }
 
-void match_prototype(std::string_view prototype, const Parties& parties, PointerMatches& matches) {
-  Users all_takers = parties.address_takers;
-  append(all_takers, parties.vtable_makers);
-  const bool taken_by_hand = std::ranges::any_of(all_takers, &PointerUser::by_hand);
-  const Users unexplained = only(parties.callers, [&](const PointerUser& caller) {
+// The callers that have no function of their own for the pointer to mean. Files that were compiled with -dc share a
+// module anyway, so there a function of any of them will do.
+Users callers_without_target(std::string_view prototype, const Parties& parties) {
+  const bool is_taken_by_hand = std::ranges::any_of(parties.address_takers, &PointerUser::by_hand) ||
+                                std::ranges::any_of(parties.vtable_makers, &PointerUser::by_hand);
+  return only(parties.callers, [&](const PointerUser& caller) {
     const bool has_own = std::ranges::binary_search(caller.facts->taken_prototypes, prototype) ||
                          std::ranges::binary_search(caller.facts->vtable_prototypes, prototype);
-    return !has_own && !(caller.by_hand && taken_by_hand);
+    return !has_own && !(caller.by_hand && is_taken_by_hand);
   });
-  const auto join = [&](const Users& callers, const Users& takers) {
-    connect(callers, takers, Reason::Pointer, prototype, matches.joins);
+}
+
+void match_prototype(std::string_view prototype, const Parties& parties, PointerMatches& matches) {
+  const auto join = [&](const Users& callers, const Users& sources) {
+    connect(callers, sources, Reason::Pointer, prototype, matches.joins);
   };
-  // Where both sides know their classes, the class rule judges virtual calls.
+
+  const Users without_target = callers_without_target(prototype, parties);
+  join(without_target, parties.address_takers);
+
+  // A vtable is matched by prototype only if one side does not know its classes. Otherwise the classes decide.
   const auto lacks_class_facts = [](const PointerUser& user) { return !user.facts->knows_classes; };
-  join(unexplained, parties.address_takers);
-  join(unexplained, only(parties.vtable_makers, lacks_class_facts));
-  join(only(unexplained, lacks_class_facts), parties.vtable_makers);
+  join(without_target, only(parties.vtable_makers, lacks_class_facts));
+  join(only(without_target, lacks_class_facts), parties.vtable_makers);
+
   // Under rdc any pointer may cross.
   const auto means_rdc = [](const PointerUser& user) { return user.has_rdc_meaning || user.by_hand; };
   join(only(parties.callers, means_rdc), only(parties.address_takers, means_rdc));
+
   if (!parties.callers.empty() && !parties.address_takers.empty()) {
     matches.suspects.push_back({prototype, units_of(parties.callers), units_of(parties.address_takers)});
   }
@@ -77,6 +89,7 @@ PointerMatches match_pointers(const std::vector<PointerUser>& users) {
     for (const std::string& name : user.facts->called_classes) classes[name].callers.push_back(&user);
     for (const std::string& name : user.facts->made_classes) classes[name].address_takers.push_back(&user);
   }
+
   PointerMatches matches;
   for (const auto& [name, parties] : prototypes) match_prototype(name, parties, matches);
   for (const auto& [name, parties] : classes)

@@ -41,6 +41,7 @@ PtxasOptions::PtxasOptions(const CodeOptions& options) {
   sort_unique(shaping);
 }
 
+// The borrower may have more options than the lender, but not one about fusing, which would change the results.
 bool may_be_assembled_with(const PtxasOptions& lender, const PtxasOptions& borrower) {
   return std::ranges::includes(borrower.shaping, lender.shaping) &&
          std::ranges::count_if(borrower.shaping, is_about_fusing) ==
@@ -49,6 +50,7 @@ bool may_be_assembled_with(const PtxasOptions& lender, const PtxasOptions& borro
 
 Strings without_fusing_ban(const CodeOptions& options) {
   Strings words = options.ptxas;
+
   const auto is_ban = [](const std::string& name, const std::string& value) {
     return name == "--fmad" && value == "false";
   };

@@ -1,4 +1,14 @@
 // The symbols of a link's relocatable code, with each import leading to what the plan chose for it.
+//
+// To cut a piece, one must know what its kernels lead to, and how. The walk starts at the owners' kernels and
+// variables. A function that it meets is copied into the piece if its file allows that. If not, the function is called,
+// and so is all that lies behind it, since that code is not ours to change. The walk ends at a kernel or a variable
+// that stays with another owner: the piece names it, but what it leads to belongs to that owner's piece.
+//
+//     a.cu  kernel -> f() -> total        copied: kernel, f      state: total, which stays with f.cu
+//                  -> g() -> h()          called: g, h           if g.cu cannot be copied from, as with -G
+//
+// A function can be both copied and called, if the walk reaches it both ways.
 #pragma once
 
 #include <functional>
@@ -11,11 +21,11 @@ namespace autordc::plan {
 
 // What some kernels and variables lead to.
 struct Reach {
-  std::vector<Place> copied;  // Through code of which they may have copies.
-  std::vector<Place> called;  // Through any other code, and from there on.
-  std::vector<Place> state;   // The variables and kernels that the copied code names, wherever they are defined.
-  std::vector<Place> called_state;
-  std::vector<Follower> followers;
+  std::vector<Place> copied;        // Through code of which they may have copies.
+  std::vector<Place> called;        // Through any other code, and from there on.
+  std::vector<Place> state;         // The variables and kernels that the copied code names, wherever they are defined.
+  std::vector<Place> called_state;  // Those that the called code names. Only this list is not sorted.
+  std::vector<Follower> followers;  // Lenders' variables that the walk replaced with their stand-ins.
 };
 
 class CodeGraph {
@@ -47,7 +57,7 @@ class CodeGraph {
   // The owner's own variable, if this one follows the kernel and the owner has a copy for it.
   [[nodiscard]] std::optional<Place> stand_in(size_t owner, Place variable) const;
 
-  // The walk ends at other owners' state.
+  // Walks from the entries of `owners`. `may_copy` tells whether a unit's functions may be copied into their piece.
   [[nodiscard]] Reach reach(const std::vector<size_t>& owners, const std::function<bool(size_t)>& may_copy) const;
 
  private:
@@ -61,10 +71,10 @@ class CodeGraph {
 
   const Plan& plan_;
   const std::vector<UnitCode>& units_;
-  std::unordered_map<size_t, std::unordered_map<std::string_view, uint32_t>> indices_;
-  std::map<std::pair<size_t, std::string_view>, std::vector<Place>> providers_;  // By user and name.
-  std::set<std::pair<size_t, std::string_view>> defined_nowhere_;                // By island and name.
-  std::set<Place> imported_;
+  std::unordered_map<size_t, std::unordered_map<std::string_view, uint32_t>> indices_;  // By unit and name.
+  std::map<std::pair<size_t, std::string_view>, std::vector<Place>> providers_;         // By user and name.
+  std::set<std::pair<size_t, std::string_view>> defined_nowhere_;                       // By island and name.
+  std::set<Place> imported_;  // The definitions that some unit imports.
   std::vector<size_t> island_of_;
 };
 

@@ -1,27 +1,26 @@
-// Sets of numbers that can be merged.
+// Sets of numbers that can be merged. At first each number is a set of its own.
 #pragma once
 
+#include <boost/pending/disjoint_sets.hpp>
 #include <cstddef>
-#include <numeric>
 #include <vector>
 
 namespace autordc::plan {
 
 class DisjointSets {
  public:
-  explicit DisjointSets(size_t count) : parents_(count) { std::iota(parents_.begin(), parents_.end(), 0); }
+  explicit DisjointSets(size_t count) : sets_(count) {}
 
-  size_t root(size_t item) {
-    while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
-    return item;
-  }
-  void join(size_t one, size_t other) { parents_[root(one)] = root(other); }
+  // The member that stands for the item's set. Which one that is means nothing, and any join may change it.
+  size_t root(size_t item) { return sets_.find_set(item); }
+
+  void join(size_t one, size_t other) { sets_.union_set(one, other); }
   void join_all(const std::vector<size_t>& items) {
     for (const size_t item : items) join(item, items[0]);
   }
 
  private:
-  std::vector<size_t> parents_;
+  boost::disjoint_sets_with_storage<> sets_;
 };
 
 }  // namespace autordc::plan

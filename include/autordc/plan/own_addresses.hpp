@@ -1,4 +1,7 @@
-// Which addresses a lender's own kernels may hold. They stay whole-program, so a borrower's copy has another.
+// Finds the addresses that a lender's own kernels may hold.
+//
+// Those kernels stay whole-program, so a borrower's copy of a constant or a function has another address than theirs.
+// That shows only if both sides can get at the address, and then the planner promotes the lender.
 #pragma once
 
 #include <vector>

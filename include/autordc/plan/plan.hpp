@@ -1,4 +1,22 @@
-// Facts in, islands and reasons out. Nothing here reads a file or runs a tool.
+// Decides which files must share device code, and what becomes of each. Nothing here reads a file or runs a tool.
+//
+// Whole-program code is the fastest, so a file keeps it unless code that is in use needs more. The planner finds what
+// is in use as a garbage collector does. It starts from the kernels and variables of the relocatable files, marks what
+// each of them uses, and crosses into another file at each import. Each crossing joins the two files, and a connected
+// set of files is an island.
+//
+// A whole-program file that is reached takes part through its twin, which is its device code compiled as relocatable.
+// If only plain functions are reached, the file is a lender: others get copies, and its own kernels stay as they are.
+// But a variable, a kernel or a function's address must be the same for everyone. If one of those is reached, the file
+// is promoted: the twin replaces its device code, and marking goes on from all its kernels and variables too.
+//
+//     a.cu  kernel -> f(), g()       relocatable, as it imports f and g   -+
+//     f.cu  f()                      lender                                +- one island
+//     g.cu  g() -> total             promoted, for `total`                -+
+//     h.cu  kernel -> h()            whole-program, as nothing needs it
+//
+// Twins are costly, so most are made only when a plan asks for them. The caller makes those in `wanted_twins`, and
+// plans again, until none is wanted.
 #pragma once
 
 #include <optional>
@@ -7,6 +25,7 @@
 
 namespace autordc::plan {
 
+// How a file's device code was compiled.
 enum class Build {
   WholeProgram,
   Relocatable,    // By autordc, because whole-program mode could not build it.
@@ -26,7 +45,7 @@ struct Unit {
   bool wants_direct_calls = false;  // Only a link makes its calls through pointers direct.
   bool may_join_by_pointer = true;
   bool keeps_dead_code = false;            // nvlink wants all its imports, as it does with -G.
-  std::optional<size_t> in_users_dlink{};  // The user's own device link that holds it.
+  std::optional<size_t> in_users_dlink{};  // Which of the user's own device links holds it.
   bool forbids_rdc_macro = false;
 
   // What goes into a device link.
@@ -41,6 +60,7 @@ struct Place {
   auto operator<=>(const Place&) const = default;
 };
 
+// What the link does with a file. A unit's mode only rises in this order while it is planned.
 enum class Mode {
   Unlinked,
   WholeProgram,
@@ -49,6 +69,7 @@ enum class Mode {
   Relocatable,
 };
 
+// Code compares these by their order: the first three are imports, and the last two are guesses from pointer_joins.hpp.
 enum class Reason { Function, Kernel, Variable, SharedState, Pointer, Class };
 
 // Why two units are in one island. The symbol is a prototype for Pointer, and a mangled type for Class.
@@ -59,6 +80,7 @@ struct Edge {
   std::string_view symbol;
 };
 
+// A symbol that a unit imports.
 struct Need {
   size_t unit;
   std::string_view symbol;
@@ -84,7 +106,7 @@ struct Suspect {
   std::vector<size_t> address_takers;
 };
 
-// In a plan, the cause of a promotion for that.
+// Stands in Plan::promoted_for, in place of a symbol, for a unit that is promoted because it wants direct calls.
 constexpr std::string_view kForDirectCalls = "direct calls";
 
 // The names are views of the units' modules.

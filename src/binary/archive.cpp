@@ -1,5 +1,7 @@
 #include "autordc/binary/archive.hpp"
 
+#include <endian.h>
+
 #include <map>
 
 #include "autordc/binary/bytes.hpp"
@@ -13,24 +15,23 @@ constexpr std::string_view kMagic = "!<arch>\n";
 constexpr std::string_view kThinMagic = "!<thin>\n";
 constexpr size_t kHeaderBytes = 60;
 
+// A number in the index, whose `width` is 4 or 8.
 uint64_t big_endian(std::string_view bytes, uint64_t offset, size_t width) {
-  uint64_t value = 0;
-  for (const char byte : slice(bytes, offset, width)) value = value << 8U | static_cast<unsigned char>(byte);
-  return value;
+  return width == 4 ? be32toh(load<uint32_t>(bytes, offset)) : be64toh(load<uint64_t>(bytes, offset));
 }
 
 std::string big_endian_bytes(uint64_t value, size_t width) {
-  std::string bytes;
-  while (width-- > 0) bytes += static_cast<char>(value >> (8 * width));
-  return bytes;
+  return width == 4 ? bytes_of(htobe32(static_cast<uint32_t>(value))) : bytes_of(htobe64(value));
 }
 
+// The index holds a count, then for each symbol the offset of its member, and then the symbols' names.
 std::vector<IndexEntry> read_index(std::string_view table, size_t width,
                                    const std::map<uint64_t, size_t>& member_starts) {
   if (table.empty()) return {};
   const uint64_t count = big_endian(table, 0, width);
   if (count > table.size() / width) throw FormatError("the archive's index is damaged");
   std::vector<IndexEntry> index;
+
   for (size_t entry = 1, name = (count + 1) * width; entry <= count; ++entry) {
     const auto member = member_starts.find(big_endian(table, entry * width, width));
     if (member == member_starts.end()) throw FormatError("the archive is cut short, or its index is damaged");
@@ -49,7 +50,8 @@ std::string_view member_name(std::string_view field, std::string_view long_names
   return field.ends_with('/') ? field.substr(0, field.size() - 1) : field;
 }
 
-// "/OFFSET" for a long name, and in a thin archive "/OFFSET:OFFSET" for a member of the archive of that name.
+// A header gives a long name as "/OFFSET". In a thin archive, "/OFFSET:START" means the member at START in the archive
+// of that name. This returns START, or 0.
 size_t nested_offset(std::string_view field) {
   const size_t colon = field.find(':');
   return field.starts_with('/') && colon != std::string_view::npos ? leading_number(field.substr(colon + 1)) : 0;
@@ -62,9 +64,12 @@ struct Entry {
   [[nodiscard]] bool is_table() const { return is_one_of(name, {"/", "//", "/SYM64/"}); }
 };
 
+// A header is text in fixed columns: the name in the first 16, and the size in the 10 from column 48. A thin archive
+// has the contents of its tables only.
 Entry entry_at(std::string_view bytes, size_t at) {
   const std::string_view header = slice(bytes, at, kHeaderBytes);
   if (!header.ends_with("`\n")) throw FormatError("an archive member's header is damaged");
+
   Entry entry{trim(header.substr(0, 16)), {}};
   if (entry.is_table() || !bytes.starts_with(kThinMagic))
     entry.contents = slice(bytes, at + kHeaderBytes, leading_number(header.substr(48, 10)));
@@ -99,6 +104,7 @@ Archive read(std::string_view bytes) {
   if (!is_archive(bytes)) throw FormatError("not an archive");
   Archive archive;
   archive.thin = bytes.starts_with(kThinMagic);
+
   std::string_view index;
   size_t index_width = 4;
   std::string_view long_names;
@@ -116,6 +122,7 @@ Archive read(std::string_view bytes) {
     }
     at += entry_bytes(entry.contents.size());
   }
+
   archive.index = read_index(index, index_width, member_starts);
   return archive;
 }
@@ -123,11 +130,13 @@ Archive read(std::string_view bytes) {
 Member member_at(std::string_view bytes, size_t offset) {
   if (!bytes.starts_with(kMagic)) throw FormatError("a nested archive is no regular archive");
   std::string_view long_names;
+
   for (size_t at = kMagic.size(); at < offset && entry_at(bytes, at).is_table();) {
     const Entry table = entry_at(bytes, at);
     if (table.name == "//") long_names = table.contents;
     at += entry_bytes(table.contents.size());
   }
+
   const Entry entry = entry_at(bytes, offset);
   return {member_name(entry.name, long_names), entry.contents};
 }
@@ -141,16 +150,18 @@ std::string write(const std::vector<Member>& members) {
     long_names += cat(member.name.substr(member.name.rfind('/') + 1), "/\n");
     offsets.push_back(offsets.back() + entry_bytes(member.bytes.size()));
   }
+
   const std::vector<IndexEntry> index = index_of(members);
   std::string symbols;
   for (const IndexEntry& entry : index) symbols.append(entry.symbol).push_back('\0');
   symbols.resize(symbols.size() + symbols.size() % 2);
 
+  // The index holds the members' offsets, and stands before them, so its own size is needed first.
   const size_t width = offsets.back() + symbols.size() > (uint64_t{1} << 31U) ? 8 : 4;
-  const size_t first =
+  const size_t first_member =
       kMagic.size() + entry_bytes((index.size() + 1) * width + symbols.size()) + entry_bytes(long_names.size());
   std::string table = big_endian_bytes(index.size(), width);
-  for (const IndexEntry& entry : index) table += big_endian_bytes(first + offsets[entry.member], width);
+  for (const IndexEntry& entry : index) table += big_endian_bytes(first_member + offsets[entry.member], width);
 
   std::string archive(kMagic);
   append_entry(archive, width == 4 ? "/" : "/SYM64/", table + symbols);

@@ -1,6 +1,7 @@
 #include "autordc/binary/cubin.hpp"
 
 #include <algorithm>
+#include <boost/align/align_up.hpp>
 #include <map>
 #include <set>
 
@@ -18,7 +19,7 @@ constexpr uint64_t kRegisterStep = 8;
 constexpr uint64_t kMostThreads = 1024;
 constexpr uint64_t kMostRegisters = 255;
 
-// An entry of .nv.info has a value of its own only in the sized format.
+// The header of an entry in an .nv.info section. Only in the sized format does a value follow it.
 struct Attribute {
   uint8_t format;
   uint8_t kind;
@@ -44,8 +45,10 @@ std::vector<std::string_view> values_of(std::string_view info, uint8_t kind) {
 // Where the driver keeps some shared memory for itself, a kernel's section starts with that.
 uint64_t reserved_shared_bytes(const std::vector<elf::Symbol>& symbols) {
   constexpr uint64_t kReserved = 1024;
-  const auto tells_of_it = [](const elf::Symbol& symbol) { return symbol.name.starts_with(".nv.reservedSmem."); };
-  return std::ranges::any_of(symbols, tells_of_it) ? kReserved : 0;
+  const auto names_reserved_memory = [](const elf::Symbol& symbol) {
+    return symbol.name.starts_with(".nv.reservedSmem.");
+  };
+  return std::ranges::any_of(symbols, names_reserved_memory) ? kReserved : 0;
 }
 
 }  // namespace
@@ -54,18 +57,22 @@ std::vector<Kernel> kernels(std::string_view cubin) {
   if (cubin.empty()) return {};
   constexpr std::string_view kSharedPrefix = ".nv.shared.";
   constexpr std::string_view kInfoPrefix = ".nv.info.";
+
   const elf::File file(cubin);
   const std::vector<elf::Symbol> symbols = file.symbols(elf::Scope::All);
   const uint64_t reserved = reserved_shared_bytes(symbols);
+
+  // These sections end with the name of their kernel.
   std::map<std::string_view, uint64_t> shared_bytes;
-  std::set<std::string_view> bounded;
+  std::set<std::string_view> with_launch_bounds;
   for (size_t index = 0; index < file.sections().size(); ++index) {
     const elf::Section& section = file.sections()[index];
     if (section.name.starts_with(kSharedPrefix))
       shared_bytes[section.name.substr(kSharedPrefix.size())] = std::max(section.header.sh_size, reserved) - reserved;
+
     const std::string_view info = section.name.starts_with(kInfoPrefix) ? file.contents(index) : "";
     if (!values_of(info, kMaximumThreads).empty() || !values_of(info, kRequiredThreads).empty())
-      bounded.insert(section.name.substr(kInfoPrefix.size()));
+      with_launch_bounds.insert(section.name.substr(kInfoPrefix.size()));
   }
 
   std::map<size_t, uint32_t> registers;  // By symbol.
@@ -75,16 +82,16 @@ std::vector<Kernel> kernels(std::string_view cubin) {
   std::vector<Kernel> found;
   for (const elf::Symbol& symbol : symbols) {
     if (!is_kernel(symbol) || !symbol.is_defined()) continue;
-    found.push_back(
-        {std::string(symbol.name), registers[symbol.index], shared_bytes[symbol.name], bounded.contains(symbol.name)});
+    found.push_back({std::string(symbol.name), registers[symbol.index], shared_bytes[symbol.name],
+                     with_launch_bounds.contains(symbol.name)});
   }
   std::ranges::sort(found, {}, &Kernel::name);
   return found;
 }
 
 uint64_t largest_block(uint64_t registers) {
-  const uint64_t taken = (std::max<uint64_t>(registers, 1) + kRegisterStep - 1) / kRegisterStep * kRegisterStep;
-  return std::min(kMostThreads, kRegistersPerLane / taken * kSchedulers * kWarpThreads);
+  const uint64_t allotted = boost::alignment::align_up(std::max<uint64_t>(registers, 1), kRegisterStep);
+  return std::min(kMostThreads, kRegistersPerLane / allotted * kSchedulers * kWarpThreads);
 }
 
 uint64_t most_registers(uint64_t threads) {

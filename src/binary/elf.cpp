@@ -9,6 +9,7 @@ bool is_elf(std::string_view bytes) { return bytes.starts_with(ELFMAG "\2\1"); }
 File::File(std::string_view bytes) : bytes_(bytes), header_(load<Elf64_Ehdr>(bytes, 0)) {
   if (!is_elf(bytes)) throw FormatError("not a 64-bit little-endian ELF file");
   if (header_.e_shoff == 0) return;
+
   // Counts too large for the file header stand in the first section's.
   const auto first = load<Elf64_Shdr>(bytes, header_.e_shoff);
   const uint64_t count = header_.e_shnum != 0 ? header_.e_shnum : static_cast<uint32_t>(first.sh_size);
@@ -16,6 +17,7 @@ File::File(std::string_view bytes) : bytes_(bytes), header_(load<Elf64_Ehdr>(byt
   sections_.reserve(count);
   for (size_t at = 0; at < table.size(); at += sizeof(Elf64_Shdr))
     sections_.push_back({{}, load<Elf64_Shdr>(table, at)});
+
   names_section_ = header_.e_shstrndx == SHN_XINDEX ? first.sh_link : header_.e_shstrndx;
   const std::string_view names = contents(names_section_);
   for (Section& section : sections_) section.name = c_string_at(names, section.header.sh_name);
@@ -42,11 +44,15 @@ std::string_view File::contents(std::string_view name) const {
 std::vector<Symbol> File::symbols(Scope scope) const {
   const std::optional<size_t> section = find_type(header_.e_type == ET_DYN ? SHT_DYNSYM : SHT_SYMTAB);
   if (!section) return {};
+
   const Elf64_Shdr& header = sections_[*section].header;
   const std::string_view table = contents(*section);
   const std::string_view names = contents(header.sh_link);
+
+  // The local symbols come first, and sh_info counts them.
+  const size_t first = scope == Scope::All ? 0 : header.sh_info;
   std::vector<Symbol> symbols;
-  for (size_t index = scope == Scope::All ? 0 : header.sh_info; index < table.size() / sizeof(Elf64_Sym); ++index) {
+  for (size_t index = first; index < table.size() / sizeof(Elf64_Sym); ++index) {
     const auto entry = load<Elf64_Sym>(table, index * sizeof(Elf64_Sym));
     symbols.push_back({c_string_at(names, entry.st_name), entry, index});
   }

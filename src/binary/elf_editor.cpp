@@ -1,11 +1,15 @@
 #include "autordc/binary/elf_editor.hpp"
 
+#include <boost/align/align_up.hpp>
+
 #include "autordc/binary/bytes.hpp"
 
 namespace autordc::elf {
 namespace {
 
-void align(std::string& bytes) { bytes.resize((bytes.size() + 7) / 8 * 8); }
+constexpr unsigned kVisibilityBits = 3;  // Of st_other.
+
+void align(std::string& bytes) { bytes.resize(boost::alignment::align_up(bytes.size(), 8)); }
 
 uint32_t distance_relocation(unsigned machine) {
   if (machine == EM_X86_64) return R_X86_64_PC64;
@@ -48,6 +52,7 @@ size_t Editor::add_section(std::string_view name, std::string_view contents, uin
   header.sh_type = SHT_PROGBITS;
   header.sh_flags = flags;
   header.sh_addralign = 1;
+
   changed_[headers_.size()] = contents;
   headers_.push_back(header);
   return headers_.size() - 1;
@@ -90,12 +95,13 @@ size_t Editor::add_hidden_symbol(std::string_view name, unsigned binding, size_t
   return add_symbol(name, entry, section);
 }
 
-// A group must stand before its member.
+// ELF requires a group's section to stand before its members.
 size_t Editor::add_group(std::string_view name, std::string_view contents, std::string_view signature,
                          unsigned binding) {
   const size_t group = add_table(".group", SHT_GROUP, bytes_of(uint32_t{GRP_COMDAT}), sizeof(uint32_t));
   const size_t member = add_section(name, contents, SHF_ALLOC | SHF_GROUP | kRetained);
   changed(group) += bytes_of(static_cast<uint32_t>(member));
+
   const size_t symbol = add_hidden_symbol(signature, binding, member);
   headers_[group].sh_info = static_cast<uint32_t>(symbol);
   return member;
@@ -105,7 +111,7 @@ void Editor::add_distance(std::string_view name, std::string_view label, size_t 
   const Elf64_Rela relocation{0, ELF64_R_INFO(symbol, distance_relocation(file_.header().e_machine)), 0};
   const size_t section = add_section(name, bytes_of(Elf64_Addr{0}), SHF_ALLOC | kRetained);
   headers_[section].sh_addralign = sizeof(Elf64_Addr);
-  needs_gnu_abi_ = true;  // Only then does gold heed that flag.
+  needs_gnu_abi_ = true;  // gold heeds kRetained only in an object for GNU's ABI.
 
   Elf64_Sym function{};
   function.st_info = ELF64_ST_INFO(STB_WEAK, STT_FUNC);
@@ -134,6 +140,7 @@ void Editor::discard_section(std::string_view name) {
   for (size_t index = 0; index < file_.sections().size(); ++index) {
     if (file_.sections()[index].name != name) continue;
     if (headers_[index].sh_type == SHT_SYMTAB) throw FormatError("the symbol table is named ", name);
+
     const bool is_loaded = (headers_[index].sh_flags & SHF_ALLOC) != 0;
     headers_[index].sh_name = add_string(file_.names_section(), is_loaded ? ".rodata.unused" : ".unused");
     if (is_loaded) headers_[index].sh_flags &= ~kRetained;
@@ -164,7 +171,7 @@ void Editor::set_binding(const Symbol& symbol, unsigned binding) {
 
 void Editor::set_visibility(const Symbol& symbol, unsigned char visibility) {
   Elf64_Sym entry = current_entry(symbol);
-  entry.st_other = static_cast<unsigned char>((entry.st_other & ~3U) | visibility);
+  entry.st_other = static_cast<unsigned char>((entry.st_other & ~kVisibilityBits) | visibility);
   set_entry(symbol, entry);
 }
 
@@ -172,9 +179,10 @@ void Editor::add_alias(const Symbol& symbol, std::string_view name, unsigned cha
   Elf64_Sym entry = symbol.entry;
   entry.st_name = add_string(headers_[symbol_table()].sh_link, name);
   entry.st_info = ELF64_ST_INFO(STB_WEAK, symbol.type() == STT_SECTION ? STT_NOTYPE : symbol.type());
-  entry.st_other = static_cast<unsigned char>((entry.st_other & ~3U) | visibility);
-  const bool is_far = entry.st_shndx == SHN_XINDEX && large_indices_;
-  append_symbol(entry, is_far ? load<uint32_t>(changed(*large_indices_), symbol.index * sizeof(uint32_t)) : 0);
+  entry.st_other = static_cast<unsigned char>((entry.st_other & ~kVisibilityBits) | visibility);
+
+  const bool has_large_index = entry.st_shndx == SHN_XINDEX && large_indices_;
+  append_symbol(entry, has_large_index ? load<uint32_t>(changed(*large_indices_), symbol.index * sizeof(uint32_t)) : 0);
 }
 
 std::string Editor::finish() const {
@@ -187,12 +195,16 @@ std::string Editor::finish() const {
     bytes += contents;
   }
   align(bytes);
+
   Elf64_Ehdr header = file_.header();
   header.e_shoff = bytes.size();
   if (needs_gnu_abi_) header.e_ident[EI_OSABI] = ELFOSABI_GNU;
+
+  // A count that is too large for the file header stands in the first section's.
   const bool count_fits = headers.size() < SHN_LORESERVE;
   header.e_shnum = count_fits ? static_cast<uint16_t>(headers.size()) : 0;
   headers[0].sh_size = count_fits ? 0 : headers.size();
+
   for (const Elf64_Shdr& section : headers) bytes += bytes_of(section);
   return bytes.replace(0, sizeof header, bytes_of(header));
 }

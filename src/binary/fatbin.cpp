@@ -1,5 +1,7 @@
 #include "autordc/binary/fatbin.hpp"
 
+#include <boost/align/align_up.hpp>
+
 #include "autordc/binary/bytes.hpp"
 #include "autordc/support/compress.hpp"
 
@@ -8,11 +10,13 @@ namespace {
 
 constexpr uint32_t kMagic = 0xBA55ED50;
 constexpr Kind kConcatenated{256};
+
+// An image's flags.
 constexpr uint64_t kDebug = 2;
 constexpr uint64_t kLz4 = 0x2000;
 constexpr uint64_t kZstd = 0x8000;
-constexpr uint64_t kOneArchitecture = 0x100000;
-constexpr uint64_t kOneFamily = 0x200000;
+constexpr uint64_t kOneArchitecture = 0x100000;  // As in sm_90a.
+constexpr uint64_t kOneFamily = 0x200000;        // As in sm_100f.
 
 struct Header {
   uint32_t magic;
@@ -29,7 +33,8 @@ struct ImageHeader {
   uint64_t flags, reserved, unpacked_size;
 };
 
-struct Place {
+// What an image's options_offset points to: where in the entry the text of the options is.
+struct OptionsPlace {
   uint32_t offset, size;
 };
 
@@ -46,12 +51,13 @@ std::string architecture(uint32_t number, uint64_t flags) {
 
 std::string_view options_in(std::string_view entry, const ImageHeader& header) {
   if (header.kind == Kind::Cubin || header.kind == kConcatenated || header.options_offset == 0) return {};
-  const auto place = load<Place>(entry, header.options_offset);
+  const auto place = load<OptionsPlace>(entry, header.options_offset);
   return slice(entry, place.offset, place.size);
 }
 
-// With -concat, one entry holds several images, which are compressed as one. In place of its options stand a count, a
-// size, and the images' headers, each with its offset among the unpacked bytes in place of its own size.
+// With -concat, one entry holds several images, which are compressed as one. Where its options would be, it has a
+// count, a size, and a header for each image. In those headers, header_size is the image's offset among the unpacked
+// bytes.
 void add_concatenated(const Image& all, const ImageHeader& header, std::vector<Image>& found) {
   const auto count = load<uint32_t>(all.entry, header.options_offset);
   size_t at = header.options_offset + 2 * sizeof count;
@@ -63,13 +69,14 @@ void add_concatenated(const Image& all, const ImageHeader& header, std::vector<I
     image.flags |= part.flags & kDebug;
     image.part = {part.header_size, part.size};
 
-    size_t length =
-        std::max<size_t>(sizeof part, size_t{part.name_offset} + part.name_size + (part.name_size > 0 ? 1 : 0));
+    // No field gives this header's length. It ends after its name or its options, each with a closing zero.
+    const size_t name_end = size_t{part.name_offset} + part.name_size + (part.name_size > 0 ? 1 : 0);
+    size_t length = std::max(sizeof part, name_end);
     if (part.options_offset != 0) {
-      const auto place = load<Place>(all.entry, at + part.options_offset);
+      const auto place = load<OptionsPlace>(all.entry, at + part.options_offset);
       length = std::max(length, size_t{place.offset} + place.size + 1);
     }
-    at += (length + 7) / 8 * 8;
+    at += boost::alignment::align_up(length, 8);
   }
 }
 
@@ -82,6 +89,7 @@ std::string Image::contents() const {
   } else {
     bytes = (flags & kLz4) != 0 ? lz4_decompress(stored, unpacked_size) : std::string(stored);
   }
+
   if (part) bytes = std::string(slice(bytes, part->first, part->second));
   if (kind == Kind::Ptx) bytes.resize(std::min(bytes.size(), bytes.find('\0')));
   return bytes;
@@ -105,6 +113,7 @@ std::vector<Image> images(std::string_view fatbin) {
   for (std::string_view rest = body(fatbin); !rest.empty();) {
     const auto header = load<ImageHeader>(rest, 0);
     if (header.header_size < sizeof header) throw FormatError("the device code is damaged");
+
     const std::string_view padded = slice(rest, header.header_size, header.size);
     const bool is_packed = (header.flags & (kLz4 | kZstd)) != 0;
     const std::string_view entry = rest.substr(0, header.header_size + padded.size());
@@ -115,7 +124,12 @@ std::vector<Image> images(std::string_view fatbin) {
                       is_packed ? slice(padded, 0, header.packed_size) : padded,
                       options_in(entry, header),
                       entry};
-    header.kind == kConcatenated ? add_concatenated(image, header, found) : found.push_back(image);
+
+    if (header.kind == kConcatenated) {
+      add_concatenated(image, header, found);
+    } else {
+      found.push_back(image);
+    }
     rest.remove_prefix(entry.size());
   }
   return found;

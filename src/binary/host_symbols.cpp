@@ -6,7 +6,8 @@
 namespace autordc {
 namespace {
 
-// Each entry is a name, a COMDAT key, a kind from the linker plugin API, and 13 more bytes.
+// The table that gcc writes for linkers. Each entry is a name, a COMDAT key, a kind from the linker plugin API, and 13
+// more bytes.
 void read_gcc_lto_table(std::string_view table, std::vector<HostSymbol>& symbols) {
   enum Kind : char { Defined, WeakDefined, Undefined, WeakUndefined };
   constexpr size_t kFixedBytes = 14;
@@ -14,6 +15,7 @@ void read_gcc_lto_table(std::string_view table, std::vector<HostSymbol>& symbols
     const std::string_view name = c_string_at(table, at);
     at += name.size() + 1;
     at += c_string_at(table, at).size() + 1;
+
     const char kind = slice(table, at, kFixedBytes)[0];
     symbols.push_back({name, kind != Undefined && kind != WeakUndefined, kind == WeakDefined || kind == WeakUndefined});
     at += kFixedBytes;
@@ -28,7 +30,8 @@ std::string_view blob_in(std::string_view block) {
   return slice(block, start, block.size() - start);
 }
 
-// Top-level blocks are word-aligned: an ID in bits 2 to 9, then a length in words.
+// LLVM bitcode is a stream of bits, but its top-level blocks start at whole words, so they can be skipped unread. Each
+// has its ID in bits 2 to 9 of the first word, and its length in words in the second.
 std::string_view bitcode_blob(std::string_view bytes, unsigned wanted) {
   for (size_t at = 4; at + 8 <= bytes.size();) {
     const std::string_view block = slice(bytes, at + 8, uint64_t{load<uint32_t>(bytes, at + 4)} * 4);
@@ -50,11 +53,13 @@ std::vector<HostSymbol> read_bitcode_symbols(std::string_view bytes) {
   struct Entry {
     uint32_t name, name_size, ir_name, ir_name_size, comdat, flags;
   };
+
   const std::string_view table = bitcode_blob(bytes, kSymbolBlock);
   const std::string_view names = bitcode_blob(bytes, kStringBlock);
   const std::string_view entries = slice(table, load<uint32_t>(table, kSymbolRangeOffset),
                                          load<uint32_t>(table, kSymbolRangeOffset + 4) * sizeof(Entry));
   std::vector<HostSymbol> symbols;
+
   for (size_t at = 0; at < entries.size(); at += sizeof(Entry)) {
     const auto entry = load<Entry>(entries, at);
     if ((entry.flags & (kGlobal | kCompilersOwn)) != kGlobal) continue;
@@ -75,11 +80,13 @@ bool is_slim_lto_object(std::string_view bytes) {
 
 std::vector<HostSymbol> read_host_symbols(std::string_view bytes) {
   if (is_llvm_bitcode(bytes)) return read_bitcode_symbols(bytes);
+
   const elf::File file(bytes);
   std::vector<HostSymbol> symbols;
   for (const elf::Symbol& symbol : file.symbols(elf::Scope::Global)) {
     symbols.push_back({symbol.name, symbol.is_defined(), symbol.binding() != STB_GLOBAL});
   }
+
   for (size_t index = 0; index < file.sections().size(); ++index) {
     if (file.sections()[index].name.starts_with(".gnu.lto_.symtab")) read_gcc_lto_table(file.contents(index), symbols);
   }

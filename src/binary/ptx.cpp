@@ -10,8 +10,8 @@ namespace {
 
 // 32 for ".f32", 0 for what is not a type.
 size_t type_bits(std::string_view token) {
-  return token.size() > 2 && token[0] == '.' && contains("busf", token.substr(1, 1)) ? leading_number(token.substr(2))
-                                                                                     : 0;
+  const bool is_type = token.size() > 2 && token[0] == '.' && contains("busf", token.substr(1, 1));
+  return is_type ? leading_number(token.substr(2)) : 0;
 }
 
 class Parser {
@@ -23,6 +23,7 @@ class Parser {
     const size_t start = lexer_.offset() - std::string_view(".version").size();
     lexer_.skip_line();
     others_.push_back(lexer_.since(start));
+
     while (!lexer_.at_end()) statement();
     return {std::move(symbols_), std::move(others_)};
   }
@@ -38,6 +39,7 @@ class Parser {
                                                         {".global", Kind::Global},
                                                         {".const", Kind::Constant},
                                                         {".shared", Kind::Shared}};
+
     Symbol symbol;
     symbol.offset = lexer_.offset();
     std::string_view token = lexer_.next();
@@ -45,6 +47,7 @@ class Parser {
       symbol.linkage = linkage->second;
       token = lexer_.next();
     }
+
     const size_t start = lexer_.offset_of(token);
     if (const auto kind = kinds.find(token); kind != kinds.end()) {
       symbol.kind = kind->second;
@@ -57,6 +60,7 @@ class Parser {
     }
   }
 
+  // A later statement replaces an earlier one of the same name, unless it is only an extern declaration.
   uint32_t declare(const Symbol& symbol) {
     const auto [place, is_new] = indices_.emplace(symbol.name, static_cast<uint32_t>(symbols_.size()));
     if (is_new) symbols_.emplace_back();
@@ -72,6 +76,7 @@ class Parser {
     }
   }
 
+  // The result's sizes stand before the name, and the parameters' after it. An .attribute may come before both.
   void function(Symbol& symbol, size_t start) {
     do {
       symbol.prototype = read_sizes(lexer_);
@@ -100,6 +105,7 @@ class Parser {
       if (is_one_of(token, {".v2", ".v4"})) symbol.bytes *= leading_number(token.substr(2));
       if (const size_t bits = type_bits(token)) symbol.bytes *= bits / 8;
     }
+
     symbol.name = token;
     symbol.signature = lexer_.since(start);
     while ((token = lexer_.next()) != ";" && token != "=") {
@@ -130,6 +136,7 @@ class Parser {
     size_t end_call;
   };
 
+  // Each loop raises the depth at its first call, and lowers it after its last.
   static void set_loop_depths(const std::unordered_map<std::string_view, Loop>& loops, std::vector<Call>& calls) {
     std::vector<int> changes(calls.size() + 1);
     for (const auto& [label, loop] : loops) {
@@ -146,6 +153,7 @@ class Parser {
     std::unordered_map<std::string_view, Loop> loops;
     const size_t start = lexer_.offset();
     lexer_.start_statement();
+
     for (size_t depth = 1; depth > 0;) {
       const std::string_view token = lexer_.next();
       if (token == "{" || token == "}") {
@@ -171,6 +179,7 @@ class Parser {
           loop->second.end_call = function.calls.size();
       }
     }
+
     set_loop_depths(loops, function.calls);
     sort_unique(function.mentions);
     function.bytes = lexer_.offset() - start;
@@ -199,15 +208,25 @@ std::string read_sizes(Lexer& lexer) {
 
 Statements parse_statements(std::string_view text) { return Parser(text).parse(); }
 
-std::string with_linkage(std::string text, const Strings& names, std::string_view from, std::string_view to) {
+std::string_view keyword_of(Linkage linkage) {
+  if (linkage == Linkage::Private) return "";
+  if (linkage == Linkage::Weak) return ".weak";
+  return linkage == Linkage::Visible ? ".visible" : ".extern";
+}
+
+std::string with_linkage(std::string text, const Strings& names, Linkage from, Linkage to) {
   if (names.empty()) return text;
+
+  const std::string_view keyword = keyword_of(from);
   std::vector<size_t> offsets;
   for (const Symbol& symbol : parse(text)) {
-    if (has(names, symbol.name) && text.compare(symbol.offset, from.size(), from) == 0)
+    if (has(names, symbol.name) && text.compare(symbol.offset, keyword.size(), keyword) == 0)
       offsets.push_back(symbol.offset);
   }
+
+  // From the end, so that no change moves the offsets that are left.
   std::ranges::sort(offsets, std::greater());
-  for (const size_t offset : offsets) text.replace(offset, from.size(), to);
+  for (const size_t offset : offsets) text.replace(offset, keyword.size(), keyword_of(to));
   return text;
 }
 

@@ -27,6 +27,7 @@ struct Flow {
   }
 };
 
+// An instruction's first operand, which may be a vector in braces, is taken for its result.
 Flow read_flow(std::string_view body) {
   Flow flow;
   std::string_view instruction;
@@ -34,6 +35,7 @@ Flow read_flow(std::string_view body) {
   Names operands;
   bool in_vector = false;
   bool is_past_results = false;
+
   for (Lexer lexer(body); !lexer.at_end();) {
     const std::string_view token = lexer.next();
     if (token == ".loc") {
@@ -52,6 +54,7 @@ Flow read_flow(std::string_view body) {
   return flow;
 }
 
+// If a register is exposed, so is everything that it is computed from.
 std::unordered_set<std::string_view> exposed_names(Flow flow) {
   std::unordered_set<std::string_view> names;
   while (!flow.exposed.empty()) {

@@ -1,4 +1,8 @@
 // Static libraries in GNU ar's format, thin ones too.
+//
+// After its magic, an archive is a row of entries, each a header of 60 bytes and contents padded to an even length. Two
+// of them are tables: "/" (or "/SYM64/") is the index of symbols, and "//" holds the names that are too long for a
+// header. A thin archive has only its members' headers, and their files stay where they are.
 #pragma once
 
 #include <string>

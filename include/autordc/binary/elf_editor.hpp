@@ -1,4 +1,7 @@
 // Makes a changed copy of a relocatable object. It only appends, so no index or offset in the object moves.
+//
+// The copy starts with all the original bytes. The new contents of each changed or added section follow, and then a new
+// table of section headers that points to them. So relocations, and sections that we know nothing of, stay valid.
 #pragma once
 
 #include <map>
@@ -26,7 +29,8 @@ class Editor {
   // Adds a retained section in a COMDAT group of its own, which is named after `signature`, a new symbol at its start.
   size_t add_group(std::string_view name, std::string_view contents, std::string_view signature, unsigned binding);
 
-  // Adds a retained section that holds the distance to a symbol. Linkers say that the function `label` refers to it.
+  // Adds a retained section that holds the distance to a symbol, so that a link fails if the symbol is undefined. The
+  // section is also given a function named `label`, which the linker's message then names as the user of the symbol.
   void add_distance(std::string_view name, std::string_view label, size_t symbol);
 
   void replace_contents(std::string_view name, std::string_view contents);
@@ -61,7 +65,7 @@ class Editor {
   std::optional<size_t> symbol_table_;
   std::optional<size_t> large_indices_;
   std::vector<Elf64_Shdr> headers_;
-  std::map<size_t, std::string> changed_;
+  std::map<size_t, std::string> changed_;  // New contents, by section.
   bool needs_gnu_abi_ = false;
 };
 

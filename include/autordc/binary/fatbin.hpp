@@ -1,4 +1,13 @@
 // NVIDIA's container of device code: one image for each kind and architecture.
+//
+// A fatbin is a short header, which gives the size of the rest, and then a row of entries:
+//
+//     header | entry: sm_80 cubin | entry: sm_90 cubin | entry: compute_90 PTX
+//
+// An entry starts with 64 bytes that give its kind, architecture, flags and sizes. A file name and the options of the
+// tool that made the image may follow, and count as part of that header. Then comes the image, which may be compressed
+// with LZ4 or zstd, and its padding. Offsets count from the start of the entry, so entries can be copied from one
+// fatbin to another as they are.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,8 @@
 // Reads what a PTX module defines, declares and refers to.
+//
+// This is no full parser. It takes the top-level statements apart, and in a function's body it looks only for calls,
+// for the loops around them, and for the names of other symbols. PTX declares each name before its use, so one pass is
+// enough.
 #pragma once
 
 #include <cstdint>
@@ -48,7 +52,10 @@ struct Statements {
 Statements parse_statements(std::string_view text);
 inline std::vector<Symbol> parse(std::string_view text) { return parse_statements(text).symbols; }
 
-// `text` with those of the symbols in `names` that have one linkage, such as ".extern", given another.
-std::string with_linkage(std::string text, const Strings& names, std::string_view from, std::string_view to);
+// Such as ".extern". Private has none.
+std::string_view keyword_of(Linkage linkage);
+
+// `text`, in which each symbol of `names` that has the keyword of `from` gets that of `to`. `from` must not be Private.
+std::string with_linkage(std::string text, const Strings& names, Linkage from, Linkage to);
 
 }  // namespace autordc::ptx

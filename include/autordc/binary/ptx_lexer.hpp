@@ -67,7 +67,7 @@ class Lexer {
     start_statement();
   }
 
-  // After what ends with no semicolon, such as a function's head.
+  // Call this after something that ends without a semicolon, such as a function's head.
   void start_statement() { expecting_ = Expecting::Statement; }
 
   [[nodiscard]] size_t offset() const { return at_; }
@@ -79,7 +79,9 @@ class Lexer {
  private:
   enum class Expecting { Statement, Guard, Operands, RestOfLine };
 
-  // A statement is labels and braces, a guard such as @!%p, a keyword whose qualifiers may hold "::", and operands.
+  // Keeps track of where in a statement the token at `start` stands, as only that tells a keyword from a name. A
+  // statement has labels and braces, then perhaps a guard such as @!%p, then its keyword, whose qualifiers may hold
+  // "::", and then operands. It ends with a semicolon, except that a .loc ends with its line.
   void follow_statement(size_t start) {
     const char first = text_[start];
     if (expecting_ == Expecting::RestOfLine && start > line_end_) expecting_ = Expecting::Statement;

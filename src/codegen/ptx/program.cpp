@@ -52,21 +52,19 @@ void read_other(std::string_view statement, Program& program) {
   }
 }
 
-std::string_view keyword_of(Linkage linkage) {
-  if (linkage == Linkage::Private) return "";
-  if (linkage == Linkage::Weak) return ".weak ";
-  return linkage == Linkage::Visible ? ".visible " : ".extern ";
-}
+// The keyword, with a space after it if there is one.
+std::string prefix_for(Linkage linkage) { return linkage == Linkage::Private ? "" : cat(keyword_of(linkage), ' '); }
 
-// A declaration must repeat what a caller depends on, such as .noreturn, and may have no launch bounds or pragmas.
-// The line break ends any comment.
+// A declaration must repeat what a caller depends on, such as .noreturn, and may have no launch bounds or pragmas. The
+// semicolon of a function's goes on a new line, in case the directives end with a comment.
 std::string declaration_of(const Definition& definition, Linkage linkage) {
   const bool keeps_directives = definition.kind == Kind::Function && !contains(definition.directives, ".pragma");
-  return cat(keyword_of(linkage), definition.signature, keeps_directives ? definition.directives : "",
+  return cat(prefix_for(linkage), definition.signature, keeps_directives ? definition.directives : "",
              definition.is_code() ? "\n;\n" : ";\n");
 }
 
-// Any function may then name any other, whatever their order.
+// PTX wants a name declared before its use. With these at the top, any function may name any other, whatever their
+// order.
 void write_prototypes(const Program& program, std::string& text) {
   std::unordered_set<std::string_view> named;
   for (const Definition& definition : program.definitions) {
@@ -79,20 +77,22 @@ void write_prototypes(const Program& program, std::string& text) {
   }
 }
 
-// An initialiser may hold the address of a variable that another file defined, and that stands later. That one is
-// written first. Only a cycle needs a declaration ahead, of which ptxas warns.
+// An initialiser may hold the address of another variable, which must then stand before it. After linking it may not,
+// so the variables are written depth first, each after those that it mentions. Only a cycle needs a declaration ahead,
+// of which ptxas warns.
 void write_variables(const Program& program, std::string& text) {
   std::map<std::string_view, const Definition*> unwritten;
   for (const Definition& definition : program.definitions) {
     if (!definition.is_code()) unwritten[definition.name] = &definition;
   }
 
-  std::map<std::string_view, const Definition*> waiting;
+  std::map<std::string_view, const Definition*> waiting;   // On the path, and not declared yet.
   std::vector<std::pair<const Definition*, size_t>> path;  // Each with how many of its mentions have been followed.
   const auto enter = [&](std::string_view name) {
     if (const auto ahead = waiting.extract(name)) text += declaration_of(*ahead.mapped(), Linkage::Extern);
     if (const auto next = unwritten.extract(name)) path.emplace_back(waiting[next.key()] = next.mapped(), 0);
   };
+
   for (const Definition& first : program.definitions) {
     for (enter(first.name); !path.empty();) {
       const Definition& variable = *path.back().first;
@@ -101,7 +101,7 @@ void write_variables(const Program& program, std::string& text) {
         continue;
       }
       text +=
-          cat(keyword_of(variable.linkage), variable.signature, variable.body.empty() ? "" : " ", variable.body, ";\n");
+          cat(prefix_for(variable.linkage), variable.signature, variable.body.empty() ? "" : " ", variable.body, ";\n");
       waiting.erase(variable.name);
       path.pop_back();
     }
@@ -140,22 +140,26 @@ void Definition::raise_alignment(size_t alignment) {
 
 void Definition::give_size(uint64_t size) {
   if (is_code() || !signature.ends_with("[]")) return;
+
   signature.pop_back();
+  // The parser knows the sizes of types, so it is asked for that of an array of one.
   const uint64_t element_bytes = parse(cat(".version 1.0\n", signature, "1];")).at(0).bytes;
   signature += cat(size / std::max<uint64_t>(element_bytes, 1), ']');
   bytes = size;
 }
 
 void Definition::cap_registers(size_t count) {
-  const auto is_there = [this](std::string_view directive) { return contains(directives, directive); };
-  if (!is_there(".maxnreg") && !is_there(".maxntid") && !is_there(".reqntid")) directives += cat("\n.maxnreg ", count);
+  const auto has_directive = [this](std::string_view directive) { return contains(directives, directive); };
+  if (!has_directive(".maxnreg") && !has_directive(".maxntid") && !has_directive(".reqntid"))
+    directives += cat("\n.maxnreg ", count);
 }
 
 void Program::rename(const Renames& renames) {
   if (renames.empty()) return;
   for (Definition& definition : definitions) {
-    const bool calls_one = rename_all(definition.callees, renames);
-    if (rename_all(definition.mentions, renames) || calls_one) definition.body = with_names(definition.body, renames);
+    const bool renames_callee = rename_all(definition.callees, renames);
+    if (rename_all(definition.mentions, renames) || renames_callee)
+      definition.body = with_names(definition.body, renames);
 
     if (const auto renamed = renames.find(definition.name); renamed != renames.end()) {
       definition.signature = with_names(definition.signature, {*renamed});
@@ -195,7 +199,7 @@ std::string write(const Program& program) {
 
   for (const Definition& definition : program.definitions) {
     if (!definition.is_code() || definition.is_extern()) continue;
-    text += cat(keyword_of(definition.linkage), definition.signature, definition.directives, '\n');
+    text += cat(prefix_for(definition.linkage), definition.signature, definition.directives, '\n');
     text.append(definition.body).append("\n");
   }
 
@@ -209,9 +213,10 @@ std::string with_names(std::string_view text, const Renames& renames) {
   size_t copied = 0;
   for (Lexer lexer(text); !lexer.at_end();) {
     const std::string_view token = lexer.next();
-    const auto renamed = is_name(token) && !lexer.is_at_keyword() && !(token == "generic" && lexer.is_before('('))
-                             ? renames.find(token)
-                             : renames.end();
+    const bool is_operator = token == "generic" && lexer.is_before('(');  // As in an initialiser's generic(name).
+    if (!is_name(token) || lexer.is_at_keyword() || is_operator) continue;
+
+    const auto renamed = renames.find(token);
     if (renamed == renames.end()) continue;
     changed.append(text.substr(copied, lexer.offset_of(token) - copied)).append(renamed->second);
     copied = lexer.offset();

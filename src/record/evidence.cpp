@@ -17,13 +17,16 @@ bool is_initial_value(const DeviceSymbol& symbol, const LoweredVariable* variabl
          (is_digit(symbol.name.back()) || symbol.device_use == DeviceUse::Loads);
 }
 
-// Such as cuRAND's, which lack `const`, and would join all files that use it.
+// A header's private table of values that nothing writes to, such as cuRAND's. It lacks `const`, and as a variable it
+// would promote every file that lends a function which reads it.
 bool is_table(const DeviceSymbol& symbol, const LoweredVariable& variable) {
   return symbol.linkage == Linkage::Private && symbol.is_from_header && !symbol.is_blank && !variable.is_managed &&
          symbol.device_use != DeviceUse::Exposes;
 }
 
-// Constants are no reason to join files. Each architecture's pass may find another use of one.
+// PTX does not say which variables are constant, but the front end's output does. A constant is no reason to join or
+// promote files, so it becomes a literal where a copy is as good as the original. This must wait for the passes of all
+// architectures, as any of them may expose its address.
 void discount_constants(const std::deque<PassFiles>& passes, Module& module) {
   for (DeviceSymbol& symbol : module.symbols) {
     if (symbol.kind != SymbolKind::Variable) continue;
@@ -31,12 +34,15 @@ void discount_constants(const std::deque<PassFiles>& passes, Module& module) {
     for (const PassFiles& files : passes) {
       if (variable == nullptr) variable = files.lowered.variable(symbol.name);
     }
+
     const bool is_named = variable != nullptr && (variable->is_const || is_table(symbol, *variable));
     if (!is_named && !is_initial_value(symbol, variable)) continue;
-    // An inline constant has one address in the program.
+
+    // An inline constant has one address in the program, which matters only if the user's code lets that be seen.
     symbol.shared_state &= is_named && !variable->from_toolkit && symbol.device_use == DeviceUse::Exposes;
-    const bool is_own_copy = symbol.linkage == Linkage::Private || symbol.linkage == Linkage::Weak;
-    if (!is_own_copy || !symbol.uses.empty()) continue;
+
+    const bool may_be_copied = symbol.linkage == Linkage::Private || symbol.linkage == Linkage::Weak;
+    if (!may_be_copied || !symbol.uses.empty()) continue;
     symbol.kind = SymbolKind::Literal;
     symbol.is_named_constant = is_named;
   }
@@ -49,10 +55,12 @@ Module relocatable_module(const Transcript& transcript, std::string_view object)
   HostUses host_uses(transcript, object, headers);
   ModuleBuilder builder;
   std::deque<PassFiles> passes;
+
   for (const DevicePass& pass : transcript.device_passes()) {
     const PassFiles& files = passes.emplace_back(pass, headers);
     builder.add_ptx(files.ptx);
     files.add_classes(builder.module().pointers);
+
     for (const RegisteredVariable& variable : files.variables) {
       DeviceSymbol* symbol = builder.find(variable.name);
       if (symbol == nullptr || symbol->linkage == Linkage::Imported) continue;
@@ -62,6 +70,7 @@ Module relocatable_module(const Transcript& transcript, std::string_view object)
         symbol->host_use = host_uses.of(variable, files.lowered.variable(variable.name), symbol->is_from_header);
     }
   }
+
   discount_constants(passes, builder.module());
   Module module = builder.finish();
   module.id = read_module_id(transcript);
@@ -71,19 +80,21 @@ Module relocatable_module(const Transcript& transcript, std::string_view object)
   return module;
 }
 
-// One image speaks for each fatbin, as vendors' libraries are large. PTX tells more than a cubin.
+// Vendors' libraries are large, so only one image of each fatbin is read. PTX is preferred, as it tells more than a
+// cubin.
 Module foreign_module(const std::vector<std::string_view>& fatbins,
                       const std::function<std::string(std::string_view)>& ptx_of_ir) {
   ModuleBuilder builder;
   for (const std::string_view bytes : fatbins) {
     const std::vector<fatbin::Image> images = fatbin::images(bytes);
-    const auto newest = [&images](fatbin::Kind kind) {
+    const auto last_of_kind = [&images](fatbin::Kind kind) {
       return std::ranges::find_if(images.rbegin(), images.rend(),
                                   [kind](const auto& image) { return image.kind == kind; });
     };
-    if (const auto image = newest(fatbin::Kind::Ptx); image != images.rend()) {
+
+    if (const auto image = last_of_kind(fatbin::Kind::Ptx); image != images.rend()) {
       builder.add_ptx(ptx::parse(image->contents()));
-    } else if (const auto cubin = newest(fatbin::Kind::Cubin); cubin != images.rend()) {
+    } else if (const auto cubin = last_of_kind(fatbin::Kind::Cubin); cubin != images.rend()) {
       builder.add_cubin(cubin->contents());
     } else if (ptx_of_ir != nullptr && fatbin::has_only_ir(bytes)) {
       builder.add_ptx(ptx::parse(ptx_of_ir(bytes)));
@@ -102,6 +113,7 @@ Strings imports_of_kernels(const Module& module) {
   for (uint32_t index = 0; index < module.symbols.size(); ++index) {
     if (module.symbols[index].kind == SymbolKind::Kernel && module.symbols[index].registered) kernels.push_back(index);
   }
+
   Strings imports;
   for (const uint32_t index : reached_from(module, kernels)) {
     if (module.symbols[index].linkage == Linkage::Imported) imports.push_back(module.symbols[index].name);

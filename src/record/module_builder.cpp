@@ -11,9 +11,9 @@ namespace {
 SymbolKind kind_of(const ptx::Symbol& symbol) {
   if (symbol.kind == ptx::Kind::Function) return SymbolKind::Function;
   if (symbol.kind == ptx::Kind::Kernel) return SymbolKind::Kernel;
-  const bool is_compilers = symbol.linkage == ptx::Linkage::Private && symbol.mentions.empty() &&
-                            starts_with_any(symbol.name, {"$str", "__unnamed_", "__cudart_", "__const_"});
-  return symbol.kind == ptx::Kind::Shared || is_compilers ? SymbolKind::Literal : SymbolKind::Variable;
+  const bool is_made_by_compiler = symbol.linkage == ptx::Linkage::Private && symbol.mentions.empty() &&
+                                   starts_with_any(symbol.name, {"$str", "__unnamed_", "__cudart_", "__const_"});
+  return symbol.kind == ptx::Kind::Shared || is_made_by_compiler ? SymbolKind::Literal : SymbolKind::Variable;
 }
 
 Linkage linkage_of(const ptx::Symbol& symbol) {
@@ -42,9 +42,9 @@ uint32_t ModuleBuilder::add(DeviceSymbol symbol) {
 
   DeviceSymbol& known = module_.symbols[place->second];
   const bool was_imported = known.linkage == Linkage::Imported;
-  const bool differs = was_imported != (symbol.linkage == Linkage::Imported);
+  const bool is_defined_in_only_one = was_imported != (symbol.linkage == Linkage::Imported);
   if (was_imported) known = std::move(symbol);
-  known.is_also_imported |= differs;
+  known.is_also_imported |= is_defined_in_only_one;
   return place->second;
 }
 
@@ -69,40 +69,50 @@ void ModuleBuilder::add_ptx(const std::vector<ptx::Symbol>& symbols) {
     }
     indices.push_back(add(std::move(added)));
   }
+
   for (size_t user = 0; user < symbols.size(); ++user) add_uses(symbols, indices, user);
 }
 
+// `user` is an index into `symbols`, and `indices` gives the index that each of those has in the module.
 void ModuleBuilder::add_uses(const std::vector<ptx::Symbol>& symbols, const std::vector<uint32_t>& indices,
                              size_t user) {
   DeviceSymbol& added = module_.symbols[indices[user]];
   PointerFacts& pointers = module_.pointers;
+
   for (const ptx::Call& call : symbols[user].calls) {
     if (!call.callee) continue;
     added.uses.push_back(indices[*call.callee]);
     if (is_device_launch(symbols[*call.callee].name)) pointers.called_prototypes.emplace_back(kKernelPrototype);
   }
+
   const std::vector<uint32_t> exposed = ptx::exposed_by(symbols[user], symbols);
   for (const uint32_t mentioned : symbols[user].mentions) {
     added.uses.push_back(indices[mentioned]);
     DeviceUse& use = module_.symbols[indices[mentioned]].device_use;
     if (use != DeviceUse::Unknown) use = std::max(use, has(exposed, mentioned) ? DeviceUse::Exposes : DeviceUse::Loads);
+
+    // To name a kernel or a function other than in a call is to take its address.
     if (symbols[mentioned].kind == ptx::Kind::Kernel) pointers.taken_prototypes.emplace_back(kKernelPrototype);
     if (symbols[mentioned].kind != ptx::Kind::Function) continue;
     added.touches_pointers = true;
     (is_vtable(added.name) ? pointers.vtable_prototypes : pointers.taken_prototypes)
         .push_back(symbols[mentioned].prototype);
   }
+
   added.touches_pointers = added.touches_pointers || !symbols[user].called_prototypes.empty();
   append(pointers.called_prototypes, symbols[user].called_prototypes);
   sort_unique(added.uses);
 }
 
+// Only the symbol table is read, so the symbols get no uses.
 void ModuleBuilder::add_cubin(std::string_view cubin) {
   constexpr unsigned kSpaceMask = 0xE0;
   constexpr unsigned kSharedSpace = 0x40;
+
   for (const elf::Symbol& symbol : elf::File(cubin).symbols(elf::Scope::All)) {
     const bool is_linkers_own = !symbol.is_defined() && symbol.binding() != STB_GLOBAL;
     if (symbol.name.empty() || !is_plain(symbol.name, "$") || is_linkers_own || symbol.type() == STT_SECTION) continue;
+
     if ((symbol.entry.st_other & kSpaceMask) == kSharedSpace) {
       if (symbol.binding() == STB_WEAK) add({std::string(symbol.name), SymbolKind::Literal, Linkage::Weak});
       continue;

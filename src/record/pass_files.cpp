@@ -30,6 +30,9 @@ void PassFiles::add_classes(PointerFacts& pointers) const {
     const std::string_view name = without_static_prefix(symbol.name);
     if (name.starts_with("_ZTV")) append(pointers.made_classes, lowered.polymorphic_roots(name));
   }
+
+  // PTX does not show on which class a virtual call is made. So a file with any call through a pointer is taken to call
+  // on every polymorphic class in its lowered code.
   const auto is_call = [](const std::string& prototype) { return prototype != kKernelPrototype; };
   if (std::ranges::any_of(pointers.called_prototypes, is_call))
     append(pointers.called_classes, lowered.polymorphic_roots());

@@ -18,8 +18,8 @@ void check_module(const Module& module) {
   if (!is_plain(module.id)) throw FormatError("the record's module ID is damaged");
   for (const DeviceSymbol& symbol : module.symbols) {
     const bool uses_exist = std::ranges::all_of(symbol.uses, [&](uint32_t use) { return use < module.symbols.size(); });
-    if (!uses_exist || !is_plain(symbol.name, "$%") || symbol.kind > SymbolKind::Literal ||
-        symbol.linkage > Linkage::Imported) {
+    const bool are_enums_known = symbol.kind <= SymbolKind::Literal && symbol.linkage <= Linkage::Imported;
+    if (!uses_exist || !are_enums_known || !is_plain(symbol.name, "$%")) {
       throw FormatError("the record's symbols are damaged");
     }
   }
@@ -27,10 +27,11 @@ void check_module(const Module& module) {
 
 bool is_architecture(std::string_view text) { return leading_number(text) > 0 && text.size() <= 5 && is_plain(text); }
 
-// Names from a record end up in commands and generated code.
+// An object may be someone else's, and names from its record end up in commands and in generated code.
 void check(const Record& record) {
   check_module(record.module);
   if (record.twin) check_module(record.twin->module);
+
   const auto is_target = [](const Target& target) {
     return is_architecture(target.virtual_architecture) && is_architecture(target.architecture());
   };
@@ -58,6 +59,7 @@ std::string_view take_bytes(std::string_view& rest) {
 Record take_record(std::string_view& rest) {
   if (!rest.starts_with(kMagic)) throw FormatError("the record is damaged");
   rest.remove_prefix(kMagic.size());
+
   const auto version = take_number<uint32_t>(rest);
   if (version != 1 && version != kRecordVersion)
     throw FormatError("the record has format version ", version, ", which needs a newer autordc");
@@ -102,6 +104,7 @@ std::string digest_host_symbols(std::string_view object) {
 
 std::string with_record(std::string_view object, Record record, std::string_view rdc_object) {
   record.host_symbols_digest = digest_host_symbols(object);
+
   elf::Editor editor(object);
   editor.add_section(kRecordSection, encode_record(record), SHF_EXCLUDE);
   if (!rdc_object.empty()) editor.add_section(kRdcObjectSection, zstd_compress(rdc_object), SHF_EXCLUDE);

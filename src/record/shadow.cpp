@@ -7,14 +7,15 @@
 namespace autordc {
 namespace {
 
-bool covers(const elf::Symbol& symbol, size_t section, uint64_t offset) {
+bool spans(const elf::Symbol& symbol, size_t section, uint64_t offset) {
   return symbol.entry.st_shndx == section &&
          offset - symbol.entry.st_value < std::max<uint64_t>(symbol.entry.st_size, 1);
 }
 
 }  // namespace
 
-// Whole-program mode makes a shadow or a template's stub static, which adds an L to its mangled name alone.
+// The host's name is normally the device's. But whole-program mode makes a shadow or a template's stub static, which
+// adds an L to the host's mangled name, so the demangled names are compared next.
 const elf::Symbol* find_host_symbol(const std::vector<elf::Symbol>& symbols, std::string_view device_name) {
   auto found = std::ranges::find_if(
       symbols, [device_name](const elf::Symbol& symbol) { return symbol.is_defined() && symbol.name == device_name; });
@@ -28,7 +29,8 @@ const elf::Symbol* find_host_symbol(const std::vector<elf::Symbol>& symbols, std
   return found == symbols.end() ? nullptr : &*found;
 }
 
-// Other processors' compilers reach several variables from one address, and AddressSanitizer refers to them all.
+// Relocations tell the truth only on x86-64, as compilers for other processors reach several variables from one
+// address. Nor do they with AddressSanitizer, which refers to every variable. In those cases nothing is learnt.
 ShadowUses::ShadowUses(std::string_view object) {
   if (!elf::is_elf(object)) return;
   const elf::File file(object);
@@ -42,6 +44,7 @@ ShadowUses::ShadowUses(std::string_view object) {
         (contains(symbol.name, kRegistrationConstructor) || contains(symbol.name, kRegistrationCallback)))
       registration_.push_back(symbol);
   }
+
   for (size_t section = 0; section < file.sections().size(); ++section) {
     const Elf64_Shdr& header = file.sections()[section].header;
     if (header.sh_type == SHT_RELA && (file.sections().at(header.sh_info).header.sh_flags & SHF_ALLOC) != 0)
@@ -49,15 +52,16 @@ ShadowUses::ShadowUses(std::string_view object) {
   }
 }
 
-// A local symbol is reached through its section's. A relative address counts from the end of its four bytes.
+// A relocation names a local symbol by its section and an offset. If it is relative, the offset is four too small, as
+// the processor counts from the end of the four bytes.
 void ShadowUses::add_relocations(const elf::File& file, size_t section) {
   const std::string_view table = file.contents(section);
   for (size_t at = 0; at < table.size(); at += sizeof(Elf64_Rela)) {
     const auto relocation = load<Elf64_Rela>(table, at);
-    const auto holds_it = [&](const elf::Symbol& function) {
-      return covers(function, file.sections()[section].header.sh_info, relocation.r_offset);
+    const auto holds_relocation = [&](const elf::Symbol& function) {
+      return spans(function, file.sections()[section].header.sh_info, relocation.r_offset);
     };
-    if (std::ranges::any_of(registration_, holds_it)) continue;
+    if (std::ranges::any_of(registration_, holds_relocation)) continue;
 
     const size_t index = ELF64_R_SYM(relocation.r_info);
     if (index < symbols_.size() && symbols_[index].type() == STT_SECTION) {
@@ -72,11 +76,12 @@ void ShadowUses::add_relocations(const elf::File& file, size_t section) {
 std::optional<bool> ShadowUses::is_used(std::string_view device_name) const {
   const auto [first, last] = variables_.equal_range(name_in_source(device_name));
   if (first == last) return std::nullopt;
+
   return std::any_of(first, last, [this](const auto& variable) {
     const elf::Symbol& shadow = variable.second;
     const auto place = used_places_.lower_bound({shadow.entry.st_shndx, shadow.entry.st_value});
     return used_symbols_.contains(shadow.index) ||
-           (place != used_places_.end() && covers(shadow, place->first, place->second));
+           (place != used_places_.end() && spans(shadow, place->first, place->second));
   });
 }
 

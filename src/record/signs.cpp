@@ -8,7 +8,8 @@
 namespace autordc {
 namespace {
 
-// In any other use, the keyword is followed by parameters, or follows a scope or an object.
+// Looks for `template` at the start of a declaration, with no `<` after it. In any other use, the keyword is followed
+// by parameters, or follows a scope or an object.
 bool instantiates_explicitly(std::string_view preprocessed, std::string_view source) {
   constexpr std::string_view kKeyword = "template";
   bool is_found = false;
@@ -23,8 +24,9 @@ bool instantiates_explicitly(std::string_view preprocessed, std::string_view sou
   return is_found;
 }
 
-// A header's __host__ __device__ template is here as soon as host code uses it, which is no sign.
-// Whole-program mode makes every variable static. One in a header that nothing uses is most likely so by design.
+// The names that the file may be defining for others. Two kinds are no sign of that. An instance of a header's __host__
+// __device__ template appears as soon as host code uses it, so it counts only in a file that instantiates explicitly.
+// And a header's variable is most likely meant to be each file's own, as whole-program mode makes it.
 Strings external_definitions(const DevicePass& pass, const LoweredCode& lowered) {
   Strings names;
   const MappedFile preprocessed(pass.preprocessed);
@@ -35,6 +37,7 @@ Strings external_definitions(const DevicePass& pass, const LoweredCode& lowered)
     if (function.file == source || offers_templates || !is_template_instance(function.name))
       names.emplace_back(function.name);
   }
+
   for (const RegisteredVariable& variable : registered_variables(read_file(pass.stub))) {
     const LoweredVariable* definition = lowered.variable(variable.name);
     if (!variable.is_extern && definition != nullptr && definition->file == source) names.push_back(variable.name);
@@ -43,6 +46,7 @@ Strings external_definitions(const DevicePass& pass, const LoweredCode& lowered)
   for (const std::string& name : lowered.shared_variables()) {
     if (lowered.variable(name)->file == source) names.push_back(name);
   }
+
   std::erase_if(names, [](const std::string& name) { return name.empty() || is_private_name(name); });
   return names;
 }
@@ -70,14 +74,15 @@ Signs read_signs(const Transcript& transcript) {
 }
 
 bool has_extern_functions(const Transcript& transcript) {
-  const auto is_one = [](const ptx::Symbol& symbol) {
+  const auto is_extern_function = [](const ptx::Symbol& symbol) {
     const bool is_code = symbol.kind == ptx::Kind::Function || symbol.kind == ptx::Kind::Kernel;
     return is_code && symbol.linkage == ptx::Linkage::Extern && !is_driver_function(symbol.name);
   };
-  return std::ranges::any_of(transcript.device_passes(), [&is_one](const DevicePass& pass) {
+
+  return std::ranges::any_of(transcript.device_passes(), [&is_extern_function](const DevicePass& pass) {
     const MappedFile text(pass.ptx);
     return (contains(text.bytes(), ".extern .func") || contains(text.bytes(), ".extern .entry")) &&
-           std::ranges::any_of(ptx::parse(text.bytes()), is_one);
+           std::ranges::any_of(ptx::parse(text.bytes()), is_extern_function);
   });
 }
 

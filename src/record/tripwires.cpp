@@ -18,6 +18,7 @@ bool is_data(const DeviceSymbol& symbol) {
   return symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::Literal;
 }
 
+// Whole-program nvcc gives a file its own copy of an extern variable, where the program means the owner's.
 bool has_private_copy(const Record& record, const DeviceSymbol& symbol) {
   return !record.relocatable && symbol.linkage == Linkage::Imported && !symbol.is_unused();
 }
@@ -50,7 +51,7 @@ bool is_wire_section(std::string_view name) {
 
 bool has_own_warning(const elf::File& object) { return object.contents(kWarningSection).starts_with("autordc"); }
 
-// Outside their groups, where ld -r or objcopy may leave them, two owners' symbols clash with each other.
+// ld -r or objcopy may take an owner's clash symbol out of its group. It then clashes with another owner's too.
 bool has_loose_clash_symbol(const elf::File& object) {
   return std::ranges::any_of(object.symbols(elf::Scope::Global), [&object](const elf::Symbol& symbol) {
     return symbol.name.starts_with(kWayOut) && symbol.entry.st_shndx < object.sections().size() &&
@@ -70,6 +71,7 @@ void add_device_link_wire(elf::Editor& object) {
   add_reference_for_device_link(object, function->index);
 }
 
+// The three cases are a user of an extern variable, a copy of shared state, and a possible owner.
 void add_variable_wire(elf::Editor& object, const Record& record, const DeviceSymbol& symbol) {
   if (has_private_copy(record, symbol)) {
     // Linkers drop an empty section, and its __start_ symbol with it.
@@ -101,6 +103,7 @@ void add_tripwires(elf::Editor& object, const Record& record) {
     const size_t start = object.add_hidden_symbol(cat(kGnuSectionStart, runtime_section()), STB_GLOBAL);
     object.add_distance(runtime_section(), runtime_section(), start);
   }
+
   for (const DeviceSymbol& symbol : record.module.symbols) add_variable_wire(object, record, symbol);
 }
 
@@ -108,12 +111,13 @@ void add_tripwire_for_failed_device_link(elf::Editor& object) {
   add_reference_for_device_link(object, object.add_hidden_symbol(kWayOut, STB_GLOBAL));
 }
 
-// Release 1.0 wrote only the warning, and GNU ld -r keeps all but that.
+// Any one sign is enough: release 1.0 wrote only the warning, and GNU ld -r keeps all but the warning.
 bool is_armed(const elf::File& object) {
   return has_own_warning(object) || std::ranges::any_of(object.sections(), is_wire_section, &elf::Section::name) ||
          has_loose_clash_symbol(object);
 }
 
+// The editor cannot remove a symbol. A weak one neither clashes nor has to be defined, which is as good.
 void disarm_tripwires(elf::Editor& object) {
   if (has_own_warning(object.file())) object.discard_section(kWarningSection);
   for (const elf::Section& section : object.file().sections()) {

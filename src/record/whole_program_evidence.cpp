@@ -22,6 +22,21 @@ std::set<std::string_view> names_in_live_code(const Module& code) {
   return names;
 }
 
+// The link must know what a whole-program file could provide and what it needs, without compiling it again. Its PTX
+// does not say, as whole-program mode drops the functions that no kernel calls, and makes every variable the file's
+// own:
+//
+//     extern __device__ int total;
+//     __device__ int next() { return ++total; }       in the PTX: no `next`, and at most a private `total`
+//
+// So the facts are pieced together from what else the compile left:
+//
+//     the front end's lowered code     every function, before any was dropped, and what each leads to
+//     the registration stub            the variables, and which of them were declared extern
+//     the host object                  a function's linkage, from its host copy, and which variables host code names
+//     the PTX                          the kernels, what they do with variables, and their calls through pointers
+//
+// What the file provides is only a forecast. Once its twin is made, the planner goes by that.
 class WholeProgramReader {
  public:
   WholeProgramReader(const Transcript& transcript, std::string_view object)
@@ -32,34 +47,45 @@ class WholeProgramReader {
   }
 
   WholeProgramEvidence read() {
-    ModuleBuilder loaded;
+    ModuleBuilder compiled;
     for (const DevicePass& pass : transcript_.device_passes()) {
       const PassFiles files(pass, headers_);
-      loaded.add_ptx(files.ptx);
-      files.add_classes(loaded.module().pointers);
+      compiled.add_ptx(files.ptx);
+      files.add_classes(compiled.module().pointers);
+
       add_kernels(files);
       add_functions(files.lowered);
       add_variables(files);
       add_onward_needs(files);
     }
-    const std::set<std::string_view> live = names_in_live_code(loaded.module());
-    for (DeviceSymbol& symbol : builder_.module().symbols) {
-      const DeviceSymbol* in_code = loaded.find(symbol.name);
-      if (in_code == nullptr || symbol.kind != SymbolKind::Variable || foldable_.contains(symbol.name)) continue;
-      const bool is_dead_import = symbol.linkage == Linkage::Imported && !live.contains(symbol.name);
-      symbol.device_use = is_dead_import ? DeviceUse::None : in_code->device_use;
-      symbol.is_blank = in_code->is_blank;
-      symbol.in_constant_bank = in_code->in_constant_bank;
-    }
+    add_device_uses(compiled);
+
     evidence_.module = builder_.finish();
     evidence_.module.id = read_module_id(transcript_);
-    evidence_.module.pointers = loaded.finish().pointers;
+    evidence_.module.pointers = compiled.finish().pointers;
     return std::move(evidence_);
   }
 
  private:
+  // Copies what the PTX shows of each variable.
+  void add_device_uses(ModuleBuilder& compiled) {
+    const std::set<std::string_view> live = names_in_live_code(compiled.module());
+    for (DeviceSymbol& symbol : builder_.module().symbols) {
+      const DeviceSymbol* in_ptx = compiled.find(symbol.name);
+      if (in_ptx == nullptr || symbol.kind != SymbolKind::Variable || foldable_.contains(symbol.name)) continue;
+
+      const bool is_dead_import = symbol.linkage == Linkage::Imported && !live.contains(symbol.name);
+      symbol.device_use = is_dead_import ? DeviceUse::None : in_ptx->device_use;
+      symbol.is_blank = in_ptx->is_blank;
+      symbol.in_constant_bank = in_ptx->in_constant_bank;
+    }
+  }
+
+  // The linkage of a function's host copy, or Private if the object exports none. The host compiler mangles a dependent
+  // name, which starts with "sr", in its own way. So names that agree up to there are compared more closely.
   [[nodiscard]] Linkage host_linkage(std::string_view name) const {
     if (const auto found = host_linkage_.find(name); found != host_linkage_.end()) return found->second;
+
     const std::string_view start = name.substr(0, name.find("sr"));
     for (auto own = host_linkage_.lower_bound(start); own != host_linkage_.end() && own->first.starts_with(start);
          ++own) {
@@ -86,12 +112,14 @@ class WholeProgramReader {
     for (const LoweredFunction& function : lowered.functions()) {
       if (function.from_toolkit && is_stubbed_runtime_function(function.name)) stubs.insert(function.name);
       if (function.is_kernel || function.name.empty() || function.from_toolkit) continue;
+
       Linkage linkage = host_linkage(function.name);
       if (function.is_inline && linkage == Linkage::Private) continue;
       if (linkage == Linkage::Private) linkage = is_template_instance(function.name) ? Linkage::Weak : Linkage::Strong;
       builder_.add({std::string(function.name), SymbolKind::Function,
                     is_private_name(function.name) ? Linkage::Private : linkage});
     }
+
     evidence_.calls_runtime_stubs |= lowered.reaches(stubs);
   }
 
@@ -99,20 +127,25 @@ class WholeProgramReader {
   void add_variables(const PassFiles& files) {
     for (const RegisteredVariable& variable : files.variables) {
       const LoweredVariable* lowered = files.lowered.variable(variable.name);
-      const bool is_toolkits = lowered != nullptr && lowered->from_toolkit;
-      const Linkage defined = is_private_name(variable.name) || is_toolkits ? Linkage::Private : Linkage::Strong;
+      const bool is_from_toolkit = lowered != nullptr && lowered->from_toolkit;
+      const Linkage defined = is_private_name(variable.name) || is_from_toolkit ? Linkage::Private : Linkage::Strong;
       DeviceSymbol symbol{variable.name, SymbolKind::Variable, variable.is_extern ? Linkage::Imported : defined, true};
       files.describe(symbol);
+
       if (lowered == nullptr || lowered->is_const) foldable_.insert(variable.name);
-      const bool is_toolkits_constant = is_toolkits && lowered->is_const && !variable.is_extern;
+      const bool is_toolkits_constant = is_from_toolkit && lowered->is_const && !variable.is_extern;
       symbol.host_use = is_toolkits_constant ? HostUse::None : host_uses_.of(variable, lowered, symbol.is_from_header);
       symbol.may_be_set_by_host = symbol.host_use != HostUse::None && !variable.is_extern;
+
+      // An extern declaration that nothing uses is no import.
       if (!variable.is_extern || symbol.host_use != HostUse::None || is_used_on_device(variable.name, files))
         builder_.add(std::move(symbol));
     }
+
     for (const std::string& name : files.lowered.shared_variables())
       builder_.add({name, SymbolKind::Literal, Linkage::Strong});
-    // One that is declared extern inside a function is not registered at all.
+
+    // A variable that is declared extern inside a function is not registered at all.
     for (const std::string& name : files.lowered.uninitialised_variables()) {
       const bool is_registered =
           std::ranges::find(files.variables, name, &RegisteredVariable::name) != files.variables.end();
@@ -121,29 +154,31 @@ class WholeProgramReader {
     }
   }
 
+  // Fills in `leads_to`, by which the planner asks for the twins along a chain of calls all at once.
   void add_onward_needs(const PassFiles& files) {
-    std::set<std::string_view> ends;
+    std::set<std::string_view> external_names;
     for (const RegisteredVariable& variable : files.variables) {
-      if (variable.is_extern) ends.insert(variable.name);
+      if (variable.is_extern) external_names.insert(variable.name);
     }
     for (const DeviceSymbol& symbol : builder_.module().symbols) {
-      if (symbol.kind == SymbolKind::Function && symbol.is_provided()) ends.insert(symbol.name);
+      if (symbol.kind == SymbolKind::Function && symbol.is_provided()) external_names.insert(symbol.name);
     }
 
     for (const LoweredFunction& function : files.lowered.functions()) {
-      if (!ends.contains(function.name)) continue;
+      if (!external_names.contains(function.name)) continue;
       Strings& needs = builder_.find(std::string(function.name))->leads_to;
-      append(needs, files.lowered.ends_reached(function, ends));
+      append(needs, files.lowered.ends_reached(function, external_names));
       sort_unique(needs);
     }
   }
 
   static bool is_used_on_device(const std::string& name, const PassFiles& files) {
-    const auto is_it = [&](uint32_t index) { return files.ptx[index].name == name; };
-    if (std::ranges::any_of(files.ptx,
-                            [&](const ptx::Symbol& user) { return std::ranges::any_of(user.mentions, is_it); }))
+    const auto is_that_variable = [&](uint32_t index) { return files.ptx[index].name == name; };
+    if (std::ranges::any_of(
+            files.ptx, [&](const ptx::Symbol& user) { return std::ranges::any_of(user.mentions, is_that_variable); }))
       return true;
-    // The optimiser takes a private constant for zero, which leaves no trace in the PTX.
+
+    // The optimiser takes the private copy of an extern constant for zero, which leaves no trace in the PTX.
     const LoweredVariable* lowered = files.lowered.variable(name);
     return lowered != nullptr && lowered->is_const && files.lowered.reaches({name});
   }

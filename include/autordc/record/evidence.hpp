@@ -8,8 +8,8 @@
 
 namespace autordc {
 
-// These two read the files that a compile with -keep left. They throw FormatError for what they do not recognise.
-// A twin has no object.
+// This and whole_program_evidence read the files that a compile with -keep left. They throw FormatError for what they
+// do not recognise. `object` is empty for a twin, which has no host code.
 Module relocatable_module(const Transcript& transcript, std::string_view object = {});
 
 struct WholeProgramEvidence {
@@ -19,7 +19,7 @@ struct WholeProgramEvidence {
 
 WholeProgramEvidence whole_program_evidence(const Transcript& transcript, std::string_view object);
 
-// Of someone else's relocatable fatbins. One that holds only LTO IR shows no symbols without `ptx_of_ir`.
+// The facts of someone else's relocatable fatbins. One that holds only LTO IR shows no symbols without `ptx_of_ir`.
 Module foreign_module(const std::vector<std::string_view>& fatbins,
                       const std::function<std::string(std::string_view)>& ptx_of_ir = nullptr);
 

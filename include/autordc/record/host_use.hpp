@@ -1,4 +1,8 @@
 // Finds where a file's host code names each of its device variables.
+//
+// Host code can set a variable only if it names it, as in cudaMemcpyToSymbol. The object's relocations tell whether
+// anything but the registration refers to the variable's shadow. They cannot always be read, and never tell in which
+// source file the use stands. For those questions, the identifier is counted in the preprocessed host code.
 #pragma once
 
 #include "autordc/record/module.hpp"
@@ -10,7 +14,7 @@ namespace autordc {
 
 class HostUses {
  public:
-  // A view of all three.
+  // All three arguments must outlive this.
   HostUses(const Transcript& transcript, std::string_view object, ToolkitHeaders& headers)
       : transcript_(transcript), shadows_(object), headers_(headers) {}
 
@@ -18,7 +22,7 @@ class HostUses {
   HostUse of(const RegisteredVariable& variable, const LoweredVariable* definition, bool is_from_header);
 
  private:
-  // Of the user's code, by file.
+  // How often the user's host code has the variable's identifier, by source file.
   std::map<std::string, size_t> mentions(const RegisteredVariable& variable, std::string_view defining_file);
 
   const Transcript& transcript_;

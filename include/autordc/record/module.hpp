@@ -25,7 +25,7 @@ enum class DeviceUse : uint8_t {
   Exposes,  // It writes to the variable, or lets its address be seen.
 };
 
-// Where its host code names one.
+// Where a file's host code names a device variable.
 enum class HostUse : uint8_t { Unknown, None, OnlyInItsHeader, Some };
 
 struct DeviceSymbol {
@@ -91,8 +91,8 @@ struct PointerFacts {
   }
 };
 
-// Of relocatable code, all its symbols with their uses. Of whole-program code, which has dropped its functions:
-// what a twin may provide, what is registered, and the extern variables that are used.
+// A module of relocatable code lists all its symbols, with their uses. Whole-program code has dropped its functions, so
+// its module lists only what a twin may provide, what is registered, and the extern variables that are used.
 struct Module {
   std::string id;  // nvcc's module ID.
   std::vector<DeviceSymbol> symbols;

@@ -1,4 +1,5 @@
-// The files of one device pass, read.
+// What nvcc's device compile for one architecture left behind: the PTX, the front end's lowered code, and the variables
+// that the stub registers.
 #pragma once
 
 #include "autordc/binary/ptx.hpp"

@@ -36,8 +36,8 @@ struct Recipe {
   std::string source{};
   uint32_t depth = 0;
 
-  // Of the host's text and the device's, where a link may compile the whole object again: without __CUDACC_RDC__, and
-  // with.
+  // Digests of the preprocessed host and device text, where a link may compile the whole object again. The first is of
+  // the text without __CUDACC_RDC__, and the second with it.
   std::string object_digest{};
   std::string rdc_object_digest{};
 

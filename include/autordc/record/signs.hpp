@@ -12,13 +12,13 @@ struct Signs {
   // Some function of the user's, in use or not, leads to one of the stubs that stand in for the device runtime.
   bool has_runtime_stubs = false;
 
-  // Other than the toolkit's, which most files have Thrust's of.
+  // It has an external kernel that is not the toolkit's. Many files have some of Thrust's.
   bool has_own_kernels = false;
 };
 
 Signs read_signs(const Transcript& transcript);
 
-// Beyond those that the driver is known to supply.
+// Whether the PTX declares an extern function or kernel, other than those that the driver is known to supply.
 bool has_extern_functions(const Transcript& transcript);
 
 }  // namespace autordc

@@ -1,4 +1,6 @@
-// What an object carries so that a link which autordc does not see, and which would be wrong, is never silent.
+// What an object carries so that a link which autordc does not see fails, or warns, where it is known to be wrong.
+// Some wrong links stay silent, as they do with nvcc, such as one in which a function pointer crosses files.
+// docs/promises.md lists them.
 //
 // Only GNU ld prints a warning that an object asks for, and a plain undefined symbol would stop programs that nvcc
 // builds correctly. So each kind of harm has a wire that trips only where that can occur, and whose name, which

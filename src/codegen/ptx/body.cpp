@@ -26,6 +26,7 @@ std::vector<Statement> split_body(std::string_view body) {
     } else {
       while (statement.tokens.back() != ";") statement.tokens.push_back(lexer.next());
     }
+
     statement.text = lexer.since(start);
     statements.push_back(std::move(statement));
   }

@@ -25,7 +25,7 @@ bool is_instruction(const Statement& statement) {
 // A call ends with its prototype's label.
 std::string_view last_operand(const Statement& call) { return call.tokens[call.tokens.size() - 2]; }
 
-// Those of the first operand, which may be a vector in braces.
+// The registers of the first operand, which may be a vector in braces.
 std::vector<std::string_view> written_registers(const Statement& instruction) {
   std::vector<std::string_view> registers;
   bool in_vector = false;
@@ -42,6 +42,8 @@ std::vector<std::string_view> written_registers(const Statement& instruction) {
 std::optional<std::string_view> callee_of(const Statement& statement) {
   const auto end = statement.tokens.end();
   if (!statement.is("call")) return std::nullopt;
+
+  // The form is: call (results), callee, (arguments). The results may be missing.
   auto token = statement.tokens.begin() + static_cast<ptrdiff_t>(statement.keyword_at()) + 1;
   if (*token == "(") token = std::find(std::find(token, end, ")"), end, ",");
   if (token != end && *token == ",") ++token;
@@ -67,6 +69,7 @@ std::vector<PointerCall> pointer_calls(std::span<const Statement> statements) {
     PointerCall& call = calls.emplace_back(PointerCall{at, {}, {}});
     const auto prototype = prototypes.find(last_operand(statements[at]));
     if (prototype == prototypes.end()) continue;
+
     Lexer lexer(prototype->second);
     lexer.next();
     call.prototype = read_sizes(lexer);
@@ -85,17 +88,19 @@ std::optional<CallBlock> CallBlock::around(std::span<const Statement> statements
   return std::nullopt;
 }
 
-// Nothing in it may be the goal of a branch, or be a second call.
+// False if the block holds another block, a second call, or a label that a branch could go to.
 bool CallBlock::find_braces() {
   const auto can_repeat = [this](size_t at) {
     const Statement& statement = statements_[at];
     return statement.form == Form::Line || labels_prototype(statements_, at) ||
            (statement.form == Form::Other && !callee_of(statement));
   };
+
   first_ = call_ - 1;
   while (can_repeat(first_)) --first_;
   last_ = call_ + 1;
   while (can_repeat(last_)) ++last_;
+
   return statements_[first_].form == Form::Open && statements_[last_].form == Form::Close;
 }
 
@@ -106,6 +111,7 @@ bool CallBlock::find_prologue() {
   std::set<std::string_view> declared;
   bool makes_pointer = false;
   bool can_move = true;
+
   for (size_t at = first_ + 1; at < call_; ++at) {
     const Statement& statement = statements_[at];
     if (is_argument_store(statement)) {
@@ -113,9 +119,10 @@ bool CallBlock::find_prologue() {
     } else if (is_instruction(statement)) {
       const std::vector<std::string_view> written = written_registers(statement);
       makes_pointer |= has(written, pointer());
+      const auto is_stored = [&](std::string_view name) { return stored.contains(name); };
+      const auto is_declared_in_block = [&](std::string_view name) { return declared.contains(name); };
       can_move &=
-          std::ranges::none_of(written, [&](std::string_view name) { return stored.contains(name); }) &&
-          std::ranges::none_of(statement.tokens, [&](std::string_view name) { return declared.contains(name); });
+          std::ranges::none_of(written, is_stored) && std::ranges::none_of(statement.tokens, is_declared_in_block);
       prologue_.push_back(at);
     } else if (statement.form == Form::Other) {
       for (const std::string_view token : statement.tokens) {
@@ -124,6 +131,7 @@ bool CallBlock::find_prologue() {
       }
     }
   }
+
   if (!makes_pointer) prologue_.clear();
   return !makes_pointer || can_move;
 }

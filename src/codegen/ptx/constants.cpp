@@ -7,7 +7,8 @@
 namespace autordc::ptx {
 namespace {
 
-// Inline PTX may declare a register with the name of a constant, which then means the register until its block ends.
+// Replaces each constant's name with its address. Inline PTX may declare a register with the name of a constant, which
+// then means the register until its block ends, so such a name is set aside for that long.
 std::string with_addresses(std::string_view body, const Renames& addresses) {
   std::string changed;
   Renames visible = addresses;
@@ -20,9 +21,11 @@ std::string with_addresses(std::string_view body, const Renames& addresses) {
     }
     changed.append(with_names(statement.text, visible)).append("\n");
 
-    for (; statement.form == Statement::Form::Close && !hidden.empty() && hidden.back().first == statement.depth;
-         hidden.pop_back())
+    if (statement.form != Statement::Form::Close) continue;
+    while (!hidden.empty() && hidden.back().first == statement.depth) {
       visible.insert(std::move(hidden.back().second));
+      hidden.pop_back();
+    }
   }
   return changed;
 }
@@ -45,6 +48,7 @@ Constants constants_of(const Program& program) {
     constants.is_tied |= is_tied;
     if (!is_tied && !definition.is_extern()) movable.definitions.push_back(definition);
   }
+
   if (!movable.definitions.empty()) constants.movable = write(movable);
   return constants;
 }
@@ -60,6 +64,7 @@ void declare_constants(Program& program, const std::vector<BankPlace>& places) {
 
 void address_constants(Program& program, const std::vector<BankPlace>& places) {
   if (places.empty()) return;
+
   const BankPlace& first = places[0];
   Renames addresses;
   for (const BankPlace& place : places) addresses[place.name] = cat(first.name_in_bank, '+', place.offset);

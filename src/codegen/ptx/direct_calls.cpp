@@ -12,11 +12,13 @@ namespace {
 
 std::string copy_name(std::string_view function) { return cat(function, "$direct"); }
 
-// A variable of which all calls of its function share one. Registers and .local ones belong to a single call.
+// Whether it declares a variable that all calls of the function share. Registers and .local ones belong to a single
+// call.
 bool declares_lasting_variable(const Statement& statement) {
   return is_one_of(statement.tokens[0], {".shared", ".global", ".const", ".extern"});
 }
 
+// Such a variable must move out of a function that is copied. That is done only for a plain __shared__ one.
 bool can_be_copied(const Definition& function) {
   return std::ranges::none_of(split_body(function.body), [](const Statement& statement) {
     const bool is_simple = statement.depth == 1 && statement.tokens[0] == ".shared" && !has(statement.tokens, ",");
@@ -34,6 +36,7 @@ std::vector<Definition> move_variables_out(Definition& function) {
   if (declarations.empty()) return {};
 
   Program moved = read(".version 1.0\n.target any\n" + declarations);
+
   Renames renames;
   for (const Definition& variable : moved.definitions)
     function.mentions.push_back(renames[variable.name] = cat(variable.name, "$of$", function.name));
@@ -44,8 +47,8 @@ std::vector<Definition> move_variables_out(Definition& function) {
 
 // How one call through a pointer is to be made.
 struct Dispatch {
-  std::vector<size_t> direct;
-  std::optional<WhyIndirect> why_indirect;
+  std::vector<size_t> direct;               // The targets whose copies it calls.
+  std::optional<WhyIndirect> why_indirect;  // If set, the call through the pointer stays.
 };
 
 class Rewriter {
@@ -67,29 +70,33 @@ class Rewriter {
   }
 
  private:
+  // A pointer's possible targets are the functions of its prototype whose address is taken anywhere in the program.
   void find_targets() {
-    std::set<size_t> taken;
+    std::set<size_t> address_taken;
     for (size_t index = 0; index < definitions_.size(); ++index) {
       const Definition& user = definitions_[index];
-      for (const std::string& name : user.mentions) taken.insert(indices_.at(name));
+      for (const std::string& name : user.mentions) address_taken.insert(indices_.at(name));
+
       callees_.emplace_back();
       for (const std::string& name : user.callees) callees_.back().push_back(indices_.at(name));
       if (!user.calls_through_pointers) continue;
       for (const PointerCall& call : pointer_calls(split_body(user.body)))
         called_prototypes_[index].insert(call.prototype);
     }
-    for (const size_t index : taken) {
+
+    for (const size_t index : address_taken) {
       if (definitions_[index].kind == Kind::Function) targets_[definitions_[index].prototype].push_back(index);
     }
   }
 
-  // By name, or through any pointer that it could be behind.
+  // Whether it may be recursive, through calls by name or through pointers.
   bool can_reach_itself(size_t function) {
     std::set<size_t> seen;
     for (std::vector<size_t> pending{function}; !pending.empty();) {
       std::vector<size_t> callees = callees_[pending.back()];
       for (const std::string& prototype : called_prototypes_[pending.back()]) append(callees, targets_[prototype]);
       pending.pop_back();
+
       if (has(callees, function)) return true;
       std::ranges::copy_if(callees, std::back_inserter(pending),
                            [&](size_t callee) { return seen.insert(callee).second; });
@@ -100,6 +107,7 @@ class Rewriter {
   std::optional<WhyIndirect> obstacle_to_copying(size_t target) {
     const auto [known, is_new] = obstacles_.try_emplace(target);
     if (!is_new) return known->second;
+
     if (definitions_[target].is_extern()) return known->second = WhyIndirect::OutsideCode;
     if (can_reach_itself(target)) return known->second = WhyIndirect::Recursion;
     if (!can_be_copied(definitions_[target]) || indices_.contains(copy_name(definitions_[target].name)))
@@ -125,6 +133,7 @@ class Rewriter {
     return dispatch;
   }
 
+  // The text that takes the place of the call's block.
   std::string branches(const CallBlock& block, const Dispatch& dispatch, Definition& caller) {
     const std::string done = cat("$autordc_done_", labels_++);
     std::string text = block.prologue() + "{\n.reg .pred %autordc_other;\n.reg .b64 %autordc_target;\n";
@@ -152,10 +161,12 @@ class Rewriter {
     const auto offset_of = [&](size_t statement) {
       return static_cast<size_t>(statements[statement].text.data() - old.data());
     };
-    size_t copied = 0;
+
+    size_t done_up_to = 0;
     for (const PointerCall& call : pointer_calls(statements)) {
       const auto block = call.prototype.empty() ? std::nullopt : CallBlock::around(statements, call.statement);
       const Dispatch dispatch = block ? choose_dispatch(call) : Dispatch{{}, WhyIndirect::UnknownForm};
+
       if (dispatch.why_indirect) {
         report_.indirect.push_back({caller.name, call.prototype, *dispatch.why_indirect,
                                     targets_[call.prototype].size(), dispatch.direct.size()});
@@ -164,11 +175,11 @@ class Rewriter {
       }
       if (dispatch.direct.empty()) continue;
 
-      caller.body.append(old, copied, offset_of(block->first()) - copied);
+      caller.body.append(old, done_up_to, offset_of(block->first()) - done_up_to);
       caller.body += branches(*block, dispatch, caller);
-      copied = offset_of(block->last()) + 1;
+      done_up_to = offset_of(block->last()) + 1;
     }
-    caller.body.append(old, copied);
+    caller.body.append(old, done_up_to);
   }
 
   // A call by name of a function whose address is taken pays for the standard convention too.

@@ -11,6 +11,8 @@ namespace {
 
 using SymbolsByName = std::unordered_map<std::string_view, const Symbol*>;
 
+// Labels, parameters and other local names are numbered in the order in which they appear. Private data stands for
+// itself by its size and contents, since its name, such as $str1, depends on what else the file has.
 std::string fingerprint(const Symbol& symbol, const SymbolsByName& symbols) {
   std::string text(symbol.directives);
   std::unordered_map<std::string_view, size_t> local_names;
@@ -22,6 +24,7 @@ std::string fingerprint(const Symbol& symbol, const SymbolsByName& symbols) {
         lexer.skip_line();
         continue;
       }
+
       text += ' ';
       if (!is_name(token) || lexer.is_at_keyword()) {
         text += token;

@@ -39,6 +39,7 @@ std::string with_file_numbers(std::string_view body, const std::map<size_t, size
   return changed.append(body.substr(copied));
 }
 
+// The labels in the sections of line information. They are global to a PTX text, so two parts' labels can clash.
 Strings labels_in(const Program& program) {
   Strings labels;
   for (const auto& [name, contents] : program.sections) {
@@ -49,12 +50,14 @@ Strings labels_in(const Program& program) {
   return labels;
 }
 
+// Resolves each name, keeps what the roots lead to, gives each kept definition a name of its own, and then moves the
+// parts into one program.
 class Linker {
  public:
   explicit Linker(std::vector<Program> parts) : parts_(std::move(parts)), indices_(parts_.size()) {
     for (size_t part = 0; part < parts_.size(); ++part) {
       kept_.emplace_back(parts_[part].definitions.size());
-      for (size_t index = 0; index < parts_[part].definitions.size(); ++index) offer({part, index});
+      for (size_t index = 0; index < parts_[part].definitions.size(); ++index) add_candidate({part, index});
     }
   }
 
@@ -74,22 +77,26 @@ class Linker {
  private:
   [[nodiscard]] const Definition& at(Place place) const { return parts_[place.part].definitions[place.index]; }
 
-  // A private definition prevails only to be found as a root.
-  void offer(Place place) {
+  // Finds the definition that prevails for each name. A private one can prevail too, but only so that a root may name
+  // it: `resolve` never leads another part to it.
+  void add_candidate(Place place) {
     const auto rank = [this](Place candidate) {
       constexpr std::array kOrder{Linkage::Visible, Linkage::Weak, Linkage::Private, Linkage::Extern};
       return std::ranges::find(kOrder, at(candidate).linkage) - kOrder.begin();
     };
+
     indices_[place.part][at(place).name] = place.index;
     Place& best = prevailing_.try_emplace(at(place).name, place).first->second;
     if (rank(place) < rank(best)) best = place;
     if (at(place).is_extern()) first_extern_.try_emplace(at(place).name, place);
   }
 
-  // Each part keeps its own view of dynamic shared memory, with its own alignment.
+  // What a part means by one of its own definitions or declarations. The declarations of a name that nothing defines
+  // become one. Those of dynamic shared memory do not, as each part's may have another alignment.
   [[nodiscard]] Place resolve(Place own) const {
     const Definition& definition = at(own);
     if (definition.linkage == Linkage::Private || definition.linkage == Linkage::Visible) return own;
+
     const Place best = prevailing_.at(definition.name);
     if (at(best).linkage == Linkage::Visible || at(best).linkage == Linkage::Weak) return best;
     return definition.is_dynamic_shared() ? own : first_extern_.at(definition.name);
@@ -107,6 +114,7 @@ class Linker {
       const Place place = pending.back();
       pending.pop_back();
       if (kept_[place.part][place.index]) continue;
+
       kept_[place.part][place.index] = true;
       in_use_.push_back(place);
       for_each_reference(place, [&pending](const std::string&, Place used) { pending.push_back(used); });
@@ -115,22 +123,23 @@ class Linker {
 
   std::string new_name(const std::string& name, size_t part) {
     std::string changed = cat(name, "$part", part);
-    while (prevailing_.contains(changed) || !taken_.insert(changed).second) changed += '$';
+    while (prevailing_.contains(changed) || !used_names_.insert(changed).second) changed += '$';
     return changed;
   }
 
-  // For each part, what the names in its text must become.
-  std::vector<Renames> choose_names(std::vector<Place> claimants) {
+  // For each part, what the names in its text must become. The first to ask for a name keeps it: the roots, which are
+  // in `in_order` on entry, then what other code can name, and private definitions last.
+  std::vector<Renames> choose_names(std::vector<Place> in_order) {
     const auto is_local = [this](Place place) {
       return at(place).linkage == Linkage::Private || at(place).is_dynamic_shared();
     };
     std::ranges::sort(in_use_, {}, [&](Place place) { return std::tuple(is_local(place), place.part, place.index); });
-    append(claimants, in_use_);
+    append(in_order, in_use_);
 
     std::map<std::pair<size_t, size_t>, std::string> names;
-    for (const Place place : claimants) {
+    for (const Place place : in_order) {
       const auto [name, is_new] = names.try_emplace({place.part, place.index}, at(place).name);
-      if (is_new && !taken_.insert(name->second).second) name->second = new_name(name->second, place.part);
+      if (is_new && !used_names_.insert(name->second).second) name->second = new_name(name->second, place.part);
     }
 
     std::vector<Renames> renames(parts_.size());
@@ -145,6 +154,7 @@ class Linker {
     return renames;
   }
 
+  // Each part numbers its source files, and names its labels, without regard to the others.
   void add_line_information(size_t part, Program& linked) {
     Program& own = parts_[part];
     std::map<size_t, size_t> numbers;
@@ -156,7 +166,7 @@ class Linker {
 
     Renames labels;
     for (const std::string& label : labels_in(own)) {
-      if (!taken_.insert(label).second) labels[label] = new_name(label, part);
+      if (!used_names_.insert(label).second) labels[label] = new_name(label, part);
     }
     for (const auto& [name, contents] : own.sections) linked.sections[name] += with_names(contents, labels) + '\n';
 
@@ -167,6 +177,7 @@ class Linker {
     }
   }
 
+  // The linked program needs the newest version and target of any part.
   void add_part(size_t part, const Renames& renames, Program& linked) {
     Program& own = parts_[part];
     if (part == 0 || version_number(own.version) > version_number(linked.version)) linked.version = own.version;
@@ -179,18 +190,19 @@ class Linker {
     for (size_t index = 0; index < all.size(); ++index) {
       if (kept_[part][index]) own.definitions.push_back(std::move(all[index]));
     }
+
     own.rename(renames);
     add_line_information(part, linked);
     std::ranges::move(own.definitions, std::back_inserter(linked.definitions));
   }
 
   std::vector<Program> parts_;
-  std::vector<std::unordered_map<std::string, size_t>> indices_;
-  std::unordered_map<std::string, Place> prevailing_;
+  std::vector<std::unordered_map<std::string, size_t>> indices_;  // By part and name.
+  std::unordered_map<std::string, Place> prevailing_;             // By name.
   std::unordered_map<std::string, Place> first_extern_;
   std::vector<std::vector<bool>> kept_;
   std::vector<Place> in_use_;
-  std::unordered_set<std::string> taken_;
+  std::unordered_set<std::string> used_names_;
   std::map<std::string, size_t> file_numbers_;
 };
 

@@ -11,6 +11,8 @@ namespace {
 using plan::Holding;
 using SharedByName = std::unordered_map<std::string_view, const plan::SharedSymbol*>;
 
+// A declaration stays one, unless nothing defines the variable. A static symbol must become visible if the module has
+// other pieces, as they may name it.
 void apply_holding(Definition& definition, const plan::SharedSymbol& symbol, bool is_alone) {
   if (definition.is_extern() && symbol.bytes > 0) definition.give_size(symbol.bytes);
   if (symbol.holding == Holding::Extern) return definition.make_extern();
@@ -20,8 +22,9 @@ void apply_holding(Definition& definition, const plan::SharedSymbol& symbol, boo
   if (definition.linkage == Linkage::Private && !is_alone) definition.linkage = Linkage::Visible;
 }
 
-// Another piece may have its own copy of any of these. ptxas also needs to see all of a function's callers.
-// Each launch has its own shared memory, so a __shared__ variable that no file here defines can be defined anew.
+// Another piece may have its own copy of anything that is not shared, and the two must not clash. ptxas can also treat
+// a function better if it knows all the callers. An extern __shared__ variable is defined here too, as each launch has
+// its own shared memory, unless the piece calls other code that may use the same variable.
 void make_copies_private(Program& program, const SharedByName& shared, bool calls_out) {
   for (Definition& definition : program.definitions) {
     if (shared.contains(definition.name) || definition.kind == Kind::Kernel) continue;
@@ -30,7 +33,7 @@ void make_copies_private(Program& program, const SharedByName& shared, bool call
   }
 }
 
-// LTO keeps the first declaration of a name, with its alignment.
+// LTO keeps the first declaration of a name, with its alignment, though another file's code may need a larger one.
 void align_dynamic_memory(Program& program, const std::vector<plan::DynamicArray>& arrays) {
   for (Definition& definition : program.definitions) {
     if (!definition.is_dynamic_shared()) continue;
@@ -64,6 +67,7 @@ ShapedPiece shape_piece(std::vector<Program> parts, const plan::Contents& conten
     align_dynamic_memory(piece.program, contents.dynamic_arrays);
     piece.calls = make_calls_direct(piece.program, contents.has_all_targets);
   }
+
   piece.program.rename(renames);
   return piece;
 }

@@ -23,7 +23,14 @@ struct PointerCall {
 // The calls among `statements` whose callee is a register.
 std::vector<PointerCall> pointer_calls(std::span<const Statement> statements);
 
-// PTX allows no branch between the stores of a call's arguments and the call, so a call is repeated with its block.
+// The compiler writes each call as a block:
+//
+//     { .param .b32 param0;  st.param.b32 [param0], %r1;  .param .b32 retval0;
+//       prototype_0: .callprototype (.param .b32 _) _ (.param .b32 _);
+//       call (retval0), %rd1, (param0), prototype_0;  ld.param.b32 %r2, [retval0]; }
+//
+// PTX allows no branch between the stores of the arguments and the call. So to choose between several functions, the
+// whole block is repeated for each.
 class CallBlock {
  public:
   // Nothing if the block cannot be repeated.
@@ -35,7 +42,7 @@ class CallBlock {
 
   [[nodiscard]] std::string_view pointer() const { return *callee_of(statements_[call_]); }
 
-  // What must come before any test of the pointer: the compiler may load it in the midst of the arguments.
+  // The instructions that must come before any test of the pointer, as the compiler may load it among the arguments.
   [[nodiscard]] std::string prologue() const;
 
   // The rest, with the call made by this name, or as it was if the name is empty.

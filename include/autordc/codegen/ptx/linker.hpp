@@ -1,4 +1,12 @@
 // Joins PTX texts into one, as nvlink joins machine code.
+//
+// ptxas makes its best code when it sees a whole program, and it takes one text at a time. But texts cannot simply be
+// put one after another: each has its own header, its own numbers for source files, private names that another may have
+// too, and declarations of what another defines.
+//
+//     part 0   .entry k (calls f, reads $str)   .extern .func f   $str
+//     part 1   .visible .func f (reads $str)    .visible .func g  $str
+//     linked   k, $str, f, $str$part1           for the root k. Nothing leads to g, so it is dropped
 #pragma once
 
 #include "autordc/codegen/ptx/program.hpp"

@@ -1,4 +1,15 @@
 // Makes a piece's PTX out of its files', as the plan says.
+//
+// The PTX that comes in may define all that its files define, and another piece may be made from some of the same
+// files. Put into one module like that, they would define things twice. So each shared kernel or variable is made the
+// piece's own, weak or extern, as the plan has chosen, and all that the piece's own symbols do not lead to is dropped.
+// In an optimised piece, the functions that are left are copies, and become private:
+//
+//     before                          after, for piece a, if f.cu's piece owns total
+//     .visible .entry kernel          .visible .entry kernel
+//     .visible .func f                .func f
+//     .visible .func unused
+//     .visible .global total          .extern .global total
 #pragma once
 
 #include "autordc/codegen/ptx/direct_calls.hpp"

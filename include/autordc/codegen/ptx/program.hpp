@@ -25,16 +25,16 @@ struct Definition {
   [[nodiscard]] bool is_extern() const { return linkage == Linkage::Extern; }
   [[nodiscard]] bool is_dynamic_shared() const { return kind == Kind::Shared && is_extern() && bytes == 0; }
 
-  // Leaves the declaration.
+  // Turns a definition into a declaration.
   void make_extern();
 
-  // Of a variable.
+  // Makes a variable's alignment at least this, if it declares one.
   void raise_alignment(size_t alignment);
 
-  // Of an array that is declared with no size, which only relocatable assembly accepts.
+  // Gives a size in bytes to an array that is declared with none, which only relocatable assembly accepts.
   void give_size(uint64_t size);
 
-  // Of a kernel. As with -maxrregcount, its own launch bounds or cap come first.
+  // Caps a kernel's registers. As with -maxrregcount, a kernel that has its own launch bounds or cap keeps those.
   void cap_registers(size_t count);
 };
 

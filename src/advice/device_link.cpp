@@ -33,7 +33,7 @@ std::string gencode_options(const std::vector<Target>& targets) {
       return target.is_ptx() && !other.is_ptx() && other.virtual_architecture == target.virtual_architecture;
     });
     if (!comes_with_machine_code)
-      options.push_back(cat("-gencode arch=compute_", target.virtual_architecture, ",code=", target.name()));
+      options.push_back(cat("-gencode arch=", target.virtual_architecture.virtual_name(), ",code=", target.name()));
   }
   return join(options, " ");
 }

@@ -4,6 +4,7 @@
 
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::advice {
 namespace {

@@ -44,9 +44,9 @@ std::string_view body(std::string_view fatbin) {
   return slice(fatbin, header.header_size, header.size);
 }
 
-std::string architecture(uint32_t number, uint64_t flags) {
-  if ((flags & kOneArchitecture) != 0) return cat(number, 'a');
-  return cat(number, (flags & kOneFamily) != 0 ? "f" : "");
+Architecture architecture(uint32_t number, uint64_t flags) {
+  if ((flags & kOneArchitecture) != 0) return {cat(number, 'a')};
+  return {cat(number, (flags & kOneFamily) != 0 ? "f" : "")};
 }
 
 std::string_view options_in(std::string_view entry, const ImageHeader& header) {

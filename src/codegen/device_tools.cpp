@@ -56,7 +56,7 @@ void DeviceTools::run_tool(const Strings& words) {
 
 // Without -ignore-host-info, nvlink drops kernels and variables that are used only from outside the module.
 // Told of kernels alone, it would take variables for constants.
-std::string DeviceTools::run_nvlink(const std::string& architecture, const Strings& files,
+std::string DeviceTools::run_nvlink(const Architecture& architecture, const Strings& files,
                                     const std::optional<Selection>& selection, const Strings& options,
                                     std::string_view extension) {
   std::string list = join(files, " ");
@@ -64,7 +64,7 @@ std::string DeviceTools::run_nvlink(const std::string& architecture, const Strin
     list +=
         cat(" --kernels-used=", join(selection->kernels, ","), " --variables-used=", join(selection->variables, ","));
   const std::string output = new_name(extension, subject_);
-  Strings words{context_.toolkit().nvlink, "-m64", "--arch=sm_" + architecture, "-ignore-host-info"};
+  Strings words{context_.toolkit().nvlink, "-m64", "--arch=" + architecture.real_name(), "-ignore-host-info"};
   append(words, options);
   append(words, request_.nvlink);
   append(words, {"--options-file", add_file(list, ".list", subject_), "-o", output});
@@ -86,10 +86,10 @@ std::string DeviceTools::optimise(const LtoRun& run) {
   return run_nvlink(run.architecture, run.files, run.selection, options, ".ptx");
 }
 
-std::string DeviceTools::assemble(std::string_view ptx, const std::string& architecture, const Strings& options) {
+std::string DeviceTools::assemble(std::string_view ptx, const Architecture& architecture, const Strings& options) {
   const std::string output = new_name(".cubin", subject_);
   Strings words = context_.launcher();
-  append(words, {context_.toolkit().ptxas, "-arch=sm_" + architecture, "-m64"});
+  append(words, {context_.toolkit().ptxas, "-arch=" + architecture.real_name(), "-m64"});
   append(words, options);
   append(words, {add_file(ptx, ".ptx", subject_), "-o", output});
   run_tool(words);
@@ -120,8 +120,8 @@ std::string DeviceTools::pack(const std::vector<PackedImage>& images, Packing pa
   if (packing != Packing::WholeProgram) words.emplace_back(packing == Packing::Linked ? "--link" : "--device-c");
   if (has_debug_code) append(words, {"-g", "--ident=island"});
   for (const PackedImage& image : images) {
-    words.push_back(cat("--image3=kind=", image.target.is_ptx() ? "ptx" : "elf", ",sm=", image.target.architecture(),
-                        ",file=", image.file));
+    words.push_back(cat("--image3=kind=", image.target.is_ptx() ? "ptx" : "elf",
+                        ",sm=", image.target.architecture().text, ",file=", image.file));
   }
   run_tool(words);
   return read_file(folder_ / output);

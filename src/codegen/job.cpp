@@ -22,13 +22,13 @@ bool needs_machine_code(const ModuleJob& job, const Target& target) {
   if (!target.is_ptx()) return true;
   const auto proves_it = [&target](const Target& other) {
     return !other.is_ptx() &&
-           is_one_of(target.virtual_architecture, {other.virtual_architecture, other.architecture()});
+           (target.architecture() == other.virtual_architecture || target.architecture() == other.real_architecture);
   };
   if (std::ranges::any_of(job.targets, proves_it)) return false;
 
   const auto has_record = [&job](size_t unit) { return job.members.at(unit).has_record; };
   const auto can_join = [&](size_t unit) {
-    return job.members.at(unit).source_for({target.architecture(), target.architecture()}).has_value();
+    return job.members.at(unit).source_for(Target::machine_code(target.architecture())).has_value();
   };
   return std::ranges::all_of(job.module.files, has_record) || std::ranges::all_of(job.module.files, can_join);
 }

@@ -54,9 +54,9 @@ std::optional<Selection> select_symbols(const ModuleJob& job, const plan::Piece&
 }
 
 // nvlink would choose among a file's images by their number alone, and take compute_100f's for compute_100.
-std::string ir_file(const Member& member, const std::string& architecture, bool leads, DeviceTools& tools) {
+std::string ir_file(const Member& member, const Architecture& architecture, bool leads, DeviceTools& tools) {
   const std::optional<fatbin::Image> image = member.image(fatbin::Kind::LtoIr, architecture);
-  if (!image) throw Error(member.name, " has no IR for compute_", architecture);
+  if (!image) throw Error(member.name, " has no IR for ", architecture.virtual_name());
   const std::string options = leads ? std::string(image->options) : without_kernel_options(image->options);
   return tools.add_file(fatbin::of_one_image(*image, options), ".fatbin", member.name);
 }
@@ -121,20 +121,20 @@ ptx::Program optimise(const ModuleJob& job, const plan::Piece& piece, const Sour
   return result;
 }
 
-ptx::Program own_ptx(const Member& member, const std::string& architecture) {
+ptx::Program own_ptx(const Member& member, const Architecture& architecture) {
   const std::optional<fatbin::Image> image = member.image(fatbin::Kind::Ptx, architecture);
-  if (!image) throw Error(member.name, " has no PTX for compute_", architecture);
+  if (!image) throw Error(member.name, " has no PTX for ", architecture.virtual_name());
   return ptx::read(member.as_planned(image->contents()));
 }
 
-ptx::Program finished_ptx(const Context& context, const Member& member, const std::string& architecture) {
+ptx::Program finished_ptx(const Context& context, const Member& member, const Architecture& architecture) {
   ptx::Program draft = own_ptx(member, architecture);
   const bool has_code = std::ranges::any_of(draft.definitions, &ptx::Definition::is_code);
   if (!member.options.has_draft_ptx || !has_code || context.toolkit().libnvvm.empty()) return draft;
   try {
-    ptx::Program finished = ptx::read(member.as_planned(
-        context.cache().remember(digest_of("finished", context.toolkit().identity, member.digest, architecture), [&] {
-          log(member.name, ": finishing its PTX for compute_", architecture);
+    ptx::Program finished = ptx::read(member.as_planned(context.cache().remember(
+        digest_of("finished", context.toolkit().identity, member.digest, architecture.text), [&] {
+          log(member.name, ": finishing its PTX for ", architecture.virtual_name());
           const LinkRequest none;
           DeviceTools tools(context, none, member.name);
           return tools.optimise({architecture,

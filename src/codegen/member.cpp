@@ -9,18 +9,18 @@ namespace autordc::codegen {
 namespace {
 
 // Machine code serves its own major version. What the driver links is not ours to judge for someone else's object.
-bool serves(const Member& member, const Target& own, const std::string& source, const Target& target) {
-  const bool is_specific = !is_digit(source.back()) && source != target.architecture();
-  if (target.is_ptx() && member.has_record && is_specific) return false;
+bool serves(const Member& member, const Target& own, const Architecture& source, const Target& target) {
+  const bool is_for_other_gpus = (source.is_specific() || source.is_family()) && source != target.architecture();
+  if (target.is_ptx() && member.has_record && is_for_other_gpus) return false;
 
   const bool can_be_assembled = can_be_assembled_for(source, target.architecture());
   if (own.is_ptx() || (member.has_record && member.options.is_assembled_at_link())) return can_be_assembled;
   if (target.is_ptx()) return !member.has_record;
-  return can_be_assembled && leading_number(source) / 10 == leading_number(target.architecture()) / 10;
+  return can_be_assembled && source.generation() == target.architecture().generation();
 }
 
-auto fit(const std::string& source, const Target& target) {
-  return std::tuple(source == target.architecture(), leading_number(source), source);
+auto fit(const Architecture& source, const Target& target) {
+  return std::tuple(source == target.architecture(), source.number(), source);
 }
 
 bool loses_all_machine_code(const Member& member, std::vector<Target> targets) {
@@ -47,22 +47,22 @@ std::vector<Target> targets_of_others(const plan::DeviceModule& module, const Me
 
 }  // namespace
 
-std::optional<std::string> Member::source_for(const Target& target) const {
+std::optional<Architecture> Member::source_for(const Target& target) const {
   const bool has_all_ptx = has_record && options.is_assembled_at_link();
-  std::optional<std::string> best;
+  std::optional<Architecture> best;
   for (const Target& own : targets) {
-    const std::string& source = has_all_ptx ? own.virtual_architecture : own.architecture();
+    const Architecture& source = has_all_ptx ? own.virtual_architecture : own.architecture();
     if (own.name() == target.name()) return source;
     if (serves(*this, own, source, target) && (!best || fit(source, target) > fit(*best, target))) best = source;
   }
   return best;
 }
 
-std::optional<std::string> Member::ir_source_for(const Target& target) const {
+std::optional<Architecture> Member::ir_source_for(const Target& target) const {
   if (has_record) return source_for(target);
-  std::optional<std::string> best;
+  std::optional<Architecture> best;
   for (const fatbin::Image& image : images()) {
-    const std::string& source = image.architecture;
+    const Architecture& source = image.architecture;
     const bool is_usable = image.kind == fatbin::Kind::LtoIr && can_be_assembled_for(source, target.architecture());
     if (is_usable && (!best || fit(source, target) > fit(*best, target))) best = source;
   }
@@ -71,7 +71,7 @@ std::optional<std::string> Member::ir_source_for(const Target& target) const {
 
 std::string Member::as_planned(std::string ptx) const {
   if (!own_names.empty()) ptx = ptx::with_names(ptx, own_names);
-  return ptx::with_linkage(std::move(ptx), weak_in_ir, ".weak", ".visible");
+  return ptx::with_linkage(std::move(ptx), weak_in_ir, ptx::Linkage::Weak, ptx::Linkage::Visible);
 }
 
 std::map<std::string, std::string> names_in_twin(const Module& own, const Member& member) {
@@ -110,7 +110,7 @@ std::vector<fatbin::Image> Member::images() const {
   return all;
 }
 
-std::optional<fatbin::Image> Member::image(fatbin::Kind kind, std::string_view architecture) const {
+std::optional<fatbin::Image> Member::image(fatbin::Kind kind, const Architecture& architecture) const {
   for (const fatbin::Image& image : images()) {
     if (image.kind == kind && image.architecture == architecture) return image;
   }
@@ -124,7 +124,7 @@ bool Member::has_debug_code() const { return std::ranges::any_of(images(), &fatb
 std::vector<Target> targets_in(const Member& member) {
   std::vector<Target> targets;
   for (const fatbin::Image& image : member.images())
-    targets.push_back({image.architecture, image.kind == fatbin::Kind::Ptx ? "" : image.architecture});
+    targets.push_back((image.kind == fatbin::Kind::Ptx ? Target::ptx : Target::machine_code)(image.architecture));
   sort_unique(targets);
   return targets;
 }

@@ -38,7 +38,7 @@ Strings ptxas_options_of(const ModuleJob& job, const plan::Piece& piece) {
 
 // The key is the PTX itself, so an edit to a provider assembles only the borrowers whose code it changed.
 std::string cubin_key(const ModuleJob& job, std::string_view ptx, const Target& target, const Strings& options) {
-  return digest_of("cubin", job.context.toolkit().identity, target.architecture(), options, ptx);
+  return digest_of("cubin", job.context.toolkit().identity, target.architecture().text, options, ptx);
 }
 
 // The text is rewritten for the bank only if the cache does not have the result.
@@ -62,7 +62,7 @@ Blob assemble_for(const ModuleJob& job, const plan::Piece& piece, const Target& 
 // changed.
 std::optional<TargetCode> given_code(const ModuleJob& job, const plan::Piece& piece, const Target& target) {
   const Member& member = job.lead_of(piece);
-  const std::optional<std::string> source = member.source_for(target);
+  const std::optional<Architecture> source = member.source_for(target);
   if (!source) return std::nullopt;
 
   Strings defined_nowhere;
@@ -73,7 +73,8 @@ std::optional<TargetCode> given_code(const ModuleJob& job, const plan::Piece& pi
   const bool is_unchanged = defined_nowhere.empty() && member.own_names.empty() && job.register_caps.empty();
   const bool has_cubin = !target.is_ptx() && is_unchanged && member.image(fatbin::Kind::Cubin, *source);
   if (!member.has_record || !ptx || has_cubin) return TargetCode{};
-  return TargetCode{Blob(ptx::with_linkage(member.as_planned(ptx->contents()), defined_nowhere, ".extern", ".weak"))};
+  return TargetCode{Blob(ptx::with_linkage(member.as_planned(ptx->contents()), defined_nowhere, ptx::Linkage::Extern,
+                                           ptx::Linkage::Weak))};
 }
 
 void add_given_code(const ModuleJob& job, const plan::Piece& piece, PieceCode& code) {

@@ -80,7 +80,7 @@ PiecePtx make_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources&
   cap_registers(job, shaped.program);
   if (!optimised.files.empty()) check_for_unplanned_state(job, piece, shaped.program);
   // nvlink writes sm_90 for sm_90a, and ptxas would then refuse that architecture's own instructions.
-  shaped.program.target = "sm_" + sources.architecture;
+  shaped.program.target = sources.architecture.real_name();
 
   const Blob text(ptx::write(shaped.program));
   return {text,
@@ -94,14 +94,14 @@ std::optional<Sources> sources_for(const ModuleJob& job, const plan::Piece& piec
   Sources sources;
   bool has_owner = piece.owners.empty();
   for (const size_t unit : piece.files) {
-    const std::optional<std::string> source = job.members.at(unit).ir_source_for(target);
+    const std::optional<Architecture> source = job.members.at(unit).ir_source_for(target);
     if (!source) continue;
     sources.files.emplace_back(unit, *source);
     has_owner |= has(piece.owners, unit);
 
     // Code for sm_90a can serve sm_90, as long as it uses nothing that only the first has.
-    const bool loses_suffix = source->ends_with('a') && !target.architecture().ends_with('a');
-    const std::string usable = source->substr(0, source->size() - (loses_suffix ? 1 : 0));
+    const bool loses_suffix = source->is_specific() && !target.architecture().is_specific();
+    const Architecture usable = loses_suffix ? source->plain() : *source;
     if (is_older(sources.architecture, usable)) sources.architecture = usable;
   }
   return has_owner && !sources.files.empty() ? std::optional(sources) : std::nullopt;
@@ -109,15 +109,15 @@ std::optional<Sources> sources_for(const ModuleJob& job, const plan::Piece& piec
 
 PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources) {
   Hasher key;
-  key.add("piece").add(job.context.toolkit().identity).add(serialize(piece.contents)).add(sources.architecture);
+  key.add("piece").add(job.context.toolkit().identity).add(serialize(piece.contents)).add(sources.architecture.text);
   key.add(job.request.nvlink).add(job.lead_of(piece).digest).add(job.digest_of_caps());
   for (const auto& [unit, source] : sources.files) {
-    key.add(job.members.at(unit).digest).add(source);
+    key.add(job.members.at(unit).digest).add(source.text);
     key.add(cat(has(piece.owners, unit), has(piece.without_lto, unit)));
   }
 
   return remember_tool_result(job, key.digest(), job.lead_of(piece).name, [&](DeviceTools& tools) {
-    log(job.lead_of(piece).name, ": making its piece for compute_", sources.architecture);
+    log(job.lead_of(piece).name, ": making its piece for ", sources.architecture.virtual_name());
     return make_ptx(job, piece, sources, tools);
   });
 }

@@ -12,14 +12,24 @@ namespace {
 constexpr std::string_view kUsage =
     "\nfix: run autordc explain [--format text|json|dot] OBJECTS, ARCHIVES OR FOLDERS...";
 
+using Format = std::string (*)(const explanation::Explanation&);
+
+Format format_named(const std::string& name) {
+  if (name == "text") return explanation::as_text;
+  if (name == "json") return explanation::as_json;
+  if (name == "dot") return explanation::as_dot;
+  throw Error("explain has no format '", name, '\'', kUsage);
+}
+
 struct Request {
-  std::string format = "text";
+  Format format = nullptr;
   Strings inputs;
 };
 
 Request read_request(const Strings& arguments) {
   constexpr std::string_view kJoinedFormat = "--format=";
   Request request;
+  std::string format = "text";
   bool options_ended = false;
   for (auto word = arguments.begin(); word != arguments.end(); ++word) {
     if (options_ended || !word->starts_with('-')) {
@@ -27,16 +37,16 @@ Request read_request(const Strings& arguments) {
     } else if (*word == "--") {
       options_ended = true;
     } else if (word->starts_with(kJoinedFormat)) {
-      request.format = word->substr(kJoinedFormat.size());
+      format = word->substr(kJoinedFormat.size());
     } else if (*word == "--format") {
       if (++word == arguments.end()) throw Error("--format needs a value", kUsage);
-      request.format = *word;
+      format = *word;
     } else {
       throw Error("explain has no option ", *word, kUsage);
     }
   }
-  if (!is_one_of(request.format, {"text", "json", "dot"}))
-    throw Error("explain has no format '", request.format, '\'', kUsage);
+
+  request.format = format_named(format);
   if (request.inputs.empty()) throw Error("explain needs something to explain", kUsage);
   return request;
 }
@@ -120,13 +130,10 @@ int explain(const Context& context, const Strings& arguments) {
   const LinkerCommand command = link_of(request.inputs);
   LinkInputs inputs(command);
   warn_of_several_programs(inputs);
-  const auto show = request.format == "json"  ? explanation::as_json
-                    : request.format == "dot" ? explanation::as_dot
-                                              : explanation::as_text;
 
   LinkContext link(context, command, inputs, {}, Purpose::Explain);
   run_passes(link);
-  print(show(explanation::describe(link)));
+  print(request.format(explanation::describe(link)));
   return 0;
 }
 

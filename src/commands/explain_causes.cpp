@@ -14,9 +14,9 @@ class CauseFinder {
 
   std::vector<Cause> run() {
     if (unit_.build == plan::Build::DeviceRuntime)
-      return {{"runtime-library", {}, {}, "it is the toolkit's device runtime", ""}};
+      return {{CauseKind::RuntimeLibrary, {}, {}, "it is the toolkit's device runtime", ""}};
     if (unit_.build == plan::Build::ByHand) {
-      return {{"by-hand",
+      return {{CauseKind::ByHand,
                {},
                {},
                "it was compiled with -dc or -rdc=true",
@@ -24,7 +24,7 @@ class CauseFinder {
     }
     if (unit_.build == plan::Build::Relocatable) add_compile_causes();
     if (unit_.build == plan::Build::Relocatable && context_.facts[index_].in_users_dlink) {
-      add("own-device-link", {}, {},
+      add(CauseKind::OwnDeviceLink, {}, {},
           "the build's own -dlink has linked it, as plain relocatable code; without that step, or with "
           "AUTORDC_EXPLICIT_RDC=optimize, it would get LTO",
           "");
@@ -42,16 +42,16 @@ class CauseFinder {
   }
 
  private:
-  [[nodiscard]] std::string name_of(size_t unit) const {
+  [[nodiscard]] std::string file_name(size_t unit) const {
     const std::optional<Record>& record = context_.units[unit].record;
     return record ? record->source : context_.unit_name(unit);
   }
 
-  void add(std::string kind, std::optional<Symbol> symbol, std::optional<size_t> other, std::string text,
+  void add(CauseKind kind, std::optional<Symbol> symbol, std::optional<size_t> other, std::string text,
            std::string remedy) {
     if (std::ranges::find(causes_, text, &Cause::text) != causes_.end()) return;
     if (other) other = positions_[*other];
-    causes_.push_back({std::move(kind), std::move(symbol), other, std::move(text), std::move(remedy)});
+    causes_.push_back({kind, std::move(symbol), other, std::move(text), std::move(remedy)});
   }
 
   void add_compile_causes() {
@@ -66,18 +66,18 @@ class CauseFinder {
     }
     for (const DeviceSymbol& symbol : unit_.own().symbols) {
       if (!symbol.shared_state) continue;
-      add("inline-variable", symbol_named(symbol.name), {},
+      add(CauseKind::InlineVariable, symbol_named(symbol.name), {},
           cat("it has the inline device variable ", demangle(symbol.name)),
           "make the variable `static` instead, and pass its address to any file that must share it");
     }
     if (!unit_.rdc_macro_cause.empty()) {
-      add("rdc-macro", symbol_named(unit_.rdc_macro_cause), {},
+      add(CauseKind::RdcMacro, symbol_named(unit_.rdc_macro_cause), {},
           cat("it gets __CUDACC_RDC__, without which it and the other files disagree on ",
               demangle(unit_.rdc_macro_cause)),
           "make the code that tests that macro the same with and without it");
     }
     if (causes_.empty() && unit_.is_replaced) {
-      add("host-lto", {}, {}, "other files need its kernels, and its object holds only the host compiler's IR",
+      add(CauseKind::HostLto, {}, {}, "other files need its kernels, and its object holds only the host compiler's IR",
           "compile it with -Xcompiler -ffat-lto-objects");
     }
     if (causes_.empty()) add_refusal();
@@ -93,48 +93,51 @@ class CauseFinder {
 
   void add_refusal() {
     if (const std::string& error = unit_.record->whole_program_error; !error.empty()) {
-      return add("demands-rdc", {}, {}, "without -rdc, nvcc stops at " + error, "mend or remove what that error names");
+      return add(CauseKind::DemandsRdc, {}, {}, "without -rdc, nvcc stops at " + error,
+                 "mend or remove what that error names");
     }
     if (unit_.record->has_rdc_meaning) {
-      return add("demands-rdc", {}, {},
+      return add(CauseKind::DemandsRdc, {}, {},
                  "it was compiled with -rdc, and its code is different without, or does not compile",
                  "remove what depends on __CUDACC_RDC__; plain `nvcc -c` shows any error");
     }
-    add("demands-rdc", {}, {}, "nvcc compiles it only with -rdc",
+    add(CauseKind::DemandsRdc, {}, {}, "nvcc compiles it only with -rdc",
         "compile it with plain `nvcc -c`, and remove what the error names");
   }
 
   void add_call(std::string_view mangled, std::optional<size_t> provider) {
     const Symbol symbol = symbol_named(mangled);
     if (is_device_launch(mangled))
-      return add("device-launch", symbol, provider, "it launches a kernel from the device", "launch it from the host");
+      return add(CauseKind::DeviceLaunch, symbol, provider, "it launches a kernel from the device",
+                 "launch it from the host");
     if (provider && context_.units[*provider].build == plan::Build::DeviceRuntime) {
       if (contains(mangled, "GetParameterBuffer")) return;  // Part of a launch.
-      return add("device-runtime", symbol, provider, cat("it calls ", symbol.name, " of the device runtime"),
+      return add(CauseKind::DeviceRuntime, symbol, provider, cat("it calls ", symbol.name, " of the device runtime"),
                  "make that call from the host");
     }
-    add("imports", symbol, provider,
-        cat("it needs ", symbol.name, provider ? " from " + name_of(*provider) : ", which it does not define"),
+    add(CauseKind::Imports, symbol, provider,
+        cat("it needs ", symbol.name, provider ? " from " + file_name(*provider) : ", which it does not define"),
         "define what it needs in a header, as inline");
   }
 
   void add_link_cause(const plan::Edge& edge) {
     const size_t other = edge.user == index_ ? edge.provider : edge.user;
     const Symbol symbol = symbol_of(edge);
-    const std::string partner = name_of(other);
+    const std::string partner = file_name(other);
     if (plan_.modes[index_] == plan::Mode::Lender) {
-      if (edge.provider == index_) add("lends", symbol, other, cat("it lends ", symbol.name, " to ", partner), "");
+      if (edge.provider == index_)
+        add(CauseKind::Lends, symbol, other, cat("it lends ", symbol.name, " to ", partner), "");
     } else if (edge.reason == plan::Reason::Variable || edge.reason == plan::Reason::SharedState) {
-      add("shared-variable", symbol, other, cat("it shares the variable ", symbol.name, " with ", partner),
+      add(CauseKind::SharedVariable, symbol, other, cat("it shares the variable ", symbol.name, " with ", partner),
           cat("keep ", symbol.name, " in one file, and pass its address or value to the other's kernels"));
     } else if (edge.reason == plan::Reason::Kernel && edge.provider == index_) {
-      add("shared-kernel", symbol, other, cat("device code in ", partner, " uses its kernel ", symbol.name),
+      add(CauseKind::SharedKernel, symbol, other, cat("device code in ", partner, " uses its kernel ", symbol.name),
           "launch that kernel only from the host");
     } else if (edge.reason == plan::Reason::Pointer) {
-      add("pointer", symbol, other, cat("calls through function pointers cross between it and ", partner),
+      add(CauseKind::Pointer, symbol, other, cat("calls through function pointers cross between it and ", partner),
           "take each function's address in the file that calls through it");
     } else if (edge.reason == plan::Reason::Class) {
-      add("class", symbol, other, cat("virtual calls on ", symbol.name, " cross between it and ", partner),
+      add(CauseKind::Class, symbol, other, cat("virtual calls on ", symbol.name, " cross between it and ", partner),
           "make those objects in the file that calls their virtual functions");
     }
   }
@@ -142,9 +145,10 @@ class CauseFinder {
   void add_growth(const GrownKernel& kernel) {
     const Symbol symbol = symbol_named(kernel.before.name);
     if (kernel.register_cap > 0 || kernel.has_smaller_blocks())
-      add("register-cap", symbol, {}, cat("after the join, its kernel ", symbol.name, ' ', describe_cap(kernel)), "");
+      add(CauseKind::RegisterCap, symbol, {},
+          cat("after the join, its kernel ", symbol.name, ' ', describe_cap(kernel)), "");
     if (kernel.has_more_shared_memory())
-      add("shared-memory", symbol, {},
+      add(CauseKind::SharedMemory, symbol, {},
           cat("after the join, its kernel ", symbol.name, ' ', describe_shared_memory(kernel)), "");
   }
 
@@ -165,12 +169,12 @@ class CauseFinder {
   // Also when no edge shows it: what the file lends may lead to something of which there must be only one.
   void add_promotion() {
     if (unit_.record->calls_runtime_stubs) {
-      return add("device-runtime", {}, {},
+      return add(CauseKind::DeviceRuntime, {}, {},
                  "it calls the CUDA runtime from the device, which only returns errors in whole-program code",
                  "make those calls from the host");
     }
     if (plan_.promoted_for[index_] == plan::kForDirectCalls) {
-      return add("direct-calls", {}, {}, "the link makes its calls through pointers direct",
+      return add(CauseKind::DirectCalls, {}, {}, "the link makes its calls through pointers direct",
                  "compile it without AUTORDC_DIRECT_CALLS, and without -rdc under AUTORDC_EXPLICIT_RDC=optimize");
     }
     const Symbol symbol = symbol_named(plan_.promoted_for[index_]);
@@ -180,18 +184,18 @@ class CauseFinder {
     if (std::ranges::any_of(causes_, is_about_it)) return;
     if (is_compared(symbol.mangled)) {
       return add(
-          "shared-address", symbol, {},
+          CauseKind::SharedAddress, symbol, {},
           cat("both its own kernels and other files may have the address of ", symbol.name, ", which must be the same"),
           "take that address in one file, and pass it to the other's kernels");
     }
     if (involves_pointers(symbol.mangled)) {
-      return add("lent-code-has-state", symbol, {},
+      return add(CauseKind::LentCodeHasState, symbol, {},
                  cat("code that other files call ",
                      is_vtable(symbol.mangled) ? "uses the " : "takes or calls a function's address in ", symbol.name,
                      ", and such an address holds only within one module"),
                  "move that code to the file that calls it");
     }
-    add("lent-code-has-state", symbol, {},
+    add(CauseKind::LentCodeHasState, symbol, {},
         cat("code that other files call uses ", symbol.name, ", which its own kernels and host code must see too"),
         cat("pass ", symbol.name, " to that code as an argument, or move both to the file that calls it"));
   }

@@ -14,19 +14,20 @@ std::string label(Strings lines) {
 }
 
 std::string_view colour_of(const File& file) {
-  if (file.mode == "relocatable" || file.mode == "promoted") return "#ffd8a8";
-  if (file.mode == "lender") return "#d0ebff";
-  return file.mode == "whole-program" ? "#d3f9d8" : "#e9ecef";
+  if (file.mode == FileMode::Relocatable || file.mode == FileMode::Promoted) return "#ffd8a8";
+  if (file.mode == FileMode::Lender) return "#d0ebff";
+  return file.mode == FileMode::WholeProgram ? "#d3f9d8" : "#e9ecef";
 }
 
 std::string node(const Explanation& explanation, size_t index) {
   const File& file = explanation.files[index];
-  return cat("f", index, " [", label({file.short_name(), file.mode}), ", fillcolor=\"", colour_of(file), "\"];\n");
+  return cat("f", index, " [", label({file.short_name(), std::string(name_of(file.mode))}), ", fillcolor=\"",
+             colour_of(file), "\"];\n");
 }
 
 std::string cluster(const Explanation& explanation, size_t index) {
   const Island& island = explanation.islands[index];
-  const std::string lto = island.lto_obstacle.empty() ? "LTO" : "no LTO, as " + island.lto_obstacle;
+  const std::string lto = island.why_no_lto ? "no LTO, as " + *island.why_no_lto : "LTO";
   std::string text = cat("  subgraph cluster_", index, " {\n    ", label({cat("island ", index, ": ", lto)}), ";\n");
   for (const size_t file : island.files) text += "    " + node(explanation, file);
   return text + "  }\n";
@@ -36,7 +37,8 @@ std::string cluster(const Explanation& explanation, size_t index) {
 std::string arrows(const std::vector<Edge>& edges) {
   std::map<std::pair<size_t, size_t>, Strings> symbols;
   for (const Edge& edge : edges)
-    symbols[{edge.user, edge.provider}].push_back((edge.kind == "pointer" ? "pointer " : "") + edge.symbol.name);
+    symbols[{edge.user, edge.provider}].push_back((edge.kind == plan::Reason::Pointer ? "pointer " : "") +
+                                                  edge.symbol.name);
   std::string text;
   for (auto& [ends, names] : symbols) {
     if (const size_t count = names.size(); count > kMostSymbolsOnEdge) {
@@ -59,7 +61,8 @@ std::string suspect_node(const Suspect& suspect, size_t index) {
 
 std::string problem_node(const Problem& problem, size_t index) {
   std::string text =
-      cat("  p", index, " [", label({problem.kind, problem.symbol ? problem.symbol->name : problem.text}),
+      cat("  p", index, " [",
+          label({std::string(name_of(problem.kind)), problem.symbol ? problem.symbol->name : problem.text}),
           ", fillcolor=\"#ffc9c9\"];\n");
   for (const size_t file : problem.files) text += cat("  f", file, " -> p", index, " [color=red];\n");
   return text;

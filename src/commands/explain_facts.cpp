@@ -23,20 +23,39 @@ bool has_loaded_code(std::string_view bytes) {
 
 File file_without_units(const LinkContext& context, size_t object) {
   const LinkInputs& inputs = context.inputs;
-  File file{.object = inputs.name(object), .mode = "host-only"};
+  File file{.object = inputs.name(object), .mode = FileMode::HostOnly};
   if (inputs.file_of(object).kind == InputKind::SharedLibrary) {
-    file.mode = "shared-library";
+    file.mode = FileMode::SharedLibrary;
   } else if (has_loaded_code(inputs.objects()[object].bytes)) {
-    file.mode = "whole-program";
-    file.causes = {
-        {"no-record", {}, {}, "autordc did not compile it, so it cannot provide device code to other files", ""}};
+    file.mode = FileMode::WholeProgram;
+    file.causes = {{CauseKind::NoRecord,
+                    {},
+                    {},
+                    "autordc did not compile it, so it cannot provide device code to other files",
+                    ""}};
   }
   return file;
 }
 
+FileMode mode_of(plan::Mode mode) {
+  switch (mode) {
+    case plan::Mode::WholeProgram:
+      return FileMode::WholeProgram;
+    case plan::Mode::Lender:
+      return FileMode::Lender;
+    case plan::Mode::Promoted:
+      return FileMode::Promoted;
+    case plan::Mode::Relocatable:
+      return FileMode::Relocatable;
+    case plan::Mode::Unlinked:
+      break;
+  }
+  return FileMode::Unlinked;
+}
+
 File file_of_unit(const LinkContext& context, size_t index) {
   const DeviceUnit& unit = context.units[index];
-  File file{.object = context.inputs.name(unit.object), .mode = std::string(mode_name(context.plan.modes[index]))};
+  File file{.object = context.inputs.name(unit.object), .mode = mode_of(context.plan.modes[index])};
   if (unit.record) {
     file.source = unit.record->source;
     file.targets = advice::target_names(unit.record->targets);
@@ -60,7 +79,7 @@ class Describer {
     add_edges();
     for (const plan::Island& island : plan_.islands) add_island(island);
     for (size_t module = 0; module < context_.built.size(); ++module) add_module(module);
-    for (Island& island : result_.islands) add_lto_obstacle(island);
+    for (Island& island : result_.islands) add_why_no_lto(island);
     for (const plan::Suspect& suspect : plan_.suspects)
       result_.suspects.push_back(
           {std::string(suspect.prototype), files_of(suspect.callers), files_of(suspect.address_takers)});
@@ -94,12 +113,10 @@ class Describer {
   }
 
   void add_edges() {
-    constexpr std::array kKinds{"function", "kernel", "variable", "inline-variable", "pointer", "class"};
     std::set<std::tuple<size_t, size_t, std::string_view>> seen;
     for (const plan::Edge& edge : plan_.edges) {
       if (edge.user == edge.provider || !seen.emplace(edge.user, edge.provider, edge.symbol).second) continue;
-      result_.edges.push_back({positions_[edge.user], positions_[edge.provider],
-                               kKinds.at(static_cast<size_t>(edge.reason)), symbol_of(edge)});
+      result_.edges.push_back({positions_[edge.user], positions_[edge.provider], edge.reason, symbol_of(edge)});
     }
   }
 
@@ -118,15 +135,15 @@ class Describer {
     for (const size_t unit : built.job.module.files) add_member(built.job, unit);
     if (!built.code) add_failure(built);
     if (const std::optional<plan::StrandedVariable>& variable = built.job.module.stranded)
-      add_problem("private-copy", {variable->owner, variable->lender}, variable->name,
+      add_problem(ProblemKind::PrivateCopy, {variable->owner, variable->lender}, variable->name,
                   describe_stranded(context_, *variable));
   }
 
   // An island that needs a file with no twin has no pieces.
-  static void add_lto_obstacle(Island& island) {
-    if (island.pieces.empty()) island.lto_obstacle = "one of its files cannot be used";
+  static void add_why_no_lto(Island& island) {
+    if (island.pieces.empty()) island.why_no_lto = "one of its files cannot be used";
     for (const Piece& piece : island.pieces) {
-      if (island.lto_obstacle.empty()) island.lto_obstacle = piece.lto_obstacle;
+      if (!island.why_no_lto) island.why_no_lto = piece.why_no_lto;
     }
   }
 
@@ -134,12 +151,12 @@ class Describer {
     const codegen::Member& member = job.members.at(unit);
     result_.files[positions_[unit]].targets = advice::target_names(member.targets);
     if (member.mode == plan::Mode::Promoted && context_.units[unit].is_merged)
-      add_problem("unusable", {unit}, {},
+      add_problem(ProblemKind::Unusable, {unit}, {},
                   cat(member.name, " must join a device link, but ld -r merged it with other files"));
 
     const std::vector<Target> missing = job.targets_lacked_by(unit);
     if (missing.empty() || std::ranges::count(plan_.edges, unit, &plan::Edge::provider) == 0) return;
-    add_problem("missing-target", {unit}, {},
+    add_problem(ProblemKind::MissingTarget, {unit}, {},
                 cat(member.name, " has no code for ", join(advice::target_names(missing), ", ")));
   }
 
@@ -148,7 +165,7 @@ class Describer {
     const Strings duplicates = duplicate_symbols(built.errors);
     for (const std::string& name : duplicates) add_duplicate(built.job, name);
     if (!duplicates.empty() || !missing_symbols(built.errors).empty()) return;
-    add_problem("link-fails", built.job.module.owners, {},
+    add_problem(ProblemKind::LinkFails, built.job.module.owners, {},
                 "a device link fails: " + replace_all(trim(built.errors), "\n", "; "));
   }
 
@@ -162,18 +179,18 @@ class Describer {
 
     Strings names;
     for (const size_t unit : units) names.push_back(job.members.at(unit).name);
-    add_problem("duplicate", units, name, cat(demangle(name), " is defined in each of ", join(names, ", ")));
+    add_problem(ProblemKind::Duplicate, units, name, cat(demangle(name), " is defined in each of ", join(names, ", ")));
   }
 
   void add_missing_symbols() {
     for (const plan::Need& need : plan_.unresolved) {
       if (!context_.is_truly_missing(need)) continue;
       add_problem(
-          "undefined", {need.unit}, need.symbol,
+          ProblemKind::Undefined, {need.unit}, need.symbol,
           cat(context_.unit_name(need.unit), " needs ", demangle(need.symbol), ", which none of these files provides"));
     }
     for (const plan::Need& need : plan_.variables_defined_nowhere) {
-      add_problem("private-copy", {need.unit}, need.symbol,
+      add_problem(ProblemKind::PrivateCopy, {need.unit}, need.symbol,
                   cat(context_.unit_name(need.unit), " gets its own copy of the extern variable ",
                       demangle(need.symbol), ", which none of these files provides"));
     }
@@ -181,20 +198,20 @@ class Describer {
 
   void add_unusable_files() {
     const auto add = [this](size_t unit, std::string_view symbol) {
-      add_problem("unusable", {unit}, symbol,
+      add_problem(ProblemKind::Unusable, {unit}, symbol,
                   cat(context_.unit_name(unit),
                       " is needed, and cannot be used: ", replace_all(context_.units[unit].twin_error, "\n", "; ")));
     };
     for (const plan::Obstacle& obstacle : plan_.obstacles) add(obstacle.unit, obstacle.symbol);
     for (const size_t unit : plan_.dropped_pointer_joins) add(unit, {});
     for (const std::string& problem : context_.inputs.unreadable())
-      add_problem("unreadable", {}, {}, "cannot read " + problem);
+      add_problem(ProblemKind::Unreadable, {}, {}, "cannot read " + problem);
   }
 
-  void add_problem(std::string kind, const std::vector<size_t>& units, std::string_view symbol, std::string text) {
+  void add_problem(ProblemKind kind, const std::vector<size_t>& units, std::string_view symbol, std::string text) {
     if (!problem_texts_.insert(text).second) return;
-    result_.problems.push_back({std::move(kind), files_of(units),
-                                symbol.empty() ? std::nullopt : std::optional(symbol_named(symbol)), std::move(text)});
+    result_.problems.push_back(
+        {kind, files_of(units), symbol.empty() ? std::nullopt : std::optional(symbol_named(symbol)), std::move(text)});
   }
 
   const LinkContext& context_;

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "autordc/commands/explanation.hpp"
+#include "autordc/link/lto_report.hpp"
 
 namespace autordc::explanation {
 namespace {
@@ -12,11 +13,14 @@ constexpr int kFormatVersion = 1;
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 Json or_null(const std::optional<size_t>& position) { return position ? Json(*position) : Json(); }
+Json or_null(const std::optional<codegen::Assembly>& assembly) {
+  return assembly ? Json(assembly_name(*assembly)) : Json();
+}
 Json json_of(const Symbol& symbol) { return {{"name", symbol.name}, {"mangled", symbol.mangled}}; }
 Json or_null(const std::optional<Symbol>& symbol) { return symbol ? json_of(*symbol) : Json(); }
 
 Json json_of(const Cause& cause) {
-  return {{"kind", cause.kind},
+  return {{"kind", name_of(cause.kind)},
           {"symbol", or_null(cause.symbol)},
           {"other_file", or_null(cause.other_file)},
           {"text", cause.text},
@@ -24,11 +28,12 @@ Json json_of(const Cause& cause) {
 }
 
 Json json_of(const Edge& edge) {
-  return {{"user", edge.user}, {"provider", edge.provider}, {"kind", edge.kind}, {"symbol", json_of(edge.symbol)}};
+  return {
+      {"user", edge.user}, {"provider", edge.provider}, {"kind", name_of(edge.kind)}, {"symbol", json_of(edge.symbol)}};
 }
 
 Json json_of(const IndirectCall& call) {
-  return {{"caller", json_of(call.caller)}, {"prototype", call.prototype},           {"reason", call.reason},
+  return {{"caller", json_of(call.caller)}, {"prototype", call.prototype},           {"reason", name_of(call.reason)},
           {"targets", call.targets},        {"direct_targets", call.direct_targets}, {"text", call.text}};
 }
 
@@ -37,8 +42,10 @@ Json json_of(const Suspect& suspect) {
 }
 
 Json json_of(const Problem& problem) {
-  return {
-      {"kind", problem.kind}, {"files", problem.files}, {"symbol", or_null(problem.symbol)}, {"text", problem.text}};
+  return {{"kind", name_of(problem.kind)},
+          {"files", problem.files},
+          {"symbol", or_null(problem.symbol)},
+          {"text", problem.text}};
 }
 
 Json json_of(const File& file);
@@ -53,7 +60,7 @@ Json list_of(const std::vector<Item>& items) {
 }
 
 Json json_of(const File& file) {
-  return {{"object", file.object},          {"source", or_null(file.source)}, {"mode", file.mode},
+  return {{"object", file.object},          {"source", or_null(file.source)}, {"mode", name_of(file.mode)},
           {"island", or_null(file.island)}, {"targets", file.targets},        {"provides", list_of(file.provides)},
           {"needs", list_of(file.needs)},   {"causes", list_of(file.causes)}};
 }
@@ -62,8 +69,8 @@ Json json_of(const Piece& piece) {
   return {{"module", piece.module},
           {"files", piece.files},
           {"borrows_from", piece.borrows_from},
-          {"lto", piece.lto_obstacle.empty()},
-          {"lto_obstacle", or_null(piece.lto_obstacle)},
+          {"lto", !piece.why_no_lto},
+          {"lto_obstacle", or_null(piece.why_no_lto.value_or(""))},
           {"assembly", or_null(piece.assembly)},
           {"ptx", or_null(piece.ptx)},
           {"calls_made_direct", piece.calls_made_direct},
@@ -73,8 +80,8 @@ Json json_of(const Piece& piece) {
 Json json_of(const Island& island) {
   return {{"files", island.files},
           {"targets", island.targets},
-          {"lto", island.lto_obstacle.empty()},
-          {"lto_obstacle", or_null(island.lto_obstacle)},
+          {"lto", !island.why_no_lto},
+          {"lto_obstacle", or_null(island.why_no_lto.value_or(""))},
           {"pieces", list_of(island.pieces)}};
 }
 

@@ -5,33 +5,32 @@
 namespace autordc::explanation {
 namespace {
 
-// The reason's name in the JSON, and its text.
-std::pair<std::string, std::string> why_indirect(const ptx::IndirectCall& call) {
+std::string why_indirect(const ptx::IndirectCall& call) {
   switch (call.reason) {
     case ptx::WhyIndirect::ManyTargets:
-      return {"many-targets", cat(call.targets, " functions have its prototype, and tests for more than ",
-                                  ptx::kMostDirectTargets, " cost more than they gain")};
+      return cat(call.targets, " functions have its prototype, and tests for more than ", ptx::kMostDirectTargets,
+                 " cost more than they gain");
     case ptx::WhyIndirect::NoTarget:
-      return {"no-target", "no function whose address is taken has its prototype"};
+      return "no function whose address is taken has its prototype";
     case ptx::WhyIndirect::Recursion:
-      return {"recursion", "a function that it may call can reach itself"};
+      return "a function that it may call can reach itself";
     case ptx::WhyIndirect::OutsideCode:
-      return {"outside-code", "it may call code that is not optimised with it"};
+      return "it may call code that is not optimised with it";
     case ptx::WhyIndirect::UnknownForm:
       break;
   }
-  return {"unknown-form", "it, or a function that it may call, is written in a way that cannot be copied"};
+  return "it, or a function that it may call, is written in a way that cannot be copied";
 }
 
 void add_report(const codegen::PieceReport& report, Piece& piece) {
-  piece.assembly = assembly_name(report.assembly);
+  piece.assembly = report.assembly;
   piece.calls_made_direct = report.calls.made_direct;
   for (const ptx::IndirectCall& call : report.calls.indirect) {
-    auto [reason, text] = why_indirect(call);
+    std::string text = why_indirect(call);
     if (call.direct_targets > 0)
       text += cat("; ", call.direct_targets, " of ", call.targets, " targets are called directly");
-    piece.indirect_calls.push_back({symbol_named(call.caller), call.prototype, std::move(reason), call.targets,
-                                    call.direct_targets, std::move(text)});
+    piece.indirect_calls.push_back(
+        {symbol_named(call.caller), call.prototype, call.reason, call.targets, call.direct_targets, std::move(text)});
   }
 }
 
@@ -44,18 +43,18 @@ std::vector<Piece> pieces_of(const LinkContext& context, size_t module, const st
     const plan::Piece& planned = built.job.module.pieces[index];
     if (!is_worth_telling_of(context, built.job.module, planned)) continue;
 
-    Piece& piece = pieces.emplace_back(Piece{module, {}, {}, describe_no_lto(context, planned.no_lto).value_or("")});
+    Piece& piece = pieces.emplace_back(Piece{module, {}, {}, describe_no_lto(context, planned.no_lto)});
     for (const size_t unit : planned.files)
       (has(planned.owners, unit) ? piece.files : piece.borrows_from).push_back(file_of_unit[unit]);
     if (!built.code) {
       if (!planned.no_lto || planned.no_lto.reason == plan::NoLto::Reason::Failed)
-        piece.lto_obstacle = "its device link fails";
+        piece.why_no_lto = "its device link fails";
       continue;
     }
 
     add_report(built.code->pieces[index], piece);
     if (std::ranges::any_of(built.job.targets, &Target::is_ptx))
-      piece.ptx = built.code->is_linked ? "relocatable" : "whole-program";
+      piece.ptx = built.code->is_linked ? codegen::Assembly::Relocatable : codegen::Assembly::WholeProgram;
   }
   return pieces;
 }

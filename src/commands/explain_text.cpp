@@ -1,30 +1,16 @@
 // An Explanation for people to read.
+#include <boost/algorithm/hex.hpp>
+#include <boost/nowide/utf/utf.hpp>
 #include <span>
 
 #include "autordc/advice/note.hpp"
 #include "autordc/commands/explanation.hpp"
+#include "autordc/link/lto_report.hpp"
 
 namespace autordc::explanation {
 namespace {
 
 constexpr size_t kMostListed = 8;
-
-// Of the valid, printable character that `text` starts with; 0 if there is none.
-size_t character_length(std::string_view text) {
-  const auto byte = [text](size_t at) {
-    return at < text.size() ? unsigned{static_cast<unsigned char>(text[at])} : 0U;
-  };
-  if (byte(0) < 0x80) return byte(0) >= ' ' && byte(0) != 0x7F ? 1 : 0;
-  if (byte(0) < 0xC2 || byte(0) > 0xF4) return 0;
-  const size_t length = byte(0) < 0xE0 ? 2 : byte(0) < 0xF0 ? 3 : 4;
-  unsigned code = byte(0) & (0x7FU >> length);
-  for (size_t at = 1; at < length; ++at) {
-    if ((byte(at) & 0xC0U) != 0x80) return 0;
-    code = code << 6U | (byte(at) & 0x3FU);
-  }
-  const unsigned least = length == 2 ? 0xA0 : length == 3 ? 0x800 : 0x10000;
-  return code < least || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000) ? 0 : length;
-}
 
 std::string symbol_list(const std::vector<Symbol>& symbols) {
   Strings names;
@@ -39,8 +25,8 @@ std::string file_list(const Explanation& explanation, const std::vector<size_t>&
 }
 
 std::string_view meaning_of(const File& file) {
-  if (file.mode == "lender") return "; its own kernels stay whole-program";
-  return file.mode == "promoted" ? "; the link makes its device code relocatable" : "";
+  if (file.mode == FileMode::Lender) return "; its own kernels stay whole-program";
+  return file.mode == FileMode::Promoted ? "; the link makes its device code relocatable" : "";
 }
 
 // Functions that pass between the same two files are told of in one sentence.
@@ -60,7 +46,7 @@ std::vector<Reason> reasons_of(const File& file) {
   std::vector<Reason> reasons;
   for (const Cause& cause : file.causes) {
     const auto same = std::ranges::find_if(reasons, [&cause](const Reason& reason) {
-      return is_one_of(cause.kind, {"imports", "lends"}) && reason.first->kind == cause.kind &&
+      return (cause.kind == CauseKind::Imports || cause.kind == CauseKind::Lends) && reason.first->kind == cause.kind &&
              reason.first->other_file == cause.other_file;
     });
     if (same == reasons.end()) {
@@ -73,7 +59,7 @@ std::vector<Reason> reasons_of(const File& file) {
 }
 
 void add_file(const File& file, Strings& lines) {
-  lines.push_back(cat(file.object, file.source.empty() ? "" : cat(" (", file.source, ')'), ": ", file.mode,
+  lines.push_back(cat(file.object, file.source.empty() ? "" : cat(" (", file.source, ')'), ": ", name_of(file.mode),
                       file.island ? cat(", in island ", *file.island) : "", meaning_of(file)));
   if (!file.provides.empty()) lines.push_back("  provides: " + symbol_list(file.provides));
   if (!file.needs.empty()) lines.push_back("  needs:    " + symbol_list(file.needs));
@@ -90,11 +76,11 @@ void add_file(const File& file, Strings& lines) {
 void add_piece(const Explanation& explanation, const Piece& piece, Strings& lines) {
   std::string line = cat("  piece:    ", file_list(explanation, piece.files));
   if (!piece.borrows_from.empty()) line += ", with functions of " + file_list(explanation, piece.borrows_from);
-  lines.push_back(
-      cat(line, "; in module ", piece.module, piece.assembly.empty() ? "" : ", assembled ", piece.assembly));
+  lines.push_back(cat(line, "; in module ", piece.module,
+                      piece.assembly ? cat(", assembled ", assembly_name(*piece.assembly)) : ""));
 
-  if (!piece.lto_obstacle.empty()) lines.push_back("    no LTO, as " + piece.lto_obstacle);
-  if (piece.ptx == "relocatable" && piece.assembly != "relocatable")
+  if (piece.why_no_lto) lines.push_back("    no LTO, as " + *piece.why_no_lto);
+  if (piece.ptx == codegen::Assembly::Relocatable && piece.assembly != codegen::Assembly::Relocatable)
     lines.emplace_back("    a newer GPU assembles its PTX as relocatable code");
   if (piece.calls_made_direct > 0)
     lines.push_back(cat("    calls through pointers made direct: ", piece.calls_made_direct));
@@ -112,7 +98,7 @@ void add_islands(const Explanation& explanation, Strings& lines) {
     const Island& island = explanation.islands[index];
     lines.push_back(cat("island ", index, ": ", file_list(explanation, island.files)));
     if (!island.targets.empty()) lines.push_back("  targets:  " + join(island.targets, ", "));
-    lines.push_back("  LTO:      " + (island.lto_obstacle.empty() ? "yes" : "no, as " + island.lto_obstacle));
+    lines.push_back("  LTO:      " + (island.why_no_lto ? "no, as " + *island.why_no_lto : "yes"));
     for (const Piece& piece : island.pieces) add_piece(explanation, piece, lines);
   }
 }
@@ -127,13 +113,16 @@ void add_suspect(const Explanation& explanation, const Suspect& suspect, Strings
 }  // namespace
 
 std::string visible(std::string_view text) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   std::string shown;
   while (!text.empty()) {
-    const size_t length = character_length(text);
-    const unsigned byte = static_cast<unsigned char>(text[0]);
-    shown += length > 0 ? std::string(text.substr(0, length)) : cat("\\x", kDigits[byte >> 4U], kDigits[byte & 0xFU]);
-    text.remove_prefix(std::max<size_t>(length, 1));
+    const char* end = text.begin();
+    const auto code = boost::nowide::utf::utf_traits<char>::decode(end, text.end());
+    const bool is_printable =
+        boost::nowide::utf::is_valid_codepoint(code) && code >= ' ' && (code < 0x7F || code >= 0xA0);
+
+    const std::string character(text.begin(), is_printable ? end : text.begin() + 1);
+    shown += is_printable ? character : "\\x" + boost::algorithm::hex_lower(character);
+    text.remove_prefix(character.size());
   }
   return shown;
 }

@@ -6,7 +6,7 @@
 
 #include "autordc/support/error.hpp"
 #include "autordc/toolkit/embedded_fatbin.hpp"
-#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/stub.hpp"
 #include "autordc/twin/replay.hpp"
 
 namespace autordc {

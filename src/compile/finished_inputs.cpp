@@ -24,7 +24,7 @@ std::string finished_fatbin(const Context& context, const codegen::Member& membe
     if (image.kind == fatbin::Kind::LtoIr) others.push_back(image);
     if (image.kind != fatbin::Kind::Ptx) continue;
     const std::string text = ptx::write(codegen::finished_ptx(context, member, image.architecture));
-    texts.push_back({{image.architecture, ""}, tools.add_file(text, ".ptx", member.name)});
+    texts.push_back({Target::ptx(image.architecture), tools.add_file(text, ".ptx", member.name)});
   }
 
   const std::string packed = tools.pack(texts, codegen::Packing::Relocatable, member.options.ptxas, false);

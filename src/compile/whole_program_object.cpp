@@ -206,8 +206,8 @@ bool needs_other_files(const Context& context, Attempt& whole) {
     };
     return std::ranges::none_of(targets, is_assembled) &&
            !context
-                .run({.words = {transcript.tool("ptxas"), "-O0", "-arch=sm_" + pass.architecture, pass.ptx, "-o",
-                                context.scratch().new_folder() / "check"}})
+                .run({.words = {transcript.tool("ptxas"), "-O0", "-arch=" + pass.architecture.real_name(), pass.ptx,
+                                "-o", context.scratch().new_folder() / "check"}})
                 .succeeded();
   });
 }

@@ -38,8 +38,8 @@ std::vector<Target> targets_in(std::string text) {
   std::vector<Target> targets;
   for (const std::string& word : split(text, ' ')) {
     if (!starts_with_any(word, {"sm_", "lto_", "compute_"})) continue;
-    const std::string number = word.substr(word.find('_') + 1);
-    targets.push_back({number, word.starts_with("compute_") ? "" : number});
+    const Architecture named = Architecture::named(word);
+    targets.push_back(word.starts_with("compute_") ? Target::ptx(named) : Target::machine_code(named));
   }
   return targets;
 }
@@ -54,7 +54,7 @@ std::vector<Target> named_targets(const NvccCommand& command) {
   if (const auto architecture = command.value("gpu-architecture"); architecture && !command.has("gpu-code")) {
     const std::vector<Target> named = targets_in(*architecture);
     if (named.empty()) return {};
-    append(targets, {named[0], {named[0].virtual_architecture, ""}});
+    append(targets, {named[0], Target::ptx(named[0].virtual_architecture)});
   }
   sort_unique(targets);
   return targets;

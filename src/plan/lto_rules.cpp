@@ -23,7 +23,7 @@ bool LtoRules::may_copy(size_t unit, size_t lead) const {
   // A given unit can lend only its IR, if it has any. There is no PTX of ours to fall back on, so the IR must be fit to
   // join the LTO for every target.
   const auto is_served = [&](const Target& target) {
-    return std::ranges::any_of(graph_.unit(unit).lent_architectures, [&target](const std::string& source) {
+    return std::ranges::any_of(graph_.unit(unit).lent_architectures, [&target](const Architecture& source) {
       return can_be_assembled_for(source, target.virtual_architecture);
     });
   };

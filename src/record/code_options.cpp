@@ -2,11 +2,13 @@
 
 #include <array>
 
+#include "autordc/options/nvcc_table.hpp"
+
 namespace autordc {
 namespace {
 
 struct BarringOption {
-  std::string_view name;
+  OptionName name;
   LtoObstacle obstacle;
 };
 
@@ -21,7 +23,8 @@ constexpr auto kBarringOptions = std::to_array<BarringOption>({{"device-debug", 
 }  // namespace
 
 LtoObstacle obstacle_of_option(std::string_view name) {
-  const auto* const found = std::ranges::find(kBarringOptions, name, &BarringOption::name);
+  const auto* const found =
+      std::ranges::find(kBarringOptions, name, [](const BarringOption& option) { return option.name.text(); });
   return found == kBarringOptions.end() ? LtoObstacle::Other : found->obstacle;
 }
 
@@ -29,7 +32,7 @@ std::string describe(LtoObstacle obstacle) {
   if (obstacle == LtoObstacle::Setting || obstacle == LtoObstacle::SettingInFormat1) return "AUTORDC_LTO=off";
   if (obstacle == LtoObstacle::PtxasOptions) return "ptxas options that a link cannot repeat";
   const auto* const found = std::ranges::find(kBarringOptions, obstacle, &BarringOption::obstacle);
-  return found == kBarringOptions.end() ? "an option that bars LTO" : cat("--", found->name);
+  return found == kBarringOptions.end() ? "an option that bars LTO" : cat("--", found->name.text());
 }
 
 }  // namespace autordc

@@ -1,6 +1,7 @@
 #include "autordc/record/host_use.hpp"
 
 #include "autordc/support/files.hpp"
+#include "autordc/toolkit/preprocessed.hpp"
 
 namespace autordc {
 

@@ -25,7 +25,9 @@ void check_module(const Module& module) {
   }
 }
 
-bool is_architecture(std::string_view text) { return leading_number(text) > 0 && text.size() <= 5 && is_plain(text); }
+bool is_architecture(const Architecture& given) {
+  return given.number() > 0 && given.text.size() <= 5 && is_plain(given.text);
+}
 
 // An object may be someone else's, and names from its record end up in commands and in generated code.
 void check(const Record& record) {

@@ -2,7 +2,7 @@
 
 #include "autordc/binary/ptx.hpp"
 #include "autordc/toolkit/lowered.hpp"
-#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/stub.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {

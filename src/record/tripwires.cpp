@@ -30,7 +30,7 @@ std::string owner_section(const DeviceSymbol& variable) {
 std::string owner_symbol(const DeviceSymbol& variable) { return cat(kSectionStart, owner_section(variable)); }
 std::string runtime_section() { return cat(kWayOut, "__to_call_the_device_runtime"); }
 
-std::string consequence_of_unseen_link(const Record& record) {
+std::optional<std::string> consequence_of_unseen_link(const Record& record) {
   if (record.relocatable) return "needs a device link";
   if (record.calls_runtime_stubs) return "calls the device runtime, and gets only error codes from it";
   for (const DeviceSymbol& symbol : record.module.symbols) {
@@ -38,7 +38,7 @@ std::string consequence_of_unseen_link(const Record& record) {
       return cat("has a private copy of the extern variable ", demangle(symbol.name));
     if (symbol.shared_state) return cat("has a private copy of ", demangle(symbol.name));
   }
-  return {};
+  return std::nullopt;
 }
 
 bool is_device_link_function(const elf::Symbol& symbol) {
@@ -90,9 +90,9 @@ void add_variable_wire(elf::Editor& object, const Record& record, const DeviceSy
 }  // namespace
 
 void add_tripwires(elf::Editor& object, const Record& record) {
-  if (const std::string consequence = consequence_of_unseen_link(record); !consequence.empty()) {
+  if (const auto consequence = consequence_of_unseen_link(record)) {
     object.add_section(kWarningSection,
-                       cat("autordc did not see this link, and ", record.source, ' ', consequence,
+                       cat("autordc did not see this link, and ", record.source, ' ', *consequence,
                            ": add $(autordc link-flags) to the link, or build with `autordc run`", '\0'),
                        0);
   }

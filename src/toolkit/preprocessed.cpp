@@ -70,6 +70,16 @@ void for_each_source_line(std::string_view text, const std::function<void(std::s
   }
 }
 
+std::map<std::string, size_t> count_in_host_code(std::string_view text, std::string_view identifier) {
+  std::map<std::string, size_t> counts;
+  bool in_device_code = false;  // The front end leaves it between "#if 0" and "#endif".
+  for_each_source_line(text, [&](std::string_view file, std::string_view line) {
+    if (line.starts_with("#if 0") || line.starts_with("#endif")) in_device_code = line.starts_with("#if 0");
+    if (const size_t count = in_device_code ? 0 : count_word(line, identifier)) counts[std::string(file)] += count;
+  });
+  return counts;
+}
+
 std::vector<fs::path> device_texts(const Transcript& transcript) {
   std::vector<fs::path> texts;
   for (const DevicePass& pass : transcript.device_passes()) texts.push_back(pass.preprocessed);

@@ -25,6 +25,18 @@ std::string_view without_static_prefix(std::string_view name) {
   return name.substr(std::min(name.size(), cat(kPrefix, id_length, "__").size() + id_length));
 }
 
+// The name follows a hash and its own length. All its punctuation has become underscores.
+std::string source_in_module_id(std::string_view id) {
+  const size_t length_at = id.find('_', 1) + 1;
+  const size_t name_at = id.find('_', length_at) + 1;
+  const size_t length = leading_number(id.substr(length_at));
+  if (length_at == 0 || name_at == 0 || length == 0) return std::string(id);
+
+  std::string name(id.substr(name_at, length));
+  if (const size_t dot = name.rfind('_'); dot != std::string::npos) name[dot] = '.';
+  return name;
+}
+
 bool is_template_instance(std::string_view name) {
   std::string readable = demangle(name);
   size_t end = readable.rfind(')');

@@ -33,9 +33,7 @@ std::string word_ending(const Strings& words, std::string_view suffix) {
   throw FormatError("a step of nvcc reads no ", suffix, " file");
 }
 
-std::string architecture_of(const Strings& cicc) {
-  return replace_all(required_word_after(cicc, "-arch"), "compute_", "");
-}
+Architecture architecture_of(const Strings& cicc) { return Architecture::named(required_word_after(cicc, "-arch")); }
 
 }  // namespace
 
@@ -128,10 +126,10 @@ std::vector<Target> Transcript::targets() const {
       const Strings step = step_that_writes(word.substr(word.find(",file=") + 6));
       if (fs::path(step[0]).filename() == "tileiras") continue;
       if (contains(word, "kind=ptx,")) {
-        found.push_back({architecture_of(step), ""});
+        found.push_back(Target::ptx(architecture_of(step)));
       } else {
         found.push_back(
-            {architecture_of(step_that_writes(word_ending(step, ".ptx"))), value_with_prefix(step, "-arch=sm_")});
+            {architecture_of(step_that_writes(word_ending(step, ".ptx"))), {value_with_prefix(step, "-arch=sm_")}});
       }
     }
   }

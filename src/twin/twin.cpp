@@ -21,13 +21,13 @@ NvccCommand as_relocatable(NvccCommand command, const Record& record, RdcMacro m
   const bool has_tile_code = command.has("enable-tile") && command.has("compile");
   Strings targets;
   for (const Target& target : record.targets) {
-    const std::string& number = target.virtual_architecture;
-    std::string code = own.is_assembled_at_link() ? "compute_" + number : target.name();
+    const Architecture& source = target.virtual_architecture;
+    std::string code = own.is_assembled_at_link() ? source.virtual_name() : target.name();
     if (own.is_assembled_at_link() && has_tile_code && !target.is_ptx()) code += ',' + target.name();
     // A link may have to change the names in a twin, or its registers.
-    if (!own.is_assembled_at_link() && command.has("fatbin") && !target.is_ptx()) code += ",compute_" + number;
-    code = cat('[', own.allows_lto() ? cat("lto_", number, ',') : "", code, ']');
-    const std::string option = cat("--generate-code=arch=compute_", number, ",code=", code);
+    if (!own.is_assembled_at_link() && command.has("fatbin") && !target.is_ptx()) code += ',' + source.virtual_name();
+    code = cat('[', own.allows_lto() ? source.lto_name() + ',' : "", code, ']');
+    const std::string option = cat("--generate-code=arch=", source.virtual_name(), ",code=", code);
     if (!has(targets, option)) targets.push_back(option);
   }
   return command.add(targets);

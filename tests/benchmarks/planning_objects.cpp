@@ -43,7 +43,7 @@ Record record_of(size_t number, size_t count) {
   Record record;
   record.source = cat("src/physics/file", number, ".cu");
   record.toolkit_version = "13.0.88";
-  record.targets = {{"90", ""}, {"90", "90"}};
+  record.targets = {Target::ptx({"90"}), Target::machine_code({"90"})};
   record.relocatable = number % 4 == 0;
   if (record.relocatable) {
     record.module = chain(number, true, {symbol_name(number + 1, 0), symbol_name(number + 2, 0)});

@@ -74,7 +74,7 @@ void drive_ptx(std::string_view text) {
   plan::prefers_relocatable_assembly(symbols);
   Strings names;
   for (const ptx::Symbol& symbol : symbols) names.emplace_back(symbol.name);
-  require(ptx::with_linkage(std::string(text), names, ".extern", ".weak  ").size() == text.size(),
+  require(ptx::with_linkage(std::string(text), names, ptx::Linkage::Extern, ptx::Linkage::Weak).size() <= text.size(),
           "only the linkage changes");
 }
 

@@ -17,7 +17,8 @@ class CutLink {
       : link(std::move(files)) {
     for (const plan::Unit& facts : link.units) {
       const bool is_ours = facts.build <= plan::Build::Relocatable;
-      code.push_back({facts, {}, {{"90", "90"}}, is_ours ? plan::Method::Optimised : plan::Method::Given});
+      code.push_back(
+          {facts, {}, {Target::machine_code({"90"})}, is_ours ? plan::Method::Optimised : plan::Method::Given});
     }
     if (change) change(code);
     modules = plan::cut_into_pieces(link.plan, code, most_lto_bytes);

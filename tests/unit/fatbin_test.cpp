@@ -21,7 +21,7 @@ TEST_CASE("fatbin: the images of a whole-program object") {
   CHECK(contains(images[0].contents(), ".target sm_90"));
   CHECK(!has(images[0].contents(), '\0'));
   CHECK(images[1].kind == fatbin::Kind::Cubin);
-  CHECK(images[1].architecture == "90");
+  CHECK(images[1].architecture.text == "90");
   CHECK(elf::File(images[1].contents()).header().e_machine == EM_CUDA);
 }
 
@@ -43,8 +43,8 @@ TEST_CASE("fatbin: the images that -concat packs into one entry") {
   for (const fatbin::Image& image : fatbin::images(bytes)) {
     const std::string contents = image.contents();
     const bool is_ptx = image.kind == fatbin::Kind::Ptx;
-    CHECK((is_ptx ? contains(contents, ".target sm_" + image.architecture) : elf::is_elf(contents)));
-    found.push_back(cat(is_ptx ? "compute_" : "sm_", image.architecture));
+    CHECK((is_ptx ? contains(contents, ".target sm_" + image.architecture.text) : elf::is_elf(contents)));
+    found.push_back(cat(is_ptx ? "compute_" : "sm_", image.architecture.text));
   }
   CHECK(found == Strings{"compute_80", "compute_90a", "sm_80", "sm_90a"});
 }
@@ -62,7 +62,7 @@ TEST_CASE("fatbin: each compression of the real tool gives the PTX back" * needs
     const std::string bytes = read_file("out.fatbin");
     const std::vector<fatbin::Image> images = fatbin::images(bytes);
     REQUIRE(images.size() == 1);
-    CHECK(images[0].architecture == "90a");
+    CHECK(images[0].architecture.text == "90a");
     CHECK(trim(images[0].contents()) == trim(ptx));
   }
 }

@@ -1,6 +1,7 @@
 #include "autordc/toolkit/lowered.hpp"
 
-#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/preprocessed.hpp"
+#include "autordc/toolkit/stub.hpp"
 #include "autordc/toolkit/toolkit.hpp"
 #include "helpers.hpp"
 

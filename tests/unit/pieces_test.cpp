@@ -70,9 +70,9 @@ TEST_CASE(
   CHECK(cut.pieces() == "0<2 1<2");
   CHECK(cut.symbols_of(0) == "table:weak");
   CHECK(cut.symbols_of(1) == "instance:extern table:extern");
-  const auto add_target = [](Code& code) { code[1].targets.push_back({"100", "100"}); };
+  const auto add_target = [](Code& code) { code[1].targets.push_back(Target::machine_code({"100"})); };
   CHECK(CutLink({user, other, lender}, add_target).symbols_of(0) == "instance:extern table:extern");
-  const auto change_target = [](Code& code) { code[1].targets = {{"100", "100"}}; };
+  const auto change_target = [](Code& code) { code[1].targets = {Target::machine_code({"100"})}; };
   const CutLink apart({user, other, lender}, change_target);
   CHECK(apart.symbols_of(1) == "table:weak");
   CHECK(apart.modules.at(0).renamed.size() == 1);

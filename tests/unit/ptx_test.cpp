@@ -91,7 +91,8 @@ TEST_CASE("ptx: other text is refused") {
 
 TEST_CASE("ptx: only the named extern variables are defined") {
   const std::string text = ".version 8.0\n.extern .global .u32 a;\n.extern .const .u32 b;\n.visible .global .u32 c;\n";
-  CHECK(ptx::with_linkage(text, {"b", "c"}, ".extern", ".weak") == replace_all(text, ".extern .const", ".weak .const"));
+  CHECK(ptx::with_linkage(text, {"b", "c"}, ptx::Linkage::Extern, ptx::Linkage::Weak) ==
+        replace_all(text, ".extern .const", ".weak .const"));
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ Record fixture_record(uint32_t version, std::string_view object) {
   REQUIRE(records.size() == 1);
   const Record& record = records[0];
   CHECK(record.toolkit_version == trim(fixture_file(version, "toolkit-version.txt")));
-  CHECK(record.targets == std::vector<Target>{{"90", ""}, {"90", "90"}});
+  CHECK(record.targets == std::vector<Target>{Target::ptx({"90"}), Target::machine_code({"90"})});
   CHECK(record.whole_program_error.empty());
   CHECK(!record.has_rdc_meaning);
   CHECK(!record.calls_runtime_stubs);

@@ -12,7 +12,7 @@ constexpr std::string_view kFatbin{"\0bytes", 6};
 Record sample_record() {
   Record record;
   record.source = "a b.cu";
-  record.targets = {{"90a", "90a"}, {"80", ""}};
+  record.targets = {Target::machine_code({"90a"}), Target::ptx({"80"})};
   record.module = {"_id", {{.name = "kernel", .uses = {1}}, {.name = "$str"}}, {}};
   record.twin = {record.module, digest_of(kFatbin), Blob(std::string(kFatbin))};
   return record;
@@ -67,8 +67,8 @@ TEST_CASE("record: what ends up in commands or indexes a list is checked") {
   CHECK_REFUSED(decode_with([](Record& r) { r.module.symbols[0].kind = SymbolKind{4}; }), "symbols");
   CHECK_REFUSED(decode_with([](Record& r) { r.module.symbols[0].linkage = Linkage{4}; }), "symbols");
   CHECK_REFUSED(decode_with([](Record& r) { r.targets.clear(); }), "targets");
-  CHECK_REFUSED(decode_with([](Record& r) { r.targets[0].real_architecture = "9;x"; }), "targets");
-  CHECK_REFUSED(decode_with([](Record& r) { r.targets[0].virtual_architecture = ""; }), "targets");
+  CHECK_REFUSED(decode_with([](Record& r) { r.targets[0].real_architecture.text = "9;x"; }), "targets");
+  CHECK_REFUSED(decode_with([](Record& r) { r.targets[0].virtual_architecture.text = ""; }), "targets");
 }
 
 TEST_CASE("record: it is in an excluded section, with a warning only if an unseen link would go wrong") {

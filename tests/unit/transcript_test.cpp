@@ -10,7 +10,7 @@ namespace {
 Strings target_names(const Transcript& transcript) {
   Strings names;
   for (const Target& target : transcript.targets())
-    names.push_back(target.name() + " of " + target.virtual_architecture);
+    names.push_back(target.name() + " of " + target.virtual_architecture.text);
   return names;
 }
 
@@ -46,7 +46,7 @@ TEST_CASE("transcript: the real nvcc's steps" * needs("nvcc")) {
   CHECK(is_program(transcript.tool("ptxas")));
   const std::vector<DevicePass> passes = transcript.device_passes();
   REQUIRE(passes.size() == 2);
-  CHECK(passes[1].architecture == "90");
+  CHECK(passes[1].architecture.text == "90");
   CHECK(passes[1].ptx == "/base/a b.compute_90.ptx");
   CHECK(has(passes[1].preprocessor_words, "-D__CUDA_ARCH__=900"));
 

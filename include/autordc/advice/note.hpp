@@ -1,7 +1,7 @@
 // One piece of advice, and the rules for how much of it is shown.
 #pragma once
 
-#include "autordc/toolkit/target.hpp"
+#include "autordc/binary/target.hpp"
 
 namespace autordc::advice {
 

@@ -16,6 +16,8 @@
 #include <string_view>
 #include <vector>
 
+#include "autordc/binary/target.hpp"
+
 namespace autordc::fatbin {
 
 constexpr std::string_view kLoadedSection = ".nv_fatbin";
@@ -27,7 +29,7 @@ enum class Kind : uint16_t { Ptx = 1, Cubin = 2, LtoIr = 8 };
 
 struct Image {
   Kind kind;
-  std::string architecture;  // Such as "90" or "90a".
+  Architecture architecture;
   uint64_t flags;
   uint64_t unpacked_size;
   std::string_view stored;

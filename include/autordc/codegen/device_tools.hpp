@@ -12,7 +12,7 @@ struct Selection {
 };
 
 struct LtoRun {
-  std::string architecture;
+  Architecture architecture;
   Strings files;
   Strings nvvm_options{};
 
@@ -22,7 +22,7 @@ struct LtoRun {
 };
 
 struct LinkRun {
-  std::string architecture;
+  Architecture architecture;
   Strings files;
   std::optional<Selection> selection;
   bool has_debug_code;
@@ -51,7 +51,7 @@ class DeviceTools {
   // Returns PTX.
   std::string optimise(const LtoRun& run);
 
-  std::string assemble(std::string_view ptx, const std::string& architecture, const Strings& options);
+  std::string assemble(std::string_view ptx, const Architecture& architecture, const Strings& options);
   std::string link(const LinkRun& run);
 
   // The driver assembles PTX with the options that the fatbin holds.
@@ -65,7 +65,7 @@ class DeviceTools {
   std::string new_name(std::string_view extension, const std::string& stands_for);
   std::string with_users_names(std::string_view text) const;
   void run_tool(const Strings& words);
-  std::string run_nvlink(const std::string& architecture, const Strings& files,
+  std::string run_nvlink(const Architecture& architecture, const Strings& files,
                          const std::optional<Selection>& selection, const Strings& options, std::string_view extension);
 
   const Context& context_;

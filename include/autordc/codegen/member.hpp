@@ -23,16 +23,16 @@ struct Member {
   Strings weak_in_ir{};       // Its strong variables that were compiled as weak ones.
 
   // Which of its architectures gives it code for `target`, if any does.
-  [[nodiscard]] std::optional<std::string> source_for(const Target& target) const;
+  [[nodiscard]] std::optional<Architecture> source_for(const Target& target) const;
 
   // The same among its images of LTO IR.
-  [[nodiscard]] std::optional<std::string> ir_source_for(const Target& target) const;
+  [[nodiscard]] std::optional<Architecture> ir_source_for(const Target& target) const;
 
   // PTX of this file, with the names and the linkage that the plan knows.
   [[nodiscard]] std::string as_planned(std::string ptx) const;
 
   [[nodiscard]] std::vector<fatbin::Image> images() const;
-  [[nodiscard]] std::optional<fatbin::Image> image(fatbin::Kind kind, std::string_view architecture) const;
+  [[nodiscard]] std::optional<fatbin::Image> image(fatbin::Kind kind, const Architecture& architecture) const;
 
   // As with -dc -dlto and code=lto_90 alone.
   [[nodiscard]] bool has_only_ir() const;

@@ -10,8 +10,8 @@ namespace autordc::codegen {
 
 // Which image each file of a piece brings. Targets with the same sources share their PTX.
 struct Sources {
-  std::vector<std::pair<size_t, std::string>> files;  // A unit that has no code for the target is left out.
-  std::string architecture;                           // The newest of theirs.
+  std::vector<std::pair<size_t, Architecture>> files;  // A unit that has no code for the target is left out.
+  Architecture architecture;                           // The newest of theirs.
 
   auto operator<=>(const Sources&) const = default;
 };

@@ -12,19 +12,45 @@ struct Symbol {
   std::string mangled;
 };
 
+enum class CauseKind {
+  RuntimeLibrary,
+  ByHand,
+  OwnDeviceLink,
+  InlineVariable,
+  RdcMacro,
+  HostLto,
+  DemandsRdc,
+  DeviceLaunch,
+  DeviceRuntime,
+  Imports,
+  Lends,
+  SharedVariable,
+  SharedKernel,
+  Pointer,
+  Class,
+  RegisterCap,
+  SharedMemory,
+  DirectCalls,
+  SharedAddress,
+  LentCodeHasState,
+  NoRecord,
+};
+
 // One reason for a file's mode. The remedy removes it; a reason that costs nothing has none.
 struct Cause {
-  std::string kind;
+  CauseKind kind;
   std::optional<Symbol> symbol;
   std::optional<size_t> other_file;
   std::string text;
   std::string remedy;
 };
 
+enum class FileMode { HostOnly, SharedLibrary, Unlinked, WholeProgram, Lender, Promoted, Relocatable };
+
 struct File {
   std::string object;
   std::string source{};
-  std::string mode{};
+  FileMode mode = FileMode::HostOnly;
   std::optional<size_t> island{};
   Strings targets{};
   std::vector<Symbol> provides{};
@@ -37,14 +63,14 @@ struct File {
 struct Edge {
   size_t user;
   size_t provider;
-  std::string kind;
+  plan::Reason kind;
   Symbol symbol;
 };
 
 struct IndirectCall {
   Symbol caller;
   std::string prototype;
-  std::string reason;
+  ptx::WhyIndirect reason;
   size_t targets;
   size_t direct_targets;
   std::string text;
@@ -54,9 +80,9 @@ struct Piece {
   size_t module;  // Among all of the link's.
   std::vector<size_t> files;
   std::vector<size_t> borrows_from;
-  std::string lto_obstacle;  // Empty if it has LTO.
-  std::string assembly{};    // Empty if its code could not be made.
-  std::string ptx{};         // How the driver assembles it for a newer GPU. Empty if there is no PTX.
+  std::optional<std::string> why_no_lto;
+  std::optional<codegen::Assembly> assembly{};  // Nothing if its code could not be made.
+  std::optional<codegen::Assembly> ptx{};       // The driver's, for a newer GPU. Nothing if there is no PTX.
   size_t calls_made_direct = 0;
   std::vector<IndirectCall> indirect_calls{};
 };
@@ -64,7 +90,7 @@ struct Piece {
 struct Island {
   std::vector<size_t> files;
   Strings targets;
-  std::string lto_obstacle;  // Empty if all its pieces have LTO.
+  std::optional<std::string> why_no_lto;  // Of the first piece that has none.
   std::vector<Piece> pieces{};
 };
 
@@ -74,8 +100,10 @@ struct Suspect {
   std::vector<size_t> address_takers;
 };
 
+enum class ProblemKind { Undefined, Duplicate, PrivateCopy, Unusable, Unreadable, MissingTarget, LinkFails };
+
 struct Problem {
-  std::string kind;
+  ProblemKind kind;
   std::vector<size_t> files;
   std::optional<Symbol> symbol;
   std::string text;
@@ -99,6 +127,13 @@ std::vector<Piece> pieces_of(const LinkContext& context, size_t module, const st
 
 Symbol symbol_named(std::string_view mangled);
 Symbol symbol_of(const plan::Edge& edge);
+
+// What the JSON calls each. These names are released.
+std::string_view name_of(FileMode value);
+std::string_view name_of(CauseKind value);
+std::string_view name_of(ProblemKind value);
+std::string_view name_of(plan::Reason value);
+std::string_view name_of(ptx::WhyIndirect value);
 
 std::string as_text(const Explanation& explanation);
 std::string as_json(const Explanation& explanation);

@@ -1,8 +1,8 @@
 // What an nvcc command asks of its device link. The hook makes that link, and is told through the environment.
 #pragma once
 
+#include "autordc/binary/target.hpp"
 #include "autordc/options/nvcc_command.hpp"
-#include "autordc/toolkit/target.hpp"
 
 namespace autordc {
 

@@ -18,9 +18,9 @@
 
 #include <map>
 
+#include "autordc/binary/target.hpp"
 #include "autordc/plan/plan.hpp"
 #include "autordc/record/code_options.hpp"
-#include "autordc/toolkit/target.hpp"
 
 namespace autordc::plan {
 
@@ -65,9 +65,9 @@ struct UnitCode {
   std::vector<Target> targets{};
   Method method = Method::Optimised;  // The best that is open to it.
   NoLto no_lto{};
-  Strings lent_architectures{};  // Of someone else's object whose IR may be copied from.
-  Strings dropped_kernels{};     // Sorted. Nothing launches them.
-  bool has_own_names = false;    // Its PTX is read with some names changed, which cannot be done to its IR.
+  std::vector<Architecture> lent_architectures{};  // Of someone else's object whose IR may be copied from.
+  Strings dropped_kernels{};                       // Sorted. Nothing launches them.
+  bool has_own_names = false;  // Its PTX is read with some names changed, which cannot be done to its IR.
 };
 
 // What a piece does with a symbol that it shares with the rest of its module.

@@ -8,7 +8,7 @@
 #include "autordc/record/module.hpp"
 #include "autordc/record/shadow.hpp"
 #include "autordc/toolkit/lowered.hpp"
-#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/stub.hpp"
 
 namespace autordc {
 

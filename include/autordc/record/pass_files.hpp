@@ -6,7 +6,7 @@
 #include "autordc/record/module.hpp"
 #include "autordc/support/files.hpp"
 #include "autordc/toolkit/lowered.hpp"
-#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/stub.hpp"
 #include "autordc/toolkit/transcript.hpp"
 
 namespace autordc {

@@ -4,10 +4,10 @@
 
 #include <optional>
 
+#include "autordc/binary/target.hpp"
 #include "autordc/record/code_options.hpp"
 #include "autordc/record/module.hpp"
 #include "autordc/support/blob.hpp"
-#include "autordc/toolkit/target.hpp"
 
 namespace autordc {
 

@@ -29,6 +29,12 @@ concept Struct = requires(T value) {
   T::fields(value);
 };
 
+// A type that is written as its one member, with no tag.
+template <class T>
+concept Wrapper = requires(T value) {
+  T::sole_field(value);
+};
+
 class Writer {
  public:
   template <Number T>
@@ -51,6 +57,10 @@ class Writer {
   void put(const std::optional<T>& item) {
     put(item.has_value());
     if (item) put(*item);
+  }
+  template <Wrapper T>
+  void put(const T& value) {
+    put(T::sole_field(value));
   }
   template <Struct T>
   void put(const T& value) {
@@ -91,6 +101,10 @@ class Reader {
   template <class T>
   void get(std::optional<T>& item) {
     if (number() != 0) get(item.emplace());
+  }
+  template <Wrapper T>
+  void get(T& value) {
+    get(T::sole_field(value));
   }
   template <Struct T>
   void get(T& value) {

@@ -25,6 +25,9 @@ std::vector<IncludedFile> included_files(std::string_view text);
 // Calls `visit(file, line)` for each line that is not blank and not a marker.
 void for_each_source_line(std::string_view text, const std::function<void(std::string_view, std::string_view)>& visit);
 
+// How often the host code in *.cudafe1.cpp has `identifier`, by file.
+std::map<std::string, size_t> count_in_host_code(std::string_view text, std::string_view identifier);
+
 struct SourceDigests {
   std::string code;      // Not changed by comments, line numbers, or where the toolkit is.
   std::string own_code;  // The same, of the user's files only.

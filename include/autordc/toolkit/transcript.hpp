@@ -4,8 +4,8 @@
 #include <functional>
 #include <map>
 
+#include "autordc/binary/target.hpp"
 #include "autordc/support/files.hpp"
-#include "autordc/toolkit/target.hpp"
 
 namespace autordc {
 
@@ -14,7 +14,7 @@ constexpr std::string_view kDependencyStep = "-- Filter Dependencies -- > ";
 
 // One run of the device front end, and the files that it leaves with -keep.
 struct DevicePass {
-  std::string architecture;
+  Architecture architecture;
   Strings words;
   Strings preprocessor_words;
   fs::path preprocessed, lowered, stub, ptx, module_id;

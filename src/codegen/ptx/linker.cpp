@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "autordc/binary/ptx_lexer.hpp"
-#include "autordc/toolkit/target.hpp"
+#include "autordc/binary/target.hpp"
 
 namespace autordc::ptx {
 namespace {
@@ -21,8 +21,6 @@ struct Place {
 std::pair<size_t, size_t> version_number(std::string_view version) {
   return {leading_number(version), leading_number(version.substr(version.find('.') + 1))};
 }
-
-std::string_view architecture_of(std::string_view target) { return target.substr(target.find('_') + 1); }
 
 // A .loc names a file by its number, and so does the inlined_at in it.
 std::string with_file_numbers(std::string_view body, const std::map<size_t, size_t>& numbers) {
@@ -181,7 +179,8 @@ class Linker {
   void add_part(size_t part, const Renames& renames, Program& linked) {
     Program& own = parts_[part];
     if (part == 0 || version_number(own.version) > version_number(linked.version)) linked.version = own.version;
-    if (part == 0 || is_older(architecture_of(linked.target), architecture_of(own.target))) linked.target = own.target;
+    if (part == 0 || is_older(Architecture::named(linked.target), Architecture::named(own.target)))
+      linked.target = own.target;
     for (const std::string& directive : own.directives) {
       if (!has(linked.directives, directive)) linked.directives.push_back(directive);
     }

@@ -51,7 +51,7 @@ codegen::Member describe_member(const LinkContext& context, size_t index) {
 
 // Someone else's object keeps its own machine code. So a copy of its functions can share only the variables that this
 // shows to others, and none of its addresses. Only PTX or IR tells what each function uses.
-Strings lent_architectures(const codegen::Member& member) {
+std::vector<Architecture> lent_architectures(const codegen::Member& member) {
   const auto is_hidden_state = [](const DeviceSymbol& symbol) {
     return symbol.touches_pointers || (symbol.kind == SymbolKind::Variable && symbol.linkage < Linkage::Strong);
   };
@@ -61,7 +61,7 @@ Strings lent_architectures(const codegen::Member& member) {
   if (member.fatbins.size() != 1 || !shows_uses || std::ranges::any_of(member.code->symbols, is_hidden_state))
     return {};
 
-  Strings architectures;
+  std::vector<Architecture> architectures;
   for (const fatbin::Image& image : images) {
     if (image.kind == fatbin::Kind::LtoIr) architectures.push_back(image.architecture);
   }
@@ -88,7 +88,7 @@ plan::UnitCode describe_code(const LinkContext& context, size_t index) {
           member.targets,
           method,
           {why, index},
-          may_lend ? lent_architectures(member) : Strings(),
+          may_lend ? lent_architectures(member) : std::vector<Architecture>(),
           member.dropped_kernels,
           !member.own_names.empty()};
 }

@@ -17,13 +17,12 @@ bool is_changed_unasked(const LinkContext& context, const plan::DeviceModule& mo
 // The image that the driver would take for such a GPU: machine code of its own generation, or else the newest PTX.
 std::optional<fatbin::Image> image_for(std::string_view object, const Target& target) {
   const auto rank = [](const fatbin::Image& image) {
-    return std::pair(image.kind == fatbin::Kind::Cubin, leading_number(image.architecture));
+    return std::pair(image.kind == fatbin::Kind::Cubin, image.architecture.number());
   };
   std::optional<fatbin::Image> best;
   for (const std::string_view bytes : fatbin::split_section(elf::File(object).contents(fatbin::kLoadedSection))) {
     for (const fatbin::Image& image : fatbin::images(bytes)) {
-      const bool is_same_generation =
-          leading_number(image.architecture) / 10 == leading_number(target.architecture()) / 10;
+      const bool is_same_generation = image.architecture.generation() == target.architecture().generation();
       const bool runs = image.kind == fatbin::Kind::Ptx || (image.kind == fatbin::Kind::Cubin && is_same_generation);
       if (runs && can_be_assembled_for(image.architecture, target.architecture()) &&
           (!best || rank(image) > rank(*best)))

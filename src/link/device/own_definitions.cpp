@@ -41,7 +41,7 @@ bool is_surely_crossed(const LinkContext& context, size_t unit) {
   });
 }
 
-using Fingerprints = std::map<std::string, std::map<std::string, std::string>>;  // By architecture and name.
+using Fingerprints = std::map<Architecture, std::map<std::string, std::string>>;  // By architecture and name.
 
 // An architecture that only one file has is compared with the other's last. Code without PTX passes for the same.
 bool is_same_code(const std::string& name, const Fingerprints& own, const Fingerprints& other) {

@@ -14,8 +14,8 @@ std::string& field(Record& record, const std::string& name) {
   if (name == "source") return record.source;
   if (name == "toolkit-version") return record.toolkit_version;
   if (name == "whole-program-error") return record.whole_program_error;
-  if (name == "virtual-architecture") return record.targets.at(0).virtual_architecture;
-  if (name == "real-architecture") return record.targets.at(0).real_architecture;
+  if (name == "virtual-architecture") return record.targets.at(0).virtual_architecture.text;
+  if (name == "real-architecture") return record.targets.at(0).real_architecture.text;
   if (name == "nvvm-option") return record.options.floating_point.emplace_back();
   if (name == "optimiser-option") return record.options.optimiser.emplace_back();
   if (name == "fatbinary-option") return record.options.fatbinary.emplace_back();

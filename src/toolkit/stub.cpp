@@ -1,6 +1,7 @@
-#include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/stub.hpp"
 
 #include "autordc/support/error.hpp"
+#include "autordc/toolkit/registration.hpp"
 
 namespace autordc {
 namespace {
@@ -18,18 +19,6 @@ RegisteredVariable read_variable(std::string_view arguments) {
 }
 
 }  // namespace
-
-// The name follows a hash and its own length. All its punctuation has become underscores.
-std::string source_in_module_id(std::string_view id) {
-  const size_t length_at = id.find('_', 1) + 1;
-  const size_t name_at = id.find('_', length_at) + 1;
-  const size_t length = leading_number(id.substr(length_at));
-  if (length_at == 0 || name_at == 0 || length == 0) return std::string(id);
-
-  std::string name(id.substr(name_at, length));
-  if (const size_t dot = name.rfind('_'); dot != std::string::npos) name[dot] = '.';
-  return name;
-}
 
 bool is_whole_stub(std::string_view stub) {
   // The constructor is declared at the start, and defined at the end.
@@ -49,16 +38,6 @@ std::vector<RegisteredVariable> registered_variables(std::string_view stub) {
     throw FormatError("a variable is registered in an unknown way");
   }
   return variables;
-}
-
-std::map<std::string, size_t> count_in_host_code(std::string_view text, std::string_view identifier) {
-  std::map<std::string, size_t> counts;
-  bool in_device_code = false;  // The front end leaves it between "#if 0" and "#endif".
-  for_each_source_line(text, [&](std::string_view file, std::string_view line) {
-    if (line.starts_with("#if 0") || line.starts_with("#endif")) in_device_code = line.starts_with("#if 0");
-    if (const size_t count = in_device_code ? 0 : count_word(line, identifier)) counts[std::string(file)] += count;
-  });
-  return counts;
 }
 
 }  // namespace autordc

@@ -19,7 +19,7 @@ if(DOCTEST_INCLUDE_DIR)
   set_target_properties(unit-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
   set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   add_test(NAME unit COMMAND unit-tests)
-  set_tests_properties(unit PROPERTIES LABELS unit)
+  set_tests_properties(unit PROPERTIES LABELS "unit;quick")
 else()
   message(STATUS "No doctest: the unit tests are left out")
 endif()
@@ -37,6 +37,14 @@ foreach(case IN LISTS cases)
            COMMAND Python3::Interpreter run.py $<TARGET_FILE:autordc> ${case} --lines 30)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS e2e)
 endforeach()
+
+# With the unit tests, these are `tests/run --quick`: one path through each layer, with only g++ and the toolkit.
+set_property(TEST
+  advice/cpp-lacks-extern-c advice/signature-differs codegen/address-of-a-lent-static commands/explain-suspects
+  compile/stub-user-needs-no-source core/call-in-separate-steps core/class-methods core/launch-through-a-pointer
+  core/variable-with-no-warning faults/compiler-out-of-memory linkers/thin-archive-of-archives
+  meaning/header-forbids-rdc records/forged-recipe tools/named-nvcc
+  APPEND PROPERTY LABELS quick)
 
 add_test(NAME both-ways WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
          COMMAND Python3::Interpreter ways/compare.py $<TARGET_FILE:autordc> e2e/runtime --seeds 1 --every 12 -j 1)

@@ -7,6 +7,7 @@ namespace autordc {
 
 std::optional<size_t> LinkContext::users_dlink_of(size_t unit) const {
   if (units[unit].register_functions.empty()) return std::nullopt;
+
   const std::optional<size_t> object = selection->definer(units[unit].register_functions[0]);
   return object && inputs.file_of(*object).kind != InputKind::SharedLibrary ? object : std::nullopt;
 }
@@ -14,8 +15,10 @@ std::optional<size_t> LinkContext::users_dlink_of(size_t unit) const {
 std::string LinkContext::object_name(size_t object) const {
   std::string name = inputs.name(object);
   if (!is_scratch_path(name)) return name;
+
   const auto unit = std::ranges::find(units, object, &DeviceUnit::object);
   if (unit != units.end() && unit->record) return unit->record->source;
+
   const std::string_view bytes = inputs.objects()[object].bytes;
   const std::string_view source = elf::is_elf(bytes) ? elf::File(bytes).source_name() : "";
   return source.empty() || contains(source, "cudafe1") ? fs::path(name).filename().native() : std::string(source);

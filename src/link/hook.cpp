@@ -23,6 +23,7 @@ struct HookedLink {
   }
 };
 
+// Under this one name, the hook must choose the linker by -fuse-ld itself, and keep that option from it.
 HookedLink read_link(const Context& context, std::string name, Strings arguments) {
   if (name == kGccLinkerName) {
     constexpr std::string_view kChoice = "-fuse-ld=";
@@ -34,6 +35,7 @@ HookedLink read_link(const Context& context, std::string name, Strings arguments
     }
     if (std::erase_if(words, is_choice) > 0) arguments = std::move(words);
   }
+
   LinkerCommand command = parse_linker_command(arguments);
   return {context, RealLinker(context, name), std::move(arguments), std::move(command)};
 }
@@ -44,10 +46,12 @@ void save_piped_files(HookedLink& link) {
   for (std::string& word : words) {
     const size_t start = word.starts_with('-') ? word.find('/') : 0;
     if (start == std::string::npos || !is_inherited_pipe(word.substr(start))) continue;
+
     const fs::path copy = link.context.scratch().new_folder() / "piped";
     write_file(copy, read_file(word.substr(start)));
     word.replace(start, std::string::npos, copy);
   }
+
   if (words == link.command.words) return;
   link.command = parse_linker_command(words);
   link.arguments = std::move(words);
@@ -57,12 +61,14 @@ Outcome run_linker(const HookedLink& link, const Strings& words) {
   Command invocation = link.linker.invocation(words);
   invocation.capture = Capture::Errors;
   invocation.errors_are_shown = invocation.foreground = true;
+
   UnfinishedFile product(link.command.output);
   Outcome outcome = link.context.run(invocation);
   if (outcome.signal == 0) product.keep();
   return outcome;
 }
 
+// Links a line that has no device code to plan. Its objects are read only if it fails, for advice.
 int link_host_code(const HookedLink& link, LinkInputs& inputs) {
   const Outcome outcome = run_linker(link, link.arguments);
   const int status = relay(outcome);
@@ -75,10 +81,12 @@ int link_host_code(const HookedLink& link, LinkInputs& inputs) {
   return status;
 }
 
-// GNU ld and gold do not look back for a member. But nvcc's own device link pulls in those that it covers, wherever
-// they stand, so a line in that order works with -rdc=true, and must work here.
+// GNU ld and gold do not look back for a member. But the object that nvcc's own device link makes refers to each member
+// that went into it, and pulls them in wherever they stand. So a line in that order works with -rdc=true, and must work
+// here.
 bool has_passed_over_members(const LinkContext& context) {
   if (!context.linker_choice) return false;
+
   const Selection in_any_order(context.inputs, context.command.required_symbols);
   for (size_t object = 0; object < context.inputs.objects().size(); ++object) {
     if (in_any_order.is_linked(object) &&
@@ -89,10 +97,11 @@ bool has_passed_over_members(const LinkContext& context) {
   return false;
 }
 
-// With the user's files in place of the copies, in all that the linker says and lists.
+// Links with the copies and the glue. In all that the linker says and lists, the user's files replace the copies.
 Outcome run_changed_link(const HookedLink& link, const LinkContext& context) {
   const LinkLine line(context, context.joined);
   Outcome outcome = run_linker(link, line.is_changed() ? line.words() : link.arguments);
+
   outcome.errors = line.with_users_names(outcome.errors);
   for (const auto& [option, listing] : link.command.listings) {
     if (line.is_changed() && is_file(listing) && !listing.starts_with("/dev/"))
@@ -105,7 +114,7 @@ bool has_refused(const Outcome& outcome) { return outcome.status != 0 && outcome
 
 enum class Members { AsTheLinkerTakes, InAnyOrder };
 
-// Nothing if the link has failed, and may work with members in any order.
+// Returns the exit status, or nothing if the link has failed and may work with members in any order.
 std::optional<int> link_with_device_code(const HookedLink& link, LinkInputs& inputs, Members members) {
   LinkContext context(link.context, link.command, inputs, received_link_request());
   if (members == Members::AsTheLinkerTakes) context.linker = &link.linker;
@@ -143,9 +152,11 @@ int act_as_linker(const Context& context, const std::string& name, const Strings
   for (size_t object = 0; object < inputs.objects().size() && !has_device_code; ++object)
     has_device_code = inputs.brings_device_code(object);
   if (!has_device_code) return link_host_code(link, inputs);
+
   if (const std::optional<int> status = link_with_device_code(link, inputs, Members::AsTheLinkerTakes)) return *status;
 
   log("the link failed, and is tried again with the members that the linker passed over");
+  // The first attempt may have replaced objects and added libraries, so the files are opened again.
   LinkInputs unchanged_inputs(link.command, link.linker_folders());
   return link_with_device_code(link, unchanged_inputs, Members::InAnyOrder).value_or(1);
 }

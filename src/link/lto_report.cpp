@@ -21,6 +21,7 @@ void tell(const std::string& obstacle, Loss loss, LtoSetting setting) {
   sort_unique(loss.files);
   const std::string text =
       cat("linking ", advice::some_of(loss.files, 6), " without LTO, which may make it slower\n", obstacle);
+
   if (loss.reason == Why::Failed) {
     say(Severity::Warning, cat(text, "\nfix: report it as autordc's bug; AUTORDC_LTO=off links without trying"));
   } else if (loss.reason == Why::TooLarge && loss.is_news) {
@@ -38,6 +39,7 @@ void tell(const std::string& obstacle, Loss loss, LtoSetting setting) {
 std::optional<std::string> describe_no_lto(const LinkContext& context, const plan::NoLto& why) {
   const auto name = [&context](size_t unit) { return context.members.at(unit).name; };
   const auto both = [&] { return cat(name(why.unit), " and ", name(why.other)); };
+
   switch (why.reason) {
     case Why::None:
     case Why::OnlyLends:
@@ -101,6 +103,7 @@ void report_pieces(const LinkContext& context) {
       loss.is_news |= !built.code->was_cached;
     }
   }
+
   for (const auto& [obstacle, loss] : losses) tell(obstacle, loss, context.settings().lto);
 }
 

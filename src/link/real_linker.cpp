@@ -10,7 +10,8 @@
 namespace autordc {
 namespace {
 
-// The values of an option of clang's: each is the word after one of `alone`, or the rest of one after a `joined`.
+// The values that clang's command line gives to an option. Each is the word after one of `alone`, or the rest of a word
+// that starts with one of `joined`.
 Strings values_of(const Strings& words, const Strings& alone, const Strings& joined) {
   Strings values;
   for (auto word = words.begin(); word != words.end(); ++word) {
@@ -29,6 +30,7 @@ Strings values_of(const Strings& words, const Strings& alone, const Strings& joi
 std::string target_prefix(const Strings& clang_words) {
   if (const Strings targets = values_of(clang_words, {"-target"}, {"--target="}); !targets.empty())
     return targets.back() + '-';
+
   const std::string name = clang_words.empty() ? "" : fs::path(clang_words[0]).filename();
   return contains(name, "-clang") ? name.substr(0, name.rfind("clang")) : "";
 }
@@ -47,6 +49,7 @@ Strings places_for_linker() {
   const Strings words = expand_response_files(parent_arguments());
   Strings places = values_of(words, {"-B", "--prefix"}, {"-B", "--prefix="});
   append(places, inherited);
+
   folders.insert(folders.begin(), driver->parent_path());
   if (const std::string prefix = target_prefix(words); !prefix.empty()) {
     for (const std::string& folder : folders) places.push_back(fs::path(folder) / prefix);
@@ -91,11 +94,13 @@ Command RealLinker::invocation(const Strings& words) const {
   return command;
 }
 
-// A response file is in scratch, and must outlive the linker.
+// This process can become the linker only if there is no response file, which is in scratch and must outlive the
+// linker.
 int RealLinker::pass_through(const Strings& words) const {
   Command command = invocation(words);
   if (std::ranges::equal(words, command.words | std::views::drop(1)))
     context_.become(command.words, command.environment);
+
   command.capture = Capture::Nothing;
   command.foreground = true;
   return relay(context_.run(command));
@@ -111,6 +116,7 @@ std::string RealLinker::answer_to(const Strings& words) const {
 Strings RealLinker::own_library_folders(const std::string& emulation) const {
   Strings words{"--verbose", "-o", context_.scratch().new_folder() / "unused"};  // gold would remove a.out.
   if (!emulation.empty()) append(words, {"-m", emulation});
+
   Strings folders;
   for (const ScriptEntry& entry : read_linker_script(answer_to(words))) {
     if (entry.kind == ScriptEntry::Kind::Folder) folders.push_back(entry.name);

@@ -31,6 +31,7 @@ bool is_compilers_scratch(const fs::path& path, const fs::path& source) {
   const auto is_random_after = [&name](std::string_view start) {
     return name.starts_with(start) && name.size() == start.size() + std::string_view("XXXXXX.o").size();
   };
+
   std::error_code ignored;
   return is_same_file(path.parent_path(), fs::temp_directory_path(ignored)) &&
          (is_random_after("cc") || is_random_after(source.stem().native() + '-'));
@@ -43,6 +44,7 @@ advice::File describe_file(const LinkContext& context, size_t index) {
   const bool is_shared = file.kind == InputKind::SharedLibrary;
   const std::string source = is_shared ? "" : source_name_in(object.bytes);
   const bool is_scratch = file.kind == InputKind::Object && !source.empty() && is_compilers_scratch(file.path, source);
+
   return {.name = is_scratch ? source : context.object_name(index),
           .source = source,
           .container = file.kind == InputKind::Archive ? file.path : "",
@@ -69,6 +71,7 @@ advice::Link describe_link(const LinkContext& context) {
   advice::Link link{{}, library_folders(context)};
   for (size_t object = 0; object < context.inputs.objects().size(); ++object)
     link.files.push_back(describe_file(context, object));
+
   for (const DeviceUnit& unit : context.units) {
     advice::File& file = link.files[unit.object];
     file.is_relocatable |= unit.build != plan::Build::WholeProgram;
@@ -76,6 +79,7 @@ advice::Link describe_link(const LinkContext& context) {
     file.records.push_back(&*unit.record);
     file.source = unit.record->source;
   }
+
   for (const Glue& glue : context.joined.glue) link.joined_code_bytes += glue.bytes.size();
   return link;
 }
@@ -93,6 +97,7 @@ advice::IslandMember describe_member(const LinkContext& context, const codegen::
 
 void warn_of_private_copies(const LinkContext& context) {
   if (context.plan.variables_defined_nowhere.empty()) return;
+
   const advice::Link link = describe_link(context);
   std::set<std::string_view> named;
   for (const plan::Need& need : context.plan.variables_defined_nowhere) {
@@ -139,6 +144,7 @@ std::string_view mode_name(plan::Mode mode) {
 void report_plan(const LinkContext& context) {
   const plan::Plan& plan = context.plan;
   warn_of_private_copies(context);
+
   for (size_t unit = 0; unit < context.units.size(); ++unit) {
     if (context.units[unit].unset_variable.empty()) continue;
     say(Severity::Warning,
@@ -146,15 +152,18 @@ void report_plan(const LinkContext& context) {
             ", which nothing sets\nwith __CUDACC_RDC__ it would be extern, but nothing in this link defines it",
             "\nfix: link the static library or the object that defines it"));
   }
+
   if (!context.built.empty() && !context.request.ignored_by_hook.empty()) {
     say(Severity::Warning, cat("the device link chooses its own inputs and kernels, and ignores -Xnvlink ",
                                join(context.request.ignored_by_hook, " "),
                                "\nfix: remove that, and name any library on the link line itself"));
   }
+
   for (const size_t unit : plan.dropped_pointer_joins) {
     say(Severity::Warning, cat("calls through pointers may cross between ", context.unit_name(unit),
                                " and another file, ", "which cannot be joined\n", context.units[unit].twin_error));
   }
+
   if (!logging()) return;
   for (size_t unit = 0; unit < plan.modes.size(); ++unit) {
     if (plan.modes[unit] == plan::Mode::Unlinked) continue;
@@ -170,6 +179,7 @@ bool report_obstacles(const LinkContext& context) {
   std::set<size_t> reported;
   for (const plan::Obstacle& obstacle : context.plan.obstacles) {
     if (!reported.insert(obstacle.unit).second) continue;
+
     const std::string name = context.unit_name(obstacle.unit);
     const std::string symbol = demangle(obstacle.symbol);
     say(Severity::Error, cat(obstacle.user ? cat(context.unit_name(*obstacle.user), " needs ", symbol, " from ", name,
@@ -215,6 +225,7 @@ bool report_device_failures(const LinkContext& context) {
     if (built.code || built.is_left_to_loader) continue;
     if (++failed <= kMostModules) report_failure(context, built.job, built.errors);
   }
+
   if (failed > kMostModules)
     say(Severity::Error, cat("the device links of ", failed - kMostModules, " more files failed"));
   if (failed > 0) report_lost_inputs(context.inputs);

@@ -44,6 +44,8 @@ struct Glue {
   size_t first_object;  // It stands before this member on the link line.
 };
 
+// What register_modules() has made, and what LinkLine must do to get it into the link. See changed_members.hpp for
+// natural archives, forced members and the roll call.
 struct JoinedObjects {
   std::map<size_t, std::string> copies;  // By object.
   std::map<size_t, std::string> forced;  // For the copies that the linker may not take by itself, a symbol of each.
@@ -99,16 +101,16 @@ struct LinkContext : Context {
 
   JoinedObjects joined;
 
-  // The object of the user's own device link, if one covers the unit.
+  // The object that the user's own `nvcc -dlink` made, if that device link includes the unit.
   [[nodiscard]] std::optional<size_t> users_dlink_of(size_t unit) const;
 
   // The object as the user knows it; the source, for one compiled into scratch.
   [[nodiscard]] std::string object_name(size_t object) const;
 
-  // That, with the unit's source, as in "b.o (b.cu)".
+  // The object's name with the unit's source, as in "b.o (b.cu)".
   [[nodiscard]] std::string unit_name(size_t unit) const;
 
-  // False for what the driver supplies.
+  // False for what the driver supplies, and for what libcudadevrt itself needs.
   [[nodiscard]] bool is_truly_missing(const plan::Need& need) const;
 };
 

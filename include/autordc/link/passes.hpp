@@ -17,7 +17,8 @@ void ask_for_archive_members(LinkContext& context);
 // Finds what the objects in the link define and lack.
 void resolve_host_symbols(LinkContext& context);
 
-// Puts `bytes`, a relocatable object of the same source, in the place of a unit's own. `need` says why, after its name.
+// Puts `bytes`, a relocatable object of the same source, in the place of a unit's own. `need` says why, and follows the
+// unit's name in an error.
 void replace_object(LinkContext& context, size_t unit, std::string bytes, std::string_view need);
 
 // Finds which files share what, and makes the twins of those that must.

@@ -14,7 +14,8 @@ class RealLinker {
   // Words past the system's limit go into a response file.
   [[nodiscard]] Command invocation(const Strings& words) const;
 
-  // Runs it with no part in the link, and returns its status, if it returns.
+  // Runs it without taking any part in the link. It replaces this process where it can, and else its status is
+  // returned.
   [[nodiscard]] int pass_through(const Strings& words) const;
 
   // All that it prints, in English, whether or not it succeeds.

@@ -11,10 +11,12 @@ namespace {
 using plan::Method;
 using Why = plan::NoLto::Reason;
 
-void add_code(const DeviceUnit& unit, codegen::Member& member) {
+void add_fatbins_and_options(const DeviceUnit& unit, codegen::Member& member) {
   member.fatbins = unit.twin() != nullptr ? std::vector{unit.twin()->checked_fatbin()} : unit.fatbins;
   member.targets = unit.record ? unit.record->targets : codegen::targets_in(member);
   if (unit.record) member.options = unit.record->options;
+
+  // Without a record, only the IR tells which floating-point options the file had.
   for (const fatbin::Image& image : member.images()) {
     if (!unit.record && image.kind == fatbin::Kind::LtoIr)
       member.options.floating_point = floating_point_options(split(image.options, ' '));
@@ -32,8 +34,9 @@ codegen::Member describe_member(const LinkContext& context, size_t index) {
                          .dropped_kernels = unit.dropped_kernels,
                          .own_names = unit.own_names,
                          .weak_in_ir = codegen::variables_weak_in_ir(*unit.code())};
+
   try {
-    add_code(unit, member);
+    add_fatbins_and_options(unit, member);
   } catch (const FormatError& error) {
     throw Error("cannot read ", member.name, ": ", error.what(), "\nfix: compile it again");
   }
@@ -45,12 +48,14 @@ codegen::Member describe_member(const LinkContext& context, size_t index) {
   for (const std::string_view bytes : member.fatbins) digest.add(bytes);
   for (const auto& [name, own_name] : member.own_names) digest.add(own_name);
   member.digest = digest.digest();
+
   context.inputs.release_pages(unit.object);
   return member;
 }
 
-// Someone else's object keeps its own machine code. So a copy of its functions can share only the variables that this
-// shows to others, and none of its addresses. Only PTX or IR tells what each function uses.
+// The architectures for which functions may be copied from the IR of someone else's object. That object keeps its own
+// machine code. So a copy of its functions can share only the variables that the object shows to others, and none of
+// its addresses. Only PTX or IR tells what each function uses.
 std::vector<Architecture> lent_architectures(const codegen::Member& member) {
   const auto is_hidden_state = [](const DeviceSymbol& symbol) {
     return symbol.touches_pointers || (symbol.kind == SymbolKind::Variable && symbol.linkage < Linkage::Strong);
@@ -83,6 +88,7 @@ plan::UnitCode describe_code(const LinkContext& context, size_t index) {
   const plan::Unit& facts = context.facts[index];
   const auto [method, why] = best_method(context, context.units[index], facts);
   const bool may_lend = member.build == plan::Build::ByHand && !facts.in_users_dlink;
+
   return {facts,
           member.options,
           member.targets,

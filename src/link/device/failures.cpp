@@ -22,12 +22,13 @@ void forget_failures(LinkContext& context, const std::vector<size_t>& units) {
   }
 }
 
-// A file of IR alone needs something that was not known.
+// A symbol is missing, and a file whose IR has not been read may be what needs it.
 bool read_ir(LinkContext& context, const BuiltModule& built) {
   const auto is_unread = [&context](size_t unit) {
     return context.units[unit].is_unread() && !context.units[unit].is_ir_read;
   };
   if (missing_symbols(built.errors).empty() || std::ranges::none_of(built.job.module.files, is_unread)) return false;
+
   context.search = Search::AlsoIr;
   return true;
 }
@@ -43,6 +44,7 @@ bool provide_for_dead_code(LinkContext& context, const BuiltModule& built) {
   const auto is_missed = [&missing](const DeviceSymbol& symbol) {
     return symbol.linkage == Linkage::Imported && has(missing, symbol.name);
   };
+
   bool has_changed = false;
   for (const plan::Piece& piece : built.job.module.pieces) {
     DeviceUnit& unit = context.units[piece.files[0]];
@@ -66,21 +68,24 @@ bool drop_idle_kernels(LinkContext& context, const BuiltModule& built, std::opti
   return has_changed;
 }
 
-// One step plainer, for the pieces that failed, or for all if their link did. Only nvlink lists all that is missing.
+// Steps down one method, for the pieces that failed, or for all if their link did. That cannot help objects that cannot
+// be changed, or a symbol that is defined nowhere, once nvlink has reported it: only nvlink lists all that is missing.
 bool use_plainer_method(LinkContext& context, const BuiltModule& built) {
   if (has_undefined_reference(built.errors) && is_defined_nowhere(context, missing_symbols(built.errors))) return false;
   if (built.errors == why_objects_cannot_join(context, built.job.module)) return false;
 
-  const std::vector<plan::Piece>& all = built.job.module.pieces;
+  const std::vector<plan::Piece>& pieces = built.job.module.pieces;
   const bool has_optimised =
-      std::ranges::any_of(all, [](const auto& piece) { return piece.contents.method == Method::Optimised; });
+      std::ranges::any_of(pieces, [](const auto& piece) { return piece.contents.method == Method::Optimised; });
+
   bool has_changed = false;
-  for (size_t index = 0; index < all.size(); ++index) {
-    const Method method = all[index].contents.method;
+  for (size_t index = 0; index < pieces.size(); ++index) {
+    const Method method = pieces[index].contents.method;
     const bool is_suspect = built.failed_pieces.empty() ? method == Method::Optimised || !has_optimised
                                                         : std::ranges::binary_search(built.failed_pieces, index);
     if (!is_suspect || method == Method::Given) continue;
-    for (const size_t owner : method == Method::Optimised ? all[index].owners : all[index].files) {
+
+    for (const size_t owner : method == Method::Optimised ? pieces[index].owners : pieces[index].files) {
       DeviceUnit& unit = context.units[owner];
       unit.best_method = method == Method::Optimised ? Method::Separate : Method::Given;
       if (unit.failure.empty()) unit.failure = trim(built.errors);

@@ -19,6 +19,7 @@ std::optional<fatbin::Image> image_for(std::string_view object, const Target& ta
   const auto rank = [](const fatbin::Image& image) {
     return std::pair(image.kind == fatbin::Kind::Cubin, image.architecture.number());
   };
+
   std::optional<fatbin::Image> best;
   for (const std::string_view bytes : fatbin::split_section(elf::File(object).contents(fatbin::kLoadedSection))) {
     for (const fatbin::Image& image : fatbin::images(bytes)) {
@@ -45,19 +46,22 @@ const cubin::Kernel* find_kernel(const std::vector<cubin::Kernel>& kernels, cons
   return found != kernels.end() && found->name == name ? &*found : nullptr;
 }
 
-// Once for each target on which it has grown, or has a cap.
+// Adds a kernel once for each target on which it has grown, or has a cap.
 void add_grown_kernels(const LinkContext& context, const BuiltModule& built, size_t unit,
                        std::vector<GrownKernel>& grown) {
   const codegen::ModuleJob& job = built.job;
   const auto names = codegen::names_in_twin(context.units[unit].own(), job.members.at(unit));
   const auto renamed = job.module.renamed.find(unit);
+
   for (size_t target = 0; target < built.code->kernels.size(); ++target) {
     if (!job.is_assembled[target]) continue;
     for (const cubin::Kernel& before : whole_program_kernels(job, unit, job.targets[target])) {
       std::string name = names.contains(before.name) ? names.at(before.name) : before.name;
       if (renamed != job.module.renamed.end() && renamed->second.contains(name)) name = renamed->second.at(name);
+
       const cubin::Kernel* after = find_kernel(built.code->kernels[target], name);
       if (after == nullptr) continue;
+
       const GrownKernel kernel{unit, before, *after, job.register_caps.contains(name) ? job.register_caps.at(name) : 0};
       if (kernel.has_smaller_blocks() || kernel.has_more_shared_memory() || kernel.register_cap > 0)
         grown.push_back(kernel);
@@ -77,6 +81,8 @@ std::vector<GrownKernel> grown_kernels(const LinkContext& context, const BuiltMo
 
 void keep_launch_limits(const LinkContext& context, BuiltModule& built) {
   built.grown = grown_kernels(context, built);
+
+  // A kernel's cap is the lowest that any target needs.
   std::map<std::string, size_t>& caps = built.job.register_caps;
   for (const GrownKernel& kernel : built.grown) {
     if (!kernel.has_smaller_blocks()) continue;
@@ -125,6 +131,7 @@ void report_grown_kernels(const LinkContext& context) {
       if (kernel.has_more_shared_memory() && !built.code->was_cached)
         messages[subject + describe_shared_memory(kernel)] = Severity::Note;
     }
+
     for (const auto& [text, severity] : messages) {
       say(severity,
           cat(text,

@@ -14,6 +14,8 @@ LaunchedKernels::LaunchedKernels(const LinkContext& context) : context_(context)
       if (!symbol.defined) referred_.insert(symbol.name);
     }
     if (!inputs.objects()[object].has_device_code) continue;
+
+    // In these sections nvcc lists the kernels that the object's host code names.
     for (const char* section : {".nvHRKE", ".nvHRKI"})
       append(patterns_, split(elf::File(inputs.objects()[object].bytes).contents(section), '\0'));
   }

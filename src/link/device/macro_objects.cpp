@@ -13,8 +13,10 @@ bool MacroObject::has(std::string_view name, std::initializer_list<Linkage> link
 
 const MacroObject& MacroObjects::of(size_t index) {
   if (made_.contains(index)) return made_.at(index);
+
   const DeviceUnit& unit = context_.units[index];
   const std::string_view carried = elf::File(context_.inputs.objects()[unit.object].bytes).contents(kRdcObjectSection);
+
   MacroObject made;
   if (!carried.empty()) {
     made.bytes = zstd_decompress(carried);
@@ -23,6 +25,7 @@ const MacroObject& MacroObjects::of(size_t index) {
         recall_relocatable_object(context_, *unit.record, context_.inputs.file_of(unit.object).path, RdcMacro::Defined)
             .value_or("");
   }
+
   if (!made.bytes.empty()) {
     std::vector<Record> records = decode_records(elf::File(made.bytes).contents(kRecordSection));
     if (records.size() != 1 || !records[0].relocatable || records[0].may_need_rdc_macro)

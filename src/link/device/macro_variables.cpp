@@ -57,6 +57,7 @@ const Module& MacroVariables::code_in_use(size_t unit) const {
 void MacroVariables::check_owned_elsewhere(size_t unit) {
   for (const DeviceSymbol& symbol : code_in_use(unit).symbols) {
     if (!is_own_variable(symbol) || symbol.is_unused()) continue;
+
     const std::string name = name_in_source(symbol.name);
     for (size_t owner = 0; owner < context_.units.size() && !causes_.contains(unit); ++owner) {
       try {
@@ -70,15 +71,16 @@ void MacroVariables::check_owned_elsewhere(size_t unit) {
   }
 }
 
-// nvcc builds a program of whole-program files, so one of those changes only for a -dc object that is linked, or for
-// one in an archive if its host code leaves its own copy alone.
+// Gives `unit` the macro if the unit `index` owns its variable `name`. Plain nvcc can build a program of whole-program
+// files, so such a file changes only for a -dc object that is linked, or for one in an archive if the file's host code
+// leaves its own copy alone.
 void MacroVariables::check_owner(size_t unit, size_t index, const std::string& name, bool is_left_alone) {
   DeviceUnit& owner = context_.units[index];
   const bool is_by_hand = owner.build == plan::Build::ByHand;
   if (!objects_.is_importer(unit) && !(is_by_hand && (is_left_alone || context_.selection->is_linked(owner.object))))
     return;
 
-  // Vendors' archives are large, and a variable's shadow has its name.
+  // Vendors' archives are large, so their device code is read only if a host symbol could be the variable's shadow.
   const std::string identifier = name.substr(name.rfind(':') + 1);
   const auto is_shadow = [&](const HostSymbol& symbol) { return symbol.defined && contains(symbol.name, identifier); };
   if (is_by_hand && !owner.foreign && std::ranges::any_of(context_.inputs.symbols(owner.object), is_shadow))
@@ -104,7 +106,7 @@ bool MacroVariables::is_external_in_twin(DeviceUnit& owner, const std::string& n
   return owner.build != plan::Build::WholeProgram || exported_like(*owner.code(), name);
 }
 
-// With the macro, the variable of that name if it is then not private.
+// The variable of that name in the unit's object with the macro. Null if it has none, or keeps it private.
 const DeviceSymbol* MacroVariables::external_with_macro(size_t unit, const std::string& name) {
   const DeviceSymbol* variable = variable_like(objects_.of(unit).module, name);
   return variable != nullptr && variable->linkage != Linkage::Private ? variable : nullptr;
@@ -113,6 +115,8 @@ const DeviceSymbol* MacroVariables::external_with_macro(size_t unit, const std::
 void MacroVariables::check_lent(size_t lender) {
   const Module* code = context_.units[lender].code();
   if (code == nullptr) return;
+
+  // What the lender's lent functions and variables use.
   std::set<std::string_view> lent;
   for (const plan::Edge& edge : context_.plan.edges) {
     if (edge.provider == lender && edge.user != lender && edge.reason <= plan::Reason::Variable)
@@ -126,6 +130,7 @@ void MacroVariables::check_lent(size_t lender) {
   for (const uint32_t index : reached_from(*code, starts)) {
     const DeviceSymbol& symbol = code->symbols[index];
     if (!is_own_variable(symbol) || symbol.kind != SymbolKind::Variable || symbol.linkage == Linkage::Weak) continue;
+
     const std::string name = name_in_source(symbol.name);
     try {
       share_with_macro(lender, name);
@@ -140,6 +145,7 @@ void MacroVariables::check_lent(size_t lender) {
 // All who use the variable get the macro, and so does a file that then defines it. If none does, rdc would not link.
 void MacroVariables::share_with_macro(size_t lender, const std::string& name) {
   if (!tried_.insert(name).second) return;
+
   std::vector<size_t> users;
   std::vector<size_t> others;
   for (size_t unit = 0; unit < context_.units.size(); ++unit) {
@@ -147,18 +153,23 @@ void MacroVariables::share_with_macro(size_t lender, const std::string& name) {
     if (own == nullptr || !is_own_variable(*own)) continue;
     (own->is_unused() || context_.plan.modes[unit] == plan::Mode::Unlinked ? others : users).push_back(unit);
   }
+
   if (users.size() + others.size() < 2 || external_with_macro(lender, name) == nullptr) {
     tried_.erase(name);
     return;
   }
 
   std::erase_if(users, [&](size_t unit) { return external_with_macro(unit, name) == nullptr; });
+
+  // With the macro, the variable must have one strong definition, or only weak ones. A file that does not use it may be
+  // the one that defines it.
   const auto with_linkage = [&](Linkage linkage) {
     return [&, linkage](size_t unit) {
       const DeviceSymbol* variable = external_with_macro(unit, name);
       return variable != nullptr && variable->linkage == linkage;
     };
   };
+
   const auto definers = std::ranges::count_if(users, with_linkage(Linkage::Strong));
   if (definers > 1) return;
   if (definers == 0 && std::ranges::none_of(users, with_linkage(Linkage::Weak))) {
@@ -166,6 +177,7 @@ void MacroVariables::share_with_macro(size_t lender, const std::string& name) {
     if (definer == others.end()) return;
     users.push_back(*definer);
   }
+
   for (const size_t unit : users) causes_.emplace(unit, external_with_macro(unit, name)->name);
 }
 
@@ -175,6 +187,7 @@ void MacroVariables::check_unset(size_t unit) {
     const bool is_always_zero = symbol.is_blank && symbol.is_only_read() && symbol.host_use == HostUse::None;
     if (!is_own_variable(symbol) || !is_always_zero) continue;
     if (context_.plan.modes[unit] == plan::Mode::Lender && plan::follows_kernel(symbol, context_.facts[unit])) continue;
+
     const std::string name = name_in_source(symbol.name);
     const DeviceSymbol* variable = nullptr;
     try {
@@ -192,6 +205,7 @@ void MacroVariables::check_unset(size_t unit) {
                   context_.object_name(*owner), " has the real one, but its device code is linked already\n",
                   "fix: link that library's static form, compiled with -dc or by autordc");
     }
+
     context_.units[unit].unset_variable = name;
   }
 }

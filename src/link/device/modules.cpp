@@ -19,6 +19,7 @@ uint64_t code_bytes(const BuiltModule* built) {
 
 void make(const LinkContext& context, BuiltModule& built) {
   const plan::DeviceModule& module = built.job.module;
+
   // A join that only a pointer suggested is dropped if its objects cannot be changed.
   if (context.plan.islands[module.island].joined_by_pointer) {
     if (std::optional<std::string> obstacle = why_objects_cannot_join(context, module)) {
@@ -35,6 +36,7 @@ void make(const LinkContext& context, BuiltModule& built) {
   } catch (const codegen::DeviceLinkError& error) {
     built.errors = error.what();
   }
+
   const auto has_record = [&context](size_t unit) { return context.units[unit].record.has_value(); };
   built.is_left_to_loader = !built.code && context.command.shared && std::ranges::none_of(module.files, has_record);
 }

@@ -25,6 +25,7 @@ bool can_be_renamed(const DeviceUnit& unit) {
          });
 }
 
+// Names that start with _ZT are vtables and type information, which never change.
 bool is_state(const DeviceSymbol& symbol) {
   return symbol.kind == SymbolKind::Variable && symbol.linkage != Linkage::Imported &&
          !without_static_prefix(symbol.name).starts_with("_ZT");
@@ -51,6 +52,7 @@ bool is_same_code(const std::string& name, const Fingerprints& own, const Finger
          });
 }
 
+// Finds, for one island, the definitions that each file must keep for itself.
 class Separator {
  public:
   // A name stays with a file that is joined for certain, or else with the first.
@@ -63,12 +65,14 @@ class Separator {
     }
   }
 
+  // The new names of those that the unit's kernels and variables, or the symbols that it lends, can reach.
   ptx::Renames own_names(size_t unit) {
     const Module& twin = *context_.units[unit].code();
     std::set<std::string_view> lent;
     for (const plan::Edge& edge : context_.plan.edges) {
       if (edge.provider == unit && edge.reason <= plan::Reason::Variable) lent.insert(edge.symbol);
     }
+
     std::vector<uint32_t> entries;
     for (uint32_t index = 0; index < twin.symbols.size(); ++index) {
       if (twin.symbols[index].registered || lent.contains(twin.symbols[index].name)) entries.push_back(index);
@@ -85,6 +89,7 @@ class Separator {
   }
 
  private:
+  // Whether another file keeps this name.
   [[nodiscard]] bool is_contested(size_t unit, const DeviceSymbol& symbol) const {
     return symbol.is_provided() && keepers_.at(symbol.name) != unit;
   }
@@ -92,6 +97,7 @@ class Separator {
   const Fingerprints& fingerprints(size_t unit) {
     const auto [known, is_new] = fingerprints_.try_emplace(unit);
     if (!is_new) return known->second;
+
     for (const fatbin::Image& image : ptx_images(context_.units[unit]))
       known->second[image.architecture] = ptx::fingerprints(image.contents());
     return known->second;
@@ -104,6 +110,7 @@ class Separator {
            !is_same_code(symbol.name, fingerprints(unit), fingerprints(keepers_.at(symbol.name)));
   }
 
+  // For each of the unit's symbols, whether it differs from other files' or leads to one that does.
   std::vector<bool> own_symbols(size_t unit) {
     const std::vector<DeviceSymbol>& symbols = context_.units[unit].code()->symbols;
     std::vector<std::vector<size_t>> users(symbols.size());
@@ -124,13 +131,14 @@ class Separator {
   }
 
   const LinkContext& context_;
-  std::unordered_map<std::string_view, size_t> keepers_;
+  std::unordered_map<std::string_view, size_t> keepers_;  // By name, the unit that keeps it.
   std::map<size_t, Fingerprints> fingerprints_;
 };
 
 void rename(LinkContext& context, size_t index, ptx::Renames names) {
   DeviceUnit& unit = context.units[index];
   const std::string example = demangle(names.begin()->first);
+
   if (!can_be_renamed(unit)) {
     unit.may_join_by_pointer = false;
     if (context.purpose == Purpose::Link) {
@@ -162,6 +170,7 @@ bool keep_definitions_apart(LinkContext& context) {
       if (ptx::Renames names = separator.own_names(unit); !names.empty()) changes[unit] = std::move(names);
     }
   }
+
   for (auto& [unit, names] : changes) rename(context, unit, std::move(names));
   return !changes.empty();
 }

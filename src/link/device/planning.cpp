@@ -1,4 +1,15 @@
 // Plans, gathers what the plan asks for, and plans again, until nothing changes.
+//
+// The planner reads no files, and the facts that it could want are costly: a twin may need a compile, and a vendor's
+// archive may hold hundreds of megabytes. So it starts with what the records say, and each plan shows what else is
+// worth getting. If a.cu calls f() of b.cu, which calls g() of c.cu, and both are members of an archive:
+//
+//     plan 1   wants twins          make_twins() compiles them
+//     plan 2   uses b.o and c.o     take_members() adds them to the link
+//     plan 3   asks for nothing     it stands
+//
+// Each step in plan_islands() returns true if it has changed the facts. The plan is then out of date, so the later
+// steps wait for the next one.
 #include "autordc/link/device/own_definitions.hpp"
 #include "autordc/link/device/rdc_macro.hpp"
 #include "autordc/link/host/exports.hpp"
@@ -64,6 +75,7 @@ bool make_twins(LinkContext& context) {
   return true;
 }
 
+// When something is missing, widens the search to the objects that are not linked, and to libcudadevrt.
 bool search_all_objects(LinkContext& context) {
   const plan::Plan& plan = context.plan;
   const bool lacks_function =
@@ -71,6 +83,7 @@ bool search_all_objects(LinkContext& context) {
   const bool has_unread_code = std::ranges::any_of(plan.islands, [&context](const plan::Island& island) {
     return std::ranges::any_of(island.members, [&context](size_t unit) { return context.units[unit].is_unread(); });
   });
+
   if (context.search != Search::LinkedObjects) return false;
   if (!lacks_function && !has_unread_code && plan.variables_defined_nowhere.empty()) return false;
 
@@ -84,6 +97,7 @@ bool search_all_objects(LinkContext& context) {
   return true;
 }
 
+// When something is still missing, reads the objects that hold only IR.
 bool search_ir(LinkContext& context) {
   const auto is_missing = [&context](const plan::Need& need) { return context.is_truly_missing(need); };
   if (std::ranges::any_of(context.plan.unresolved, is_missing) || !context.plan.variables_defined_nowhere.empty())
@@ -94,6 +108,7 @@ bool search_ir(LinkContext& context) {
   for (DeviceUnit& unit : context.units) {
     if (unit.is_unread() && !std::exchange(unit.is_ir_read, true)) unread.push_back(&unit);
   }
+
   for_each_in_parallel(unread.size(), [&](size_t index) { unread[index]->read_foreign(context, ForeignIr::Read); });
   if (unread.empty()) return false;
 
@@ -102,6 +117,7 @@ bool search_ir(LinkContext& context) {
   return true;
 }
 
+// Takes from archives the members that the plan or an export needs, and that the linker would leave out.
 bool take_members(LinkContext& context) {
   context.exports = find_exports(context);
   std::vector<size_t> objects;
@@ -112,12 +128,14 @@ bool take_members(LinkContext& context) {
 
   std::erase_if(objects, [&context](size_t object) { return context.selection->is_linked(object); });
   if (objects.empty()) return false;
+
   append(context.added_members, objects);
   context.selection->take(objects);
   return true;
 }
 
-// A promoted file's object must be changed, which cannot be done in the host compiler's IR.
+// A promoted file's object must be changed, which cannot be done in the host compiler's IR. So such a file is compiled
+// again, as relocatable.
 bool replace_host_ir(LinkContext& context) {
   for (size_t index = 0; index < context.units.size(); ++index) {
     const DeviceUnit& unit = context.units[index];
@@ -125,6 +143,7 @@ bool replace_host_ir(LinkContext& context) {
         !unit.record->recipe || unit.record->recipe->object_digest.empty() ||
         !is_slim_lto_object(context.inputs.objects()[unit.object].bytes))
       continue;
+
     const fs::path path = context.inputs.file_of(unit.object).path;
     replace_object(context, index, recall_relocatable_object(context, *unit.record, path, RdcMacro::Hidden).value(),
                    "must join a device link");

@@ -20,6 +20,7 @@ bool asks_for(const MacroObject& object, std::string_view name) {
   return object.imports(name) || (shadow != nullptr && !shadow->defined);
 }
 
+// Finds the units whose object with the macro would mend something in this link.
 class Chooser {
  public:
   Chooser(LinkContext& context, MacroObjects& objects) : context_(context), objects_(objects) {}
@@ -38,10 +39,12 @@ class Chooser {
   }
 
  private:
+  // A missing device symbol is mended if the file that needs it no longer does, or if an importer then provides it.
   void check_device_symbols(size_t unit) {
     std::vector<plan::Need> needs = context_.plan.variables_defined_nowhere;
     std::ranges::copy_if(context_.plan.unresolved, std::back_inserter(needs),
                          [this](const plan::Need& need) { return context_.is_truly_missing(need); });
+
     try {
       for (const plan::Need& need : needs) {
         if ((need.unit != unit && !objects_.is_importer(unit)) || objects_.of(unit).bytes.empty()) continue;
@@ -54,9 +57,11 @@ class Chooser {
     }
   }
 
-  // Names that start with two underscores are the linker's or the toolkit's.
+  // The macro may also mend a host symbol that is undefined, or defined twice. Names that start with two underscores
+  // are the linker's or the toolkit's.
   void check_host_symbols(size_t unit) {
     if (objects_.of(unit).bytes.empty()) return;
+
     const size_t object = context_.units[unit].object;
     const std::vector<HostSymbol>& own = context_.inputs.symbols(object);
     const std::vector<HostSymbol> with_macro = read_host_symbols(objects_.of(unit).bytes);
@@ -67,6 +72,7 @@ class Chooser {
       const bool is_mended = symbol != nullptr ? symbol->defined : sees_libraries && find_host(own, name) != nullptr;
       if (is_mended && !starts_with_any(name, {"__", "_GLOBAL_"})) causes_.emplace(unit, name);
     }
+
     for (const HostSymbol& symbol : own) {
       const HostSymbol* same = find_host(with_macro, symbol.name);
       if (symbol.defined && !symbol.weak && (same == nullptr || !same->defined) &&
@@ -93,6 +99,7 @@ class Chooser {
 bool give_rdc_macro_where_needed(LinkContext& context) {
   MacroObjects objects(context);
   const MacroCauses causes = Chooser(context, objects).run();
+
   for (const auto& [unit, symbol] : causes) {
     log(context.unit_name(unit), ": it needs __CUDACC_RDC__ for ", demangle(symbol));
     replace_object(context, unit, objects.of(unit).bytes, "needs __CUDACC_RDC__ for " + demangle(symbol));

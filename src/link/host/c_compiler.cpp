@@ -61,6 +61,7 @@ Strings protection_options(std::string_view object) {
   constexpr uint32_t kX86Features = 0xC0000002;
   const elf::File file(object);
   const std::string_view notes = file.contents(".note.gnu.property");
+
   if (file.header().e_machine == EM_X86_64 && has_property(notes, kX86Features)) return {"-fcf-protection=full"};
   if (file.header().e_machine == EM_AARCH64 && has_property(notes, kArmFeatures))
     return {"-mbranch-protection=standard"};

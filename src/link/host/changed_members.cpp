@@ -3,7 +3,7 @@
 namespace autordc {
 namespace {
 
-// The linker may have taken it for a name that its copy does not have.
+// Whether the linker may have taken the member for a name that its copy no longer has.
 bool loses_wanted_name(LinkContext& context, size_t object) {
   const auto is_wanted = [&context](std::string_view name) { return context.selection->undefined().contains(name); };
   return context.inputs.is_device_runtime(object) ||

@@ -27,6 +27,9 @@ bool is_stub_for_others(const LinkContext& context, size_t unit, const DeviceSym
 
 std::vector<Export> find_exports(const LinkContext& context) {
   const auto& undefined = context.selection->undefined();
+
+  // In the name of a kernel template, "sr" starts an expression such as T::value. Compilers differ in how they mangle
+  // those, so such names are also compared by is_same_function().
   std::vector<std::string_view> dependent_names;
   for (const auto& [name, user] : undefined) {
     if (name.starts_with("_Z") && contains(name, "sr")) dependent_names.push_back(name);
@@ -40,15 +43,18 @@ std::vector<Export> find_exports(const LinkContext& context) {
           means_device_variable(context.inputs, user->second, context.units[unit].object, context.command.shared);
       return is_meant ? std::optional(user->first) : std::nullopt;
     }
+
     if (symbol.kind != SymbolKind::Kernel) return std::nullopt;
     for (const std::string_view name : dependent_names) {
       if (is_same_function(symbol.name, name)) return name;
     }
+
     return context.command.seals && is_stub_for_others(context, unit, symbol)
                ? std::optional<std::string_view>(symbol.name)
                : std::nullopt;
   };
 
+  // Of several files that have the symbol, one that is in the link anyway is preferred.
   std::map<std::string_view, size_t> owners;
   for (size_t unit = 0; unit < context.units.size(); ++unit) {
     if (!context.units[unit].record) continue;

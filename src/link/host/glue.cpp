@@ -5,9 +5,15 @@
 namespace autordc {
 namespace {
 
-// C with no headers, which compiles in a few milliseconds. The runtime's functions are those that nvcc's own stubs
-// call. A member registers twice, from start() and from its own constructor; the second time does nothing.
-// What it registers besides its first fatbin is tile code, which passes through unchanged.
+// The fixed part of the glue. It is C with no headers, which compiles in a few milliseconds. The runtime's functions
+// are those that nvcc's own stubs call. member_source() uses three of its macros:
+//
+//     RELOCATABLE   defines a function that a relocatable member calls with its callback
+//     FORWARD       defines a member's redirected functions, which look each name up in its sorted table
+//     OPEN          defines a promoted member's stand-in for __cudaRegisterFatBinary
+//
+// A member registers twice, from start() and from its own constructor; the second time does nothing. What it registers
+// besides its first fatbin is tile code, which passes through unchanged.
 constexpr std::string_view kSupport = R"(
 #define HIDDEN __attribute__((visibility("hidden")))
 typedef __SIZE_TYPE__ size;
@@ -86,6 +92,7 @@ static const char* find(const struct name* names, int count, const char* wanted,
   }
 )";
 
+// C that makes the contents of the file `name` an array of the same name.
 std::string embed(std::string_view name, std::string_view section) {
   return cat("__asm__(\".pushsection ", section, ",\\\"a\\\"\\n.balign 8\\n", name, ": .incbin \\\"", name,
              "\\\"\\n.popsection\");\nextern HIDDEN const char ", name, "[];\n");
@@ -98,10 +105,12 @@ std::string member_source(const GlueMember& member) {
       cat("extern HIDDEN void ", member.symbol, "(void)", member.pulls_member ? "" : " __attribute__((weak))", ";\n");
   for (const std::string& function : member.register_functions) text += cat("RELOCATABLE(", function, ")\n");
   if (member.suffix.empty()) return text;
+
   text += cat("static const struct name names", member.suffix, "[] = {\n");
   for (const auto& [in_object, in_module] : member.module_names)
     text += cat("  {\"", in_object, "\", \"", in_module, "\"},\n");
 
+  // The last argument of FORWARD is what a name that is not in the table becomes. With 0 it is not registered.
   const bool is_promoted = !member.open_function.empty();
   text += cat("  {0, 0}};\nFORWARD(", member.suffix, ", ", member.module_names.size(),
               is_promoted ? ", 0)\n" : ", name)\n");
@@ -117,20 +126,24 @@ std::string glue_source(const std::vector<GlueMember>& members, bool is_linked, 
     text += embed(part_name(part), ".rodata");
     parts += cat(part_name(part), ", ");
   }
+
+  // The runtime's wrapper starts with its magic number. Version 2 also lists the parts that the driver may link.
   text += cat("static const void* const parts[] = {", parts, "0};\n");
   text += cat("static struct wrapper wrapper = {0x466243b1, ",
               is_linked ? "2, island_code, parts" : "1, island_code, 0", "};\n");
+
   std::string symbols;
-  std::string calls;
+  std::string constructor_calls;
   for (const GlueMember& member : members) {
     registrations += member.open_function.empty() ? member.register_functions.size() : 1;
     text += member_source(member);
     symbols += cat(member.symbol, ", ");
-    if (member.symbol_registers) calls += cat("  ", member.symbol, "();\n");
+    if (member.symbol_registers) constructor_calls += cat("  ", member.symbol, "();\n");
   }
+
   return cat("#define REGISTRATIONS ", registrations, kSupport, text,
              "__attribute__((used)) static void (*const members[])(void) = {", symbols,
-             "};\n__attribute__((constructor(101))) static void start(void) {\n", calls, "}\n");
+             "};\n__attribute__((constructor(101))) static void start(void) {\n", constructor_calls, "}\n");
 }
 
 Strings compiler_options(const std::vector<GlueMember>& members) {

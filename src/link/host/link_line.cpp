@@ -59,6 +59,7 @@ LinkLine::LinkLine(const LinkContext& context, const JoinedObjects& joined) : co
   }
   copy_changed_scripts();
 
+  // Each -u comes first on the line, so that it holds for every archive.
   for (const auto& [object, symbol] : joined.forced) append(before_[0], {"-u", symbol});
   if (!joined.roll_call.empty()) add_roll_call(joined.roll_call);
   add_openmp_runtime();
@@ -81,7 +82,8 @@ void LinkLine::change_object(const InputFile& file, const JoinedObjects& joined)
   replace(file.mentions[0], {write_for(file.path, is_dropped ? ar::write({}) : joined.copies.at(file.first_object))});
 }
 
-// The copy stands before the archive, whose own members then are not needed.
+// The copy stands before the archive, whose own members then are not needed. It holds the changed members, and for a
+// natural archive all others that are linked too.
 void LinkLine::change_archive(size_t index, const JoinedObjects& joined) {
   const LinkInputs& inputs = context_.inputs;
   const InputFile& file = inputs.files()[index];
@@ -126,26 +128,29 @@ void LinkLine::replace(const Mention& mention, const Strings& paths) {
   replaced_[argument.word] = {argument.word_count, words};
 }
 
-// A copy lies in another folder, so it names every file by where that was found. A script comes after the one that
-// names it, which must then be copied too.
+// A script's copy lies in another folder, so it names every file by where that was found. The script that names it must
+// then be copied too. That one has a lower index, so the work goes from the last script to the first.
 void LinkLine::copy_changed_scripts() {
   while (!script_changes_.empty()) {
     auto changes = script_changes_.extract(std::prev(script_changes_.end()));
     const LinkerScript& script = context_.inputs.scripts()[changes.key()];
 
     std::string text(script.text);
-    for (size_t at = script.entries.size(); at-- > 0;) {
-      const ScriptEntry& entry = script.entries[at];
-      if (entry.kind == ScriptEntry::Kind::File && !script.found[at].empty())
-        changes.mapped().try_emplace(at, Strings{script.found[at]});
-      if (const auto paths = changes.mapped().find(at); paths != changes.mapped().end())
+
+    // From the end, so that the offsets of earlier entries hold.
+    for (size_t entry_index = script.entries.size(); entry_index-- > 0;) {
+      const ScriptEntry& entry = script.entries[entry_index];
+      if (entry.kind == ScriptEntry::Kind::File && !script.found[entry_index].empty())
+        changes.mapped().try_emplace(entry_index, Strings{script.found[entry_index]});
+      if (const auto paths = changes.mapped().find(entry_index); paths != changes.mapped().end())
         text.replace(entry.offset, entry.length, as_script_names(paths->second));
     }
     replace(script.mention, {write_for(script.path, text)});
   }
 }
 
-// It follows all that is searched, and stands before the compiler's last objects, which must end their sections.
+// The roll call follows all that is searched, and stands before the compiler's last objects, which must end their
+// sections.
 void LinkLine::add_roll_call(const std::string& bytes) {
   size_t word = 0;
   for (const InputFile& file : context_.inputs.files()) {
@@ -153,6 +158,7 @@ void LinkLine::add_roll_call(const std::string& bytes) {
       if (file.is_searched()) word = std::max(word, mention.argument.word + mention.argument.word_count);
     }
   }
+
   const Strings& words = context_.command.words;
   while (word < words.size() && is_one_of(words[word], {"--end-lib", "--end-group", "-)"})) ++word;
 
@@ -161,15 +167,18 @@ void LinkLine::add_roll_call(const std::string& bytes) {
   append(before_[word], natural_copies_);
 }
 
-// The record says that gcc compiled the file with -fopenmp, and nothing in the link supplies what that needs.
+// Adds -lgomp if a record says that gcc compiled the file with -fopenmp, and nothing in the link supplies what that
+// needs.
 void LinkLine::add_openmp_runtime() {
   const LinkerCommand& command = context_.command;
   if (command.shared) return;
+
   for (const auto& [name, user] : context_.selection->undefined()) {
     if (!starts_with_any(name, {"GOMP_", "omp_"})) continue;
     const auto unit = std::ranges::find(context_.units, user, &DeviceUnit::object);
     if (unit == context_.units.end() || !unit->record || !unit->record->uses_openmp || !unit->record->recipe) continue;
     if (contains(unit->record->recipe->host_compiler, "clang") || !context_.inputs.can_find_library("gomp")) return;
+
     log("adding -lgomp for ", context_.object_name(user));
     before_[command.inputs.back().word].emplace_back("-lgomp");
     return;
@@ -188,6 +197,7 @@ Strings LinkLine::words() const {
       words.push_back(original[word]);
     }
   }
+
   if (const auto added = before_.find(original.size()); added != before_.end()) append(words, added->second);
   return words;
 }

@@ -18,19 +18,19 @@ const elf::Symbol* find_symbol(const elf::Editor& editor, const std::function<bo
   return found == editor.symbols().end() ? nullptr : &*found;
 }
 
-// Not an inline copy or a cold part, whose names have a dot. Stripping may have removed it, and ld -r may have brought
-// more.
+// The function that nvcc adds to register the object's device code, and not an inline copy or a cold part of it, whose
+// names have a dot. Null unless there is just one: stripping may have removed it, and ld -r may have brought more.
 const elf::Symbol* registration_constructor(const elf::Editor& editor) {
-  const auto is_it = [](const elf::Symbol& symbol) {
+  const auto is_constructor = [](const elf::Symbol& symbol) {
     return symbol.type() == STT_FUNC && contains(symbol.name, kRegistrationConstructor) && is_plain(symbol.name);
   };
-  return std::ranges::count_if(editor.symbols(), is_it) == 1 ? find_symbol(editor, is_it) : nullptr;
+  return std::ranges::count_if(editor.symbols(), is_constructor) == 1 ? find_symbol(editor, is_constructor) : nullptr;
 }
 
-// That stays in the object, and is registered by the object's own constructor, which must then run only once.
+// Tile code stays in the object, and is registered by the object's own constructor, which must then run only once.
 bool has_tile_code(const elf::Editor& editor) { return !editor.file().contents(fatbin::kTileWrapperSection).empty(); }
 
-// Stays the same from one link to the next, which lets the glue be cached.
+// The tag stays the same from one link to the next, which lets the glue be cached.
 std::string module_tag(const LinkContext& context, const plan::DeviceModule& module) {
   Hasher tag;
   for (const size_t unit : module.files) {
@@ -68,7 +68,9 @@ elf::Editor& ObjectCopies::editor(size_t object) {
   const auto [place, is_new] = editors_.try_emplace(object, original.bytes);
   elf::Editor& editor = place->second;
   if (!is_new) return editor;
+
   if (original.is_armed) disarm_tripwires(editor);
+
   // The linker would take a fat LTO object's IR, which has none of our changes.
   for (const elf::Section& section :
        is_slim_lto_object(original.bytes) ? std::vector<elf::Section>() : editor.file().sections()) {
@@ -79,6 +81,9 @@ elf::Editor& ObjectCopies::editor(size_t object) {
 
 std::string ObjectCopies::member_symbol(size_t object) {
   if (const auto known = member_symbols_.find(object); known != member_symbols_.end()) return known->second;
+
+  // The symbol is an alias of the registration constructor, so that the glue can call that. Without one, any symbol in
+  // a section that the linker neither folds nor treats as thread-local will do.
   elf::Editor& copy = editor(object);
   const elf::Symbol* anchor = registration_constructor(copy);
   const auto is_in_plain_section = [&copy](const elf::Symbol& symbol) {
@@ -90,6 +95,7 @@ std::string ObjectCopies::member_symbol(size_t object) {
   if (anchor == nullptr)
     throw Error(context_.object_name(object),
                 " holds only the host compiler's IR\nfix: compile it with -Xcompiler -fno-lto");
+
   return member_symbols_[object] = [&] {
     const std::string name =
         cat("__autordc_member_", digest_of(copy.file().bytes(), context_.object_name(object)).substr(0, 16));
@@ -141,13 +147,15 @@ GlueMember ObjectCopies::join_relocatable(size_t unit, const std::string& tag, c
   elf::Editor& copy = editor(own.object);
   copy.discard_section(fatbin::kRelocatableSection);
   for (const elf::Symbol& symbol : copy.symbols()) {
-    const bool is_runtimes =
+    const bool is_device_runtime_symbol =
         own.build == plan::Build::DeviceRuntime && symbol.is_defined() && symbol.binding() == STB_GLOBAL;
-    if (is_runtimes || has(own.register_functions, symbol.name) || symbol.name.starts_with(kFatbinWrapperPrefix)) {
+    if (is_device_runtime_symbol || has(own.register_functions, symbol.name) ||
+        symbol.name.starts_with(kFatbinWrapperPrefix)) {
       copy.rename_symbol(symbol, cat(symbol.name, tag));
     }
   }
 
+  // Its calls to the runtime need the glue only if the module has other names for some of its symbols.
   if (renamed.empty()) return glue;
   glue.suffix = suffix;
   glue.module_names = renamed;
@@ -172,44 +180,63 @@ std::vector<GlueMember> ObjectCopies::join_module(const plan::DeviceModule& modu
     glue.pulls_member = context_.command.seals;
     glue.compiler_options = protection_options(context_.inputs.objects()[object].bytes);
     glue.symbol_registers = registration_constructor(editor(object)) != nullptr && !has_tile_code(editor(object));
+
     editor(object).discard_section(kRecordSection);
     editor(object).rename_section(".nvFatBinSegment", ".data.unused");  // It points at code that is gone.
   }
+
   bind_shadows(module, tag);
   return members;
 }
 
-// In our relocatable members, the host names of device variables and kernel templates get the module's tag.
-// They then meet each other, and nothing else in the program. One that is a file's own meets nothing.
+// Makes the members' host code agree on each device variable's shadow, and hides the shadows from all other code.
+//
+// Host code names a device variable by its shadow, as in cudaMemcpyToSymbol(total, ...), and only the shadow that the
+// defining file registers will do. Whole-program mode makes a shadow local, so no other file can reach it. Relocatable
+// mode makes it global, so it could take the place of an unrelated host symbol, or meet the shadow of another module.
+// The stubs of kernel templates have the same trouble, as the linker would keep one for all modules.
+//
+// So in the relocatable members that autordc compiled, these names get the module's tag. They then meet each other, and
+// nothing else in the program. A promoted owner's local shadow gets a global alias with that name:
+//
+//                                                         before             after
+//     a.cu  relocatable  extern __device__ int total;     total, undefined   total_<tag>, undefined
+//     b.cu  promoted     __device__ int total;            total, local       also total_<tag>, global
+//     c.cpp              int total;                       total, global      unchanged
+//
+// A symbol that the module keeps as one file's own has another name there, and is tagged under that, so it meets
+// nothing.
 void ObjectCopies::bind_shadows(const plan::DeviceModule& module, const std::string& tag) {
-  std::map<std::string_view, size_t> owners;
+  // The unit that defines each variable that the members share.
+  std::map<std::string_view, size_t> definers;
   for (const size_t unit : module.owners) {
     const Renames renamed = renamed_in(module, unit);
     for (const DeviceSymbol& symbol : context_.members.at(unit).code->symbols) {
       const bool is_variable = symbol.registered && symbol.is_provided() && symbol.kind != SymbolKind::Kernel;
       if (is_variable && context_.units[unit].record && !renamed.contains(symbol.name))
-        owners.emplace(symbol.name, unit);
+        definers.emplace(symbol.name, unit);
     }
   }
 
   for (const size_t unit : module.owners) {
     if (context_.units[unit].build != plan::Build::Relocatable) continue;
+
     const size_t object = context_.units[unit].object;
     const Renames renamed = renamed_in(module, unit);
     for (const elf::Symbol& symbol : editor(object).symbols()) {
-      const auto owner = symbol.is_defined() ? owners.end() : owners.find(symbol.name);
+      const auto definer = symbol.is_defined() ? definers.end() : definers.find(symbol.name);
       const bool is_private =
           symbol.binding() != STB_LOCAL && context_.inputs.objects()[object].private_names.contains(symbol.name);
-      if (!is_private && owner == owners.end()) continue;
+      if (!is_private && definer == definers.end()) continue;
 
       const auto own_name = renamed.find(std::string(symbol.name));
-      const std::string name = cat(own_name != renamed.end() ? own_name->second : symbol.name, tag);
-      editor(object).rename_symbol(symbol, name);
-      if (owner != owners.end() && context_.plan.modes[owner->second] == plan::Mode::Promoted &&
-          !export_symbol(context_.units[owner->second].object, symbol.name, name)) {
+      const std::string tagged_name = cat(own_name != renamed.end() ? own_name->second : symbol.name, tag);
+      editor(object).rename_symbol(symbol, tagged_name);
+      if (definer != definers.end() && context_.plan.modes[definer->second] == plan::Mode::Promoted &&
+          !export_symbol(context_.units[definer->second].object, symbol.name, tagged_name)) {
         throw Error(
             "host code in ", context_.unit_name(unit), " names ", demangle(symbol.name), ", but ",
-            context_.unit_name(owner->second),
+            context_.unit_name(definer->second),
             " has been stripped of its local symbols\nfix: strip it with --strip-debug only, or compile it with -dc");
       }
 

@@ -6,8 +6,8 @@
 namespace autordc {
 namespace {
 
-// Whole-program mode keeps these local. Left global, a variable's shadow could take the place of a host symbol,
-// and the linker would fold a kernel template's stubs across islands.
+// Whole-program mode keeps the host names of variables and kernel templates local. Left global, a variable's shadow
+// could take the place of a host symbol, and the linker would fold a kernel template's stubs across islands.
 bool is_kept_private(const DeviceSymbol& symbol) {
   return symbol.registered && symbol.is_provided() &&
          (symbol.kind != SymbolKind::Kernel || symbol.linkage == Linkage::Weak);
@@ -46,6 +46,7 @@ void replace_object(LinkContext& context, size_t unit, std::string bytes, std::s
   std::vector<DeviceUnit> units = read_units(context.inputs, object);
   if (units.size() != 1 || units[0].build != plan::Build::Relocatable)
     throw Error("cannot read ", context.unit_name(unit), ": the object inside it is damaged\nfix: compile it again");
+
   context.units[unit] = std::move(units[0]);
   context.units[unit].is_replaced = true;
   note_private_names(context, context.units[unit]);
@@ -64,6 +65,7 @@ void ask_for_archive_members(LinkContext& context) {
       std::ranges::none_of(context.units, has_needs))
     return;
 
+  // The trial links the original objects, whose tripwires would stop it unless these are defined.
   Strings tripwires;
   for (const DeviceUnit& unit : context.units) {
     if (unit.record) append(tripwires, tripwire_references(*unit.record));

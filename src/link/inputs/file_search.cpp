@@ -46,6 +46,7 @@ Strings FileSearch::places_without_search(const std::string& name, const fs::pat
 
 const Strings& FileSearch::last_folders() {
   if (last_folders_) return *last_folders_;
+
   Strings folders = linker_folders_ ? linker_folders_() : Strings();
   append(folders, {"=/usr/local/lib64", "=/lib64", "=/usr/lib64", "=/usr/local/lib", "=/lib", "=/usr/lib"});
   for (std::string& folder : folders) folder = in_sysroot(folder);
@@ -56,6 +57,7 @@ std::optional<fs::path> FileSearch::find(const LinkerInput& input, const Opener&
   for (const std::string& path : input.is_library ? Strings() : places_without_search(input.name, script)) {
     if (is_file(path) && opens(path)) return path;
   }
+
   if (!input.is_library && !input.is_script_option && script.empty()) return std::nullopt;
 
   // Opening a script may add folders, so the search has its own list.

@@ -32,10 +32,11 @@ std::string machine_of(std::string_view bytes) {
 // Copies the names into `pool`, so that the file's pages need not stay in memory.
 void move_names(std::vector<HostSymbol>& symbols, std::string& pool) {
   for (const HostSymbol& symbol : symbols) pool += symbol.name;
-  size_t at = 0;
+
+  size_t offset = 0;
   for (HostSymbol& symbol : symbols) {
-    symbol.name = std::string_view(pool).substr(at, symbol.name.size());
-    at += symbol.name.size();
+    symbol.name = std::string_view(pool).substr(offset, symbol.name.size());
+    offset += symbol.name.size();
   }
 }
 
@@ -49,6 +50,7 @@ LinkInputs::LinkInputs(const LinkerCommand& command, FileSearch::LinkerFolders l
 
   for (const LinkerInput& input : command.inputs) {
     if (find_and_open({input})) continue;
+
     // Any other word may be the value of an option that is not in our table.
     if (input.is_library || is_one_of(fs::path(input.name).extension().native(), {".o", ".a", ".so"}))
       not_found_.push_back(cat(input.is_library ? "-l" : "", input.name));
@@ -135,6 +137,7 @@ bool LinkInputs::add_file(const Mention& mention, const fs::path& path) {
 
   // lld and mold search an archive that has no index, too.
   if (added.is_searched() && added.index.empty()) index_objects(added);
+
   if (added.kind == InputKind::Object && added.object_count == 1 && objects_.back().has_device_code) {
     symbols(objects_.size() - 1);  // While its pages are at hand.
   } else if (added.kind != InputKind::SharedLibrary) {
@@ -143,7 +146,7 @@ bool LinkInputs::add_file(const Mention& mention, const fs::path& path) {
   return true;
 }
 
-// Scripts nest, and each is read again wherever it is named, to a bounded number.
+// Scripts nest, and each is read again wherever it is named, so their number must be bounded.
 void LinkInputs::add_script(const Mention& mention, const fs::path& path, std::string_view text) {
   for (auto outer = mention.script; outer; outer = scripts_[*outer].mention.script) {
     if (is_same_file(scripts_[*outer].path, path)) throw Error("it is a linker script that names itself");
@@ -156,17 +159,18 @@ void LinkInputs::add_script(const Mention& mention, const fs::path& path, std::s
     throw Error(text.empty() ? "it is empty" : "it is text, not an object or an archive");
 
   script.found.resize(script.entries.size());
-  for (size_t at = 0; at < script.entries.size(); ++at) {
-    const ScriptEntry& entry = script.entries[at];
+  for (size_t entry_index = 0; entry_index < script.entries.size(); ++entry_index) {
+    const ScriptEntry& entry = script.entries[entry_index];
     if (entry.kind == ScriptEntry::Kind::Folder) {
       search_.add_folder(entry.name);
       continue;
     }
-    Mention named{mention.argument, index, at};
+
+    Mention named{mention.argument, index, entry_index};
     named.argument.name = entry.name;
     named.argument.is_library = entry.kind == ScriptEntry::Kind::Library;
     named.argument.is_script_option = false;
-    script.found[at] = find_and_open(named).value_or("");
+    script.found[entry_index] = find_and_open(named).value_or("");
   }
 }
 
@@ -187,7 +191,7 @@ std::vector<Object> LinkInputs::members_of(const Mention& mention, const fs::pat
       continue;
     }
 
-    // The members of one nested archive follow each other.
+    // The members of one nested archive follow each other, so they can share a mapping.
     const bool is_mapped = mapping != nullptr && members.back().own_path == own_path;
     if (!is_mapped) mapping = &mappings_.emplace_back(own_path);
     const ar::Member held = member.nested_at == 0 ? ar::Member{member.name, mapping->bytes()}
@@ -222,6 +226,7 @@ void LinkInputs::add_object(const std::string& name, Object object) {
   } catch (const FormatError& error) {
     unreadable_.push_back(cat(name, ": ", error.what()));
   }
+
   objects_.push_back(std::move(object));
   symbols_.emplace_back();
 }
@@ -234,6 +239,7 @@ std::string LinkInputs::name(size_t object) const {
 const std::vector<HostSymbol>& LinkInputs::symbols(size_t object) {
   std::optional<std::vector<HostSymbol>>& symbols = symbols_[object];
   if (symbols) return *symbols;
+
   try {
     symbols = read_host_symbols(objects_[object].bytes);
     std::erase_if(*symbols, [](const HostSymbol& symbol) { return is_tripwire(symbol.name); });
@@ -241,6 +247,7 @@ const std::vector<HostSymbol>& LinkInputs::symbols(size_t object) {
   } catch (const FormatError&) {
     symbols.emplace();
   }
+
   if (file_of(object).kind != InputKind::SharedLibrary) release_pages(object);
   return *symbols;
 }

@@ -12,7 +12,8 @@ constexpr std::string_view kLastSymbol = "__autordc_trial_end";
 // For each traced symbol, the members that it stands for.
 using Witnesses = std::map<std::string_view, std::vector<size_t>>;
 
-// A linker may pass over a definition that loses in silence, so without one that must win all are traced.
+// The symbols whose trace shows that a member was taken. One definition that must win is enough. A linker may say
+// nothing of a definition that loses, so without such a one all are traced.
 std::vector<std::string_view> witnesses_of(const std::vector<HostSymbol>& symbols, const LinkerCommand& command,
                                            const std::function<bool(std::string_view)>& is_telling) {
   std::vector<std::string_view> names;
@@ -59,6 +60,7 @@ std::string object_defining(const Context& context, Strings symbols) {
   sort_unique(symbols);
   std::string source;
   for (const std::string& symbol : symbols) source += cat("char ", symbol, " = 1;\n");
+
   const fs::path path = context.scratch().new_folder() / "trial.o";
   write_file(path, compile_c(context, {.source = source}));
   return path;
@@ -71,6 +73,8 @@ Strings trial_line(const Context& context, const LinkerCommand& command, const s
   const fs::path folder = context.scratch().new_folder();
   const bool is_lld = contains(version, "LLD");
 
+  // The first object and the last both define one symbol, which makes the trial fail. The last also defines
+  // kLastSymbol, whose trace shows that the linker got through all its inputs.
   predefined.emplace_back(kTwiceDefined);
   Strings words{object_defining(context, predefined)};
   for (const std::string& word : command.words) {
@@ -84,6 +88,7 @@ Strings trial_line(const Context& context, const LinkerCommand& command, const s
   for (const auto& [name, objects] : witnesses) words.push_back(cat("--trace-symbol=", name));
   for (const Listing& listing : command.listings)
     words.push_back(cat("--", listing.option, '=', folder.native(), "/list"));
+
   if (is_lld) words.emplace_back("--error-limit=0");
   if (version.starts_with("GNU ld")) {
     write_file(folder / "unreadable", {"\0", 1});
@@ -106,6 +111,7 @@ bool is_place_of(std::string_view place, const LinkInputs& inputs, size_t index)
     const auto is_named = [place](const InputFile& other) { return !other.is_searched() && other.path == place; };
     if (place == object.member_name) return std::ranges::none_of(inputs.files(), is_named);
   }
+
   if (!place.ends_with(')')) return holds_it(place);
 
   for (size_t open = place.find('('); open != std::string_view::npos; open = place.find('(', open + 1)) {
@@ -125,15 +131,17 @@ bool read_trace(std::string_view text, const LinkInputs& inputs, const Witnesses
   bool is_complete = false;
   while (!text.empty()) {
     const std::string_view line = take_line(text);
-    const size_t at = line.rfind(kDefinition);
-    if (at == std::string_view::npos) continue;
-    const std::string_view symbol = line.substr(at + kDefinition.size());
+    const size_t phrase_start = line.rfind(kDefinition);
+    if (phrase_start == std::string_view::npos) continue;
+
+    const std::string_view symbol = line.substr(phrase_start + kDefinition.size());
     is_complete |= symbol == kLastSymbol;
+
     const auto witness = witnesses.find(symbol);
     if (witness == witnesses.end()) continue;
 
     // Most linkers put their own name first.
-    const std::string_view place = line.substr(0, at);
+    const std::string_view place = line.substr(0, phrase_start);
     const size_t colon = place.find(": ");
     for (const size_t object : witness->second) {
       if (is_place_of(place, inputs, object) ||

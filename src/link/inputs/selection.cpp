@@ -13,6 +13,7 @@ Selection::Selection(LinkInputs& inputs, const Strings& required_symbols, const 
   for (const std::string& name : required_symbols) undefined_.emplace(name, 0);
   if (choice) decided_files_ = choice->files;
 
+  // First one pass in the order of the line, and then all archives again until nothing more is taken.
   for (size_t index = 0; index < inputs.files().size(); ++index) {
     const InputFile& file = inputs.files()[index];
     const bool is_decided = choice && choice->files.contains(index);
@@ -36,33 +37,37 @@ void Selection::take(const std::vector<size_t>& objects) {
 }
 
 void Selection::search_all() {
-  for (bool took = true; took;) {
-    took = false;
-    for (size_t file = 0; file < inputs_.files().size(); ++file) took = search(file) || took;
+  for (bool took_any = true; took_any;) {
+    took_any = false;
+    for (size_t file = 0; file < inputs_.files().size(); ++file) took_any = search(file) || took_any;
   }
 }
 
 bool Selection::search(size_t file) {
   const InputFile& archive = inputs_.files()[file];
   const bool is_decided = decided_files_.contains(file);
-  bool took = false;
+  bool took_any = false;
   for (const ar::IndexEntry& entry : archive.index) {
     const size_t object = archive.first_object + entry.member;
     if (linked_[object]) continue;
+
+    // The linker has already answered for a decided archive, so it gives more only for needs that the linker never saw.
     const auto need = undefined_.find(entry.symbol);
     if (need == undefined_.end() || (is_decided && !is_late_[need->second]) ||
         inputs_.objects()[object].private_names.contains(entry.symbol))
       continue;
+
     link(object);
-    took = true;
+    took_any = true;
   }
-  return took;
+  return took_any;
 }
 
 void Selection::link(size_t object) {
   if (linked_[object]) return;
   linked_[object] = true;
   if (inputs_.file_of(object).kind == InputKind::SharedLibrary) return link_shared_library(object);
+
   const auto& private_names = inputs_.objects()[object].private_names;
   for (const HostSymbol& symbol : inputs_.symbols(object)) {
     if (!symbol.defined) {
@@ -82,6 +87,7 @@ void Selection::link_shared_library(size_t object) {
   } catch (const FormatError& error) {
     log("cannot read ", inputs_.name(object), ": ", error.what());
   }
+
   if (!has_device_archives_) return;
   for (const HostSymbol& symbol : inputs_.symbols(object)) {
     if (!symbol.defined && !symbol.weak && !definer(symbol.name)) undefined_.emplace(symbol.name, object);

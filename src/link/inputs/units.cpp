@@ -17,6 +17,7 @@ DeviceUnit relocatable_unit(LinkInputs& inputs, size_t object, std::vector<std::
     if (symbol.defined || !symbol.name.starts_with(kRegisterLinkedPrefix) || !is_plain(symbol.name)) continue;
     unit.register_functions.push_back(symbol.name);
   }
+
   if (inputs.is_device_runtime(object)) unit.build = plan::Build::DeviceRuntime;
   return unit;
 }
@@ -32,12 +33,16 @@ std::vector<DeviceUnit> units_in(LinkInputs& inputs, size_t object) {
       unit.build = plan::Build::Relocatable;
       unit.record = std::move(*record);
     }
+
     // With nothing left to register, it was device-linked before ld -r merged it.
     if (!unit.register_functions.empty()) units.push_back(std::move(unit));
   }
+
+  // Tile code has a fatbin of its own. Any more than that came from another file.
   const size_t own_fatbins = file.contents(fatbin::kTileWrapperSection).empty() ? 1 : 2;
   const bool is_merged = records.size() > 1 || !units.empty() ||
                          fatbin::split_section(file.contents(fatbin::kLoadedSection)).size() > own_fatbins;
+
   for (Record& record : records) {
     if (!record.relocatable) units.push_back({.object = object, .record = std::move(record), .is_merged = is_merged});
   }

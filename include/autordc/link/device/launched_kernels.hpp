@@ -11,7 +11,8 @@ class LaunchedKernels {
  public:
   explicit LaunchedKernels(const LinkContext& context);
 
-  // Sorted. A whole-program file's host code does not tell, so it has none.
+  // The unit's kernels that nothing refers to, sorted. A whole-program file's host code does not tell which it
+  // launches, so it has none.
   [[nodiscard]] Strings idle_kernels_of(size_t unit) const;
 
  private:

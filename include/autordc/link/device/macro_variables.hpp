@@ -1,4 +1,14 @@
 // Finds the variables of which a file has a copy of its own only because it did not see __CUDACC_RDC__.
+//
+// A library's header may declare its state `extern` under that macro, and `static` without it:
+//
+//     state.h   static __constant__ State state;     (extern with the macro)
+//     lib.o     built with -dc: defines the one `state`, and sets it
+//     app.cu    built without the macro: its kernels read a static `state`, which stays zero
+//
+// Nothing is undefined, so the link would succeed and the program be wrong. Each check below starts from a variable
+// that looks suspect, and then consults the object that the file gives with the macro. The first two add the files that
+// need the macro to `causes`. See rdc_macro.hpp for what becomes of those.
 #pragma once
 
 #include <set>
@@ -19,8 +29,9 @@ class MacroVariables {
   // own file's, and lending breaks that.
   void check_lent(size_t lender);
 
-  // For a variable that nothing sets, once all that could own it have had their turn. A finished library cannot share
-  // one, and else its owner may be missing.
+  // For a variable that nothing sets, once all that could own it have had their turn. If it would be extern with the
+  // macro, it is either in a library whose device code is linked already, which is an error, or its owner is missing
+  // from the link, which is noted for a warning.
   void check_unset(size_t unit);
 
  private:
@@ -33,7 +44,7 @@ class MacroVariables {
   LinkContext& context_;
   MacroObjects& objects_;
   MacroCauses& causes_;
-  std::set<std::string> tried_;
+  std::set<std::string> tried_;  // The variables that share_with_macro() has dealt with.
 };
 
 }  // namespace autordc

@@ -1,4 +1,22 @@
 // The host object that carries a module's device code, and registers its files' kernels and variables with it.
+//
+// The CUDA runtime finds a kernel by the address of its host stub, and a device variable by that of its shadow, a host
+// variable that stands for it. Each object's constructor registers those addresses, each with the name that it has in
+// the device code. A whole-program object opens a module from its own fatbin to do so. A relocatable object hands a
+// callback to __cudaRegisterLinkedBinary_<id>, which `nvcc -dlink` would define.
+//
+// After a join, several objects must register with one module that none of them holds, and their host code is not
+// compiled again. So their calls are renamed (see object_copies.hpp), and a small C file, the glue, defines the new
+// names. With a relocatable a.o and a promoted b.o that has a static kernel k:
+//
+//     the copy calls                            the glue
+//     a.o  __cudaRegisterLinkedBinary_<id>...   opens the module, and runs a.o's callback with it
+//     b.o  __cudaRegisterFatBinary, renamed     returns the same module, in place of b.o's own fatbin
+//     b.o  __cudaRegisterFunction...("k")       registers k as "__nv_static_..._k", its name in the twin
+//     b.o  __cudaRegisterFatBinaryEnd...        counts b.o as done, and ends the registration after the last
+//
+// A global constructor in a.o may launch a kernel before b.o's constructor has run. So the glue has an early
+// constructor of its own, which calls those of the members.
 #pragma once
 
 #include <map>
@@ -11,23 +29,26 @@ namespace autordc {
 // The runtime functions that a whole-program object calls. In a promoted copy, it calls the glue's versions.
 const Strings& redirected_functions();
 
+// What the glue must know of one of the module's objects.
 struct GlueMember {
-  std::string symbol;             // A symbol of the member.
+  std::string symbol;             // Only the member's copy defines it. See ObjectCopies::member_symbol().
   bool pulls_member = false;      // The glue's reference to the symbol takes the member out of its archive.
   bool symbol_registers = false;  // The symbol is the member's registration constructor.
-  Strings register_functions;     // Of a relocatable member.
+  Strings register_functions;     // What a relocatable member calls to register itself.
 
   Strings compiler_options;  // What the glue must be compiled with to stand beside the member.
 
-  std::string open_function;  // Of a promoted member.
+  std::string open_function;  // What a promoted member calls in place of __cudaRegisterFatBinary.
 
-  // If it has a suffix, the glue defines each redirected function with that, to register its symbols under these
-  // names. A name that is not here stays as it is for a relocatable member, and is not registered for a promoted one.
+  // If there is a suffix, the glue defines each redirected function with that at the end of its name. These translate a
+  // symbol's name in the object to its name in the module. A name that is not in the map stays as it is for a
+  // relocatable member, and is not registered for a promoted one.
   std::string suffix;
   std::map<std::string, std::string> module_names;
 };
 
-// These return the object's bytes. That of the roll call does nothing but refer to the members' symbols.
+// Both return the object's bytes. The roll call (see changed_members.hpp) does nothing but refer to the members'
+// symbols. `parts` are the fatbins that the driver links on a GPU for which `code` has no machine code.
 std::string compile_roll_call(const Context& context, const std::vector<GlueMember>& members);
 std::string compile_glue(const Context& context, const std::vector<GlueMember>& members,
                          const codegen::ModuleCode& code, const std::vector<std::string_view>& parts);

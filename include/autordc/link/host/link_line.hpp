@@ -1,4 +1,13 @@
 // The linker's command with copies and glue in it, and the way back from those to the user's files.
+//
+// The order of a link line decides which definition wins and when each constructor runs, so every file keeps its place.
+// A copy replaces a plain object. The changed members of an archive go into a small archive in front of the original,
+// which then has nothing left to give for them. A module's glue stands before its first object:
+//
+//     ld  main.o a.o libx.a
+//     ld  main.o island.o copy/a.o copy/libx.a libx.a
+//
+// An archive that is taken whole is copied whole, and a linker script that names a changed file is copied too.
 #pragma once
 
 #include "autordc/link/context.hpp"
@@ -32,8 +41,8 @@ class LinkLine {
   std::map<size_t, Strings> before_;                            // By word.
   std::map<size_t, std::pair<size_t, Strings>> replaced_;       // By word: how many words go, and what comes.
   std::map<size_t, std::map<size_t, Strings>> script_changes_;  // By script and entry.
-  std::map<std::string, std::string> originals_;
-  Strings natural_copies_;
+  std::map<std::string, std::string> originals_;  // By the path of a file in scratch: the user's file behind it.
+  Strings natural_copies_;                        // Of the natural archives. They follow the roll call.
 };
 
 // All of an archive, with the copies in place of their members.

@@ -1,4 +1,9 @@
 // Changes copies of objects so that their host code registers with a module. The user's files are never touched.
+//
+// An object that joins a module still holds its own device code, and a constructor that registers it. Compiling its
+// host code again would be slow, and needs the source. So a copy is edited: the device code is emptied, and the calls
+// that register it are renamed to functions of the glue (see glue.hpp). The new names end in a tag, a short digest of
+// the module, which keeps the modules of one program apart.
 #pragma once
 
 #include "autordc/binary/elf_editor.hpp"
@@ -20,6 +25,7 @@ class ObjectCopies {
   // Gives global names to the stubs and shadows that other objects refer to.
   void add_exports();
 
+  // Makes sure that each linked object with a tripwire has a copy, in which it is disarmed.
   void disarm_linked_objects();
 
   // Makes sure that `object` has a copy, and returns a symbol that only the copy defines.
@@ -33,11 +39,13 @@ class ObjectCopies {
  private:
   using Renames = std::map<std::string, std::string>;
 
+  // The object's copy, which the first call makes.
   elf::Editor& editor(size_t object);
   void redirect_registration(size_t unit, const GlueMember& glue);
   GlueMember join_promoted(size_t unit, const std::string& suffix, const Renames& renamed);
   GlueMember join_relocatable(size_t unit, const std::string& tag, const std::string& suffix, const Renames& renamed);
   void bind_shadows(const plan::DeviceModule& module, const std::string& tag);
+
   // False if the object has no such symbol.
   bool export_symbol(size_t object, std::string_view device_name, std::string_view name);
 

@@ -100,6 +100,7 @@ class LinkInputs {
 
  private:
   std::optional<fs::path> find_and_open(const Mention& mention);
+
   // These are false for a library that the linker passes over, as it is for another machine.
   bool open(const Mention& mention, const fs::path& path);
   bool add_file(const Mention& mention, const fs::path& path);

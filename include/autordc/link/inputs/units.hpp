@@ -12,6 +12,7 @@ namespace autordc {
 // Reading code that is only IR takes as long as optimising it. Code that is skipped shows no symbols.
 enum class ForeignIr { Skip, Read };
 
+// One file's device code, which is what the planner decides about. An object has several units if ld -r merged it.
 struct DeviceUnit {
   size_t object = 0;
   plan::Build build = plan::Build::WholeProgram;
@@ -39,8 +40,13 @@ struct DeviceUnit {
   std::string failure{};  // Of a better method.
   Strings dropped_kernels{};
 
+  // The twin that the link has made, or else the one in the record. Null if there is neither.
   [[nodiscard]] const Twin* twin() const;
+
+  // The symbols of the device code in the object itself. Empty for someone else's until read_foreign().
   [[nodiscard]] const Module& own() const;
+
+  // The symbols of its relocatable code. Null for a whole-program file that has no twin yet.
   [[nodiscard]] const Module* code() const;
   [[nodiscard]] const Module& best_known() const { return code() != nullptr ? *code() : own(); }
   [[nodiscard]] bool is_unread() const { return !record && own().symbols.empty(); }

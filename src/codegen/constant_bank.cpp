@@ -47,11 +47,13 @@ class BankBuilder {
       bank.cubin = assemble(job_, "the module's constants", ptx::write(all), job_.targets[target_], {"--compile-only"});
       offsets_ = offsets_in(bank.cubin.bytes());
     }
+
     for (const auto& [piece, code] : codes_) place_constants(piece, *code);
     return bank;
   }
 
  private:
+  // The piece's movable constants. Private ones become visible, under names that no other piece has.
   ptx::Program take_constants(size_t piece) {
     ptx::Program part = ptx::read(codes_.at(piece)->constants.movable);
     ptx::Renames& renames = private_names_[piece];
@@ -94,6 +96,8 @@ ConstantBank lay_out_constants(const ModuleJob& job, std::vector<PieceCode>& pie
     if (is_extensible_user(pieces[piece].targets[target])) users.push_back(piece);
   }
   if (users.empty()) return {};
+
+  // A single piece that has all its constants needs no bank: its offsets hold if nvlink gets it first.
   if (users.size() == 1 && !pieces[users[0]].targets[target]->constants.has_extern)
     return {{}, pieces[users[0]].targets[target]->constants.names, users[0]};
   return BankBuilder(job, pieces, target).run();

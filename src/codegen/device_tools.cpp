@@ -32,11 +32,13 @@ std::string DeviceTools::add_file(std::string_view bytes, std::string_view exten
   return name;
 }
 
+// Puts the user's name in place of each scratch file's, which is the prefix, a number and an extension.
 std::string DeviceTools::with_users_names(std::string_view text) const {
   std::string changed;
   for (size_t at = text.find(kFilePrefix); at != std::string_view::npos; at = text.find(kFilePrefix)) {
     changed += text.substr(0, at);
     text.remove_prefix(at + kFilePrefix.size());
+
     if (leading_number(text) < users_names_.size()) changed += users_names_[leading_number(text)];
     const size_t end_of_extension = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz", text.find('.') + 1);
     text.remove_prefix(std::min(text.size(), end_of_extension));
@@ -48,14 +50,15 @@ void DeviceTools::run_tool(const Strings& words) {
   // CUDA 12.0's LTO fails if TMPDIR is long. A launcher may start a server, which outlives our folder.
   const Environment environment = has(context_.launcher(), words[0]) ? Environment() : Environment{{"TMPDIR", "."}};
   const Outcome outcome = context_.run({.words = words, .folder = folder_, .environment = environment});
+
   std::string text = with_users_names(without_notes_on_our_doing(outcome.output + outcome.errors));
   if (outcome.signal != 0) text += cat(words[0], " ended with signal ", outcome.signal, '\n');
   if (!outcome.succeeded()) throw DeviceLinkError(text);
   messages_ += text;
 }
 
-// Without -ignore-host-info, nvlink drops kernels and variables that are used only from outside the module.
-// Told of kernels alone, it would take variables for constants.
+// Without -ignore-host-info, nvlink drops kernels and variables that are used only from outside the module. A selection
+// always names both kinds: told of kernels alone, nvlink would take variables for constants.
 std::string DeviceTools::run_nvlink(const Architecture& architecture, const Strings& files,
                                     const std::optional<Selection>& selection, const Strings& options,
                                     std::string_view extension) {
@@ -63,13 +66,15 @@ std::string DeviceTools::run_nvlink(const Architecture& architecture, const Stri
   if (selection)
     list +=
         cat(" --kernels-used=", join(selection->kernels, ","), " --variables-used=", join(selection->variables, ","));
+
   const std::string output = new_name(extension, subject_);
   Strings words{context_.toolkit().nvlink, "-m64", "--arch=" + architecture.real_name(), "-ignore-host-info"};
   append(words, options);
   append(words, request_.nvlink);
   append(words, {"--options-file", add_file(list, ".list", subject_), "-o", output});
 
-  // nvlink must not fail for a warning about our own doing, so it is not told to.
+  // nvlink must not fail for a warning that autordc itself causes. So -Werror is kept from it, and applied here to the
+  // warnings that remain.
   const bool is_strict = std::erase_if(words, makes_warnings_errors) > 0;
   const size_t said_before = messages_.size();
   run_tool(words);
@@ -81,6 +86,7 @@ std::string DeviceTools::run_nvlink(const Architecture& architecture, const Stri
 std::string DeviceTools::optimise(const LtoRun& run) {
   Strings options{"-dlto", "--emit-ptx", "-nvvmpath=" + context_.toolkit().nvvm_folder(context_.scratch()).native()};
   for (const std::string& option : run.nvvm_options) options.push_back("-Xnvvm=" + option);
+
   // Before CUDA 13, -r alone does not keep the functions.
   if (run.is_open) append(options, {"-r", "-force-partial-lto"});
   return run_nvlink(run.architecture, run.files, run.selection, options, ".ptx");
@@ -92,6 +98,7 @@ std::string DeviceTools::assemble(std::string_view ptx, const Architecture& arch
   append(words, {context_.toolkit().ptxas, "-arch=" + architecture.real_name(), "-m64"});
   append(words, options);
   append(words, {add_file(ptx, ".ptx", subject_), "-o", output});
+
   run_tool(words);
   return read_file(folder_ / output);
 }
@@ -119,10 +126,12 @@ std::string DeviceTools::pack(const std::vector<PackedImage>& images, Packing pa
   if (!options.empty()) words.push_back("--cmdline=" + options + ' ');
   if (packing != Packing::WholeProgram) words.emplace_back(packing == Packing::Linked ? "--link" : "--device-c");
   if (has_debug_code) append(words, {"-g", "--ident=island"});
+
   for (const PackedImage& image : images) {
     words.push_back(cat("--image3=kind=", image.target.is_ptx() ? "ptx" : "elf",
                         ",sm=", image.target.architecture().text, ",file=", image.file));
   }
+
   run_tool(words);
   return read_file(folder_ / output);
 }

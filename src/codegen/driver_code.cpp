@@ -10,7 +10,8 @@ namespace {
 
 using PieceIndices = std::vector<size_t>;
 
-// `caps` has a register cap for each piece, or 0. One text has one set of options, so they go onto the kernels.
+// The chosen pieces' PTX as one text. `caps` has the register cap of each piece that has one. A text has only one set
+// of options, so the caps are written onto the kernels.
 Blob joined_text(const std::vector<PieceCode>& pieces, const PieceIndices& chosen, size_t target,
                  const std::map<size_t, size_t>& caps) {
   PieceIndices present = chosen;
@@ -28,6 +29,7 @@ Blob joined_text(const std::vector<PieceCode>& pieces, const PieceIndices& chose
         definition.cap_registers(caps.at(piece));
     }
   }
+
   const Strings roots = ptx::visible_names(parts);
   return Blob(ptx::write(ptx::link(std::move(parts), roots)));
 }
@@ -51,6 +53,7 @@ std::optional<DriverPart> whole_program_part(const ModuleJob& job, const std::ve
   if (std::ranges::all_of(with_kernels, [&](size_t piece) { return pieces[piece].ptxas_options == first; }))
     return part_of(job, pieces, all, first);
 
+  // Register caps and line information can be reconciled, but the options that shape the code must be the same.
   std::set<Strings> shapings;
   std::map<size_t, size_t> caps;
   bool has_line_information = false;
@@ -80,6 +83,7 @@ std::vector<DriverPart> relocatable_parts(const ModuleJob& job, const std::vecto
       by_options[pieces[piece].ptxas_options].push_back(piece);
     }
   }
+
   for (const auto& [options, chosen] : by_options) parts.push_back(part_of(job, pieces, chosen, options));
   std::erase_if(parts, [](const DriverPart& part) { return part.texts.empty(); });
   return parts;

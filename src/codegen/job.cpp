@@ -17,9 +17,11 @@ void add_new_options(Strings& options, const Strings& more) {
   }
 }
 
-// Someone else's object may have machine code for other targets only, and PTX that the driver can link all the same.
+// Whether the target is assembled. PTX is assembled only to show that it links, if no machine code shows that. But
+// someone else's object may have machine code for other targets only, and PTX that the driver can link all the same.
 bool needs_machine_code(const ModuleJob& job, const Target& target) {
   if (!target.is_ptx()) return true;
+
   const auto proves_it = [&target](const Target& other) {
     return !other.is_ptx() &&
            (target.architecture() == other.virtual_architecture || target.architecture() == other.real_architecture);
@@ -58,6 +60,7 @@ ModuleJob describe_job(const Context& context, const plan::DeviceModule& module,
     add_new_options(request.fatbinary, members.at(unit).options.fatbinary);
     add_new_options(request.nvlink, members.at(unit).options.nvlink);
   }
+
   std::vector<Target> targets = module_targets(module, members, request.targets);
   ModuleJob job{context, module, members, std::move(targets), {}, std::move(request), messages};
   for (const Target& target : job.targets) job.is_assembled.push_back(needs_machine_code(job, target));

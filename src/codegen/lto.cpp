@@ -36,7 +36,7 @@ std::optional<Selection> select_symbols(const ModuleJob& job, const plan::Piece&
     names.insert(symbol.name);
   }
 
-  // LTO would take them for zero.
+  // Nothing sets a follower in its own file, so LTO would take it for zero.
   for (const plan::Follower& follower : piece.contents.followers) {
     if (names.insert(follower.name).second) wanted.variables.push_back(follower.name);
   }
@@ -48,6 +48,7 @@ std::optional<Selection> select_symbols(const ModuleJob& job, const plan::Piece&
         (symbol.kind == SymbolKind::Kernel ? unwanted.kernels : unwanted.variables).push_back(symbol.name);
     }
   }
+
   if (unwanted.kernels.empty() && unwanted.variables.empty()) return std::nullopt;
   return Selection{name_patterns(wanted.kernels, unwanted.kernels),
                    name_patterns(wanted.variables, unwanted.variables)};
@@ -57,6 +58,7 @@ std::optional<Selection> select_symbols(const ModuleJob& job, const plan::Piece&
 std::string ir_file(const Member& member, const Architecture& architecture, bool leads, DeviceTools& tools) {
   const std::optional<fatbin::Image> image = member.image(fatbin::Kind::LtoIr, architecture);
   if (!image) throw Error(member.name, " has no IR for ", architecture.virtual_name());
+
   const std::string options = leads ? std::string(image->options) : without_kernel_options(image->options);
   return tools.add_file(fatbin::of_one_image(*image, options), ".fatbin", member.name);
 }
@@ -71,11 +73,13 @@ Strings nvvm_options(const Toolkit& toolkit, const CodeOptions& options) {
   return words;
 }
 
-// A symbol may exist for other architectures only, which the files' own PTX shows.
+// Throws Error if LTO has dropped or resized something that the module needs. A symbol may exist for other
+// architectures only, which the files' own PTX shows.
 void check_survivors(const ModuleJob& job, const plan::Piece& piece, const Sources& sources,
                      const ptx::Program& result) {
   std::unordered_map<std::string_view, uint64_t> sizes;
   for (const ptx::Definition& definition : result.definitions) sizes[definition.name] = definition.bytes;
+
   std::unordered_set<std::string_view> doubtful;
   for (const SharedSymbol& symbol : piece.contents.symbols) {
     if (must_survive(symbol) && (!sizes.contains(symbol.name) || !symbol.registered)) doubtful.insert(symbol.name);
@@ -87,6 +91,7 @@ void check_survivors(const ModuleJob& job, const plan::Piece& piece, const Sourc
       return symbol.linkage != Linkage::Imported && doubtful.contains(symbol.name);
     };
     if (std::ranges::none_of(member.code->symbols, is_doubtful)) continue;
+
     for (const ptx::Definition& own : own_ptx(member, source).definitions) {
       if (own.is_extern() || !doubtful.contains(own.name)) continue;
       const auto size = sizes.find(own.name);
@@ -95,9 +100,11 @@ void check_survivors(const ModuleJob& job, const plan::Piece& piece, const Sourc
   }
 }
 
+// Throws Error unless the finished PTX offers other files all that the draft does. An inline function may go.
 void check_same_interface(const ptx::Program& draft, const ptx::Program& finished) {
   std::unordered_map<std::string_view, const ptx::Definition*> kept;
   for (const ptx::Definition& definition : finished.definitions) kept[definition.name] = &definition;
+
   for (const ptx::Definition& own : draft.definitions) {
     if (own.is_extern() || own.linkage == ptx::Linkage::Private) continue;
     const auto found = kept.find(own.name);
@@ -131,6 +138,7 @@ ptx::Program finished_ptx(const Context& context, const Member& member, const Ar
   ptx::Program draft = own_ptx(member, architecture);
   const bool has_code = std::ranges::any_of(draft.definitions, &ptx::Definition::is_code);
   if (!member.options.has_draft_ptx || !has_code || context.toolkit().libnvvm.empty()) return draft;
+
   try {
     ptx::Program finished = ptx::read(member.as_planned(context.cache().remember(
         digest_of("finished", context.toolkit().identity, member.digest, architecture.text), [&] {
@@ -142,6 +150,7 @@ ptx::Program finished_ptx(const Context& context, const Member& member, const Ar
                                  nvvm_options(context.toolkit(), member.options),
                                  true});
         })));
+
     check_same_interface(draft, finished);
     finished.target = draft.target;
     return finished;

@@ -8,18 +8,23 @@
 namespace autordc::codegen {
 namespace {
 
-// Machine code serves its own major version. What the driver links is not ours to judge for someone else's object.
+// Whether the code that the member has for its target `own`, of architecture `source`, can serve `target`.
 bool serves(const Member& member, const Target& own, const Architecture& source, const Target& target) {
+  // A PTX target is for all later GPUs, which code for 90a or 100f would shut out.
   const bool is_for_other_gpus = (source.is_specific() || source.is_family()) && source != target.architecture();
   if (target.is_ptx() && member.has_record && is_for_other_gpus) return false;
 
   const bool can_be_assembled = can_be_assembled_for(source, target.architecture());
   if (own.is_ptx() || (member.has_record && member.options.is_assembled_at_link())) return can_be_assembled;
+
+  // What is left is machine code, which serves its own generation. For a PTX target the driver does the linking, and
+  // what it can make of someone else's object is not ours to judge.
   if (target.is_ptx()) return !member.has_record;
   return can_be_assembled && source.generation() == target.architecture().generation();
 }
 
-auto fit(const Architecture& source, const Target& target) {
+// The better source compares greater.
+auto rank_of(const Architecture& source, const Target& target) {
   return std::tuple(source == target.architecture(), source.number(), source);
 }
 
@@ -30,8 +35,8 @@ bool loses_all_machine_code(const Member& member, std::vector<Target> targets) {
   return has_kernels && !targets.empty() && std::ranges::none_of(targets, is_served);
 }
 
-// Other people's libraries have many targets. They get those that the link line names, as with nvcc, or else all that
-// every file can serve.
+// For a module with only other people's files, whose libraries have many targets. It gets those that the link line
+// names, as with nvcc, or else all that every file can serve.
 std::vector<Target> targets_of_others(const plan::DeviceModule& module, const Members& members,
                                       const std::vector<Target>& asked, const std::vector<Target>& theirs) {
   const auto is_served = [&](const Target& target) {
@@ -49,22 +54,25 @@ std::vector<Target> targets_of_others(const plan::DeviceModule& module, const Me
 
 std::optional<Architecture> Member::source_for(const Target& target) const {
   const bool has_all_ptx = has_record && options.is_assembled_at_link();
+
   std::optional<Architecture> best;
   for (const Target& own : targets) {
     const Architecture& source = has_all_ptx ? own.virtual_architecture : own.architecture();
     if (own.name() == target.name()) return source;
-    if (serves(*this, own, source, target) && (!best || fit(source, target) > fit(*best, target))) best = source;
+    if (serves(*this, own, source, target) && (!best || rank_of(source, target) > rank_of(*best, target)))
+      best = source;
   }
   return best;
 }
 
 std::optional<Architecture> Member::ir_source_for(const Target& target) const {
   if (has_record) return source_for(target);
+
   std::optional<Architecture> best;
   for (const fatbin::Image& image : images()) {
     const Architecture& source = image.architecture;
     const bool is_usable = image.kind == fatbin::Kind::LtoIr && can_be_assembled_for(source, target.architecture());
-    if (is_usable && (!best || fit(source, target) > fit(*best, target))) best = source;
+    if (is_usable && (!best || rank_of(source, target) > rank_of(*best, target))) best = source;
   }
   return best;
 }
@@ -77,19 +85,23 @@ std::string Member::as_planned(std::string ptx) const {
 std::map<std::string, std::string> names_in_twin(const Module& own, const Member& member) {
   std::set<std::string_view> in_twin;
   for (const DeviceSymbol& symbol : member.code->symbols) in_twin.insert(symbol.name);
+
   std::map<std::string, std::string> names;
   for (const DeviceSymbol& symbol : own.symbols) {
     if (!symbol.registered) continue;
+
     Strings candidates = relocatable_names(symbol.name, own.id, member.code->id);
     for (std::string& name : candidates) {
       if (member.own_names.contains(name)) name = member.own_names.at(name);
     }
+
     const auto found =
         std::ranges::find_if(candidates, [&in_twin](const std::string& name) { return in_twin.contains(name); });
     if (found == candidates.end() && symbol.kind == SymbolKind::Kernel) {
       throw Error("the relocatable form of ", member.name, " lacks its kernel ", demangle(symbol.name),
                   "\nfix: compile it with -dc");
     }
+
     if (found != candidates.end() || symbol.linkage == Linkage::Imported)
       names[symbol.name] = found != candidates.end() ? *found : symbol.name;
   }
@@ -141,6 +153,7 @@ std::vector<Target> module_targets(const plan::DeviceModule& module, const Membe
   sort_unique(theirs);
   if (targets.empty()) targets = targets_of_others(module, members, asked, theirs);
 
+  // If none of those targets suits someone else's kernels, their own are added.
   sort_unique(targets);
   for (const size_t unit : module.owners) {
     const Member& member = members.at(unit);

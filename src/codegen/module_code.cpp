@@ -100,8 +100,9 @@ Strings add_files(const Member& lead, const TargetCode& code, DeviceTools& tools
 }
 
 Blob link_pieces(const ModuleJob& job, const std::vector<PieceCode>& pieces, size_t target, const ConstantBank& bank) {
-  const std::optional<TargetCode>& only = pieces[0].targets[target];
-  if (only && only->assembly == Assembly::WholeProgram) return only->cubin;
+  // A whole program is alone in its module, and needs no nvlink.
+  const std::optional<TargetCode>& first_code = pieces[0].targets[target];
+  if (first_code && first_code->assembly == Assembly::WholeProgram) return first_code->cubin;
 
   LinkRun run{job.targets[target].architecture(),
               {},
@@ -159,7 +160,7 @@ bool is_all_debug_code(const ModuleJob& job) {
   });
 }
 
-// fatbinary takes several times its input in memory, so ours is given back before it runs.
+// fatbinary takes several times its input in memory, so this process gives its own back before that runs.
 void pack(const ModuleJob& job, std::vector<Blob> cubins, DriverCode driver, ModuleCode& code) {
   DeviceTools tools(job.context, job.request, name_of(job));
   std::vector<PackedImage> images;
@@ -188,7 +189,7 @@ void pack(const ModuleJob& job, std::vector<Blob> cubins, DriverCode driver, Mod
   job.messages.show(tools.messages());
 }
 
-// The constant bank may have made it relocatable.
+// The constant bank may have made the piece relocatable for some target, after its report was written.
 PieceReport report_of(const PieceCode& piece) {
   PieceReport report = piece.report;
   for (const std::optional<TargetCode>& code : piece.targets) {
@@ -216,10 +217,12 @@ ModuleCode make_anew(const ModuleJob& job) {
       packed_ptx = pack_ptx_ahead(job, driver);
       return;
     }
+
     for_each_piece(job, [&](size_t piece) {
       assemble_piece(job, job.module.pieces[piece], pieces[piece]);
       job.on_piece_done();
     });
+
     for_each_in_parallel(cubins.size(), [&](size_t target) {
       if (job.is_assembled[target]) cubins[target] = link_pieces(job, pieces, target, banks[target]);
     });
@@ -228,6 +231,7 @@ ModuleCode make_anew(const ModuleJob& job) {
   ModuleCode code;
   for (const PieceCode& piece : std::exchange(pieces, {})) code.pieces.push_back(report_of(piece));
   for (const Blob& cubin : cubins) code.kernels.push_back(cubin::kernels(cubin.bytes()));
+
   pack(job, std::move(cubins), std::move(driver), code);
   if (packed_ptx) code.fatbin = fatbin::with_more_images(code.fatbin, fatbin::images(*packed_ptx));
   return code;
@@ -249,6 +253,7 @@ ModuleCode make_module_code(const ModuleJob& job) {
 
 std::vector<std::string_view> parts_for_driver(const ModuleJob& job, const ModuleCode& code) {
   if (!code.is_linked || std::ranges::none_of(job.targets, &Target::is_ptx)) return {};
+
   std::vector<std::string_view> parts(code.own_parts.begin(), code.own_parts.end());
   for (const size_t unit : job.module.owners) {
     if (!job.members.at(unit).has_record) append(parts, job.members.at(unit).fatbins);

@@ -23,6 +23,8 @@ Strings name_patterns(Strings wanted, Strings unwanted, size_t most) {
   if (wanted.size() <= most) return wanted;
 
   std::ranges::sort(unwanted);
+
+  // Shorten each name to the start that tells it from the unwanted ones, and then cut all until few enough are left.
   size_t length = 0;
   for (std::string& name : wanted) length = std::max(length, (name = telling_start(name, unwanted)).size());
   for (sort_unique(wanted); wanted.size() > most && length > 1; sort_unique(wanted)) {

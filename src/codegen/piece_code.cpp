@@ -15,6 +15,7 @@ void add_lowest_cap(const ModuleJob& job, Strings& words) {
     return piece.contents.method != plan::Method::Optimised || piece.contents.calls_out;
   };
   if (job.register_caps.empty() || std::ranges::none_of(job.module.pieces, is_relocatable)) return;
+
   size_t cap =
       std::ranges::min_element(job.register_caps, {}, [](const auto& kernel) { return kernel.second; })->second;
   if (const size_t own = plan::PtxasOptions({.ptxas = words}).register_cap; own > 0) cap = std::min(cap, own);
@@ -22,13 +23,14 @@ void add_lowest_cap(const ModuleJob& job, Strings& words) {
   words.push_back(cat("-maxrregcount=", cap));
 }
 
-// A lent function that allows fusing must not get its borrower's ban.
+// A lent function that allows fused multiply-adds must not get its borrower's -fmad=false.
 Strings ptxas_options_of(const ModuleJob& job, const plan::Piece& piece) {
   const CodeOptions& options = job.lead_of(piece).options;
   const auto allows_fusing = [&job](size_t unit) {
     return !has(job.members.at(unit).options.floating_point, "-fma=0");
   };
   Strings words = std::ranges::any_of(piece.files, allows_fusing) ? plan::without_fusing_ban(options) : options.ptxas;
+
   for (const std::string& word : ptxas_options_among(job.request.nvlink)) {
     if (!has(words, word)) words.push_back(word);
   }
@@ -46,6 +48,7 @@ Blob assemble_for(const ModuleJob& job, const plan::Piece& piece, const Target& 
                   const TargetCode& code) {
   if (code.assembly == Assembly::Extensible) options.emplace_back("--extensible-whole-program");
   if (code.assembly == Assembly::Relocatable) options.emplace_back("--compile-only");
+
   const std::string& name = job.lead_of(piece).name;
   if (code.bank_places.empty()) return assemble(job, name, code.ptx.bytes(), target, options);
 
@@ -69,6 +72,7 @@ std::optional<TargetCode> given_code(const ModuleJob& job, const plan::Piece& pi
   for (const plan::SharedSymbol& symbol : piece.contents.symbols) {
     if (symbol.is_defined_nowhere) defined_nowhere.push_back(symbol.name);
   }
+
   const std::optional<fatbin::Image> ptx = member.image(fatbin::Kind::Ptx, *source);
   const bool is_unchanged = defined_nowhere.empty() && member.own_names.empty() && job.register_caps.empty();
   const bool has_cubin = !target.is_ptx() && is_unchanged && member.image(fatbin::Kind::Cubin, *source);
@@ -82,11 +86,13 @@ void add_given_code(const ModuleJob& job, const plan::Piece& piece, PieceCode& c
 }
 
 void add_ptx(const ModuleJob& job, const plan::Piece& piece, PieceCode& code) {
+  // Targets with the same sources share their PTX, so each set of sources is made once.
   std::vector<std::optional<Sources>> by_target;
   std::map<Sources, PiecePtx> made;
   for (const Target& target : job.targets) {
     if (by_target.emplace_back(sources_for(job, piece, target))) made[*by_target.back()];
   }
+
   for_each_in_parallel(made.size(), [&](size_t index) {
     auto& [sources, ptx] = *std::next(made.begin(), static_cast<ptrdiff_t>(index));
     ptx = piece_ptx(job, piece, sources);

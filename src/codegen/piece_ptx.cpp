@@ -39,7 +39,9 @@ Sources sources_for_lto(const ModuleJob& job, const plan::Piece& piece, const So
   return chosen;
 }
 
-// `files` are those that `part` was made from. Only the first file's part keeps a definition.
+// Makes the uses of each lender's follower refer to its stand-in, the owner's own variable (see
+// plan/header_variables.hpp). `files` are those that `part` was made from. Only the part with the piece's first file
+// keeps a definition.
 ptx::Program with_followers_bound(ptx::Program part, const plan::Piece& piece, const Sources& files) {
   const bool has_first =
       std::ranges::any_of(files.files, [&piece](const auto& file) { return file.first == piece.files[0]; });
@@ -49,10 +51,10 @@ ptx::Program with_followers_bound(ptx::Program part, const plan::Piece& piece, c
     if (has_own && !has_first) own->make_extern();
     if (has_own && own->linkage == ptx::Linkage::Private) own->linkage = ptx::Linkage::Visible;
 
-    const auto lenders = std::ranges::find(part.definitions, follower.name, &ptx::Definition::name);
-    if (lenders == part.definitions.end() || lenders == own) continue;
-    lenders->make_extern();
-    if (has_own) part.definitions.erase(lenders);
+    const auto lenders_copy = std::ranges::find(part.definitions, follower.name, &ptx::Definition::name);
+    if (lenders_copy == part.definitions.end() || lenders_copy == own) continue;
+    lenders_copy->make_extern();
+    if (has_own) part.definitions.erase(lenders_copy);
     part.rename({{follower.name, follower.stand_in}});
   }
   return part;
@@ -70,6 +72,7 @@ PiecePtx make_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources&
   const Sources optimised = sources_for_lto(job, piece, sources);
   if (!optimised.files.empty())
     parts.push_back(with_followers_bound(optimise(job, piece, optimised, tools), piece, optimised));
+
   for (const auto& file : sources.files) {
     if (has(optimised.files, file)) continue;
     parts.push_back(
@@ -79,6 +82,7 @@ PiecePtx make_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources&
   ptx::ShapedPiece shaped = ptx::shape_piece(std::move(parts), piece.contents);
   cap_registers(job, shaped.program);
   if (!optimised.files.empty()) check_for_unplanned_state(job, piece, shaped.program);
+
   // nvlink writes sm_90 for sm_90a, and ptxas would then refuse that architecture's own instructions.
   shaped.program.target = sources.architecture.real_name();
 
@@ -96,6 +100,7 @@ std::optional<Sources> sources_for(const ModuleJob& job, const plan::Piece& piec
   for (const size_t unit : piece.files) {
     const std::optional<Architecture> source = job.members.at(unit).ir_source_for(target);
     if (!source) continue;
+
     sources.files.emplace_back(unit, *source);
     has_owner |= has(piece.owners, unit);
 
@@ -104,6 +109,7 @@ std::optional<Sources> sources_for(const ModuleJob& job, const plan::Piece& piec
     const Architecture usable = loses_suffix ? source->plain() : *source;
     if (is_older(sources.architecture, usable)) sources.architecture = usable;
   }
+
   return has_owner && !sources.files.empty() ? std::optional(sources) : std::nullopt;
 }
 

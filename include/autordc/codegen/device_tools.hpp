@@ -76,7 +76,7 @@ class DeviceTools {
   std::string messages_;
 };
 
-// The value under `key`; `make` supplies it with tools of its own if it is not there.
+// Returns the cached value under `key`. If there is none, `make` supplies it, with tools of its own.
 template <class Make>
 auto remember_tool_result(const ModuleJob& job, const std::string& key, const std::string& subject, const Make& make) {
   using Value = std::invoke_result_t<Make, DeviceTools&>;

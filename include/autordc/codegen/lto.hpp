@@ -18,8 +18,7 @@ ptx::Program optimise(const ModuleJob& job, const plan::Piece& piece, const Sour
 // The file's PTX as it was compiled.
 ptx::Program own_ptx(const Member& member, const Architecture& architecture);
 
-// The same, but optimised to the end if it is a draft. Where LTO does not work, which the link reports, the draft
-// stays.
+// The same, but optimised to the end if it is a draft. If LTO does not work, which the link reports, the draft stays.
 ptx::Program finished_ptx(const Context& context, const Member& member, const Architecture& architecture);
 
 // The plan follows each file's PTX, but LTO takes one file's copy of an inline function for all. Throws Error if that

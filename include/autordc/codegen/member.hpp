@@ -1,4 +1,21 @@
 // One file's relocatable device code, and which of its images serves which target.
+//
+// A module is built for one list of targets, but its files, the members, may each have been compiled for another. So
+// for each target, each member must say which of its architectures is to supply the code. That one is called the
+// source.
+//
+// What can serve depends on what the member holds. A file of ours normally has PTX and IR and is assembled at the link,
+// so it serves any GPU that its PTX can be assembled for. Machine code that exists already, as with -G or in someone
+// else's object, serves only its own generation. With both files compiled for arch=compute_80,code=sm_80:
+//
+//     target   a.cu, assembled at the link   b.o, from nvcc -dc
+//     sm_75    nothing                       nothing
+//     sm_86    80                            80
+//     sm_90    80                            nothing
+//
+// A member that was compiled for the very target uses that code. Otherwise the target's own architecture is best, and
+// then the newest that can serve. A member with no source is left out for that target, which fails the link only if its
+// code is needed there.
 #pragma once
 
 #include "autordc/binary/fatbin.hpp"
@@ -22,7 +39,7 @@ struct Member {
   ptx::Renames own_names{};   // What its PTX is read with. `code` has the new names.
   Strings weak_in_ir{};       // Its strong variables that were compiled as weak ones.
 
-  // Which of its architectures gives it code for `target`, if any does.
+  // The architecture whose code serves `target`, if any does.
   [[nodiscard]] std::optional<Architecture> source_for(const Target& target) const;
 
   // The same among its images of LTO IR.
@@ -47,7 +64,7 @@ std::map<std::string, std::string> names_in_twin(const Module& own, const Member
 
 Strings variables_weak_in_ir(const Module& module);
 
-// Those of its images, for want of a record.
+// The targets of a member that has no record to list them, as its images show.
 std::vector<Target> targets_in(const Member& member);
 
 // What a module is built for. `asked` are the link line's targets.

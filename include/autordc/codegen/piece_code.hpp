@@ -21,13 +21,13 @@ struct PieceCode {
   PieceReport report;
 };
 
-// The PTX for each target. All three throw Error.
+// The PTX for each target. This function and the two below throw Error.
 PieceCode start_piece_code(const ModuleJob& job, const plan::Piece& piece);
 
 // Adds the machine code.
 void assemble_piece(const ModuleJob& job, const plan::Piece& piece, PieceCode& code);
 
-// Through the cache. In messages the code goes by `subject`.
+// Assembles any PTX, through the cache. In messages the code goes by `subject`.
 Blob assemble(const ModuleJob& job, const std::string& subject, std::string_view ptx, const Target& target,
               const Strings& options);
 

@@ -1,4 +1,15 @@
 // Makes the PTX of one piece, for one choice of its files' architectures.
+//
+// A piece needs one owner's kernels with the functions that they reach, but the tools take whole files. So the files'
+// IR is optimised together (lto.hpp), a file that cannot take part adds its own PTX, and the result is cut to shape.
+// For the piece of a.cu, whose kernel calls f() of f.cu, which uses the variable `total` of f.cu:
+//
+//     from LTO   the kernel, f(), a definition of total, and perhaps more of f.cu
+//     shaped     the kernel, a private f() unless it was inlined, and total as extern
+//
+// The shaped text also decides how the piece is assembled: as a whole program if it needs nothing else, as an
+// extensible one if nvlink must join it to other pieces' variables or kernels, and as relocatable code if it calls
+// their functions or is expected to run better that way.
 #pragma once
 
 #include "autordc/codegen/job.hpp"

@@ -16,7 +16,7 @@ const DeviceSymbol* find_symbol(const IslandMember& member, std::string_view nam
   return found == member.code->symbols.end() ? nullptr : &*found;
 }
 
-// A member with only LTO IR shows no symbols, so the tool's word for who needs it comes first.
+// The member that needs the symbol. One with only LTO IR shows no symbols, so the tool's own word comes first.
 const IslandMember& user_of(const DeviceFailure& failure, std::string_view name) {
   const auto rank = [&](const IslandMember& member) {
     if (names_user(failure.errors, name, member.name)) return 0;
@@ -42,6 +42,7 @@ std::optional<Note> other_architecture(const Missing& missing, const DeviceFailu
   for (const IslandMember& member : failure.members) {
     const DeviceSymbol* symbol = find_symbol(member, missing.name.symbol);
     if (symbol == nullptr || !symbol->is_provided() || member.missing_targets.empty()) continue;
+
     return missing.note(cat("is not built for ", join(target_names(member.missing_targets), ", ")),
                         cat(member.name, " defines it only for ", join(target_names(member.targets), ", ")),
                         cat("compile ", missing.link.files[member.file].origin(), " also with ",
@@ -85,6 +86,7 @@ void add_duplicates(const Link& link, const DeviceFailure& failure, std::vector<
 void add_constant_overflow(const DeviceFailure& failure, std::vector<Note>& notes) {
   constexpr size_t kMostListed = 5;
   if (!has_constant_overflow(failure.errors)) return;
+
   std::multimap<uint64_t, std::pair<std::string, std::string>, std::greater<>> by_size;
   for (const IslandMember& member : failure.members) {
     for (const DeviceSymbol& symbol : member.code->symbols) {
@@ -93,12 +95,14 @@ void add_constant_overflow(const DeviceFailure& failure, std::vector<Note>& note
     }
   }
   if (by_size.empty()) return;
+
   Note note{
       "constant memory",
       "files that share device code also share 64 KiB of constant memory, and these need more",
       {},
       cat("make ", by_size.begin()->second.first,
           " __device__ instead of __constant__, or keep the files apart: `autordc explain` shows what joins them")};
+
   for (const auto& [bytes, variable] : by_size) {
     if (note.evidence.size() < kMostListed)
       note.evidence.push_back(cat(variable.first, " in ", variable.second, " takes ", bytes, " bytes"));
@@ -113,6 +117,7 @@ void add_register_shortages(const Link& link, const DeviceFailure& failure, std:
       const DeviceSymbol* symbol = find_symbol(member, shortage.function);
       return symbol != nullptr && symbol->linkage != Linkage::Imported;
     });
+
     const std::string function = demangle(shortage.function);
     const std::string file = definer == failure.members.end() ? "its file" : link.files[definer->file].origin();
     notes.push_back(
@@ -139,6 +144,7 @@ void add_other_toolkits(const DeviceFailure& failure, std::vector<Note>& notes) 
     if (is_known ? release_of(member.toolkit_version) <= release_of(failure.toolkit_version)
                  : !contains(errors, member.name))
       continue;
+
     notes.push_back({member.name,
                      cat(member.name, " was compiled by ", is_newer || is_known ? "a newer" : "another",
                          " CUDA toolkit than this link uses"),
@@ -165,6 +171,7 @@ std::string for_private_copy(const Link& link, size_t user, std::string_view var
   const std::optional<Note> cause = first_that_fits(
       missing, {built_by_plain_nvcc, in_shared_library, defined_privately, file_left_out, other_namespace});
   Note note = cause.value_or(missing.note("", "", "add the file that defines it to the link, or remove `extern`"));
+
   note.problem =
       cat("no file in this link ", cause ? "provides" : "defines", " the device variable ", missing.name.text);
   note.evidence[0] = cat(missing.user.label(), " declares it extern, and gets a copy of its own, as with nvcc");

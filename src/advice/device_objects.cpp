@@ -31,15 +31,17 @@ std::map<std::string, const File*> relocatable_files(const Link& link) {
 }  // namespace
 
 std::vector<Note> overlapping_device_links(const Link& link, const LinkerErrors& errors) {
-  const std::map<std::string, const File*> covered = relocatable_files(link);
+  const std::map<std::string, const File*> relocatable = relocatable_files(link);
   std::map<std::string, const File*> first_links;
   std::map<std::pair<const File*, const File*>, Strings> overlaps;
   for (const File& file : link.files) {
     if (!file.is_linked || file.is_shared_library) continue;
+
     for (const std::string& id : module_ids(file, kRegisterLinkedPrefix, true)) {
       const File* first = first_links.emplace(id, &file).first->second;
       if (first != &file && errors.names(cat(kRegisterLinkedPrefix, id)))
-        overlaps[{first, &file}].push_back(covered.contains(id) ? covered.at(id)->label() : source_in_module_id(id));
+        overlaps[{first, &file}].push_back(relocatable.contains(id) ? relocatable.at(id)->label()
+                                                                    : source_in_module_id(id));
     }
   }
 

@@ -19,12 +19,14 @@ std::optional<Note> included_and_compiled(std::string_view symbol, const File& o
 
 Note device_symbol_defined_twice(const DeviceSymbol& symbol, const File& one, const File& other) {
   if (std::optional<Note> note = included_and_compiled(symbol.name, one, other)) return *note;
+
   const std::string name = demangle(symbol.name);
   const Strings evidence{cat(one.label(), " defines it"), cat(other.label(), " defines it too")};
   if (symbol.kind == SymbolKind::Variable) {
     return {name, cat("the device variable ", name, " is defined twice, in files that are linked together"), evidence,
             cat("declare it `extern` in ", other.origin(), " to share one variable, or `static` to keep two")};
   }
+
   const bool is_kernel = symbol.kind == SymbolKind::Kernel;
   return {name, cat(is_kernel ? "the kernel " : "the device function ", name, " is defined twice"), evidence,
           cat("remove the definition from ", other.origin(), "; if it comes from a header, mark it ",

@@ -29,12 +29,14 @@ Definers find_definers(const Link& link) {
   return definers;
 }
 
-// A linker that names an archive member, or a library, has taken it.
+// Whether the linker went past the library before it came to `user`. If its errors name the member or the library, it
+// has taken it.
 bool was_passed_over(const File& library, const File& user, const LinkerErrors& errors) {
   const auto is_named = [&errors](const fs::path& path) { return contains(errors.text(), path.filename().native()); };
   if (library.position >= user.position) return false;
   if (library.is_shared_library) return !user.is_shared_library && !is_named(library.name);
   if (library.container.empty()) return false;
+
   const std::string_view in_brackets = std::string_view(library.name).substr(library.name.rfind('(') + 1);
   return !is_named(library.container) || !stands_in(errors.text(), in_brackets.substr(0, in_brackets.size() - 1));
 }
@@ -75,13 +77,16 @@ void add_undefined(const Link& link, const Definers& definers, const LinkerError
   for (const File& user : link.files) {
     for (const HostSymbol& symbol : user.symbols) {
       if (!user.is_linked || symbol.defined || symbol.weak || searched.contains(symbol.name)) continue;
+
       const auto known = definers.find(symbol.name);
       if (known != definers.end() && !is_listed_too_early(known->second, user, errors)) continue;
       if (!errors.names(symbol.name)) continue;
+
       const Missing missing(link, user, symbol.name, Side::Host);
       const auto note =
           known != definers.end() ? wrong_order(missing, *known->second[0].file, definers) : why_undefined(missing);
       if (note) notes.push_back(*note);
+
       searched.insert(symbol.name);
       if (searched.size() == kMostSearches) return;
     }
@@ -115,6 +120,7 @@ void add_duplicates(const Link& link, const Definers& definers, const LinkerErro
       if (!symbol.defined || !clashes({&file, !symbol.weak})) continue;
       const File* first = std::ranges::find_if(definers.at(symbol.name), clashes)->file;
       if (first == &file || !errors.names(symbol.name)) continue;
+
       if (const std::optional<Note> note = why_duplicate(symbol.name, *first, file)) notes.push_back(*note);
       if (++searches == kMostSearches) return;
     }
@@ -126,6 +132,7 @@ void add_duplicates(const Link& link, const Definers& definers, const LinkerErro
 Strings for_host_link(const Link& link, std::string_view errors) {
   const LinkerErrors said(errors);
   const Definers definers = find_definers(link);
+
   std::vector<Note> notes;
   for (const auto find : {overlapping_device_links, stale_device_links, too_much_device_code})
     append(notes, find(link, said));

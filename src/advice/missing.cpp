@@ -40,6 +40,7 @@ void add_namesakes(const File& file, const Name& wanted, std::vector<Definition>
     name.is_private |= is_private;
     if (name.base == wanted.base) found.push_back({&file, std::move(name), side});
   };
+
   for (const Record* record : file.records) {
     for (const DeviceSymbol& symbol : record->module.symbols) {
       if (symbol.linkage != Linkage::Imported) add(symbol.name, Side::Device, symbol.linkage == Linkage::Private);
@@ -48,6 +49,7 @@ void add_namesakes(const File& file, const Name& wanted, std::vector<Definition>
   for (const HostSymbol& symbol : file.symbols) {
     if (symbol.defined) add(symbol.name, Side::Host, false);
   }
+
   if (!contains(file.section(".strtab"), key)) return;
   for (const std::string_view symbol : local_symbols(file)) add(symbol, Side::Host, true);
 }
@@ -57,6 +59,7 @@ void add_namesakes(const File& file, const Name& wanted, std::vector<Definition>
 Missing::Missing(const Link& whole_link, const File& needing_file, std::string_view symbol, Side needed_side)
     : link(whole_link), user(needing_file), name(symbol), side(needed_side) {
   if (is_compilers_own(symbol)) return;
+
   for (const File& file : link.files) {
     if (!is_system_library(file)) add_namesakes(file, name, namesakes);
   }

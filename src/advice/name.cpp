@@ -74,6 +74,7 @@ bool stands_in(std::string_view errors, std::string_view word) {
   const auto continues = [](char c, std::string_view marks) {
     return is_word_character(c) || marks.find(c) != std::string_view::npos;
   };
+
   for (size_t at = errors.find(word); at != std::string_view::npos; at = errors.find(word, at + 1)) {
     const std::string_view before = errors.substr(0, at);
     const std::string_view after = errors.substr(at + word.size());

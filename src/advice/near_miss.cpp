@@ -12,7 +12,7 @@ bool is_on_wanted_side(const Missing& missing, const Definition& definition) {
   return missing.side == Side::Device && file.has_device_code() && (file.records.empty() || definition.name.is_private);
 }
 
-// What the user calls as well is another function, not a misspelling of this one.
+// A function that the user calls as well is another function, not a misspelling of this one.
 bool is_also_used(const Missing& missing, const Definition& definition) {
   const auto imports_it = [&definition](const Record* record) {
     return std::ranges::any_of(record->module.symbols, [&definition](const DeviceSymbol& symbol) {
@@ -22,6 +22,7 @@ bool is_also_used(const Missing& missing, const Definition& definition) {
   return missing.user.refers_to(definition.name.symbol) || std::ranges::any_of(missing.user.records, imports_it);
 }
 
+// The first public namesake, other than the missing symbol itself, that passes `test` and could be what was meant.
 template <class Test>
 const Definition* find_public(const Missing& missing, const Test& test) {
   const auto found = std::ranges::find_if(missing.namesakes, [&](const Definition& definition) {
@@ -35,7 +36,7 @@ std::string found_instead(const Definition& definition) {
   return cat(definition.file->label(), " defines ", definition.name.text);
 }
 
-// Mangling does not tell a namespace from a class, but custom does.
+// Mangling does not tell a namespace from a class, but by custom only a class starts with a capital.
 bool is_namespace(const std::string& part) { return !part.empty() && (part[0] < 'A' || part[0] > 'Z'); }
 
 bool is_global_function(const Name& name) {
@@ -47,7 +48,7 @@ bool is_function_in_namespace(const Name& name) {
          name.template_arguments.empty();
 }
 
-// Two classes often have a method in common.
+// Two classes often have a method in common, so different classes are not taken for a mistake.
 bool may_be_same_scope(const Strings& one, const Strings& other) {
   if (!one.empty() && !other.empty() && one.back() == other.back()) return true;
   return one.empty() || other.empty() || (is_namespace(one.back()) && is_namespace(other.back()));
@@ -78,6 +79,7 @@ std::optional<Note> c_linkage_mismatch(const Missing& missing, bool (*could_have
                         cat("declare ", wanted.base, " extern \"C\" in ",
                             found->file->is_shared_library ? "the source of " : "", found->file->origin()));
   }
+
   const auto is_c = [](const Name& name) { return !name.is_mangled(); };
   if (const Definition* found = could_have_c_linkage(wanted) ? find_public(missing, is_c) : nullptr) {
     return missing.note(kProblem, cat(found_instead(*found), ", with C linkage"),
@@ -104,16 +106,19 @@ std::optional<Note> defined_privately(const Missing& missing) {
     const bool is_same = name.scope == wanted.scope && name.template_arguments == wanted.template_arguments &&
                          (name.parameters == wanted.parameters || !name.is_mangled() || !wanted.is_mangled());
     if (!is_same || !name.is_private || !is_on_wanted_side(missing, definition)) continue;
+
     const std::string& place = definition.file->origin();
     if (contains(name.symbol, "_GLOBAL__N_"))
       return private_note(missing, place, "in an unnamed namespace", "take it out of the unnamed namespace");
     if (!name.is_function() && !definition.file->has_device_code())
       return private_note(missing, place, "as static, or as const, which implies that",
                           "remove `static`, or add `extern` to a const,");
+
     // nvcc makes the host's shadow of every device variable static, so only the source tells for those.
     if (name.is_function() || definition.side == Side::Device)
       return private_note(missing, place, "as static", "remove `static`");
   }
+
   const std::optional<SourceDefinition> source = source_that_says(missing, {"static", "inline", "__forceinline__"});
   if (!source || !wanted.template_arguments.empty()) return std::nullopt;
   const char* word = source->says("static") ? "static" : source->says("inline") ? "inline" : "__forceinline__";
@@ -123,10 +128,12 @@ std::optional<Note> defined_privately(const Missing& missing) {
 std::optional<Note> never_instantiated(const Missing& missing) {
   const Name& wanted = missing.name;
   if (wanted.template_arguments.empty()) return std::nullopt;
+
   const Definition* other = find_public(missing, [&wanted](const Name& name) {
     return name.scope == wanted.scope && !name.template_arguments.empty() &&
            name.template_arguments != wanted.template_arguments;
   });
+
   const std::optional<SourceDefinition> source = source_that_says(missing, {"template"});
   if (other == nullptr && !source) return std::nullopt;
   return missing.note("comes from a template that no file instantiates for these arguments",

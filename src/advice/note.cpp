@@ -43,9 +43,11 @@ Strings messages_of(const std::vector<Note>& notes) {
       left_out.push_back(group.first.subject);
       continue;
     }
+
     if (!group.others.empty()) group.first.evidence.push_back("likewise: " + some_of(group.others, kMostAlike));
     messages.push_back(group.first.text());
   }
+
   if (!left_out.empty()) messages.push_back(summary_of(left_out).text());
   return messages;
 }

@@ -8,8 +8,8 @@ namespace {
 template <class Test>
 const File* find_host_copy(const Missing& missing, const Test& test) {
   for (const Definition& definition : missing.namesakes) {
-    const bool is_it = definition.name.symbol == missing.name.symbol && !definition.name.is_private;
-    if (is_it && definition.side == Side::Host && test(*definition.file)) return definition.file;
+    const bool is_same_symbol = definition.name.symbol == missing.name.symbol && !definition.name.is_private;
+    if (is_same_symbol && definition.side == Side::Host && test(*definition.file)) return definition.file;
   }
   return nullptr;
 }
@@ -48,11 +48,13 @@ bool may_be_for_device(const SourceDefinition& definition) {
 std::optional<Note> in_shared_library(const Missing& missing) {
   const auto has_it = [&missing](const File& file) {
     if (!file.is_shared_library || !file.has_device_code()) return false;
+
     const std::string entry = cat('\0', missing.name.symbol);
     if (has_string(file.section(".strtab"), entry) || has_string(file.section(".dynstr"), entry)) return true;
     return !missing.name.is_mangled() &&
            has_string(file.section(".strtab"), cat("_ZL", missing.name.symbol.size(), missing.name.symbol));
   };
+
   const auto library = std::ranges::find_if(missing.link.files, has_it);
   if (library == missing.link.files.end()) return std::nullopt;
   return missing.note("is inside a shared library, where other device code cannot reach it",
@@ -70,6 +72,7 @@ std::optional<Note> built_by_plain_nvcc(const Missing& missing) {
       provider = definition.file;
   }
   if (provider == nullptr) return std::nullopt;
+
   return missing.note(
       "is in a file that plain nvcc compiled whole-program",
       cat(provider->label(),
@@ -84,15 +87,18 @@ std::optional<Note> defined_for_host_only(const Missing& missing) {
   const File* provider = find_host_copy(
       missing, [](const File& file) { return !file.records.empty() || !may_have_device_functions(file); });
   if (provider == nullptr || std::ranges::any_of(missing.namesakes, is_on_device)) return std::nullopt;
+
   const bool is_function = missing.name.is_function();
   const std::string change =
       cat("mark its definition in ", provider->origin(), is_function ? " __host__ __device__" : " __device__");
+
   if (is_plain_nvcc_object(*provider)) {
     return missing.note(
         "is defined for the host only",
         cat(provider->label(), " has no device version of it; plain nvcc, which compiled it, would have discarded one"),
         cat(change, " if it is not yet, and compile that file with autordc, or with nvcc -dc"));
   }
+
   if (provider->has_device_code())
     return missing.note("is defined for the host only", cat(provider->label(), " has no device version of it"), change);
   return missing.note("is defined for the host only",
@@ -110,6 +116,7 @@ std::optional<Note> file_left_out(const Missing& missing) {
     places.push_back(definition.place());
   }
   if (places.empty()) return std::nullopt;
+
   return missing.note(
       "is not defined in this link",
       cat(some_of(places, 3), places.size() == 1 ? " seems to define it, and is" : " seem to define it, and are",

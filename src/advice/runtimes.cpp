@@ -96,11 +96,13 @@ std::optional<Note> runtime_not_linked(const Missing& missing) {
                         "its device code is relocatable, and cannot be linked once it is inside a shared library",
                         cat("link ", missing.user.name, " through autordc, with all the device code that it needs"));
   }
+
   for (const Runtime& runtime : kCompilerRuntimes) {
     const auto starts_symbol = [&symbol](const std::string& prefix) { return symbol.starts_with(prefix); };
     if (std::ranges::any_of(split(runtime.prefixes, ' '), starts_symbol))
       return lacking(missing, runtime.title, runtime.flags);
   }
+
   const auto library = std::ranges::find_if(
       kCudaLibraries, [&symbol](const CudaLibrary& entry) { return looks_like_api(symbol, entry); });
   if (library == kCudaLibraries.end() || is_in_link(missing.link, library->name) ||

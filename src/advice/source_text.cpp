@@ -15,6 +15,7 @@ size_t end_of_string(std::string_view text, size_t open) {
   return std::min(at, text.size());
 }
 
+// Replaces comments with spaces, and keeps their line ends so that line numbers hold.
 void blank_comments(std::string& text) {
   for (size_t at = text.find_first_of("/\""); at != kNowhere && at + 1 < text.size();
        at = text.find_first_of("/\"", at + 1)) {
@@ -23,6 +24,7 @@ void blank_comments(std::string& text) {
       continue;
     }
     if (text[at + 1] != '/' && text[at + 1] != '*') continue;
+
     const size_t close = text[at + 1] == '/' ? text.find('\n', at) : text.find("*/", at + 2);
     const size_t end = close == kNowhere ? text.size() : close + (text[close] == '*' ? 2 : 0);
     for (size_t inside = at; inside < end; ++inside) text[inside] = text[inside] == '\n' ? '\n' : ' ';
@@ -51,10 +53,12 @@ std::vector<std::string_view> take_parameters(std::string_view& text) {
     parentheses += static_cast<int>(text[at] == '(') - static_cast<int>(text[at] == ')');
     angles += static_cast<int>(text[at] == '<') - static_cast<int>(text[at] == '>');
     if (parentheses > 0 && (parentheses > 1 || angles > 0 || text[at] != ',')) continue;
+
     const std::string_view item = trim(text.substr(start, at - start));
     if (!item.empty() && item != "void") items.push_back(item);
     start = at + 1;
   }
+
   text.remove_prefix(std::min(at, text.size()));
   return items;
 }
@@ -75,6 +79,7 @@ bool may_be_parameters_of(const Name& name, const std::vector<std::string_view>&
     return is_plain(item) || contains(item, "...") || item.find_first_of("#=") != kNowhere;
   };
   if (!name.is_function() || std::ranges::any_of(written, is_opaque)) return true;
+
   std::string_view list = name.parameters;
   return std::ranges::equal(take_parameters(list), written, [](std::string_view one, std::string_view other) {
     return arithmetic_type(one).empty() || arithmetic_type(other).empty() ||
@@ -103,6 +108,7 @@ bool is_definition(const Name& name, std::string_view head, std::string_view aft
     const std::vector<std::string_view> parameters = take_parameters(after_name);
     return (name.is_function() || !name.is_mangled()) && is_body(after_name) && may_be_parameters_of(name, parameters);
   }
+
   const bool is_device_variable =
       contains(head, "__device__") || contains(head, "__constant__") || contains(head, "__managed__");
   return !name.is_function() && is_device_variable && !contains(head, "(") && count_word(head, "extern") == 0 &&
@@ -115,11 +121,13 @@ std::optional<SourceDefinition> definition_in(const fs::path& path, const Name& 
   const std::string code = code_of(path);
   const std::string_view text = code;
   if (name.base.empty() || (!name.scope.empty() && count_word(text, name.scope.back()) == 0)) return std::nullopt;
+
   for (size_t at = text.find(name.base); at != kNowhere; at = text.find(name.base, at + 1)) {
     const std::string_view before = text.substr(0, at);
     if (before.empty() || is_word_character(before.back())) continue;
     const std::string_view head = head_of(before);
     if (name.scope.empty() && head.ends_with("::")) continue;
+
     if (is_definition(name, head, trim(text.substr(at + name.base.size()))))
       return SourceDefinition{path.lexically_normal(), static_cast<size_t>(std::ranges::count(before, '\n')) + 1,
                               std::string(head)};

@@ -17,12 +17,14 @@ std::string likely_stem(const File& file) {
 std::optional<fs::path> source_path(const File& file, const fs::path& last_resort = {}) {
   if (file.source.empty() && !file.is_relocatable) return std::nullopt;
   const std::string source = file.source.empty() ? likely_stem(file) + ".cu" : file.source;
+
   std::vector<fs::path> folders{"", fs::path(file.container.empty() ? file.name : file.container).parent_path(),
                                 last_resort};
   if (!file.records.empty() && file.records[0]->recipe) {
     const fs::path recorded = file.records[0]->recipe->folder;
     if (!is_same_file(recorded, ".")) folders.insert(folders.begin(), recorded);
   }
+
   for (const fs::path& folder : folders) {
     if (is_file(folder / source)) return folder / source;
   }
@@ -39,6 +41,7 @@ std::vector<fs::path> cuda_files_in(const fs::path& folder, size_t& budget) {
     if (entry.depth() > 0 || entry->path().filename().native().starts_with('.')) entry.disable_recursion_pending();
     if (entry->path().extension() == ".cu" && is_file(entry->path())) paths.push_back(entry->path());
   }
+
   std::ranges::sort(paths, {},
                     [](const fs::path& path) { return std::pair(std::distance(path.begin(), path.end()), path); });
   return paths;
@@ -66,6 +69,7 @@ std::vector<SourceDefinition> definitions_in_link(const Link& link, const Name& 
 }
 
 std::vector<SourceDefinition> definitions_nearby(const Link& link, const File& user, const Name& name) {
+  // The folders to search, with the user's first, and the files in them that are in the link already.
   std::vector<fs::path> folders{source_path(user).value_or("").parent_path()};
   std::set<fs::path> seen;
   std::set<std::string> stems;
@@ -78,17 +82,19 @@ std::vector<SourceDefinition> definitions_nearby(const Link& link, const File& u
     }
   }
   if (const std::optional<fs::path> project = project_above(folders[0])) folders.push_back(*project);
-  const Name start("main");  // A file with a second one is another program.
+
+  const Name main_function("main");  // A file with a second one is another program.
   const bool has_main = std::ranges::any_of(link.files, [](const File& file) {
     return std::ranges::any_of(file.symbols, [](const HostSymbol& own) { return own.defined && own.name == "main"; });
   });
+
   std::vector<SourceDefinition> found;
   size_t budget = kMostEntries;
   for (const fs::path& folder : folders) {
     for (const fs::path& path : cuda_files_in(folder, budget)) {
       if (stems.contains(path.stem()) || !seen.insert(real_path(path)).second) continue;
       const std::optional<SourceDefinition> definition = definition_in(path, name);
-      if (definition && !(has_main && definition_in(path, start))) found.push_back(*definition);
+      if (definition && !(has_main && definition_in(path, main_function))) found.push_back(*definition);
     }
   }
   return found;
@@ -99,8 +105,11 @@ std::optional<std::string> inclusion(const File& file, const File& other) {
   const fs::path others_folder = source_path(other).value_or("").parent_path();
   const std::optional<fs::path> path = source_path(file, others_folder);
   if (!path) return std::nullopt;
+
   const std::string included =
       other.source.empty() ? likely_stem(other) + ".cu" : fs::path(other.source).filename().native();
+
+  // Follow the includes breadth first.
   std::vector<fs::path> reached{*path};
   for (size_t next = 0; next < std::min(reached.size(), kMostHeaders); ++next) {
     const fs::path current = reached[next];

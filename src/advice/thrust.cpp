@@ -20,6 +20,7 @@ Untagged without_tags(std::string text) {
       const size_t end = text.find("::", at);
       if (end == std::string::npos || !starts_with_any(std::string_view(text).substr(at), {"THRUST_", "CUB_", "_V_"}))
         continue;
+
       tag = text.substr(at, end - at);
       text.erase(at, end + 2 - at);
     }
@@ -44,6 +45,7 @@ Note mismatch(const Missing& missing, const Untagged& wanted, const File& provid
   const File& user = missing.user;
   Note note = missing.note(
       "", cat(provider.label(), " defines it in Thrust's or CUB's namespace ", provided_tag, ", not ", wanted.tag), "");
+
   if (library_version(wanted.tag) != library_version(provided_tag)) {
     note.problem = cat(wanted.text, " is declared and defined with different versions of Thrust or CUB");
     note.fix = cat("compile ", user.origin(), " and ", provider.origin(), " with the same toolkit's headers");
@@ -67,6 +69,7 @@ bool is_in_library(std::string_view line) { return contains(line, "/thrust/") ||
 std::optional<std::string> sign_of_device_code(std::string_view errors) {
   if (contains(errors, "unimplemented for this system") && is_in_library(errors))
     return "Thrust's device algorithms are \"unimplemented for this system\" outside nvcc";
+
   const bool includes_library = is_in_library(errors);
   while (!errors.empty()) {
     const std::string_view line = take_line(errors);
@@ -74,6 +77,7 @@ std::optional<std::string> sign_of_device_code(std::string_view errors) {
     if (includes_library && contains(place, "/cuda/__ptx/") && contains(line, "__cvta_"))
       return "their headers use the __cvta functions, which only nvcc knows";
     if (!is_in_library(place)) continue;
+
     for (const char* word :
          {"threadIdx", "blockIdx", "blockDim", "__syncthreads", "__syncwarp", "__shfl_sync", "__CUDA_ARCH_LIST__"}) {
       if (count_word(line, word) > 0) return cat("their headers use ", word, ", which only nvcc knows");
@@ -88,11 +92,13 @@ std::optional<std::string> sign_of_device_code(std::string_view errors) {
 std::optional<Note> other_thrust_namespace(const Missing& missing) {
   const Untagged wanted = without_tags(missing.name.text);
   if (wanted.tag.empty()) return std::nullopt;
+
   for (const Definition& definition : missing.namesakes) {
     const Untagged found = without_tags(definition.name.text);
     if (found.text == wanted.text && found.tag != wanted.tag)
       return mismatch(missing, wanted, *definition.file, found.tag);
   }
+
   const bool is_librarys_own = !missing.name.scope.empty() && is_one_of(missing.name.scope[0], {"thrust", "cub"});
   if (!is_librarys_own || !contains(wanted.tag, kUnexpandedList)) return std::nullopt;
   return missing.note("is part of Thrust or CUB that only nvcc can compile",
@@ -103,6 +109,7 @@ std::optional<Note> other_thrust_namespace(const Missing& missing) {
 Strings for_host_compile(const std::string& source, std::string_view errors) {
   const std::optional<std::string> sign = sign_of_device_code(without_colours(errors));
   if (!sign) return {};
+
   return {Note{source,
                cat(source, " uses device code from Thrust or CUB, and was compiled as host code"),
                {"nvcc hands a file that does not end in .cu to the host compiler", *sign},

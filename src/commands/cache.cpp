@@ -25,7 +25,9 @@ int manage_cache(const Context& context, const Strings& arguments) {
     throw Error("the cache folder '", context.cache().folder().native(),
                 "' cannot be made, or others can write to it\n", "fix: set AUTORDC_CACHE_DIR to a folder of your own");
   }
+
   if (action != "show") context.cache().trim(action == "clear" ? 0 : context.settings().cache_bytes);
+
   const Cache::Usage usage = context.cache().usage();
   print(cat("folder:  ", context.cache().folder().native(), "\nentries: ", usage.entries,
             "\nsize:    ", mebibytes(usage.bytes), " of ", mebibytes(context.settings().cache_bytes), '\n'));

@@ -61,6 +61,7 @@ class Trials {
   std::string hook_works() {
     const std::optional<fs::path> compiler = find_program("g++") ? find_program("g++") : find_program("clang++");
     if (!compiler) throw Error("there is no g++ or clang++ on PATH\nfix: install one");
+
     Strings words{*compiler, hook_option(), "caller.o", "provider.o", "-o", "by-host-compiler"};
     for (const std::string& folder : context_.toolkit().library_folders) words.push_back("-L" + folder);
     append(words, {"-lcudart_static", "-lrt", "-lpthread", "-ldl"});
@@ -97,7 +98,9 @@ class Trials {
         .folder = folder_,
         .environment = {{"AUTORDC_CACHE_DIR", folder_ / "cache"}, {"AUTORDC_LTO", "on"}, {"TMPDIR", folder_}}};
     if (!context_.settings().nvcc.empty()) command.environment["AUTORDC_NVCC"] = fs::absolute(context_.nvcc().path);
+
     if (!is_program(command.words[0]) && !find_program(command.words[0])) throw Error(problem, "\nfix: ", fix);
+
     const Outcome outcome = context_.run(command);
     const std::string said = outcome.errors + outcome.output;
     if (!outcome.succeeded()) throw Error(problem, '\n', first_lines(said), "\nfix: ", fix);
@@ -132,6 +135,7 @@ void report(std::string_view verdict, const Check& check, std::string_view text)
 
 int doctor(const Context& context, const Strings& arguments) {
   if (!arguments.empty()) throw Error("doctor takes no arguments");
+
   Trials trials(context);
   std::set<std::string_view> passed;
   for (const Check& check : kChecks) {
@@ -139,6 +143,7 @@ int doctor(const Context& context, const Strings& arguments) {
       report("skipped", check, cat("needs the ", check.needs));
       continue;
     }
+
     try {
       report("ok", check, (trials.*check.run)());
       passed.insert(check.name);

@@ -31,6 +31,7 @@ Request read_request(const Strings& arguments) {
   Request request;
   std::string format = "text";
   bool options_ended = false;
+
   for (auto word = arguments.begin(); word != arguments.end(); ++word) {
     if (options_ended || !word->starts_with('-')) {
       request.inputs.push_back(*word);
@@ -79,13 +80,16 @@ Strings files_in(const std::string& folder) {
     if (path.extension() == ".o" && is_file(path)) files.push_back(path);
     if (path.extension() == ".a" && is_file(path)) archives.push_back(path);
   }
+
   std::unordered_set<std::string> object_names;
   for (const std::string& object : files) object_names.insert(fs::path(object).filename());
   std::erase_if(archives, [&object_names](const std::string& archive) { return is_made_of(archive, object_names); });
   append(files, archives);
+
   if (files.empty())
     throw Error("there are no objects or archives in ", folder,
                 "\nfix: build first; explain reads what the compiler made");
+
   std::ranges::sort(files);
   return files;
 }
@@ -118,6 +122,7 @@ void warn_of_several_programs(LinkInputs& inputs) {
     if (std::ranges::any_of(inputs.symbols(object), is_main)) starts.push_back(inputs.name(object));
   }
   if (starts.size() < 2) return;
+
   say(Severity::Note,
       cat("these files are explained as one program, though ", starts.size(), " of them define main, such as\n",
           starts[0], " and ", starts[1], "\nfix: name the folders or objects of one program to see its own islands"));

@@ -22,6 +22,7 @@ class CauseFinder {
                "it was compiled with -dc or -rdc=true",
                "compile it with autordc and without that option, or set AUTORDC_EXPLICIT_RDC=optimize"}};
     }
+
     if (unit_.build == plan::Build::Relocatable) add_compile_causes();
     if (unit_.build == plan::Build::Relocatable && context_.facts[index_].in_users_dlink) {
       add(CauseKind::OwnDeviceLink, {}, {},
@@ -29,10 +30,12 @@ class CauseFinder {
           "AUTORDC_EXPLICIT_RDC=optimize, it would get LTO",
           "");
     }
+
     for (const plan::Edge& edge : plan_.edges) {
       if (edge.user == index_ || edge.provider == index_) add_link_cause(edge);
     }
     if (plan_.modes[index_] == plan::Mode::Promoted) add_promotion();
+
     for (const BuiltModule& built : context_.built) {
       for (const GrownKernel& kernel : built.grown) {
         if (kernel.unit == index_) add_growth(kernel);
@@ -64,23 +67,27 @@ class CauseFinder {
     for (const plan::Need& need : plan_.unresolved) {
       if (need.unit == index_ && context_.is_truly_missing(need)) add_call(need.symbol, std::nullopt);
     }
+
     for (const DeviceSymbol& symbol : unit_.own().symbols) {
       if (!symbol.shared_state) continue;
       add(CauseKind::InlineVariable, symbol_named(symbol.name), {},
           cat("it has the inline device variable ", demangle(symbol.name)),
           "make the variable `static` instead, and pass its address to any file that must share it");
     }
+
     if (!unit_.rdc_macro_cause.empty()) {
       add(CauseKind::RdcMacro, symbol_named(unit_.rdc_macro_cause), {},
           cat("it gets __CUDACC_RDC__, without which it and the other files disagree on ",
               demangle(unit_.rdc_macro_cause)),
           "make the code that tests that macro the same with and without it");
     }
+
     if (causes_.empty() && unit_.is_replaced) {
       add(CauseKind::HostLto, {}, {}, "other files need its kernels, and its object holds only the host compiler's IR",
           "compile it with -Xcompiler -ffat-lto-objects");
     }
     if (causes_.empty()) add_refusal();
+
     if (unit_.rdc_macro_cause.empty() && needed_macro_to_compile())
       causes_[0].text += "; it gets __CUDACC_RDC__, as it does not compile without that";
   }
@@ -152,7 +159,7 @@ class CauseFinder {
           cat("after the join, its kernel ", symbol.name, ' ', describe_shared_memory(kernel)), "");
   }
 
-  // A lender's own kernels may compare these with a borrower's.
+  // Whether the lender's own kernels may compare the symbol's address with one that a borrower has.
   [[nodiscard]] bool is_compared(std::string_view name) const {
     const std::vector<DeviceSymbol>& symbols = unit_.best_known().symbols;
     const auto found = std::ranges::find(symbols, name, &DeviceSymbol::name);
@@ -166,7 +173,8 @@ class CauseFinder {
     return is_vtable(name) || (found != symbols.end() && found->kind == SymbolKind::Function);
   }
 
-  // Also when no edge shows it: what the file lends may lead to something of which there must be only one.
+  // Why the file was promoted, also when no edge shows it: what the file lends may lead to something of which there
+  // must be only one.
   void add_promotion() {
     if (unit_.record->calls_runtime_stubs) {
       return add(CauseKind::DeviceRuntime, {}, {},
@@ -177,17 +185,20 @@ class CauseFinder {
       return add(CauseKind::DirectCalls, {}, {}, "the link makes its calls through pointers direct",
                  "compile it without AUTORDC_DIRECT_CALLS, and without -rdc under AUTORDC_EXPLICIT_RDC=optimize");
     }
+
     const Symbol symbol = symbol_named(plan_.promoted_for[index_]);
     const auto is_about_it = [&symbol](const Cause& cause) {
       return cause.symbol && cause.symbol->mangled == symbol.mangled;
     };
     if (std::ranges::any_of(causes_, is_about_it)) return;
+
     if (is_compared(symbol.mangled)) {
       return add(
           CauseKind::SharedAddress, symbol, {},
           cat("both its own kernels and other files may have the address of ", symbol.name, ", which must be the same"),
           "take that address in one file, and pass it to the other's kernels");
     }
+
     if (involves_pointers(symbol.mangled)) {
       return add(CauseKind::LentCodeHasState, symbol, {},
                  cat("code that other files call ",
@@ -195,6 +206,7 @@ class CauseFinder {
                      ", and such an address holds only within one module"),
                  "move that code to the file that calls it");
     }
+
     add(CauseKind::LentCodeHasState, symbol, {},
         cat("code that other files call uses ", symbol.name, ", which its own kernels and host code must see too"),
         cat("pass ", symbol.name, " to that code as an argument, or move both to the file that calls it"));

@@ -39,6 +39,7 @@ std::string arrows(const std::vector<Edge>& edges) {
   for (const Edge& edge : edges)
     symbols[{edge.user, edge.provider}].push_back((edge.kind == plan::Reason::Pointer ? "pointer " : "") +
                                                   edge.symbol.name);
+
   std::string text;
   for (auto& [ends, names] : symbols) {
     if (const size_t count = names.size(); count > kMostSymbolsOnEdge) {
@@ -50,7 +51,7 @@ std::string arrows(const std::vector<Edge>& edges) {
   return text;
 }
 
-// A node between callers and takers keeps the arrows as few as the files.
+// A node between the files that call and those that take addresses keeps the arrows as few as the files.
 std::string suspect_node(const Suspect& suspect, size_t index) {
   std::string text =
       cat("  s", index, " [", label({"left alone", "pointer " + suspect.prototype}), ", style=dashed];\n");
@@ -76,11 +77,13 @@ std::string as_dot(const Explanation& explanation) {
       "  graph [rankdir=LR, fontname=Helvetica, style=rounded, color=gray50];\n"
       "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica];\n"
       "  edge [fontname=Helvetica, fontsize=11];\n";
+
   for (size_t index = 0; index < explanation.files.size(); ++index) {
     if (!explanation.files[index].island) text += "  " + node(explanation, index);
   }
   for (size_t index = 0; index < explanation.islands.size(); ++index) text += cluster(explanation, index);
   text += arrows(explanation.edges);
+
   for (size_t index = 0; index < explanation.suspects.size(); ++index)
     text += suspect_node(explanation.suspects[index], index);
   for (size_t index = 0; index < explanation.problems.size(); ++index)

@@ -60,6 +60,7 @@ File file_of_unit(const LinkContext& context, size_t index) {
     file.source = unit.record->source;
     file.targets = advice::target_names(unit.record->targets);
   }
+
   if (unit.build == plan::Build::DeviceRuntime) return file;
   for (const DeviceSymbol& symbol : unit.own().symbols) {
     if (symbol.is_provided() && symbol.kind != SymbolKind::Literal) file.provides.push_back(symbol_named(symbol.name));
@@ -80,9 +81,11 @@ class Describer {
     for (const plan::Island& island : plan_.islands) add_island(island);
     for (size_t module = 0; module < context_.built.size(); ++module) add_module(module);
     for (Island& island : result_.islands) add_why_no_lto(island);
+
     for (const plan::Suspect& suspect : plan_.suspects)
       result_.suspects.push_back(
           {std::string(suspect.prototype), files_of(suspect.callers), files_of(suspect.address_takers)});
+
     add_missing_symbols();
     add_unusable_files();
     return std::move(result_);
@@ -109,6 +112,7 @@ class Describer {
         shown.push_back(unit);
       }
     }
+
     for (const size_t unit : shown) result_.files[positions_[unit]].causes = causes_of(context_, unit, positions_);
   }
 
@@ -160,21 +164,23 @@ class Describer {
                 cat(member.name, " has no code for ", join(advice::target_names(missing), ", ")));
   }
 
-  // What is missing shows in the plan.
+  // A missing symbol is not added here, as the plan shows it.
   void add_failure(const BuiltModule& built) {
     const Strings duplicates = duplicate_symbols(built.errors);
     for (const std::string& name : duplicates) add_duplicate(built.job, name);
+
     if (!duplicates.empty() || !missing_symbols(built.errors).empty()) return;
     add_problem(ProblemKind::LinkFails, built.job.module.owners, {},
                 "a device link fails: " + replace_all(trim(built.errors), "\n", "; "));
   }
 
   void add_duplicate(const codegen::ModuleJob& job, std::string_view name) {
-    const auto is_it = [name](const DeviceSymbol& symbol) {
+    const auto defines_it = [name](const DeviceSymbol& symbol) {
       return symbol.name == name && symbol.linkage == Linkage::Strong;
     };
     std::vector<size_t> units = job.module.files;
-    std::erase_if(units, [&](size_t unit) { return std::ranges::none_of(job.members.at(unit).code->symbols, is_it); });
+    std::erase_if(units,
+                  [&](size_t unit) { return std::ranges::none_of(job.members.at(unit).code->symbols, defines_it); });
     std::ranges::sort(units);
 
     Strings names;

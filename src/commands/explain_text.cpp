@@ -63,6 +63,7 @@ void add_file(const File& file, Strings& lines) {
                       file.island ? cat(", in island ", *file.island) : "", meaning_of(file)));
   if (!file.provides.empty()) lines.push_back("  provides: " + symbol_list(file.provides));
   if (!file.needs.empty()) lines.push_back("  needs:    " + symbol_list(file.needs));
+
   const std::vector<Reason> reasons = reasons_of(file);
   for (size_t index = 0; index < std::min(reasons.size(), kMostListed); ++index) {
     lines.push_back("  because:  " + reasons[index].text());
@@ -84,6 +85,7 @@ void add_piece(const Explanation& explanation, const Piece& piece, Strings& line
     lines.emplace_back("    a newer GPU assembles its PTX as relocatable code");
   if (piece.calls_made_direct > 0)
     lines.push_back(cat("    calls through pointers made direct: ", piece.calls_made_direct));
+
   for (const IndirectCall& call :
        std::span(piece.indirect_calls).first(std::min(piece.indirect_calls.size(), kMostListed)))
     lines.push_back(cat("    still indirect in ", call.caller.name, ": ", call.text));
@@ -132,8 +134,10 @@ std::string as_text(const Explanation& explanation) {
   for (const File& file : explanation.files) add_file(file, lines);
   add_islands(explanation, lines);
   for (const Suspect& suspect : explanation.suspects) add_suspect(explanation, suspect, lines);
+
   if (!explanation.problems.empty()) lines.emplace_back();
   for (const Problem& problem : explanation.problems) lines.push_back("problem: " + problem.text);
+
   std::string text;
   for (const std::string& line : lines) text += visible(line) + '\n';
   return text;

@@ -1,3 +1,14 @@
+// Runs a build so that all its compiles and links come to autordc, with no change to its files.
+//
+// Putting an nvcc on PATH is not enough. Build tools take the folder above nvcc for the toolkit, and look for headers
+// and libraries there, or start $CUDA_HOME/bin/nvcc themselves. So the build gets a stand-in toolkit:
+//
+//     cuda-<digest>/include, lib64, ...   links to the real toolkit's
+//     cuda-<digest>/bin/ptxas, ...        links to the real tools
+//     cuda-<digest>/bin/nvcc              a script that starts autordc
+//
+// The host compilers' links must reach the hook too. gcc finds it through COMPILER_PATH, clang through
+// CCC_OVERRIDE_OPTIONS, and a compiler that is handed nothing but PATH through a folder of stand-in linkers.
 #include "autordc/commands/commands.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/hash.hpp"
@@ -30,11 +41,12 @@ fs::path toolkit_bin_folder(const Context& context) {
   return is_in_toolkit ? beside : fs::path(context.toolkit().bin_folder);
 }
 
-// The toolkit as a tree of links, with autordc as its nvcc. Tools find the rest from there, or from CUDA_HOME.
-// That nvcc is a script, so that following links does not lead out of the tree.
+// Makes the stand-in toolkit, and returns its root. Its nvcc is a script and not a link, so that a tool that follows
+// links is not led out of the tree.
 fs::path stand_in_toolkit(const Context& context) {
   const fs::path bin = toolkit_bin_folder(context);
   fs::path root = state_folder() / cat("cuda-", digest_of(context.nvcc().path.native(), bin.native()).substr(0, 16));
+
   fs::create_directories(root / "bin");
   mirror(bin.parent_path(), root, [](const std::string& name) { return name != "bin"; });
   mirror(bin, root / "bin", is_toolkit_program);
@@ -47,6 +59,7 @@ fs::path stand_in_toolkit(const Context& context) {
 fs::path stand_in_linkers(const Context& context) {
   Strings names = linker_names();
   std::erase_if(names, [](const std::string& name) { return !find_program(name); });
+
   fs::path folder =
       state_folder() / cat("linkers-", digest_of(context.nvcc().path.native(), join(names, " ")).substr(0, 16));
   fs::create_directories(folder);
@@ -88,6 +101,7 @@ int run_build(const Context& context, const Strings& arguments) {
                         {"COMPILER_PATH", prepended(hook_folder(), "COMPILER_PATH")},
                         {"CCC_OVERRIDE_OPTIONS", clang_edits()}};
   variables.merge(hook_before_mold());
+
   for (const char* name : {"CUDA_PATH", "CUDA_ROOT"}) {
     if (!environment(name).empty()) variables[name] = root;
   }

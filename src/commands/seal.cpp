@@ -1,3 +1,4 @@
+// Device-links a static library in place, so that a link without autordc can use it.
 #include <sys/stat.h>
 
 #include "autordc/commands/commands.hpp"
@@ -14,23 +15,28 @@ int seal(const Context& context, const Strings& arguments) {
   for (const std::string& path : arguments) {
     if (!ar::is_archive(MappedFile(path).bytes())) throw Error(path, " is not a static library");
   }
+
   Strings words{"--whole-archive", arguments[0], "--no-whole-archive"};
   words.insert(words.end(), arguments.begin() + 1, arguments.end());
   LinkerCommand command = parse_linker_command(words);
   command.seals = true;
   LinkInputs inputs(command);
   if (!inputs.unreadable().empty()) throw Error("cannot read ", inputs.unreadable()[0]);
+
   LinkContext link(context, command, inputs);
   if (!run_passes(link)) return 1;
   const JoinedObjects& joined = link.joined;
   if (joined.copies.empty()) return 0;
 
   std::vector<ar::Member> members = joined_members(inputs, inputs.files()[0], joined);
+
+  // The members that came from the other archives join this one, and so does the glue.
   for (const auto& [object, symbol] : joined.forced)
     members.push_back({inputs.objects()[object].member_name, joined.copies.at(object)});
   std::deque<std::string> names;
   for (const Glue& glue : joined.glue)
     members.push_back({names.emplace_back(cat("autordc_island_", members.size(), ".o")), glue.bytes});
+
   const fs::path archive = real_path(arguments[0]);
   const fs::perms permissions = fs::status(archive).permissions();
   write_file_atomically(archive, ar::write(members));

@@ -1,4 +1,14 @@
 // Turns a failure into its fix. Each function returns messages for say(), and only on evidence.
+//
+// The tools say what is missing, but rarely why. So a failed link is described as a Link, with every file's symbols and
+// records, and searched for a cause. If a.o needs f(float) and b.o defines f(double), the linker reports an undefined
+// reference, and the advice adds that b.o has another signature, and which file to change.
+//
+// Each finding is a Note (note.hpp). Where a new kind goes depends on what it explains:
+//
+//     why a symbol is undefined           an Explanation: see missing.hpp
+//     another failure of a host link      a function that for_host_link() calls, in host_link.cpp
+//     another failure of a device link    a function that for_device_link() calls, in device_link.cpp
 #pragma once
 
 #include "autordc/binary/host_symbols.hpp"
@@ -54,7 +64,9 @@ struct DeviceFailure {
   std::string toolkit_version;  // Of the link.
 };
 
+// For a file that nvcc handed to the host compiler, which has failed.
 Strings for_host_compile(const std::string& source, std::string_view errors);
+
 // For -cubin and -fatbin, whose output no link follows. `option` is one of those.
 Strings for_lone_module(const std::string& option, const std::string& source, std::string_view errors);
 

@@ -7,10 +7,10 @@
 
 namespace autordc::advice {
 
-// Two objects of nvcc -dlink cover one file.
+// Two objects of nvcc -dlink were made with the same file.
 std::vector<Note> overlapping_device_links(const Link& link, const LinkerErrors& errors);
 
-// One covers a file that is no longer in the link as it was then.
+// An object of nvcc -dlink was made with a file that has since been compiled again, or left out of the link.
 std::vector<Note> stale_device_links(const Link& link, const LinkerErrors& errors);
 
 std::vector<Note> too_much_device_code(const Link& link, const LinkerErrors& errors);

@@ -1,4 +1,9 @@
 // A symbol that a link lacks, and the explanations that are tried for it. Each gives a note only on evidence.
+//
+// To add one, write a function of the type Explanation, declare it below, and list it in why_undefined() of
+// host_link.cpp, of device_link.cpp, or of both. The first that fits is the only one shown, so the surer ones come
+// first. Most need only look through `namesakes`, and word their result with note(). other_signature() is a short
+// example.
 #pragma once
 
 #include "autordc/advice/advice.hpp"
@@ -18,14 +23,14 @@ struct Definition {
 struct Missing {
   Missing(const Link& whole_link, const File& needing_file, std::string_view symbol, Side needed_side);
 
-  // "`name` `problem`", then who needs it, then `found`.
+  // A note that reads "`name` `problem`", then says who needs the symbol, and then what was `found`, if anything.
   [[nodiscard]] Note note(std::string_view problem, const std::string& found, std::string fix) const;
 
   const Link& link;
   const File& user;
   Name name;
   Side side;
-  std::vector<Definition> namesakes;  // All in the link with the same unqualified name, but the system's.
+  std::vector<Definition> namesakes;  // The definitions with the same unqualified name, outside system libraries.
 };
 
 using Explanation = std::optional<Note> (*)(const Missing&);

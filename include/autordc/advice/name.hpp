@@ -32,6 +32,7 @@ class LinkerErrors {
   explicit LinkerErrors(std::string_view errors);
 
   [[nodiscard]] bool names(std::string_view symbol) const;
+
   // Whether an address did not fit its relocation. Linkers then name its type, but for gold.
   [[nodiscard]] bool has_overflow() const;
   [[nodiscard]] std::string_view text() const { return text_; }

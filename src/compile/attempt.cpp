@@ -15,7 +15,7 @@ bool names_files_after_output(const NvccCommand& command) {
                 "-fcallgraph-info", "-fsave-optimization-record", "-MD", "-MMD", "@"});
 }
 
-// An output that cannot be written is nvcc's to report.
+// Whether the object can be made in a scratch folder first. An output that cannot be written is nvcc's to report.
 bool can_draft_elsewhere(const NvccCommand& command, const fs::path& output) {
   return can_be_written(output) && (fs::is_other(output) || !names_files_after_output(command));
 }
@@ -55,6 +55,7 @@ void Attempt::list_steps() {
   const Outcome listing =
       workshop_.context().run(invocation(NvccCommand(command_).remove({"threads"}).add({"-dryrun"})));
   transcript_ = Transcript(listing.errors);
+
   for (const fs::path& file : transcript_.files_removed()) workshop_.remove_at_the_end(file);
   if (!keeps_files(command_)) {
     for (const fs::path& file : transcript_.files_left_behind()) workshop_.remove_at_the_end(file);
@@ -81,6 +82,7 @@ void Attempt::run_whole() {
   NvccCommand command = command_;
   if (!keeps_files(command)) command.add({"-keep"});
   if (!command.has("verbose")) command.add({"-v"});
+
   product_ = *command.value("output-file");
   workshop_.guard(product_);
   whole_ = workshop_.context().run(invocation(std::move(command)));
@@ -97,11 +99,13 @@ void Attempt::allow(Stage stage) {
   steps_->allow(stage);
 }
 
-// nvcc has its own words for a tool that dies. And if memory ran out, one step at a time may succeed.
+// If a step dies, nvcc runs whole. It has its own words for a tool that dies, and if memory ran out, one step at a time
+// may succeed.
 bool Attempt::reach(Stage stage) {
   allow(stage);
   if (steps_ && steps_->reach(stage)) return true;
   if (steps_ && !is_abnormal(steps_->outcome())) return false;
+
   if (steps_) workshop_.run_nvcc_whole("one of its steps died");
   if (!whole_) run_whole();
   return whole_->succeeded();
@@ -125,13 +129,15 @@ Outcome Attempt::outcome() const {
   return outcome;
 }
 
-// nvcc writes through a link, which a rename would replace.
 void Attempt::write_dependency_file() const {
   const std::optional<fs::path> path = transcript_.dependency_file();
   if (!path) return;
+
   std::vector<fs::path> texts = transcript_.preprocessed_texts();
   append(texts, other_texts_);
   const std::string rules = dependency_file(command_, texts);
+
+  // nvcc writes through a symbolic link, which a rename would replace.
   fs::is_symlink(*path) ? write_file(*path, rules) : write_file_atomically(*path, rules);
 }
 

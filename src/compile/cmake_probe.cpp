@@ -45,11 +45,13 @@ int launch_host_link(const Context& context, const Strings& words) {
   const bool is_probe = has(words, "-v") && std::ranges::any_of(words, [](const std::string& word) {
                           return contains(word, "CMakeCUDACompilerABI");
                         });
+
   if (!is_probe) {
     Strings hooked = words;
     hooked.insert(hooked.begin() + 1, hook_option());
     context.become(hooked, hook_before_mold());
   }
+
   Outcome outcome = context.run({.words = words});
   outcome.errors = with_hook_as_library(outcome.errors);
   return relay(outcome);

@@ -21,9 +21,11 @@ bool names_lto_target(const Argument& argument) {
   return argument.has_role(Role::Target) && contains(argument.value, "lto_");
 }
 
-// IR for one architecture can be linked for any later one, so machine code alone could not take its place.
+// The options that take the place of one that names a target such as lto_90. IR for one architecture can be linked for
+// any later one, so machine code alone could not take its place, and PTX is asked for too.
 Strings without_lto_target(const Argument& argument) {
   if (argument.is("gpu-architecture")) return {"--gpu-architecture=" + replace_all(argument.value, "lto_", "sm_")};
+
   static const std::regex lto_target("lto_([0-9a-z]+)");
   Strings options;
   for (const char* replacement : {"sm_$1", "compute_$1"}) {
@@ -52,7 +54,8 @@ class Compilation {
         whole.is_stepwise() && whole.reach(Stage::Text) ? read_forecast() : Forecast::SelfContained;
     if (expected == Forecast::Importer && is_surely_importer()) return compile_relocatable();
 
-    // In doubt, the host's side waits for the verdict.
+    // If the forecast is in doubt, the device's side runs alone until the verdict is in. The host's front end would
+    // have to run again for a relocatable object.
     const bool is_refused =
         expected != Forecast::SelfContained && (!whole.reach(Stage::Ptx) || needs_other_files(job_.context, whole));
     if (!is_refused) relocatable_.reset();
@@ -72,13 +75,16 @@ class Compilation {
                     [&headers](std::string_view file) { return headers.is_in_toolkit_folder(file); });
   }
 
-  // Two attempts cannot both have the files that the user has named.
+  // Takes the relocatable attempt as far as its PTX, and looks there for proof that whole-program mode must fail.
   bool is_surely_importer() {
+    // Two attempts that run side by side cannot both have the intermediate files that the user has named.
     if (names_its_files(job_.command)) return false;
+
     Attempt& attempt = relocatable_.emplace(job_, first_macro_).attempt();
     if (first_macro_ == RdcMacro::Hidden) attempt.borrow_texts(job_.whole, true);
     relocatable_->weaken_header_variables(job_);
     attempt.allow(Stage::HostText);
+
     if (!attempt.reach(Stage::Ptx) ||
         (first_macro_ == RdcMacro::Hidden && read_signs(attempt.transcript()).has_runtime_stubs)) {
       relocatable_.reset();
@@ -88,21 +94,23 @@ class Compilation {
                                [](const DevicePass& pass) { return surely_calls_out(MappedFile(pass.ptx).bytes()); });
   }
 
-  // Whole-program text has stubs in place of the device runtime, and is otherwise the same.
+  // With the macro hidden, the whole-program attempt's preprocessed texts can be used again. They differ only in having
+  // stubs in place of the device runtime, so the device's are borrowed only if no code leads to a stub.
   void start_relocatable() {
     Attempt& attempt = relocatable_.emplace(job_, first_macro_).attempt();
     if (first_macro_ == RdcMacro::Defined) return;
     attempt.borrow_texts(job_.whole, job_.whole.has_ptx() && !read_signs(job_.whole.transcript()).has_runtime_stubs);
   }
 
-  // The user did not ask for rdc, so the file sees __CUDACC_RDC__ only if it does not compile without.
-  // If rdc fails too, its errors are the ones to show: none of them is one that rdc would have cured.
+  // Unless the user asked for rdc, the file sees __CUDACC_RDC__ only if it does not compile without. If rdc fails too,
+  // its errors are the ones to show: none of them is one that rdc would have cured.
   int compile_relocatable() {
     if (!relocatable_) {
       start_relocatable();
       relocatable_->weaken_header_variables(job_);
     }
-    // Any error must be one of the user's own text.
+
+    // If the text with weakened variables fails, start again without them. Any error must be about what the user wrote.
     if (relocatable_->has_changed_text() && !relocatable_->attempt().reach(Stage::Product))
       relocatable_.emplace(job_, first_macro_);
 
@@ -110,11 +118,12 @@ class Compilation {
     if (first.reach(Stage::Product)) return deliver(*relocatable_);
     if (first_macro_ == RdcMacro::Defined || failed_outside_the_source(first.outcome().errors)) return first.deliver();
 
+    // Try with the macro, unless it leaves the code as it was, which would fail in the same way.
     const std::string first_code = code_digest(first);
     RelocatableAttempt with_macro(job_, RdcMacro::Defined);
     Attempt& second = with_macro.attempt();
-    const bool is_same = second.is_stepwise() && second.reach(Stage::Text) && code_digest(second) == first_code;
-    if (!is_same && second.reach(Stage::Product)) return deliver(with_macro);
+    const bool has_same_code = second.is_stepwise() && second.reach(Stage::Text) && code_digest(second) == first_code;
+    if (!has_same_code && second.reach(Stage::Product)) return deliver(with_macro);
     return second.was_preprocessed() && !first.was_preprocessed() ? second.deliver() : first.deliver();
   }
 
@@ -126,26 +135,31 @@ class Compilation {
   int deliver(RelocatableAttempt& relocatable) {
     Attempt& attempt = relocatable.attempt();
     if (!is_file(attempt.product())) return attempt.deliver();
+
     Record record = relocatable.finish_record();
     const std::string refusal = job_.whole.outcome().errors;
     if (is_ptxas_own_refusal(refusal, record.module)) return job_.whole.deliver();
 
     log(job_.source, ": relocatable, as whole-program mode cannot build it",
         record.hides_rdc_macro ? "" : ", and with __CUDACC_RDC__");
-    // An importer may have been spared the failing attempt, and its object must come out the same.
+
+    // The refusal is recorded only for a file whose kernels import nothing. Any other may have been spared the failing
+    // attempt, and its object must come out the same either way.
     if (imports_of_kernels(record.module).empty())
       record.whole_program_error = first_source_error(refusal).value_or("");
 
-    std::optional<std::string> with_macro;
+    // If the macro would change the code, the object carries that version too, for a link that needs it.
+    std::optional<std::string> object_with_macro;
     record.forbids_rdc_macro = record.hides_rdc_macro && forbids_rdc_macro(job_, attempt);
     if (record.hides_rdc_macro && !record.forbids_rdc_macro && may_test_rdc_macro(attempt.transcript())) {
-      RdcMacroAttempt other(job_);
-      record.forbids_rdc_macro = other.is_forbidden();
-      if (other.differs_from(attempt)) with_macro = other.object();
-      if (with_macro) attempt.depend_on(other.attempt());
+      RdcMacroAttempt macro_attempt(job_);
+      record.forbids_rdc_macro = macro_attempt.is_forbidden();
+      if (macro_attempt.differs_from(attempt)) object_with_macro = macro_attempt.object();
+      if (object_with_macro) attempt.depend_on(macro_attempt.attempt());
     }
-    record.may_need_rdc_macro = with_macro.has_value();
-    return attempt.deliver(with_record(MappedFile(attempt.product()).bytes(), record, with_macro.value_or("")));
+
+    record.may_need_rdc_macro = object_with_macro.has_value();
+    return attempt.deliver(with_record(MappedFile(attempt.product()).bytes(), record, object_with_macro.value_or("")));
   }
 
   SourceJob job_;
@@ -158,6 +172,7 @@ class Compilation {
 RdcRequest rdc_request(const Settings& settings, const NvccCommand& command) {
   const std::optional<std::string> rdc = command.value("relocatable-device-code");
   if (command.has("device-w") || (rdc && *rdc != "true")) return RdcRequest::ByHand;
+
   const bool asks_for_lto =
       command.has("dlink-time-opt") || command.has("lto") || std::ranges::any_of(command.arguments(), names_lto_target);
   if (!rdc && !command.has("device-c") && !asks_for_lto) return RdcRequest::None;
@@ -166,10 +181,12 @@ RdcRequest rdc_request(const Settings& settings, const NvccCommand& command) {
 
 NvccCommand without_rdc_options(NvccCommand command) {
   if (command.has("device-c")) command.add({"-c"});
+
   Strings targets;
   for (const Argument& argument : command.arguments()) {
     if (names_lto_target(argument)) append(targets, without_lto_target(argument));
   }
+
   command.remove_if(names_lto_target).add(targets);
   return command.remove({"device-c", "relocatable-device-code", "dlink-time-opt", "lto", "gen-opt-lto"});
 }
@@ -180,6 +197,7 @@ int compile_cuda(const Context& context, const NvccCommand& command, const fs::p
   } catch (const FormatError& error) {
     say(Severity::Warning, cat("compiling ", command.inputs()[0], " with plain -rdc=true, which may be slower\n",
                                "autordc cannot read this toolkit's intermediate files: ", error.what()));
+
     Workshop workshop(context, command, output);
     workshop.run_nvcc_whole(error.what());
     return Attempt(NvccCommand(command).add({"-rdc=true"}), output, workshop).deliver();

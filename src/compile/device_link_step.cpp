@@ -16,10 +16,13 @@
 namespace autordc {
 namespace {
 
+// Why the user's device link is put off.
 enum class OwnLink { Failed, NotWanted };
 
 int put_off_to_final_link(const Context& context, const NvccCommand& command, OwnLink own_link) {
   log("the device link is put off to the final link");
+
+  // The empty object comes from the user's host compiler, so that it suits the other objects of the link.
   const fs::path scratch = context.scratch().new_folder();
   write_file(scratch / "deferred.c", "typedef int nothing;\n");
   NvccCommand compile = command;
@@ -35,6 +38,7 @@ int put_off_to_final_link(const Context& context, const NvccCommand& command, Ow
   const Outcome outcome =
       context.run(nvcc_invocation(context, compile.add({"-c", scratch / "deferred.c", "-o", scratch / "deferred.o"})));
   if (!outcome.succeeded()) return relay(outcome);
+
   const MappedFile object(scratch / "deferred.o");
   elf::Editor editor(object.bytes());
   editor.add_section(kRecordSection, "", SHF_EXCLUDE);
@@ -43,8 +47,9 @@ int put_off_to_final_link(const Context& context, const NvccCommand& command, Ow
                          "$(autordc link-flags) to it, or build with `autordc run`", '\0'),
                      0);
   if (own_link == OwnLink::Failed) add_tripwire_for_failed_device_link(editor);
-  const fs::path usual = fs::path(command.value("output-directory").value_or("")) / "a_dlink.o";
-  write_file_atomically(command.value("output-file").value_or(usual), editor.finish());
+
+  const fs::path default_output = fs::path(command.value("output-directory").value_or("")) / "a_dlink.o";
+  write_file_atomically(command.value("output-file").value_or(default_output), editor.finish());
   return 0;
 }
 
@@ -53,6 +58,7 @@ bool holds_importer(const std::string& path) {
     return elf::is_elf(bytes) &&
            std::ranges::any_of(decode_records(elf::File(bytes).contents(kRecordSection)), &Record::relocatable);
   };
+
   try {
     const MappedFile file(path);
     if (!ar::is_archive(file.bytes())) return is_importer(file.bytes());
@@ -74,6 +80,7 @@ std::string advice_for(const Context& context, NvccCommand command) {
 
 bool asks_for_own_device_link(const NvccCommand& command) {
   if (!command.has_role(Role::DeviceLink)) return false;
+
   return NvccCommand(command).remove({"nvlink-options"}).has_role(Role::DeviceLink) ||
          !link_request(command).ignored_by_hook.empty() || std::ranges::none_of(command.inputs(), holds_importer);
 }
@@ -86,6 +93,7 @@ Outcome run_nvcc_link(const Context& context, const NvccCommand& command) {
   invocation.environment["TMPDIR"] = context.scratch().new_folder();
   Outcome outcome = context.run(invocation);
 
+  // Messages should name the user's files, and not our copies of them.
   const Strings copies = finished.inputs();
   const Strings originals = command.inputs();
   for (size_t input = 0; input < copies.size(); ++input)

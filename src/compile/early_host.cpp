@@ -47,6 +47,8 @@ void Gate::open(std::string text) {
 
 void Gate::feed() {
   if (unsent_.empty()) return;
+
+  // Opening the pipe fails until a reader has come.
   if (!writer_) {
     writer_ = Descriptor(::open(pipe_.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
     if (!writer_) return;
@@ -60,10 +62,11 @@ void Gate::feed() {
 
 bool EarlyHost::is_possible(const StepGraph& graph) {
   if (!graph.host_compile || std::ranges::count(graph.steps, StepKind::Pack, &Step::kind) != 1) return false;
-  const std::optional<fs::path> found =
+
+  const std::optional<fs::path> compiler =
       find_program(graph.steps.back().words[0], split(graph.environment.at("PATH").value_or(""), ':'));
-  return found && is_compiler_name(real_path(*found).filename().native()) &&
-         !MappedFile(*found).bytes().starts_with("#!");
+  return compiler && is_compiler_name(real_path(*compiler).filename().native()) &&
+         !MappedFile(*compiler).bytes().starts_with("#!");
 }
 
 EarlyHost::EarlyHost(const Context& context, const StepGraph& graph)
@@ -74,6 +77,7 @@ EarlyHost::EarlyHost(const Context& context, const StepGraph& graph)
       empty_fatbin_(empty_fatbin(context, graph, folder_)),
       stub_gate_(folder_ / stub_.filename()) {
   fs::create_symlink(host_text_, folder_ / host_text_.filename());
+
   if (!empty_fatbin_) {
     fatbin_gate_.emplace(folder_ / fatbin_.filename());
   } else {
@@ -94,6 +98,7 @@ void EarlyHost::offer_stub() {
     stub_gate_.open(text);
     stub_text_ = std::move(text);
   }
+
   stub_gate_.feed();
 }
 
@@ -104,11 +109,12 @@ bool EarlyHost::offer_fatbin() {
     if (empty_fatbin_ && with_data_from(*empty_fatbin_, "") != with_data_from(text, "")) return false;
 
     // A fatbin can be far too large for a pipe, so only its name goes through.
-    const bool is_c = !empty_fatbin_;
-    const fs::path data = folder_ / (is_c ? "fatbin.h" : "fatbin.s");
-    write_file(data, is_c ? text : data_as_assembly(text));
-    fatbin_gate_->open(cat(is_c ? '#' : '.', "include \"", data.native(), "\"\n"));
+    const bool is_read_as_c = !empty_fatbin_;
+    const fs::path data = folder_ / (is_read_as_c ? "fatbin.h" : "fatbin.s");
+    write_file(data, is_read_as_c ? text : data_as_assembly(text));
+    fatbin_gate_->open(cat(is_read_as_c ? '#' : '.', "include \"", data.native(), "\"\n"));
   }
+
   fatbin_gate_->feed();
   return true;
 }

@@ -18,26 +18,29 @@ namespace {
 std::string finished_fatbin(const Context& context, const codegen::Member& member) {
   const LinkRequest request;
   codegen::DeviceTools tools(context, request, member.name);
-  std::vector<codegen::PackedImage> texts;
-  std::vector<fatbin::Image> others;
+
+  std::vector<codegen::PackedImage> ptx_images;
+  std::vector<fatbin::Image> ir_images;
   for (const fatbin::Image& image : member.images()) {
-    if (image.kind == fatbin::Kind::LtoIr) others.push_back(image);
+    if (image.kind == fatbin::Kind::LtoIr) ir_images.push_back(image);
     if (image.kind != fatbin::Kind::Ptx) continue;
     const std::string text = ptx::write(codegen::finished_ptx(context, member, image.architecture));
-    texts.push_back({Target::ptx(image.architecture), tools.add_file(text, ".ptx", member.name)});
+    ptx_images.push_back({Target::ptx(image.architecture), tools.add_file(text, ".ptx", member.name)});
   }
 
-  const std::string packed = tools.pack(texts, codegen::Packing::Relocatable, member.options.ptxas, false);
-  return fatbin::with_more_images(packed, others);
+  const std::string packed = tools.pack(ptx_images, codegen::Packing::Relocatable, member.options.ptxas, false);
+  return fatbin::with_more_images(packed, ir_images);
 }
 
 // Nothing if it holds no draft.
 std::optional<std::string> finished_object(const Context& context, std::string_view bytes, const std::string& name) {
   if (!elf::is_elf(bytes)) return std::nullopt;
+
   const elf::File file(bytes);
   const std::vector<Record> records = decode_records(file.contents(kRecordSection));
   const std::vector<std::string_view> fatbins = fatbin::split_section(file.contents(fatbin::kRelocatableSection));
   if (records.size() != 1 || fatbins.size() != 1) return std::nullopt;
+
   const Record& record = records[0];
   if (!record.relocatable || !record.options.has_draft_ptx || !is_safe(record.options)) return std::nullopt;
 
@@ -54,6 +57,7 @@ std::optional<std::string> finished_object(const Context& context, std::string_v
 
 std::optional<std::string> finished_archive(const Context& context, std::string_view bytes, const fs::path& path) {
   ar::Archive archive = ar::read(bytes);
+
   std::deque<MappedFile> thin_members;
   for (ar::Member& member : archive.members) {
     if (!archive.thin) break;
@@ -67,6 +71,7 @@ std::optional<std::string> finished_archive(const Context& context, std::string_
     copies[index] = finished_object(context, member.bytes, cat(path.native(), '(', member.name, ')'));
     if (copies[index]) member.bytes = *copies[index];
   });
+
   const bool has_changed = std::ranges::any_of(copies, [](const auto& copy) { return copy.has_value(); });
   return has_changed ? std::optional(ar::write(archive.members)) : std::nullopt;
 }
@@ -77,12 +82,14 @@ NvccCommand with_finished_inputs(const Context& context, NvccCommand command) {
   for_each_in_parallel(command.arguments().size(), [&](size_t position) {
     const Argument& input = command.arguments()[position];
     if (!input.is_input || !is_file(input.value)) return;
+
     try {
       const MappedFile file(input.value);
       const std::optional<std::string> copy = ar::is_archive(file.bytes())
                                                   ? finished_archive(context, file.bytes(), input.value)
                                                   : finished_object(context, file.bytes(), input.value);
       if (!copy) return;
+
       const fs::path path = context.scratch().new_folder() / fs::path(input.value).filename();
       write_file(path, *copy);
       command.replace_input(position, path);

@@ -11,13 +11,16 @@
 namespace autordc {
 namespace {
 
+// Counts the declarations and the definitions of each device function, and notes the names that device code uses. It
+// does not parse C++: overloads are told apart only by their number of commas.
 class Skimmer {
  public:
   explicit Skimmer(std::vector<Token> tokens) : tokens_(std::move(tokens)) {}
 
   Forecast run() {
     for (size_t at = 1; at < tokens_.size(); ++at) {
-      // The preprocessor has made __attribute__((device)) of __device__.
+      // The preprocessor has made __attribute__((device)) of __device__, so the word is three tokens after
+      // `__attribute__`, and the declaration goes on three tokens after the word.
       const bool is_execution_space =
           is_one_of(text(at), {"device", "global"}) && at > 2 && text(at - 3) == "__attribute__";
       has_kernel_ |= is_execution_space && text(at) == "global" && tokens_[at].is_in_source;
@@ -27,6 +30,7 @@ class Skimmer {
     Forecast result = Forecast::SelfContained;
     for (const auto& [signature, function] : functions_) {
       if (function.declarations <= function.definitions) continue;
+
       const std::string_view name = signature.first;
       if (function.definitions == 0 && has_kernel_ && named_in_source_.contains(name)) return Forecast::Importer;
       if (named_.contains(name) || function.is_called_without_name) result = Forecast::Unsure;
@@ -61,24 +65,29 @@ class Skimmer {
     return at;
   }
 
+  // `start` is the token after the execution space.
   void read_declaration(size_t start, bool is_kernel) {
     size_t open = next_of(start, {"(", ";", "{", "="});
     const bool is_operator = text(open - 1) == "operator" || text(open - 2) == "operator";
     if (is_operator) open = text(open) == "(" && text(open + 2) == "(" ? open + 2 : next_of(open, {"(", ";"});
     if (text(open) != "(") return;  // A variable.
 
-    const size_t after = past_brackets(open);
-    const size_t end = next_of(after, {";", "{", "=", ","});
-    const bool has_body = text(end) == "{" || text(after) == ":";
-    if (has_body) note_names(after, text(after) == ":" ? past_initialisers(end) : past_brackets(end));
+    const size_t after_parameters = past_brackets(open);
+    const size_t end = next_of(after_parameters, {";", "{", "=", ","});
+    const bool has_body = text(end) == "{" || text(after_parameters) == ":";
+    if (has_body)
+      note_names(after_parameters, text(after_parameters) == ":" ? past_initialisers(end) : past_brackets(end));
     if (is_kernel) return;
 
     size_t commas = 0;
-    for (size_t at = open + 1; at + 1 < after; ++at) commas += static_cast<size_t>(text(at) == ",");
+    for (size_t at = open + 1; at + 1 < after_parameters; ++at) commas += static_cast<size_t>(text(at) == ",");
     Function& function = functions_[{is_operator ? "operator" : text(open - 1), commas}];
+
     const bool is_outside_its_class = text(open - 2) == ":" || text(open - 3) == ":";
     function.definitions += static_cast<size_t>(has_body || (text(end) == "=" && is_outside_its_class));
     function.declarations += static_cast<size_t>(!has_body && text(end) != "=");
+
+    // Operators, constructors, destructors and virtual functions can be called by code that never names them.
     function.is_called_without_name |= is_operator || open == start + 1 || text(open - 2) == "~" ||
                                        text(start - 7) == "virtual" || text(start) == "virtual" ||
                                        is_one_of(text(end - 1), {"override", "final"});
@@ -106,13 +115,15 @@ class Skimmer {
   bool has_kernel_ = false;
 };
 
-// Beyond this PTX, the optimiser can learn a function's result, and a loop's conditions by unrolling it. So some way
-// must lead to the call that passes no call of the file's own code, and no branch in or after a loop.
+// A whole-program compile optimises further than this PTX shows, and might find that the call is never made. It can
+// learn a function's result, and a loop's conditions by unrolling it. So the call counts only if some path leads to it
+// that passes no other call, and no conditional branch in or after a loop.
 bool surely_calls_out(const ptx::Symbol& kernel, const std::set<std::string_view>& outside_functions) {
   const std::vector<ptx::Statement> body = ptx::split_body(kernel.body);
   const auto is_branch = [&body](size_t at) { return body[at].is("bra"); };
   const auto label_in = [&body](size_t at) { return body[at].tokens[body[at].tokens.size() - 2]; };
 
+  // A branch to a label that has been seen already closes a loop.
   std::map<std::string_view, size_t> labels;
   size_t first_loop = body.size();
   for (size_t at = 0; at < body.size(); ++at) {
@@ -120,6 +131,7 @@ bool surely_calls_out(const ptx::Symbol& kernel, const std::set<std::string_view
     if (is_branch(at) && labels.contains(label_in(at))) first_loop = std::min(first_loop, labels[label_in(at)]);
   }
 
+  // Follow every such path from the kernel's first statement.
   std::vector<bool> seen(body.size());
   for (std::vector<size_t> pending{0}; !pending.empty();) {
     const size_t at = pending.back();
@@ -155,6 +167,7 @@ bool surely_calls_out(std::string_view ptx) {
         !may_be_supplied_by_toolkit(symbol.name))
       outside_functions.insert(symbol.name);
   }
+
   return std::ranges::any_of(symbols, [&outside_functions](const ptx::Symbol& symbol) {
     return symbol.kind == ptx::Kind::Kernel && !symbol.calls.empty() && surely_calls_out(symbol, outside_functions);
   });

@@ -45,6 +45,7 @@ std::string opened_scope(std::span<const Token> statement) {
   std::string scope;
   auto token = std::ranges::find(statement, "namespace", &Token::text);
   if (token == statement.end()) return scope;
+
   for (++token; token != statement.end() && token->text != "__attribute__"; ++token) {
     if (token->text != "inline") scope += token->text;
   }
@@ -59,6 +60,7 @@ std::vector<HeaderVariable> header_variables_in(std::string_view text, const Tra
 bool try_rdc_macro(SourceJob& job, const Attempt& hidden) {
   const Transcript& transcript = hidden.transcript();
   if (job.has_rdc_meaning || !hidden.was_preprocessed() || !may_test_rdc_macro(transcript)) return false;
+
   const MappedFile text(device_texts(transcript)[0]);
   return !header_variables_in(text.bytes(), transcript).empty() && RdcMacroAttempt(job).is_forbidden();
 }
@@ -70,12 +72,15 @@ std::vector<HeaderVariable> header_variables(std::string_view preprocessed,
   const std::vector<Token> tokens = tokens_of(preprocessed, is_toolkits);
   std::vector<HeaderVariable> variables;
   Strings scopes;
+
   for (size_t start = 0, end = 0; end < tokens.size(); ++end) {
     if (!is_one_of(tokens[end].text, {";", "{", "}"})) continue;
     const std::span<const Token> statement = std::span(tokens).subspan(start, end - start);
     start = end + 1;
+
     if (tokens[end].text == "{") scopes.push_back(opened_scope(statement));
     if (tokens[end].text == "}" && !scopes.empty()) scopes.pop_back();
+
     if (tokens[end].text != ";" || tokens[end].is_in_source) continue;
     if (const std::string_view name = defined_variable(statement); !name.empty())
       variables.push_back(
@@ -98,11 +103,14 @@ Strings weaken_header_variables(SourceJob& job, Attempt& attempt) {
   for (const fs::path& path : device_texts(attempt.transcript())) {
     std::string text = read_file(path);
     std::vector<HeaderVariable> variables = header_variables_in(text, attempt.transcript());
+
+    // From the last to the first, so that an insertion moves no offset that is still needed.
     std::ranges::reverse(variables);
     for (const HeaderVariable& variable : variables) {
       text.insert(variable.offset, "inline ");
       names.push_back(variable.name);
     }
+
     write_file(path, text.insert(text.find('\n') + 1, kAllowInline));
   }
   return names;
@@ -112,6 +120,7 @@ void note_weakened(const Strings& names, Module& module) {
   for (DeviceSymbol& symbol : module.symbols) {
     if (symbol.linkage != Linkage::Weak || !symbol.is_from_header || !symbol.is_blank) continue;
     if (!has(names, name_in_source(symbol.name))) continue;
+
     symbol.linkage = Linkage::Strong;
     symbol.shared_state = false;
     symbol.is_weak_in_ir = true;

@@ -30,13 +30,15 @@ bool compiles_only(const NvccCommand& command) {
   return command.has("compile") || command.has("device-c") || command.has("device-w");
 }
 
-// Whatever nvcc would refuse, it refuses in its own words.
+// False for a command that asks for anything else, and for one that nvcc will refuse, so that it does so in its own
+// words.
 bool makes_objects_or_links(const Context& context, const NvccCommand& command) {
   const Strings inputs = command.inputs();
   if (!command.is_complete() || command.has_role(Role::NotOurs)) return false;
   if (has(inputs, "-") &&
       (!command.is_cuda_source("-") || rdc_request(context.settings(), command) == RdcRequest::ByHand))
     return false;
+
   const auto is_usable_source = [&command](const std::string& input) {
     return is_source(command, input) && (input == "-" || fs::exists(input));
   };
@@ -51,6 +53,7 @@ void name_dependencies(NvccCommand& command, const std::string& target, const fs
   if (!command.has("generate-dependencies-with-compile") &&
       !command.has("generate-nonsystem-dependencies-with-compile"))
     return;
+
   if (!command.has("dependency-target-name")) command.add({"-MT", target});
   if (!command.has("dependency-output")) command.add({"-MF", fs::path(product).replace_extension(".d")});
 }
@@ -61,6 +64,7 @@ int compile_as_typed(const Context& context, NvccCommand command, const fs::path
   invocation.errors_are_shown = true;
   invocation.environment["TMPDIR"] = context.scratch().new_folder();
   const Outcome outcome = context.run(invocation);
+
   const int status = relay(outcome);
   const std::string source = command.inputs()[0];
   if (status != 0 && !command.is_cuda_source(source)) {
@@ -69,6 +73,8 @@ int compile_as_typed(const Context& context, NvccCommand command, const fs::path
   return status;
 }
 
+// A cubin or a fatbin that is made from one source is never linked, so nothing can supply what it lacks. All that
+// autordc can add is advice.
 bool makes_lone_module(const NvccCommand& command) {
   const Strings inputs = command.inputs();
   return (command.has("cubin") || command.has("fatbin")) && command.is_complete() && !command.has("device-link") &&
@@ -80,6 +86,7 @@ int make_lone_module(const Context& context, const NvccCommand& command) {
   invocation.capture = Capture::Errors;
   invocation.errors_are_shown = true;
   const Outcome outcome = context.run(invocation);
+
   const int status = relay(outcome);
   if (status == 0) return status;
 
@@ -89,7 +96,8 @@ int make_lone_module(const Context& context, const NvccCommand& command) {
   return status;
 }
 
-// A source may be compiled more than once. nvcc too copies it to a scratch file.
+// autordc may compile a source more than once, and standard input can be read only once. So it is copied to a scratch
+// file, as nvcc itself would do.
 void keep_standard_input(const Context& context, NvccCommand& command) {
   const fs::path copy = context.scratch().new_folder() / "stdin";
   write_file(copy, read_all(STDIN_FILENO));
@@ -97,12 +105,13 @@ void keep_standard_input(const Context& context, NvccCommand& command) {
 }
 
 // Compiles the input at `position` among the arguments, to `object` or else to where nvcc would put it.
-int compile_input(const Context& context, const NvccCommand& whole, size_t position,
+int compile_input(const Context& context, const NvccCommand& full_command, size_t position,
                   const std::optional<fs::path>& object) {
-  const Argument& input = whole.arguments()[position];
-  NvccCommand command = whole;
+  const Argument& input = full_command.arguments()[position];
+  NvccCommand command = full_command;
   size_t index = 0;
   command.remove_if([&](const Argument& argument) { return index++ != position && argument.is_input; });
+
   const RdcRequest request = rdc_request(context.settings(), command);
   const bool is_left_to_nvcc = !command.is_cuda_source(input.value) || request == RdcRequest::ByHand;
   if (!is_left_to_nvcc) show_to_observers(context, command);
@@ -110,11 +119,11 @@ int compile_input(const Context& context, const NvccCommand& whole, size_t posit
     command.remove({"link", "lib", "run", "run-args", "device-link", "no-device-link"}).add({"-c"});
 
   const fs::path source_name = input.value == "-" ? "stdin" : input.value;
-  const std::string usual_name = compiles_only(whole) ? source_name.stem().native() + ".o" : "a.out";
-  const std::optional<std::string> named = whole.value("output-file");
-  const fs::path product =
-      named ? fs::path(*named) : fs::path(whole.value("output-directory").value_or("")) / usual_name;
-  name_dependencies(command, named.value_or(usual_name), product);
+  const std::string usual_name = compiles_only(full_command) ? source_name.stem().native() + ".o" : "a.out";
+  const std::optional<std::string> named_output = full_command.value("output-file");
+  const fs::path product = named_output ? fs::path(*named_output)
+                                        : fs::path(full_command.value("output-directory").value_or("")) / usual_name;
+  name_dependencies(command, named_output.value_or(usual_name), product);
 
   const fs::path output = object.value_or(product);
   if (is_left_to_nvcc) return compile_as_typed(context, command, output);
@@ -137,24 +146,29 @@ int compile_to_scratch(const Context& context, NvccCommand& command) {
   for (size_t position = 0; position < original.arguments().size(); ++position) {
     const Argument& input = original.arguments()[position];
     if (!input.is_input || !is_source(original, input.value)) continue;
+
     // The name goes through nvcc's shell, and into an archive, where it must be unique.
     std::string name = fs::path(input.value).stem();
     std::ranges::replace_if(
         name, [](char c) { return !is_word_character(c); }, '_');
     names.push_back(has(names, name) ? cat(name, '.', position) : name);
-    const bool keeps = original.has("keep") || original.has("save-temps");
+
+    const bool keeps_objects = original.has("keep") || original.has("save-temps");
     const fs::path object =
-        (keeps ? fs::path(original.value("keep-dir").value_or(".")) : context.scratch().new_folder()) /
+        (keeps_objects ? fs::path(original.value("keep-dir").value_or(".")) : context.scratch().new_folder()) /
         cat(names.back(), ".o");
+
     if (const int status = compile_input(context, original, position, object)) return status;
     command.replace_input(position, object);
   }
+
   command.remove({"x"});
   return 0;
 }
 
-// The program that -run starts needs the terminal, and the user's own TMPDIR.
-int finish(const Context& context, const NvccCommand& command) {
+// Runs the last step, which is the link or the archiver. The program that -run starts needs the terminal, and the
+// user's own TMPDIR.
+int run_last_step(const Context& context, const NvccCommand& command) {
   const std::optional<Command> host_link = direct_host_link(context, command);
   Command invocation = host_link ? *host_link : nvcc_invocation(context, command);
   pass_link_request(command, invocation);
@@ -165,17 +179,18 @@ int finish(const Context& context, const NvccCommand& command) {
   return relay(context.run(invocation));
 }
 
-// A build that manages rdc itself gets nvcc's own device link, unless ours can mend or explain its failure.
+// A build that manages rdc itself gets nvcc's own device link. Returns nothing if the hook can mend or explain that
+// link's failure, and should do the work in its place.
 std::optional<int> try_own_device_link(const Context& context, const NvccCommand& command) {
   const Outcome outcome = run_nvcc_link(context, NvccCommand(command).remove({"run", "run-args"}));
   if (hook_does_better(command, outcome) || has_clash(outcome.errors)) return std::nullopt;
-  return outcome.succeeded() && command.has("run") ? finish(context, command) : relay(outcome);
+  return outcome.succeeded() && command.has("run") ? run_last_step(context, command) : relay(outcome);
 }
 
 int link(const Context& context, NvccCommand command) {
   if (const int status = compile_to_scratch(context, command)) return status;
   if (command.has("device-link")) return run_device_link_step(context, command);
-  if (command.has("lib")) return finish(context, command);
+  if (command.has("lib")) return run_last_step(context, command);
 
   command.add_first({"-Xcompiler", hook_option()});  // clang takes the first -B folder that has a linker.
   const Strings inputs = command.inputs();
@@ -188,22 +203,27 @@ int link(const Context& context, NvccCommand command) {
   if ((by_hand || has_device_inputs) && !command.has("no-device-link")) {
     if (const std::optional<int> status = try_own_device_link(context, command)) return *status;
   }
-  return finish(context, command.remove({"no-device-link"}).add({"-nodlink"}));
+
+  // The hook makes the device link, so nvcc is told to leave out its own.
+  return run_last_step(context, command.remove({"no-device-link"}).add({"-nodlink"}));
 }
 
 }  // namespace
 
 int act_as_nvcc(const Context& context, const Strings& arguments) {
   if (context.settings().disabled) become_nvcc(context, arguments);
+
   const NvccCommand command(arguments, environment("NVCC_PREPEND_FLAGS"), environment("NVCC_APPEND_FLAGS"));
   if (is_cmake_identification(command)) return answer_cmake_identification(context, command);
   if (command.has("dryrun") && parent_executable().filename() == "sccache") {
     throw Error("this sccache runs nvcc's inner steps itself, which would leave autordc out of the compile\n",
                 "fix: take sccache off the CUDA command, and put it behind autordc with AUTORDC_LAUNCHER=sccache");
   }
+
   if (makes_lone_module(command)) return make_lone_module(context, command);
   if (!makes_objects_or_links(context, command)) become_nvcc(context, arguments);
   if (!compiles_only(command)) return link(context, command);
+
   const Strings inputs = command.inputs();
   const auto is_cuda = [&command](const std::string& input) { return command.is_cuda_source(input); };
   if (std::ranges::all_of(inputs, is_cuda) && rdc_request(context.settings(), command) == RdcRequest::ByHand)

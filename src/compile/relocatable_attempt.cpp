@@ -8,10 +8,11 @@ namespace autordc {
 namespace {
 
 NvccCommand command_for(const SourceJob& job, const Record& record, RdcMacro macro,
-                        const std::optional<fs::path>& side) {
+                        const std::optional<fs::path>& side_folder) {
   NvccCommand command = job.command;
+
   // Nobody reads the errors of a second look, so an #error may as well end it.
-  if (side) command = confined_to(job.command, *side).add({"-Xcompiler", "-Wfatal-errors"});
+  if (side_folder) command = confined_to(job.command, *side_folder).add({"-Xcompiler", "-Wfatal-errors"});
   return relocatable_object_command(std::move(command), record, macro);
 }
 

@@ -32,32 +32,39 @@ StepRun::StepRun(const Context& context, StepGraph graph, StepOptions options, S
       jobs_(graph_.steps.size()) {
   // A launcher may start a server, which outlives our folder.
   if (context_.launcher().empty()) graph_.environment["TMPDIR"] = context_.scratch().new_folder();
+
   for (Step& step : graph_.steps) {
     if (step.kind == StepKind::HostCompile && options_.object)
       step.shell = with_file(step, step.shell, "-o", *options_.object);
     if (is_front_end(step) && !options_.seed.empty() && !has(step.words, "--frandom-seed"))
       step.shell = replace_all(step.shell, " --gnu_version", cat(" --frandom-seed ", options_.seed, " --gnu_version"));
-    // It throws now, if at all.
+
+    // shell_for() may have to change this file's name. If that cannot be done, it must throw now, while nvcc can still
+    // be run whole.
     if (is_front_end(step)) with_file(step, step.shell, kModuleIdOption, {});
   }
+
   scheduler_.add(*this);
 }
 
 void StepRun::borrow_texts(const StepRun& other, bool device_texts) {
-  const auto architecture = [](const Step& step) {
-    const auto is_it = [](const std::string& word) { return word.starts_with("-D__CUDA_ARCH"); };
+  const auto architecture_macros = [](const Step& step) {
+    const auto names_architecture = [](const std::string& word) { return word.starts_with("-D__CUDA_ARCH"); };
     Strings words;
-    std::ranges::copy_if(step.words, std::back_inserter(words), is_it);
+    std::ranges::copy_if(step.words, std::back_inserter(words), names_architecture);
     return words;
   };
+
   for (size_t index = 0; index < jobs_.size(); ++index) {
     const Step& own = graph_.steps[index];
     const bool is_wanted =
         own.kind == StepKind::HostPreprocess || (device_texts && own.kind == StepKind::DevicePreprocess);
     for (size_t lender = 0; is_wanted && lender < other.jobs_.size(); ++lender) {
       const Step& theirs = other.graph_.steps[lender];
-      if (theirs.kind != own.kind || architecture(theirs) != architecture(own) || !other.has_succeeded(lender))
+      if (theirs.kind != own.kind || architecture_macros(theirs) != architecture_macros(own) ||
+          !other.has_succeeded(lender))
         continue;
+
       if (!is_same_file(theirs.output, own.output))
         fs::copy_file(theirs.output, own.output, fs::copy_options::overwrite_existing);
       jobs_[index].outcome = other.jobs_[lender].outcome;
@@ -102,10 +109,11 @@ bool StepRun::reach(Stage stage) {
 Outcome StepRun::outcome() const {
   Outcome all;
   for (size_t step = 0; step < jobs_.size() && all.succeeded(); ++step) {
-    const std::optional<Outcome>& own = jobs_[step].outcome;
+    const std::optional<Outcome>& step_outcome = jobs_[step].outcome;
     // A run of cicc that writes only IR says again what the other one says.
-    if (!own || (own->succeeded() && has(graph_.steps[step].words, "-lto"))) continue;
-    all = {own->status, own->signal, all.output + own->output, all.errors + own->errors};
+    if (!step_outcome || (step_outcome->succeeded() && has(graph_.steps[step].words, "-lto"))) continue;
+    all = {step_outcome->status, step_outcome->signal, all.output + step_outcome->output,
+           all.errors + step_outcome->errors};
   }
   return all;
 }
@@ -119,13 +127,15 @@ bool StepRun::waits_for_module_id(size_t step) const {
 }
 
 std::optional<size_t> StepRun::next_step() const {
-  // The host compiler waits for the stub, so its writer goes before the other architectures.
-  // A relocatable attempt may be a guess, which its device side proves right or wrong.
+  // The lowest rank goes first. A relocatable attempt may be a guess, which its device side proves right or wrong, so
+  // its host front end comes last. The host compiler waits for the stub, so the stub's writer goes before the other
+  // architectures.
   const auto rank = [this](size_t step) {
     const Step& own = graph_.steps[step];
     return std::tuple(own.kind == StepKind::HostFrontEnd && has(own.words, "--device-c"), own.kind,
                       step != graph_.stub_writer);
   };
+
   std::optional<size_t> best;
   for (size_t step = 0; step < jobs_.size(); ++step) {
     const bool is_ready =
@@ -136,6 +146,7 @@ std::optional<size_t> StepRun::next_step() const {
   return best;
 }
 
+// The step's command. A front end that cannot count on the module ID being there is told to work out its own.
 std::string StepRun::shell_for(size_t step) {
   const Step& own = graph_.steps[step];
   if (!is_front_end(own) || step == graph_.module_id_writer) return own.shell;
@@ -143,9 +154,10 @@ std::string StepRun::shell_for(size_t step) {
   // A launcher's cache must get the same command however the steps were timed.
   if (has_succeeded(graph_.module_id_writer) && (context_.launcher().empty() || jobs_[step].had_other_module_id))
     return own.shell;
-  const fs::path usual = own.value_of(kModuleIdOption);
+
+  const fs::path shared_id_file = own.value_of(kModuleIdOption);
   jobs_[step].own_module_id =
-      (is_scratch_path(usual.native()) ? usual.parent_path() : context_.scratch().new_folder()) /
+      (is_scratch_path(shared_id_file.native()) ? shared_id_file.parent_path() : context_.scratch().new_folder()) /
       cat("own-", step, ".module_id");
   return replace_all(with_file(own, own.shell, kModuleIdOption, jobs_[step].own_module_id), kModuleIdOption,
                      cat("--gen_module_id_file ", kModuleIdOption));
@@ -178,12 +190,13 @@ void StepRun::start_host_early() {
   }
 }
 
-// What has read the step's output must run again too.
+// Stops the step or forgets its result, so that it can run again. What has read its output must run again too.
 void StepRun::undo(size_t step) {
   jobs_[step].child.reset();
   jobs_[step].outcome.reset();
   jobs_[step].own_module_id.clear();
   if (step == graph_.host_compile) early_host_.reset();
+
   for (size_t later = step + 1; later < jobs_.size(); ++later) {
     if (has(graph_.steps[later].needs, step)) undo(later);
   }
@@ -194,15 +207,17 @@ void StepRun::redo_host_compile(std::string_view option) {
   undo(*graph_.host_compile);
 }
 
-// A front end writes its ID when it has read the text, long before it ends.
+// Runs a front end again if the module ID that it worked out was wrong. A front end writes its ID when it has read the
+// text, long before it ends, so it can be stopped early.
 void StepRun::check_module_ids() {
   if (!has_succeeded(graph_.module_id_writer)) return;
-  for (size_t step = 0; step < jobs_.size(); ++step) {
-    const fs::path& file = jobs_[step].own_module_id;
-    const std::string own = is_file(file) ? read_file(file) : "";
-    if (file.empty() || (own.empty() && !has_succeeded(step))) continue;
 
-    if (own == read_file(graph_.steps[step].value_of(kModuleIdOption))) {
+  for (size_t step = 0; step < jobs_.size(); ++step) {
+    const fs::path& id_file = jobs_[step].own_module_id;
+    const std::string own_id = is_file(id_file) ? read_file(id_file) : "";
+    if (id_file.empty() || (own_id.empty() && !has_succeeded(step))) continue;
+
+    if (own_id == read_file(graph_.steps[step].value_of(kModuleIdOption))) {
       jobs_[step].own_module_id.clear();
     } else {
       log("the front ends chose different module IDs, so one runs again");
@@ -216,6 +231,7 @@ void StepRun::check_module_ids() {
 
 void StepRun::feed_early_host() {
   if (!early_host_) return;
+
   if (jobs_[*graph_.stub_writer].own_module_id.empty()) early_host_->offer_stub();
   if (!has_passed(StepKind::Pack) || early_host_->offer_fatbin()) return;
 
@@ -230,9 +246,11 @@ void StepRun::take_news() {
   }
   check_module_ids();
 
+  // nvcc would not have started the steps that follow a failure.
   for (size_t step = first_failure() + 1; step < jobs_.size(); ++step) {
     if (jobs_[step].child) undo(step);
   }
+
   feed_early_host();
   if (early_host_ && jobs_[*graph_.host_compile].outcome) early_host_.reset();
 }

@@ -39,8 +39,8 @@ bool provides_function(const Module& module) {
   });
 }
 
-// Only a link makes such calls direct. Under `optimize` they would else be slower than with the -rdc that was asked
-// for.
+// Whether the file calls through pointers that a link could turn into direct calls. Only a link does that, so under
+// AUTORDC_EXPLICIT_RDC=optimize they would otherwise be slower than with the -rdc that was asked for.
 bool wants_direct_calls(const Settings& settings, const Record& record) {
   const PointerFacts& pointers = record.module.pointers;
   const auto has_target = [&pointers](const std::string& prototype) { return pointers.has_target(prototype); };
@@ -60,13 +60,16 @@ class Finisher {
         digests_(digest_sources(whole_.transcript(), device_texts(whole_.transcript()), root_.native())) {}
 
   std::optional<int> run() {
+    // A twin that is known to be wanted starts now, and runs beside the rest of the compile.
     if (job_.has_rdc_meaning) start_twin(twin_with_macro_, RdcMacro::Defined);
     if (context_.settings().portable || signs_.is_meant_for_others) start_twin(twin_, RdcMacro::Hidden);
+
     if (!whole_.reach(Stage::Product)) return std::nullopt;
     if (!is_object(whole_.product())) return whole_.deliver();  // As with -Xcompiler -fsyntax-only, or -S.
 
     WholeProgramEvidence evidence = whole_program_evidence(whole_.transcript(), MappedFile(whole_.product()).bytes());
     if (needs_other_files(context_, whole_)) return std::nullopt;
+
     record_.module = std::move(evidence.module);
     record_.calls_runtime_stubs = evidence.calls_runtime_stubs;
     if (job_.has_rdc_meaning && !add_rdc_meaning()) return std::nullopt;
@@ -77,11 +80,14 @@ class Finisher {
   }
 
  private:
-  // A module ID and the IR both hold the folder, unless the front end is told of another.
+  // Does nothing if `twin` has been started already.
   void start_twin(std::optional<Attempt>& twin, RdcMacro macro) {
     if (twin) return;
+
     const fs::path folder = job_.workshop.side_folder(macro == RdcMacro::Hidden ? "twin" : "rdc-twin");
     NvccCommand command = twin_command(confined_to(job_.command, folder), record_, macro);
+
+    // A module ID and the IR both hold the source's folder, unless the front end is told of another.
     Environment environment;
     const bool hides_folder = !root_.empty() && !command.has("device-debug") && !command.has("generate-line-info");
     if (hides_folder) {
@@ -92,21 +98,26 @@ class Finisher {
     twin.emplace(std::move(command), folder / "twin.out", job_.workshop, environment);
     if (macro == RdcMacro::Hidden && !signs_.has_runtime_stubs) twin->borrow_texts(whole_, true);
     if (macro == RdcMacro::Hidden) weakened_ = weaken_header_variables(job_, *twin);
+
     if (hides_folder && twin->is_stepwise() && twin->reach(Stage::Text))
       take_root_out_of_markers(twin->transcript(), root_);
     twin->allow(Stage::Product);
   }
 
-  // Only a relocatable compile shows the variables that rdc merges. False if the code itself depends on rdc.
+  // Adds to the record the variables of which rdc would make one for all files, which only a relocatable compile shows.
+  // False if the file must be relocatable: its own code differs under rdc, or the twin does not compile.
   bool add_rdc_meaning() {
     if (!twin_with_macro_->reach(Stage::Product)) return false;
+
     const Transcript& transcript = twin_with_macro_->transcript();
     for (const DeviceSymbol& symbol : relocatable_module(transcript).symbols) {
       if (!symbol.shared_state) continue;
+
       const auto known = std::ranges::find(record_.module.symbols, symbol.name, &DeviceSymbol::name);
       DeviceSymbol& own = known != record_.module.symbols.end() ? *known : record_.module.symbols.emplace_back();
       own = {symbol.name, SymbolKind::Variable, Linkage::Weak, own.registered, true};
     }
+
     return digest_sources(transcript, device_texts(transcript), root_.native()).own_code == digests_.own_code;
   }
 
@@ -118,58 +129,65 @@ class Finisher {
       note_weakened(weakened_, record_.twin->module);
       return mark_what_host_sets(record_.module, record_.twin->module);
     }
+
     const std::string problem = describe_twin_failure(twin_->outcome());
     if (context_.settings().portable) throw Error("cannot make ", job_.source, " portable\n", problem);
     log(job_.source, ": no twin: ", problem);
   }
 
   void add_twin_or_recipe() {
-    std::optional<MadeRecipe> made;
+    std::optional<MadeRecipe> made_recipe;
     if (!context_.settings().portable)
-      made = make_recipe(context_, job_.command, whole_.transcript(), digests_, job_.output, root_);
-    if (made) record_.recipe = made->recipe;
+      made_recipe = make_recipe(context_, job_.command, whole_.transcript(), digests_, job_.output, root_);
+    if (made_recipe) record_.recipe = made_recipe->recipe;
 
     const bool has_imports = std::ranges::count(record_.module.symbols, Linkage::Imported, &DeviceSymbol::linkage) > 0;
     const bool may_be_needed = has_more_than_kernels(record_) || signs_.has_own_kernels;
     record_.wants_direct_calls = wants_direct_calls(context_.settings(), record_);
     record_.forbids_rdc_macro = has_variables(record_.module) && forbids_rdc_macro(job_, whole_);
-    // A twin that a link makes has its headers' variables as they are, which would keep it out of LTO.
+
+    // A twin that a link makes has its headers' variables as they are, which would keep it out of LTO. See
+    // header_variables.hpp.
     const bool needs_weak_variables = record_.forbids_rdc_macro && provides_function(record_.module);
     if (twin_ || has_imports || needs_weak_variables || record_.calls_runtime_stubs || record_.wants_direct_calls ||
-        (!made && may_be_needed))
+        (!made_recipe && may_be_needed))
       embed_twin();
 
     if (!job_.has_rdc_meaning && (has_variables(record_.module) || has_more_than_kernels(record_)))
-      prepare_for_rdc_macro(made && made->has_all_host_options);
+      prepare_for_rdc_macro(made_recipe && made_recipe->has_all_host_options);
   }
 
   [[nodiscard]] std::string digest_of_all_texts(const Attempt& attempt) const {
     return digest_sources(attempt.transcript(), all_texts(attempt.transcript()), root_.native()).timeless;
   }
 
+  // If __CUDACC_RDC__ changes the file's code, a link may need the object that it gives with the macro. The record gets
+  // the digest by which the link can check its own compile of that. If the link cannot compile it, it is made now.
   void prepare_for_rdc_macro(bool link_can_compile) {
     if (record_.forbids_rdc_macro || !may_test_rdc_macro(whole_.transcript())) return;
-    RdcMacroAttempt other(job_);
-    record_.forbids_rdc_macro = other.is_forbidden();
-    if (!other.differs_from(whole_)) return;
 
-    if (link_can_compile) record_.recipe->rdc_object_digest = digest_of_all_texts(other.attempt());
-    if (!link_can_compile) object_with_macro_ = other.object();
+    RdcMacroAttempt macro_attempt(job_);
+    record_.forbids_rdc_macro = macro_attempt.is_forbidden();
+    if (!macro_attempt.differs_from(whole_)) return;
+
+    if (link_can_compile) record_.recipe->rdc_object_digest = digest_of_all_texts(macro_attempt.attempt());
+    if (!link_can_compile) object_with_macro_ = macro_attempt.object();
     record_.may_need_rdc_macro = link_can_compile || object_with_macro_;
   }
 
-  // The link changes symbols in a copy of the object, which it cannot do in the host compiler's IR.
-  // clang's has no place for a record either, so a file that has only kernels stays as nvcc made it.
+  // With -flto, the host code may be only the host compiler's IR. The link changes symbols in a copy of the object,
+  // which it cannot do in IR, so a file that others may need is compiled again with machine code. clang's IR has no
+  // place for a record either, so a file that has only kernels stays as nvcc made it.
   int deliver() {
-    const std::string first = read_file(whole_.product());
-    const bool is_bitcode = is_llvm_bitcode(first);
-    if ((is_bitcode || is_slim_lto_object(first)) && (has_more_than_kernels(record_) || record_.twin)) {
+    const std::string first_object = read_file(whole_.product());
+    const bool is_bitcode = is_llvm_bitcode(first_object);
+    if ((is_bitcode || is_slim_lto_object(first_object)) && (has_more_than_kernels(record_) || record_.twin)) {
       const std::string option = is_bitcode ? "-fno-lto" : "-ffat-lto-objects";
       log(job_.source, ": its host code is compiled with ", option, ", as other files may need its device code");
       if (!whole_.redo_host_compile(option)) return whole_.deliver();
     } else if (is_bitcode) {
       return whole_.deliver();
-    } else if (record_.recipe && is_slim_lto_object(first)) {
+    } else if (record_.recipe && is_slim_lto_object(first_object)) {
       record_.recipe->object_digest = digest_of_all_texts(whole_);
     }
 
@@ -193,7 +211,8 @@ class Finisher {
 
 }  // namespace
 
-// With no sm_ target, ptxas does not judge the PTX. Only it knows which extern functions the driver supplies.
+// An extern function in the PTX proves nothing, since the driver supplies some, and only ptxas knows which. With no sm_
+// target for an architecture, nvcc does not have ptxas judge that PTX, so it is run here.
 bool needs_other_files(const Context& context, Attempt& whole) {
   if (!has_extern_functions(whole.transcript())) return false;
   if (!whole.reach(Stage::Cubins)) return true;

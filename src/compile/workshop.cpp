@@ -12,13 +12,15 @@ std::optional<size_t> threads_of(const NvccCommand& command) {
   return threads ? std::optional(leading_number(*threads)) : std::nullopt;
 }
 
-// What shows before nvcc is asked for its steps.
+// The reasons that can be seen before nvcc is asked for its steps. Attempt finds the others in the listing.
 std::optional<std::string> reason_to_run_whole(const Context& context, const NvccCommand& command) {
   if (context.settings().runs_nvcc_whole) return "of AUTORDC_COMPILE=whole";
   if (!context.nvcc().program) return cat(context.nvcc().path.native(), " is a wrapper, which may do anything");
+
   for (const Argument& argument : command.arguments()) {
     if (argument.has_role(Role::InsideNvcc)) return cat("nvcc acts on ", argument.spelling[0], " itself");
   }
+
   if (has_host_option(command, {"-MD", "-MMD", "-MF", "-MJ", "-save-temps", "--serialize-diagnostics", "@"}))
     return "the host compiler's steps may all write one file";
 
@@ -63,6 +65,7 @@ Workshop::~Workshop() {
 
 void Workshop::run_nvcc_whole(std::string_view reason) {
   if (std::exchange(runs_nvcc_whole_, true)) return;
+
   log(source_, ": nvcc runs whole, because ", reason);
   if (!context_.launcher().empty())
     say(Severity::Warning, cat(source_, " is compiled without AUTORDC_LAUNCHER\nnvcc runs whole, because ", reason));
@@ -76,6 +79,7 @@ void Workshop::note_delivery() {
   if (unfinished_) unfinished_->keep();
 }
 
+// A launcher's cache hashes each tool's arguments, so with one the folder must have the same name in every build.
 fs::path Workshop::scratch_folder() {
   if (context_.launcher().empty()) return context_.scratch().new_folder();
   return context_.scratch().new_folder_named(cat(seed_, '-', folder_count_++));
@@ -85,6 +89,7 @@ fs::path Workshop::side_folder(std::string_view purpose) {
   fs::path beside = cat(output_.native(), ".autordc-", purpose);
   if (!is_reproducible_ || !has_debug_information_ || !can_be_written(output_) || !make_private_folder(beside))
     return scratch_folder();
+
   remove_at_the_end(beside);
   return beside;
 }

@@ -1,5 +1,11 @@
 // One nvcc command on one CUDA source, kept so that it can be judged before the user sees anything of it.
-// Its steps run side by side where they are all known. Otherwise nvcc runs whole, and each stage is then the last.
+//
+// An attempt may be thrown away, so its messages are held back, and its object goes to a scratch folder where that is
+// possible. The caller takes it forward one stage at a time with reach(), reads its intermediate files, and calls
+// deliver() on the attempt that it chooses.
+//
+// If all of nvcc's steps are known, the attempt is stepwise: autordc runs them itself, side by side. Otherwise nvcc
+// runs whole, and reaching any stage runs the compile to its end.
 #pragma once
 
 #include "autordc/compile/step_run.hpp"
@@ -17,9 +23,10 @@ class Attempt {
   // Takes the host's preprocessed text from `other`, and the device's too if asked. They must be the same for both.
   void borrow_texts(const Attempt& other, bool device_texts);
 
+  // Lets the steps up to `stage` run whenever any attempt on this source is waited for. It does not wait itself.
   void allow(Stage stage);
 
-  // False if it has failed.
+  // Waits for the steps up to `stage`. False if it has failed.
   bool reach(Stage stage);
 
   // Makes the object again, with one more option for the host compiler.

@@ -1,4 +1,17 @@
 // The user's own -dlink.
+//
+// A build that already uses rdc has a device link of its own, and passes the result to the final link:
+//
+//     nvcc -dlink caller.o -o dlink.o
+//     g++ caller.o provider.o dlink.o -o app
+//
+// If nvcc can make that device link, its result stands. But it fails if caller.o needs a function of provider.o, which
+// is whole-program and has nothing for nvlink. Only the final link sees all the objects. So the work is put off until
+// then: dlink.o is written as an object without code, which satisfies the build, and the hook makes the real device
+// link.
+//
+// That object holds a warning for a final link that autordc does not see. If nvcc's device link had failed, it also
+// holds a tripwire, so that such a link fails too.
 #pragma once
 
 #include "autordc/options/nvcc_command.hpp"

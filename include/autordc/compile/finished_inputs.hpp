@@ -1,4 +1,8 @@
-// An importer's PTX is a draft, as autordc's link works from its IR. nvcc's own device link would assemble the draft.
+// Prepares importers for nvcc's own device link.
+//
+// An importer's PTX is a draft that has missed the optimiser's last passes, since autordc's link works from its IR.
+// nvcc's device link would assemble the draft as it is, and the code could be slower. So it gets copies with finished
+// PTX.
 #pragma once
 
 #include "autordc/options/nvcc_command.hpp"

@@ -26,7 +26,8 @@ class RelocatableAttempt {
   Strings weakened_;
 };
 
-// The second look at a file that was compiled without __CUDACC_RDC__, and mentions it. A link may turn out to need it.
+// A second look, with __CUDACC_RDC__ defined, at a file that was compiled without that macro but may test it. It tells
+// whether the macro changes the file's code, since a link may turn out to need that version.
 class RdcMacroAttempt {
  public:
   explicit RdcMacroAttempt(SourceJob& job)

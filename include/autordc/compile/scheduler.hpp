@@ -1,4 +1,16 @@
 // Shares the cores among the steps of one file's attempts.
+//
+// nvcc runs a compile's steps one after another, though many do not depend on each other. One source may also have
+// several attempts under way, such as the whole-program one and its twin:
+//
+//     whole-program:  cudafe++ | cicc for sm_80 | cicc for sm_90        all four could run now
+//     twin:           cicc for sm_80
+//
+// But the build is running other compiles too, and must not be swamped. So one step may always run, since the build
+// gave this process a core, and each further step needs a slot (support/slots.hpp).
+//
+// There are no threads here. Each step is a child process, and steps are started only inside run_until(). While the
+// caller waits for one attempt, the allowed steps of the others go forward too.
 #pragma once
 
 #include <functional>

@@ -20,7 +20,7 @@ struct SourceJob {
   NvccCommand command;  // It has -c, and no option that asks for rdc.
   std::string source;
   fs::path output;
-  bool has_rdc_meaning;
+  bool has_rdc_meaning;  // The user asked for rdc, and left the mode to autordc.
   Workshop workshop;
   Attempt whole;                          // The whole-program attempt, which is the command as it was typed.
   std::optional<bool> forbids_rdc_macro;  // Once that has been tried.

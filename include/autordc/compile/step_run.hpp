@@ -1,8 +1,9 @@
 // Runs the steps of one nvcc command as soon as their inputs are there, and ends as nvcc would have.
 //
-// In nvcc's listing the device front ends wait for the module ID, which the host's works out from the file's first
-// external name. Here a front end that is ready sooner works it out for itself. If the two then differ, as they may
-// where that name is only in one side's text, the step runs again with the right one.
+// The module ID is a string that makes a file's private names unique, and all front ends must agree on it. In nvcc's
+// listing the device front ends wait for it, and the host's works it out from the file's first external name. Here a
+// front end that is ready sooner works it out for itself. If the two then differ, as they may where that name is only
+// in one side's text, the step runs again with the right one.
 #pragma once
 
 #include <deque>
@@ -54,7 +55,7 @@ class StepRun {
   // Makes the host compiler's step run again, with one more option.
   void redo_host_compile(std::string_view option);
 
-  // The rest is for the scheduler.
+  // The rest is for the scheduler. take_news() collects the steps that have ended, and acts on what they have written.
   void take_news();
   [[nodiscard]] std::optional<size_t> next_step() const;
   void start(size_t step);

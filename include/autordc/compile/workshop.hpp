@@ -20,7 +20,7 @@ class Workshop {
 
   [[nodiscard]] bool runs_nvcc_whole() const { return runs_nvcc_whole_; }
 
-  // From now on.
+  // From now on, new attempts leave the steps to nvcc. `reason` follows "because" in the log.
   void run_nvcc_whole(std::string_view reason);
 
   // The user has done what makes nvcc's object the same each time. It may then be so in another folder too.

@@ -2,7 +2,7 @@
 
 namespace autordc {
 
-// A toolkit refuses -diag-suppress with a number that it does not know, so they are taken out of the text.
+// The warnings are taken out of the text, since a toolkit refuses -diag-suppress with a number that it does not know.
 // If their numbers change, the warnings show again, and nothing else follows.
 std::string without_mended_warnings(std::string_view messages) {
   const auto is_mended = [](std::string_view line) {
@@ -12,12 +12,15 @@ std::string without_mended_warnings(std::string_view messages) {
   const auto is_remark = [](std::string_view line) {
     return contains(line, "emark") && contains(line, "-diag-suppress <");
   };
+
   std::string kept;
   bool dropped_last = false;
   while (!messages.empty()) {
     const std::string_view before = messages;
     const std::string_view line = take_line(messages);
+
     if (is_mended(line) || (dropped_last && is_remark(line))) {
+      // The quoted source line and its caret go too, and so does the empty line after them.
       while (messages.starts_with(' ') || messages.starts_with("\033[0m ")) take_line(messages);
       if (messages.starts_with('\n')) take_line(messages);
       dropped_last = true;

@@ -30,6 +30,7 @@ std::string dependency_file(const NvccCommand& command, const std::vector<fs::pa
                           join(files, " \\\n    "), '\n');
   for (size_t index = 1; command.has("generate-dependency-targets") && index < files.size(); ++index)
     rules += cat('\n', files[index], ":\n");
+
   return rules;
 }
 

@@ -23,8 +23,8 @@ Strings quoted_after(std::string_view errors, std::initializer_list<std::string_
 
 }  // namespace
 
-// They are about what nvlink was told to leave out, that twins leave the register cap to ptxas, and that pieces of
-// different kinds are linked together.
+// These notes have three causes: nvlink is told to leave things out, twins leave the register cap to ptxas, and pieces
+// of different kinds are linked together.
 std::string without_notes_on_our_doing(std::string_view text) {
   std::string kept;
   std::set<std::string_view> warnings;
@@ -93,6 +93,7 @@ std::vector<RegisterShortage> register_shortages(std::string_view errors) {
     const Strings names = quoted_after(line, {"function '"});
     constexpr std::string_view kCount = "regcount of ";
     if (names.size() != 2 || line.find(kCount) == line.rfind(kCount)) continue;
+
     const auto count_at = [&](size_t at) { return leading_number(line.substr(at + kCount.size())); };
     shortages.push_back({names[0], count_at(line.find(kCount)), names[1], count_at(line.rfind(kCount))});
   }

@@ -12,9 +12,11 @@ std::string_view folder_of(std::string_view file) { return file.substr(0, file.r
 
 ToolkitHeaders::ToolkitHeaders(const Transcript& transcript) {
   for (const std::string& folder : transcript.header_folders()) toolkit_folders_.push_back(real_path(folder) / "");
+
   for (const fs::path& text : transcript.preprocessed_texts()) {
     if (is_file(text)) read_implicit_headers(MappedFile(text).bytes());
   }
+
   for (const std::string& folder : runtime_folder_) {
     for (const char* library : {"cccl/", "cooperative_groups/", "crt/", "cub/", "cuda/", "nv/", "thrust/"})
       library_folders_.push_back(real_path(folder + library) / "");
@@ -22,23 +24,26 @@ ToolkitHeaders::ToolkitHeaders(const Transcript& transcript) {
   }
 }
 
-// A marker's flag is 1 where a file is entered, and 2 where the text returns to one.
+// Notes the headers that are entered from cuda_runtime.h, until the text returns from that. A marker's flag is 1 where
+// a file is entered, and 2 where the text returns to one.
 void ToolkitHeaders::read_implicit_headers(std::string_view text) {
   for (size_t depth = 0; !text.empty();) {
     const std::string_view line = take_line(text);
     const std::string_view file = marked_file(line);
     const std::string_view flags = file.empty() ? "" : line.substr(line.rfind('"'));
+
     if (depth > 0 && flags.starts_with("\" 2")) {
       if (--depth == 0) return;
     }
     if (!flags.starts_with("\" 1") || (depth == 0 && !file.ends_with("/cuda_runtime.h"))) continue;
+
     if (depth++ == 0) runtime_folder_ = {std::string(folder_of(file))};
     if (file.starts_with(runtime_folder_[0])) implicit_headers_.emplace(file);
     implicit_folders_.emplace(folder_of(file));
   }
 }
 
-// One lookup serves a whole folder.
+// Following a path's links is slow, so it is done once for each folder.
 bool ToolkitHeaders::is_within(std::string_view file, const Strings& folders) {
   const std::string_view folder = folder_of(file);
   auto known = real_folders_.find(folder);

@@ -22,6 +22,7 @@ std::string_view take_identifier(std::string_view& text) {
     text = {end, text.end()};
     if (!text.starts_with('(') || !is_one_of(word, {"___device__", "__attribute__", "__launch_bounds__", "__align__"}))
       return word;
+
     for (int depth = 0; !text.empty();) {
       depth += static_cast<int>(text[0] == '(') - static_cast<int>(text[0] == ')');
       text.remove_prefix(1);
@@ -42,6 +43,7 @@ std::string_view declared_name(std::string_view line, std::string_view followers
 bool declares_const(std::string_view before_name, const std::set<std::string_view>& const_types) {
   const size_t star = before_name.rfind('*');
   const std::string_view qualifiers = before_name.substr(star == std::string_view::npos ? 0 : star);
+
   bool is_const = false;
   for (std::string_view rest = qualifiers, word; !(word = take_identifier(rest)).empty();)
     is_const = is_const || word == "const" || const_types.contains(word);
@@ -68,12 +70,15 @@ LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
   Class* open_class = nullptr;
   bool in_function = false;
   std::set<std::string_view> const_types;
+
   for_each_source_line(text, [&](std::string_view file, std::string_view line) {
     const bool is_kernel = has_keyword(line, "__global__ ");
     if (is_kernel || has_keyword(line, "___device__(")) {
+      // The start of a function, or only its declaration.
       in_function = !line.ends_with(';') || contains(line, "{");
       const bool from_toolkit = headers.contains(file);
       if (from_toolkit && !in_function) return;
+
       const std::string_view name = declared_name(line, "(");
       if (!from_toolkit) users_functions_.try_emplace(name);
       if (!from_toolkit && in_function) users_functions_[name] = functions_.size();
@@ -84,6 +89,7 @@ LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
     } else if (find_part(line, " __var_used__ ") != std::string_view::npos) {
       const std::string_view name = declared_name(line.substr(line.find(" __var_used__ ") + 14), "[;)");
       if (name.empty()) return;
+
       const std::string_view head(line.begin(), name.begin());
       variables_[std::string(name)] = {.text = line,
                                        .is_const = declares_const(head, const_types),
@@ -117,6 +123,7 @@ void LoweredCode::read_members(std::string_view line, Class& type) {
     for (const std::string_view separator : {"___b_", "___v_"}) {
       if (const size_t inner = word.rfind(separator); inner != std::string_view::npos) word.remove_prefix(inner + 1);
     }
+
     type.bases.emplace_back(word.substr(std::min<size_t>(word.size(), 4)));
     if (is_pointer) classes_[type.bases.back()].has_vtable_pointer = true;
   }
@@ -143,15 +150,18 @@ Strings LoweredCode::shared_variables() const {
   return names;
 }
 
+// It works backwards: each function that mentions one of `names` joins them, until one is of the kind that is wanted.
 bool LoweredCode::reaches(std::set<std::string_view> names, From from) const {
   for (std::vector<std::string_view> pending(names.begin(), names.end()); !pending.empty();) {
     const std::string_view name = pending.back();
     pending.pop_back();
+
     for (const LoweredFunction& function : functions_) {
       if (names.contains(function.name) || count_word(function.text, name) == 0) continue;
       if (function.is_kernel || (from == From::AnyUserCode && !function.from_toolkit)) return true;
       pending.push_back(*names.insert(function.name).first);
     }
+
     for (const auto& [variable_name, variable] : variables_) {
       if (variable_name != name && count_word(variable.text, name) > 0) return true;
     }
@@ -172,6 +182,7 @@ std::unordered_set<std::string_view> LoweredCode::reached_by_kernels() const {
   while (!pending.empty()) {
     std::string_view text = pending.back();
     pending.pop_back();
+
     for (std::string_view word; !(word = take_identifier(text)).empty();) {
       if (reached.insert(word).second && texts.contains(word)) pending.push_back(texts[word]);
     }
@@ -185,10 +196,12 @@ Strings LoweredCode::ends_reached(const LoweredFunction& function, const std::se
   for (std::vector<std::string_view> pending{function.text}; !pending.empty();) {
     std::string_view text = pending.back();
     pending.pop_back();
+
     for (std::string_view word; !(word = take_identifier(text)).empty();) {
       const auto callee = users_functions_.find(word);
       const bool is_end = ends.contains(word);
       if ((!is_end && callee == users_functions_.end()) || !seen.insert(word).second) continue;
+
       if (is_end || !callee->second) {
         reached.emplace_back(word);
       } else {
@@ -200,18 +213,20 @@ Strings LoweredCode::ends_reached(const LoweredFunction& function, const std::se
 }
 
 Strings LoweredCode::polymorphic_roots(std::string_view vtable) const {
+  // The vtable's class and all its bases. A vtable's name is "_ZTV" and then its class's.
   std::set<std::string> related;
   for (Strings pending{std::string(vtable.substr(std::min<size_t>(vtable.size(), 4)))}; !pending.empty();) {
     const auto type = classes_.find(pending.back());
     pending.pop_back();
     if (type != classes_.end() && related.insert(type->first).second) append(pending, type->second.bases);
   }
+
   Strings roots;
-  Strings all_roots;
+  Strings unrelated_roots;
   for (const auto& [name, type] : classes_) {
-    if (type.has_vtable_pointer) (related.contains(name) ? roots : all_roots).push_back(name);
+    if (type.has_vtable_pointer) (related.contains(name) ? roots : unrelated_roots).push_back(name);
   }
-  return roots.empty() ? all_roots : roots;
+  return roots.empty() ? unrelated_roots : roots;
 }
 
 }  // namespace autordc

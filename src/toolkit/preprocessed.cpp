@@ -52,6 +52,7 @@ std::vector<IncludedFile> included_files(std::string_view text) {
     const std::string_view line = take_line(text);
     const std::string_view file = marked_file(line);
     if (file.empty() || file.starts_with('<')) continue;
+
     const std::string_view flags = line.substr(line.rfind('"'));
     if (flags.starts_with("\" 1")) files.push_back({std::string(file), contains(flags, "3")});
   }
@@ -95,13 +96,15 @@ std::vector<fs::path> all_texts(const Transcript& transcript) {
 }
 
 SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs::path>& texts, std::string_view root) {
-  const std::string top = transcript.variable("TOP");
+  const std::string toolkit_top = transcript.variable("TOP");
   ToolkitHeaders headers(transcript);
+
   Hasher code;
   Hasher own_code;
   Hasher timeless;
   Hasher exact;
   Strings times;
+
   for (const fs::path& path : texts) {
     const MappedFile file(path);
     const std::string without_root = root.empty() ? "" : replace_all(file.bytes(), cat('"', root, '/'), "\"");
@@ -115,26 +118,29 @@ SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs:
       // A twin is compiled without this header's stubs.
       if (name.ends_with("/cuda_device_runtime_api.h") && headers.contains(name)) return;
       if (starts_with_any(line, {"#define ", "#undef "})) return;  // Only -g3 leaves these in.
+
       if (name.data() != last_name.data()) {
         is_toolkits = headers.contains(last_name = name);
         moves_with_toolkit = headers.is_in_toolkit_folder(name);
       }
 
+      // __FILE__ puts the toolkit's place into the strings of its headers.
       line = trim(line);
       const bool has_string = contains(line, "\"");
-      const std::string without_top = has_string && moves_with_toolkit ? replace_all(line, top, "") : "";
+      const std::string without_top = has_string && moves_with_toolkit ? replace_all(line, toolkit_top, "") : "";
       if (!without_top.empty()) line = without_top;
       code.add(line);
       if (!is_toolkits) own_code.add(line);
 
-      std::string rest;
+      std::string without_time;
       for (const std::string& time : has_string ? times_in(line) : Strings()) {
         if (path == texts[0]) times.push_back(time);
-        line = rest = replace_all(line, time, "");
+        line = without_time = replace_all(line, time, "");
       }
       timeless.add(line);
     });
   }
+
   sort_unique(times);
   return {code.digest(), own_code.digest(), timeless.digest(), exact.digest(), times};
 }
@@ -146,13 +152,14 @@ std::string_view time_macro_of(std::string_view literal) {
 
 // CUB and Thrust pass the macro on under names of their own.
 bool may_test_rdc_macro(const Transcript& transcript) {
-  const auto names_it = [](std::string_view text) {
+  const auto names_macro = [](std::string_view text) {
     return contains(text, "RDC") &&
            (contains(text, "CUDACC_RDC") || contains(text, "RDC_ENABLED") || contains(text, "HAS_RDC"));
   };
+
   const std::vector<DevicePass> passes = transcript.device_passes();
-  if (std::ranges::any_of(passes[0].preprocessor_words, [&names_it](const std::string& word) {
-        return !is_one_of(word, {"-D__CUDACC_RDC__", "-U__CUDACC_RDC__", "__CUDACC_RDC__"}) && names_it(word);
+  if (std::ranges::any_of(passes[0].preprocessor_words, [&names_macro](const std::string& word) {
+        return !is_one_of(word, {"-D__CUDACC_RDC__", "-U__CUDACC_RDC__", "__CUDACC_RDC__"}) && names_macro(word);
       }))
     return true;
 
@@ -161,7 +168,7 @@ bool may_test_rdc_macro(const Transcript& transcript) {
   for (const fs::path& text : transcript.preprocessed_texts()) {
     for (const IncludedFile& file : included_files(MappedFile(text).bytes())) {
       if (!seen.insert(file.name).second || headers.contains(file.name)) continue;
-      if (!is_file(file.name) || names_it(MappedFile(file.name).bytes())) return true;
+      if (!is_file(file.name) || names_macro(MappedFile(file.name).bytes())) return true;
     }
   }
   return false;

@@ -18,6 +18,7 @@ Strings script_lines(const fs::path& program) {
   constexpr uintmax_t kMostScriptBytes = 65'536;
   std::error_code error;
   if (fs::file_size(program, error) > kMostScriptBytes || access(program.c_str(), R_OK) != 0) return {};
+
   const std::string text = read_file(program);
   Strings lines = text.starts_with("#!") ? split(text, '\n') : Strings();
   std::erase_if(lines, [](const std::string& line) { return trim(line).empty() || trim(line).starts_with('#'); });
@@ -40,6 +41,7 @@ std::optional<fs::path> forwarded_program(const fs::path& script) {
   Strings words = lines.size() == 1 ? split(lines[0], ' ') : Strings();
   if (!words.empty() && words[0] == "exec") words.erase(words.begin());
   if (words.size() != 2 || words[1] != "\"$@\"") return std::nullopt;
+
   std::string program = replace_all(words[0], "\"", "");
   if (!program.starts_with('/') || !is_plain(program, "/.+-")) return std::nullopt;
   return program;
@@ -51,6 +53,7 @@ Strings matching_paths(const std::string& pattern) {
   glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
   Strings paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
+
   const auto versions = [](const std::string& bin) {
     return fs::path(bin).parent_path().filename().string() + " " + bin;
   };
@@ -80,6 +83,7 @@ Strings usual_folders() {
   for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"}) {
     if (!environment(name).empty()) folders.push_back(environment(name) + "/bin");
   }
+
   const std::string wheels = own_executable().parent_path().parent_path() / "lib/python3*/site-packages/nvidia/cu*/bin";
   for (const std::string& pattern : Strings{wheels, "/usr/local/cuda/bin", "/usr/local/cuda-*/bin", "/opt/cuda/bin"}) {
     append(folders, matching_paths(pattern));
@@ -94,6 +98,7 @@ fs::path find_nvcc(const std::string& named) {
     throw Error("AUTORDC_NVCC names ", named, nvcc ? ", which is autordc itself" : ", which is not a program",
                 "\nfix: set AUTORDC_NVCC to the real nvcc, or unset it");
   }
+
   if (const auto nvcc = first_real_nvcc(program_folders())) return *nvcc;
   if (const auto nvcc = first_real_nvcc(usual_folders())) return *nvcc;
   throw Error("there is no nvcc on PATH, in CUDA_HOME or in /usr/local/cuda\n",

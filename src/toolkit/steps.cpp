@@ -26,6 +26,7 @@ StepKind kind_of(const Step& step) {
 std::string output_of(const Step& step) {
   if (step.kind == StepKind::HostFrontEnd) return step.value_of("--gen_c_file_name");
   if (step.kind != StepKind::Pack) return step.value_of("-o");
+
   std::string output;
   for (const std::string& word : step.words) {
     if (word.starts_with(kEmbeddedFatbin) || (output.empty() && word.starts_with("--create=")))
@@ -37,9 +38,11 @@ std::string output_of(const Step& step) {
 Step read_step(const std::string& shell) {
   if (shell.starts_with(kDependencyStep))
     return {StepKind::Dependencies, shell, {shell}, shell.substr(kDependencyStep.size())};
+
   Step step{{}, shell, split_shell_command(shell), {}};
   step.kind = kind_of(step);
   step.output = output_of(step);
+
   const bool only_checks = step.kind == StepKind::Assemble;  // So ptxas does, for a target of PTX.
   if ((step.output.empty() && !only_checks) || has(step.words, ">"))
     throw FormatError("the output of ", step.words[0], " is unclear");
@@ -49,6 +52,7 @@ Step read_step(const std::string& shell) {
 bool reads_from(const Step& reader, const Step& writer) {
   if (reader.kind == StepKind::Dependencies) return writer.kind <= StepKind::HostPreprocess;
   if (reader.kind == StepKind::HostCompile && writer.kind == StepKind::Pack) return true;
+
   for (const std::string& file : {writer.output, writer.value_of("-olto"), writer.value_of("--tile_bc_file_name")}) {
     const auto names_it = [&file](const std::string& word) { return word == file || word.ends_with(",file=" + file); };
     if (!file.empty() && std::ranges::any_of(reader.words, names_it)) return true;
@@ -62,10 +66,12 @@ std::optional<size_t> only_step(const StepGraph& graph, const Test& test) {
   return static_cast<size_t>(std::ranges::find_if(graph.steps, test) - graph.steps.begin());
 }
 
-// The host text includes the stub by its name alone.
+// The host compiler needs the stub, but its command does not show that: the host text includes the stub by its name
+// alone. So the step that writes a file of that name is looked for.
 void join_host_side(StepGraph& graph) {
   const auto front_end = only_step(graph, [](const Step& step) { return step.kind == StepKind::HostFrontEnd; });
   graph.host_compile = only_step(graph, [](const Step& step) { return step.kind == StepKind::HostCompile; });
+
   if (!front_end && !graph.host_compile && graph.steps.back().kind == StepKind::Pack) return;
   if (!front_end || graph.host_compile != graph.steps.size() - 1) throw FormatError("the host's steps are unclear");
 
@@ -93,12 +99,14 @@ StepGraph read_steps(const Transcript& listing) {
 
   for (const std::string& shell : listing.shell_commands()) {
     if (shell.starts_with("rm ")) continue;
+
     Step step = read_step(shell);
     for (size_t earlier = 0; earlier < graph.steps.size(); ++earlier) {
       if (!step.output.empty() && graph.steps[earlier].output == step.output)
         throw FormatError("two steps write ", step.output);
       if (reads_from(step, graph.steps[earlier])) step.needs.push_back(earlier);
     }
+
     if (step.needs.empty() != (step.kind <= StepKind::HostPreprocess))
       throw FormatError("the input of ", step.words[0], " is unclear");
     graph.steps.push_back(std::move(step));

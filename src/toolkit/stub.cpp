@@ -6,12 +6,15 @@
 namespace autordc {
 namespace {
 
-// `arguments` is such as "_ZN2ns5tableE,::ns::table), 1, 16UL, 1, 0".
+// `arguments` is such as "_ZN2ns5tableE,::ns::table), 1, 16UL, 1, 0". The first of the four numbers is 1 for an extern
+// variable. They are found from the end, as a template's name may hold commas.
 RegisteredVariable read_variable(std::string_view arguments) {
   size_t end = arguments.size();
   for (int numbers = 0; numbers < 4 && end != std::string_view::npos; ++numbers) end = arguments.rfind(", ", end - 1);
+
   const size_t comma = arguments.find(',');
   if (end == std::string_view::npos || comma >= end) throw FormatError("a variable is registered in an unknown way");
+
   std::string_view spelled = arguments.substr(comma + 1, end - comma - 1);
   spelled = spelled.substr(0, spelled.find_first_of("<)"));
   return {std::string(arguments.substr(0, comma)), std::string(trim(spelled.substr(spelled.rfind(':') + 1))),
@@ -28,11 +31,13 @@ bool is_whole_stub(std::string_view stub) {
 std::vector<RegisteredVariable> registered_variables(std::string_view stub) {
   constexpr std::string_view kShadow = "__shadow_var(";
   if (!contains(stub, kRegistrationConstructor)) throw FormatError("device code is registered in an unknown way");
+
   std::vector<RegisteredVariable> variables;
   for (size_t at = stub.find(kShadow); at != std::string_view::npos; at = stub.find(kShadow, at)) {
     at += kShadow.size();
     variables.push_back(read_variable(stub.substr(at, stub.find(");", at) - at)));
   }
+
   if (variables.size() !=
       count_word(stub, "__cudaRegisterVariable") + count_word(stub, "__cudaRegisterManagedVariable")) {
     throw FormatError("a variable is registered in an unknown way");

@@ -21,6 +21,7 @@ Strings relocatable_names(std::string_view name, const std::string& whole_progra
 std::string_view without_static_prefix(std::string_view name) {
   constexpr std::string_view kPrefix = "__nv_static_";
   if (!name.starts_with(kPrefix)) return name;
+
   const size_t id_length = leading_number(name.substr(kPrefix.size()));
   return name.substr(std::min(name.size(), cat(kPrefix, id_length, "__").size() + id_length));
 }
@@ -39,18 +40,22 @@ std::string source_in_module_id(std::string_view id) {
 
 bool is_template_instance(std::string_view name) {
   std::string readable = demangle(name);
+
+  // Cut off the parameters, from the last parenthesis back to the one that opens it.
   size_t end = readable.rfind(')');
   for (size_t depth = 0; end != std::string::npos; --end) {
     depth += static_cast<size_t>(readable[end] == ')');
     if (readable[end] == '(' && --depth == 0) break;
   }
   readable = readable.substr(0, end);
+
   for (const char* spelling : {"operator<=>", "operator<<", "operator<"})
     readable = replace_all(readable, spelling, "");
   return contains(readable, "<");
 }
 
 bool is_same_function(std::string_view device_name, std::string_view host_name) {
+  // "sr" starts a dependent name in a mangled one.
   const size_t scope = device_name.find("sr");
   return device_name == host_name ||
          (scope != std::string_view::npos && host_name.starts_with(device_name.substr(0, scope + 2)) &&
@@ -63,8 +68,8 @@ bool is_symbol_function(std::string_view name) {
          (name.starts_with("cudaGraph") && name.ends_with("Symbol"));
 }
 
-// The front end's scopes start with an underscore and a capital, as no user's name may. In the midst of one, they are
-// not preceded by their own length.
+// A private name has one of these two scopes, which the front end makes. They start with an underscore and a capital,
+// as no user's name may. The same letters may stand in the midst of a user's name, but there no length precedes them.
 bool is_private_name(std::string_view name) {
   return std::ranges::any_of(std::array<std::string_view, 2>{"_INTERNAL_", "_GLOBAL__N_"}, [name](auto scope) {
     for (size_t at = name.find(scope); at != std::string_view::npos; at = name.find(scope, at + 1)) {

@@ -33,11 +33,12 @@ Transcript ask_for_variables(const Context& context, Strings options) {
   return Transcript(context.run({.words = std::move(options)}).errors);
 }
 
-// It answers nvcc's one question, which is what the host compiler is.
+// A script that passes for gcc. It answers the one question that nvcc asks first, which is what the host compiler is.
 fs::path stand_in_host_compiler(const Context& context) {
   utsname system{};
   uname(&system);
   const std::string_view processor = std::string_view(system.machine) == "aarch64" ? "AARCH64" : "X86_64";
+
   fs::path script = context.scratch().new_folder() / "gcc";
   write_file_atomically(script, cat("#!/bin/sh\necho '__NV_GNUC__ 11\n__NV_LINUX__\n__NV_", processor, "__'\n"),
                         S_IRWXU);
@@ -48,14 +49,17 @@ fs::path stand_in_host_compiler(const Context& context) {
 Transcript nvcc_variables(const Context& context) {
   Transcript usual = ask_for_variables(context, {});
   if (!usual.variable("PATH").empty()) return usual;
-  Transcript second = ask_for_variables(context, {"-ccbin", stand_in_host_compiler(context)});
-  if (!second.variable("PATH").empty()) return second;
+
+  Transcript with_stand_in = ask_for_variables(context, {"-ccbin", stand_in_host_compiler(context)});
+  if (!with_stand_in.variable("PATH").empty()) return with_stand_in;
+
   throw Error(context.nvcc().path.native(), " does not say where its tools are\n", trim(usual.messages()),
               "\nfix: set AUTORDC_NVCC to the nvcc of a whole CUDA Toolkit");
 }
 
 Toolkit probe(const Context& context, const std::string& identity) {
   const Transcript transcript = nvcc_variables(context);
+
   Toolkit found;
   found.bin_folder = transcript.variable("_HERE_");
   found.version = release_number(context);
@@ -86,6 +90,8 @@ fs::path Toolkit::nvvm_folder(Scratch& scratch) const {
 
 Toolkit find_toolkit(const Context& context) {
   const std::optional<fs::path>& program = context.nvcc().program;
+
+  // A wrapper may start another toolkit each time, so its answer is not cached.
   if (!program) {
     Toolkit found = probe(context, {});
     found.identity = digest_of(found.version, found.nvlink);

@@ -41,6 +41,7 @@ Transcript::Transcript(std::string_view text, fs::path folder) : folder_(std::mo
   while (!text.empty()) {
     const bool has_line_end = contains(text, "\n");
     std::string_view line = take_line(text);
+
     if (line.starts_with("# --error 0x")) continue;
     if (!line.starts_with(kStepPrefix)) {
       messages_.append(line).append(has_line_end ? "\n" : "");
@@ -53,8 +54,9 @@ Transcript::Transcript(std::string_view text, fs::path folder) : folder_(std::mo
       variables_[std::string(name)] = line.substr(name.size() + 1);
     } else if (Strings words = split_shell_command(line); !words.empty()) {
       shell_commands_.emplace_back(line);
-      words.erase(std::ranges::find(words.begin() + 1, words.end(), ">"),
-                  words.end());  // With --threads, output is redirected.
+
+      // With --threads, output is redirected.
+      words.erase(std::ranges::find(words.begin() + 1, words.end(), ">"), words.end());
       steps_.push_back(std::move(words));
     }
   }
@@ -76,6 +78,7 @@ Strings Transcript::folders(const std::string& name) const {
 Strings Transcript::header_folders() const {
   Strings found = folders("INCLUDES");
   append(found, folders("SYSTEM_INCLUDES"));
+
   // nvcc adds its own to those of the environment, where make may have put the user's.
   const std::string top = variable("TOP");
   std::erase_if(found, [&top](const std::string& folder) { return top.empty() || !folder.starts_with(top); });
@@ -107,12 +110,14 @@ std::vector<DevicePass> Transcript::device_passes() const {
   std::vector<DevicePass> passes;
   for (const Strings& cicc : steps_of("cicc")) {
     if (has(cicc, "-lto")) continue;  // A second run, which writes only IR.
+
     const std::string preprocessed = word_ending(cicc, ".ii");
     const auto file = [&](std::string_view option) { return folder_ / required_word_after(cicc, option); };
     passes.push_back({architecture_of(cicc), cicc, step_that_writes(preprocessed), folder_ / preprocessed,
                       file("--gen_device_file_name"), file("--stub_file_name"), file("-o"),
                       file("--module_id_file_name")});
   }
+
   if (passes.empty()) throw FormatError("nvcc ran no device front end");
   std::ranges::sort(passes, {}, &DevicePass::architecture);
   return passes;
@@ -123,6 +128,7 @@ std::vector<Target> Transcript::targets() const {
   for (const Strings& fatbinary : steps_of("fatbinary")) {
     for (const std::string& word : fatbinary) {
       if (!starts_with_any(word, {"--image3=kind=elf,", "--image3=kind=ptx,"})) continue;
+
       const Strings step = step_that_writes(word.substr(word.find(",file=") + 6));
       if (fs::path(step[0]).filename() == "tileiras") continue;
       if (contains(word, "kind=ptx,")) {
@@ -133,6 +139,7 @@ std::vector<Target> Transcript::targets() const {
       }
     }
   }
+
   if (found.empty()) throw FormatError("nvcc packed no device code");
   sort_unique(found);
   return found;
@@ -202,6 +209,7 @@ Strings Transcript::ptxas_options() const {
       if (word.starts_with(kStored)) options = split(word.substr(kStored.size()), ' ');
     }
   }
+
   std::erase_if(options, [](const std::string& word) {
     return word.starts_with("-arch=") || is_one_of(word, {"-m64", "--compile-only"});
   });
@@ -225,6 +233,7 @@ std::string with_host_linker(std::string_view text, const std::function<fs::path
 Strings floating_point_options(const Strings& cicc_words) {
   static const std::map<std::string, std::string> nvvm_spellings{
       {"-ftz=1", "-ftz=1"}, {"-prec_div=0", "-prec-div=0"}, {"-prec_sqrt=0", "-prec-sqrt=0"}, {"-fmad=0", "-fma=0"}};
+
   Strings options;
   for (const auto& [cicc_spelling, nvvm_spelling] : nvvm_spellings) {
     if (has(cicc_words, cicc_spelling)) options.push_back(nvvm_spelling);

@@ -13,24 +13,24 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 }
 
 // Only whole names of folders, at the start of a path.
-std::string with_root_replaced(std::string_view text, std::string_view root, std::string_view other) {
+std::string with_root_replaced(std::string_view text, std::string_view root, std::string_view replacement) {
   std::string changed;
   for (size_t at = text.find(root); at != std::string_view::npos; at = text.find(root)) {
     changed += text.substr(0, at);
     text.remove_prefix(at + root.size());
-    changed += text.empty() || has(std::string_view("/=:\""), text[0]) ? other : root;
+    changed += text.empty() || has(std::string_view("/=:\""), text[0]) ? replacement : root;
   }
   return changed.append(text);
 }
 
-void replace_root(Recipe& recipe, std::string_view root, std::string_view other) {
-  recipe.source = with_root_replaced(recipe.source, root, other);
+void replace_root(Recipe& recipe, std::string_view root, std::string_view replacement) {
+  recipe.source = with_root_replaced(recipe.source, root, replacement);
   for (Strings* list : {&recipe.preprocessor_options, &recipe.nvcc_options, &recipe.environment}) {
-    for (std::string& word : *list) word = with_root_replaced(word, root, other);
+    for (std::string& word : *list) word = with_root_replaced(word, root, replacement);
   }
 }
 
-std::string from_here(const fs::path& path, const fs::path& root) {
+std::string relative_if_within(const fs::path& path, const fs::path& root) {
   return path.is_absolute() && is_within(path, root) ? path.lexically_relative(fs::current_path()) : path;
 }
 
@@ -40,16 +40,17 @@ std::string note_key(const Recipe& recipe) { return digest_of("folder", serializ
 // hold it, it only has to keep private names apart. Mangled names fix its length.
 void replace_module_id(Record& record) {
   Module& module = record.module;
-  const std::string old = module.id;
+  const std::string old_id = module.id;
   module.id = '_' + digest_of(record.source, record.recipe ? record.recipe->code_digest : "");
-  module.id.resize(old.size(), '0');
+  module.id.resize(old_id.size(), '0');
 
   for (DeviceSymbol& symbol : module.symbols) {
-    symbol.name = replace_all(symbol.name, old, module.id);
-    for (std::string& name : symbol.leads_to) name = replace_all(name, old, module.id);
+    symbol.name = replace_all(symbol.name, old_id, module.id);
+    for (std::string& name : symbol.leads_to) name = replace_all(name, old_id, module.id);
   }
+
   for (Strings* classes : {&module.pointers.made_classes, &module.pointers.called_classes}) {
-    for (std::string& name : *classes) name = replace_all(name, old, module.id);
+    for (std::string& name : *classes) name = replace_all(name, old_id, module.id);
     sort_unique(*classes);
   }
 }
@@ -64,6 +65,7 @@ fs::path project_root(const Transcript& transcript, const std::string& source) {
   const DevicePass pass = transcript.device_passes()[0];
   for (const std::string& word : pass.preprocessor_words) {
     if (!starts_with_any(word, {"-ffile-prefix-map=", "-fdebug-prefix-map=", "-fmacro-prefix-map="})) continue;
+
     const size_t start = word.find('=') + 1;
     const fs::path mapped = (fs::path(word.substr(start, word.find('=', start) - start)) / "").parent_path();
     if (mapped.has_relative_path() && is_within(root, mapped)) root = mapped;
@@ -83,21 +85,24 @@ void take_root_out_of_markers(const Transcript& transcript, const fs::path& root
                      ? with_root_replaced(line, root.native(), kRoot)
                      : line;
     }
+
     write_file(path, changed);
   }
 }
 
 void make_movable(const Cache& cache, Record& record, const fs::path& root, std::string_view object) {
-  const std::string source = std::exchange(record.source, from_here(record.source, root));
+  const std::string source = std::exchange(record.source, relative_if_within(record.source, root));
   if (!contains(object, record.module.id)) replace_module_id(record);
   if (!record.recipe) return;
 
   Recipe& recipe = *record.recipe;
   for (fs::path folder = std::exchange(recipe.folder, {}); folder != root; folder = folder.parent_path())
     ++recipe.depth;
+
   recipe.source = source;
-  recipe.output = from_here(recipe.output, root);
+  recipe.output = relative_if_within(recipe.output, root);
   replace_root(recipe, root.native(), kRoot);
+
   cache.store(note_key(recipe), fs::current_path().native());
 }
 
@@ -111,6 +116,7 @@ PlacedRecipe place(const Record& record, const fs::path& folder) {
   placed.root = folder;
   for (uint32_t level = 0; level < placed.recipe.depth && placed.root.has_relative_path(); ++level)
     placed.root = placed.root.parent_path();
+
   replace_root(placed.recipe, kRoot, placed.root.native());
   placed.source = placed.recipe.source;
   return placed;

@@ -16,6 +16,7 @@ fs::path host_compiler(const Recipe& recipe) {
   Strings folders = trusted_program_folders();
   if (const std::optional<fs::path> driver = link_driver(); driver && driver->is_absolute())
     folders.push_back(driver->parent_path());
+
   const std::optional<fs::path> path = find_program(recipe.host_compiler, folders);
   if (!path)
     throw Error("its host compiler, ", recipe.host_compiler, ", is not on PATH\nfix: put it on PATH for the link");
@@ -26,11 +27,13 @@ fs::path host_compiler(const Recipe& recipe) {
 // nvcc adds to LD_LIBRARY_PATH in a way that leaves an empty entry, which means that folder, unless it is set.
 Environment replay_environment(const Recipe& recipe, const fs::path& scratch) {
   Environment variables = clean_environment();
+
   Strings libraries = split(environment("LD_LIBRARY_PATH"), ':');
   std::erase_if(libraries, [](const std::string& folder) { return !folder.starts_with('/'); });
   libraries.push_back(scratch / "no-libraries");
   variables["LD_LIBRARY_PATH"] = join(libraries, ":");
   variables["PATH"] = join(trusted_program_folders(), ":");
+
   for (const std::string& name : include_variables()) variables[name] = std::nullopt;
   for (const std::string& entry : recipe.environment)
     variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
@@ -40,7 +43,7 @@ Environment replay_environment(const Recipe& recipe, const fs::path& scratch) {
 constexpr std::string_view kFix =
     "\nfix: compile it again; to ship objects without their source, compile with AUTORDC_PORTABLE=1";
 
-std::string has_changed(const Record& record) {
+std::string changed_source_message(const Record& record) {
   return cat(record.source, ", or a header that it includes, has changed since it was compiled");
 }
 
@@ -52,6 +55,7 @@ class Rerun {
   Rerun(const Context& context, const Record& record, const PlacedRecipe& placed, Change change, RdcMacro macro)
       : scratch_(context.scratch().new_folder()) {
     const Recipe& recipe = placed.recipe;
+
     // A response file reaches the host compiler without passing through nvcc's shell.
     write_file(scratch_ / "host.rsp", response_file(recipe.preprocessor_options));
     Strings words{"-c",         "-x",
@@ -69,6 +73,7 @@ class Rerun {
     command.folder = recipe.folder;
     command.environment.merge(replay_environment(recipe, scratch_));
     command.environment["TMPDIR"] = scratch_;
+
     outcome_ = context.run(command);
     transcript_ = Transcript(outcome_.errors, command.folder);
     outcome_.errors = transcript_.messages();
@@ -93,15 +98,18 @@ class Rerun {
   Transcript transcript_{""};
 };
 
-// A tree may have been copied, or its objects restored by ccache from another checkout.
+// The folders in which the compile might be repeated, the likeliest first. A tree may have been copied, or its objects
+// restored by ccache from another checkout.
 std::vector<PlacedRecipe> possible_places(const Context& context, const Record& record, const fs::path& object) {
   const Recipe& recipe = *record.recipe;
   std::vector<fs::path> candidates{
       recipe.folder.empty() ? noted_folder(context.cache(), recipe) : fs::path(recipe.folder), fs::current_path()};
-  const std::string here = fs::absolute(object).lexically_normal();
-  const std::string below = cat('/', fs::path(recipe.output).lexically_normal().native());
-  if (here.ends_with(below)) candidates.insert(candidates.begin(), here.substr(0, here.size() - below.size() + 1));
-  for (fs::path above = fs::path(here).parent_path(); above.has_relative_path(); above = above.parent_path())
+
+  const std::string object_path = fs::absolute(object).lexically_normal();
+  const std::string output_suffix = cat('/', fs::path(recipe.output).lexically_normal().native());
+  if (object_path.ends_with(output_suffix))
+    candidates.insert(candidates.begin(), object_path.substr(0, object_path.size() - output_suffix.size() + 1));
+  for (fs::path above = fs::path(object_path).parent_path(); above.has_relative_path(); above = above.parent_path())
     candidates.push_back(above);
   std::erase(candidates, fs::path());
 
@@ -118,22 +126,26 @@ std::vector<PlacedRecipe> possible_places(const Context& context, const Record& 
   return places;
 }
 
-// The twin shows whether the source is still the one that was compiled.
+// Makes the twin in the first place where the source is still the one that was compiled, and returns that place too.
 std::pair<Twin, PlacedRecipe> replay_exactly(const Context& context, const Record& record, const fs::path& object) {
+  // It throws if the compiler is missing. Inside the loop, that would be reported as a change to the source.
   host_compiler(*record.recipe);
+
   std::string problem;
   for (const PlacedRecipe& placed : possible_places(context, record, object)) {
     try {
       const Rerun rerun(context, record, placed, twin_command, RdcMacro::Hidden);
       rerun.check();
+
       const Transcript& transcript = rerun.transcript();
       if (digest_sources(transcript, device_texts(transcript), placed.root.native()).code == placed.recipe.code_digest)
         return {read_twin(transcript, rerun.product()), placed};
-      if (problem.empty()) problem = has_changed(record);
+      if (problem.empty()) problem = changed_source_message(record);
     } catch (const Error& error) {
       if (problem.empty()) problem = cat(record.source, " or its headers may have changed: ", error.what());
     }
   }
+
   throw Error(problem.empty()
                   ? cat("its source, ", (fs::path(record.recipe->folder) / record.source).native(), ", is gone")
                   : problem,
@@ -145,6 +157,7 @@ std::string cache_key(const Context& context, std::string_view purpose, const Re
   if (!record.recipe) {
     throw Error("its compile cannot be repeated, and the object holds no twin\nfix: compile it with -dc");
   }
+
   const PlacedRecipe placed = place(record, record.recipe->folder.empty() ? "/folder" : record.recipe->folder);
   if (!is_safe(placed.recipe, placed.source) || !is_safe(record.options)) {
     throw Error("its record holds options that are not safe to repeat\nfix: compile it again");
@@ -153,6 +166,7 @@ std::string cache_key(const Context& context, std::string_view purpose, const Re
     throw Error("it was compiled by CUDA ", record.toolkit_version, ", and this link uses CUDA ",
                 context.toolkit().version, "\nfix: compile it again, or set AUTORDC_NVCC to the nvcc that compiled it");
   }
+
   return digest_of(purpose, context.toolkit().identity, record.source, record.module.id, serialize(*record.recipe),
                    serialize(record.options), serialize(record.targets));
 }
@@ -175,12 +189,14 @@ std::optional<std::string> recall_relocatable_object(const Context& context, con
       context.cache().remember(cache_key(context, hides_macro ? "object" : "object with the macro", record), [&] {
         log(record.source, ": compiling it again as relocatable", hides_macro ? "" : ", with __CUDACC_RDC__");
         const PlacedRecipe placed = replay_exactly(context, record, object).second;
+
         const Rerun rerun(context, record, placed, relocatable_object_command, macro);
         if (!hides_macro && rerun.has_source_error()) return std::string();
         rerun.check();
+
         if (digest_sources(rerun.transcript(), all_texts(rerun.transcript()), placed.root.native()).timeless !=
             (hides_macro ? placed.recipe.object_digest : placed.recipe.rdc_object_digest))
-          throw Error(has_changed(record), kFix);
+          throw Error(changed_source_message(record), kFix);
 
         const Record relocatable{.source = record.source,
                                  .toolkit_version = record.toolkit_version,

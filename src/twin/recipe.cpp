@@ -15,13 +15,15 @@ bool only_tunes_diagnostics(const Argument& argument) {
          });
 }
 
+// Whether the argument may shape device code in a way that a recipe cannot repeat.
 bool is_opaque(const Argument& argument, const NvccCommand& command) {
   if (argument.option != nullptr) return argument.has_role(Role::Opaque) && !only_tunes_diagnostics(argument);
+
   // A forwarded option shows in the preprocessor's command. Any other is from a newer nvcc than we know.
   return !argument.is_input && !command.has("forward-unknown-to-host-compiler") && !command.has("forward-unknown-opts");
 }
 
-// The preprocessor's options, each as one word, without its input and output.
+// The preprocessor's options, each as one word. The last three words are left out: the input, -o and the output.
 Strings joined_options(const Strings& words) {
   Strings options;
   for (size_t at = 1; at + 3 < words.size(); ++at) {
@@ -63,6 +65,7 @@ bool is_kept(const std::string& option) { return judge_preprocessor_option(optio
 void add_preprocessor_options(const Transcript& transcript, const Strings& options, Recipe& recipe) {
   const Strings header_folders = transcript.header_folders();
   bool after_runtime_header = false;
+
   for (const std::string& option : without_wp(options)) {
     if (option == "-includecuda_runtime.h") {
       after_runtime_header = true;
@@ -81,7 +84,8 @@ void add_nvcc_options(const NvccCommand& command, Recipe& recipe) {
     if (argument.has_role(Role::Replayed))
       recipe.nvcc_options.push_back(cat("--", argument.option->name, has_value ? "=" : "", argument.value));
   }
-  // A seed is often a path.
+
+  // A seed is often a path, which is not safe to repeat, so a number stands in for it.
   if (const std::optional<std::string> seed = command.value("frandom-seed"))
     recipe.nvcc_options.push_back("--frandom-seed=0x" + digest_of(*seed).substr(0, 7));
 }
@@ -115,6 +119,7 @@ std::optional<SourceDigests> try_preprocessor(const Context& context, const Tran
     std::ranges::copy_if(without_wp(joined_options(pass.preprocessor_words)), std::back_inserter(words),
                          [](const std::string& option) { return is_kept(option) || option == "-xc++"; });
     append(words, times);
+
     const std::string& source = pass.preprocessor_words[pass.preprocessor_words.size() - 3];
     append(words, {"-E", source, "-o", texts.emplace_back(context.scratch().new_folder() / "trial.ii")});
     if (!compiler || !context.run({.words = words}).succeeded()) return std::nullopt;
@@ -127,6 +132,7 @@ std::optional<std::string> why_not_repeatable(const NvccCommand& command, const 
   if (!is_file(source) || is_scratch_path(source) || starts_with_any(source, {"/dev/", "/proc/"}))
     return "it is not a lasting file";
   if (!is_safe(CodeOptions{.ptxas = transcript.ptxas_options()})) return "of its ptxas options";
+
   for (const Argument& argument : command.arguments()) {
     if (is_opaque(argument, command)) return cat("of ", argument.spelling[0]);
   }
@@ -140,7 +146,8 @@ CodeOptions code_options(const NvccCommand& command, const Transcript& transcrip
   CodeOptions options{.floating_point = floating_point_options(front_end), .ptxas = transcript.ptxas_options()};
   std::ranges::copy_if(front_end, std::back_inserter(options.optimiser), is_safe_optimiser_option);
 
-  // Those that only the link line can be trusted with are nvcc's to ignore here, as it does with -c.
+  // A record may hold only the safe options for these two tools. The others can be trusted only on the link line, and
+  // are ignored here, as nvcc ignores them with -c.
   const LinkRequest request = link_request(command);
   std::ranges::copy_if(request.fatbinary, std::back_inserter(options.fatbinary), is_safe_fatbinary_option);
   std::ranges::copy_if(request.nvlink, std::back_inserter(options.nvlink), is_safe_nvlink_option);
@@ -151,6 +158,7 @@ CodeOptions code_options(const NvccCommand& command, const Transcript& transcrip
     if (argument.has_route(Route::BarsLto) && !is_turned_off)
       options.lto_obstacle = obstacle_of_option(argument.option->name);
   }
+
   if (!is_safe(options)) {
     options.ptxas.clear();
     options.lto_obstacle = LtoObstacle::PtxasOptions;
@@ -165,22 +173,24 @@ std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand&
     log(source, ": the compile cannot be repeated from a record, because ", reason);
     return std::nullopt;
   };
+
   if (const auto reason = why_not_repeatable(command, transcript)) return give_up(*reason);
   const std::optional<Strings> times = time_definitions(digests);
   if (!times) return give_up("it holds several dates or times");
 
-  const Strings words = transcript.device_passes()[0].preprocessor_words;
-  const Strings options = joined_options(words);
-  const bool has_own_compiler = is_found_by_name(words[0]);
+  const Strings preprocessor_words = transcript.device_passes()[0].preprocessor_words;
+  const Strings options = joined_options(preprocessor_words);
+  const bool has_own_compiler = is_found_by_name(preprocessor_words[0]);
   const std::string stand_in = contains(join(transcript.device_passes()[0].words, " "), "--clang") ? "clang++" : "g++";
   Recipe recipe{fs::current_path(),
                 output,
-                has_own_compiler ? fs::path(words[0]).filename().native() : stand_in,
+                has_own_compiler ? fs::path(preprocessor_words[0]).filename().native() : stand_in,
                 {},
                 {},
                 {},
                 digests.code,
                 digests.exact};
+
   add_preprocessor_options(transcript, options, recipe);
   append(recipe.preprocessor_options, *times);
   add_nvcc_options(command, recipe);
@@ -190,19 +200,22 @@ std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand&
   }
   if (!is_safe(recipe, source)) return give_up("an option or path is not known to be harmless");
 
+  // If the recipe repeats the preprocessor's command as it was, it needs no trial.
   const Strings header_folders = transcript.header_folders();
   const auto is_known = [&header_folders](const std::string& option) {
     return is_nvccs_own(option, header_folders) ||
            (judge_preprocessor_option(option) != Replay::Unsafe && option.find_first_of("$`") == std::string::npos);
   };
-  const bool has_all = has_own_compiler && std::ranges::all_of(without_wp(options), is_known);
-  if (has_all && times->empty() && without_wp(options) == options) return MadeRecipe{recipe, true};
+  const bool has_all_host_options = has_own_compiler && std::ranges::all_of(without_wp(options), is_known);
+  if (has_all_host_options && times->empty() && without_wp(options) == options) return MadeRecipe{recipe, true};
 
   const std::optional<SourceDigests> trial = try_preprocessor(context, transcript, recipe, *times, root);
   if (!trial || trial->timeless != digests.timeless)
-    return give_up(has_own_compiler ? "a host option shapes its text" : cat(words[0], " is no compiler on PATH"));
+    return give_up(has_own_compiler ? "a host option shapes its text"
+                                    : cat(preprocessor_words[0], " is no compiler on PATH"));
+
   recipe.code_digest = trial->code;
-  return MadeRecipe{recipe, has_all};
+  return MadeRecipe{recipe, has_all_host_options};
 }
 
 }  // namespace autordc

@@ -13,8 +13,10 @@ std::string_view option_name(std::string_view option) {
   return option.substr(std::min(option.size(), option.find_first_not_of('-')));
 }
 
+// For the options that start with -f or -m.
 Replay judge_code_option(std::string_view option) {
   const std::string_view name = option_name(option);
+
   if (starts_with_any(name,
                       {"fdiagnostics", "fcolor", "fmessage", "fmax-errors", "fprofile", "fdebug", "ftest-coverage",
                        "fstack-usage", "flto", "frandom-seed", "fuse-ld", "ferror-limit", "ftemplate-backtrace"})) {
@@ -25,6 +27,7 @@ Replay judge_code_option(std::string_view option) {
                              "fcompare", "fdeps", "fproc", "fcrash", "fno-integrated", "mllvm", "module"})) {
     return Replay::Unsafe;
   }
+
   const bool may_have_value =
       starts_with_any(name, {"m", "falign-"}) ||
       is_one_of(name, {"fvisibility",          "fsanitize",           "fno-sanitize",     "fno-sanitize-recover",
@@ -58,11 +61,13 @@ bool is_safe_ptxas_word(std::string_view word) {
 Replay judge_preprocessor_option(std::string_view option) {
   for (const std::string_view prefix :
        {"-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "--sysroot="}) {
-    // The compiler's driver splits these from their values, and would then read "@name" as more options.
     if (!option.starts_with(prefix)) continue;
+
+    // The compiler's driver splits these from their values, and would then read "@name" as more options.
     const std::string_view value = option.substr(prefix.size());
     return value.empty() || starts_with_any(value, {"@", "-", "=@"}) ? Replay::Unsafe : Replay::Keep;
   }
+
   if (starts_with_any(option, {"-Wp,", "-gcc", "-gen"})) return Replay::Unsafe;
   if (is_one_of(option, {"-Wdeprecated", "-Wno-deprecated"})) return Replay::Keep;  // They set a macro.
   if (starts_with_any(option, {"-W", "-g", "-pedantic", "-L", "-l"}) ||
@@ -70,6 +75,7 @@ Replay judge_preprocessor_option(std::string_view option) {
     return Replay::Drop;
   }
   if (starts_with_any(option, {"-f", "-m"})) return judge_code_option(option);
+
   const bool is_known = starts_with_any(option, {"-O", "-std=", "-stdlib=", "--param="}) ||
                         is_one_of(option, {"-pthread", "-ansi", "-nostdinc", "-nostdinc++"});
   return is_known && is_plain(option, "-+=") ? Replay::Keep : Replay::Unsafe;
@@ -79,6 +85,7 @@ bool is_safe_nvcc_option(std::string_view option) {
   constexpr std::string_view kInclude = "--pre-include=";
   if (option.starts_with(kInclude)) return is_safe_path(option.substr(kInclude.size())) && !contains(option, ",");
   if (option.starts_with("--frandom-seed=")) return is_plain(option, "-=");
+
   const auto* const found = std::ranges::find(kNvccOptions, option_name(option), &NvccOption::name);
   return option.starts_with("--") && found != kNvccOptions.end() && found->role == Role::Replayed &&
          contains(option, "=") == (found->takes != Takes::Nothing) && is_plain(option, "-+=,");
@@ -136,6 +143,7 @@ bool is_safe(const Recipe& recipe, std::string_view source) {
   const auto is_include_variable = [](const std::string& entry) {
     return contains(entry, "=") && has(include_variables(), entry.substr(0, entry.find('=')));
   };
+
   return is_safe_path(source) && is_safe_path(recipe.folder) && is_host_compiler_name(recipe.host_compiler) &&
          std::ranges::all_of(recipe.preprocessor_options, is_kept) &&
          std::ranges::all_of(recipe.nvcc_options, is_safe_nvcc_option) &&

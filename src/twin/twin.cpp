@@ -12,22 +12,26 @@ namespace {
 // different functions of one name would become one. nvcc's -gen-opt-lto runs cicc twice for that. Given the option
 // itself, cicc writes both in one run, but its PTX is then a draft that has missed the last passes.
 NvccCommand as_relocatable(NvccCommand command, const Record& record, RdcMacro macro) {
-  const CodeOptions& own = record.options;
+  const CodeOptions& options = record.options;
   command.remove_if([](const Argument& argument) { return argument.has_role(Role::Target); }).add({"-rdc=true"});
-  if (own.allows_lto()) command.add(own.has_draft_ptx ? Strings{"-Xcicc", "-gen-opt-lto"} : Strings{"-gen-opt-lto"});
+  if (options.allows_lto())
+    command.add(options.has_draft_ptx ? Strings{"-Xcicc", "-gen-opt-lto"} : Strings{"-gen-opt-lto"});
   if (macro == RdcMacro::Hidden) command.add({"-U__CUDACC_RDC__", "-D__CUDACC_INTERNAL_NO_STUBS__"});
 
   // Tile code is never linked, so it needs its machine code now.
   const bool has_tile_code = command.has("enable-tile") && command.has("compile");
   Strings targets;
   for (const Target& target : record.targets) {
-    const Architecture& source = target.virtual_architecture;
-    std::string code = own.is_assembled_at_link() ? source.virtual_name() : target.name();
-    if (own.is_assembled_at_link() && has_tile_code && !target.is_ptx()) code += ',' + target.name();
+    const Architecture& architecture = target.virtual_architecture;
+    std::string code = options.is_assembled_at_link() ? architecture.virtual_name() : target.name();
+    if (options.is_assembled_at_link() && has_tile_code && !target.is_ptx()) code += ',' + target.name();
+
     // A link may have to change the names in a twin, or its registers.
-    if (!own.is_assembled_at_link() && command.has("fatbin") && !target.is_ptx()) code += ',' + source.virtual_name();
-    code = cat('[', own.allows_lto() ? source.lto_name() + ',' : "", code, ']');
-    const std::string option = cat("--generate-code=arch=", source.virtual_name(), ",code=", code);
+    if (!options.is_assembled_at_link() && command.has("fatbin") && !target.is_ptx())
+      code += ',' + architecture.virtual_name();
+
+    code = cat('[', options.allows_lto() ? architecture.lto_name() + ',' : "", code, ']');
+    const std::string option = cat("--generate-code=arch=", architecture.virtual_name(), ",code=", code);
     if (!has(targets, option)) targets.push_back(option);
   }
   return command.add(targets);
@@ -75,11 +79,13 @@ std::string describe_twin_failure(const Outcome& outcome) {
 void mark_what_host_sets(const Module& own, Module& twin) {
   std::unordered_map<std::string_view, DeviceSymbol*> copies;
   for (DeviceSymbol& copy : twin.symbols) copies[copy.name] = &copy;
+
   for (const DeviceSymbol& symbol : own.symbols) {
     if (symbol.kind != SymbolKind::Variable) continue;
     for (const std::string& name : relocatable_names(symbol.name, own.id, twin.id)) {
       const auto copy = copies.find(name);
       if (copy == copies.end()) continue;
+
       copy->second->host_use = symbol.host_use;
       if (symbol.may_be_set_by_host) copy->second->kind = SymbolKind::Variable;
     }

@@ -1,4 +1,16 @@
 // Reads *.cudafe1.gpu: a file's device code as C, before anything unused is dropped.
+//
+// Whole-program PTX has lost the functions that no kernel calls, and those are just the ones that another file may
+// want. This file still has them. The device front end writes it after it has instantiated templates, mangled names,
+// and turned classes into structs. Its form is regular enough to be read line by line, with no C parser:
+//
+//     # 7 "/toolkit/include/cuda_mine.h"
+//     static __device__ __var_used__ int (*const handler)(int) = target;
+//     ___device__(static __no_sc__) int target(int x){ return x; }
+//
+// A line marker names the file that the next lines come from. `__var_used__` marks a variable. `___device__(` or
+// `__global__` starts a function, whose text runs to the start of the next one. There is no call graph: one thing leads
+// to another if its text holds the other's name, as `handler` leads to `target`.
 #pragma once
 
 #include <set>
@@ -29,7 +41,7 @@ struct LoweredVariable {
 
 enum class From { Kernels, AnyUserCode };
 
-// A view of the text.
+// It holds views of `text`, which must outlive it.
 class LoweredCode {
  public:
   LoweredCode(std::string_view text, ToolkitHeaders& headers);
@@ -44,7 +56,7 @@ class LoweredCode {
   // The __shared__ variables that are outside any function, and may have external linkage.
   [[nodiscard]] Strings shared_variables() const;
 
-  // Whether such code, or a variable's initialiser, leads to one of `names`.
+  // Whether the code that `from` chooses, or any variable's initialiser, leads to one of `names`.
   [[nodiscard]] bool reaches(std::set<std::string_view> names, From from = From::Kernels) const;
 
   // Every word in the kernels, and in the functions and variables that they lead to.

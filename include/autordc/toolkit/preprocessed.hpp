@@ -1,4 +1,9 @@
 // Reads text with the preprocessor's line markers.
+//
+// A marker gives the line and the file that the next lines come from, and then flags: 1 where a file is entered, 2
+// where the text returns to one, and 3 for a system header.
+//
+//     # 1 "/usr/include/stdio.h" 1 3 4
 #pragma once
 
 #include <functional>
@@ -28,6 +33,14 @@ void for_each_source_line(std::string_view text, const std::function<void(std::s
 // How often the host code in *.cudafe1.cpp has `identifier`, by file.
 std::map<std::string, size_t> count_in_host_code(std::string_view text, std::string_view identifier);
 
+// Tells whether two compiles saw the same source. Hashing the preprocessed text covers every header and macro at once,
+// but what counts as the same depends on who asks:
+//
+// - A link that makes a twin compares `code`. A new comment in a header should not make it fail.
+// - A compile that wonders whether __CUDACC_RDC__ matters compares `own_code`. The toolkit's headers change with that
+//   macro even if the user's code does not.
+// - A second run of the preprocessor that may see another __TIME__ is compared by `timeless`.
+// - `exact` stands in for the source's path in a twin that must name no folder.
 struct SourceDigests {
   std::string code;      // Not changed by comments, line numbers, or where the toolkit is.
   std::string own_code;  // The same, of the user's files only.

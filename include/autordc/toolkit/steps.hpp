@@ -1,4 +1,8 @@
 // The steps of one compile, as `nvcc -dryrun` lists them, joined into a graph by the files that each reads and writes.
+//
+// transcript.hpp shows such a listing. There ptxas names a.ptx, which is cicc's output, so it needs that step. A step
+// that is not understood could have a hidden input, and be run too soon. So anything unclear is an error here, and the
+// caller then lets nvcc run whole.
 #pragma once
 
 #include "autordc/support/process.hpp"

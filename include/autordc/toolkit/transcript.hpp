@@ -1,4 +1,23 @@
 // Reads the steps that nvcc prints with -v or -dryrun.
+//
+// nvcc is a driver: it turns its options into commands for other tools. Those commands tell what an option really does,
+// where the tools are, and which intermediate file is which, so autordc reads them and need not imitate nvcc. This is
+// CUDA 13.0's listing for `nvcc -c -arch=sm_90 -keep a.cu`, much shortened:
+//
+//     #$ TOP=/usr/local/cuda/bin/..
+//     #$ gcc -E ... "a.cu" -o "a.cpp4.ii"
+//     #$ cudafe++ ... --gen_c_file_name "a.cudafe1.cpp" ... "a.cpp4.ii"
+//     #$ gcc -D__CUDA_ARCH__=900 -E ... -D__CUDACC_VER_MAJOR__=13 ... "a.cu" -o "a.cpp1.ii"
+//     #$ "$CICC_PATH/cicc" ... -arch compute_90 ... --gen_device_file_name "a.cudafe1.gpu" "a.cpp1.ii" -o "a.ptx"
+//     #$ ptxas -arch=sm_90 -m64 "a.ptx" -o "a.sm_90.cubin"
+//     #$ fatbinary ... "--image3=kind=elf,sm=90,file=a.sm_90.cubin" "--image3=kind=ptx,sm=90,file=a.ptx" ...
+//     #$ gcc -c ... "a.cudafe1.cpp" -o "a.o"
+//
+// A line that starts with "#$ " sets a variable or is a step, and the others are messages for the user. cudafe++ is the
+// host's front end. cicc is the device's, and runs once for each virtual architecture.
+//
+// Most facts are found by following a file back to the step that writes it. For example, fatbinary packs a.sm_90.cubin,
+// which ptxas makes from a.ptx, which cicc makes for compute_90. So one target is sm_90 from compute_90.
 #pragma once
 
 #include <functional>
@@ -12,7 +31,8 @@ namespace autordc {
 // A step that is no program, followed by its output.
 constexpr std::string_view kDependencyStep = "-- Filter Dependencies -- > ";
 
-// One run of the device front end, and the files that it leaves with -keep.
+// One run of the device front end, and the files that it leaves with -keep. In the listing above they are a.cpp1.ii
+// (`preprocessed`), a.cudafe1.gpu (`lowered`), a.cudafe1.stub.c, a.ptx and a.module_id.
 struct DevicePass {
   Architecture architecture;
   Strings words;

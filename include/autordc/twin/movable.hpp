@@ -2,6 +2,9 @@
 //
 // Such a record names no folder of the project. Its recipe gives paths from a root, and says how far below that the
 // compile ran. A link finds the folder again from the object's place, its own folder, or a note in the cache.
+//
+// For `nvcc -c /work/src/a.cu -I/work/include` in /work/build, the root is /work. The recipe then has the source
+// /<root>/src/a.cu, the option -I/<root>/include, and a depth of 1.
 #pragma once
 
 #include "autordc/record/record.hpp"
@@ -16,7 +19,8 @@ fs::path project_root(const Transcript& transcript, const std::string& source);
 // In the texts that the device front ends are about to read, since IR holds the names of files.
 void take_root_out_of_markers(const Transcript& transcript, const fs::path& root);
 
-// `object` is what the record is about.
+// Takes `root` out of the record's paths, and notes the current folder in the cache. `object` is what the record is
+// about.
 void make_movable(const Cache& cache, Record& record, const fs::path& root, std::string_view object);
 
 // Where this user last compiled a movable record. Empty if that is not known.

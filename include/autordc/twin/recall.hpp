@@ -1,5 +1,14 @@
 // Compiles a whole-program file again at the link, from the recipe in its record, unless the cache has the result.
 // That is always of exactly the code that was compiled, or else these throw an Error.
+//
+// Much may have happened since the compile. The source may have been edited, and a twin of the new text would give the
+// program two versions of one file. So the twin's preprocessed text must have the digest that the recipe holds.
+//
+// The tree may also have moved. If `nvcc -c ../a.cu -o obj/a.o` ran in /old/build, and the link finds the object at
+// /new/build/obj/a.o, the recipe is tried in /new/build first. Then come /old/build, the link's own folder, and the
+// folders above the object. The first that gives the right digest is taken.
+//
+// The object may be someone else's, so the recipe is checked again before it is followed. See replay.hpp.
 #pragma once
 
 #include "autordc/toolkit/context.hpp"

@@ -1,4 +1,17 @@
 // Notes, at compile time, what a later twin and device link will need.
+//
+// A link may need the twin of a file that was compiled long before, by a command that the link never sees. The recipe
+// is that command, cut down to what shapes the device code, with a digest of the preprocessed text:
+//
+//     nvcc -c a.cu -DN=4 -Iinc --use_fast_math -Xcompiler -Wall -MD -o a.o
+//
+//     preprocessor_options   -DN=4 -Iinc ...    from the preprocessor's real command line, less -Wall
+//     nvcc_options           --use_fast_math    those with Role::Replayed in the option table
+//     host_compiler          gcc                a name to look up on PATH
+//
+// A recipe must be safe, so it holds only what replay.hpp knows to be harmless. It must also be exact. If it has had to
+// leave out an unknown host option, or to name another compiler, the preprocessor is run on it at once, to see that the
+// text stays the same. Where there can be no recipe, the object may carry its twin instead.
 #pragma once
 
 #include "autordc/options/nvcc_command.hpp"
@@ -8,6 +21,7 @@
 
 namespace autordc {
 
+// The options that the link needs to make this file's machine code, and what bars LTO for it, if anything does.
 CodeOptions code_options(const NvccCommand& command, const Transcript& transcript, LtoSetting lto);
 
 struct MadeRecipe {

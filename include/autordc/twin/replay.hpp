@@ -1,4 +1,8 @@
 // A record is data: what is repeated from it must be known to run no program and write no file.
+//
+// An object may come from anyone, and linking it must not run what its record says. -DN=4 is harmless, but
+// -fplugin=x.so would load code into the compiler. So options are checked against what is known to be harmless, when a
+// recipe is made and again before it is followed.
 #pragma once
 
 #include "autordc/record/record.hpp"

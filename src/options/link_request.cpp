@@ -16,7 +16,8 @@ Strings words_for_tool(const Argument& argument) {
   return split_shell_command(replace_all(argument.value, ",", " "));
 }
 
-// Those that change only messages, or how the code that the hook has chosen is made.
+// The hook passes on the options that change only messages, or how the code that it has chosen is made. The others go
+// to `ignored_by_hook`.
 void add_nvlink_options(const Strings& words, LinkRequest& request) {
   for (auto word = words.begin(); word != words.end(); ++word) {
     const std::string option = word->substr(word->starts_with("--") ? 1 : 0);
@@ -26,7 +27,8 @@ void add_nvlink_options(const Strings& words, LinkRequest& request) {
         starts_with_any(name, {"-suppress-", "-disable-", "-dump-callgraph"}) ||
         is_one_of(name, {"-v", "-verbose", "-w", "-Werror", "-warning-as-error", "-extrawarn", "-extra-warnings",
                          "-report-arch", "-preserve-relocs", "-keep-system-libraries"});
-    if (name == "-ignore-host-info") continue;  // The hook always says so.
+
+    if (name == "-ignore-host-info") continue;  // The hook always passes this one itself.
     (has_value || is_flag ? request.nvlink : request.ignored_by_hook).push_back(*word);
     if (has_value && name == option && word + 1 != words.end()) request.nvlink.back() += '=' + *++word;
   }
@@ -69,6 +71,7 @@ LinkRequest link_request(const NvccCommand& command) {
     if (argument.has_route(Route::Nvlink)) append(nvlink, words_for_tool(argument));
     if (argument.has_route(Route::Fatbinary)) append(request.fatbinary, words_for_tool(argument));
   }
+
   add_nvlink_options(nvlink, request);
   return request;
 }
@@ -78,6 +81,7 @@ void pass_link_request(const NvccCommand& command, Command& link) {
   for (const Argument& argument : command.arguments()) {
     if (!argument.has_role(Role::Target) && !argument.has_route(Route::Nvlink) && !argument.has_route(Route::Fatbinary))
       continue;
+
     words.push_back(cat("--", argument.option->name));
     if (argument.option->takes != Takes::Nothing) words.push_back(argument.value);
   }

@@ -18,7 +18,7 @@ enum class Effect {
   Sysroot,
   Emulation,
   Keyword,
-  Script,  // These take a value.
+  Script,  // This one and all before it take a value.
   Shared,
   Partial,
   MultipleDefinitions,
@@ -66,6 +66,7 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
          "export-dynamic-symbol-list filter fini format hash-style image-base init just-symbols mllvm mri-script "
          "oformat out-implib plugin plugin-opt retain-symbols-file rpath rpath-link section-start soname "
          "symbol-ordering-file Tbss Tdata trace-symbol Ttext Ttext-segment unresolved-symbols version-script wrap"}};
+
     std::map<std::string, Effect, std::less<>> map;
     for (const auto& [effect, names] : rows) {
       for (const std::string& name : split(names, ' ')) map[name] = effect;
@@ -92,6 +93,7 @@ class Parser {
     const std::string name = word.substr(word.starts_with("--") ? 2 : 1);
     const size_t equals = name.find('=');
     const auto found = linker_options().find(name.substr(0, equals));
+
     if (found == linker_options().end() || equals == 1) {
       // "-lm", "-Lfolder" and "-uname". Other options that start with u have a dash in them, but for one.
       const bool names_symbol = word.starts_with("-u") && is_plain(name, "$.") && name != "unique";
@@ -172,9 +174,9 @@ class Parser {
   }
 
   LinkerCommand& command_;
-  std::vector<LinkerInput> states_{1};
+  std::vector<LinkerInput> states_{1};  // The stack of --push-state. Only the two flags of each are used.
   bool is_in_library_ = false;
-  size_t start_ = 0;
+  size_t start_ = 0;  // The first word of the argument that is being read.
   size_t at_ = 0;
 };
 

@@ -25,6 +25,7 @@ std::vector<std::string_view> script_tokens(std::string_view text) {
       }
       tokens.push_back(text.substr(at, end - at));
     }
+
     at = end;
   }
   return tokens;

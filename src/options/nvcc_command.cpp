@@ -17,6 +17,7 @@ const NvccOption* find_option(std::string_view spelling) {
     }
     return map;
   }();
+
   const auto found = by_spelling.find(std::string(spelling));
   return found == by_spelling.end() ? nullptr : found->second;
 }
@@ -50,6 +51,7 @@ class NvccParser {
         command_.arguments_.push_back(std::move(argument));
         continue;
       }
+
       for (const std::string& path : split(argument.value, ',')) {
         if (is_file(path)) {
           parse(split_nvcc_options_file(files_.read(path, depth)), Origin::OptionsFile, depth + 1);
@@ -67,11 +69,13 @@ class NvccParser {
     Argument argument{
         .value = text, .is_input = text == "-" || !text.starts_with('-'), .spelling = {words[at].spelling}};
     if (argument.is_input) return argument;
+
     const size_t equals = text.find('=');
     if (const NvccOption* option = find_option(text.substr(0, equals))) {
       argument.option = option;
       argument.value = equals == std::string::npos ? "" : text.substr(equals + 1);
       if (option->takes == Takes::Nothing || equals != std::string::npos) return argument;
+
       if (at + 1 == words.size()) {
         command_.complete_ = false;
         return argument;
@@ -170,10 +174,13 @@ Command NvccCommand::invocation(const fs::path& nvcc, Scratch& scratch) const {
   Command command{.words = {nvcc}};
   command.environment = {{"NVCC_PREPEND_FLAGS", flags_variable(arguments_, Origin::Prepended)},
                          {"NVCC_APPEND_FLAGS", flags_variable(arguments_, Origin::Appended)}};
+
+  // Each run of arguments that came from options files goes into a new options file, in the same place.
   for (auto argument = arguments_.begin(); argument != arguments_.end();) {
     const Origin origin = argument->origin;
     Strings words;
     for (; argument != arguments_.end() && argument->origin == origin; ++argument) append(words, argument->spelling);
+
     if (origin == Origin::CommandLine) append(command.words, words);
     if (origin == Origin::OptionsFile) {
       const fs::path file = scratch.new_folder() / "options";

@@ -12,6 +12,7 @@ std::vector<Word> split_words(std::string_view text, std::string_view quotes, co
   std::vector<Word> words;
   for (size_t at = 0; at < text.size(); ++at) {
     if (is_space(text[at])) continue;
+
     const size_t start = at;
     std::string word;
     for (char quote = 0; at < text.size() && (quote != 0 || !is_space(text[at])); ++at) {
@@ -23,12 +24,13 @@ std::vector<Word> split_words(std::string_view text, std::string_view quotes, co
         word += text[at];
       }
     }
+
     words.push_back({std::move(word), std::string(text.substr(start, at - start))});
   }
   return words;
 }
 
-bool always(char /*quote*/, char /*next*/) { return true; }
+bool always_escapes(char /*quote*/, char /*next*/) { return true; }
 
 Strings texts(std::vector<Word> words) {
   Strings result;
@@ -54,15 +56,16 @@ std::string OptionsFileReader::read(const std::string& path, int depth) {
     throw Error("options files name each other too deeply or too often, at ", path, "\nthe limits are ",
                 kMostOptionsFileDepth, " levels and ", kMostOptionsFiles, " files");
   }
+
   const MappedFile file(path);
   bytes_ += file.bytes().size();
   if (bytes_ > kMostOptionsFileBytes) throw Error("options files are past the limit of 64 MiB, at ", path);
   return std::string(file.bytes());
 }
 
-std::vector<Word> split_nvcc_options_file(std::string_view text) { return split_words(text, "\"", always); }
+std::vector<Word> split_nvcc_options_file(std::string_view text) { return split_words(text, "\"", always_escapes); }
 
-Strings split_response_file(std::string_view text) { return texts(split_words(text, "\"'", always)); }
+Strings split_response_file(std::string_view text) { return texts(split_words(text, "\"'", always_escapes)); }
 
 std::string response_file(const Strings& words) {
   std::string text;

@@ -46,9 +46,11 @@ fs::path Cache::entry_path(const std::string& key) const {
 
 std::optional<std::string> Cache::find(const std::string& key) const {
   if (!usable_ || most_bytes_ == 0) return std::nullopt;
+
   const fs::path path = entry_path(key);
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return std::nullopt;
+
   std::string bytes = read_all(file.get());
   const std::string checksum = bytes.substr(0, kDigestLength);
   bytes.erase(0, kDigestLength);
@@ -56,19 +58,23 @@ std::optional<std::string> Cache::find(const std::string& key) const {
     log("cache: ignoring the damaged ", path.native());
     return std::nullopt;
   }
+
+  // trim() takes the modification time for the time of the last use.
   futimens(file.get(), nullptr);
   return bytes;
 }
 
 void Cache::store(const std::string& key, std::string_view value) const {
   if (!usable_ || value.size() >= most_bytes_) return;
+
   try {
     write_file_atomically(entry_path(key), cat(digest_of(key, value), value), S_IRUSR | S_IWUSR);
   } catch (const Error& error) {
     log("cache: ", error.what());
   }
-  // Listing the folder costs more than storing a small entry. By chance, it is done once for each hundredth of the
-  // limit.
+
+  // Listing the folder costs more than storing a small entry. So the key's hash serves as a die, weighted by the
+  // entry's size, and the cache is trimmed about once for each hundredth of the limit that is stored.
   constexpr uint64_t kLeastWeight = uint64_t{64} << 10U;
   if (std::hash<std::string>()(key) % (most_bytes_ / 100 + 1) < value.size() + kLeastWeight) trim(most_bytes_);
 }
@@ -82,6 +88,7 @@ Cache::Usage Cache::usage() const {
 void Cache::trim(uint64_t most_bytes) const {
   std::vector<Entry> entries = entries_in(folder_);
   std::ranges::sort(entries, std::greater(), &Entry::last_use);
+
   uint64_t total = 0;
   std::error_code ignored;
   for (const Entry& entry : entries) {

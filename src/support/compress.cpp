@@ -14,6 +14,7 @@ namespace {
 std::string buffer_for(uint64_t size, std::string_view packed, size_t best_ratio) {
   if (size > kMostUnpackedBytes) throw FormatError("compressed data is damaged, or past the limit of 1 GiB");
   if (size / best_ratio > packed.size()) throw FormatError("compressed data is damaged");
+
   std::string buffer(size, '\0');
   return buffer;
 }
@@ -23,9 +24,11 @@ std::string buffer_for(uint64_t size, std::string_view packed, size_t best_ratio
 std::string zstd_compress(std::string_view bytes) {
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), &ZSTD_freeCCtx);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+
   std::string frame(ZSTD_compressBound(bytes.size()), '\0');
   const size_t size = ZSTD_compress2(context.get(), frame.data(), frame.size(), bytes.data(), bytes.size());
   if (ZSTD_isError(size) != 0) throw Error("cannot compress: ", ZSTD_getErrorName(size));
+
   frame.resize(size);
   return frame;
 }
@@ -44,6 +47,7 @@ std::string lz4_decompress(std::string_view block, size_t size) {
   const int count =
       LZ4_decompress_safe(block.data(), bytes.data(), static_cast<int>(block.size()), static_cast<int>(size));
   if (count < 0) throw FormatError("compressed data is damaged");
+
   bytes.resize(static_cast<size_t>(count));
   return bytes;
 }

@@ -12,6 +12,7 @@ std::string environment(const char* name) {
 std::filesystem::path user_folder(const char* xdg_variable, std::string_view below_home) {
   const std::filesystem::path chosen = environment(xdg_variable);
   if (chosen.is_absolute()) return chosen / "autordc";
+
   const std::filesystem::path home = environment("HOME");
   return home.is_absolute() ? home / below_home / "autordc" : "";
 }

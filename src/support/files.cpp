@@ -25,6 +25,7 @@ Descriptor open_for_reading(const fs::path& path) {
 bool write_to(const fs::path& path, std::string_view bytes, int flags, unsigned permissions) {
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, permissions);
   if (file < 0) return false;
+
   const bool written = write_all(file, bytes);
   return close(file) == 0 && written;
 }
@@ -40,8 +41,10 @@ MappedFile::MappedFile(const fs::path& path) {
   struct stat status {};
   fstat(file.get(), &status);
   const auto size = static_cast<size_t>(status.st_size);
+
   void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (mapping == MAP_FAILED) {
+    // An empty file or a pipe cannot be mapped.
     bytes_ = copy_ = read_all(file.get());
   } else {
     mapping_ = mapping;
@@ -98,6 +101,7 @@ void write_file_atomically(const fs::path& path, std::string_view bytes, unsigne
 
 bool is_inherited_pipe(const fs::path& path) {
   if (path != "/dev/stdin" && !is_one_of(path.parent_path().native(), {"/dev/fd", "/proc/self/fd"})) return false;
+
   const int descriptor = static_cast<int>(leading_number(path.filename().native()));
   std::error_code ignored;
   return fs::is_fifo(path, ignored) && (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY;
@@ -131,6 +135,7 @@ bool make_private_folder(const fs::path& path) {
   std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored);
   mkdir(path.c_str(), S_IRWXU);
+
   struct stat status {};
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;

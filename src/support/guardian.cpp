@@ -39,8 +39,9 @@ std::vector<fs::path> doomed_folders;
   std::map<std::string, Order> orders;
   for (const std::string& message : split(read_all(socket), '\0'))
     orders[message.substr(1)] = static_cast<Order>(message[0]);
-  if (getpgrp() != getpid()) _exit(0);
 
+  // kill(0, ...) reaches the guardian's whole group, so it must be the leader of one of its own.
+  if (getpgrp() != getpid()) _exit(0);
   kill(0, SIGTERM);
   std::this_thread::sleep_for(200ms);
 

@@ -44,10 +44,12 @@ fs::path hook_folder() {
   for (const fs::path& folder : {beside / "libexec/autordc", beside.parent_path() / "libexec/autordc"}) {
     if (survives_shells(folder) && holds_hook(folder)) return folder;
   }
+
   fs::path folder = state_folder() / "hook";
   std::error_code ignored;
   fs::create_directory(folder, ignored);
   for (const std::string& name : linker_names()) fs::create_symlink(own_executable(), folder / name, ignored);
+
   if (!holds_hook(folder)) throw Error("cannot make the linker hook in ", folder.native(), "\nfix: remove that folder");
   return folder;
 }
@@ -68,6 +70,7 @@ Environment mold_behind_hook() {
 
 bool is_autordc(const fs::path& program) {
   if (is_same_file(program, own_executable()) || real_path(program).filename() == "autordc") return true;
+
   std::string start(kScriptHeader.size(), '\0');
   const Descriptor file(open(program.c_str(), O_RDONLY | O_CLOEXEC));
   return read(file.get(), start.data(), start.size()) > 0 && start == kScriptHeader;

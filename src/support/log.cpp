@@ -34,12 +34,14 @@ std::string log_path;
 
 std::unique_ptr<spdlog::logger> open_log(const std::string& path) {
   if (path.empty()) return nullptr;
+
   Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
   if (!file) {
     print_error_output(
         format_message(Severity::Warning, cat("cannot open AUTORDC_LOG ", path, ": ", errno_text()), false));
     return nullptr;
   }
+
   auto logger = std::make_unique<spdlog::logger>("autordc", std::make_shared<AppendingSink>(std::move(file)));
   logger->set_pattern("%Y-%m-%dT%H:%M:%S.%e [%P] %v");
   return logger;

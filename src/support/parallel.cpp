@@ -20,7 +20,11 @@ void for_each_in_parallel(size_t count, const std::function<void(size_t)>& job) 
       failures[index] = std::current_exception();
     }
   };
+
+  // The guardian is forked, so it must be started before any thread.
   if (count > 1) child_group();
+
+  // This thread takes jobs too. Before each one it looks for free slots, and starts a helper for each that it gets.
   std::vector<std::jthread> helpers;
   while (next < count) {
     while (helpers.size() + 1 < count && next + 1 < count) {
@@ -33,6 +37,7 @@ void for_each_in_parallel(size_t count, const std::function<void(size_t)>& job) 
     }
     run_next();
   }
+
   helpers.clear();
   stop_if_interrupted();
   for (const std::exception_ptr& failure : failures) {

@@ -83,7 +83,7 @@ class Collector {
   }
 
   // The same, without waiting for more.
-  void sip_terminal() {
+  void read_what_is_ready() {
     std::array<char, 4096> buffer{};
     for (pollfd wanted{terminal_.get(), POLLIN, 0}; terminal_ && ::poll(&wanted, 1, 0) > 0;) {
       const ssize_t count = read(terminal_.get(), buffer.data(), buffer.size());
@@ -103,9 +103,11 @@ class Collector {
     Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
     std::array<char, 64> name{};
     if (!terminal || unlockpt(terminal.get()) != 0 || ptsname_r(terminal.get(), name.data(), name.size()) != 0) return;
+
     writer_ = Descriptor(open(name.data(), O_RDWR | O_NOCTTY | O_CLOEXEC));
     termios modes{};
     if (!writer_ || tcgetattr(writer_.get(), &modes) != 0) return;
+
     cfmakeraw(&modes);
     tcsetattr(writer_.get(), TCSANOW, &modes);
     terminal_ = std::move(terminal);
@@ -128,6 +130,8 @@ pid_t spawn(const Command& command, int output, int errors) {
 
   const pid_t group = command.foreground ? 0 : child_group();
   StringArray variables(changed_environment(command.environment));
+
+  // This runs in the child, between fork and exec.
   const auto prepare = [&](auto& executor) {
     executor.env = variables.get();
     if (group == 0) prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -149,7 +153,8 @@ pid_t spawn(const Command& command, int output, int errors) {
   }
 }
 
-// A status is lost if the signal is ignored, and only a handler ends a pause.
+// Gives SIGCHLD a handler that does nothing. A child's status is lost if the signal is ignored, and only a signal with
+// a handler cuts pause_for_children() short.
 void notice_children() {
   struct sigaction action {};
   action.sa_handler = [](int /*signal*/) {};
@@ -185,7 +190,7 @@ class SystemChild final : public Child {
     waitid(P_PID, static_cast<id_t>(process_), &ended, WEXITED | WNOHANG | WNOWAIT);
     if (ended.si_pid != 0) return wait();
 
-    if (errors_) errors_->sip_terminal();
+    if (errors_) errors_->read_what_is_ready();
     return std::nullopt;
   }
 

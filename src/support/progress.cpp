@@ -10,6 +10,8 @@ namespace autordc {
 
 Progress::Progress(std::string activity, size_t total) {
   if (total == 0 || !errors_go_to_terminal()) return;
+
+  // The guardian is forked, so it must be started before any thread.
   child_group();
   painter_ = std::jthread([this, activity = std::move(activity), total](const std::stop_token& stop) {
     constexpr int kQuietSeconds = 3;
@@ -17,12 +19,14 @@ Progress::Progress(std::string activity, size_t total) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any sleeper;
+
     int seconds = 0;
     while (!sleeper.wait_for(lock, stop, std::chrono::seconds(1), [&stop] { return stop.stop_requested(); })) {
       if (++seconds < kQuietSeconds) continue;
       print_error_output(
           cat(kEraseLine, "autordc: ", activity, ": ", finished_.load(), " of ", total, " done, ", seconds, " s"));
     }
+
     if (seconds >= kQuietSeconds) print_error_output(kEraseLine);
   });
 }

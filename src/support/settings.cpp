@@ -59,6 +59,7 @@ uint64_t cache_bytes(const std::string& value) {
   const std::string unit = value.substr(digits);
   const size_t power = unit.empty() ? 0 : kUnits.find(static_cast<char>(std::toupper(unit[0]))) + 1;
   const bool known = unit.empty() || (power > 0 && is_one_of(unit.substr(1), {"", "B", "iB"}));
+
   if (digits == 0 || digits + 2 * power > kMostDigits || !known) {
     throw Error(kCacheSize.variable, " is '", value, "', but must be a size such as 0, 500M or 2G");
   }

@@ -18,6 +18,7 @@ namespace {
 std::vector<size_t> usable_cores() {
   cpu_set_t set{};
   sched_getaffinity(0, sizeof set, &set);
+
   std::vector<size_t> cores;
   for (size_t core = 0; core < CPU_SETSIZE; ++core) {
     if (CPU_ISSET(core, &set)) cores.push_back(core);
@@ -25,8 +26,9 @@ std::vector<size_t> usable_cores() {
   return cores;
 }
 
-// A claim is a name in the abstract namespace of sockets, which needs no file, and is free again when its holder dies.
-// Nothing listens on it.
+// Without a jobserver, compiles share the cores by claims. A claim is a name in the abstract namespace of sockets, one
+// for each core. It needs no file, and is free again when its holder dies. Nothing listens on it, and it only counts:
+// no process is pinned to the core.
 Descriptor claim_a_core() {
   Descriptor claim(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   for (const size_t core : usable_cores()) {
@@ -52,9 +54,11 @@ size_t parent_of(size_t process) {
   return 0;
 }
 
-// Before version 4.4, make closes the pipe for a rule that is not marked with '+'. It still has both ends itself.
+// A path by which the jobserver's pipe can be opened, or an empty one. Before version 4.4, make closes the pipe for a
+// rule that is not marked with '+'. It still has both ends itself, so they are looked for among our ancestors.
 std::string jobserver_pipe(const std::string& address) {
   if (address.starts_with("fifo:")) return pipe_at(address.substr(5)) != 0 ? address.substr(5) : "";
+
   const Strings ends = split(address, ',');
   for (auto process = static_cast<size_t>(getpid()); ends.size() == 2 && process != 0; process = parent_of(process)) {
     const std::string folder = cat("/proc/", process, "/fd/");
@@ -64,6 +68,7 @@ std::string jobserver_pipe(const std::string& address) {
   return {};
 }
 
+// What this process may still take. It is the same for all threads.
 struct Budget {
   Budget() : spare(static_cast<int>(usable_cores().size()) - 1) {
     for (const std::string& flag : split(environment("MAKEFLAGS"), ' ')) {
@@ -77,7 +82,7 @@ struct Budget {
     }
   }
 
-  std::atomic<int> spare;
+  std::atomic<int> spare;  // The slots that the cores and -j still allow.
   Descriptor server;
   Descriptor own_core;
 };
@@ -99,6 +104,7 @@ std::optional<Slot> Slot::try_take(Sharing sharing) {
 
   Slot slot(token);
   if (server || sharing == Sharing::WithMake) return slot;
+
   claim_own_core();
   slot.core_ = claim_a_core();
   return slot.core_ ? std::optional(std::move(slot)) : std::nullopt;

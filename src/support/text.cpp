@@ -88,8 +88,10 @@ std::string demangle(std::string_view name) {
     if (id_length < name.size())
       name.remove_prefix(std::min(name.size(), cat(kStaticPrefix, id_length, "__").size() + id_length));
   }
+
   std::string mangled(name);
   if (!name.starts_with("_Z")) return mangled;
+
   const std::unique_ptr<char, decltype(&std::free)> readable(
       abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
   return readable ? std::string(readable.get()) : mangled;

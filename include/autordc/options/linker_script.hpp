@@ -1,4 +1,8 @@
 // The files and folders that a linker script names.
+//
+// A link's input may be a script that stands for other files, as glibc's libc.so does:
+//
+//     GROUP ( libc.so.6 libc_nonshared.a AS_NEEDED ( ld-linux-x86-64.so.2 ) )
 #pragma once
 
 #include "autordc/support/text.hpp"

@@ -1,4 +1,23 @@
 // nvcc's options, and what each means to autordc.
+//
+// Every row has a Role and a Route, which answer two questions. The Role says what autordc must do when it meets the
+// option, above all when a link compiles the file again from its recipe (twin/recipe.hpp). The Route says how the
+// option's effect gets into the machine code, which for a joined file is made at the link, not at the compile.
+//
+// To choose them for a new option, compare the output of `nvcc -dryrun -c a.cu` with and without it:
+//
+//     what changes                                      Role       Route       example
+//     only the host's compile or link                   Neutral    None        -Xlinker
+//     the preprocessor's command                        Neutral    Ir          -D
+//     ptxas's command                                   Neutral    Ptxas       -maxrregcount
+//     fatbinary's command                               Neutral    Fatbinary   -compress-mode
+//     cicc's command, and the IR keeps the effect       Replayed   Ir          -restrict
+//     cicc's command, and LTO would forget the effect   Replayed   Optimiser   -ftz
+//     cicc's command, and LTO cannot give the effect    Replayed   BarsLto     -G
+//
+// Take Opaque in place of Replayed if the value may name a file or a program, or pass on options that nobody has
+// checked, as with -Xcicc. Opaque is the safe choice in doubt: its cost is a twin made at compile time. An option that
+// is missing from the table is treated so, unless the command forwards unknown options to the host compiler.
 #pragma once
 
 #include <algorithm>
@@ -13,17 +32,26 @@ enum class Takes {
   JoinedValue,  // Those, or "-Nvalue".
 };
 
+// The first three say what a recipe does with the option: it leaves it out, repeats it, or is not made at all.
 enum class Role {
   Neutral,     // A twin does not depend on it, or sees its effect in the preprocessor's or ptxas's own options.
   Replayed,    // It shapes device code, and is harmless to repeat.
   Opaque,      // It shapes device code in ways that cannot be repeated from a record.
-  Target,      // It chooses architectures.
+  Target,      // It chooses architectures. A twin takes those from the record's targets.
   DeviceLink,  // It asks for nvcc's own device link.
   InsideNvcc,  // As Neutral, but nvcc acts on it between its steps, so it must run them itself.
-  NotOurs,     // It asks for something other than an object or a link.
+  NotOurs,     // It asks for something other than an object or a link, so the command is left to nvcc.
 };
 
-// How the option reaches the device code that a link makes.
+// How the option reaches the device code that a link makes. Code acts on Fatbinary, Nvlink and BarsLto. The others only
+// state what happens, so a new option may need more than its row:
+//
+// - Optimiser: code_options() in twin/recipe.cpp must pick it out of cicc's command, and twin/replay.cpp must allow it.
+// - Ptxas: ptxas's own name for it must be in kSafePtxasOptions in twin/replay.cpp, or the file gets no recipe and no
+//   LTO.
+// - Fatbinary, Nvlink: words_for_tool() in options/link_request.cpp must know the tool's spelling. To be taken from a
+//   compile, it must be allowed in twin/replay.cpp too.
+// - BarsLto: it needs an LtoObstacle, and a row in kBarringOptions in record/code_options.cpp.
 enum class Route {
   None,       // It does not shape device code.
   Ir,         // It has done its work on the preprocessed text, the IR or the PTX.

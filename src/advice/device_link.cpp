@@ -4,6 +4,7 @@
 #include "autordc/advice/duplicates.hpp"
 #include "autordc/advice/missing.hpp"
 #include "autordc/toolkit/device_messages.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::advice {
 namespace {

@@ -1,6 +1,7 @@
 #include "autordc/advice/duplicates.hpp"
 
 #include "autordc/advice/sources.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::advice {
 

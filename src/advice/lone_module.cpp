@@ -2,6 +2,7 @@
 #include "autordc/advice/note.hpp"
 #include "autordc/toolkit/compile_messages.hpp"
 #include "autordc/toolkit/device_messages.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::advice {
 

@@ -3,6 +3,7 @@
 #include "autordc/binary/elf.hpp"
 #include "autordc/codegen/ptx/linker.hpp"
 #include "autordc/support/log.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::codegen {
 namespace {

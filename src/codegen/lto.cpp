@@ -6,6 +6,7 @@
 #include "autordc/codegen/name_patterns.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 #include "autordc/toolkit/transcript.hpp"
 
 namespace autordc::codegen {

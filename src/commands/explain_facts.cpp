@@ -9,6 +9,7 @@
 #include "autordc/link/report.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/toolkit/device_messages.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::explanation {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {

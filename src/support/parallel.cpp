@@ -28,7 +28,7 @@ void for_each_in_parallel(size_t count, const std::function<void(size_t)>& job) 
   std::vector<std::jthread> helpers;
   while (next < count) {
     while (helpers.size() + 1 < count && next + 1 < count) {
-      std::optional<Slot> slot = Slot::try_take(Sharing::WithMake);
+      std::optional<Slot> slot = Slot::try_take(Sharing::OnlyWithMake);
       if (!slot) break;
       helpers.emplace_back([&, held = std::move(slot)]() mutable {
         while (next < count) run_next();

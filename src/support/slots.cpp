@@ -103,7 +103,7 @@ std::optional<Slot> Slot::try_take(Sharing sharing) {
   }
 
   Slot slot(token);
-  if (server || sharing == Sharing::WithMake) return slot;
+  if (server || sharing == Sharing::OnlyWithMake) return slot;
 
   claim_own_core();
   slot.core_ = claim_a_core();

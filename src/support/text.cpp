@@ -1,15 +1,11 @@
 #include "autordc/support/text.hpp"
 
-#include <cxxabi.h>
-
 #include <cstring>
 
 #include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <charconv>
-#include <cstdlib>
-#include <memory>
 
 namespace autordc {
 
@@ -78,23 +74,6 @@ size_t count_word(std::string_view text, std::string_view word) {
     if (starts && (end == text.size() || !is_word_character(text[end]))) ++count;
   }
   return count;
-}
-
-std::string demangle(std::string_view name) {
-  // Relocatable mode puts "__nv_static_<length>_<module ID>_" before a static kernel's or variable's name.
-  constexpr std::string_view kStaticPrefix = "__nv_static_";
-  if (name.starts_with(kStaticPrefix)) {
-    const size_t id_length = leading_number(name.substr(kStaticPrefix.size()));
-    if (id_length < name.size())
-      name.remove_prefix(std::min(name.size(), cat(kStaticPrefix, id_length, "__").size() + id_length));
-  }
-
-  std::string mangled(name);
-  if (!name.starts_with("_Z")) return mangled;
-
-  const std::unique_ptr<char, decltype(&std::free)> readable(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return readable ? std::string(readable.get()) : mangled;
 }
 
 std::string shell_quote(std::string_view word) {

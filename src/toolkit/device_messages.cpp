@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "autordc/toolkit/symbol_names.hpp"
+
 namespace autordc {
 namespace {
 

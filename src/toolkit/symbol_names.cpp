@@ -1,5 +1,8 @@
 #include "autordc/toolkit/symbol_names.hpp"
+#include <cxxabi.h>
 #include <array>
+#include <cstdlib>
+#include <memory>
 
 namespace autordc {
 namespace {
@@ -23,7 +26,17 @@ std::string_view without_static_prefix(std::string_view name) {
   if (!name.starts_with(kPrefix)) return name;
 
   const size_t id_length = leading_number(name.substr(kPrefix.size()));
+  if (id_length >= name.size()) return name;
   return name.substr(std::min(name.size(), cat(kPrefix, id_length, "__").size() + id_length));
+}
+
+std::string demangle(std::string_view name) {
+  std::string mangled(without_static_prefix(name));
+  if (!mangled.starts_with("_Z")) return mangled;
+
+  const std::unique_ptr<char, decltype(&std::free)> readable(
+      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return readable ? std::string(readable.get()) : mangled;
 }
 
 // The name follows a hash and its own length. All its punctuation has become underscores.
@@ -82,7 +95,7 @@ bool is_private_name(std::string_view name) {
 }
 
 std::string name_in_source(std::string_view name) {
-  const std::string readable = demangle(without_static_prefix(name));
+  const std::string readable = demangle(name);
   return readable.starts_with("_INTERNAL_") && is_private_name(readable) ? readable.substr(readable.find("::") + 2)
                                                                          : readable;
 }

@@ -20,7 +20,8 @@ Strings users_functions(const LoweredCode& code) {
 
 TEST_CASE("lowered code: what the real front end makes of shapes.cu" * needs("nvcc")) {
   const InScratch scratch;
-  const Transcript transcript(succeed({{real_nvcc(), "-v", "-keep", "-fatbin", "-arch=sm_90", fixture("shapes.cu")}}));
+  const Transcript transcript(
+      succeed({{real_context().nvcc().path, "-v", "-keep", "-fatbin", "-arch=sm_90", fixture("shapes.cu")}}));
   const DevicePass pass = transcript.device_passes().at(0);
   const std::string text = read_file(pass.lowered);
   ToolkitHeaders headers(transcript);

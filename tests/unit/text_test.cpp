@@ -1,4 +1,5 @@
 #include "autordc/support/hash.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 #include "helpers.hpp"
 
 namespace autordc::test {

@@ -36,13 +36,13 @@ TEST_CASE("transcript: steps in an unknown form are refused") {
 TEST_CASE("transcript: the real nvcc's steps" * needs("nvcc")) {
   const InScratch scratch;
   write_file("a b.cu", "");
-  const std::string text =
-      succeed({{real_nvcc(), "-dryrun", "-keep", "-c", "a b.cu", "-gencode=arch=compute_80,code=[sm_80,sm_86]",
-                "-gencode=arch=compute_90,code=compute_90", "-Xptxas", "-O2"}});
+  const std::string text = succeed(
+      {{real_context().nvcc().path, "-dryrun", "-keep", "-c", "a b.cu", "-gencode=arch=compute_80,code=[sm_80,sm_86]",
+        "-gencode=arch=compute_90,code=compute_90", "-Xptxas", "-O2"}});
   const Transcript transcript(text, "/base");
   CHECK(target_names(transcript) == Strings{"sm_80 of 80", "sm_86 of 80", "compute_90 of 90"});
   CHECK(transcript.ptxas_options() == Strings{"-O2"});
-  CHECK(contains(succeed({{real_nvcc(), "--version"}}), cat(", V", transcript.toolkit_version(), '\n')));
+  CHECK(contains(succeed({{real_context().nvcc().path, "--version"}}), cat(", V", transcript.toolkit_version(), '\n')));
   CHECK(is_program(transcript.tool("ptxas")));
   const std::vector<DevicePass> passes = transcript.device_passes();
   REQUIRE(passes.size() == 2);

@@ -19,7 +19,7 @@ namespace autordc {
 
 // With whom the cores are shared where there is no jobserver.
 enum class Sharing {
-  WithMake,  // With nobody: a link is usually the last job of a build.
+  OnlyWithMake,  // With nobody: a link is usually the last job of a build.
 
   // Also with this user's other compiles. Ninja starts one for each core, and if each of those started a step for each
   // core in turn, memory would run out.

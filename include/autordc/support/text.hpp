@@ -82,9 +82,6 @@ size_t find_part(std::string_view text, std::string_view part, size_t from = 0);
 // How often `word` stands in `text` as a whole identifier.
 size_t count_word(std::string_view text, std::string_view word);
 
-// `name` as C++ source spells it, or unchanged if it is not mangled.
-std::string demangle(std::string_view name);
-
 std::string shell_quote(std::string_view word);
 std::string shell_line(const Strings& words);
 

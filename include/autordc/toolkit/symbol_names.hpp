@@ -13,6 +13,9 @@ Strings relocatable_names(std::string_view name, const std::string& whole_progra
 // `name` without the prefix that relocatable mode gives to static symbols.
 std::string_view without_static_prefix(std::string_view name);
 
+// `name` as C++ source spells it, or unchanged if it is not mangled.
+std::string demangle(std::string_view name);
+
 // The source's name as it stands in an ID such as _69678e69_9_caller_cu_619d7d06: "caller.cu".
 std::string source_in_module_id(std::string_view id);
 

@@ -93,6 +93,44 @@ void add_undefined(const Link& link, const Definers& definers, const LinkerError
   }
 }
 
+// The C runtime's objects, such as Scrt1.o and crtbeginS.o, which the host compiler adds to a link.
+bool is_startup_object(const File& file) {
+  return starts_with_any(fs::path(file.name).filename().native(),
+                         {"crt", "Scrt", "gcrt", "rcrt", "grcrt", "clang_rt.crt"});
+}
+
+// The file that the linking command has just compiled, if the user named no other source or object. Only a scratch
+// object goes by the name of its source.
+const File* lone_source(const Link& link) {
+  std::vector<const File*> own;
+  for (const File& file : link.files) {
+    if (!file.is_shared_library && file.container.empty() && !is_startup_object(file)) own.push_back(&file);
+  }
+  return own.size() == 1 && own[0]->name == own[0]->source ? own[0] : nullptr;
+}
+
+// This is no Explanation, of which only one is shown: a command may lack -c though a file nearby has a main.
+void add_missing_main(const Link& link, const Definers& definers, const LinkerErrors& errors,
+                      std::vector<Note>& notes) {
+  const auto caller = std::ranges::find_if(
+      link.files, [](const File& file) { return is_startup_object(file) && file.refers_to("main"); });
+  if (caller == link.files.end() || definers.contains("main") || !errors.names("main")) return;
+
+  const Missing missing(link, *caller, "main", Side::Host);
+  const File* source = lone_source(link);
+  if (source != nullptr && missing.namesakes.empty()) {
+    notes.push_back({"main",
+                     cat(source->name, " has no main, and is being linked as a program"),
+                     {"a command without -c links what it compiles"},
+                     "add -c to make only an object, or add the file that defines main"});
+  } else if (!why_undefined(missing)) {
+    notes.push_back({"main",
+                     "no file in this link defines main",
+                     {"the link makes a program, which must have one"},
+                     "add the file that defines main, or pass -shared to make a library"});
+  }
+}
+
 const DeviceSymbol* device_definition(const File& file, std::string_view name) {
   for (const Record* record : file.records) {
     const auto found = std::ranges::find(record->module.symbols, name, &DeviceSymbol::name);
@@ -138,6 +176,7 @@ Strings for_host_link(const Link& link, std::string_view errors) {
     append(notes, find(link, said));
   add_duplicates(link, definers, said, notes);
   add_undefined(link, definers, said, notes);
+  add_missing_main(link, definers, said, notes);
   return messages_of(notes);
 }
 

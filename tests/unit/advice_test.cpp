@@ -62,6 +62,46 @@ TEST_CASE("advice: a runtime is named only if the link lacks it") {
   CHECK(advice_on_missing("cube", {}).empty());
 }
 
+advice::File just_compiled(const std::string& source, std::vector<HostSymbol> symbols = {}) {
+  advice::File file = linked(source, std::move(symbols));
+  file.source = source;
+  return file;
+}
+
+// For a link that makes a program of `files`.
+std::string advice_on_program(std::vector<advice::File> files,
+                              std::string_view errors = "undefined reference to `main'") {
+  append(files, {linked("/lib/Scrt1.o", {needing("main")}), linked("/lib/crtn.o", {}), linked("libc.a(exit.o)", {})});
+  return join(advice::for_host_link({files, {}}, errors), "\n\n");
+}
+
+TEST_CASE("advice: a program without main lacks -c only if it is one source") {
+  const InScratch no_sources;
+  CHECK_ADVICE(advice_on_program({just_compiled("a.cu")}), "fix: add -c");
+  CHECK_ADVICE(advice_on_program({linked("a.o", {})}), "fix: add the file that defines main");
+  CHECK_ADVICE(advice_on_program({just_compiled("a.cu"), linked("b.o", {})}), "fix: add the file that defines main");
+}
+
+TEST_CASE("advice: main is not missed without evidence") {
+  const InScratch no_sources;
+  CHECK(advice_on_program({just_compiled("a.cu", {defining("main")})}, "in function `main': undefined").empty());
+  CHECK(advice_on_program({just_compiled("a.cu")}, "cannot find main.o").empty());
+  CHECK(advice_on_missing("main", {}).empty());  // No startup object asks for it.
+}
+
+TEST_CASE("advice: a missing main keeps its other explanations") {
+  const InScratch sources;
+  const std::string near_miss = advice_on_program({just_compiled("a.cu", {defining("_ZN3app4mainEv")})});
+  CHECK_ADVICE(near_miss, "app::main()");
+  CHECK(!contains(near_miss, "defines main"));
+
+  write_file("start.cu", "int main() {}\n");
+  const std::string of_source = advice_on_program({just_compiled("a.cu")});
+  CHECK_ADVICE(of_source, "start.cu to the build");
+  CHECK_ADVICE(of_source, "fix: add -c");
+  CHECK(advice_on_program({linked("a.o", {})}).ends_with("start.cu to the build"));
+}
+
 TEST_CASE("advice: a device link's failure is laid to the file that can mend it") {
   const InScratch no_sources;
   const Module user{"", {{.name = "f", .linkage = Linkage::Imported}}, {}};

@@ -24,15 +24,14 @@ const std::map<std::string, int (*)(const Context&, const Strings&)> kOwnCommand
     {"help", commands::help},          {"version", commands::show_version},
 };
 
-int dispatch(const std::string& name, const Strings& words) {
-  SystemRunner runner;
-  Environment settings = settings_in_environment();
+int dispatch(const std::string& name, const Strings& words, Environment& settings) {
+  const bool is_hook = has(linker_names(), name);
+  const Strings arguments = is_hook ? words : take_setting_options(words, settings);
   log_to(log_file(settings));
-  if (has(linker_names(), name)) return act_as_linker(Context(settings, runner), name, words);
 
-  const Strings arguments = take_setting_options(words, settings);
-  log_to(log_file(settings));
+  SystemRunner runner;
   const Context context(settings, runner);
+  if (is_hook) return act_as_linker(context, name, arguments);
 
   const auto command = arguments.empty() ? kOwnCommands.end() : kOwnCommands.find(arguments[0]);
   if (command == kOwnCommands.end()) return act_as_nvcc(context, arguments);
@@ -40,13 +39,15 @@ int dispatch(const std::string& name, const Strings& words) {
 }
 
 int run_to_the_end(const std::string& name, const Strings& words) {
+  Environment settings = settings_in_environment();
   int status = 1;
   int signal = 0;
   try {
-    status = dispatch(name, words);
+    status = dispatch(name, words, settings);
   } catch (const Interrupted& interruption) {
     signal = interruption.signal;
   } catch (const std::exception& error) {
+    log_to(log_file(settings));  // The error may be in a later option.
     say(Severity::Error, error.what());
   }
 

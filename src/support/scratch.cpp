@@ -3,15 +3,21 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <stdexcept>
 
 #include "autordc/support/environment.hpp"
-#include "autordc/support/error.hpp"
 #include "autordc/support/guardian.hpp"
 
 namespace autordc {
 namespace {
 
 constexpr std::string_view kScratchPrefix = "autordc-scratch.";
+
+// Not an Error. Passes catch those as the failure of one piece or twin, and go on without it, even without a join.
+template <class... Parts>
+[[noreturn]] void end_the_run(const Parts&... parts) {
+  throw std::runtime_error(cat(parts...));
+}
 
 fs::path make_scratch_root() {
   std::string problems;
@@ -24,7 +30,7 @@ fs::path make_scratch_root() {
     if (mkdtemp(pattern.data()) != nullptr) return pattern;
     problems += cat('\n', folder, ": ", errno_text());
   }
-  throw Error("cannot make a scratch folder", problems, "\nfix: set TMPDIR to a folder with free space");
+  end_the_run("cannot make a scratch folder", problems, "\nfix: set TMPDIR to a folder with free space");
 }
 
 }  // namespace
@@ -40,7 +46,7 @@ fs::path Scratch::new_folder() {
   fs::path folder = root_ / std::to_string(folder_count_++);
   std::error_code error;
   fs::create_directory(folder, error);
-  if (error) throw Error("cannot make the scratch folder ", folder.native(), ": ", error.message());
+  if (error) end_the_run("cannot make the scratch folder ", folder.native(), ": ", error.message());
   return folder;
 }
 

@@ -206,8 +206,8 @@ class Describer {
   void add_unusable_files() {
     const auto add = [this](size_t unit, std::string_view symbol) {
       add_problem(ProblemKind::Unusable, {unit}, symbol,
-                  cat(context_.unit_name(unit),
-                      " is needed, and cannot be used: ", replace_all(context_.units[unit].twin_error, "\n", "; ")));
+                  cat(context_.unit_name(unit), " is needed, and cannot be used: ",
+                      replace_all(context_.units[unit].twin_error.value(), "\n", "; ")));
     };
     for (const plan::Obstacle& obstacle : plan_.obstacles) add(obstacle.unit, obstacle.symbol);
     for (const size_t unit : plan_.dropped_pointer_joins) add(unit, {});

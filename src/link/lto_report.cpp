@@ -53,7 +53,7 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
     case Why::NoLibnvvm:
       return "the toolkit has no libnvvm";
     case Why::Failed:
-      return "LTO failed: " + context.units[why.unit].failure;
+      return "LTO failed: " + context.units[why.unit].failure.value();
     case Why::TooLarge:
       return cat("its ", why.code_bytes >> 20U, " MiB of PTX are past the limit of ", plan::kMostLtoBytes >> 20U,
                  " MiB");

@@ -160,8 +160,9 @@ void report_plan(const LinkContext& context) {
   }
 
   for (const size_t unit : plan.dropped_pointer_joins) {
-    say(Severity::Warning, cat("calls through pointers may cross between ", context.unit_name(unit),
-                               " and another file, ", "which cannot be joined\n", context.units[unit].twin_error));
+    say(Severity::Warning,
+        cat("calls through pointers may cross between ", context.unit_name(unit), " and another file, ",
+            "which cannot be joined\n", context.units[unit].twin_error.value()));
   }
 
   if (!logging()) return;
@@ -185,7 +186,7 @@ bool report_obstacles(const LinkContext& context) {
     say(Severity::Error, cat(obstacle.user ? cat(context.unit_name(*obstacle.user), " needs ", symbol, " from ", name,
                                                  ", which cannot be used")
                                            : cat(name, " must join a device link for ", symbol, ", and cannot"),
-                             '\n', context.units[obstacle.unit].twin_error));
+                             '\n', context.units[obstacle.unit].twin_error.value()));
   }
   return !reported.empty();
 }

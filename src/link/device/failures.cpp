@@ -18,7 +18,7 @@ using plan::Method;
 void forget_failures(LinkContext& context, const std::vector<size_t>& units) {
   for (const size_t unit : units) {
     context.units[unit].best_method = Method::Optimised;
-    context.units[unit].failure.clear();
+    context.units[unit].failure.reset();
   }
 }
 
@@ -88,7 +88,7 @@ bool use_plainer_method(LinkContext& context, const BuiltModule& built) {
     for (const size_t owner : method == Method::Optimised ? pieces[index].owners : pieces[index].files) {
       DeviceUnit& unit = context.units[owner];
       unit.best_method = method == Method::Optimised ? Method::Separate : Method::Given;
-      if (unit.failure.empty()) unit.failure = trim(built.errors);
+      if (!unit.failure) unit.failure = trim(built.errors);
       has_changed = true;
     }
   }

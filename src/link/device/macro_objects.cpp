@@ -22,12 +22,11 @@ const MacroObject& MacroObjects::of(size_t index) {
     made.bytes = zstd_decompress(carried);
   } else if (!is_importer(index)) {
     made.bytes =
-        recall_relocatable_object(context_, *unit.record, context_.inputs.file_of(unit.object).path, RdcMacro::Defined)
-            .value_or("");
+        recall_relocatable_object(context_, *unit.record, context_.inputs.file_of(unit.object).path, RdcMacro::Defined);
   }
 
-  if (!made.bytes.empty()) {
-    std::vector<Record> records = decode_records(elf::File(made.bytes).contents(kRecordSection));
+  if (made.bytes) {
+    std::vector<Record> records = decode_records(elf::File(*made.bytes).contents(kRecordSection));
     if (records.size() != 1 || !records[0].relocatable || records[0].may_need_rdc_macro)
       throw FormatError("the object inside it is damaged");
     made.module = std::move(records[0].module);

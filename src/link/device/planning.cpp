@@ -41,7 +41,7 @@ std::vector<plan::Unit> gather_facts(LinkContext& context) {
     facts.push_back({.build = unit.build,
                      .own = &unit.own(),
                      .twin = unit.twin() != nullptr ? &unit.twin()->module : nullptr,
-                     .twin_failed = !unit.twin_error.empty(),
+                     .twin_failed = unit.twin_error.has_value(),
                      .linked = is_linked,
                      .has_rdc_meaning = unit.record && unit.record->has_rdc_meaning,
                      .calls_runtime_stubs = unit.record && unit.record->calls_runtime_stubs,

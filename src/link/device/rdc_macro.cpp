@@ -15,7 +15,7 @@ const HostSymbol* find_host(const std::vector<HostSymbol>& symbols, std::string_
 
 // Host code alone may name a device variable.
 bool asks_for(const MacroObject& object, std::string_view name) {
-  const std::vector<HostSymbol> symbols = read_host_symbols(object.bytes);
+  const std::vector<HostSymbol> symbols = read_host_symbols(object.bytes.value());
   const HostSymbol* shadow = find_host(symbols, name);
   return object.imports(name) || (shadow != nullptr && !shadow->defined);
 }
@@ -47,7 +47,7 @@ class Chooser {
 
     try {
       for (const plan::Need& need : needs) {
-        if ((need.unit != unit && !objects_.is_importer(unit)) || objects_.of(unit).bytes.empty()) continue;
+        if ((need.unit != unit && !objects_.is_importer(unit)) || !objects_.of(unit).bytes) continue;
         const bool is_mended =
             need.unit == unit ? !asks_for(objects_.of(unit), need.symbol) : objects_.of(unit).provides(need.symbol);
         if (is_mended) causes_.emplace(unit, need.symbol);
@@ -60,11 +60,11 @@ class Chooser {
   // The macro may also mend a host symbol that is undefined, or defined twice. Names that start with two underscores
   // are the linker's or the toolkit's.
   void check_host_symbols(size_t unit) {
-    if (objects_.of(unit).bytes.empty()) return;
+    if (!objects_.of(unit).bytes) return;
 
     const size_t object = context_.units[unit].object;
     const std::vector<HostSymbol>& own = context_.inputs.symbols(object);
-    const std::vector<HostSymbol> with_macro = read_host_symbols(objects_.of(unit).bytes);
+    const std::vector<HostSymbol> with_macro = read_host_symbols(*objects_.of(unit).bytes);
 
     const bool sees_libraries = context_.purpose == Purpose::Link;
     for (const auto& [name, user] : context_.selection->undefined()) {
@@ -102,7 +102,7 @@ bool give_rdc_macro_where_needed(LinkContext& context) {
 
   for (const auto& [unit, symbol] : causes) {
     log(context.unit_name(unit), ": it needs __CUDACC_RDC__ for ", demangle(symbol));
-    replace_object(context, unit, objects.of(unit).bytes, "needs __CUDACC_RDC__ for " + demangle(symbol));
+    replace_object(context, unit, objects.of(unit).bytes.value(), "needs __CUDACC_RDC__ for " + demangle(symbol));
     context.units[unit].rdc_macro_cause = symbol;
   }
   return !causes.empty();

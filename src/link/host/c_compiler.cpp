@@ -1,5 +1,7 @@
 #include "autordc/link/host/c_compiler.hpp"
 
+#include <boost/align/align_up.hpp>
+
 #include "autordc/binary/bytes.hpp"
 #include "autordc/binary/elf.hpp"
 #include "autordc/support/hash.hpp"
@@ -23,7 +25,8 @@ bool has_property(std::string_view notes, uint32_t wanted) {
   constexpr size_t kNoteStartBytes = sizeof(Elf64_Nhdr) + sizeof "GNU";
   while (!notes.empty()) {
     const std::string_view properties = slice(notes, kNoteStartBytes, load<Elf64_Nhdr>(notes, 0).n_descsz);
-    for (size_t at = 0; at < properties.size(); at += 8 + (size_t{load<uint32_t>(properties, at + 4)} + 7) / 8 * 8) {
+    for (size_t at = 0; at < properties.size();
+         at += 8 + boost::alignment::align_up(size_t{load<uint32_t>(properties, at + 4)}, 8)) {
       if (load<uint32_t>(properties, at) == wanted && load<uint32_t>(properties, at + 8) != 0) return true;
     }
     notes.remove_prefix(kNoteStartBytes + properties.size());

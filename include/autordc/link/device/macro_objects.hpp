@@ -9,7 +9,7 @@ namespace autordc {
 
 // A file's object with the macro.
 struct MacroObject {
-  std::string bytes{};  // Empty if there is none.
+  std::optional<std::string> bytes{};  // Nothing if the file does not compile with the macro.
   Module module{};
 
   [[nodiscard]] bool has(std::string_view name, std::initializer_list<Linkage> linkages) const;

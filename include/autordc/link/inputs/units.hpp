@@ -30,14 +30,14 @@ struct DeviceUnit {
 
   // Of whole-program code.
   std::optional<Twin> recalled_twin{};
-  std::string twin_error{};
+  std::optional<std::string> twin_error{};
   bool may_join_by_pointer = true;
   ptx::Renames own_names{};      // Of the definitions that a guessed join must not merge. The twin has the new names.
   std::string unset_variable{};  // It reads this, which nothing sets, and which is extern with __CUDACC_RDC__.
 
   // What failed links have taught.
   plan::Method best_method = plan::Method::Optimised;
-  std::string failure{};  // Of a better method.
+  std::optional<std::string> failure{};  // Of a better method.
   Strings dropped_kernels{};
 
   // The twin that the link has made, or else the one in the record. Null if there is neither.

@@ -15,6 +15,7 @@ from lines import POOL_SIZE, LinkLine
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 from modules import holders, inlined
+from summary import leave_notes
 
 IMPORTERS = range(3)  # The rest of the pool shares nothing.
 CUDA_SOURCE = """
@@ -133,6 +134,7 @@ def main() -> int:
         for linker in TRACE_OPTIONS:
             if not shutil.which(f"ld.{linker}"):
                 print(f"{linker}: skipped, as it is not installed")
+                leave_notes([f"link-lines part needs ld.{linker}"])
                 continue
             seeds = range(options.first, options.first + options.seeds)
             attempts = [threads.submit(attempt, seed, linker, pool, hook, options.keep) for seed in seeds]

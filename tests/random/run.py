@@ -21,6 +21,9 @@ from flags import FEWER_HEADERS
 from project import add_features_option, generate_project
 from trial import Setup, TrialError, feature_names, run_trial
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+from summary import leave_notes
+
 
 def seed_list(text: str) -> list[int]:
     spans = [part.split("-", 1) for part in text.split(",")]
@@ -110,6 +113,8 @@ def main() -> int:
     deadline = time.monotonic() + arguments.time_limit
     with ThreadPoolExecutor(arguments.jobs) as pool:
         outcomes = Counter(pool.map(lambda seed: attempt(seed, setup, arguments.keep, deadline), arguments.seeds))
+    if not gpu:
+        leave_notes(["random unrun program"] * outcomes["passed"])
     skipped = f", {outcomes['skipped']} skipped" if outcomes["skipped"] else ""
     print(f"{outcomes['passed']} passed, {outcomes['failed']} failed{skipped}, in {cpu_seconds():.0f} CPU seconds")
     return 1 if outcomes["failed"] else 0

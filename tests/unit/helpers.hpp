@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <ostream>
 
 #include "autordc/support/error.hpp"
@@ -33,8 +34,12 @@ inline const Context& real_context() {
 inline fs::path new_scratch_folder() { return real_context().scratch().new_folder(); }
 inline Outcome run(const Command& command) { return real_context().run(command); }
 
-// A decorator for tests that compare with a real tool.
-inline doctest::skip needs(std::string_view tool) { return doctest::skip(!find_program(tool)); }
+// A decorator for tests that compare with a real tool. The notes are for the summary that tests/run ends with.
+inline doctest::skip needs(std::string_view tool) {
+  const bool is_missing = !find_program(tool);
+  if (is_missing) std::ofstream(environment("SUITE_NOTES"), std::ios::app) << "unit part needs " << tool << '\n';
+  return doctest::skip(is_missing);
+}
 
 // A new folder, which is the current one for as long as this lives.
 class InScratch {

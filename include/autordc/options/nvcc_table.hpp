@@ -11,6 +11,9 @@
 //     the preprocessor's command                        Neutral    Ir          -D
 //     ptxas's command                                   Neutral    Ptxas       -maxrregcount
 //     fatbinary's command                               Neutral    Fatbinary   -compress-mode
+//     only nvlink's, in a link with -rdc                DeviceLink Nvlink      -Xnvlink
+//     the steps end with no object and no link          NotOurs    None        -ptx
+//     nothing, but nvcc itself prints or writes more    InsideNvcc None        -time
 //     cicc's command, and the IR keeps the effect       Replayed   Ir          -restrict
 //     cicc's command, and LTO would forget the effect   Replayed   Optimiser   -ftz
 //     cicc's command, and LTO cannot give the effect    Replayed   BarsLto     -G
@@ -46,12 +49,15 @@ enum class Role {
 // How the option reaches the device code that a link makes. Code acts on Fatbinary, Nvlink and BarsLto. The others only
 // state what happens, so a new option may need more than its row:
 //
-// - Optimiser: code_options() in twin/recipe.cpp must pick it out of cicc's command, and twin/replay.cpp must allow it.
+// - Optimiser: code_options() in twin/recipe.cpp picks it out of cicc's command if is_safe_optimiser_option() in
+//   twin/replay.cpp allows it. Floating-point options have a list of their own, in floating_point_options().
 // - Ptxas: ptxas's own name for it must be in kSafePtxasOptions in twin/replay.cpp, or the file gets no recipe and no
 //   LTO.
-// - Fatbinary, Nvlink: words_for_tool() in options/link_request.cpp must know the tool's spelling. To be taken from a
-//   compile, it must be allowed in twin/replay.cpp too.
-// - BarsLto: it needs an LtoObstacle, and a row in kBarringOptions in record/code_options.cpp.
+// - Fatbinary, Nvlink: words_for_tool() in options/link_request.cpp must know the tool's spelling, and
+//   add_nvlink_options() must let one of nvlink's through. To be taken from a compile, twin/replay.cpp must allow it
+//   too.
+// - BarsLto: a row in kBarringOptions in record/code_options.cpp lets messages name it. Records hold its LtoObstacle
+//   by number, so a new one goes last, and into docs/record.md.
 enum class Route {
   None,       // It does not shape device code.
   Ir,         // It has done its work on the preprocessed text, the IR or the PTX.

@@ -1,6 +1,6 @@
 // What autordc does with the signals that end or pause a process.
 //
-// A handler only notes the signal, and passes it on to the children. The work then stops at its next check, with the
+// A handler only notes the signal, and ends the children. The work then stops at its next check, with the
 // exception Interrupted, so that destructors run. `main` raises the signal again, and the caller sees the true cause.
 #pragma once
 
@@ -8,10 +8,10 @@
 
 namespace autordc {
 
-// From now on, signals are passed to this process group; 0 ends that.
+// From now on, this process group gets SIGTERM for any ending signal, and pauses with us; 0 ends that.
 void watch_child_group(pid_t group);
 
-// The same for one child that is in our own group.
+// This child, which is in our own group, gets the ending signal itself; 0 ends that.
 void watch_foreground_child(pid_t child);
 
 void catch_ending_signals();

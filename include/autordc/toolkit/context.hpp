@@ -1,7 +1,7 @@
 // What one run of autordc works with: its settings, the toolkit, the cache, scratch folders, and a way to run programs.
 //
-// `main` makes one and hands it down, and nothing below reaches for these in any other way. So a function's parameters
-// show whether it may start a tool, and a unit test can run a whole pass against a fake Runner.
+// `main` makes one and hands it down, so a function's parameters show whether it may start a tool, and a unit test
+// can run a whole pass against a fake Runner. Only the log, signals and the guardian belong to the process instead.
 #pragma once
 
 #include <memory>

@@ -74,7 +74,14 @@ void drive_ptx(std::string_view text) {
   plan::prefers_relocatable_assembly(symbols);
   Strings names;
   for (const ptx::Symbol& symbol : symbols) names.emplace_back(symbol.name);
-  require(ptx::with_linkage(std::string(text), names, ptx::Linkage::Extern, ptx::Linkage::Weak).size() <= text.size(),
+
+  const auto is_extern = [text](const ptx::Symbol& symbol) {
+    return text.substr(symbol.offset).starts_with(".extern");
+  };
+  const size_t saved =
+      static_cast<size_t>(std::ranges::count_if(symbols, is_extern)) * (sizeof ".extern" - sizeof ".weak");
+  require(ptx::with_linkage(std::string(text), names, ptx::Linkage::Extern, ptx::Linkage::Weak).size() ==
+              text.size() - saved,
           "only the linkage changes");
 }
 

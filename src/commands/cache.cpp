@@ -1,5 +1,6 @@
 // Shows, trims or clears the cache.
 #include <array>
+#include <cmath>
 #include <cstdio>
 
 #include "autordc/commands/commands.hpp"
@@ -9,9 +10,11 @@
 namespace autordc::commands {
 namespace {
 
+// Rounded down, where printf would round to the nearest.
 std::string mebibytes(uint64_t bytes) {
+  const double tenths = std::floor(static_cast<double>(bytes) * 10 / (1U << 20U));
   std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.1f MiB", static_cast<double>(bytes) / (1U << 20U));
+  std::snprintf(text.data(), text.size(), "%.1f MiB", tenths / 10);
   return text.data();
 }
 

@@ -30,11 +30,15 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
+# The one on PATH may be a version manager's script, which is slow to start.
+execute_process(COMMAND ${Python3_EXECUTABLE} -c "import sys; print(sys.executable, end='')"
+                OUTPUT_VARIABLE python COMMAND_ERROR_IS_FATAL ANY)
+
 file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/e2e e2e/*/*.case)
 foreach(case IN LISTS cases)
   string(REPLACE ".case" "" name ${case})
   add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e
-           COMMAND Python3::Interpreter run.py $<TARGET_FILE:autordc> ${case} --lines 30)
+           COMMAND ${python} run.py $<TARGET_FILE:autordc> ${case} --lines 30)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS e2e)
 endforeach()
 
@@ -47,13 +51,17 @@ set_property(TEST
   APPEND PROPERTY LABELS quick)
 
 add_test(NAME both-ways WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-         COMMAND Python3::Interpreter ways/compare.py $<TARGET_FILE:autordc> e2e/runtime --seeds 1 --every 12 -j 1)
+         COMMAND ${python} ways/compare.py $<TARGET_FILE:autordc> e2e/runtime --seeds 1 --every 12 -j 1)
 set_tests_properties(both-ways PROPERTIES LABELS e2e)
 
 add_test(NAME random-programs WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/random
-         COMMAND Python3::Interpreter run.py --autordc $<TARGET_FILE:autordc> --seeds 1-4 -j 1)
+         COMMAND ${python} run.py --autordc $<TARGET_FILE:autordc> --seeds 1-4 -j 1)
 set_tests_properties(random-programs PROPERTIES LABELS e2e)
 
 add_test(NAME link-lines WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/link_lines
-         COMMAND Python3::Interpreter run.py $<TARGET_FILE:autordc> --seeds 12 -j 1)
+         COMMAND ${python} run.py $<TARGET_FILE:autordc> --seeds 12 -j 1)
 set_tests_properties(link-lines PROPERTIES LABELS e2e)
+
+# The longest start first, so that no core waits for one at the end.
+set_tests_properties(both-ways random-programs link-lines meaning/nvshmem-device-library meaning/nvshmem-query-only
+  tools/cmake-kinds-of-target PROPERTIES COST 60)

@@ -35,6 +35,12 @@ target_include_directories(autordc_core PUBLIC include)
 target_include_directories(autordc_core SYSTEM PRIVATE
   ${BOOST_PROCESS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR} ${LZ4_INCLUDE_DIR} ${SPDLOG_INCLUDE_DIRS})
 target_link_libraries(autordc_core PRIVATE Threads::Threads nlohmann_json::nlohmann_json ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
+# Only standard headers, so that an edit never has it made again.
+target_precompile_headers(autordc_core PRIVATE
+  <algorithm> <array> <atomic> <filesystem> <functional> <map> <memory> <mutex> <optional> <set> <span> <string>
+  <string_view> <tuple> <unordered_map> <unordered_set> <vector>)
+# With it, g++ 12 gives a false -Warray-bounds warning here.
+set_property(SOURCE src/support/scratch.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 set_property(SOURCE src/support/log.cpp PROPERTY COMPILE_DEFINITIONS FMT_HEADER_ONLY ${SPDLOG_DEFINITIONS})
 set_property(SOURCE src/support/settings.cpp PROPERTY COMPILE_DEFINITIONS AUTORDC_VERSION="${PROJECT_VERSION}")
 

@@ -13,7 +13,8 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${AUTORDC_WERROR}>:-Werror>)
+# clang-tidy reads files in batches, and so cannot tell that only another file declares a function. The compiler can.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wmissing-declarations $<$<BOOL:${AUTORDC_WERROR}>:-Werror>)
 
 # All are headers or static libraries, so that the program runs where none of them is installed.
 find_package(Threads REQUIRED)

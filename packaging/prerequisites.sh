@@ -137,6 +137,12 @@ install_build_packages() {
   apt_install g++ cmake ninja-build libboost-dev libspdlog-dev nlohmann-json3-dev libxxhash-dev libzstd-dev liblz4-dev
 }
 
+# The tools that some of the end-to-end cases drive.
+install_case_packages() {
+  apt_install python3-dev python3-setuptools make ccache meson lld clang gfortran libopenmpi-dev openmpi-bin \
+    strace bear procps graphviz locales scons libtool-bin golang-go cargo 'mold?' 'sccache?'
+}
+
 # build_autordc CMAKE-OPTION...
 build_autordc() {
   step "Building autordc"

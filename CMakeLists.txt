@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(autordc VERSION 1.1.0 LANGUAGES CXX
+project(autordc VERSION 1.2.0 LANGUAGES CXX
         DESCRIPTION "A drop-in front end for nvcc that adds -rdc only where it is needed")
 
 option(AUTORDC_WERROR "Treat warnings as errors" OFF)

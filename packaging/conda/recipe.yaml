@@ -1,6 +1,6 @@
 # rattler-build build --recipe packaging/conda --channel conda-forge --output-dir /some/where
 context:
-  version: "1.1.0"
+  version: "1.2.0"
 
 package:
   name: autordc

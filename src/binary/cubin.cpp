@@ -1,9 +1,9 @@
 #include "autordc/binary/cubin.hpp"
 
 #include <algorithm>
+#include <array>
 #include <boost/align/align_up.hpp>
 #include <map>
-#include <set>
 
 #include "autordc/binary/bytes.hpp"
 #include "autordc/binary/elf.hpp"
@@ -27,6 +27,7 @@ struct Attribute {
 };
 constexpr uint8_t kSizedFormat = 4;
 constexpr uint8_t kRegisterCount = 0x2F;
+constexpr uint8_t kStackSize = 0x12;
 constexpr uint8_t kMaximumThreads = 0x05;
 constexpr uint8_t kRequiredThreads = 0x10;
 
@@ -40,6 +41,25 @@ std::vector<std::string_view> values_of(std::string_view info, uint8_t kind) {
     at += attribute.size;
   }
   return values;
+}
+
+// The values of an attribute that the cubin has for each function, by the function's symbol.
+std::map<size_t, uint32_t> by_symbol(const elf::File& file, uint8_t kind) {
+  std::map<size_t, uint32_t> numbers;
+  for (const std::string_view value : values_of(file.contents(".nv.info"), kind))
+    numbers[load<uint32_t>(value, 0)] = load<uint32_t>(value, sizeof(uint32_t));
+  return numbers;
+}
+
+// Either attribute has a block's three dimensions.
+uint64_t launch_bound_in(std::string_view info) {
+  for (const uint8_t kind : {kMaximumThreads, kRequiredThreads}) {
+    for (const std::string_view value : values_of(info, kind)) {
+      const auto [x, y, z] = load<std::array<uint32_t, 3>>(value, 0);
+      return uint64_t{x} * y * z;
+    }
+  }
+  return 0;
 }
 
 // Where the driver keeps some shared memory for itself, a kernel's section starts with that.
@@ -64,29 +84,37 @@ std::vector<Kernel> kernels(std::string_view cubin) {
 
   // These sections end with the name of their kernel.
   std::map<std::string_view, uint64_t> shared_bytes;
-  std::set<std::string_view> with_launch_bounds;
+  std::map<std::string_view, uint64_t> launch_bounds;
   for (size_t index = 0; index < file.sections().size(); ++index) {
     const elf::Section& section = file.sections()[index];
     if (section.name.starts_with(kSharedPrefix))
       shared_bytes[section.name.substr(kSharedPrefix.size())] = std::max(section.header.sh_size, reserved) - reserved;
 
-    const std::string_view info = section.name.starts_with(kInfoPrefix) ? file.contents(index) : "";
-    if (!values_of(info, kMaximumThreads).empty() || !values_of(info, kRequiredThreads).empty())
-      with_launch_bounds.insert(section.name.substr(kInfoPrefix.size()));
+    if (section.name.starts_with(kInfoPrefix))
+      launch_bounds[section.name.substr(kInfoPrefix.size())] = launch_bound_in(file.contents(index));
   }
 
-  std::map<size_t, uint32_t> registers;  // By symbol.
-  for (const std::string_view value : values_of(file.contents(".nv.info"), kRegisterCount))
-    registers[load<uint32_t>(value, 0)] = load<uint32_t>(value, sizeof(uint32_t));
+  std::map<size_t, uint32_t> registers = by_symbol(file, kRegisterCount);
+  std::map<size_t, uint32_t> stack_bytes = by_symbol(file, kStackSize);
 
   std::vector<Kernel> found;
   for (const elf::Symbol& symbol : symbols) {
     if (!is_kernel(symbol) || !symbol.is_defined()) continue;
-    found.push_back({std::string(symbol.name), registers[symbol.index], shared_bytes[symbol.name],
-                     with_launch_bounds.contains(symbol.name)});
+    const bool has_unknown_stack = stack_bytes[symbol.index] == UINT32_MAX;
+    found.push_back({.name = std::string(symbol.name),
+                     .registers = registers[symbol.index],
+                     .shared_bytes = shared_bytes[symbol.name],
+                     .launch_bound = launch_bounds[symbol.name],
+                     .stack_bytes = has_unknown_stack ? 0 : stack_bytes[symbol.index],
+                     .has_unknown_stack = has_unknown_stack});
   }
   std::ranges::sort(found, {}, &Kernel::name);
   return found;
+}
+
+const Kernel* find_kernel(const std::vector<Kernel>& kernels, std::string_view name) {
+  const auto found = std::ranges::lower_bound(kernels, name, std::less(), &Kernel::name);
+  return found != kernels.end() && found->name == name ? &*found : nullptr;
 }
 
 uint64_t largest_block(uint64_t registers) {

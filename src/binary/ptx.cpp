@@ -173,7 +173,8 @@ class Parser {
       } else if (token == "call" || token == "call.uni") {
         read_sizes(lexer_);
         lexer_.accept(',');
-        function.calls.push_back({find(lexer_.next())});
+        Call& call = function.calls.emplace_back(Call{find(lexer_.next())});
+        if (!call.callee && !function.called_prototypes.empty()) call.prototype = function.called_prototypes.back();
       } else if (token == "bra" || token == "bra.uni") {
         if (const auto loop = loops.find(lexer_.next()); loop != loops.end())
           loop->second.end_call = function.calls.size();

@@ -23,85 +23,88 @@ Offsets offsets_in(std::string_view cubin) {
   return offsets;
 }
 
-bool is_extensible_user(const std::optional<TargetCode>& code) {
-  return code && code->assembly == Assembly::Extensible && !code->constants.names.empty();
-}
-
 class BankBuilder {
  public:
-  BankBuilder(const ModuleJob& job, std::vector<PieceCode>& pieces, size_t target) : job_(job), target_(target) {
-    for (size_t piece = 0; piece < pieces.size(); ++piece) {
-      if (std::optional<TargetCode>& code = pieces[piece].targets[target]) codes_[piece] = &*code;
+  BankBuilder(const ModuleJob& job, std::vector<Part>& parts) : job_(job) {
+    for (Part& part : parts) {
+      for (Object& object : part.objects) users_.push_back({part, object});
     }
   }
 
-  ConstantBank run() {
-    std::vector<ptx::Program> parts;
-    for (const auto& [piece, code] : codes_) {
-      if (!code->constants.movable.empty()) parts.push_back(take_constants(piece));
+  ConstantBank run(const Target& target) {
+    std::vector<ptx::Program> programs;
+    for (size_t user = 0; user < users_.size(); ++user) {
+      if (!users_[user].object.ptx.constants.movable.empty()) programs.push_back(take_constants(user));
     }
 
     ConstantBank bank;
-    if (!parts.empty()) {
-      bank.names = ptx::visible_names(parts);
-      const ptx::Program all = ptx::link(std::move(parts), bank.names);
-      bank.cubin = assemble(job_, "the module's constants", ptx::write(all), job_.targets[target_], {"--compile-only"});
+    if (!programs.empty()) {
+      bank.names = ptx::visible_names(programs);
+      const ptx::Program all = ptx::link(std::move(programs), bank.names);
+      bank.cubin = assemble(job_, "the module's constants", ptx::write(all), target, {"--compile-only"});
       offsets_ = offsets_in(bank.cubin.bytes());
     }
 
-    for (const auto& [piece, code] : codes_) place_constants(piece, *code);
+    for (const User& user : users_) place_constants(user);
     return bank;
   }
 
  private:
-  // The piece's movable constants. Private ones become visible, under names that no other piece has.
-  ptx::Program take_constants(size_t piece) {
-    ptx::Program part = ptx::read(codes_.at(piece)->constants.movable);
-    ptx::Renames& renames = private_names_[piece];
-    for (ptx::Definition& constant : part.definitions) {
+  struct User {
+    Part& part;
+    Object& object;
+    ptx::Renames private_names{};
+  };
+
+  // The object's movable constants. Private ones become visible, under names that no other object has.
+  ptx::Program take_constants(size_t user) {
+    ptx::Program program = ptx::read(users_[user].object.ptx.constants.movable);
+    ptx::Renames& renames = users_[user].private_names;
+    for (ptx::Definition& constant : program.definitions) {
       if (constant.linkage != ptx::Linkage::Private) continue;
       constant.linkage = ptx::Linkage::Visible;
-      renames[constant.name] = cat(constant.name, "$piece", piece);
+      renames[constant.name] = cat(constant.name, "$piece", user);
     }
-    part.rename(renames);
-    return part;
+    program.rename(renames);
+    return program;
   }
 
-  void place_constants(size_t piece, TargetCode& code) {
-    const ptx::Renames& renames = private_names_[piece];
-    for (const std::string& name : code.constants.names) {
+  void place_constants(const User& user) {
+    const auto& [part, object, renames] = user;
+    const ptx::Constants& constants = object.ptx.constants;
+    for (const std::string& name : constants.names) {
       const auto renamed = renames.find(name);
       const auto place = offsets_.find(renamed != renames.end() ? renamed->second : name);
-      if (place != offsets_.end()) code.bank_places.push_back({name, place->first, place->second});
+      if (place != offsets_.end()) object.bank_places.push_back({name, place->first, place->second});
     }
 
-    if (code.assembly != Assembly::Extensible) return;
-    if (code.constants.is_tied || code.bank_places.size() < code.constants.names.size()) {
-      log(job_.lead_of(job_.module.pieces[piece]).name, ": relocatable, as it uses a constant that cannot be moved");
-      code.assembly = Assembly::Relocatable;
+    if (part.assembly != Assembly::Extensible) return;
+    if (constants.is_tied || object.bank_places.size() < constants.names.size()) {
+      log(job_.lead_of(job_.module.pieces[part.piece]).name,
+          ": relocatable, as it uses a constant that cannot be moved");
+      part.assembly = Assembly::Relocatable;
     }
   }
 
   const ModuleJob& job_;
-  size_t target_;
-  std::map<size_t, TargetCode*> codes_;  // By piece.
-  std::map<size_t, ptx::Renames> private_names_;
+  std::vector<User> users_;
   Offsets offsets_;
 };
 
 }  // namespace
 
-ConstantBank lay_out_constants(const ModuleJob& job, std::vector<PieceCode>& pieces, size_t target) {
+ConstantBank lay_out_constants(const ModuleJob& job, const Target& target, std::vector<Part>& parts) {
   std::vector<size_t> users;
-  for (size_t piece = 0; piece < pieces.size(); ++piece) {
-    if (is_extensible_user(pieces[piece].targets[target])) users.push_back(piece);
+  for (size_t part = 0; part < parts.size(); ++part) {
+    const bool is_extensible = parts[part].assembly == Assembly::Extensible;
+    if (is_extensible && !parts[part].objects[0].ptx.constants.names.empty()) users.push_back(part);
   }
   if (users.empty()) return {};
 
-  // A single piece that has all its constants needs no bank: its offsets hold if nvlink gets it first.
-  if (users.size() == 1 && !pieces[users[0]].targets[target]->constants.has_extern)
-    return {{}, pieces[users[0]].targets[target]->constants.names, users[0]};
-  return BankBuilder(job, pieces, target).run();
+  // A single part that has all its constants needs no bank: its offsets hold if nvlink gets it first.
+  const ptx::Constants& first = parts[users[0]].objects[0].ptx.constants;
+  if (users.size() == 1 && !first.has_extern) return {{}, first.names, users[0]};
+  return BankBuilder(job, parts).run(target);
 }
 
 void check_constant_offsets(std::string_view first, std::string_view linked) {

@@ -2,6 +2,7 @@
 
 #include "autordc/support/process.hpp"
 #include "autordc/toolkit/device_messages.hpp"
+#include "autordc/toolkit/resource_usage.hpp"
 
 namespace autordc::codegen {
 namespace {
@@ -53,7 +54,7 @@ void DeviceTools::run_tool(const Strings& words) {
 
   std::string text = with_users_names(without_notes_on_our_doing(outcome.output + outcome.errors));
   if (outcome.signal != 0) text += cat(words[0], " ended with signal ", outcome.signal, '\n');
-  if (!outcome.succeeded()) throw DeviceLinkError(text);
+  if (!outcome.succeeded()) throw DeviceLinkError(without_resource_usage(text));
   messages_ += text;
 }
 
@@ -73,13 +74,10 @@ std::string DeviceTools::run_nvlink(const Architecture& architecture, const Stri
   append(words, request_.nvlink);
   append(words, {"--options-file", add_file(list, ".list", subject_), "-o", output});
 
-  // nvlink must not fail for a warning that autordc itself causes. So -Werror is kept from it, and applied here to the
-  // warnings that remain.
-  const bool is_strict = std::erase_if(words, makes_warnings_errors) > 0;
-  const size_t said_before = messages_.size();
+  // nvlink must not fail for a warning that autordc itself causes. So -Werror is kept from it, and applied to the
+  // warnings that remain of the finished module.
+  std::erase_if(words, makes_warnings_errors);
   run_tool(words);
-  if (is_strict && has_nvlink_warning(messages_.substr(said_before)))
-    throw DeviceLinkError(messages_.substr(said_before));
   return read_file(folder_ / output);
 }
 
@@ -97,6 +95,7 @@ std::string DeviceTools::assemble(std::string_view ptx, const Architecture& arch
   Strings words = context_.launcher();
   append(words, {context_.toolkit().ptxas, "-arch=" + architecture.real_name(), "-m64"});
   append(words, options);
+  if (!is_verbose_among(options)) words.emplace_back("-v");
   append(words, {add_file(ptx, ".ptx", subject_), "-o", output});
 
   run_tool(words);
@@ -106,6 +105,7 @@ std::string DeviceTools::assemble(std::string_view ptx, const Architecture& arch
 std::string DeviceTools::link(const LinkRun& run) {
   Strings options;
   if (run.has_debug_code) options.emplace_back("-g");
+  if (request_.shows_resource_usage && !is_verbose_among(request_.nvlink)) options.emplace_back("-v");
 
   // A link with IR expects libcudadevrt as its last input, and drops it again if nothing uses it.
   Strings files = run.files;
@@ -134,6 +134,23 @@ std::string DeviceTools::pack(const std::vector<PackedImage>& images, Packing pa
 
   run_tool(words);
   return read_file(folder_ / output);
+}
+
+ToolResult remember_tool_result(const ModuleJob& job, const std::string& key, const std::string& subject,
+                                const std::function<std::string(DeviceTools&)>& run) {
+  return remember(job, key, [&] {
+    DeviceTools tools(job.context, job.request, subject);
+    const Blob file(run(tools));
+    return ToolResult{file, tools.messages()};
+  });
+}
+
+bool is_verbose_among(const Strings& options) {
+  return std::ranges::any_of(options, [](const std::string& word) { return is_one_of(word, {"-v", "--verbose"}); });
+}
+
+bool has_warnings_as_errors(const Strings& nvlink_options) {
+  return std::ranges::any_of(nvlink_options, makes_warnings_errors);
 }
 
 Strings ptxas_options_among(const Strings& nvlink_options) {

@@ -1,6 +1,7 @@
 #include "autordc/codegen/driver_code.hpp"
 
 #include <numeric>
+#include <ranges>
 
 #include "autordc/codegen/ptx/linker.hpp"
 #include "autordc/plan/ptxas_options.hpp"
@@ -9,57 +10,57 @@ namespace autordc::codegen {
 namespace {
 
 using PieceIndices = std::vector<size_t>;
+using PartsByTarget = std::vector<std::vector<Part>>;
 
-// The chosen pieces' PTX as one text. `caps` has the register cap of each piece that has one. A text has only one set
-// of options, so the caps are written onto the kernels.
-Blob joined_text(const std::vector<PieceCode>& pieces, const PieceIndices& chosen, size_t target,
-                 const std::map<size_t, size_t>& caps) {
-  PieceIndices present = chosen;
-  std::erase_if(present, [&](size_t piece) {
-    return !pieces[piece].targets[target] || pieces[piece].targets[target]->ptx.bytes().empty();
-  });
+// The chosen pieces' PTX as one text, without their baselines. `caps` has the register cap of each piece that has one.
+// A text has only one set of options, so the caps are written onto the kernels.
+Blob joined_text(const std::vector<Part>& parts, const PieceIndices& chosen, const std::map<size_t, size_t>& caps) {
+  std::vector<const Part*> present;
+  for (const Part& part : parts) {
+    if (std::ranges::binary_search(chosen, part.piece) && part.candidate != kBaseline) present.push_back(&part);
+  }
   if (present.empty()) return {};
-  if (present.size() == 1 && caps.empty()) return pieces[present[0]].targets[target]->ptx;
+  if (present.size() == 1 && caps.empty()) return present[0]->objects[0].ptx.text;
 
-  std::vector<ptx::Program> parts;
-  for (const size_t piece : present) {
-    ptx::Program& part = parts.emplace_back(ptx::read(pieces[piece].targets[target]->ptx.bytes()));
-    for (ptx::Definition& definition : part.definitions) {
-      if (caps.contains(piece) && definition.kind == ptx::Kind::Kernel && !definition.is_extern())
-        definition.cap_registers(caps.at(piece));
+  std::vector<ptx::Program> programs;
+  for (const Part* part : present) {
+    ptx::Program& program = programs.emplace_back(ptx::read(part->objects[0].ptx.text.bytes()));
+    for (ptx::Definition& definition : program.definitions) {
+      if (caps.contains(part->piece) && definition.kind == ptx::Kind::Kernel && !definition.is_extern())
+        definition.cap_registers(caps.at(part->piece));
     }
   }
 
-  const Strings roots = ptx::visible_names(parts);
-  return Blob(ptx::write(ptx::link(std::move(parts), roots)));
+  const Strings roots = ptx::visible_names(programs);
+  return Blob(ptx::write(ptx::link(std::move(programs), roots)));
 }
 
-DriverPart part_of(const ModuleJob& job, const std::vector<PieceCode>& pieces, const PieceIndices& chosen,
-                   Strings ptxas_options, const std::map<size_t, size_t>& caps = {}) {
+DriverPart part_of(const ModuleJob& job, const PartsByTarget& parts, const PieceIndices& chosen, Strings ptxas_options,
+                   const std::map<size_t, size_t>& caps = {}) {
   DriverPart part{{}, std::move(ptxas_options)};
   for (size_t target = 0; target < job.targets.size(); ++target) {
-    const Blob text = job.targets[target].is_ptx() ? joined_text(pieces, chosen, target, caps) : Blob();
+    const Blob text = joined_text(parts[target], chosen, caps);
     if (!text.bytes().empty()) part.texts.emplace_back(job.targets[target], text);
   }
   return part;
 }
 
 // Nothing if the pieces' options differ in more than can be said in the text.
-std::optional<DriverPart> whole_program_part(const ModuleJob& job, const std::vector<PieceCode>& pieces,
+std::optional<DriverPart> whole_program_part(const ModuleJob& job, const PartsByTarget& parts,
                                              const PieceIndices& with_kernels) {
-  PieceIndices all(pieces.size());
+  PieceIndices all(job.module.pieces.size());
   std::iota(all.begin(), all.end(), 0);
-  const Strings& first = pieces[with_kernels.empty() ? 0 : with_kernels[0]].ptxas_options;
-  if (std::ranges::all_of(with_kernels, [&](size_t piece) { return pieces[piece].ptxas_options == first; }))
-    return part_of(job, pieces, all, first);
+  const auto options_of = [&job](size_t piece) { return ptxas_options_of(job, job.module.pieces[piece]); };
+  const Strings first = options_of(with_kernels.empty() ? 0 : with_kernels[0]);
+  if (std::ranges::all_of(with_kernels, [&](size_t piece) { return options_of(piece) == first; }))
+    return part_of(job, parts, all, first);
 
   // Register caps and line information can be reconciled, but the options that shape the code must be the same.
   std::set<Strings> shapings;
   std::map<size_t, size_t> caps;
   bool has_line_information = false;
   for (const size_t piece : with_kernels) {
-    const plan::PtxasOptions options(
-        {job.lead_of(job.module.pieces[piece]).options.floating_point, pieces[piece].ptxas_options});
+    const plan::PtxasOptions options({job.lead_of(job.module.pieces[piece]).options.floating_point, options_of(piece)});
     shapings.insert(options.shaping);
     if (options.register_cap > 0) caps[piece] = options.register_cap;
     has_line_information |= has(options.others, "--generate-line-info");
@@ -68,47 +69,90 @@ std::optional<DriverPart> whole_program_part(const ModuleJob& job, const std::ve
 
   Strings words = split(join(*shapings.begin(), " "), ' ');
   if (has_line_information) words.emplace_back("--generate-line-info");
-  return part_of(job, pieces, all, words, caps);
+  return part_of(job, parts, all, words, caps);
 }
 
-// A given piece may have debug information, which cannot be joined.
-std::vector<DriverPart> relocatable_parts(const ModuleJob& job, const std::vector<PieceCode>& pieces) {
-  std::vector<DriverPart> parts;
-  std::map<Strings, PieceIndices> by_options;
-  for (size_t piece = 0; piece < pieces.size(); ++piece) {
-    if (job.module.pieces[piece].contents.method == plan::Method::Given) {
-      parts.push_back(part_of(job, pieces, {piece}, pieces[piece].ptxas_options));
-      parts.back().has_debug_code = job.lead_of(job.module.pieces[piece]).has_debug_code();
-    } else {
-      by_options[pieces[piece].ptxas_options].push_back(piece);
+// For each piece, with the lowest cap that its functions need on any target.
+std::vector<Strings> relocatable_options(const ModuleJob& job, const PartsByTarget& parts) {
+  std::vector<Strings> options;
+  for (const plan::Piece& piece : job.module.pieces) options.push_back(ptxas_options_of(job, piece));
+  for (const std::vector<Part>& of_target : parts) {
+    for (const Part& part : of_target)
+      options[part.piece] = with_register_cap(options[part.piece], cap_for_functions(job, part));
+  }
+  return options;
+}
+
+// A baseline's texts stay apart, as they were measured, and a given piece may have debug information that cannot be
+// joined. The first part of the result has the piece's first such text on each target, and so on.
+std::vector<DriverPart> baseline_parts(const ModuleJob& job, const PartsByTarget& parts, size_t piece,
+                                       const Strings& options) {
+  const plan::Piece& planned = job.module.pieces[piece];
+  const bool has_debug_code = planned.contents.method == plan::Method::Given && job.lead_of(planned).has_debug_code();
+
+  std::vector<DriverPart> for_driver;
+  for (size_t target = 0; target < parts.size(); ++target) {
+    size_t count = 0;
+    for (const Part& part : std::ranges::equal_range(parts[target], piece, {}, &Part::piece)) {
+      if (part.candidate != kBaseline) continue;
+      for (const Object& object : part.objects) {
+        if (count == for_driver.size()) for_driver.push_back({{}, options, has_debug_code});
+        for_driver[count++].texts.emplace_back(job.targets[target], object.ptx.text);
+      }
     }
   }
+  return for_driver;
+}
 
-  for (const auto& [options, chosen] : by_options) parts.push_back(part_of(job, pieces, chosen, options));
-  std::erase_if(parts, [](const DriverPart& part) { return part.texts.empty(); });
-  return parts;
+// The driver takes the newest text that each part has. Where targets have different candidates, it must not mix an
+// older target's text with a newer one's, so the part gets an empty text for the newer.
+void add_empty_texts(const ModuleJob& job, const PartsByTarget& parts, DriverPart& part) {
+  const auto [known_target, known_text] = part.texts[0];
+  for (size_t target = 0; target < parts.size(); ++target) {
+    const Target& wanted = job.targets[target];
+    const bool is_newer = is_older(known_target.architecture(), wanted.architecture());
+    if (!is_newer || parts[target].empty() || has(std::views::keys(part.texts), wanted)) continue;
+
+    const auto with_text = std::ranges::find_if(parts[target], [](const Part& any) { return !any.objects.empty(); });
+    if (with_text == parts[target].end()) continue;
+    const std::string version = ptx::read(with_text->objects[0].ptx.text.bytes()).version;
+    part.texts.emplace_back(wanted, Blob(ptx::write({version, wanted.architecture().real_name(), {}, {}, {}, {}})));
+  }
+}
+
+std::vector<DriverPart> relocatable_parts(const ModuleJob& job, const PartsByTarget& parts) {
+  const std::vector<Strings> options = relocatable_options(job, parts);
+  std::vector<DriverPart> for_driver;
+  std::map<Strings, PieceIndices> by_options;
+  for (size_t piece = 0; piece < options.size(); ++piece) {
+    append(for_driver, baseline_parts(job, parts, piece, options[piece]));
+    by_options[options[piece]].push_back(piece);
+  }
+
+  for (const auto& [common, chosen] : by_options) for_driver.push_back(part_of(job, parts, chosen, common));
+  std::erase_if(for_driver, [](const DriverPart& part) { return part.texts.empty(); });
+  for (DriverPart& part : for_driver) add_empty_texts(job, parts, part);
+  return for_driver;
 }
 
 }  // namespace
 
-DriverCode code_for_driver(const ModuleJob& job, const std::vector<PieceCode>& pieces) {
+DriverCode code_for_driver(const ModuleJob& job, const PartsByTarget& parts) {
   PieceIndices with_kernels;
-  bool all_are_optimised = true;
-  for (size_t piece = 0; piece < pieces.size(); ++piece) {
+  bool needs_relocatable = false;
+  for (size_t piece = 0; piece < job.module.pieces.size(); ++piece) {
     const plan::Contents& contents = job.module.pieces[piece].contents;
-    all_are_optimised &= contents.method == plan::Method::Optimised;
+    needs_relocatable |= contents.method != plan::Method::Optimised;
     if (contents.has_kernels()) with_kernels.push_back(piece);
   }
+  for (const std::vector<Part>& of_target : parts)
+    needs_relocatable |= std::ranges::any_of(of_target, [](const Part& part) { return part.candidate.is_relocatable; });
 
-  const auto is_relocatable = [&pieces](size_t piece) {
-    return pieces[piece].report.assembly == Assembly::Relocatable;
-  };
-  const bool prefers_relocatable = !with_kernels.empty() && std::ranges::all_of(with_kernels, is_relocatable);
-  if (all_are_optimised && !prefers_relocatable) {
-    if (std::optional<DriverPart> part = whole_program_part(job, pieces, with_kernels))
+  if (!needs_relocatable) {
+    if (std::optional<DriverPart> part = whole_program_part(job, parts, with_kernels))
       return {true, {std::move(*part)}};
   }
-  return {false, relocatable_parts(job, pieces)};
+  return {false, relocatable_parts(job, parts)};
 }
 
 }  // namespace autordc::codegen

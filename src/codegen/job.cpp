@@ -1,7 +1,6 @@
 #include "autordc/codegen/job.hpp"
 
 #include "autordc/support/hash.hpp"
-#include "autordc/support/message.hpp"
 
 namespace autordc::codegen {
 namespace {
@@ -22,11 +21,7 @@ void add_new_options(Strings& options, const Strings& more) {
 bool needs_machine_code(const ModuleJob& job, const Target& target) {
   if (!target.is_ptx()) return true;
 
-  const auto proves_it = [&target](const Target& other) {
-    return !other.is_ptx() &&
-           (target.architecture() == other.virtual_architecture || target.architecture() == other.real_architecture);
-  };
-  if (std::ranges::any_of(job.targets, proves_it)) return false;
+  if (job.machine_code_for(target)) return false;
 
   const auto has_record = [&job](size_t unit) { return job.members.at(unit).has_record; };
   const auto can_join = [&](size_t unit) {
@@ -37,12 +32,19 @@ bool needs_machine_code(const ModuleJob& job, const Target& target) {
 
 }  // namespace
 
-void ToolMessages::show(const std::string& text) {
-  const std::scoped_lock lock(mutex_);
-  if (are_shown_ && shown_.insert(text).second) print_error_output(text);
+std::optional<size_t> ModuleJob::machine_code_for(const Target& ptx) const {
+  std::optional<size_t> newest;
+  for (size_t index = 0; index < targets.size(); ++index) {
+    const Target& target = targets[index];
+    const bool is_related =
+        ptx.architecture() == target.virtual_architecture || ptx.architecture() == target.real_architecture;
+    if (target.is_ptx() || !is_related) continue;
+    if (!newest || is_older(targets[*newest].architecture(), target.architecture())) newest = index;
+  }
+  return newest;
 }
 
-std::string ModuleJob::digest_of_caps() const {
+std::string digest_of_caps(const std::map<std::string, size_t>& register_caps) {
   Hasher digest;
   for (const auto& [kernel, cap] : register_caps) digest.add(kernel).add(cat(cap));
   return digest.digest();
@@ -55,14 +57,14 @@ std::vector<Target> ModuleJob::targets_lacked_by(size_t unit) const {
 }
 
 ModuleJob describe_job(const Context& context, const plan::DeviceModule& module, const Members& members,
-                       LinkRequest request, ToolMessages& messages) {
+                       LinkRequest request) {
   for (const size_t unit : module.owners) {
     add_new_options(request.fatbinary, members.at(unit).options.fatbinary);
     add_new_options(request.nvlink, members.at(unit).options.nvlink);
   }
 
   std::vector<Target> targets = module_targets(module, members, request.targets);
-  ModuleJob job{context, module, members, std::move(targets), {}, std::move(request), messages};
+  ModuleJob job{context, module, members, std::move(targets), {}, std::move(request)};
   for (const Target& target : job.targets) job.is_assembled.push_back(needs_machine_code(job, target));
   return job;
 }

@@ -15,16 +15,12 @@ namespace {
 using plan::Holding;
 using plan::SharedSymbol;
 
-// A kernel or a constant that another piece owns may be dropped or folded here.
-bool must_survive(const SharedSymbol& symbol) {
+// A kernel or a constant that another piece owns may be dropped or folded here, and so may all of a group that is too
+// large, but for the variables that other groups can name.
+bool must_survive(const plan::Piece& piece, const SharedSymbol& symbol) {
+  if (piece.groups.at(symbol.group).is_too_large && (symbol.is_kernel || !symbol.registered)) return false;
   if (symbol.is_kernel || !symbol.is_state) return symbol.registered && symbol.holding != Holding::Extern;
   return true;
-}
-
-bool needs_open_run(const plan::Piece& piece) {
-  return !piece.without_lto.empty() || std::ranges::any_of(piece.contents.symbols, [](const SharedSymbol& symbol) {
-    return symbol.is_state && !symbol.registered && !symbol.is_defined_nowhere;
-  });
 }
 
 // Nothing if all that the files have is wanted.
@@ -32,7 +28,7 @@ std::optional<Selection> select_symbols(const ModuleJob& job, const plan::Piece&
   Selection wanted;
   std::unordered_set<std::string_view> names;
   for (const SharedSymbol& symbol : piece.contents.symbols) {
-    if (!must_survive(symbol)) continue;
+    if (!must_survive(piece, symbol)) continue;
     (symbol.is_kernel ? wanted.kernels : wanted.variables).push_back(symbol.name);
     names.insert(symbol.name);
   }
@@ -76,14 +72,14 @@ Strings nvvm_options(const Toolkit& toolkit, const CodeOptions& options) {
 
 // Throws Error if LTO has dropped or resized something that the module needs. A symbol may exist for other
 // architectures only, which the files' own PTX shows.
-void check_survivors(const ModuleJob& job, const plan::Piece& piece, const Sources& sources,
-                     const ptx::Program& result) {
+void check_survivors(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, std::string_view result) {
   std::unordered_map<std::string_view, uint64_t> sizes;
-  for (const ptx::Definition& definition : result.definitions) sizes[definition.name] = definition.bytes;
+  for (const ptx::Symbol& symbol : ptx::parse(result)) sizes[symbol.name] = symbol.bytes;
 
   std::unordered_set<std::string_view> doubtful;
   for (const SharedSymbol& symbol : piece.contents.symbols) {
-    if (must_survive(symbol) && (!sizes.contains(symbol.name) || !symbol.registered)) doubtful.insert(symbol.name);
+    if (must_survive(piece, symbol) && (!sizes.contains(symbol.name) || !symbol.registered))
+      doubtful.insert(symbol.name);
   }
 
   for (const auto& [unit, source] : sources.files) {
@@ -115,18 +111,47 @@ void check_same_interface(const ptx::Program& draft, const ptx::Program& finishe
   }
 }
 
+// nvlink refuses the IR for sm_90a in a run for sm_90, though that code may use nothing that only the first has.
+Architecture newest_of(const Sources& sources) {
+  Architecture newest = sources.architecture;
+  for (const auto& [unit, source] : sources.files) {
+    if (is_older(newest, source)) newest = source;
+  }
+  return newest;
+}
+
+// An open run of this file alone.
+Blob ptx_from_own_ir(const Context& context, const Member& member, const Architecture& architecture) {
+  const std::string key = digest_of("finished", context.toolkit().identity, member.digest, architecture.text);
+  const auto make = [&] {
+    log(member.name, ": finishing its PTX for ", architecture.virtual_name());
+    const LinkRequest none;
+    DeviceTools tools(context, none, member.name);
+    return Blob(tools.optimise({.architecture = architecture,
+                                .files = {ir_file(member, architecture, true, tools)},
+                                .nvvm_options = nvvm_options(context.toolkit(), member.options),
+                                .is_open = true}));
+  };
+  return member.memo->get(key, [&] { return context.cache().remember(key, make); });
+}
+
 }  // namespace
 
-ptx::Program optimise(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, DeviceTools& tools) {
-  LtoRun run{
-      sources.architecture, {}, nvvm_options(job.context.toolkit(), job.lead_of(piece).options), needs_open_run(piece)};
-  for (const auto& [unit, source] : sources.files)
-    run.files.push_back(ir_file(job.members.at(unit), source, unit == piece.files[0], tools));
-  if (!run.is_open) run.selection = select_symbols(job, piece, sources);
+ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Sources& sources) {
+  const std::string key = digest_of("LTO", digest_of_sources(job, piece, sources), serialize(piece.contents));
+  return remember_tool_result(job, key, job.lead_of(piece).name, [&](DeviceTools& tools) {
+    LtoRun run{.architecture = newest_of(sources),
+               .files = {},
+               .nvvm_options = nvvm_options(job.context.toolkit(), job.lead_of(piece).options),
+               .is_open = piece.needs_open_run()};
+    for (const auto& [unit, source] : sources.files)
+      run.files.push_back(ir_file(job.members.at(unit), source, unit == piece.files[0], tools));
+    if (!run.is_open) run.selection = select_symbols(job, piece, sources);
 
-  ptx::Program result = ptx::read(tools.optimise(run));
-  check_survivors(job, piece, sources, result);
-  return result;
+    std::string text = tools.optimise(run);
+    check_survivors(job, piece, sources, text);
+    return text;
+  });
 }
 
 ptx::Program own_ptx(const Member& member, const Architecture& architecture) {
@@ -136,22 +161,15 @@ ptx::Program own_ptx(const Member& member, const Architecture& architecture) {
 }
 
 ptx::Program finished_ptx(const Context& context, const Member& member, const Architecture& architecture) {
+  if (!member.has_record) return ptx::read(ptx_from_own_ir(context, member, architecture).bytes());
+
   ptx::Program draft = own_ptx(member, architecture);
   const bool has_code = std::ranges::any_of(draft.definitions, &ptx::Definition::is_code);
   if (!member.options.has_draft_ptx || !has_code || context.toolkit().libnvvm.empty()) return draft;
 
   try {
-    ptx::Program finished = ptx::read(member.as_planned(context.cache().remember(
-        digest_of("finished", context.toolkit().identity, member.digest, architecture.text), [&] {
-          log(member.name, ": finishing its PTX for ", architecture.virtual_name());
-          const LinkRequest none;
-          DeviceTools tools(context, none, member.name);
-          return tools.optimise({architecture,
-                                 {ir_file(member, architecture, true, tools)},
-                                 nvvm_options(context.toolkit(), member.options),
-                                 true});
-        })));
-
+    const Blob text = ptx_from_own_ir(context, member, architecture);
+    ptx::Program finished = ptx::read(member.as_planned(std::string(text.bytes())));
     check_same_interface(draft, finished);
     finished.target = draft.target;
     return finished;

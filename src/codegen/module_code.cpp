@@ -2,135 +2,38 @@
 
 #include <malloc.h>
 
-#include <numeric>
+#include <deque>
 
-#include "autordc/codegen/constant_bank.hpp"
-#include "autordc/codegen/device_tools.hpp"
+#include "autordc/codegen/chooser.hpp"
 #include "autordc/codegen/driver_code.hpp"
-#include "autordc/codegen/name_patterns.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/parallel.hpp"
+#include "autordc/toolkit/device_messages.hpp"
 
 namespace autordc::codegen {
 namespace {
-
-using plan::Method;
 
 constexpr size_t kMostPtxPackedAhead = size_t{32} << 20U;
 
 std::string module_key(const ModuleJob& job) {
   Hasher key;
-  key.add("module").add(job.context.toolkit().identity).add(serialize(job.targets));
-  key.add(job.request.nvlink).add(job.request.fatbinary).add(job.digest_of_caps());
+  key.add("module code").add(job.context.toolkit().identity).add(serialize(job.targets));
+  key.add(job.request.nvlink).add(job.request.fatbinary).add(digest_of_caps(job.register_caps));
+  key.add(
+      cat(job.request.shows_resource_usage, job.measures_all_baselines, job.context.settings().lto == LtoSetting::On));
   for (const plan::Piece& piece : job.module.pieces) {
-    key.add(serialize(piece.contents));
+    key.add(serialize(piece.contents)).add(serialize(piece.groups));
     for (const size_t unit : piece.files)
       key.add(job.members.at(unit).digest).add(cat(has(piece.owners, unit), has(piece.without_lto, unit)));
   }
   return key.digest();
 }
 
-std::string name_of(const ModuleJob& job) { return cat("the module of ", job.lead_of(job.module.pieces[0]).name); }
-
-template <class Test>
-bool any_given_file(const ModuleJob& job, const Test& test) {
-  return std::ranges::any_of(job.module.pieces, [&](const plan::Piece& piece) {
-    return piece.contents.method == Method::Given && std::invoke(test, job.lead_of(piece));
-  });
-}
-
-// The largest start first, so that none is left to run alone at the end.
-void for_each_piece(const ModuleJob& job, const std::function<void(size_t)>& work) {
-  const std::vector<plan::Piece>& pieces = job.module.pieces;
-  std::vector<size_t> order(pieces.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&pieces](size_t piece) { return pieces[piece].code_bytes; });
-
-  std::vector<std::optional<std::string>> errors(pieces.size());
-  for_each_in_parallel(order.size(), [&](size_t turn) {
-    try {
-      work(order[turn]);
-    } catch (const Error& error) {
-      errors[order[turn]] = error.what();
-    }
-  });
-
-  std::vector<size_t> failed;
-  for (size_t piece = 0; piece < pieces.size(); ++piece) {
-    if (errors[piece]) failed.push_back(piece);
-  }
-  if (!failed.empty()) throw PieceError(*errors[failed[0]], failed);
-}
-
-// Given code brings all its kernels and variables, also where it only lends. Nothing if all of them are wanted, or if
-// some file's are not known.
-std::optional<Selection> select_symbols(const ModuleJob& job, const ConstantBank& bank) {
-  if (any_given_file(job, [](const Member& member) { return !member.has_record && member.code->symbols.empty(); }))
-    return std::nullopt;
-
-  Selection wanted{{}, bank.names};
-  Selection unwanted;
-  for (const plan::Piece& piece : job.module.pieces) {
-    for (const plan::SharedSymbol& symbol : piece.contents.symbols)
-      (symbol.is_kernel ? wanted.kernels : wanted.variables).push_back(symbol.name_in_module);
-    if (piece.contents.method != Method::Given) continue;
-
-    const Member& member = job.lead_of(piece);
-    append(unwanted.kernels, member.dropped_kernels);
-    for (const DeviceSymbol& symbol : member.code->symbols) {
-      if (symbol.registered && piece.owners.empty())
-        (symbol.kind == SymbolKind::Kernel ? unwanted.kernels : unwanted.variables).push_back(symbol.name);
-    }
-  }
-  if (unwanted.kernels.empty() && unwanted.variables.empty()) return std::nullopt;
-
-  // A dropped kernel that stayed would fail the link.
-  const bool must_be_exact = any_given_file(job, [](const Member& member) { return !member.dropped_kernels.empty(); });
-  return Selection{name_patterns(wanted.kernels, unwanted.kernels, must_be_exact ? SIZE_MAX : kMostPatterns),
-                   name_patterns(wanted.variables, unwanted.variables)};
-}
-
-// Given bare fatbins of IR, nvlink drops the functions that only machine code calls. It keeps those of an object.
-Strings add_files(const Member& lead, const TargetCode& code, DeviceTools& tools) {
-  if (!code.cubin.bytes().empty()) return {tools.add_file(code.cubin.bytes(), ".cubin", lead.name)};
-  if (lead.has_only_ir()) return {tools.add_file(lead.object, ".o", lead.name)};
-  Strings files;
-  for (const std::string_view bytes : lead.fatbins) files.push_back(tools.add_file(bytes, ".fatbin", lead.name));
-  return files;
-}
-
-Blob link_pieces(const ModuleJob& job, const std::vector<PieceCode>& pieces, size_t target, const ConstantBank& bank) {
-  // A whole program is alone in its module, and needs no nvlink.
-  const std::optional<TargetCode>& first_code = pieces[0].targets[target];
-  if (first_code && first_code->assembly == Assembly::WholeProgram) return first_code->cubin;
-
-  LinkRun run{job.targets[target].architecture(),
-              {},
-              select_symbols(job, bank),
-              any_given_file(job, &Member::has_debug_code),
-              any_given_file(job, &Member::has_only_ir)};
-
-  DeviceTools tools(job.context, job.request, name_of(job));
-  if (!bank.cubin.bytes().empty()) run.files.push_back(tools.add_file(bank.cubin.bytes(), ".cubin", name_of(job)));
-  for (size_t piece = 0; piece < pieces.size(); ++piece) {
-    const Member& lead = job.lead_of(job.module.pieces[piece]);
-    if (!pieces[piece].targets[target] || (run.has_ir && lead.build == plan::Build::DeviceRuntime)) continue;
-    const Strings files = add_files(lead, *pieces[piece].targets[target], tools);
-    run.files.insert(piece == bank.first_piece ? run.files.begin() : run.files.end(), files.begin(), files.end());
-  }
-
-  const Blob cubin(tools.link(run));
-  const Blob& first = bank.first_piece ? pieces[*bank.first_piece].targets[target]->cubin : bank.cubin;
-  if (!first.bytes().empty()) check_constant_offsets(first.bytes(), cubin.bytes());
-  job.messages.show(tools.messages());
-  return cubin;
-}
-
 // The part's texts move into files.
 std::vector<PackedImage> take_texts(const ModuleJob& job, DriverPart& part, DeviceTools& tools) {
   std::vector<PackedImage> images;
   for (const auto& [target, text] : std::exchange(part.texts, {}))
-    images.push_back({target, tools.add_file(text.bytes(), ".ptx", name_of(job))});
+    images.push_back({target, tools.add_file(text.bytes(), ".ptx", job.name())});
   return images;
 }
 
@@ -146,10 +49,8 @@ std::optional<std::string> pack_ptx_ahead(const ModuleJob& job, DriverCode& driv
   for (const auto& [target, text] : part.texts) bytes += text.bytes().size();
   if (bytes == 0 || bytes > kMostPtxPackedAhead) return std::nullopt;
 
-  DeviceTools tools(job.context, job.request, name_of(job));
-  std::string packed = tools.pack(take_texts(job, part, tools), Packing::WholeProgram, part.ptxas_options, false);
-  job.messages.show(tools.messages());
-  return packed;
+  DeviceTools tools(job.context, job.request, job.name());
+  return tools.pack(take_texts(job, part, tools), Packing::WholeProgram, part.ptxas_options, false);
 }
 
 // The driver must not take an optimised part for debug code, as ptxas refuses -g beside an optimisation level. So a
@@ -160,81 +61,121 @@ bool is_all_debug_code(const ModuleJob& job) {
   });
 }
 
+Strings pack_relocatable_parts(const ModuleJob& job, std::vector<DriverPart> parts) {
+  Strings fatbins(parts.size());
+  for_each_in_parallel(parts.size(), [&](size_t index) {
+    DriverPart& part = parts[index];
+    DeviceTools tools(job.context, job.request, job.name());
+    fatbins[index] =
+        tools.pack(take_texts(job, part, tools), Packing::Relocatable, part.ptxas_options, part.has_debug_code);
+  });
+  return fatbins;
+}
+
 // fatbinary takes several times its input in memory, so this process gives its own back before that runs.
 void pack(const ModuleJob& job, std::vector<Blob> cubins, DriverCode driver, ModuleCode& code) {
-  DeviceTools tools(job.context, job.request, name_of(job));
+  DeviceTools tools(job.context, job.request, job.name());
   std::vector<PackedImage> images;
   for (size_t target = 0; target < job.targets.size(); ++target) {
     const Blob cubin = std::exchange(cubins[target], {});
     if (!job.targets[target].is_ptx())
-      images.push_back({job.targets[target], tools.add_file(cubin.bytes(), ".cubin", name_of(job))});
+      images.push_back({job.targets[target], tools.add_file(cubin.bytes(), ".cubin", job.name())});
   }
 
-  std::vector<std::vector<PackedImage>> parts;
-  parts.reserve(driver.parts.size());
-  for (DriverPart& part : driver.parts) parts.push_back(take_texts(job, part, tools));
+  code.is_linked = !driver.is_whole_program;
+  if (driver.is_whole_program) append(images, take_texts(job, driver.parts[0], tools));
   malloc_trim(0);
 
-  code.is_linked = !driver.is_whole_program;
   if (driver.is_whole_program) {
-    append(images, parts[0]);
     code.fatbin = tools.pack(images, Packing::WholeProgram, driver.parts[0].ptxas_options, false);
   } else {
     code.fatbin = tools.pack(images, Packing::Linked, {}, is_all_debug_code(job));
-    for (size_t part = 0; part < parts.size(); ++part) {
-      const DriverPart& own = driver.parts[part];
-      code.own_parts.push_back(tools.pack(parts[part], Packing::Relocatable, own.ptxas_options, own.has_debug_code));
-    }
+    code.own_parts = pack_relocatable_parts(job, std::move(driver.parts));
   }
-  job.messages.show(tools.messages());
+  code.messages.push_back(tools.messages());
 }
 
-// The constant bank may have made the piece relocatable for some target, after its report was written.
-PieceReport report_of(const PieceCode& piece) {
-  PieceReport report = piece.report;
-  for (const std::optional<TargetCode>& code : piece.targets) {
-    if (code) report.assembly = std::max(report.assembly, code->assembly);
+using Choosers = std::deque<Chooser>;  // One for each target.
+
+// A copy of each PTX target's parts.
+std::vector<std::vector<Part>> parts_of_ptx_targets(const ModuleJob& job, const Choosers& choosers) {
+  std::vector<std::vector<Part>> parts(choosers.size());
+  for (size_t target = 0; target < choosers.size(); ++target) {
+    if (job.targets[target].is_ptx()) parts[target] = choosers[target].code().parts;
   }
-  return report;
+  return parts;
 }
 
-ModuleCode make_anew(const ModuleJob& job) {
-  std::vector<PieceCode> pieces(job.module.pieces.size());
-  for_each_piece(job, [&](size_t piece) { pieces[piece] = start_piece_code(job, job.module.pieces[piece]); });
-
-  std::vector<ConstantBank> banks(job.targets.size());
-  for_each_in_parallel(banks.size(), [&](size_t target) {
-    if (job.is_assembled[target]) banks[target] = lay_out_constants(job, pieces, target);
+// True if a candidate was refused for its machine code, so that the PTX is no longer the first.
+bool make_machine_code(const ModuleJob& job, Choosers& choosers) {
+  for_each_in_parallel(choosers.size(), [&](size_t target) {
+    if (!job.is_assembled[target]) return;
+    choosers[target].make_machine_code();
+    if (job.measures_all_baselines) choosers[target].measure_all_baselines();
   });
+  if (std::ranges::none_of(choosers, &Chooser::has_changed_since_ptx)) return false;
 
-  // The PTX for the driver does not wait for the machine code.
-  std::vector<Blob> cubins(job.targets.size());
+  for (size_t target = 0; target < choosers.size(); ++target) {
+    const std::optional<size_t> machine_code = job.machine_code_for(job.targets[target]);
+    if (!job.is_assembled[target] && machine_code) choosers[target].follow(choosers[*machine_code]);
+  }
+  return true;
+}
+
+ModuleCode describe(const ModuleJob& job, const Choosers& choosers) {
+  ModuleCode code;
+  code.pieces.resize(job.module.pieces.size());
+  for (const Chooser& chooser : choosers) {
+    chooser.add_reports(code.pieces);
+    code.kernels.push_back(chooser.code().kernels);
+    append(code.messages, chooser.messages());
+    if (chooser.baseline_errors()) code.baseline_errors = chooser.baseline_errors();
+  }
+
+  const std::string said = join(code.messages, "");
+  if (has_warnings_as_errors(job.request.nvlink) && has_nvlink_warning(said)) throw DeviceLinkError(said);
+  return code;
+}
+
+ModuleCode make_anew(ModuleJob job) {
+  job.memo = std::make_shared<Memo>();
+  Choosers choosers;
+  for (const Target& target : job.targets) choosers.emplace_back(job, target);
+  for_each_in_parallel(choosers.size(), [&](size_t target) { choosers[target].make_ptx(); });
+
+  // The first candidates are nearly always kept, so the PTX for the driver does not wait for the machine code.
+  std::vector<std::vector<Part>> first_parts = parts_of_ptx_targets(job, choosers);
   DriverCode driver;
   std::optional<std::string> packed_ptx;
+  bool has_changed = false;
   for_each_in_parallel(2, [&](size_t half) {
-    if (half == 1) {
-      driver = code_for_driver(job, pieces);
+    if (half == 0) {
+      has_changed = make_machine_code(job, choosers);
+    } else {
+      driver = code_for_driver(job, std::exchange(first_parts, {}));
       packed_ptx = pack_ptx_ahead(job, driver);
-      return;
     }
-
-    for_each_piece(job, [&](size_t piece) {
-      assemble_piece(job, job.module.pieces[piece], pieces[piece]);
-      job.on_piece_done();
-    });
-
-    for_each_in_parallel(cubins.size(), [&](size_t target) {
-      if (job.is_assembled[target]) cubins[target] = link_pieces(job, pieces, target, banks[target]);
-    });
   });
+  if (has_changed) {
+    driver = code_for_driver(job, parts_of_ptx_targets(job, choosers));
+    packed_ptx.reset();
+  }
 
-  ModuleCode code;
-  for (const PieceCode& piece : std::exchange(pieces, {})) code.pieces.push_back(report_of(piece));
-  for (const Blob& cubin : cubins) code.kernels.push_back(cubin::kernels(cubin.bytes()));
+  ModuleCode code = describe(job, choosers);
+  std::vector<Blob> cubins;
+  for (const Chooser& chooser : std::exchange(choosers, {})) cubins.push_back(chooser.code().cubin.file);
+  job.memo.reset();
 
   pack(job, std::move(cubins), std::move(driver), code);
   if (packed_ptx) code.fatbin = fatbin::with_more_images(code.fatbin, fatbin::images(*packed_ptx));
   return code;
+}
+
+// A failure may have come from a lack of memory, so the next link tries again.
+bool had_failure(const ModuleCode& code) {
+  return code.baseline_errors || std::ranges::any_of(code.pieces, [](const PieceReport& piece) {
+           return piece.why_no_lto() != nullptr && piece.why_no_lto()->obstacle == Obstacle::Failed;
+         });
 }
 
 }  // namespace
@@ -247,7 +188,7 @@ ModuleCode make_module_code(const ModuleJob& job) {
   }
 
   ModuleCode code = make_anew(job);
-  if (job.messages.are_shown()) job.context.cache().store(key, serialize(code));
+  if (!had_failure(code)) job.context.cache().store(key, serialize(code));
   return code;
 }
 

@@ -1,32 +1,14 @@
 #include "autordc/codegen/piece_ptx.hpp"
 
 #include "autordc/codegen/lto.hpp"
+#include "autordc/codegen/ptx/parameters.hpp"
 #include "autordc/codegen/ptx/piece.hpp"
-#include "autordc/plan/assembly.hpp"
+#include "autordc/codegen/ptx/splitter.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
 
 namespace autordc::codegen {
 namespace {
-
-using plan::Method;
-
-// Whole-program ptxas would give an undefined variable a private copy, where nvlink refuses it.
-// A relocatable function has one count of registers for all kernels, so it cannot serve one that has a cap.
-Assembly choose_assembly(const ModuleJob& job, const plan::Contents& contents, const ptx::ShapedPiece& shaped,
-                         std::string_view text) {
-  if (contents.method != Method::Optimised || contents.calls_out) return Assembly::Relocatable;
-
-  // nvlink gives relocatable code's dynamic shared memory no more than this alignment.
-  constexpr uint32_t kLinkedAlignment = 16;
-  const auto needs_more = [](const plan::DynamicArray& array) { return array.alignment > kLinkedAlignment; };
-  if (!shaped.calls.indirect.empty() && job.register_caps.empty() &&
-      std::ranges::none_of(contents.dynamic_arrays, needs_more) && plan::prefers_relocatable_assembly(ptx::parse(text)))
-    return Assembly::Relocatable;
-
-  const bool is_whole = contents.is_alone && ptx::undefined_variables(shaped.program, contents).empty();
-  return is_whole ? Assembly::WholeProgram : Assembly::Extensible;
-}
 
 // LTO has nothing to add to variables alone, or to one file whose providers all stay outside it.
 Sources sources_for_lto(const ModuleJob& job, const plan::Piece& piece, const Sources& sources) {
@@ -34,8 +16,7 @@ Sources sources_for_lto(const ModuleJob& job, const plan::Piece& piece, const So
   std::erase_if(chosen.files, [&piece](const auto& file) { return has(piece.without_lto, file.first); });
   const bool is_idle = piece.code_bytes == 0 || (chosen.files.size() == 1 && !piece.without_lto.empty());
   const auto has_own_ptx = [&job](const auto& file) { return job.members.at(file.first).has_record; };
-  if (piece.contents.method != Method::Optimised || (is_idle && std::ranges::all_of(chosen.files, has_own_ptx)))
-    chosen.files.clear();
+  if (is_idle && std::ranges::all_of(chosen.files, has_own_ptx)) chosen.files.clear();
   return chosen;
 }
 
@@ -60,36 +41,59 @@ ptx::Program with_followers_bound(ptx::Program part, const plan::Piece& piece, c
   return part;
 }
 
-void cap_registers(const ModuleJob& job, ptx::Program& program) {
+void cap_registers(const ModuleJob& job, const PtxRequest& request, ptx::Program& program) {
   for (ptx::Definition& definition : program.definitions) {
-    const auto cap = job.register_caps.find(definition.name);
-    if (cap != job.register_caps.end() && !definition.is_extern()) definition.cap_registers(cap->second);
+    if (definition.is_extern()) continue;
+    if (job.register_caps.contains(definition.name)) definition.cap_registers(job.register_caps.at(definition.name));
+    if (request.register_caps.contains(definition.name))
+      definition.lower_register_cap(request.register_caps.at(definition.name));
   }
 }
 
-PiecePtx make_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, DeviceTools& tools) {
-  std::vector<ptx::Program> parts;
-  const Sources optimised = sources_for_lto(job, piece, sources);
-  if (!optimised.files.empty())
-    parts.push_back(with_followers_bound(optimise(job, piece, optimised, tools), piece, optimised));
+void add_texts(ptx::Program program, const PtxRequest& request, PiecePtx& result) {
+  const Blob text(ptx::write(program));
+  const std::vector<ptx::Symbol> symbols = ptx::parse(text.bytes());
+  result.graph = ptx::call_graph(symbols);
+  result.has_hot_indirect_call = ptx::has_hot_indirect_call(symbols, result.calls.indirect);
+
+  if (request.candidate != kBaseline) {
+    result.texts = {{text, ptx::constants_of(program)}};
+    return;
+  }
+  for (const ptx::Program& file : ptx::split_by_file(std::move(program), request.scope))
+    result.texts.push_back({Blob(ptx::write(file)), ptx::constants_of(file)});
+}
+
+PiecePtx make_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, const PtxRequest& request) {
+  PiecePtx result;
+  std::vector<ptx::Program> programs;
+  const Sources optimised = request.candidate.has_lto ? sources_for_lto(job, piece, sources) : Sources();
+  const bool has_lto = !optimised.files.empty();
+  if (has_lto) {
+    const ToolResult lto = optimise(job, piece, optimised);
+    result.messages = lto.messages;
+    programs.push_back(with_followers_bound(ptx::read(lto.file.bytes()), piece, optimised));
+  }
 
   for (const auto& file : sources.files) {
     if (has(optimised.files, file)) continue;
-    parts.push_back(
-        with_followers_bound(finished_ptx(job.context, job.members.at(file.first), file.second), piece, {{file}, {}}));
+    ptx::Program own = finished_ptx(job.context, job.members.at(file.first), file.second);
+    programs.push_back(with_followers_bound(std::move(own), piece, {{file}, {}}));
   }
 
-  ptx::ShapedPiece shaped = ptx::shape_piece(std::move(parts), piece.contents);
-  cap_registers(job, shaped.program);
-  if (!optimised.files.empty()) check_for_unplanned_state(job, piece, shaped.program);
+  ptx::Program program = ptx::shape_piece(std::move(programs), request.contents);
+  if (has_lto) check_for_unplanned_state(job, piece, program);
+  if (has_lto) result.kernels_that_leak_offsets = ptx::kernels_that_leak_offsets(program);
+  if (request.candidate.has_direct_calls)
+    result.calls = ptx::make_calls_direct(program, request.contents.has_all_targets);
+  cap_registers(job, request, program);
 
   // nvlink writes sm_90 for sm_90a, and ptxas would then refuse that architecture's own instructions.
-  shaped.program.target = sources.architecture.real_name();
+  program.target = sources.architecture.real_name();
 
-  const Blob text(ptx::write(shaped.program));
-  return {text,
-          {choose_assembly(job, piece.contents, shaped, text.bytes()), shaped.calls},
-          ptx::constants_of(shaped.program)};
+  result.has_undefined_variables = !ptx::undefined_variables(program, request.contents).empty();
+  add_texts(std::move(program), request, result);
+  return result;
 }
 
 }  // namespace
@@ -113,18 +117,29 @@ std::optional<Sources> sources_for(const ModuleJob& job, const plan::Piece& piec
   return has_owner && !sources.files.empty() ? std::optional(sources) : std::nullopt;
 }
 
-PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources) {
+std::string digest_of_sources(const ModuleJob& job, const plan::Piece& piece, const Sources& sources) {
   Hasher key;
-  key.add("piece").add(job.context.toolkit().identity).add(serialize(piece.contents)).add(sources.architecture.text);
-  key.add(job.request.nvlink).add(job.lead_of(piece).digest).add(job.digest_of_caps());
+  key.add(job.context.toolkit().identity).add(job.request.nvlink).add(job.lead_of(piece).digest);
+  key.add(sources.architecture.text).add(serialize(piece.groups));
   for (const auto& [unit, source] : sources.files) {
     key.add(job.members.at(unit).digest).add(source.text);
     key.add(cat(has(piece.owners, unit), has(piece.without_lto, unit)));
   }
+  return key.add(cat(piece.needs_open_run())).digest();
+}
 
-  return remember_tool_result(job, key.digest(), job.lead_of(piece).name, [&](DeviceTools& tools) {
-    log(job.lead_of(piece).name, ": making its piece for ", sources.architecture.virtual_name());
-    return make_ptx(job, piece, sources, tools);
+PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, const PtxRequest& request) {
+  // Beyond these, a candidate changes only the assembly.
+  const std::string method =
+      cat(request.candidate.has_lto, request.candidate.has_direct_calls, request.candidate == kBaseline, request.scope);
+  const std::string key =
+      digest_of("piece", digest_of_sources(job, piece, sources), serialize(piece.contents), serialize(request.contents),
+                method, digest_of_caps(job.register_caps), digest_of_caps(request.register_caps));
+
+  return remember(job, key, [&] {
+    log(job.lead_of(piece).name, ": making its piece for ", sources.architecture.virtual_name(),
+        request.candidate.has_lto ? "" : ", from each file's own PTX");
+    return make_ptx(job, piece, sources, request);
   });
 }
 

@@ -1,4 +1,6 @@
 // Why a file has its mode, and what would make it whole-program again.
+#include <set>
+
 #include "autordc/commands/explanation.hpp"
 #include "autordc/link/device/launch_limits.hpp"
 #include "autordc/record/module_builder.hpp"
@@ -51,10 +53,10 @@ class CauseFinder {
   }
 
   void add(CauseKind kind, std::optional<Symbol> symbol, std::optional<size_t> other, std::string text,
-           std::string remedy) {
-    if (std::ranges::find(causes_, text, &Cause::text) != causes_.end()) return;
+           std::string remedy, bool is_of_header = false) {
+    if (!texts_.insert(text).second) return;
     if (other) other = positions_[*other];
-    causes_.push_back({kind, std::move(symbol), other, std::move(text), std::move(remedy)});
+    causes_.push_back({kind, std::move(symbol), other, std::move(text), std::move(remedy), is_of_header});
   }
 
   void add_compile_causes() {
@@ -72,7 +74,7 @@ class CauseFinder {
       if (!symbol.shared_state) continue;
       add(CauseKind::InlineVariable, symbol_named(symbol.name), {},
           cat("it has the inline device variable ", demangle(symbol.name)),
-          "make the variable `static` instead, and pass its address to any file that must share it");
+          "make the variable `static` instead, and pass its address to any file that must share it", true);
     }
 
     if (!unit_.rdc_macro_cause.empty()) {
@@ -136,7 +138,8 @@ class CauseFinder {
         add(CauseKind::Lends, symbol, other, cat("it lends ", symbol.name, " to ", partner), "");
     } else if (edge.reason == plan::Reason::Variable || edge.reason == plan::Reason::SharedState) {
       add(CauseKind::SharedVariable, symbol, other, cat("it shares the variable ", symbol.name, " with ", partner),
-          cat("keep ", symbol.name, " in one file, and pass its address or value to the other's kernels"));
+          cat("keep ", symbol.name, " in one file, and pass its address or value to the other's kernels"),
+          edge.reason == plan::Reason::SharedState);
     } else if (edge.reason == plan::Reason::Kernel && edge.provider == index_) {
       add(CauseKind::SharedKernel, symbol, other, cat("device code in ", partner, " uses its kernel ", symbol.name),
           "launch that kernel only from the host");
@@ -218,6 +221,7 @@ class CauseFinder {
   const DeviceUnit& unit_;
   const std::vector<size_t>& positions_;
   std::vector<Cause> causes_;
+  std::set<std::string> texts_;
 };
 
 }  // namespace

@@ -167,12 +167,12 @@ class Describer {
 
   // A missing symbol is not added here, as the plan shows it.
   void add_failure(const BuiltModule& built) {
-    const Strings duplicates = duplicate_symbols(built.errors);
+    const Strings duplicates = duplicate_symbols(built.failure->errors);
     for (const std::string& name : duplicates) add_duplicate(built.job, name);
 
-    if (!duplicates.empty() || !missing_symbols(built.errors).empty()) return;
+    if (!duplicates.empty() || built.failure->cause == Failure::Cause::MissingSymbols) return;
     add_problem(ProblemKind::LinkFails, built.job.module.owners, {},
-                "a device link fails: " + replace_all(trim(built.errors), "\n", "; "));
+                "a device link fails: " + replace_all(trim(built.failure->errors), "\n", "; "));
   }
 
   void add_duplicate(const codegen::ModuleJob& job, std::string_view name) {

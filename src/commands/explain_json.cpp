@@ -48,6 +48,17 @@ Json json_of(const Problem& problem) {
           {"text", problem.text}};
 }
 
+Json json_of(const Refusal& refusal) { return {{"kind", refusal.kind}, {"text", refusal.text}}; }
+
+Json json_of(const codegen::Usage& usage) {
+  return {{"registers", usage.registers},
+          {"stack", usage.stack.bytes},
+          {"stack_is_bounded", usage.stack.is_bounded},
+          {"spills", or_null(usage.spill_bytes)},
+          {"largest_block", usage.largest_block()}};
+}
+
+Json json_of(const Kernel& kernel);
 Json json_of(const File& file);
 Json json_of(const Piece& piece);
 Json json_of(const Island& island);
@@ -57,6 +68,17 @@ Json list_of(const std::vector<Item>& items) {
   Json list = Json::array();
   for (const Item& item : items) list.push_back(json_of(item));
   return list;
+}
+
+Json json_of(const Kernel& kernel) {
+  return {{"symbol", json_of(kernel.symbol)},
+          {"target", kernel.target},
+          {"lto", kernel.has_lto},
+          {"assembly", assembly_name(kernel.assembly)},
+          {"register_cap", or_null(kernel.register_cap)},
+          {"reasons", list_of(kernel.refusals)},
+          {"usage", json_of(kernel.usage)},
+          {"rdc", kernel.rdc ? json_of(*kernel.rdc) : Json()}};
 }
 
 Json json_of(const File& file) {
@@ -74,7 +96,8 @@ Json json_of(const Piece& piece) {
           {"assembly", or_null(piece.assembly)},
           {"ptx", or_null(piece.ptx)},
           {"calls_made_direct", piece.calls_made_direct},
-          {"indirect_calls", list_of(piece.indirect_calls)}};
+          {"indirect_calls", list_of(piece.indirect_calls)},
+          {"kernels", list_of(piece.kernels)}};
 }
 
 Json json_of(const Island& island) {

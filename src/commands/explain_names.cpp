@@ -125,4 +125,32 @@ std::string_view name_of(ptx::WhyIndirect value) {
   return {};
 }
 
+std::string_view name_of(const codegen::Refusal& refusal) {
+  switch (refusal.obstacle) {
+    case codegen::Obstacle::TooLargeForLto:
+    case codegen::Obstacle::TooLargeForWholeProgram:
+      return "too-large";
+    case codegen::Obstacle::CallsOut:
+      return "calls-out";
+    case codegen::Obstacle::IndirectCall:
+      return "indirect-call";
+    case codegen::Obstacle::ParameterOffset:
+      return "grid-constant";
+    case codegen::Obstacle::Failed:
+      return "failed";
+    case codegen::Obstacle::Limit:
+      break;
+  }
+
+  switch (refusal.limit) {
+    case codegen::Limit::Stack:
+      return "stack";
+    case codegen::Limit::Frame:
+      return "frame";
+    case codegen::Limit::Block:
+      return "block";
+  }
+  return {};
+}
+
 }  // namespace autordc::explanation

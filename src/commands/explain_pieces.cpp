@@ -22,8 +22,46 @@ std::string why_indirect(const ptx::IndirectCall& call) {
   return "it, or a function that it may call, is written in a way that cannot be copied";
 }
 
+// A group may have many kernels, each with the same fault. So of each kind of refusal a kernel gets its own, or else
+// the first.
+std::vector<Refusal> refusals_for(const std::string& kernel, const codegen::Choice& choice) {
+  std::vector<const codegen::Refusal*> chosen;
+  for (const codegen::Refusal& refusal : choice.refusals) {
+    const auto same = std::ranges::find_if(chosen, [&refusal](const codegen::Refusal* known) {
+      return known->candidate == refusal.candidate && name_of(*known) == name_of(refusal);
+    });
+    if (same == chosen.end()) {
+      chosen.push_back(&refusal);
+    } else if (refusal.kernel == kernel) {
+      *same = &refusal;
+    }
+  }
+
+  std::vector<Refusal> refusals;
+  for (const codegen::Refusal* refusal : chosen) {
+    std::string text = autordc::describe(*refusal);
+    if (std::ranges::find(refusals, text, &Refusal::text) == refusals.end())
+      refusals.push_back({name_of(*refusal), std::move(text)});
+  }
+  return refusals;
+}
+
+void add_kernels(const plan::Piece& planned, const codegen::GroupReport& group, Piece& piece) {
+  const bool has_lto = planned.contents.method == plan::Method::Optimised && group.choice.candidate().has_lto;
+  for (const codegen::KernelReport& kernel : group.kernels) {
+    piece.kernels.push_back({.symbol = {kernel_name(kernel.name), kernel.name},
+                             .target = group.target,
+                             .has_lto = has_lto,
+                             .assembly = group.assembly,
+                             .register_cap = kernel.register_cap,
+                             .usage = kernel.usage,
+                             .rdc = kernel.baseline,
+                             .refusals = refusals_for(kernel.name, group.choice)});
+  }
+}
+
 void add_report(const codegen::PieceReport& report, Piece& piece) {
-  piece.assembly = report.assembly;
+  piece.assembly = report.assembly();
   piece.calls_made_direct = report.calls.made_direct;
   for (const ptx::IndirectCall& call : report.calls.indirect) {
     std::string text = why_indirect(call);
@@ -52,7 +90,11 @@ std::vector<Piece> pieces_of(const LinkContext& context, size_t module, const st
       continue;
     }
 
+    piece.why_no_lto = describe_no_lto(context, planned, built.code->pieces[index]);
     add_report(built.code->pieces[index], piece);
+    for (const codegen::GroupReport& group : built.code->pieces[index].groups) add_kernels(planned, group, piece);
+    std::ranges::stable_sort(piece.kernels, {},
+                             [](const Kernel& kernel) { return std::string_view(kernel.symbol.name); });
     if (std::ranges::any_of(built.job.targets, &Target::is_ptx))
       piece.ptx = built.code->is_linked ? codegen::Assembly::Relocatable : codegen::Assembly::WholeProgram;
   }

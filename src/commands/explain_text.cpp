@@ -1,6 +1,7 @@
 // An Explanation for people to read.
 #include <boost/algorithm/hex.hpp>
 #include <boost/nowide/utf/utf.hpp>
+#include <set>
 #include <span>
 
 #include "autordc/advice/note.hpp"
@@ -18,99 +19,189 @@ std::string symbol_list(const std::vector<Symbol>& symbols) {
   return advice::some_of(names, kMostListed);
 }
 
-std::string file_list(const Explanation& explanation, const std::vector<size_t>& files) {
-  Strings names;
-  for (const size_t file : files) names.push_back(explanation.files[file].short_name());
-  return join(names, ", ");
+// The last `count` parts of a path, or all of it.
+std::string_view tail_of(std::string_view path, size_t count) {
+  for (size_t start = path.size(); start > 0; --start) {
+    if (path[start - 1] == '/' && --count == 0) return path.substr(start);
+  }
+  return path;
 }
+
+// Each path with as few of its folders as tell it from the others.
+Strings shortened(const Strings& paths) {
+  std::map<std::string_view, std::string_view> tails;
+  std::set<std::string_view> ambiguous(paths.begin(), paths.end());
+  for (size_t count = 1; !ambiguous.empty(); ++count) {
+    std::map<std::string_view, size_t> users;
+    for (const std::string_view path : ambiguous) ++users[tails[path] = tail_of(path, count)];
+    std::erase_if(ambiguous, [&](std::string_view path) { return users.at(tails.at(path)) == 1; });
+  }
+
+  Strings names;
+  for (const std::string& path : paths) names.emplace_back(tails.at(path));
+  return names;
+}
+
+std::string counted(size_t count, std::string_view noun) { return cat(count, ' ', noun, count == 1 ? "" : "s"); }
 
 std::string_view meaning_of(const File& file) {
   if (file.mode == FileMode::Lender) return "; its own kernels stay whole-program";
   return file.mode == FileMode::Promoted ? "; the link makes its device code relocatable" : "";
 }
 
-// Functions that pass between the same two files are told of in one sentence.
-struct Reason {
-  const Cause* first;
-  size_t count;
+std::string summary_of_files(const Explanation& explanation) {
+  std::map<FileMode, size_t, std::greater<>> counts;
+  for (const File& file : explanation.files) ++counts[file.mode];
 
-  [[nodiscard]] std::string text() const {
-    if (count == 1) return first->text;
-    const std::string name = cat(' ', first->symbol->name);
-    std::string sentence = first->text;
-    return sentence.insert(sentence.find(name, sentence.find(' ') + 1) + name.size(), cat(" and ", count - 1, " more"));
-  }
-};
+  Strings parts;
+  for (const auto& [mode, count] : counts) parts.push_back(cat(count, ' ', name_of(mode)));
+  return cat(counted(explanation.files.size(), "file"), ": ", join(parts, ", "));
+}
 
-std::vector<Reason> reasons_of(const File& file) {
-  std::vector<Reason> reasons;
-  for (const Cause& cause : file.causes) {
-    const auto same = std::ranges::find_if(reasons, [&cause](const Reason& reason) {
-      return (cause.kind == CauseKind::Imports || cause.kind == CauseKind::Lends) && reason.first->kind == cause.kind &&
-             reason.first->other_file == cause.other_file;
-    });
-    if (same == reasons.end()) {
-      reasons.push_back({&cause, 1});
-    } else {
-      ++same->count;
+// A kernel counts once, with the plainest method that it has on any target.
+std::string summary_of_kernels(const Explanation& explanation) {
+  using Identity = std::pair<const Piece*, std::string_view>;
+  std::set<Identity> all;
+  std::map<std::string_view, std::set<Identity>> by_trait;
+  for (const Island& island : explanation.islands) {
+    for (const Piece& piece : island.pieces) {
+      for (const Kernel& kernel : piece.kernels) {
+        const Identity identity(&piece, kernel.symbol.mangled);
+        all.insert(identity);
+        if (!kernel.has_lto) by_trait["without LTO"].insert(identity);
+        if (kernel.assembly == codegen::Assembly::Relocatable) by_trait["assembled relocatable"].insert(identity);
+        if (kernel.register_cap) by_trait["with a register cap"].insert(identity);
+      }
     }
   }
-  return reasons;
+
+  Strings parts{cat(counted(all.size(), "joined kernel"), " in ", counted(explanation.islands.size(), "island"))};
+  for (const auto& [trait, kernels] : by_trait) parts.push_back(cat(kernels.size(), ' ', trait));
+  return join(parts, ", ");
 }
 
-void add_file(const File& file, Strings& lines) {
-  lines.push_back(cat(file.object, file.source.empty() ? "" : cat(" (", file.source, ')'), ": ", name_of(file.mode),
-                      file.island ? cat(", in island ", *file.island) : "", meaning_of(file)));
-  if (!file.provides.empty()) lines.push_back("  provides: " + symbol_list(file.provides));
-  if (!file.needs.empty()) lines.push_back("  needs:    " + symbol_list(file.needs));
+// Registers, stack, spills and the largest block.
+Strings figures_of(const std::optional<codegen::Usage>& usage) {
+  if (!usage) return Strings(4, "unknown");
+  return {cat(usage->registers), cat(usage->stack.bytes, usage->stack.is_bounded ? "" : "+"),
+          usage->spill_bytes ? cat(*usage->spill_bytes) : "unknown", cat(usage->largest_block())};
+}
 
-  const std::vector<Reason> reasons = reasons_of(file);
-  for (size_t index = 0; index < std::min(reasons.size(), kMostListed); ++index) {
-    lines.push_back("  because:  " + reasons[index].text());
-    if (!reasons[index].first->remedy.empty())
-      lines.push_back("    to make it whole-program: " + reasons[index].first->remedy);
+class TextWriter {
+ public:
+  explicit TextWriter(const Explanation& explanation) : explanation_(explanation) {
+    for (const File& file : explanation.files) {
+      objects_.push_back(file.object);
+      names_.push_back(file.short_name());
+    }
+    objects_ = shortened(objects_);
+    names_ = shortened(names_);
   }
-  if (reasons.size() > kMostListed)
-    lines.push_back(cat("  and ", reasons.size() - kMostListed, " more reasons, which --format json lists"));
-}
 
-void add_piece(const Explanation& explanation, const Piece& piece, Strings& lines) {
-  std::string line = cat("  piece:    ", file_list(explanation, piece.files));
-  if (!piece.borrows_from.empty()) line += ", with functions of " + file_list(explanation, piece.borrows_from);
-  lines.push_back(cat(line, "; in module ", piece.module,
-                      piece.assembly ? cat(", assembled ", assembly_name(*piece.assembly)) : ""));
+  Strings run() {
+    add_summary();
+    for (size_t file = 0; file < explanation_.files.size(); ++file) add_file(file);
+    add_islands();
+    for (const Suspect& suspect : explanation_.suspects) add_suspect(suspect);
 
-  if (piece.why_no_lto) lines.push_back("    no LTO, as " + *piece.why_no_lto);
-  if (piece.ptx == codegen::Assembly::Relocatable && piece.assembly != codegen::Assembly::Relocatable)
-    lines.emplace_back("    a newer GPU assembles its PTX as relocatable code");
-  if (piece.calls_made_direct > 0)
-    lines.push_back(cat("    calls through pointers made direct: ", piece.calls_made_direct));
-
-  for (const IndirectCall& call :
-       std::span(piece.indirect_calls).first(std::min(piece.indirect_calls.size(), kMostListed)))
-    lines.push_back(cat("    still indirect in ", call.caller.name, ": ", call.text));
-  if (piece.indirect_calls.size() > kMostListed)
-    lines.push_back(cat("    and ", piece.indirect_calls.size() - kMostListed, " more, which --format json lists"));
-}
-
-void add_islands(const Explanation& explanation, Strings& lines) {
-  lines.emplace_back();
-  if (explanation.islands.empty()) lines.emplace_back("no islands: these files need no device link from autordc");
-  for (size_t index = 0; index < explanation.islands.size(); ++index) {
-    const Island& island = explanation.islands[index];
-    lines.push_back(cat("island ", index, ": ", file_list(explanation, island.files)));
-    if (!island.targets.empty()) lines.push_back("  targets:  " + join(island.targets, ", "));
-    lines.push_back("  LTO:      " + (island.why_no_lto ? "no, as " + *island.why_no_lto : "yes"));
-    for (const Piece& piece : island.pieces) add_piece(explanation, piece, lines);
+    if (!explanation_.problems.empty()) lines_.emplace_back();
+    for (const Problem& problem : explanation_.problems) lines_.push_back("problem: " + problem.text);
+    return std::move(lines_);
   }
-}
 
-void add_suspect(const Explanation& explanation, const Suspect& suspect, Strings& lines) {
-  append(lines, {"", cat("left alone: calls through pointers with the result and argument sizes ", suspect.prototype),
-                 "  called in:       " + file_list(explanation, suspect.callers),
-                 "  addresses taken: " + file_list(explanation, suspect.address_takers),
-                 "  if such a pointer does pass between these files, compile both with -dc"});
-}
+ private:
+  [[nodiscard]] std::string file_list(const std::vector<size_t>& files) const {
+    Strings names;
+    for (const size_t file : files) names.push_back(names_[file]);
+    return join(names, ", ");
+  }
+
+  void add_summary() {
+    lines_.push_back(summary_of_files(explanation_));
+    if (!explanation_.islands.empty()) lines_.push_back(summary_of_kernels(explanation_));
+    if (!explanation_.problems.empty())
+      lines_.push_back(counted(explanation_.problems.size(), "problem") + ", listed at the end");
+    lines_.emplace_back();
+  }
+
+  void add_file(size_t index) {
+    const File& file = explanation_.files[index];
+    lines_.push_back(cat(objects_[index], file.source.empty() ? "" : cat(" (", names_[index], ')'), ": ",
+                         name_of(file.mode), file.island ? cat(", in island ", *file.island) : "", meaning_of(file)));
+    if (!file.provides.empty()) lines_.push_back("  provides: " + symbol_list(file.provides));
+    if (!file.needs.empty()) lines_.push_back("  needs:    " + symbol_list(file.needs));
+
+    const std::vector<Reason> reasons = reasons_of(file, explanation_, names_);
+    const size_t listed = std::min(reasons.size(), kMostListed);
+    for (size_t place = 0; place < listed; ++place) {
+      const Reason& reason = reasons[place];
+      lines_.push_back("  because:  " + reason.text);
+      const bool next_has_same_remedy = place + 1 < listed && reasons[place + 1].remedy == reason.remedy;
+      if (!reason.remedy.empty() && !next_has_same_remedy)
+        lines_.push_back("    to make it whole-program: " + reason.remedy);
+    }
+    if (reasons.size() > listed)
+      lines_.push_back(cat("  and ", reasons.size() - listed, " more reasons, which --format json lists"));
+  }
+
+  void add_kernel(const Kernel& kernel) {
+    lines_.push_back(cat("    kernel ", kernel.symbol.name, " on ", kernel.target, ": ",
+                         kernel.has_lto ? "LTO" : "no LTO", ", ", assembly_name(kernel.assembly),
+                         kernel.register_cap ? cat(", capped at ", *kernel.register_cap, " registers") : ""));
+
+    const Strings ours = figures_of(kernel.usage);
+    const Strings rdc = figures_of(kernel.rdc);
+    lines_.push_back(cat("      registers ", ours[0], " (rdc ", rdc[0], "), stack ", ours[1], " (rdc ", rdc[1],
+                         "), spills ", ours[2], " (rdc ", rdc[2], "), largest block ", ours[3], " (rdc ", rdc[3], ')'));
+    for (const Refusal& refusal : kernel.refusals) lines_.push_back("      because: " + refusal.text);
+  }
+
+  void add_piece(const Piece& piece) {
+    std::string line = cat("  piece:    ", file_list(piece.files));
+    if (!piece.borrows_from.empty()) line += ", with functions of " + file_list(piece.borrows_from);
+    lines_.push_back(cat(line, "; in module ", piece.module,
+                         piece.assembly ? cat(", assembled ", assembly_name(*piece.assembly)) : ""));
+
+    if (piece.why_no_lto) lines_.push_back("    no LTO, as " + *piece.why_no_lto);
+    if (piece.ptx == codegen::Assembly::Relocatable && piece.assembly != codegen::Assembly::Relocatable)
+      lines_.emplace_back("    a newer GPU assembles its PTX as relocatable code");
+    if (piece.calls_made_direct > 0)
+      lines_.push_back(cat("    calls through pointers made direct: ", piece.calls_made_direct));
+
+    for (const IndirectCall& call :
+         std::span(piece.indirect_calls).first(std::min(piece.indirect_calls.size(), kMostListed)))
+      lines_.push_back(cat("    still indirect in ", call.caller.name, ": ", call.text));
+    if (piece.indirect_calls.size() > kMostListed)
+      lines_.push_back(cat("    and ", piece.indirect_calls.size() - kMostListed, " more, which --format json lists"));
+
+    for (const Kernel& kernel : piece.kernels) add_kernel(kernel);
+  }
+
+  void add_islands() {
+    lines_.emplace_back();
+    if (explanation_.islands.empty()) lines_.emplace_back("no islands: these files need no device link from autordc");
+    for (size_t index = 0; index < explanation_.islands.size(); ++index) {
+      const Island& island = explanation_.islands[index];
+      lines_.push_back(cat("island ", index, ": ", file_list(island.files)));
+      if (!island.targets.empty()) lines_.push_back("  targets:  " + join(island.targets, ", "));
+      lines_.push_back("  LTO:      " + (island.why_no_lto ? "no, as " + *island.why_no_lto : "yes"));
+      for (const Piece& piece : island.pieces) add_piece(piece);
+    }
+  }
+
+  void add_suspect(const Suspect& suspect) {
+    append(
+        lines_,
+        {"", cat("left alone: calls through pointers with the result and argument sizes ", suspect.prototype),
+         "  called in:       " + file_list(suspect.callers), "  addresses taken: " + file_list(suspect.address_takers),
+         "  if such a pointer does pass between these files, compile both with -dc"});
+  }
+
+  const Explanation& explanation_;
+  Strings objects_;
+  Strings names_;  // The sources, where they are known.
+  Strings lines_;
+};
 
 }  // namespace
 
@@ -130,16 +221,8 @@ std::string visible(std::string_view text) {
 }
 
 std::string as_text(const Explanation& explanation) {
-  Strings lines;
-  for (const File& file : explanation.files) add_file(file, lines);
-  add_islands(explanation, lines);
-  for (const Suspect& suspect : explanation.suspects) add_suspect(explanation, suspect, lines);
-
-  if (!explanation.problems.empty()) lines.emplace_back();
-  for (const Problem& problem : explanation.problems) lines.push_back("problem: " + problem.text);
-
   std::string text;
-  for (const std::string& line : lines) text += visible(line) + '\n';
+  for (const std::string& line : TextWriter(explanation).run()) text += visible(line) + '\n';
   return text;
 }
 

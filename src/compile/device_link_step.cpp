@@ -12,6 +12,7 @@
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/device_messages.hpp"
 #include "autordc/toolkit/invocation.hpp"
+#include "autordc/toolkit/resource_usage.hpp"
 
 namespace autordc {
 namespace {
@@ -19,8 +20,19 @@ namespace {
 // Why the user's device link is put off.
 enum class OwnLink { Failed, NotWanted };
 
+// For what only the hook can tell, the same inputs go through a link that is thrown away.
+std::string messages_of_trial_link(const Context& context, NvccCommand command) {
+  command.remove({"device-link", "output-file", "output-directory", "verbose", "cubin", "fatbin"})
+      .add({"-nodlink", "-Xcompiler", hook_option(), "-o", context.scratch().new_folder() / "trial"});
+  return run_nvcc_link(context, command).errors;
+}
+
 int put_off_to_final_link(const Context& context, const NvccCommand& command, OwnLink own_link) {
   log("the device link is put off to the final link");
+
+  // The final link is often the host compiler's, which is not told that the figures are wanted.
+  if (link_request(command).shows_resource_usage)
+    print_error_output(only_resource_usage(messages_of_trial_link(context, command)));
 
   // The empty object comes from the user's host compiler, so that it suits the other objects of the link.
   const fs::path scratch = context.scratch().new_folder();
@@ -68,11 +80,8 @@ bool holds_importer(const std::string& path) {
   }
 }
 
-// Advice comes from the hook, so the same inputs go through a link that is thrown away.
-std::string advice_for(const Context& context, NvccCommand command) {
-  command.remove({"device-link", "output-file", "output-directory", "verbose", "cubin", "fatbin"})
-      .add({"-nodlink", "-Xcompiler", hook_option(), "-o", context.scratch().new_folder() / "trial"});
-  const std::string errors = run_nvcc_link(context, command).errors;
+std::string advice_for(const Context& context, const NvccCommand& command) {
+  const std::string errors = messages_of_trial_link(context, command);
   return has_clash(errors) ? own_messages_in(errors) : "";
 }
 

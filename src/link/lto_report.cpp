@@ -1,30 +1,37 @@
 #include "autordc/link/lto_report.hpp"
 
 #include <array>
+#include <set>
 
 #include "autordc/advice/note.hpp"
+#include "autordc/plan/inlined_size.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
 
+using codegen::Obstacle;
 using Why = plan::NoLto::Reason;
 
+enum class LossKind { Failure, Size, Other };
+
 struct Loss {
-  Why reason = Why::None;
+  LossKind kind = LossKind::Other;
   Strings files;
   bool is_news = false;  // The cache did not have its code.
 };
 
 void tell(const std::string& obstacle, Loss loss, LtoSetting setting) {
   sort_unique(loss.files);
+  const std::string_view subject = loss.kind == LossKind::Size ? "the largest kernels of " : "";
   const std::string text =
-      cat("linking ", advice::some_of(loss.files, 6), " without LTO, which may make it slower\n", obstacle);
+      cat("linking ", subject, advice::some_of(loss.files, 6), " without LTO, which may make it slower\n", obstacle);
 
-  if (loss.reason == Why::Failed) {
+  if (loss.kind == LossKind::Failure) {
     say(Severity::Warning, cat(text, "\nfix: report it as autordc's bug; AUTORDC_LTO=off links without trying"));
-  } else if (loss.reason == Why::TooLarge && loss.is_news) {
+  } else if (loss.kind == LossKind::Size && loss.is_news) {
     say(Severity::Note,
         cat(text, "\nfix: set AUTORDC_LTO=on to wait for LTO, or AUTORDC_LTO=off to hear no more of it"));
   } else if (setting == LtoSetting::On && loss.is_news) {
@@ -34,7 +41,90 @@ void tell(const std::string& obstacle, Loss loss, LtoSetting setting) {
   }
 }
 
+LossKind kind_of_loss(const plan::Piece& piece, const codegen::PieceReport& report) {
+  const codegen::Refusal* refusal = report.why_no_lto();
+  const auto is_for = [refusal](Obstacle obstacle) { return refusal != nullptr && refusal->obstacle == obstacle; };
+  if (piece.no_lto.reason == Why::Failed || is_for(Obstacle::Failed)) return LossKind::Failure;
+  return is_for(Obstacle::TooLargeForLto) ? LossKind::Size : LossKind::Other;
+}
+
+std::string describe_limit(const codegen::Refusal& refusal) {
+  const std::string kernel = kernel_name(refusal.kernel);
+  const codegen::Usage& usage = refusal.usage;
+  const codegen::Usage& baseline = refusal.baseline;
+  if (refusal.limit == codegen::Limit::Block) {
+    return cat(kernel, " would take ", usage.registers, " registers, too many for the blocks of ",
+               baseline.largest_block(), " threads that rdc's ", baseline.registers, " allow");
+  }
+  if (refusal.limit == codegen::Limit::Frame)
+    return cat(kernel, " would have ", usage.stack.bytes, " bytes of stack, where rdc's has ", baseline.stack.bytes);
+  return cat(kernel, " could overflow a stack that is enough with rdc, through larger frames in or beside a ",
+             usage.stack.recursions.empty() ? "call of unknown depth or an alloca" : "recursion");
+}
+
+void log_choices(const std::string& name, const codegen::PieceReport& report) {
+  if (!logging()) return;
+  log("piece of ", name, ": assembled ", assembly_name(report.assembly()));
+  for (const codegen::GroupReport& group : report.groups) {
+    const std::string chosen = describe(group.choice.candidate());
+    for (const codegen::Refusal& refusal : group.choice.refusals)
+      log("piece of ", name, ", for ", group.target, ": ", chosen, ", as ", describe(refusal));
+  }
+}
+
+void show_messages(const LinkContext& context) {
+  std::set<std::string_view> shown;
+  for (const BuiltModule& built : context.built) {
+    if (!built.code) continue;
+    for (const std::string& text : built.code->messages) {
+      if (shown.insert(text).second) print_error_output(text);
+    }
+    if (!built.code->baseline_errors) continue;
+    say(Severity::Warning, cat("cannot tell what -rdc=true would make of ", built.job.name(),
+                               ", so its kernels may take more registers or stack than with that\n",
+                               *built.code->baseline_errors, "\nfix: AUTORDC_LTO=off links it as -rdc=true does"));
+  }
+}
+
 }  // namespace
+
+std::string kernel_name(std::string_view name_in_module) {
+  return demangle(name_in_module.substr(0, std::min(name_in_module.find("$file"), name_in_module.find("$own"))));
+}
+
+std::string describe(const codegen::Refusal& refusal) {
+  switch (refusal.obstacle) {
+    case Obstacle::TooLargeForLto:
+      return cat("inlining could add more than ", plan::kMostKernelBytes >> 20U, " MiB of PTX to a kernel, or ",
+                 plan::kMostLtoBytes >> 20U, " MiB to its file");
+    case Obstacle::TooLargeForWholeProgram:
+      return cat("a copy of its functions for each kernel could pass the limit of ", plan::kMostCopiedBytes >> 20U,
+                 " MiB");
+    case Obstacle::CallsOut:
+      return "it calls relocatable code";
+    case Obstacle::IndirectCall:
+      return "its calls through pointers are faster in relocatable code";
+    case Obstacle::ParameterOffset:
+      return cat("the optimiser would give ", kernel_name(refusal.kernel),
+                 " a wrong address for a __grid_constant__ parameter");
+    case Obstacle::Limit:
+      return describe_limit(refusal);
+    case Obstacle::Failed:
+      break;
+  }
+  return "LTO failed: " + refusal.errors;
+}
+
+std::string describe(const codegen::Candidate& candidate) {
+  return cat(candidate.has_lto ? "LTO" : "no LTO", candidate.is_relocatable ? ", relocatable" : ", whole-program",
+             candidate.is_capped ? ", capped" : "", candidate.has_direct_calls ? "" : ", no direct calls");
+}
+
+std::optional<std::string> describe_no_lto(const LinkContext& context, const plan::Piece& piece,
+                                           const codegen::PieceReport& report) {
+  const codegen::Refusal* refusal = report.why_no_lto();
+  return refusal != nullptr ? describe(*refusal) : describe_no_lto(context, piece.no_lto);
+}
 
 std::optional<std::string> describe_no_lto(const LinkContext& context, const plan::NoLto& why) {
   const auto name = [&context](size_t unit) { return context.members.at(unit).name; };
@@ -54,9 +144,6 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
       return "the toolkit has no libnvvm";
     case Why::Failed:
       return "LTO failed: " + context.units[why.unit].failure.value();
-    case Why::TooLarge:
-      return cat("its ", why.code_bytes >> 20U, " MiB of PTX are past the limit of ", plan::kMostLtoBytes >> 20U,
-                 " MiB");
     case Why::DefinedTwice:
       return "a symbol is defined twice";
     case Why::SameName:
@@ -86,19 +173,22 @@ std::string_view assembly_name(codegen::Assembly assembly) {
 }
 
 void report_pieces(const LinkContext& context) {
+  show_messages(context);
+
   std::map<std::string, Loss> losses;
   for (const BuiltModule& built : context.built) {
     for (size_t index = 0; built.code && index < built.job.module.pieces.size(); ++index) {
       const plan::Piece& piece = built.job.module.pieces[index];
+      const codegen::PieceReport& report = built.code->pieces[index];
       const std::string& name = built.job.lead_of(piece).name;
-      if (piece.no_lto.reason != Why::Failed && !is_worth_telling_of(context, built.job.module, piece)) continue;
-      if (!piece.no_lto) {
-        log("piece of ", name, ": LTO, assembled ", assembly_name(built.code->pieces[index].assembly));
-        continue;
-      }
+      const LossKind kind = kind_of_loss(piece, report);
+      if (kind != LossKind::Failure && !is_worth_telling_of(context, built.job.module, piece)) continue;
+      log_choices(name, report);
 
-      Loss& loss = losses[describe_no_lto(context, piece.no_lto).value_or("")];
-      loss.reason = piece.no_lto.reason;
+      const std::optional<std::string> obstacle = describe_no_lto(context, piece, report);
+      if (!obstacle) continue;
+      Loss& loss = losses[*obstacle];
+      loss.kind = kind;
       loss.files.push_back(name);
       loss.is_news |= !built.code->was_cached;
     }

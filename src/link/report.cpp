@@ -224,7 +224,7 @@ bool report_device_failures(const LinkContext& context) {
   size_t failed = 0;
   for (const BuiltModule& built : context.built) {
     if (built.code || built.is_left_to_loader) continue;
-    if (++failed <= kMostModules) report_failure(context, built.job, built.errors);
+    if (++failed <= kMostModules) report_failure(context, built.job, built.failure->errors);
   }
 
   if (failed > kMostModules)

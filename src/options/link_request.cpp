@@ -34,6 +34,12 @@ void add_nvlink_options(const Strings& words, LinkRequest& request) {
   }
 }
 
+bool asks_for_resource_usage(const Argument& argument) {
+  if (!argument.is("ptxas-options") && !argument.is("nvlink-options")) return argument.is("resource-usage");
+  const Strings words = words_for_tool(argument);
+  return has(words, "-v") || has(words, "--verbose");
+}
+
 // Every "sm_90", "lto_90" and "compute_90" in `text`, as in "[sm_90,compute_90]".
 std::vector<Target> targets_in(std::string text) {
   std::ranges::replace_if(text, std::not_fn(is_word_character), ' ');
@@ -70,6 +76,7 @@ LinkRequest link_request(const NvccCommand& command) {
   for (const Argument& argument : command.arguments()) {
     if (argument.has_route(Route::Nvlink)) append(nvlink, words_for_tool(argument));
     if (argument.has_route(Route::Fatbinary)) append(request.fatbinary, words_for_tool(argument));
+    request.shows_resource_usage |= asks_for_resource_usage(argument);
   }
 
   add_nvlink_options(nvlink, request);
@@ -85,6 +92,7 @@ void pass_link_request(const NvccCommand& command, Command& link) {
     words.push_back(cat("--", argument.option->name));
     if (argument.option->takes != Takes::Nothing) words.push_back(argument.value);
   }
+  if (std::ranges::any_of(command.arguments(), asks_for_resource_usage)) words.emplace_back("--resource-usage");
   link.environment[kRequestVariable] = response_file(words);
 }
 

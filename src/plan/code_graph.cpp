@@ -11,6 +11,15 @@ constexpr uint64_t kLargeConstantBytes = 1024;
 
 }  // namespace
 
+std::vector<size_t> positions_among(const std::vector<Place>& sorted, const std::vector<Place>& places) {
+  std::vector<size_t> positions;
+  for (const Place place : places) {
+    const auto found = std::ranges::lower_bound(sorted, place);
+    if (found != sorted.end() && *found == place) positions.push_back(static_cast<size_t>(found - sorted.begin()));
+  }
+  return positions;
+}
+
 CodeGraph::CodeGraph(const Plan& plan, const std::vector<UnitCode>& units)
     : plan_(plan), units_(units), island_of_(units.size(), SIZE_MAX) {
   for (size_t island = 0; island < plan.islands.size(); ++island) {
@@ -121,6 +130,12 @@ std::vector<Place> CodeGraph::entries(size_t unit) const {
 std::vector<Place> CodeGraph::named_by(Place place) const {
   std::vector<Place> places;
   for (const uint32_t used : at(place).uses) add_definitions({place.unit, used}, places);
+  return places;
+}
+
+std::vector<Place> CodeGraph::called_again_by(Place place) const {
+  std::vector<Place> places;
+  for (const uint32_t callee : at(place).repeated_calls) add_definitions({place.unit, callee}, places);
   return places;
 }
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "autordc/plan/disjoint_sets.hpp"
+#include "autordc/plan/kernel_groups.hpp"
 
 namespace autordc::plan {
 namespace {
@@ -161,9 +162,9 @@ class Gatherer {
     sets_.join_all(of_kernels);
 
     for (const size_t draft : of_functions) {
-      Contents& contents = piece(draft).contents;
-      contents.has_all_targets = of_functions.size() == 1;
-      contents.calls_out |= !contents.has_all_targets;
+      const bool has_all_targets = of_functions.size() == 1;
+      piece(draft).contents.has_all_targets = has_all_targets;
+      for (KernelGroup& group : piece(draft).groups) group.calls_out |= group.uses_pointers && !has_all_targets;
     }
 
     for (const Edge& edge : plan_.edges) {
@@ -280,6 +281,7 @@ class Gatherer {
     std::set<size_t> lenders;
     for (const size_t draft : group) {
       piece(draft).contents.is_alone = group.size() == 1;
+      assign_symbols_to_groups(piece(draft));
       append(module.owners, piece(draft).owners);
       lenders.insert(piece(draft).files.begin(), piece(draft).files.end());
       module.pieces.push_back(std::move(piece(draft)));

@@ -3,6 +3,8 @@
 #include <functional>
 
 #include "autordc/plan/header_variables.hpp"
+#include "autordc/plan/inlined_size.hpp"
+#include "autordc/plan/kernel_groups.hpp"
 #include "autordc/plan/lto_rules.hpp"
 #include "autordc/plan/modules.hpp"
 
@@ -20,19 +22,13 @@ std::vector<Item> united(std::vector<Item> items, const std::vector<Item>& more)
 }
 
 // Cuts one island. Each owner that may be optimised is drafted as a piece of its own, except that those which use
-// pointers are drafted together. A draft that is too large, or that LtoRules refuses, is given up, and its owners step
+// pointers are drafted together. A draft that LtoRules refuses is given up, and its owners step
 // down to a plainer method. Then each of those owners gets a piece, as does each file whose code is called and not
 // copied, and the drafts are gathered into modules.
 class IslandCutter {
  public:
-  IslandCutter(const Plan& plan, size_t island, std::vector<UnitCode>& units, const CodeGraph& graph,
-               uint64_t most_lto_bytes)
-      : plan_(plan),
-        island_(island),
-        units_(units),
-        graph_(graph),
-        rules_(plan.islands[island], graph),
-        most_lto_bytes_(most_lto_bytes) {
+  IslandCutter(const Plan& plan, size_t island, std::vector<UnitCode>& units, const CodeGraph& graph)
+      : plan_(plan), island_(island), units_(units), graph_(graph), rules_(plan.islands[island], graph) {
     std::ranges::copy_if(plan.islands[island].members, std::back_inserter(owners_),
                          [&graph](size_t unit) { return graph.is_owner(unit); });
 
@@ -145,7 +141,7 @@ class IslandCutter {
     std::map<std::string_view, uint32_t> alignments;
     for (const Place place : draft.code) {
       const DeviceSymbol& symbol = graph_.at(place);
-      if (symbol.kind <= SymbolKind::Kernel) draft.piece.code_bytes += symbol.bytes;
+      if (symbol.is_code()) draft.piece.code_bytes += symbol.bytes;
       if (symbol.dynamic_alignment > 0)
         alignments[symbol.name] = std::max(alignments[symbol.name], symbol.dynamic_alignment);
     }
@@ -179,7 +175,6 @@ class IslandCutter {
     NoLto why = rules_.options_conflict(group);
     if (!why) why = rules_.called_back(reach.copied, reach.called);
     if (!why) why = rules_.same_name(reach.state);
-    if (!why && draft.piece.code_bytes > most_lto_bytes_) why = {Why::TooLarge, group[0], 0, draft.piece.code_bytes};
     if (!why && touches_pointers(reach.copied)) {
       // Through a pointer, the piece may also run code of the owners that are not optimised.
       const std::vector<Place> elsewhere = reach_without_lto().called;
@@ -193,8 +188,7 @@ class IslandCutter {
 
     rules_.choose_files_for_lto(draft.piece);
     draft.piece.contents.followers = reach.followers;
-    draft.piece.contents.calls_out = std::ranges::any_of(
-        reach.called, [this](Place place) { return units_[place.unit].facts.build != Build::DeviceRuntime; });
+    draft.piece.groups = group_kernels(graph_, group, reach);
     return draft;
   }
 
@@ -301,20 +295,24 @@ class IslandCutter {
   std::vector<UnitCode>& units_;
   const CodeGraph& graph_;
   LtoRules rules_;
-  uint64_t most_lto_bytes_;
   Owners owners_;
   bool has_followers_ = false;
 };
 
 }  // namespace
 
-std::vector<DeviceModule> cut_into_pieces(const Plan& plan, std::vector<UnitCode> units, uint64_t most_lto_bytes) {
+std::vector<DeviceModule> cut_into_pieces(const Plan& plan, std::vector<UnitCode> units, SizeLimits limits) {
   const CodeGraph graph(plan, units);
   std::vector<DeviceModule> modules;
   for (size_t island = 0; island < plan.islands.size(); ++island) {
     const auto has_code = [&units](size_t unit) { return units[unit].facts.code() != nullptr; };
     if (std::ranges::all_of(plan.islands[island].members, has_code))
-      std::ranges::move(IslandCutter(plan, island, units, graph, most_lto_bytes).run(), std::back_inserter(modules));
+      std::ranges::move(IslandCutter(plan, island, units, graph).run(), std::back_inserter(modules));
+  }
+
+  if (limits == SizeLimits::Lifted) return modules;
+  for (DeviceModule& module : modules) {
+    for (Piece& piece : module.pieces) mark_too_large(graph, piece);
   }
   return modules;
 }

@@ -1,5 +1,7 @@
 #include "autordc/record/module_builder.hpp"
 
+#include <set>
+
 #include "autordc/binary/cubin.hpp"
 #include "autordc/binary/elf.hpp"
 #include "autordc/binary/ptx_addresses.hpp"
@@ -30,8 +32,6 @@ bool is_weak_state(const DeviceSymbol& symbol) {
 }
 
 }  // namespace
-
-bool is_vtable(std::string_view name) { return starts_with_any(without_static_prefix(name), {"_ZTV", "_ZTC"}); }
 
 uint32_t ModuleBuilder::add(DeviceSymbol symbol) {
   const auto [place, is_new] = indices_.emplace(symbol.name, static_cast<uint32_t>(module_.symbols.size()));
@@ -79,9 +79,13 @@ void ModuleBuilder::add_uses(const std::vector<ptx::Symbol>& symbols, const std:
   DeviceSymbol& added = module_.symbols[indices[user]];
   PointerFacts& pointers = module_.pointers;
 
+  // The calls are counted for the last architecture.
+  added.repeated_calls.clear();
+  std::set<uint32_t> called;
   for (const ptx::Call& call : symbols[user].calls) {
     if (!call.callee) continue;
-    added.uses.push_back(indices[*call.callee]);
+    const bool is_first_call = called.insert(*call.callee).second;
+    (is_first_call ? added.uses : added.repeated_calls).push_back(indices[*call.callee]);
     if (is_device_launch(symbols[*call.callee].name)) pointers.called_prototypes.emplace_back(kKernelPrototype);
   }
 

@@ -16,8 +16,10 @@ constexpr std::string_view kMagic{"AUTORDC\0", 8};
 
 void check_module(const Module& module) {
   if (!is_plain(module.id)) throw FormatError("the record's module ID is damaged");
+  const auto exists = [&module](uint32_t use) { return use < module.symbols.size(); };
   for (const DeviceSymbol& symbol : module.symbols) {
-    const bool uses_exist = std::ranges::all_of(symbol.uses, [&](uint32_t use) { return use < module.symbols.size(); });
+    const bool uses_exist =
+        std::ranges::all_of(symbol.uses, exists) && std::ranges::all_of(symbol.repeated_calls, exists);
     const bool are_enums_known = symbol.kind <= SymbolKind::Literal && symbol.linkage <= Linkage::Imported;
     if (!uses_exist || !are_enums_known || !is_plain(symbol.name, "$%")) {
       throw FormatError("the record's symbols are damaged");

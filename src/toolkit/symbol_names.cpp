@@ -83,6 +83,20 @@ bool is_symbol_function(std::string_view name) {
 
 // A private name has one of these two scopes, which the front end makes. They start with an underscore and a capital,
 // as no user's name may. The same letters may stand in the midst of a user's name, but there no length precedes them.
+bool is_vtable(std::string_view name) { return starts_with_any(without_static_prefix(name), {"_ZTV", "_ZTC"}); }
+
+// PTX allows no dot in a name, so the suffix with which compilers mark a clone cannot be used. The copy is mangled as
+// if it were local to a C function, which leaves the back references in the rest of the name as they are. A thunk's
+// name has its offsets and then its function's name.
+std::string name_in_scope(std::string_view scope, std::string_view name) {
+  const std::string local = cat('Z', scope.size(), scope, 'E');
+  if (!name.starts_with("_Z")) return cat("_Z", local, name.size(), name);
+
+  const bool is_thunk = starts_with_any(name, {"_ZTh", "_ZTv", "_ZTc"}) && contains(name, "_N");
+  const size_t start = is_thunk ? name.find("_N") + 1 : 2;
+  return cat(name.substr(0, start), local, name.substr(start));
+}
+
 bool is_private_name(std::string_view name) {
   return std::ranges::any_of(std::array<std::string_view, 2>{"_INTERNAL_", "_GLOBAL__N_"}, [name](auto scope) {
     for (size_t at = name.find(scope); at != std::string_view::npos; at = name.find(scope, at + 1)) {

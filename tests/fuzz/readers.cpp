@@ -6,14 +6,16 @@
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/binary/host_symbols.hpp"
 #include "autordc/binary/ptx.hpp"
+#include "autordc/codegen/ptx/call_graph.hpp"
 #include "autordc/codegen/ptx/constants.hpp"
 #include "autordc/codegen/ptx/direct_calls.hpp"
 #include "autordc/codegen/ptx/linker.hpp"
+#include "autordc/codegen/ptx/parameters.hpp"
+#include "autordc/codegen/ptx/splitter.hpp"
 #include "autordc/options/linker_command.hpp"
 #include "autordc/options/linker_script.hpp"
 #include "autordc/options/nvcc_command.hpp"
 #include "autordc/options/words.hpp"
-#include "autordc/plan/assembly.hpp"
 #include "autordc/plan/pieces.hpp"
 #include "autordc/record/record.hpp"
 #include "autordc/record/tripwires.hpp"
@@ -71,7 +73,14 @@ void drive_fatbin(std::string_view section) {
 
 void drive_ptx(std::string_view text) {
   const std::vector<ptx::Symbol> symbols = ptx::parse(text);
-  plan::prefers_relocatable_assembly(symbols);
+  const ptx::CallGraph graph = ptx::call_graph(symbols);
+  ptx::has_hot_indirect_call(symbols, {{"kernel", "()()"}});
+  if (!symbols.empty()) {
+    const ptx::CallGraph reached = ptx::reached_from(graph, symbols.size() - 1);
+    const ptx::StackUse stack = ptx::stack_use(reached, std::vector<uint64_t>(reached.nodes.size(), 1), true);
+    require(stack.unbounded_bytes <= stack.bytes && stack.bytes <= reached.nodes.size(), "no frame counts twice");
+  }
+
   Strings names;
   for (const ptx::Symbol& symbol : symbols) names.emplace_back(symbol.name);
 
@@ -91,6 +100,8 @@ void drive_ptx_rewriter(std::string_view text) {
   Strings roots = ptx::visible_names(parts);
   ptx::Program linked = ptx::link(parts, roots);
   const size_t count = linked.definitions.size();
+  ptx::kernels_that_leak_offsets(linked);
+  require(!ptx::split_by_file(linked, "piece").empty(), "a split leaves some program");
   ptx::make_calls_direct(linked, text.size() % 2 == 0);
   require(linked.definitions.size() >= count, "direct calls drop nothing");
 
@@ -136,7 +147,7 @@ void drive_record(std::string_view section) {
   std::vector<plan::UnitCode> code;
   for (size_t unit = 0; unit < units.size(); ++unit)
     code.push_back({units[unit], records[unit / 2].options, records[unit / 2].targets});
-  plan::cut_into_pieces(plan, code, plan::kMostLtoBytes);
+  plan::cut_into_pieces(plan, code, plan::SizeLimits::Kept);
 }
 
 // The checksum would stop every changed record before its fields are read, so this one is packed afterwards.

@@ -13,15 +13,14 @@ class CutLink {
  public:
   using Change = std::function<void(std::vector<plan::UnitCode>&)>;
 
-  explicit CutLink(std::vector<SourceFile> files, const Change& change = {}, uint64_t most_lto_bytes = UINT64_MAX)
-      : link(std::move(files)) {
+  explicit CutLink(std::vector<SourceFile> files, const Change& change = {}) : link(std::move(files)) {
     for (const plan::Unit& facts : link.units) {
       const bool is_ours = facts.build <= plan::Build::Relocatable;
       code.push_back(
           {facts, {}, {Target::machine_code({"90"})}, is_ours ? plan::Method::Optimised : plan::Method::Given});
     }
     if (change) change(code);
-    modules = plan::cut_into_pieces(link.plan, code, most_lto_bytes);
+    modules = plan::cut_into_pieces(link.plan, code, plan::SizeLimits::Kept);
   }
 
   // Such as "0<2 1s | 3+4": bars part the modules. A piece is its owners, with "<" before each file that it copies

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "autordc/codegen/ptx/call_site.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 #include "ptx_programs.hpp"
 
 namespace autordc::test {
@@ -44,29 +45,44 @@ Strings calls_for(const ptx::Program& program, std::string_view pointee) {
   return called;
 }
 
-TEST_CASE("direct calls: each target gets a copy, and the last needs no test" * needs("nvcc")) {
+std::string by_pointer(std::string_view function) { return name_in_scope("by_pointer", function); }
+
+TEST_CASE("direct calls: a copy of each target stands for it where its address is taken" * needs("nvcc")) {
   ptx::Program program =
       with_table(target("f") + target("g") + target("wide", "", ".b64 a") + target("idle"), "f, g, wide");
   const ptx::CallReport report = make_calls_direct(program, true);
   CHECK(report.made_direct == 1);
   CHECK(report.indirect.empty());
-  CHECK(names_in(program) == Strings{"f", "f$direct", "g", "g$direct", "idle", "k", "table", "wide"});
-  CHECK(count_word(definition(program, "k").body, "setp") == 1);
-  CHECK(definition(program, "table").body == "= {f, g, wide}");
+  CHECK(names_in(program) == Strings{by_pointer("f"), by_pointer("g"), "f", "g", "idle", "k", "table", "wide"});
+  CHECK(definition(program, "table").body == cat("= {", by_pointer("f"), ", ", by_pointer("g"), ", wide}"));
   check_assembles(program);
 }
 
-TEST_CASE("direct calls: a copy has the original's __shared__ variables, and calls by name get the copy" *
+TEST_CASE("direct calls: a pointer that is none of the targets never runs one of them") {
+  const std::string functions = target("f") + target("g") + target("wide", "", ".b64 a");
+  ptx::Program with_cast = with_table(functions, "f, g, wide");
+  make_calls_direct(with_cast, true);
+  CHECK(calls_for(with_cast, "wide") == Strings{"%rd1"});
+
+  // Nothing is cast on its way into a vtable.
+  ptx::Program without = with_table(functions + ".visible .global .u64 _ZTV1A[] = {wide};", "f, g");
+  make_calls_direct(without, true);
+  CHECK(calls_for(without, "0").empty());
+  CHECK(count_word(definition(without, "k").body, "trap") == 1);
+}
+
+TEST_CASE("direct calls: a copy has the original's __shared__ variables, and calls by name keep the original" *
           needs("nvcc")) {
   const std::string shares = ".shared .b32 kept; st.shared.b32 [kept], 1;";
   const std::string calls_f =
       "{ .param .b32 p; .param .b32 q; st.param.b32 [p], 1; call.uni (q), f, (p); } mov.u64 %rd1, f;";
   ptx::Program program = with_table(target("f", shares) + target("g", shares + calls_f), "f, g");
   make_calls_direct(program, true);
-  for (const char* name : {"f", "f$direct"}) CHECK(contains(definition(program, name).body, "[kept$of$f]"));
+  for (const std::string& name : Strings{"f", by_pointer("f")})
+    CHECK(contains(definition(program, name).body, "[kept$of$f]"));
   CHECK(definition(program, "kept$of$g").kind == ptx::Kind::Shared);
-  CHECK(contains(definition(program, "g$direct").body, "(q), f$direct, (p)"));
-  CHECK(contains(definition(program, "g$direct").body, "mov.u64 %rd1, f;"));
+  CHECK(contains(definition(program, "g").body, "(q), f, (p)"));
+  CHECK(contains(definition(program, "g").body, "mov.u64 %rd1, " + by_pointer("f")));
   check_assembles(program);
 }
 
@@ -93,7 +109,7 @@ TEST_CASE("direct calls: why a call stays indirect") {
         WhyIndirect::UnknownForm);
 }
 
-TEST_CASE("direct calls: whatever a pointer holds, exactly that function or its copy is called") {
+TEST_CASE("direct calls: whatever a pointer holds, exactly that function is called") {
   for (unsigned seed = 0; seed < 200; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
@@ -112,10 +128,10 @@ TEST_CASE("direct calls: whatever a pointer holds, exactly that function or its 
 
     for (const std::string& name : names) {
       const bool stays = recursive.contains(name) || names.size() > ptx::kMostDirectTargets;
-      REQUIRE(calls_for(program, name) == Strings{stays ? "%rd1" : name + "$direct"});
+      REQUIRE(calls_for(program, stays ? name : by_pointer(name)) == Strings{stays ? "%rd1" : name});
+      for (const ptx::Definition& user : program.definitions) REQUIRE((stays || !has(user.mentions, name)));
     }
     if (!has_all_targets) REQUIRE(calls_for(program, "someone_elses") == Strings{"%rd1"});
-    for (const ptx::Definition& user : program.definitions) REQUIRE(!contains(join(user.mentions, " "), "$direct"));
   }
 }
 

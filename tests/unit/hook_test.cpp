@@ -101,9 +101,19 @@ TEST_CASE_FIXTURE(Hook, "hook: a second link takes all from the cache, unless th
 TEST_CASE_FIXTURE(Hook, "hook: if LTO fails, the files are assembled apart, with a warning") {
   optimiser = [](const Call&) { return failure("nvlink fatal   : out of luck\n"); };
   REQUIRE(link_both() == 0);
-  CHECK_SAID("warning: linking importer.o (importer.cu), provider.o (portable.cu) without LTO");
+  CHECK_SAID("warning: linking importer.o (importer.cu) without LTO");
   CHECK_SAID("out of luck");
   CHECK(runner.calls_of("ptxas", "--compile-only").size() == 2);
+}
+
+TEST_CASE_FIXTURE(Hook, "hook: if no candidate can be assembled, the files are linked as they were compiled") {
+  runner.programs["ptxas"] = [](const Call& call) {
+    const bool is_rewritten = read_file(call.command.folder / call.words.end()[-3]).starts_with(".version");
+    return is_rewritten ? failure("ptxas fatal   : out of luck\n") : call.write(host_object());
+  };
+  REQUIRE(link_both() == 0);
+  CHECK_SAID("warning: linking importer.o (importer.cu), provider.o (portable.cu) without LTO");
+  CHECK_SAID("out of luck");
 }
 
 TEST_CASE_FIXTURE(Hook, "hook: an LTO that drops a kernel has failed") {

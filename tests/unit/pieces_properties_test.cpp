@@ -50,11 +50,12 @@ std::vector<Definer> reached_from(const CutLink& cut, size_t owner) {
   return reached;
 }
 
+bool calls_out(const plan::Piece& piece) { return std::ranges::any_of(piece.groups, &plan::KernelGroup::calls_out); }
+
 bool can_call(const plan::DeviceModule& module, const plan::Piece& caller, const Definer& function) {
   const bool is_optimised = caller.contents.method == Method::Optimised;
   if (has(caller.files, function.unit)) return true;
-  return (!is_optimised || caller.contents.calls_out) &&
-         std::ranges::any_of(module.pieces, [&](const plan::Piece& piece) {
+  return (!is_optimised || calls_out(caller)) && std::ranges::any_of(module.pieces, [&](const plan::Piece& piece) {
            return piece.contents.method != Method::Optimised && piece.files[0] == function.unit &&
                   has(piece.contents.lent, function.symbol->name);
          });
@@ -112,7 +113,7 @@ TEST_CASE("pieces: a static that two pieces hold is known to both, and a closed 
         const plan::Piece& piece = cut.piece_of(owner);
         for (const Definer& used : reached_from(cut, owner)) {
           if (used.symbol->touches_pointers) with_pointers.insert(&piece);
-          if (used.symbol->name.starts_with("static") && has(piece.files, used.unit) && !piece.contents.calls_out &&
+          if (used.symbol->name.starts_with("static") && has(piece.files, used.unit) && !calls_out(piece) &&
               piece.contents.method == Method::Optimised)
             holders[used.symbol->name].insert(&piece);
         }

@@ -96,19 +96,11 @@ TEST_CASE("pieces: a file without LTO costs only its own piece") {
   const std::vector files{counting("a"), counting("b"), file({function("f")}), file({variable("total")})};
   const CutLink debug(files, [](Code& code) { code[1].method = plan::Method::Given; });
   CHECK(debug.pieces() == "(2s) 0<2 1g 3");
-  CHECK(!debug.piece_of(0).contents.calls_out);
+  CHECK(!debug.piece_of(0).groups.at(0).calls_out);
 
   const CutLink debug_lender(files, [](Code& code) { code[2].method = plan::Method::Given; });
   CHECK(debug_lender.pieces() == "(2g) 0 1 3");
-  CHECK(debug_lender.piece_of(0).contents.calls_out);
-}
-
-TEST_CASE("pieces: the size limit is for each piece") {
-  SourceFile large = importer("b", "f");
-  large.code.symbols[0].bytes = 100;
-  const CutLink cut({importer("a", "f"), large, file({function("f")})}, {}, 100);
-  CHECK(cut.pieces() == "(2s) 1s | 0<2");
-  CHECK(cut.piece_of(1).no_lto.reason == Why::TooLarge);
+  CHECK(debug_lender.piece_of(0).groups.at(0).calls_out);
 }
 
 TEST_CASE("pieces: a lender with other floating-point rules stays out of the LTO") {

@@ -4,7 +4,10 @@
 #include "autordc/codegen/name_patterns.hpp"
 #include "autordc/codegen/ptx/constants.hpp"
 #include "autordc/codegen/ptx/linker.hpp"
+#include "autordc/codegen/ptx/parameters.hpp"
 #include "autordc/codegen/ptx/piece.hpp"
+#include "autordc/codegen/ptx/splitter.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 #include "ptx_programs.hpp"
 
 namespace autordc::test {
@@ -88,13 +91,11 @@ TEST_CASE("ptx piece: shared symbols are owned, weak or extern, and all else is 
                                             {"count", "count", false, false, Holding::Weak},
                                             {"nowhere", "nowhere", false, false, Holding::Weak, true}},
                                 .dynamic_arrays = {{"memory", 128}}};
-  const ptx::Program program =
-      ptx::shape_piece(
-          {program_of(".func taken() {} .global .u32 own; .visible .global .u64 theirs = taken; .global .u32 count = 1;"
-                      ".extern .global .u32 nowhere; .extern .global .u32 lost; .extern .shared .align 4 .b8 memory[];"
-                      ".visible .func f() { use own, theirs, count, nowhere, lost, memory; } .entry k() { call f; }")},
-          contents)
-          .program;
+  const ptx::Program program = ptx::shape_piece(
+      {program_of(".func taken() {} .global .u32 own; .visible .global .u64 theirs = taken; .global .u32 count = 1;"
+                  ".extern .global .u32 nowhere; .extern .global .u32 lost; .extern .shared .align 4 .b8 memory[];"
+                  ".visible .func f() { use own, theirs, count, nowhere, lost, memory; } .entry k() { call f; }")},
+      contents);
   const std::string text = ptx::write(program);
   for (const char* line :
        {"\n.visible .global .u32 own$file1;", "\n.extern .global .u64 theirs;", "\n.weak .global .u32 count = 1;",
@@ -130,6 +131,58 @@ TEST_CASE("ptx constants: those that no initialiser ties move out, and are then 
   CHECK(definition(written, "own$piece1").is_extern());
   CHECK(contains(definition(written, "k").body,
                  "[own$piece1+16+4];\n{\n.reg .b16 theirs;\nmov.b16 theirs, 0;\n}\nmov.u64 %rd1, own$piece1+32;"));
+}
+
+TEST_CASE("ptx constants: an index counts elements, and the bank is of bytes") {
+  ptx::Program program = program_of(
+      ".const .b8 bytes[8]; .const .b32 words[8];"
+      ".entry k() { ld.const.b8 %r1, bytes[%r2+1]; ld.const.b32 %r1, words[3]; }");
+  ptx::address_constants(program, {{"words", "words", 16}, {"bytes", "bytes", 64}});
+  CHECK(contains(definition(program, "k").body, "words[%r2+1+64];\nld.const.b32 %r1, words[(3)*4+16];"));
+  CHECK(definition(program, "words").signature.ends_with(".b8 words[32]"));
+}
+
+TEST_CASE("ptx splitter: each file gets a text, and only what another file names leaves it" * needs("nvcc")) {
+  const ptx::Program app = program_of(".extern .func f(); .visible .entry k() { call f; ret; }");
+  const ptx::Program library = program_of(".func helper() { ret; } .visible .func f() { call helper; ret; }");
+  const ptx::Program piece = ptx::shape_piece({app, library}, {.symbols = {{"k", "k", true, true}}});
+
+  const std::vector<ptx::Program> files = ptx::split_by_file(piece, "piece1");
+  REQUIRE(files.size() == 2);
+  const std::string copy = name_in_scope("piece1", "f");
+  CHECK(names_in(files[0]) == Strings{copy, "k"});
+  CHECK(definition(files[0], copy).is_extern());
+  CHECK(definition(files[1], copy).linkage == ptx::Linkage::Visible);
+  CHECK(definition(files[1], "helper").linkage == ptx::Linkage::Private);
+  CHECK(names_in(ptx::split_by_file(piece, "")[0]) == Strings{"f", "k"});
+  check_assembles(files[1]);
+}
+
+TEST_CASE("symbol names: a copy's name demangles, with the original's in it") {
+  const auto copy_of = [](std::string_view name) { return demangle(name_in_scope("copy", name)); };
+  CHECK(copy_of("area") == "copy::area");
+  CHECK(copy_of("_ZNK5Plane4meetERK3RayS2_") == "copy::Plane::meet(Ray const&, Ray const&) const");
+  CHECK(copy_of("_Z5twiceIfET_S0_") == "float copy::twice<float>(float)");
+  CHECK(copy_of("_ZThn8_N1A1fEv") == "non-virtual thunk to copy::A::f()");
+}
+
+TEST_CASE("ptx parameters: the address of one must be made generic before it is passed on") {
+  const auto leaks = [](std::string_view conversion) {
+    const ptx::Program program =
+        program_of(cat(".func f(); .entry k(.param .b8 k_param_0[8]) { mov.b64 %rd1, k_param_0; ", conversion,
+                       " add.s64 %rd3, %rd2, 4; st.param.b64 [param0], %rd3; call f; }"));
+    return ptx::kernels_that_leak_offsets(program) == Strings{"k"};
+  };
+  CHECK(leaks("mov.u64 %rd2, %rd1;"));
+  CHECK(!leaks("cvta.param.u64 %rd2, %rd1;"));
+  CHECK(!leaks("ld.param.u64 %rd2, [%rd1];"));
+}
+
+TEST_CASE("ptx program: a kernel's own cap gives way only to a lower one") {
+  ptx::Program program = program_of(".entry high() .maxnreg 128 { ret; } .entry low() .maxnreg 40 { ret; }");
+  for (ptx::Definition& kernel : program.definitions) kernel.lower_register_cap(64);
+  CHECK(trim(definition(program, "high").directives) == ".maxnreg 64");
+  CHECK(trim(definition(program, "low").directives) == ".maxnreg 40");
 }
 
 TEST_CASE("ptx program: a register cap leaves a kernel's own bounds alone") {

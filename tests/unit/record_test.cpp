@@ -64,6 +64,7 @@ TEST_CASE("record: what ends up in commands or indexes a list is checked") {
   CHECK_REFUSED(decode_with([](Record& r) { r.twin->module.id = "../a"; }), "module ID");
   CHECK_REFUSED(decode_with([](Record& r) { r.module.symbols[0].name = "a -o b"; }), "symbols");
   CHECK_REFUSED(decode_with([](Record& r) { r.twin->module.symbols[0].uses = {2}; }), "symbols");
+  CHECK_REFUSED(decode_with([](Record& r) { r.module.symbols[0].repeated_calls = {2}; }), "symbols");
   CHECK_REFUSED(decode_with([](Record& r) { r.module.symbols[0].kind = SymbolKind{4}; }), "symbols");
   CHECK_REFUSED(decode_with([](Record& r) { r.module.symbols[0].linkage = Linkage{4}; }), "symbols");
   CHECK_REFUSED(decode_with([](Record& r) { r.targets.clear(); }), "targets");

@@ -15,10 +15,13 @@ struct Kernel {
   std::string name;
   uint64_t registers = 0;
   uint64_t shared_bytes = 0;  // Static.
-  bool has_launch_bounds = false;
+  uint64_t launch_bound = 0;  // The most threads that its launch bounds allow, if it has any.
+  uint64_t stack_bytes = 0;
+  bool has_unknown_stack = false;  // nvlink has found a recursion. ptxas does not note one.
 
   static auto fields(auto& self) {
-    return std::tie(self.name, self.registers, self.shared_bytes, self.has_launch_bounds);
+    return std::tie(self.name, self.registers, self.shared_bytes, self.launch_bound, self.stack_bytes,
+                    self.has_unknown_stack);
   }
 };
 
@@ -26,6 +29,9 @@ bool is_kernel(const elf::Symbol& symbol);
 
 // Sorted by name. None if `cubin` is empty. Throws FormatError.
 std::vector<Kernel> kernels(std::string_view cubin);
+
+// Null if `kernels`, which are sorted, have none of this name.
+const Kernel* find_kernel(const std::vector<Kernel>& kernels, std::string_view name);
 
 // The threads in the largest block that a kernel with so many registers can launch.
 uint64_t largest_block(uint64_t registers);

@@ -18,6 +18,7 @@ enum class Linkage { Private, Weak, Visible, Extern };
 struct Call {
   std::optional<uint32_t> callee;  // Nothing for a call through a pointer.
   unsigned loop_depth = 0;
+  std::string prototype{};  // Of a call through a pointer.
 };
 
 struct Symbol {

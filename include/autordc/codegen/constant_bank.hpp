@@ -9,7 +9,7 @@
 // constant that cannot be moved is assembled relocatable. After the link, the offsets are checked.
 #pragma once
 
-#include "autordc/codegen/piece_code.hpp"
+#include "autordc/codegen/parts.hpp"
 
 namespace autordc::codegen {
 
@@ -17,11 +17,11 @@ namespace autordc::codegen {
 struct ConstantBank {
   Blob cubin{};     // Of the moved constants, if any were.
   Strings names{};  // Of all at its start. No relocation refers to them, so nvlink could think them unused.
-  std::optional<size_t> first_piece{};  // Or the one extensible piece with constants, which are all its own.
+  std::optional<size_t> first_part{};  // Or the one extensible part with constants, which are all its own.
 };
 
-// Sets each piece's places in the bank for this target, and changes its assembly if it must.
-ConstantBank lay_out_constants(const ModuleJob& job, std::vector<PieceCode>& pieces, size_t target);
+// Sets each part's places in the bank, and changes its assembly if it must.
+ConstantBank lay_out_constants(const ModuleJob& job, const Target& target, std::vector<Part>& parts);
 
 // Throws DeviceLinkError if a constant of `first` has another offset in `linked`, or none.
 void check_constant_offsets(std::string_view first, std::string_view linked);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "autordc/codegen/job.hpp"
+#include "autordc/support/blob.hpp"
 
 namespace autordc::codegen {
 
@@ -51,6 +52,7 @@ class DeviceTools {
   // Returns PTX.
   std::string optimise(const LtoRun& run);
 
+  // Its messages always have the resource usage.
   std::string assemble(std::string_view ptx, const Architecture& architecture, const Strings& options);
   std::string link(const LinkRun& run);
 
@@ -76,18 +78,25 @@ class DeviceTools {
   std::string messages_;
 };
 
-// Returns the cached value under `key`. If there is none, `make` supplies it, with tools of its own.
-template <class Make>
-auto remember_tool_result(const ModuleJob& job, const std::string& key, const std::string& subject, const Make& make) {
-  using Value = std::invoke_result_t<Make, DeviceTools&>;
-  if (std::optional<Value> known = job.context.cache().recall<Value>(key)) return std::move(*known);
+struct ToolResult {
+  Blob file{};
+  std::string messages{};
 
-  DeviceTools tools(job.context, job.request, subject);
-  Value value = make(tools);
-  job.messages.show(tools.messages());
-  if (job.messages.are_shown() || tools.messages().empty()) job.context.cache().store(key, serialize(value));
-  return value;
+  static auto fields(auto& self) { return std::tie(self.file, self.messages); }
+};
+
+// The value under `key`, from the job or the cache. If neither has it, `make` supplies it.
+template <class Make>
+auto remember(const ModuleJob& job, const std::string& key, const Make& make) {
+  return job.memo->get(key, [&] { return job.context.cache().remember(key, make); });
 }
+
+// The same for the file that `run` makes with tools of its own. In messages their outputs go by `subject`.
+ToolResult remember_tool_result(const ModuleJob& job, const std::string& key, const std::string& subject,
+                                const std::function<std::string(DeviceTools&)>& run);
+
+bool is_verbose_among(const Strings& options);
+bool has_warnings_as_errors(const Strings& nvlink_options);
 
 // What the user's -Xnvlink options mean for ptxas, which does a part of nvlink's work here.
 Strings ptxas_options_among(const Strings& nvlink_options);

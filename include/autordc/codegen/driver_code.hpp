@@ -1,10 +1,10 @@
 // The PTX that a module carries for GPUs newer than its machine code.
 //
 // The driver assembles separate texts as relocatable code, which loses what whole-program assembly gains. So the
-// pieces' texts are joined into one wherever they can be.
+// pieces' texts are joined into one wherever they can be, unless some kernel was found to need relocatable code.
 #pragma once
 
-#include "autordc/codegen/piece_code.hpp"
+#include "autordc/codegen/parts.hpp"
 
 namespace autordc::codegen {
 
@@ -20,6 +20,7 @@ struct DriverCode {
   std::vector<DriverPart> parts;
 };
 
-DriverCode code_for_driver(const ModuleJob& job, const std::vector<PieceCode>& pieces);
+// `parts` has those of each target, and none for machine code.
+DriverCode code_for_driver(const ModuleJob& job, const std::vector<std::vector<Part>>& parts);
 
 }  // namespace autordc::codegen

@@ -1,34 +1,16 @@
 // What goes into the making of one module's code, and what comes out.
 #pragma once
 
-#include <mutex>
 #include <set>
 
 #include "autordc/binary/cubin.hpp"
 #include "autordc/codegen/member.hpp"
-#include "autordc/codegen/ptx/direct_calls.hpp"
+#include "autordc/codegen/report.hpp"
 #include "autordc/options/link_request.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/toolkit/context.hpp"
 
 namespace autordc::codegen {
-
-// Where the tools' warnings and statistics go. Safe to use from several threads.
-class ToolMessages {
- public:
-  explicit ToolMessages(bool are_shown) : are_shown_(are_shown) {}
-
-  // A result is cached only once the user has seen what came with it.
-  [[nodiscard]] bool are_shown() const { return are_shown_; }
-
-  // Shows each text once.
-  void show(const std::string& text);
-
- private:
-  bool are_shown_;
-  std::mutex mutex_;
-  std::set<std::string> shown_;
-};
 
 struct ModuleJob {
   const Context& context;
@@ -40,30 +22,25 @@ struct ModuleJob {
   std::vector<bool> is_assembled;
 
   LinkRequest request;  // The link line's options, with those that the owners were compiled with.
-  ToolMessages& messages;
-  std::function<void()> on_piece_done = [] {};
-  std::map<std::string, size_t> register_caps{};  // By kernel, beyond what the files' own options say.
+  bool measures_all_baselines = false;
+  std::function<void(size_t)> on_piece_assembled = [](size_t) {};  // Each time that it is.
+  std::map<std::string, size_t> register_caps{};                   // By kernel, beyond what the candidates set.
 
-  [[nodiscard]] std::string digest_of_caps() const;
+  // Keeps the tools' results while the module is made, as several candidates and targets may need the same.
+  std::shared_ptr<Memo> memo = std::make_shared<Memo>();
+
+  // The newest machine code that is made from the same source as this PTX, or for its GPU.
+  [[nodiscard]] std::optional<size_t> machine_code_for(const Target& ptx) const;
+
+  [[nodiscard]] std::string name() const { return "the module of " + lead_of(module.pieces[0]).name; }
   [[nodiscard]] const Member& lead_of(const plan::Piece& piece) const { return members.at(piece.files[0]); }
   [[nodiscard]] std::vector<Target> targets_lacked_by(size_t unit) const;
 };
 
+std::string digest_of_caps(const std::map<std::string, size_t>& register_caps);
+
 ModuleJob describe_job(const Context& context, const plan::DeviceModule& module, const Members& members,
-                       LinkRequest request, ToolMessages& messages);
-
-enum class Assembly : uint8_t {
-  WholeProgram,
-  Extensible,  // Whole-program code that nvlink can still join to variables, kernels and libcudadevrt.
-  Relocatable,
-};
-
-struct PieceReport {
-  Assembly assembly = Assembly::Relocatable;
-  ptx::CallReport calls{};
-
-  static auto fields(auto& self) { return std::tie(self.assembly, self.calls); }
-};
+                       LinkRequest request);
 
 struct ModuleCode {
   std::string fatbin;
@@ -71,10 +48,14 @@ struct ModuleCode {
   Strings own_parts{};     // Fatbins that stand for our files among those.
   std::vector<PieceReport> pieces{};
   std::vector<std::vector<cubin::Kernel>> kernels{};  // For each of the job's targets that is assembled.
+  Strings messages{};                                 // The tools' warnings and statistics.
+
+  // These are not cached.
   bool was_cached = false;
+  std::optional<std::string> baseline_errors{};  // If one failed.
 
   static auto fields(auto& self) {
-    return std::tie(self.fatbin, self.is_linked, self.own_parts, self.pieces, self.kernels);
+    return std::tie(self.fatbin, self.is_linked, self.own_parts, self.pieces, self.kernels, self.messages);
   }
 };
 

@@ -21,6 +21,7 @@
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/codegen/ptx/program.hpp"
 #include "autordc/plan/pieces.hpp"
+#include "autordc/support/memo.hpp"
 
 namespace autordc::codegen {
 
@@ -34,10 +35,11 @@ struct Member {
   std::vector<Target> targets{};
   std::vector<std::string_view> fatbins{};
   std::string_view object{};
-  Strings dropped_kernels{};  // Sorted. Nothing launches them.
-  std::string digest{};       // Of all that shapes code made from it.
-  ptx::Renames own_names{};   // What its PTX is read with. `code` has the new names.
-  Strings weak_in_ir{};       // Its strong variables that were compiled as weak ones.
+  Strings dropped_kernels{};                              // Sorted. Nothing launches them.
+  std::string digest{};                                   // Of all that shapes code made from it.
+  ptx::Renames own_names{};                               // What its PTX is read with. `code` has the new names.
+  Strings weak_in_ir{};                                   // Its strong variables that were compiled as weak ones.
+  std::shared_ptr<Memo> memo = std::make_shared<Memo>();  // Of its finished PTX, which many pieces may need at once.
 
   // The architecture whose code serves `target`, if any does.
   [[nodiscard]] std::optional<Architecture> source_for(const Target& target) const;

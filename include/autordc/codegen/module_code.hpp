@@ -1,14 +1,10 @@
-// Makes one module's device code: its pieces side by side, then their link, then the fatbin.
+// Makes one module's device code, and packs it into a fatbin.
 //
-//     for each piece    PTX for each target                         piece_ptx.hpp
-//     for each target   the places of the __constant__ variables    constant_bank.hpp
-//     for each piece    machine code for each target                piece_code.hpp
-//     for each target   nvlink, unless one piece is a whole program
-//     meanwhile         PTX for GPUs newer than the machine code    driver_code.hpp
+//     for each target   the best candidate of each group of kernels, linked   chooser.hpp
+//     meanwhile         PTX for GPUs newer than the machine code              driver_code.hpp
 //     at the end        fatbinary
 //
-// The constants come between PTX and assembly because ptxas fixes their offsets, which depend on all the pieces. The
-// whole result is cached, and so are each piece's PTX and machine code, so an edit repeats only what it has changed.
+// The whole result is cached, and so are each part's PTX and machine code, so an edit repeats only what it has changed.
 #pragma once
 
 #include "autordc/codegen/job.hpp"

@@ -43,6 +43,7 @@ struct Cause {
   std::optional<size_t> other_file;
   std::string text;
   std::string remedy;
+  bool is_of_header = false;  // The symbol is a variable that every file which includes its header has.
 };
 
 enum class FileMode { HostOnly, SharedLibrary, Unlinked, WholeProgram, Lender, Promoted, Relocatable };
@@ -76,6 +77,24 @@ struct IndirectCall {
   std::string text;
 };
 
+// Why a kernel was not made in a way that is usually faster.
+struct Refusal {
+  std::string_view kind;
+  std::string text;
+};
+
+// One kernel, on one target.
+struct Kernel {
+  Symbol symbol;
+  std::string target;
+  bool has_lto;
+  codegen::Assembly assembly;
+  std::optional<size_t> register_cap;  // If autordc has set one.
+  codegen::Usage usage;
+  std::optional<codegen::Usage> rdc;  // Nothing if rdc cannot link it.
+  std::vector<Refusal> refusals{};
+};
+
 struct Piece {
   size_t module;  // Among all of the link's.
   std::vector<size_t> files;
@@ -85,6 +104,7 @@ struct Piece {
   std::optional<codegen::Assembly> ptx{};       // The driver's, for a newer GPU. Nothing if there is no PTX.
   size_t calls_made_direct = 0;
   std::vector<IndirectCall> indirect_calls{};
+  std::vector<Kernel> kernels{};
 };
 
 struct Island {
@@ -125,6 +145,14 @@ std::vector<Cause> causes_of(const LinkContext& context, size_t unit, const std:
 // Of one of the link's modules.
 std::vector<Piece> pieces_of(const LinkContext& context, size_t module, const std::vector<size_t>& file_of_unit);
 
+struct Reason {
+  std::string text;
+  std::string remedy;
+};
+
+// `short_names` has the name by which each file goes.
+std::vector<Reason> reasons_of(const File& file, const Explanation& explanation, const Strings& short_names);
+
 Symbol symbol_named(std::string_view mangled);
 Symbol symbol_of(const plan::Edge& edge);
 
@@ -134,6 +162,7 @@ std::string_view name_of(CauseKind value);
 std::string_view name_of(ProblemKind value);
 std::string_view name_of(plan::Reason value);
 std::string_view name_of(ptx::WhyIndirect value);
+std::string_view name_of(const codegen::Refusal& refusal);
 
 std::string as_text(const Explanation& explanation);
 std::string as_json(const Explanation& explanation);

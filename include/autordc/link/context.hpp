@@ -23,16 +23,29 @@ struct GrownKernel {
   size_t register_cap = 0;  // If one had to be set.
 
   [[nodiscard]] bool has_smaller_blocks() const {
-    return !after.has_launch_bounds && cubin::largest_block(after.registers) < cubin::largest_block(before.registers);
+    return after.launch_bound == 0 && cubin::largest_block(after.registers) < cubin::largest_block(before.registers);
   }
   [[nodiscard]] bool has_more_shared_memory() const { return after.shared_bytes > before.shared_bytes; }
+};
+
+// Why a module has no code.
+struct Failure {
+  enum class Cause {
+    MissingSymbols,
+    Objects,  // They cannot be changed to register with it.
+    Code,     // The tools refuse it with every candidate.
+  };
+
+  Cause cause;
+  std::string errors;
+  Strings missing{};
+  std::vector<size_t> pieces{};  // None if it is their link that failed.
 };
 
 struct BuiltModule {
   codegen::ModuleJob job;
   std::optional<codegen::ModuleCode> code{};
-  std::string errors{};
-  std::vector<size_t> failed_pieces{};  // None if it is their link that failed.
+  std::optional<Failure> failure{};  // If there is no code.
 
   // A shared library of -dc objects may leave its device link to the program that loads it.
   bool is_left_to_loader = false;
@@ -70,14 +83,12 @@ struct LinkContext : Context {
         command(linker_command),
         inputs(link_inputs),
         request(std::move(link_request)),
-        purpose(link_purpose),
-        tool_messages(purpose == Purpose::Link) {}
+        purpose(link_purpose) {}
 
   const LinkerCommand& command;
   LinkInputs& inputs;
   LinkRequest request;
   Purpose purpose;
-  codegen::ToolMessages tool_messages;
 
   std::deque<DeviceUnit> units;
   size_t objects_read = 0;

@@ -11,6 +11,7 @@ struct LinkRequest {
   Strings ignored_by_hook;  // nvlink's other options, which may choose inputs, outputs or kernels.
   Strings fatbinary;
   std::vector<Target> targets;  // Empty unless the command names each of them.
+  bool shows_resource_usage = false;
 };
 
 LinkRequest link_request(const NvccCommand& command);

@@ -28,6 +28,9 @@ struct Reach {
   std::vector<Follower> followers;  // Lenders' variables that the walk replaced with their stand-ins.
 };
 
+// Where each of `places` stands in `sorted`. Those that are not there are left out.
+std::vector<size_t> positions_among(const std::vector<Place>& sorted, const std::vector<Place>& places);
+
 class CodeGraph {
  public:
   CodeGraph(const Plan& plan, const std::vector<UnitCode>& units);
@@ -50,6 +53,9 @@ class CodeGraph {
   // The definitions that a symbol names. An import that has none is in the list only if it is a variable that is
   // defined nowhere.
   [[nodiscard]] std::vector<Place> named_by(Place place) const;
+
+  // The functions among those that it calls more than once, for each call after the first.
+  [[nodiscard]] std::vector<Place> called_again_by(Place place) const;
 
   // What any use of the unit's own machine code needs, beyond what its symbols are known to name.
   [[nodiscard]] std::vector<Place> imported_by(size_t unit) const;

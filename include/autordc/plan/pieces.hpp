@@ -40,7 +40,6 @@ struct NoLto {
     Setting,
     NoLibnvvm,
     Failed,
-    TooLarge,
     DefinedTwice,
     SameName,  // The two files each have a symbol of one name.
     FloatingPoint,
@@ -53,7 +52,6 @@ struct NoLto {
   Reason reason = Reason::None;
   size_t unit = 0;
   size_t other = 0;
-  uint64_t code_bytes = 0;  // Of a piece that is too large.
 
   explicit operator bool() const { return reason != Reason::None; }
 };
@@ -87,11 +85,14 @@ struct SharedSymbol {
   bool is_defined_nowhere = false;  // It is declared extern, and nothing defines it.
   bool is_state = true;             // If not, it is a constant that is shared only to save room.
   uint64_t bytes = 0;               // Of a variable.
+  uint64_t group = 0;               // Among its piece's.
 
   static auto fields(auto& self) {
     return std::tie(self.name, self.name_in_module, self.is_kernel, self.registered, self.holding,
-                    self.is_defined_nowhere, self.is_state, self.bytes);
+                    self.is_defined_nowhere, self.is_state, self.bytes, self.group);
   }
+
+  [[nodiscard]] bool is_kept_kernel() const { return is_kernel && holding != Holding::Extern; }
 };
 
 struct DynamicArray {
@@ -117,7 +118,7 @@ struct Contents {
   Strings lent{};  // Of a separate piece: what other pieces call.
   std::vector<DynamicArray> dynamic_arrays{};
   bool is_alone = false;         // In its module.
-  bool calls_out = false;        // It may call relocatable code other than libcudadevrt.
+  bool calls_out = false;        // Set for each part that is made of it. See KernelGroup.
   bool has_all_targets = false;  // No other code in the module takes a function's address.
   std::vector<Follower> followers{};
 
@@ -126,9 +127,26 @@ struct Contents {
                     self.has_all_targets, self.followers);
   }
 
-  [[nodiscard]] bool has_kernels() const {
-    return std::ranges::any_of(
-        symbols, [](const SharedSymbol& symbol) { return symbol.is_kernel && symbol.holding != Holding::Extern; });
+  [[nodiscard]] bool has_kernels() const { return std::ranges::any_of(symbols, &SharedSymbol::is_kept_kernel); }
+};
+
+// Some of an optimised piece's kernels, whose code is made in one way. See kernel_groups.hpp.
+struct KernelGroup {
+  Strings symbols{};  // Sorted: its kernels, and what ties them. The first group has all that no group lists.
+  bool uses_pointers = false;
+  bool calls_out = false;  // It may call relocatable code other than libcudadevrt.
+
+  // What inlining could add to all its kernels, and to one. See inlined_size.hpp.
+  uint64_t inlined_bytes = 0;
+  uint64_t largest_kernel_bytes = 0;
+  uint64_t copied_bytes = 0;  // With each function once for each kernel.
+  bool is_too_large = false;  // For LTO.
+  bool is_too_large_for_whole_program = false;
+
+  // What shapes its code, for cache keys. An edit that only changes a size must not change those.
+  static auto fields(auto& self) {
+    return std::tie(self.symbols, self.uses_pointers, self.calls_out, self.is_too_large,
+                    self.is_too_large_for_whole_program);
   }
 };
 
@@ -139,6 +157,15 @@ struct Piece {
   Contents contents;
   NoLto no_lto;
   uint64_t code_bytes = 0;
+  std::vector<KernelGroup> groups{};  // Of an optimised piece.
+
+  // Whether its LTO must keep all the functions of its files. See codegen/lto.hpp.
+  [[nodiscard]] bool needs_open_run() const {
+    const auto is_shared_static = [](const SharedSymbol& symbol) {
+      return symbol.is_state && !symbol.registered && !symbol.is_defined_nowhere;
+    };
+    return !without_lto.empty() || std::ranges::any_of(contents.symbols, is_shared_static);
+  }
 };
 
 // A variable that should follow an owner's kernels, but is in code that is not made for them alone.
@@ -158,10 +185,9 @@ struct DeviceModule {
   std::optional<StrandedVariable> stranded{};                    // With one, the module would be wrong.
 };
 
-// In `auto`, a piece whose PTX in use is larger gets no LTO. docs/performance.md has the measurements.
-constexpr uint64_t kMostLtoBytes = uint64_t{32} << 20U;
+enum class SizeLimits { Kept, Lifted };
 
 // An island with a member that has no relocatable code is left out.
-std::vector<DeviceModule> cut_into_pieces(const Plan& plan, std::vector<UnitCode> units, uint64_t most_lto_bytes);
+std::vector<DeviceModule> cut_into_pieces(const Plan& plan, std::vector<UnitCode> units, SizeLimits limits);
 
 }  // namespace autordc::plan

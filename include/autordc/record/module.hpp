@@ -52,13 +52,17 @@ struct DeviceSymbol {
   bool is_from_header = false;  // A variable that an included file defines.
   bool is_weak_in_ir = false;   // A strong variable that was compiled as a weak one. See compile/header_variables.hpp.
 
+  // Each of `uses` that it calls more than once, for each call after the first. Inlining copies a function that often.
+  std::vector<uint32_t> repeated_calls{};
+
   static auto fields(auto& self) {
     return std::tie(self.name, self.kind, self.linkage, self.registered, self.shared_state, self.touches_pointers,
                     self.in_constant_bank, self.may_be_set_by_host, self.bytes, self.uses, self.is_also_imported,
                     self.dynamic_alignment, self.leads_to, self.is_named_constant, self.device_use, self.host_use,
-                    self.is_blank, self.is_from_header, self.is_weak_in_ir);
+                    self.is_blank, self.is_from_header, self.is_weak_in_ir, self.repeated_calls);
   }
 
+  [[nodiscard]] bool is_code() const { return kind == SymbolKind::Function || kind == SymbolKind::Kernel; }
   [[nodiscard]] bool is_only_read() const {
     return device_use == DeviceUse::Loads || (device_use == DeviceUse::Exposes && in_constant_bank);
   }

@@ -27,6 +27,4 @@ class ModuleBuilder {
   std::unordered_map<std::string, uint32_t> indices_;
 };
 
-bool is_vtable(std::string_view name);
-
 }  // namespace autordc

@@ -20,6 +20,10 @@ std::string demangle(std::string_view name);
 std::string source_in_module_id(std::string_view id);
 
 bool is_private_name(std::string_view name);
+bool is_vtable(std::string_view name);
+
+// A name for a copy of a symbol, which demangles as SCOPE::NAME. A debugger's breakpoint on NAME holds in any scope.
+std::string name_in_scope(std::string_view scope, std::string_view name);
 
 // Whether a function is an instance of a template, or a member of one. Its parameters do not count.
 bool is_template_instance(std::string_view name);

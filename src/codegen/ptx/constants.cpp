@@ -2,24 +2,61 @@
 
 #include <set>
 
+#include "autordc/binary/ptx_lexer.hpp"
 #include "autordc/codegen/ptx/body.hpp"
 
 namespace autordc::ptx {
 namespace {
 
+// Where a constant lies in the bank, which is an array of bytes.
+struct Address {
+  uint64_t offset;
+  uint64_t element_bytes;
+};
+
+using Addresses = std::map<std::string, Address, std::less<>>;
+
+// Inline PTX can index an array, as in table[12]. ptxas refuses to multiply an index that is a register, which matters
+// only for an array that inline PTX has declared too: the compiler's are all of bytes.
+std::string with_addresses_in(std::string_view statement, std::string_view bank, const Addresses& addresses) {
+  std::string changed;
+  size_t copied = 0;
+  for (Lexer lexer(statement); !lexer.at_end();) {
+    const std::string_view token = lexer.next();
+    const auto found = lexer.is_at_keyword() ? addresses.end() : addresses.find(token);
+    if (found == addresses.end()) continue;
+
+    const auto& [offset, element_bytes] = found->second;
+    changed.append(statement.substr(copied, lexer.offset_of(token) - copied)).append(bank);
+    copied = lexer.offset();
+    if (!lexer.accept('[')) {
+      changed += cat('+', offset);
+      continue;
+    }
+
+    const size_t start = lexer.offset();
+    lexer.skip_to("]");
+    copied = lexer.offset();
+    const std::string_view index = statement.substr(start, copied - 1 - start);
+    changed += element_bytes == 1 ? cat('[', index) : cat("[(", index, ")*", element_bytes);
+    changed += cat('+', offset, ']');
+  }
+  return changed.append(statement.substr(copied));
+}
+
 // Replaces each constant's name with its address. Inline PTX may declare a register with the name of a constant, which
 // then means the register until its block ends, so such a name is set aside for that long.
-std::string with_addresses(std::string_view body, const Renames& addresses) {
+std::string with_addresses(std::string_view body, std::string_view bank, const Addresses& addresses) {
   std::string changed;
-  Renames visible = addresses;
-  std::vector<std::pair<size_t, Renames::node_type>> hidden;  // Each with the depth of its block.
+  Addresses visible = addresses;
+  std::vector<std::pair<size_t, Addresses::node_type>> hidden;  // Each with the depth of its block.
   for (const Statement& statement : split_body(body)) {
     const bool declares = statement.tokens[0].starts_with('.') || statement.form == Statement::Form::Label;
     for (const std::string_view token : statement.tokens) {
       const auto name = declares ? visible.find(token) : visible.end();
       if (name != visible.end()) hidden.emplace_back(statement.depth, visible.extract(name));
     }
-    changed.append(with_names(statement.text, visible)).append("\n");
+    changed.append(with_addresses_in(statement.text, bank, visible)).append("\n");
 
     if (statement.form != Statement::Form::Close) continue;
     while (!hidden.empty() && hidden.back().first == statement.depth) {
@@ -66,8 +103,11 @@ void address_constants(Program& program, const std::vector<BankPlace>& places) {
   if (places.empty()) return;
 
   const BankPlace& first = places[0];
-  Renames addresses;
-  for (const BankPlace& place : places) addresses[place.name] = cat(first.name_in_bank, '+', place.offset);
+  Addresses addresses;
+  for (const BankPlace& place : places) addresses[place.name].offset = place.offset;
+  for (const Definition& definition : program.definitions) {
+    if (definition.kind == Kind::Constant) addresses[definition.name].element_bytes = definition.element_bytes();
+  }
 
   std::erase_if(program.definitions, [&first](const Definition& definition) {
     return definition.kind == Kind::Constant && definition.name != first.name;
@@ -75,10 +115,10 @@ void address_constants(Program& program, const std::vector<BankPlace>& places) {
   for (Definition& definition : program.definitions) {
     const auto is_constant = [&addresses](const std::string& name) { return addresses.contains(name); };
     if (definition.is_code() && std::ranges::any_of(definition.mentions, is_constant))
-      definition.body = with_addresses(definition.body, addresses);
+      definition.body = with_addresses(definition.body, first.name_in_bank, addresses);
     if (definition.kind != Kind::Constant) continue;
     definition.make_extern();
-    definition.signature = with_names(definition.signature, {{first.name, first.name_in_bank}});
+    definition.signature = cat(".const .align 16 .b8 ", first.name_in_bank, '[', definition.bytes, ']');
   }
 }
 

@@ -6,11 +6,12 @@
 
 #include "autordc/binary/ptx_lexer.hpp"
 #include "autordc/codegen/ptx/call_site.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::ptx {
 namespace {
 
-std::string copy_name(std::string_view function) { return cat(function, "$direct"); }
+std::string copy_name(std::string_view function) { return name_in_scope("by_pointer", function); }
 
 // Whether it declares a variable that all calls of the function share. Registers and .local ones belong to a single
 // call.
@@ -45,10 +46,18 @@ std::vector<Definition> move_variables_out(Definition& function) {
   return std::move(moved.definitions);
 }
 
+std::string with_names_outside_calls(std::string_view body, const Renames& renames) {
+  std::string changed;
+  for (const Statement& statement : split_body(body))
+    changed += cat(callee_of(statement) ? statement.text : with_names(statement.text, renames), '\n');
+  return std::string(trim(changed));
+}
+
 // How one call through a pointer is to be made.
 struct Dispatch {
-  std::vector<size_t> direct;               // The targets whose copies it calls.
-  std::optional<WhyIndirect> why_indirect;  // If set, the call through the pointer stays.
+  std::vector<size_t> direct;               // The targets that it calls by name.
+  std::optional<WhyIndirect> why_indirect;  // If set, some target is called through the pointer.
+  bool may_be_cast = false;                 // The pointer may hold a function of another prototype.
 };
 
 class Rewriter {
@@ -63,7 +72,7 @@ class Rewriter {
     for (Definition& caller : definitions_) {
       if (caller.calls_through_pointers) rewrite_pointer_calls(caller);
     }
-    for (Definition& caller : definitions_) call_copies_by_name(caller);
+    take_addresses_of_copies();
     add_copies();
     sort_unique(report_.indirect);
     return std::move(report_);
@@ -75,7 +84,12 @@ class Rewriter {
     std::set<size_t> address_taken;
     for (size_t index = 0; index < definitions_.size(); ++index) {
       const Definition& user = definitions_[index];
-      for (const std::string& name : user.mentions) address_taken.insert(indices_.at(name));
+      for (const std::string& name : user.mentions) {
+        const Definition& mentioned = definitions_[indices_.at(name)];
+        if (mentioned.kind != Kind::Function) continue;
+        address_taken.insert(indices_.at(name));
+        if (!is_vtable(user.name)) castable_prototypes_.insert(mentioned.prototype);
+      }
 
       callees_.emplace_back();
       for (const std::string& name : user.callees) callees_.back().push_back(indices_.at(name));
@@ -84,9 +98,7 @@ class Rewriter {
         called_prototypes_[index].insert(call.prototype);
     }
 
-    for (const size_t index : address_taken) {
-      if (definitions_[index].kind == Kind::Function) targets_[definitions_[index].prototype].push_back(index);
-    }
+    for (const size_t index : address_taken) targets_[definitions_[index].prototype].push_back(index);
   }
 
   // Whether it may be recursive, through calls by name or through pointers.
@@ -121,6 +133,7 @@ class Rewriter {
     if (targets.size() > kMostDirectTargets) return {{}, WhyIndirect::ManyTargets};
 
     Dispatch dispatch;
+    dispatch.may_be_cast = castable_prototypes_.size() > castable_prototypes_.count(call.prototype);
     if (!has_all_targets_) dispatch.why_indirect = WhyIndirect::OutsideCode;
     for (const size_t target : targets) {
       const bool fits = alignments_in(definitions_[target].signature) == call.alignments;
@@ -140,19 +153,17 @@ class Rewriter {
     for (const size_t target : dispatch.direct) {
       const std::string& name = definitions_[target].name;
       copied_.insert(target);
-      caller.callees.push_back(copy_name(name));
-      if (target == dispatch.direct.back() && !dispatch.why_indirect) {
-        text += block.calling(copy_name(name));
-        break;
-      }
+      caller.callees.push_back(name);
+      caller.mentions.push_back(name);
 
       const std::string next = cat("$autordc_next_", labels_++);
-      caller.mentions.push_back(name);
       text += cat("mov.u64 %autordc_target, ", name, ";\nsetp.ne.u64 %autordc_other, ", block.pointer(),
-                  ", %autordc_target;\n@%autordc_other bra ", next, ";\n", block.calling(copy_name(name)), "bra ", done,
-                  ";\n", next, ":\n");
+                  ", %autordc_target;\n@%autordc_other bra ", next, ";\n", block.calling(name), "bra ", done, ";\n",
+                  next, ":\n");
     }
-    return cat(text, dispatch.why_indirect ? block.calling("") : "", done, ":\n}");
+
+    const bool may_hold_another = dispatch.why_indirect || dispatch.may_be_cast;
+    return cat(text, may_hold_another ? block.calling("") : "trap;\n", done, ":\n}");
   }
 
   void rewrite_pointer_calls(Definition& caller) {
@@ -182,19 +193,17 @@ class Rewriter {
     caller.body.append(old, done_up_to);
   }
 
-  // A call by name of a function whose address is taken pays for the standard convention too.
-  void call_copies_by_name(Definition& caller) {
-    Renames copies;
-    for (std::string& callee : caller.callees) {
-      const auto found = indices_.find(callee);
-      if (found != indices_.end() && copied_.contains(found->second)) callee = copies[found->first] = copy_name(callee);
+  // Calls by name keep the original, so they too are spared the standard convention.
+  void take_addresses_of_copies() {
+    for (Definition& user : definitions_) {
+      Renames copies;
+      for (std::string& name : user.mentions) {
+        const size_t mentioned = indices_.at(name);
+        if (copied_.contains(mentioned)) name = copies[definitions_[mentioned].name] = copy_name(name);
+      }
+      if (copies.empty()) continue;
+      user.body = user.is_code() ? with_names_outside_calls(user.body, copies) : with_names(user.body, copies);
     }
-    if (copies.empty()) return;
-
-    std::string body;
-    for (const Statement& statement : split_body(caller.body))
-      body += cat(callee_of(statement) ? with_names(statement.text, copies) : statement.text, '\n');
-    caller.body = trim(body);
   }
 
   void add_copies() {
@@ -218,6 +227,7 @@ class Rewriter {
   std::vector<std::set<std::string>> called_prototypes_;
 
   std::map<std::string, std::vector<size_t>> targets_;  // By prototype.
+  std::set<std::string> castable_prototypes_;           // Of the functions whose address is taken outside vtables.
   std::map<size_t, std::optional<WhyIndirect>> obstacles_;
   std::set<size_t> copied_;
   size_t labels_ = 0;

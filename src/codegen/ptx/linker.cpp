@@ -187,6 +187,7 @@ class Linker {
 
     std::vector<Definition> all = std::exchange(own.definitions, {});
     for (size_t index = 0; index < all.size(); ++index) {
+      all[index].origin = part;
       if (kept_[part][index]) own.definitions.push_back(std::move(all[index]));
     }
 

@@ -44,7 +44,7 @@ void align_dynamic_memory(Program& program, const std::vector<plan::DynamicArray
 
 }  // namespace
 
-ShapedPiece shape_piece(std::vector<Program> parts, const plan::Contents& contents) {
+Program shape_piece(std::vector<Program> parts, const plan::Contents& contents) {
   SharedByName shared;
   Strings roots = contents.lent;
   Renames renames;
@@ -61,15 +61,14 @@ ShapedPiece shape_piece(std::vector<Program> parts, const plan::Contents& conten
     }
   }
 
-  ShapedPiece piece{link(std::move(parts), roots), {}};
+  Program program = link(std::move(parts), roots);
   if (contents.method == plan::Method::Optimised) {
-    make_copies_private(piece.program, shared, contents.calls_out);
-    align_dynamic_memory(piece.program, contents.dynamic_arrays);
-    piece.calls = make_calls_direct(piece.program, contents.has_all_targets);
+    make_copies_private(program, shared, contents.calls_out);
+    align_dynamic_memory(program, contents.dynamic_arrays);
   }
 
-  piece.program.rename(renames);
-  return piece;
+  program.rename(renames);
+  return program;
 }
 
 Strings undefined_variables(const Program& program, const plan::Contents& contents) {

@@ -138,13 +138,15 @@ void Definition::raise_alignment(size_t alignment) {
   }
 }
 
+// The parser knows the sizes of types, so it is asked for that of the variable without its dimensions.
+uint64_t Definition::element_bytes() const {
+  const std::string_view scalar = std::string_view(signature).substr(0, signature.find('['));
+  return std::max<uint64_t>(parse(cat(".version 1.0\n", scalar, ';')).at(0).bytes, 1);
+}
+
 void Definition::give_size(uint64_t size) {
   if (is_code() || !signature.ends_with("[]")) return;
-
-  signature.pop_back();
-  // The parser knows the sizes of types, so it is asked for that of an array of one.
-  const uint64_t element_bytes = parse(cat(".version 1.0\n", signature, "1];")).at(0).bytes;
-  signature += cat(size / std::max<uint64_t>(element_bytes, 1), ']');
+  signature.insert(signature.size() - 1, cat(size / element_bytes()));
   bytes = size;
 }
 
@@ -152,6 +154,16 @@ void Definition::cap_registers(size_t count) {
   const auto has_directive = [this](std::string_view directive) { return contains(directives, directive); };
   if (!has_directive(".maxnreg") && !has_directive(".maxntid") && !has_directive(".reqntid"))
     directives += cat("\n.maxnreg ", count);
+}
+
+void Definition::lower_register_cap(size_t count) {
+  cap_registers(count);
+  for (Lexer lexer(directives); !lexer.at_end();) {
+    if (lexer.next() != ".maxnreg") continue;
+    const std::string_view number = lexer.next();
+    if (leading_number(number) > count) directives.replace(lexer.offset_of(number), number.size(), cat(count));
+    return;
+  }
 }
 
 void Program::rename(const Renames& renames) {

@@ -76,7 +76,7 @@ std::vector<Architecture> lent_architectures(const codegen::Member& member) {
 std::pair<Method, Why> best_method(const Context& context, const DeviceUnit& unit, const plan::Unit& facts) {
   if (!unit.record || facts.in_users_dlink) return {Method::Given, Why::ByHand};
   if (!unit.record->options.is_assembled_at_link()) return {Method::Given, Why::CompiledWithout};
-  if (unit.best_method != Method::Optimised) return {unit.best_method, Why::Failed};
+  if (unit.failure) return {Method::Given, Why::Failed};
   if (context.settings().lto == LtoSetting::Off) return {Method::Separate, Why::Setting};
   if (!unit.record->options.allows_lto()) return {Method::Separate, Why::CompiledWithout};
   if (context.toolkit().libnvvm.empty()) return {Method::Separate, Why::NoLibnvvm};
@@ -121,8 +121,9 @@ void cut_islands(LinkContext& context) {
     }
   }
 
-  const uint64_t most_lto_bytes = context.settings().lto == LtoSetting::On ? UINT64_MAX : plan::kMostLtoBytes;
-  context.modules = plan::cut_into_pieces(context.plan, std::move(code), most_lto_bytes);
+  const bool insists_on_lto = context.settings().lto == LtoSetting::On;
+  const plan::SizeLimits limits = insists_on_lto ? plan::SizeLimits::Lifted : plan::SizeLimits::Kept;
+  context.modules = plan::cut_into_pieces(context.plan, std::move(code), limits);
 }
 
 }  // namespace autordc

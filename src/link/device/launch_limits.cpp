@@ -1,7 +1,7 @@
 #include "autordc/link/device/launch_limits.hpp"
 
 #include "autordc/codegen/module_code.hpp"
-#include "autordc/codegen/piece_code.hpp"
+#include "autordc/codegen/parts.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -42,11 +42,6 @@ std::vector<cubin::Kernel> whole_program_kernels(const codegen::ModuleJob& job, 
   return cubin::kernels(codegen::assemble(job, member.name, image->contents(), target, member.options.ptxas).bytes());
 }
 
-const cubin::Kernel* find_kernel(const std::vector<cubin::Kernel>& kernels, const std::string& name) {
-  const auto found = std::ranges::lower_bound(kernels, name, {}, &cubin::Kernel::name);
-  return found != kernels.end() && found->name == name ? &*found : nullptr;
-}
-
 // Adds a kernel once for each target on which it has grown, or has a cap.
 void add_grown_kernels(const LinkContext& context, const BuiltModule& built, size_t unit,
                        std::vector<GrownKernel>& grown) {
@@ -60,7 +55,7 @@ void add_grown_kernels(const LinkContext& context, const BuiltModule& built, siz
       std::string name = names.contains(before.name) ? names.at(before.name) : before.name;
       if (renamed != job.module.renamed.end() && renamed->second.contains(name)) name = renamed->second.at(name);
 
-      const cubin::Kernel* after = find_kernel(built.code->kernels[target], name);
+      const cubin::Kernel* after = cubin::find_kernel(built.code->kernels[target], name);
       if (after == nullptr) continue;
 
       const GrownKernel kernel{unit, before, *after, job.register_caps.contains(name) ? job.register_caps.at(name) : 0};
@@ -94,7 +89,6 @@ void keep_launch_limits(const LinkContext& context, BuiltModule& built) {
   if (caps.empty()) return;
 
   try {
-    built.job.on_piece_done = [] {};
     built.code = codegen::make_module_code(built.job);
     built.grown = grown_kernels(context, built);
   } catch (const codegen::DeviceLinkError& error) {

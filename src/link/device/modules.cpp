@@ -7,6 +7,7 @@
 #include "autordc/link/passes.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/support/progress.hpp"
+#include "autordc/toolkit/device_messages.hpp"
 
 namespace autordc {
 namespace {
@@ -17,13 +18,19 @@ uint64_t code_bytes(const BuiltModule* built) {
                                std::mem_fn(&plan::Piece::code_bytes));
 }
 
+Failure failure_of(const codegen::DeviceLinkError& error, std::vector<size_t> pieces) {
+  Strings missing = missing_symbols(error.what());
+  const Failure::Cause cause = missing.empty() ? Failure::Cause::Code : Failure::Cause::MissingSymbols;
+  return {cause, error.what(), std::move(missing), std::move(pieces)};
+}
+
 void make(const LinkContext& context, BuiltModule& built) {
   const plan::DeviceModule& module = built.job.module;
 
   // A join that only a pointer suggested is dropped if its objects cannot be changed.
   if (context.plan.islands[module.island].joined_by_pointer) {
     if (std::optional<std::string> obstacle = why_objects_cannot_join(context, module)) {
-      built.errors = std::move(*obstacle);
+      built.failure = {Failure::Cause::Objects, std::move(*obstacle)};
       return;
     }
   }
@@ -32,9 +39,9 @@ void make(const LinkContext& context, BuiltModule& built) {
     built.code = codegen::make_module_code(built.job);
     keep_launch_limits(context, built);
   } catch (const codegen::PieceError& error) {
-    std::tie(built.errors, built.failed_pieces) = std::pair(error.what(), error.pieces);
+    built.failure = failure_of(error, error.pieces);
   } catch (const codegen::DeviceLinkError& error) {
-    built.errors = error.what();
+    built.failure = failure_of(error, {});
   }
 
   const auto has_record = [&context](size_t unit) { return context.units[unit].record.has_value(); };
@@ -47,8 +54,8 @@ void make_modules(LinkContext& context) {
   size_t piece_count = 0;
   std::vector<BuiltModule*> largest_first;
   for (const plan::DeviceModule& module : context.modules) {
-    context.built.push_back(
-        {codegen::describe_job(context, module, context.members, context.request, context.tool_messages)});
+    context.built.push_back({codegen::describe_job(context, module, context.members, context.request)});
+    context.built.back().job.measures_all_baselines = context.purpose == Purpose::Explain;
     largest_first.push_back(&context.built.back());
     piece_count += module.pieces.size();
   }
@@ -57,7 +64,10 @@ void make_modules(LinkContext& context) {
   Progress progress("linking device code", piece_count);
   for_each_in_parallel(largest_first.size(), [&](size_t index) {
     BuiltModule& built = *largest_first[index];
-    built.job.on_piece_done = [&progress] { progress.finish_one(); };
+    std::vector<std::once_flag> assembled(built.job.module.pieces.size());
+    built.job.on_piece_assembled = [&](size_t piece) {
+      std::call_once(assembled[piece], &Progress::finish_one, &progress);
+    };
     make(context, built);
   });
 }

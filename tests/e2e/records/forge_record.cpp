@@ -50,9 +50,10 @@ std::string forged(std::string_view object, const Strings& changes) {
       version = static_cast<uint32_t>(leading_number(changes.at(at + 1)));
     } else if (changes[at] == "lto-obstacle") {
       record.options.lto_obstacle = static_cast<LtoObstacle>(leading_number(changes.at(at + 1)));
-    } else if (changes[at] == "kernel-bytes") {
-      std::ranges::find(record.module.symbols, SymbolKind::Kernel, &DeviceSymbol::kind)->bytes =
-          leading_number(changes.at(at + 1));
+    } else if (changes[at] == "lent-bytes") {
+      record.twin.value().module.symbols.at(0).bytes = leading_number(changes.at(at + 1));
+    } else if (changes[at] == "repeated-call") {
+      record.module.symbols.at(0).repeated_calls.push_back(static_cast<uint32_t>(leading_number(changes.at(at + 1))));
     } else {
       field(record, changes[at]) = changes.at(at + 1);
     }

@@ -2,16 +2,16 @@
 //
 // A function whose address is taken must follow the standard calling convention, as ptxas cannot see its callers, and
 // every call of it then spills registers. A function that is only called by name gets a convention made to measure, or
-// is inlined. So each possible target gets a private copy whose address is never taken, and
+// is inlined. So each possible target gets a copy that stands for it wherever its address is taken, and
 //
 //     call (result), %pointer, (argument), prototype;
 //
-// becomes a test of the pointer against each target, with a call of that target's copy:
+// becomes a test of the pointer against each target's copy, with a call of the target itself:
 //
-//     if (%pointer == area) call area$direct; else call volume$direct;
+//     if (%pointer == by_pointer::area) call area; else if (%pointer == by_pointer::volume) call volume; else ...
 //
-// The originals stay, so addresses and their comparisons are what they were. The last target needs no test if there
-// can be no other. If there can, the call through the pointer stays as the last branch.
+// Each function still has one address, and the code that runs has the name that a debugger's user knows. The last
+// branch is the call through the pointer if that may hold another function, and otherwise a trap.
 #pragma once
 
 #include <tuple>
@@ -46,8 +46,8 @@ struct IndirectCall {
 };
 
 struct CallReport {
-  uint64_t made_direct = 0;  // The calls of which no indirect branch is left.
-  std::vector<IndirectCall> indirect;
+  uint64_t made_direct = 0;            // The calls that are direct for every function of their prototype.
+  std::vector<IndirectCall> indirect;  // Sorted.
 
   static auto fields(auto& self) { return std::tie(self.made_direct, self.indirect); }
 };

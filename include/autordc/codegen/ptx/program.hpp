@@ -20,10 +20,14 @@ struct Definition {
   Strings callees;   // Those that it calls by name.
   Strings mentions;  // Those that it names in any other way.
   bool calls_through_pointers = false;
+  size_t origin = 0;  // In a linked program, which of the linker's inputs it comes from.
 
   [[nodiscard]] bool is_code() const { return kind == Kind::Function || kind == Kind::Kernel; }
   [[nodiscard]] bool is_extern() const { return linkage == Linkage::Extern; }
   [[nodiscard]] bool is_dynamic_shared() const { return kind == Kind::Shared && is_extern() && bytes == 0; }
+
+  // Of a variable: the size of one element, or of all of it if it is no array.
+  [[nodiscard]] uint64_t element_bytes() const;
 
   // Turns a definition into a declaration.
   void make_extern();
@@ -36,6 +40,9 @@ struct Definition {
 
   // Caps a kernel's registers. As with -maxrregcount, a kernel that has its own launch bounds or cap keeps those.
   void cap_registers(size_t count);
+
+  // The same, but a higher cap of its own gives way.
+  void lower_register_cap(size_t count);
 };
 
 using Renames = std::map<std::string, std::string, std::less<>>;

@@ -36,8 +36,7 @@ struct DeviceUnit {
   std::string unset_variable{};  // It reads this, which nothing sets, and which is extern with __CUDACC_RDC__.
 
   // What failed links have taught.
-  plan::Method best_method = plan::Method::Optimised;
-  std::optional<std::string> failure{};  // Of a better method.
+  std::optional<std::string> failure{};  // The errors for which its code is linked as it was compiled.
   Strings dropped_kernels{};
 
   // The twin that the link has made, or else the one in the record. Null if there is neither.

@@ -1,0 +1,90 @@
+// The ways in which a group of kernels can be made, and which of them is to be tried. Nothing here does I/O.
+//
+// A group gets the first candidate of the list that no refusal rules out. The plan gives some refusals, the PTX shows
+// others, and the rest come from holding what ptxas reports against the baseline's limits. So the choice is the same on
+// every run and machine. For a kernel that LTO takes from 37 registers to 88:
+//
+//     LTO, whole-program           refused: Block
+//     LTO, whole-program, capped   kept, at 64 registers
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "autordc/codegen/limits.hpp"
+
+namespace autordc::codegen {
+
+struct Candidate {
+  bool has_lto = true;
+  bool is_relocatable = false;
+  bool is_capped = false;        // Each kernel that would lose its largest block has a cap on its registers.
+  bool has_direct_calls = true;  // See ptx/direct_calls.hpp.
+
+  static auto fields(auto& self) {
+    return std::tie(self.has_lto, self.is_relocatable, self.is_capped, self.has_direct_calls);
+  }
+  auto operator<=>(const Candidate&) const = default;
+};
+
+// What -rdc=true makes.
+inline constexpr Candidate kBaseline{.has_lto = false, .is_relocatable = true, .has_direct_calls = false};
+
+// From the one that is usually fastest. Direct calls gain little in relocatable code, and can enlarge its frames.
+inline constexpr std::array kCandidates{Candidate{},
+                                        Candidate{.is_capped = true},
+                                        Candidate{.is_relocatable = true},
+                                        Candidate{.is_relocatable = true, .is_capped = true},
+                                        Candidate{.is_relocatable = true, .has_direct_calls = false},
+                                        Candidate{.is_relocatable = true, .is_capped = true, .has_direct_calls = false},
+                                        Candidate{.has_lto = false},
+                                        Candidate{.has_lto = false, .is_capped = true},
+                                        kBaseline};
+
+enum class Obstacle : uint8_t {
+  TooLargeForLto,
+  TooLargeForWholeProgram,  // That assembles each function once for each kernel that calls it.
+  CallsOut,                 // It calls relocatable code.
+  IndirectCall,             // It has a hot one, which is faster in relocatable code.
+  ParameterOffset,          // See ptx/parameters.hpp.
+  Limit,
+  Failed,
+};
+
+// Why a group cannot have some of the candidates.
+struct Refusal {
+  Obstacle obstacle = Obstacle::Failed;
+  Candidate candidate{};  // The one that was tried.
+  std::string kernel{};   // The one at fault, for a limit or a parameter.
+  std::string errors{};   // Of the tool that failed.
+
+  // Of a limit.
+  Limit limit = Limit::Block;
+  Usage usage{};
+  Usage baseline{};
+
+  static auto fields(auto& self) {
+    return std::tie(self.obstacle, self.candidate, self.kernel, self.errors, self.limit, self.usage, self.baseline);
+  }
+
+  [[nodiscard]] bool is_for(Limit broken) const { return obstacle == Obstacle::Limit && limit == broken; }
+};
+
+struct Choice {
+  // Relocatable code would lose something else, so it is left for a group that calls out.
+  bool avoids_relocatable = false;
+  std::vector<Refusal> refusals{};
+
+  static auto fields(auto& self) { return std::tie(self.avoids_relocatable, self.refusals); }
+
+  // If all are ruled out, the last that was tried. The baseline never is, unless it is avoided.
+  [[nodiscard]] Candidate candidate() const;
+
+  // By kernel. None unless the candidate is capped.
+  [[nodiscard]] std::map<std::string, size_t> register_caps() const;
+
+  // The refusal that ruled out the last candidate with LTO. Null if the candidate has LTO.
+  [[nodiscard]] const Refusal* why_no_lto() const;
+};
+
+}  // namespace autordc::codegen

@@ -1,0 +1,216 @@
+#include "autordc/codegen/parts.hpp"
+
+#include "autordc/plan/ptxas_options.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/support/parallel.hpp"
+
+namespace autordc::codegen {
+namespace {
+
+// The file's own machine code serves, unless its names, its registers or a variable that is defined nowhere must be
+// changed.
+std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& target) {
+  const plan::Piece& piece = job.module.pieces[index];
+  const Member& member = job.lead_of(piece);
+  const std::optional<Architecture> source = member.source_for(target);
+  if (!source) return {};
+
+  Strings defined_nowhere;
+  for (const plan::SharedSymbol& symbol : piece.contents.symbols) {
+    if (symbol.is_defined_nowhere) defined_nowhere.push_back(symbol.name);
+  }
+
+  const std::optional<fatbin::Image> ptx = member.image(fatbin::Kind::Ptx, *source);
+  const bool is_unchanged = defined_nowhere.empty() && member.own_names.empty() && job.register_caps.empty();
+  const bool has_cubin = !target.is_ptx() && is_unchanged && member.image(fatbin::Kind::Cubin, *source);
+  if (!member.has_record || !ptx || has_cubin) return {{index}};
+
+  const Blob text(
+      ptx::with_linkage(member.as_planned(ptx->contents()), defined_nowhere, ptx::Linkage::Extern, ptx::Linkage::Weak));
+  return {{.piece = index, .objects = {{{text}}}}};
+}
+
+// Groups share a part unless their text or its options must differ. The groups that are too large stay by themselves,
+// so that the baseline of their neighbours does not assemble them again.
+std::vector<std::vector<size_t>> groups_by_part(const plan::Piece& piece, const std::vector<Method>& methods) {
+  std::vector<bool> is_wanted(piece.groups.size());
+  is_wanted[0] = true;
+  for (const plan::SharedSymbol& symbol : piece.contents.symbols) {
+    if (symbol.holding != plan::Holding::Extern) is_wanted[symbol.group] = true;
+  }
+
+  std::map<std::pair<Candidate, bool>, std::vector<size_t>> by_kind;
+  for (size_t group = 0; group < piece.groups.size(); ++group) {
+    Candidate kind = methods[group].candidate;
+    kind.is_capped &= kind.is_relocatable && piece.groups[group].uses_pointers;
+    if (is_wanted[group]) by_kind[{kind, piece.groups[group].is_too_large}].push_back(group);
+  }
+
+  std::vector<std::vector<size_t>> parts;
+  for (auto& [kind, groups] : by_kind) parts.push_back(std::move(groups));
+  return parts;
+}
+
+PtxRequest request_for(const plan::Piece& piece, const std::vector<size_t>& groups,
+                       const std::vector<Method>& methods) {
+  PtxRequest request{piece.contents, methods[groups[0]].candidate};
+  for (const size_t group : groups) {
+    request.contents.calls_out |= piece.groups[group].calls_out;
+    request.register_caps.insert(methods[group].register_caps.begin(), methods[group].register_caps.end());
+  }
+  for (plan::SharedSymbol& symbol : request.contents.symbols) {
+    if (!std::ranges::binary_search(groups, symbol.group)) symbol.holding = plan::Holding::Extern;
+  }
+  return request;
+}
+
+// Whole-program ptxas would give an undefined variable a private copy, where nvlink refuses it.
+Assembly assembly_for(const PtxRequest& request, const PiecePtx& ptx) {
+  if (request.candidate.is_relocatable) return Assembly::Relocatable;
+  return request.contents.is_alone && !ptx.has_undefined_variables ? Assembly::WholeProgram : Assembly::Extensible;
+}
+
+bool reaches_address_taken_code(const ptx::CallGraph& graph, const std::string& kernel) {
+  std::set<std::string_view> address_taken;
+  for (const ptx::CallGraph::Node& node : graph.nodes) {
+    if (!node.is_prototype()) continue;
+    for (const size_t target : node.callees) address_taken.insert(graph.nodes[target].name);
+  }
+
+  const auto start = std::ranges::find(graph.nodes, kernel, &ptx::CallGraph::Node::name);
+  if (address_taken.empty() || start == graph.nodes.end()) return false;
+  const ptx::CallGraph reached = ptx::reached_from(graph, static_cast<size_t>(start - graph.nodes.begin()));
+  return std::ranges::any_of(reached.nodes, [&](const auto& node) { return address_taken.contains(node.name); });
+}
+
+// The key is the PTX itself, so an edit to a provider assembles only the borrowers whose code it changed.
+std::string cubin_key(const ModuleJob& job, std::string_view ptx, const Target& target, const Strings& options) {
+  return digest_of("machine code", job.context.toolkit().identity, target.architecture().text, options, ptx);
+}
+
+// The baseline's link warns of a recursion, as rdc's does, so ptxas need not.
+Strings options_for(const ModuleJob& job, const Part& part) {
+  Strings options = ptxas_options_of(job, job.module.pieces[part.piece]);
+  if (part.assembly == Assembly::Relocatable) {
+    options = with_register_cap(options, cap_for_functions(job, part));
+    options.emplace_back("--compile-only");
+  } else if (part.assembly == Assembly::Extensible) {
+    options.emplace_back("--extensible-whole-program");
+    if (!contains(join(options, " "), "-suppress-stack-size-warning"))
+      options.emplace_back("--suppress-stack-size-warning");
+  }
+  return options;
+}
+
+std::string with_constants_in_bank(const Object& object, Assembly assembly) {
+  ptx::Program program = ptx::read(object.ptx.text.bytes());
+  if (assembly == Assembly::Extensible) {
+    ptx::address_constants(program, object.bank_places);
+  } else {
+    ptx::declare_constants(program, object.bank_places);
+  }
+  return ptx::write(program);
+}
+
+Part make_part(const ModuleJob& job, size_t piece, const Sources& sources, const PtxRequest& request) {
+  Part part{.piece = piece,
+            .candidate = request.candidate,
+            .ptx = piece_ptx(job, job.module.pieces[piece], sources, request),
+            .register_caps = request.register_caps,
+            .scope = request.scope};
+  part.assembly = assembly_for(request, part.ptx);
+  for (PtxText& text : std::exchange(part.ptx.texts, {})) part.objects.push_back({std::move(text)});
+  return part;
+}
+
+}  // namespace
+
+std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& target,
+                             const std::vector<Method>& methods) {
+  const plan::Piece& planned = job.module.pieces[piece];
+  if (planned.contents.method == plan::Method::Given) return given_parts(job, piece, target);
+
+  const std::optional<Sources> sources = sources_for(job, planned, target);
+  if (!sources) return {};
+  if (planned.contents.method == plan::Method::Separate)
+    return {make_part(job, piece, *sources, {planned.contents, kBaseline})};
+
+  std::vector<Part> parts;
+  const std::vector<std::vector<size_t>> by_part = groups_by_part(planned, methods);
+  for (const std::vector<size_t>& groups : by_part) {
+    PtxRequest request = request_for(planned, groups, methods);
+    request.contents.is_alone &= by_part.size() == 1;
+    if (request.candidate == kBaseline && !request.contents.is_alone)
+      request.scope = cat("piece", piece, '_', groups[0]);
+    parts.push_back(make_part(job, piece, *sources, request));
+    parts.back().groups = groups;
+  }
+  return parts;
+}
+
+// A lent function that allows fused multiply-adds must not get its borrower's -fmad=false.
+Strings ptxas_options_of(const ModuleJob& job, const plan::Piece& piece) {
+  const CodeOptions& options = job.lead_of(piece).options;
+  const auto allows_fusing = [&job](size_t unit) {
+    return !has(job.members.at(unit).options.floating_point, "-fma=0");
+  };
+  Strings words = std::ranges::any_of(piece.files, allows_fusing) ? plan::without_fusing_ban(options) : options.ptxas;
+
+  for (const std::string& word : ptxas_options_among(job.request.nvlink)) {
+    if (!has(words, word)) words.push_back(word);
+  }
+  return words;
+}
+
+// The job's own caps may be for kernels of any piece, and a relocatable function can serve them all.
+std::optional<size_t> cap_for_functions(const ModuleJob& job, const Part& part) {
+  std::set<size_t> caps;
+  for (const auto& [kernel, cap] : job.register_caps) caps.insert(cap);
+  for (const auto& [kernel, cap] : part.register_caps) {
+    if (reaches_address_taken_code(part.ptx.graph, kernel)) caps.insert(cap);
+  }
+  return caps.empty() ? std::nullopt : std::optional(*caps.begin());
+}
+
+Strings with_register_cap(Strings options, std::optional<size_t> cap) {
+  const size_t own = plan::PtxasOptions({.ptxas = options}).register_cap;
+  if (!cap || (own > 0 && own <= *cap)) return options;
+
+  // The value may be a word of its own.
+  auto word = options.begin();
+  while (word != options.end()) {
+    const bool has_next = word->ends_with("-maxrregcount") && word + 1 != options.end();
+    word = contains(*word, "-maxrregcount") ? options.erase(word, word + (has_next ? 2 : 1)) : word + 1;
+  }
+  options.push_back(cat("-maxrregcount=", *cap));
+  return options;
+}
+
+// The text is rewritten for the bank only if the cache does not have the result.
+void assemble_part(const ModuleJob& job, const Target& target, Part& part) {
+  const Strings options = options_for(job, part);
+  const std::string& subject = job.lead_of(job.module.pieces[part.piece]).name;
+  for_each_in_parallel(part.objects.size(), [&](size_t index) {
+    Object& object = part.objects[index];
+    const std::string_view text = object.ptx.text.bytes();
+    const std::string key = digest_of(cubin_key(job, text, target, options), serialize(object.bank_places));
+    object.cubin = remember_tool_result(job, key, subject, [&](DeviceTools& tools) {
+      if (object.bank_places.empty()) return tools.assemble(text, target.architecture(), options);
+      return tools.assemble(with_constants_in_bank(object, part.assembly), target.architecture(), options);
+    });
+  });
+}
+
+std::string messages_of(const Part& part) {
+  std::string messages;
+  for (const Object& object : part.objects) messages += object.cubin.messages;
+  return messages;
+}
+
+Blob assemble(const ModuleJob& job, const std::string& subject, std::string_view ptx, const Target& target,
+              const Strings& options) {
+  const auto run = [&](DeviceTools& tools) { return tools.assemble(ptx, target.architecture(), options); };
+  return remember_tool_result(job, cubin_key(job, ptx, target, options), subject, run).file;
+}
+
+}  // namespace autordc::codegen

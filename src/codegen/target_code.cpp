@@ -1,0 +1,180 @@
+#include "autordc/codegen/target_code.hpp"
+
+#include <numeric>
+
+#include "autordc/codegen/constant_bank.hpp"
+#include "autordc/codegen/name_patterns.hpp"
+#include "autordc/support/parallel.hpp"
+#include "autordc/toolkit/resource_usage.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
+
+namespace autordc::codegen {
+namespace {
+
+template <class Test>
+bool any_given_file(const ModuleJob& job, const Test& test) {
+  return std::ranges::any_of(job.module.pieces, [&](const plan::Piece& piece) {
+    return piece.contents.method == plan::Method::Given && std::invoke(test, job.lead_of(piece));
+  });
+}
+
+// The largest start first, so that none is left to run alone at the end.
+void for_each_piece(const ModuleJob& job, const std::function<void(size_t)>& work) {
+  const std::vector<plan::Piece>& pieces = job.module.pieces;
+  std::vector<size_t> order(pieces.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&pieces](size_t piece) { return pieces[piece].code_bytes; });
+
+  std::vector<std::optional<std::string>> errors(pieces.size());
+  for_each_in_parallel(order.size(), [&](size_t turn) {
+    try {
+      work(order[turn]);
+    } catch (const Error& error) {
+      errors[order[turn]] = error.what();
+    }
+  });
+
+  std::vector<size_t> failed;
+  for (size_t piece = 0; piece < pieces.size(); ++piece) {
+    if (errors[piece]) failed.push_back(piece);
+  }
+  if (!failed.empty()) throw PieceError(*errors[failed[0]], failed);
+}
+
+// Given code brings all its kernels and variables, also where it only lends. Nothing if all of them are wanted, or if
+// some file's are not known.
+std::optional<Selection> select_symbols(const ModuleJob& job, const ConstantBank& bank) {
+  if (any_given_file(job, [](const Member& member) { return !member.has_record && member.code->symbols.empty(); }))
+    return std::nullopt;
+
+  Selection wanted{{}, bank.names};
+  Selection unwanted;
+  for (const plan::Piece& piece : job.module.pieces) {
+    for (const plan::SharedSymbol& symbol : piece.contents.symbols)
+      (symbol.is_kernel ? wanted.kernels : wanted.variables).push_back(symbol.name_in_module);
+    if (piece.contents.method != plan::Method::Given) continue;
+
+    const Member& member = job.lead_of(piece);
+    append(unwanted.kernels, member.dropped_kernels);
+    for (const DeviceSymbol& symbol : member.code->symbols) {
+      if (symbol.registered && piece.owners.empty())
+        (symbol.kind == SymbolKind::Kernel ? unwanted.kernels : unwanted.variables).push_back(symbol.name);
+    }
+  }
+  if (unwanted.kernels.empty() && unwanted.variables.empty()) return std::nullopt;
+
+  // A dropped kernel that stayed would fail the link.
+  const bool must_be_exact = any_given_file(job, [](const Member& member) { return !member.dropped_kernels.empty(); });
+  return Selection{name_patterns(wanted.kernels, unwanted.kernels, must_be_exact ? SIZE_MAX : kMostPatterns),
+                   name_patterns(wanted.variables, unwanted.variables)};
+}
+
+// Given bare fatbins of IR, nvlink drops the functions that only machine code calls. It keeps those of an object.
+Strings add_files(const Member& lead, const Part& part, DeviceTools& tools) {
+  Strings files;
+  for (const Object& object : part.objects)
+    files.push_back(tools.add_file(object.cubin.file.bytes(), ".cubin", lead.name));
+  if (!files.empty()) return files;
+
+  if (lead.has_only_ir()) return {tools.add_file(lead.object, ".o", lead.name)};
+  for (const std::string_view bytes : lead.fatbins) files.push_back(tools.add_file(bytes, ".fatbin", lead.name));
+  return files;
+}
+
+ToolResult link_parts(const ModuleJob& job, const Target& target, const std::vector<Part>& parts,
+                      const ConstantBank& bank) {
+  // A whole program is alone in its module, and needs no nvlink.
+  if (!parts.empty() && parts[0].assembly == Assembly::WholeProgram) return {parts[0].objects[0].cubin.file};
+
+  LinkRun run{target.architecture(),
+              {},
+              select_symbols(job, bank),
+              any_given_file(job, &Member::has_debug_code),
+              any_given_file(job, &Member::has_only_ir)};
+
+  DeviceTools tools(job.context, job.request, job.name());
+  if (!bank.cubin.bytes().empty()) run.files.push_back(tools.add_file(bank.cubin.bytes(), ".cubin", job.name()));
+  for (size_t part = 0; part < parts.size(); ++part) {
+    const Member& lead = job.lead_of(job.module.pieces[parts[part].piece]);
+    if (run.has_ir && lead.build == plan::Build::DeviceRuntime) continue;
+    const Strings files = add_files(lead, parts[part], tools);
+    run.files.insert(part == bank.first_part ? run.files.begin() : run.files.end(), files.begin(), files.end());
+  }
+
+  const Blob cubin(tools.link(run));
+  const Blob& first = bank.first_part ? parts[*bank.first_part].objects[0].cubin.file : bank.cubin;
+  if (!first.bytes().empty()) check_constant_offsets(first.bytes(), cubin.bytes());
+  return {cubin, tools.messages()};
+}
+
+// None if ptxas has inlined the function.
+Frame frame_of(const Frames& frames, const Part& part, const std::string& kernel, const std::string& function) {
+  const std::string in_scope = name_in_scope(part.scope, function);
+  for (const Frames::key_type& key : {Frames::key_type(kernel, function), {"", function}, {"", in_scope}}) {
+    if (const auto found = frames.find(key); found != frames.end()) return found->second;
+  }
+  return {};
+}
+
+// The cubin has no frames of a whole program's functions, and no spills at all. They come from ptxas's messages.
+void add_stack_and_spills(const cubin::Kernel& kernel, const Part& part, size_t start, const Frames& frames,
+                          Usage& usage) {
+  ptx::CallGraph graph = ptx::reached_from(part.ptx.graph, start);
+  std::vector<uint64_t> frame_bytes;
+  usage.spill_bytes = 0;
+  for (ptx::CallGraph::Node& node : graph.nodes) {
+    const Frame frame = frame_of(frames, part, kernel.name, node.name);
+    frame_bytes.push_back(frame.bytes);
+    *usage.spill_bytes += frame.spill_bytes;
+    node.is_extern &= !is_driver_function(node.name);
+  }
+
+  usage.stack = ptx::stack_use(graph, frame_bytes, kernel.has_unknown_stack);
+  if (usage.stack.is_bounded) usage.stack.bytes = std::max(usage.stack.bytes, kernel.stack_bytes);
+}
+
+}  // namespace
+
+TargetCode start_target_code(const ModuleJob& job, const Target& target, const Methods& methods) {
+  std::vector<std::vector<Part>> by_piece(methods.size());
+  for_each_piece(job, [&](size_t piece) { by_piece[piece] = make_parts(job, piece, target, methods[piece]); });
+
+  TargetCode code;
+  for (std::vector<Part>& parts : by_piece) std::ranges::move(parts, std::back_inserter(code.parts));
+  return code;
+}
+
+void assemble_and_link(const ModuleJob& job, const Target& target, TargetCode& code) {
+  const ConstantBank bank = lay_out_constants(job, target, code.parts);
+  for_each_piece(job, [&](size_t piece) {
+    const auto parts = std::ranges::equal_range(code.parts, piece, {}, &Part::piece);
+    for_each_in_parallel(parts.size(),
+                         [&](size_t part) { assemble_part(job, target, parts[static_cast<ptrdiff_t>(part)]); });
+    job.on_piece_assembled(piece);
+  });
+
+  code.cubin = link_parts(job, target, code.parts, bank);
+  code.kernels = cubin::kernels(code.cubin.file.bytes());
+}
+
+std::map<std::string, Usage> measure(const ModuleJob& job, const TargetCode& code, const Part& part) {
+  const std::string messages = messages_of(part);
+  const Frames frames = read_frames(messages, part.assembly == Assembly::Relocatable);
+  std::map<std::string_view, size_t> nodes;
+  for (size_t node = 0; node < part.ptx.graph.nodes.size(); ++node) nodes[part.ptx.graph.nodes[node].name] = node;
+
+  std::map<std::string, Usage> usages;
+  for (const plan::SharedSymbol& symbol : job.module.pieces[part.piece].contents.symbols) {
+    const cubin::Kernel* kernel = cubin::find_kernel(code.kernels, symbol.name_in_module);
+    const bool is_in_part = part.groups.empty() || std::ranges::binary_search(part.groups, symbol.group);
+    if (kernel == nullptr || !symbol.is_kept_kernel() || !is_in_part) continue;
+
+    Usage& usage = usages[kernel->name];
+    usage = {kernel->registers, kernel->launch_bound, {kernel->stack_bytes, !kernel->has_unknown_stack}};
+    if (!part.groups.empty() && nodes.contains(kernel->name))
+      add_stack_and_spills(*kernel, part, nodes.at(kernel->name), frames, usage);
+  }
+  return usages;
+}
+
+}  // namespace autordc::codegen

@@ -1,0 +1,171 @@
+#include "autordc/plan/kernel_groups.hpp"
+
+#include "autordc/plan/disjoint_sets.hpp"
+#include "autordc/plan/inlined_size.hpp"
+#include "autordc/support/graph.hpp"
+
+namespace autordc::plan {
+namespace {
+
+// The nodes are the places in `reach.copied`. One more stands for the piece's variables and for all function addresses,
+// which go together because an initialiser may hold such an address.
+class Grouper {
+ public:
+  Grouper(const CodeGraph& graph, const Reach& reach)
+      : graph_(graph),
+        reach_(reach),
+        variables_(reach.copied.size()),
+        edges_(reach.copied.size()),
+        nodes_(reach.copied.size()),
+        sets_(reach.copied.size() + 1) {}
+
+  std::vector<KernelGroup> run(const std::vector<size_t>& owners) {
+    for (size_t node = 0; node < nodes_.size(); ++node) add_edges(node);
+    for (const std::vector<size_t>& component : strong_components(edges_)) sum_up(component);
+    join_namesakes();
+
+    std::vector<size_t> entries;
+    for (const size_t owner : owners) append(entries, positions_among(reach_.copied, graph_.entries(owner)));
+    sort_unique(entries);
+    join_variables(entries);
+    return collect(entries);
+  }
+
+ private:
+  // What a node leads to, itself included.
+  struct Node {
+    bool has_tie = false;
+    bool uses_pointers = false;
+    bool calls_out = false;
+  };
+
+  [[nodiscard]] const DeviceSymbol& symbol(size_t node) const { return graph_.at(reach_.copied[node]); }
+
+  [[nodiscard]] bool can_be_extern(size_t node) const {
+    return symbol(node).kind != SymbolKind::Kernel && graph_.stays_with_owner(reach_.copied[node]);
+  }
+
+  [[nodiscard]] bool is_tie(size_t node) const {
+    return !can_be_extern(node) && (graph_.is_state(reach_.copied[node]) || symbol(node).is_named_constant);
+  }
+
+  [[nodiscard]] bool is_called_out(Place place) const {
+    return std::ranges::binary_search(reach_.called, place) &&
+           graph_.unit(place.unit).facts.build != Build::DeviceRuntime;
+  }
+
+  void add_edges(size_t node) {
+    const std::vector<Place> named = graph_.named_by(reach_.copied[node]);
+    nodes_[node].calls_out = std::ranges::any_of(named, [this](Place place) { return is_called_out(place); });
+    edges_[node] = positions_among(reach_.copied, named);
+    std::erase_if(edges_[node], [this](size_t next) { return can_be_extern(next); });
+  }
+
+  // The members of a recursion all lead to the same.
+  void sum_up(const std::vector<size_t>& component) {
+    Node total;
+    for (const size_t node : component) {
+      total.uses_pointers |= symbol(node).touches_pointers;
+      total.has_tie |= is_tie(node) || symbol(node).touches_pointers;
+      total.calls_out |= nodes_[node].calls_out;
+
+      for (const size_t next : edges_[node]) {
+        total.has_tie |= nodes_[next].has_tie;
+        total.uses_pointers |= nodes_[next].uses_pointers;
+        total.calls_out |= nodes_[next].calls_out;
+      }
+    }
+    for (const size_t node : component) nodes_[node] = total;
+
+    for (const size_t node : component) {
+      if (total.uses_pointers) sets_.join(node, variables_);
+      for (const size_t next : edges_[node]) {
+        if (nodes_[next].has_tie) sets_.join(node, next);
+      }
+    }
+  }
+
+  // Each file has its own definition of an inline function's static, and they are all one variable.
+  void join_namesakes() {
+    std::map<std::string_view, size_t> first;
+    for (size_t node = 0; node < nodes_.size(); ++node) {
+      if (is_tie(node)) sets_.join(node, first.try_emplace(symbol(node).name, node).first->second);
+    }
+  }
+
+  // Variables that bring no code go with some kernel, so that no group is made for them alone.
+  void join_variables(const std::vector<size_t>& entries) {
+    const auto is_kernel = [this](size_t node) { return symbol(node).kind == SymbolKind::Kernel; };
+    for (const size_t entry : entries) {
+      if (!is_kernel(entry)) sets_.join(entry, variables_);
+    }
+
+    const auto brings_code = [&](size_t entry) {
+      return sets_.root(entry) == sets_.root(variables_) && (is_kernel(entry) || nodes_[entry].uses_pointers);
+    };
+    const auto first_kernel = std::ranges::find_if(entries, is_kernel);
+    if (first_kernel != entries.end() && std::ranges::none_of(entries, brings_code))
+      sets_.join(*first_kernel, variables_);
+  }
+
+  std::vector<KernelGroup> collect(const std::vector<size_t>& entries) {
+    std::vector<KernelGroup> groups(1);
+    std::map<size_t, size_t> group_of_root{{sets_.root(variables_), 0}};
+    for (const size_t entry : entries) {
+      const auto [known, is_new] = group_of_root.try_emplace(sets_.root(entry), groups.size());
+      if (is_new) groups.emplace_back();
+
+      KernelGroup& group = groups[known->second];
+      group.uses_pointers |= nodes_[entry].uses_pointers;
+      group.calls_out |= nodes_[entry].calls_out;
+    }
+
+    add_symbols_and_sizes(group_of_root, groups);
+    return groups;
+  }
+
+  void add_symbols_and_sizes(const std::map<size_t, size_t>& group_of_root, std::vector<KernelGroup>& groups) {
+    uint64_t function_bytes = 0;
+    for (size_t node = 0; node < nodes_.size(); ++node) {
+      if (symbol(node).kind == SymbolKind::Function) function_bytes += symbol(node).bytes;
+    }
+
+    const std::vector<uint64_t> sizes = inlined_bytes(graph_, reach_.copied);
+    for (size_t node = 0; node < nodes_.size(); ++node) {
+      const auto known = group_of_root.find(sets_.root(node));
+      if (known == group_of_root.end()) continue;
+
+      KernelGroup& group = groups[known->second];
+      if (is_tie(node)) group.symbols.push_back(symbol(node).name);
+      if (symbol(node).kind == SymbolKind::Function) continue;
+      group.inlined_bytes += sizes[node];
+      if (symbol(node).kind != SymbolKind::Kernel) continue;
+      group.largest_kernel_bytes = std::max(group.largest_kernel_bytes, sizes[node]);
+      group.copied_bytes += nodes_[node].uses_pointers ? function_bytes : std::min(sizes[node], function_bytes);
+    }
+    for (KernelGroup& group : groups) sort_unique(group.symbols);
+  }
+
+  const CodeGraph& graph_;
+  const Reach& reach_;
+  size_t variables_;
+  Edges edges_;
+  std::vector<Node> nodes_;
+  DisjointSets sets_;
+};
+
+}  // namespace
+
+std::vector<KernelGroup> group_kernels(const CodeGraph& graph, const std::vector<size_t>& owners, const Reach& reach) {
+  return Grouper(graph, reach).run(owners);
+}
+
+void assign_symbols_to_groups(Piece& piece) {
+  std::map<std::string_view, size_t> group_of_name;
+  for (size_t group = 0; group < piece.groups.size(); ++group) {
+    for (const std::string& name : piece.groups[group].symbols) group_of_name[name] = group;
+  }
+  for (SharedSymbol& symbol : piece.contents.symbols) symbol.group = group_of_name[symbol.name];
+}
+
+}  // namespace autordc::plan

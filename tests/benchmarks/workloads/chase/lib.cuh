@@ -1,0 +1,2 @@
+#pragma once
+__device__ float polynomial(const float* coefficients, float x);

@@ -1,0 +1,2 @@
+#pragma once
+__device__ unsigned scramble(unsigned state, unsigned key);

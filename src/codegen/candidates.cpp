@@ -26,8 +26,9 @@ bool rules_out(const Refusal& refusal, const Candidate& candidate, bool avoids_r
 
   if (refusal.is_for(Limit::Block)) return candidate == refusal.candidate;
 
-  // Whole-program assembly itself puts the frames of a kernel's functions into one.
+  // Whole-program assembly itself puts together the frames, or the shared memory, of all that a kernel may call.
   if (refusal.is_for(Limit::Stack)) return is_as_tried || (!candidate.is_relocatable && !avoids_relocatable);
+  if (refusal.is_for(Limit::SharedMemory)) return (is_as_tried || !candidate.is_relocatable) && !avoids_relocatable;
 
   // A frame grows by inlining, whatever the assembly. After a failure, only the baseline is worth a try.
   return is_as_tried || candidate.has_lto || (refusal.obstacle == Obstacle::Failed && !avoids_relocatable);

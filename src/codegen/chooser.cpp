@@ -33,8 +33,8 @@ std::vector<Choice> first_choices(const ModuleJob& job, const plan::Piece& piece
 // keep to the job's cap has to spill with any candidate.
 std::vector<Limit> limits_for(const ModuleJob& job, const std::string& kernel) {
   const bool may_spill = job.context.settings().lto == LtoSetting::On || job.register_caps.contains(kernel);
-  if (may_spill) return {Limit::Stack, Limit::Block};
-  return {Limit::Stack, Limit::Frame, Limit::Block};
+  if (may_spill) return {Limit::Stack, Limit::SharedMemory, Limit::Block};
+  return {Limit::Stack, Limit::Frame, Limit::SharedMemory, Limit::Block};
 }
 
 }  // namespace

@@ -20,6 +20,11 @@ bool has_larger_frame(const Usage& usage, const Usage& baseline) {
   return usage.stack.bytes > baseline.stack.bytes + (baseline.stack.bytes / 4) + kFrameAllowance;
 }
 
+// In a whole program, a kernel that uses pointers gets the variables of every function whose address is taken.
+bool has_more_shared_memory(const Usage& usage, const Usage& baseline) {
+  return usage.uses_pointers && usage.shared_bytes > baseline.shared_bytes;
+}
+
 // The optimiser may rename a function. It is then held to the baseline's largest level.
 uint64_t level_bytes_in(const ptx::StackUse& baseline, const std::string& function) {
   uint64_t largest = 0;
@@ -51,12 +56,14 @@ uint64_t Usage::largest_block() const {
 
 bool needs_baseline(const Usage& usage) {
   const Usage least;
-  return !usage.stack.is_bounded || has_larger_frame(usage, least) || has_smaller_blocks(usage, least);
+  return !usage.stack.is_bounded || has_larger_frame(usage, least) || has_more_shared_memory(usage, least) ||
+         has_smaller_blocks(usage, least);
 }
 
 bool breaks(Limit limit, const Usage& usage, const Usage& baseline) {
   if (limit == Limit::Stack) return may_overflow(usage.stack, baseline.stack);
   if (limit == Limit::Frame) return has_larger_frame(usage, baseline);
+  if (limit == Limit::SharedMemory) return has_more_shared_memory(usage, baseline);
   return has_smaller_blocks(usage, baseline);
 }
 

@@ -174,7 +174,7 @@ ModuleCode make_anew(ModuleJob job) {
 // A failure may have come from a lack of memory, so the next link tries again.
 bool had_failure(const ModuleCode& code) {
   return code.baseline_errors || std::ranges::any_of(code.pieces, [](const PieceReport& piece) {
-           return piece.why_no_lto() != nullptr && piece.why_no_lto()->obstacle == Obstacle::Failed;
+           return piece.find(Obstacle::Failed) != nullptr;
          });
 }
 

@@ -1,27 +1,28 @@
 #include "autordc/codegen/report.hpp"
 
 namespace autordc::codegen {
-namespace {
-
-int weight_of(const Refusal& refusal) {
-  if (refusal.obstacle == Obstacle::Failed) return 2;
-  return refusal.obstacle == Obstacle::TooLargeForLto ? 1 : 0;
-}
-
-}  // namespace
 
 Assembly PieceReport::assembly() const {
   if (groups.empty()) return Assembly::Relocatable;
   return std::ranges::max_element(groups, {}, &GroupReport::assembly)->assembly;
 }
 
-const Refusal* PieceReport::why_no_lto() const {
-  const Refusal* found = nullptr;
+const Refusal* PieceReport::find(Obstacle obstacle) const {
   for (const GroupReport& group : groups) {
-    const Refusal* why = group.choice.why_no_lto();
-    if (why != nullptr && (found == nullptr || weight_of(*why) > weight_of(*found))) found = why;
+    const auto found = std::ranges::find(group.choice.refusals, obstacle, &Refusal::obstacle);
+    if (found != group.choice.refusals.end()) return &*found;
   }
-  return found;
+  return nullptr;
+}
+
+const Refusal* PieceReport::why_no_lto() const {
+  for (const Obstacle told_by_link : {Obstacle::Failed, Obstacle::TooLargeForLto}) {
+    if (const Refusal* refusal = find(told_by_link)) return refusal;
+  }
+  for (const GroupReport& group : groups) {
+    if (const Refusal* refusal = group.choice.why_no_lto()) return refusal;
+  }
+  return nullptr;
 }
 
 }  // namespace autordc::codegen

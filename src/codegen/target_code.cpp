@@ -171,8 +171,11 @@ std::map<std::string, Usage> measure(const ModuleJob& job, const TargetCode& cod
 
     Usage& usage = usages[kernel->name];
     usage = {kernel->registers, kernel->launch_bound, {kernel->stack_bytes, !kernel->has_unknown_stack}};
-    if (!part.groups.empty() && nodes.contains(kernel->name))
-      add_stack_and_spills(*kernel, part, nodes.at(kernel->name), frames, usage);
+    usage.shared_bytes = kernel->shared_bytes;
+    if (part.groups.empty() || !nodes.contains(kernel->name)) continue;
+
+    usage.uses_pointers = job.module.pieces[part.piece].groups[symbol.group].uses_pointers;
+    add_stack_and_spills(*kernel, part, nodes.at(kernel->name), frames, usage);
   }
   return usages;
 }

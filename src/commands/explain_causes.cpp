@@ -107,8 +107,9 @@ class CauseFinder {
     }
     if (unit_.record->has_rdc_meaning) {
       return add(CauseKind::DemandsRdc, {}, {},
-                 "it was compiled with -rdc, and its code is different without, or does not compile",
-                 "remove what depends on __CUDACC_RDC__; plain `nvcc -c` shows any error");
+                 "it was compiled with -rdc, and without that its code is different, does not compile, or could take "
+                 "more registers or stack",
+                 "compile it without -rdc; plain `nvcc -c` shows any error");
     }
     add(CauseKind::DemandsRdc, {}, {}, "nvcc compiles it only with -rdc",
         "compile it with plain `nvcc -c`, and remove what the error names");

@@ -55,6 +55,7 @@ Json json_of(const codegen::Usage& usage) {
           {"stack", usage.stack.bytes},
           {"stack_is_bounded", usage.stack.is_bounded},
           {"spills", or_null(usage.spill_bytes)},
+          {"shared_memory", usage.shared_bytes},
           {"largest_block", usage.largest_block()}};
 }
 

@@ -147,6 +147,8 @@ std::string_view name_of(const codegen::Refusal& refusal) {
       return "stack";
     case codegen::Limit::Frame:
       return "frame";
+    case codegen::Limit::SharedMemory:
+      return "shared-memory";
     case codegen::Limit::Block:
       return "block";
   }

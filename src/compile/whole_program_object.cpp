@@ -3,6 +3,7 @@
 #include "autordc/binary/elf.hpp"
 #include "autordc/binary/host_symbols.hpp"
 #include "autordc/compile/header_variables.hpp"
+#include "autordc/compile/rdc_limits.hpp"
 #include "autordc/compile/relocatable_attempt.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/record/signs.hpp"
@@ -105,12 +106,14 @@ class Finisher {
   }
 
   // Adds to the record the variables of which rdc would make one for all files, which only a relocatable compile shows.
-  // False if the file must be relocatable: its own code differs under rdc, or the twin does not compile.
+  // False if the file must be relocatable: its own code differs under rdc, the twin does not compile, or a kernel could
+  // lose by being whole-program.
   bool add_rdc_meaning() {
     if (!twin_with_macro_->reach(Stage::Product)) return false;
 
     const Transcript& transcript = twin_with_macro_->transcript();
-    for (const DeviceSymbol& symbol : relocatable_module(transcript).symbols) {
+    const Module relocatable = relocatable_module(transcript);
+    for (const DeviceSymbol& symbol : relocatable.symbols) {
       if (!symbol.shared_state) continue;
 
       const auto known = std::ranges::find(record_.module.symbols, symbol.name, &DeviceSymbol::name);
@@ -118,7 +121,12 @@ class Finisher {
       own = {symbol.name, SymbolKind::Variable, Linkage::Weak, own.registered, true};
     }
 
-    return digest_sources(transcript, device_texts(transcript), root_.native()).own_code == digests_.own_code;
+    if (digest_sources(transcript, device_texts(transcript), root_.native()).own_code != digests_.own_code)
+      return false;
+
+    // A file that wants direct calls is made by the link in any case.
+    return wants_direct_calls(context_.settings(), record_) ||
+           !may_break_rdc_limits(job_, record_, relocatable, *twin_with_macro_);
   }
 
   // nvcc has built the object, so a twin that fails matters only if a link asks for it.

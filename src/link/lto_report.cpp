@@ -42,10 +42,8 @@ void tell(const std::string& obstacle, Loss loss, LtoSetting setting) {
 }
 
 LossKind kind_of_loss(const plan::Piece& piece, const codegen::PieceReport& report) {
-  const codegen::Refusal* refusal = report.why_no_lto();
-  const auto is_for = [refusal](Obstacle obstacle) { return refusal != nullptr && refusal->obstacle == obstacle; };
-  if (piece.no_lto.reason == Why::Failed || is_for(Obstacle::Failed)) return LossKind::Failure;
-  return is_for(Obstacle::TooLargeForLto) ? LossKind::Size : LossKind::Other;
+  if (piece.no_lto.reason == Why::Failed || report.find(Obstacle::Failed) != nullptr) return LossKind::Failure;
+  return report.find(Obstacle::TooLargeForLto) != nullptr ? LossKind::Size : LossKind::Other;
 }
 
 std::string describe_limit(const codegen::Refusal& refusal) {
@@ -55,6 +53,10 @@ std::string describe_limit(const codegen::Refusal& refusal) {
   if (refusal.limit == codegen::Limit::Block) {
     return cat(kernel, " would take ", usage.registers, " registers, too many for the blocks of ",
                baseline.largest_block(), " threads that rdc's ", baseline.registers, " allow");
+  }
+  if (refusal.limit == codegen::Limit::SharedMemory) {
+    return cat(kernel, " would have ", usage.shared_bytes, " bytes of static shared memory, where rdc's has ",
+               baseline.shared_bytes);
   }
   if (refusal.limit == codegen::Limit::Frame)
     return cat(kernel, " would have ", usage.stack.bytes, " bytes of stack, where rdc's has ", baseline.stack.bytes);

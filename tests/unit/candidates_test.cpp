@@ -42,6 +42,7 @@ TEST_CASE("candidates: each refusal leads to the next that can mend it") {
   CHECK(after({past(Limit::Stack), past(Limit::Stack), past(Limit::Stack)}).candidate() == codegen::kBaseline);
   CHECK(after({{Obstacle::IndirectCall}, past(Limit::Block)}).candidate() ==
         Candidate{.is_relocatable = true, .is_capped = true});
+  CHECK(after({past(Limit::SharedMemory)}).candidate() == Candidate{.is_relocatable = true});
   CHECK(after({{Obstacle::TooLargeForLto}}).candidate() == Candidate{.has_lto = false});
   CHECK(after({{Obstacle::CallsOut}, {Obstacle::ParameterOffset}}).candidate() == codegen::kBaseline);
   CHECK(after({{Obstacle::Failed}}).candidate() == codegen::kBaseline);
@@ -70,7 +71,7 @@ TEST_CASE("candidates: refusals only move down the list, and limits alone end at
     std::vector<codegen::Refusal> refusals;
     while (after(refusals).candidate() != codegen::kBaseline) {
       const auto before = place(after(refusals));
-      refusals.push_back(past(static_cast<Limit>(random() % 3)));
+      refusals.push_back(past(static_cast<Limit>(random() % 4)));
       REQUIRE(place(after(refusals)) > before);
     }
   }

@@ -11,17 +11,23 @@ struct Usage {
   uint64_t launch_bound = 0;  // As cubin::Kernel has it.
   ptx::StackUse stack{};
   std::optional<uint64_t> spill_bytes{};  // Those that it stores. Only known of the code that autordc assembles.
+  uint64_t shared_bytes = 0;              // Static.
+  bool uses_pointers = false;
 
-  static auto fields(auto& self) { return std::tie(self.registers, self.launch_bound, self.stack, self.spill_bytes); }
+  static auto fields(auto& self) {
+    return std::tie(self.registers, self.launch_bound, self.stack, self.spill_bytes, self.shared_bytes,
+                    self.uses_pointers);
+  }
 
   // In threads.
   [[nodiscard]] uint64_t largest_block() const;
 };
 
 enum class Limit : uint8_t {
-  Stack,  // Where the driver cannot know how much stack it needs, it needs no more.
-  Frame,  // Its local memory has not grown so much that it is probably slower.
-  Block,  // It can launch as large a block.
+  Stack,         // Where the driver cannot know how much stack it needs, it needs no more.
+  Frame,         // Its local memory has not grown so much that it is probably slower.
+  SharedMemory,  // It leaves as much for the launch's dynamic shared memory.
+  Block,         // It can launch as large a block.
 };
 
 // False if no baseline could be better, which spares most kernels the making of one.

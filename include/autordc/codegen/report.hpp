@@ -39,6 +39,9 @@ struct PieceReport {
   // The plainest of its groups'.
   [[nodiscard]] Assembly assembly() const;
 
+  // The first refusal of this kind, or null.
+  [[nodiscard]] const Refusal* find(Obstacle obstacle) const;
+
   // Why one of its groups has no LTO: if possible a failure, or else its size, as the link tells of those. Null if all
   // have it.
   [[nodiscard]] const Refusal* why_no_lto() const;

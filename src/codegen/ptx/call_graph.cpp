@@ -112,6 +112,13 @@ bool has_hot_indirect_call(const std::vector<Symbol>& symbols, const std::vector
   return !has_hot_direct_call;
 }
 
+bool has_unbounded_stack(const CallGraph& graph) {
+  const Edges edges = edges_of(graph);
+  const auto is_recursive = [&edges](const Component& component) { return is_recursion(edges, component); };
+  return std::ranges::any_of(graph.nodes, &CallGraph::Node::has_alloca) ||
+         std::ranges::any_of(strong_components(edges), is_recursive);
+}
+
 CallGraph reached_from(const CallGraph& graph, size_t node) {
   CallGraph reached{{graph.nodes[node]}};
   std::map<uint64_t, uint64_t> new_places{{node, 0}};

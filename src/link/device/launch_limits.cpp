@@ -1,7 +1,7 @@
 #include "autordc/link/device/launch_limits.hpp"
 
+#include "autordc/codegen/file_kernels.hpp"
 #include "autordc/codegen/module_code.hpp"
-#include "autordc/codegen/parts.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -15,33 +15,6 @@ bool is_changed_unasked(const LinkContext& context, const plan::DeviceModule& mo
   return context.plan.islands[module.island].joined_by_pointer || context.facts[unit].wants_direct_calls;
 }
 
-// The image that the driver would take for such a GPU: machine code of its own generation, or else the newest PTX.
-std::optional<fatbin::Image> image_for(std::string_view object, const Target& target) {
-  const auto rank = [](const fatbin::Image& image) {
-    return std::pair(image.kind == fatbin::Kind::Cubin, image.architecture.number());
-  };
-
-  std::optional<fatbin::Image> best;
-  for (const std::string_view bytes : fatbin::split_section(elf::File(object).contents(fatbin::kLoadedSection))) {
-    for (const fatbin::Image& image : fatbin::images(bytes)) {
-      const bool is_same_generation = image.architecture.generation() == target.architecture().generation();
-      const bool runs = image.kind == fatbin::Kind::Ptx || (image.kind == fatbin::Kind::Cubin && is_same_generation);
-      if (runs && can_be_assembled_for(image.architecture, target.architecture()) &&
-          (!best || rank(image) > rank(*best)))
-        best = image;
-    }
-  }
-  return best;
-}
-
-std::vector<cubin::Kernel> whole_program_kernels(const codegen::ModuleJob& job, size_t unit, const Target& target) {
-  const codegen::Member& member = job.members.at(unit);
-  const std::optional<fatbin::Image> image = image_for(member.object, target);
-  if (!image) return {};
-  if (image->kind == fatbin::Kind::Cubin) return cubin::kernels(image->contents());
-  return cubin::kernels(codegen::assemble(job, member.name, image->contents(), target, member.options.ptxas).bytes());
-}
-
 // Adds a kernel once for each target on which it has grown, or has a cap.
 void add_grown_kernels(const LinkContext& context, const BuiltModule& built, size_t unit,
                        std::vector<GrownKernel>& grown) {
@@ -51,7 +24,8 @@ void add_grown_kernels(const LinkContext& context, const BuiltModule& built, siz
 
   for (size_t target = 0; target < built.code->kernels.size(); ++target) {
     if (!job.is_assembled[target]) continue;
-    for (const cubin::Kernel& before : whole_program_kernels(job, unit, job.targets[target])) {
+    for (const cubin::Kernel& before :
+         codegen::whole_program_kernels(context, job.members.at(unit), job.targets[target])) {
       std::string name = names.contains(before.name) ? names.at(before.name) : before.name;
       if (renamed != job.module.renamed.end() && renamed->second.contains(name)) name = renamed->second.at(name);
 

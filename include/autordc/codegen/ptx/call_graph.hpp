@@ -53,6 +53,9 @@ struct StackUse {
   }
 };
 
+// Whether any of its functions can reach itself, or has an alloca.
+bool has_unbounded_stack(const CallGraph& graph);
+
 // The nodes that this one leads to, as a graph that starts with it.
 CallGraph reached_from(const CallGraph& graph, size_t node);
 

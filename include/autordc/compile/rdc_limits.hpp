@@ -1,0 +1,15 @@
+// Keeps a file that was meant for rdc from losing a launch or its stack by becoming whole-program.
+//
+// Whole-program assembly inlines the slow paths of divisions, and puts a kernel's frames into one. So even a file that
+// shares nothing can take more than it did with -rdc=true. Such a file stays relocatable, and the link then holds its
+// kernels to their baseline (codegen/candidates.hpp).
+#pragma once
+
+#include "autordc/compile/source_job.hpp"
+
+namespace autordc {
+
+// `record` has the whole-program module, and `twin` is compiled with __CUDACC_RDC__. Both attempts have their product.
+bool may_break_rdc_limits(const SourceJob& job, const Record& record, const Module& twin_module, const Attempt& twin);
+
+}  // namespace autordc

@@ -1,0 +1,58 @@
+#include "autordc/codegen/file_kernels.hpp"
+
+#include "autordc/codegen/device_tools.hpp"
+#include "autordc/codegen/lto.hpp"
+#include "autordc/support/hash.hpp"
+
+namespace autordc::codegen {
+namespace {
+
+// The image that the driver would take for such a GPU: machine code of its own generation, or else the newest PTX.
+std::optional<fatbin::Image> image_for(std::string_view object, const Target& target) {
+  const auto rank = [](const fatbin::Image& image) {
+    return std::pair(image.kind == fatbin::Kind::Cubin, image.architecture.number());
+  };
+
+  std::optional<fatbin::Image> best;
+  for (const std::string_view bytes : fatbin::split_section(elf::File(object).contents(fatbin::kLoadedSection))) {
+    for (const fatbin::Image& image : fatbin::images(bytes)) {
+      const bool is_same_generation = image.architecture.generation() == target.architecture().generation();
+      const bool runs = image.kind == fatbin::Kind::Ptx || (image.kind == fatbin::Kind::Cubin && is_same_generation);
+      if (runs && can_be_assembled_for(image.architecture, target.architecture()) &&
+          (!best || rank(image) > rank(*best)))
+        best = image;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<cubin::Kernel> whole_program_kernels(const Context& context, const Member& member, const Target& target) {
+  const std::optional<fatbin::Image> image =
+      elf::is_elf(member.object) ? image_for(member.object, target) : std::nullopt;
+  if (!image) return {};
+  if (image->kind == fatbin::Kind::Cubin) return cubin::kernels(image->contents());
+
+  const std::string key =
+      digest_of("kernels", context.toolkit().identity, target.architecture().text, member.options.ptxas, image->entry);
+  return context.cache().remember(key, [&] {
+    const LinkRequest none;
+    DeviceTools tools(context, none, member.name);
+    return cubin::kernels(tools.assemble(image->contents(), target.architecture(), member.options.ptxas));
+  });
+}
+
+// Only nvlink counts the registers of the functions that a kernel calls.
+std::vector<cubin::Kernel> relocatable_kernels(const Context& context, const Member& member, const Target& target) {
+  const std::string text = ptx::write(finished_ptx(context, member, target.virtual_architecture));
+  Strings options = member.options.ptxas;
+  options.emplace_back("--compile-only");
+
+  const LinkRequest none;
+  DeviceTools tools(context, none, member.name);
+  const std::string file = tools.add_file(tools.assemble(text, target.architecture(), options), ".cubin", member.name);
+  return cubin::kernels(tools.link({target.architecture(), {file}, std::nullopt, member.has_debug_code(), false}));
+}
+
+}  // namespace autordc::codegen

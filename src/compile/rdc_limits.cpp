@@ -1,0 +1,72 @@
+#include "autordc/compile/rdc_limits.hpp"
+
+#include <set>
+
+#include "autordc/codegen/file_kernels.hpp"
+#include "autordc/codegen/limits.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
+
+namespace autordc {
+namespace {
+
+bool has_unbounded_stack(const DevicePass& pass) {
+  const MappedFile text(pass.ptx);
+  return ptx::has_unbounded_stack(ptx::call_graph(ptx::parse(text.bytes())));
+}
+
+codegen::Usage registers_of(const cubin::Kernel& kernel) { return {kernel.registers, kernel.launch_bound}; }
+
+// PTX is judged by the machine code that is made from the same source, if there is any.
+std::vector<Target> targets_to_judge(std::vector<Target> targets) {
+  std::set<Architecture> assembled;
+  for (const Target& target : targets) {
+    if (!target.is_ptx()) assembled.insert(target.virtual_architecture);
+  }
+  std::erase_if(targets,
+                [&](const Target& target) { return target.is_ptx() && assembled.contains(target.architecture()); });
+  return targets;
+}
+
+bool loses_block(const SourceJob& job, const Module& own, const codegen::Member& member, const Target& target) {
+  std::vector<cubin::Kernel> in_doubt = codegen::whole_program_kernels(job.context, member, target);
+  std::erase_if(in_doubt, [](const cubin::Kernel& kernel) { return !codegen::needs_baseline(registers_of(kernel)); });
+  if (in_doubt.empty()) return false;
+
+  const std::vector<cubin::Kernel> baselines = codegen::relocatable_kernels(job.context, member, target);
+  for (const cubin::Kernel& kernel : in_doubt) {
+    for (const std::string& name : relocatable_names(kernel.name, own.id, member.code->id)) {
+      const cubin::Kernel* baseline = cubin::find_kernel(baselines, name);
+      if (baseline != nullptr && codegen::breaks(codegen::Limit::Block, registers_of(kernel), registers_of(*baseline)))
+        return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+bool may_break_rdc_limits(const SourceJob& job, const Record& record, const Module& twin_module, const Attempt& twin) {
+  if (std::ranges::any_of(job.whole.transcript().device_passes(), has_unbounded_stack)) return true;
+
+  const MappedFile object(job.whole.product());
+  const MappedFile fatbin(twin.product());
+  const codegen::Member member{.name = job.source,
+                               .code = &twin_module,
+                               .has_record = true,
+                               .options = record.options,
+                               .targets = record.targets,
+                               .fatbins = {fatbin.bytes()},
+                               .object = object.bytes(),
+                               .digest = digest_of(fatbin.bytes(), serialize(record.options))};
+  try {
+    return std::ranges::any_of(targets_to_judge(record.targets),
+                               [&](const Target& target) { return loses_block(job, record.module, member, target); });
+  } catch (const Error& error) {
+    log(job.source, ": its registers cannot be compared with rdc's: ", error.what());
+    return true;
+  }
+}
+
+}  // namespace autordc

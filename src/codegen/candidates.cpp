@@ -13,6 +13,7 @@ bool rules_out(const Refusal& refusal, const Candidate& candidate, bool avoids_r
   switch (refusal.obstacle) {
     case Obstacle::TooLargeForLto:
     case Obstacle::ParameterOffset:
+    case Obstacle::FoldedAddress:
       return candidate.has_lto;
     case Obstacle::CallsOut:
       return !candidate.is_relocatable;
@@ -20,6 +21,7 @@ bool rules_out(const Refusal& refusal, const Candidate& candidate, bool avoids_r
     case Obstacle::IndirectCall:
       return !candidate.is_relocatable && !avoids_relocatable;
     case Obstacle::Limit:
+    case Obstacle::CapFailed:
     case Obstacle::Failed:
       break;
   }

@@ -1,6 +1,7 @@
 #include "autordc/codegen/chooser.hpp"
 
 #include <numeric>
+#include <ranges>
 
 #include "autordc/support/log.hpp"
 #include "autordc/toolkit/device_messages.hpp"
@@ -15,7 +16,7 @@ constexpr uint32_t kLinkedAlignment = 16;
 // A relocatable function has one count of registers for all kernels, so one kernel's cap would hold for the others.
 bool avoids_relocatable(const ModuleJob& job, const plan::Piece& piece) {
   const auto needs_more = [](const plan::DynamicArray& array) { return array.alignment > kLinkedAlignment; };
-  return !job.register_caps.empty() || std::ranges::any_of(piece.contents.dynamic_arrays, needs_more);
+  return !job.caps_for_guess.empty() || std::ranges::any_of(piece.contents.dynamic_arrays, needs_more);
 }
 
 std::vector<Choice> first_choices(const ModuleJob& job, const plan::Piece& piece) {
@@ -32,20 +33,28 @@ std::vector<Choice> first_choices(const ModuleJob& job, const plan::Piece& piece
 // The frame only suggests which code is faster, and the user who insists on LTO may know better. A kernel that must
 // keep to the job's cap has to spill with any candidate.
 std::vector<Limit> limits_for(const ModuleJob& job, const std::string& kernel) {
-  const bool may_spill = job.context.settings().lto == LtoSetting::On || job.register_caps.contains(kernel);
+  const bool may_spill = job.context.settings().lto == LtoSetting::On || job.caps_for_guess.contains(kernel);
   if (may_spill) return {Limit::Stack, Limit::SharedMemory, Limit::Block};
   return {Limit::Stack, Limit::Frame, Limit::SharedMemory, Limit::Block};
 }
 
 }  // namespace
 
-Chooser::Chooser(const ModuleJob& job, const Target& target) : job_(job), target_(target) {
+Chooser::Chooser(const ModuleJob& job, const Target& target, const Target& assembled_for)
+    : job_(job), target_(target), assembled_for_(assembled_for) {
   for (const plan::Piece& piece : job.module.pieces) choices_.push_back(first_choices(job, piece));
 }
 
 void Chooser::follow(const Chooser& other) {
   choices_ = other.choices_;
   make(false);
+}
+
+bool Chooser::had_failure() const {
+  const auto has_failed = [](const Choice& choice) {
+    return std::ranges::count(choice.refusals, Obstacle::Failed, &Refusal::obstacle) > 0;
+  };
+  return baseline_errors_ || std::ranges::any_of(choices_ | std::views::join, has_failed);
 }
 
 void Chooser::make_ptx() {
@@ -55,23 +64,23 @@ void Chooser::make_ptx() {
 
 void Chooser::make_machine_code() { make(true); }
 
-Methods Chooser::methods() const {
-  Methods methods(choices_.size());
+Ways Chooser::chosen_ways() const {
+  Ways ways(choices_.size());
   for (size_t piece = 0; piece < choices_.size(); ++piece) {
-    for (const Choice& choice : choices_[piece]) methods[piece].push_back({choice.candidate(), choice.register_caps()});
+    for (const Choice& choice : choices_[piece]) ways[piece].push_back({choice.candidate(), choice.register_caps()});
   }
-  return methods;
+  return ways;
 }
 
 // No candidate can supply a symbol that nvlink misses.
 void Chooser::make(bool assembles) {
   while (true) {
     try {
-      code_ = start_target_code(job_, target_, methods());
+      code_ = start_target_code(job_, target_, chosen_ways());
       if (refuse_by_ptx()) continue;
       if (!assembles) return;
 
-      assemble_and_link(job_, target_, code_);
+      assemble_and_link(job_, assembled_for_, code_);
       if (!refuse_by_limits()) return;
     } catch (const PieceError& error) {
       if (!refuse_failed(error.pieces, error.what())) throw;
@@ -96,16 +105,23 @@ bool Chooser::refuse(size_t piece, size_t group, std::vector<Refusal> refusals) 
   return true;
 }
 
-// Only the first group uses pointers.
+// Only the first group uses pointers. An address that LTO has brought into any other code would be that of a copy.
 bool Chooser::refuse_by_ptx() {
   bool has_changed = false;
   for (const Part& part : code_.parts) {
-    if (part.ptx.has_hot_indirect_call) has_changed |= refuse(part.piece, 0, {{Obstacle::IndirectCall}});
+    if (part.groups.empty()) continue;
+
+    const bool uses_pointers = job_.module.pieces[part.piece].groups[part.groups[0]].uses_pointers;
+    if (uses_pointers && part.ptx.has_hot_indirect_call)
+      has_changed |= refuse(part.piece, 0, {{Obstacle::IndirectCall}});
+    if (!uses_pointers && part.ptx.takes_function_addresses) {
+      for (const size_t group : part.groups) has_changed |= refuse(part.piece, group, {{Obstacle::FoldedAddress}});
+    }
 
     for (const plan::SharedSymbol& symbol : job_.module.pieces[part.piece].contents.symbols) {
       if (!has(part.ptx.kernels_that_leak_offsets, symbol.name_in_module)) continue;
       const Refusal refusal{.obstacle = Obstacle::ParameterOffset, .kernel = symbol.name_in_module};
-      has_changed |= refuse(part.piece, symbol.group, {refusal});
+      has_changed |= refuse(part.piece, symbol.holding_group(), {refusal});
     }
   }
   return has_changed;
@@ -120,6 +136,7 @@ bool Chooser::refuse_by_limits() {
       if (part.candidate != kBaseline && needs_baseline(usage)) in_doubt.insert(part.piece);
     }
   }
+  had_doubts_ |= !in_doubt.empty();
   measure_baselines(in_doubt);
 
   bool has_changed = false;
@@ -131,7 +148,7 @@ bool Chooser::refuse_by_limits() {
 
       for (const Limit limit : limits_for(job_, kernel)) {
         if (!breaks(limit, usages_.at(kernel), baselines_.at(kernel))) continue;
-        by_group[symbol.group].push_back(
+        by_group[symbol.holding_group()].push_back(
             {Obstacle::Limit, {}, kernel, {}, limit, usages_.at(kernel), baselines_.at(kernel)});
       }
     }
@@ -140,37 +157,91 @@ bool Chooser::refuse_by_limits() {
   return has_changed;
 }
 
-bool Chooser::refuse_failed(const std::vector<size_t>& pieces, const std::string& errors) {
-  const Refusal failure{.obstacle = Obstacle::Failed, .errors = std::string(trim(errors))};
-  bool has_changed = false;
-  for (const size_t piece : pieces) {
-    for (size_t group = 0; group < choices_[piece].size(); ++group) has_changed |= refuse(piece, group, {failure});
+// The groups of the kernels whose launch bounds or caps leave too few registers for a relocatable function.
+std::set<Chooser::Group> Chooser::groups_short_of_registers(const std::string& errors) const {
+  std::set<std::string> kernels;
+  for (const RegisterShortage& shortage : register_shortages(errors)) kernels.insert(shortage.kernel);
+
+  std::set<Group> groups;
+  for (size_t piece = 0; piece < choices_.size(); ++piece) {
+    for (const plan::SharedSymbol& symbol : job_.module.pieces[piece].contents.symbols) {
+      if (!choices_[piece].empty() && symbol.is_kept_kernel() && kernels.contains(symbol.name_in_module))
+        groups.emplace(piece, symbol.holding_group());
+    }
   }
+  return groups;
+}
+
+// rdc cannot link such a kernel either, but a whole program holds its functions to its bounds.
+bool Chooser::avoid_register_shortage(const std::string& errors) {
+  bool has_changed = false;
+  for (const auto& [piece, group] : groups_short_of_registers(errors)) {
+    Choice& choice = choices_[piece][group];
+    const Candidate tried = choice.candidate();
+    choice.avoids_relocatable = true;
+    has_changed |= choice.candidate() != tried;
+  }
+  has_changed_since_ptx_ |= has_changed;
   return has_changed;
 }
 
+// A cap of ours is the first suspect, and its failure is no fault.
+bool Chooser::refuse_failed(const std::vector<size_t>& pieces, const std::string& errors) {
+  if (avoid_register_shortage(errors)) return true;
+
+  for (const Obstacle obstacle : {Obstacle::CapFailed, Obstacle::Failed}) {
+    const Refusal failure{.obstacle = obstacle, .errors = std::string(trim(errors))};
+    bool has_changed = false;
+    for (const size_t piece : pieces) {
+      for (size_t group = 0; group < choices_[piece].size(); ++group) {
+        if (obstacle == Obstacle::Failed || choices_[piece][group].candidate().is_capped)
+          has_changed |= refuse(piece, group, {failure});
+      }
+    }
+    if (has_changed) return true;
+  }
+  return false;
+}
+
 // The whole module is linked, as a kernel's registers and stack include those of the other pieces' functions that it
-// calls. If a symbol is missing then, LTO has removed its use, and the program cannot be built with rdc at all.
+// calls. The groups in `without_baseline` keep their candidates.
+void Chooser::link_baselines(const std::set<size_t>& pieces, const std::set<Group>& without_baseline) {
+  Ways ways = chosen_ways();
+  for (const size_t piece : pieces) {
+    for (size_t group = 0; group < ways[piece].size(); ++group) {
+      if (!without_baseline.contains({piece, group})) ways[piece][group] = {kBaseline};
+    }
+  }
+
+  ModuleJob uncapped = job_;
+  uncapped.caps_for_guess.clear();
+  TargetCode code = start_target_code(uncapped, target_, ways);
+  assemble_and_link(uncapped, assembled_for_, code);
+
+  stack_warnings_.merge(stack_warnings(code.cubin.messages));
+  for (const Part& part : code.parts) {
+    if (part.candidate == kBaseline) baselines_.merge(measure(job_, code, part));
+  }
+}
+
+// A kernel that rdc cannot link has no baseline. Nor has a program that lacks a symbol whose use LTO has removed.
 void Chooser::measure_baselines(const std::set<size_t>& pieces) {
   if (std::ranges::includes(pieces_with_baseline_, pieces)) return;
   pieces_with_baseline_.insert(pieces.begin(), pieces.end());
 
-  Methods with_baselines = methods();
-  for (const size_t piece : pieces) std::ranges::fill(with_baselines[piece], Method{kBaseline});
+  std::set<Group> without_baseline;
+  while (true) {
+    try {
+      return link_baselines(pieces, without_baseline);
+    } catch (const DeviceLinkError& error) {
+      log("the baseline cannot be made: ", error.what());
+      const size_t known = without_baseline.size();
+      without_baseline.merge(groups_short_of_registers(error.what()));
+      if (without_baseline.size() > known) continue;
 
-  ModuleJob uncapped = job_;
-  uncapped.register_caps.clear();
-
-  try {
-    TargetCode code = start_target_code(uncapped, target_, with_baselines);
-    assemble_and_link(uncapped, target_, code);
-    stack_warnings_.merge(stack_warnings(code.cubin.messages));
-    for (const Part& part : code.parts) {
-      if (pieces.contains(part.piece)) baselines_.merge(measure(job_, code, part));
+      if (!has_undefined_reference(error.what())) baseline_errors_ = trim(error.what());
+      return;
     }
-  } catch (const DeviceLinkError& error) {
-    log("the baseline cannot be made: ", error.what());
-    if (!has_undefined_reference(error.what())) baseline_errors_ = trim(error.what());
   }
 }
 
@@ -212,13 +283,13 @@ void Chooser::add_reports(std::vector<PieceReport>& pieces) const {
 
     for (const plan::SharedSymbol& symbol : job_.module.pieces[part.piece].contents.symbols) {
       const std::string& name = symbol.name_in_module;
-      if (!symbol.is_kept_kernel() || !groups.contains(symbol.group) || !usages_.contains(name)) continue;
+      if (!symbol.is_kept_kernel() || !groups.contains(symbol.holding_group()) || !usages_.contains(name)) continue;
 
-      GroupReport& group = groups.at(symbol.group);
+      GroupReport& group = groups.at(symbol.holding_group());
       KernelReport& kernel = group.kernels.emplace_back(KernelReport{name, usages_.at(name)});
       if (part.candidate == kBaseline) kernel.baseline = kernel.usage;
       if (baselines_.contains(name)) kernel.baseline = baselines_.at(name);
-      if (job_.register_caps.contains(name)) kernel.register_cap = job_.register_caps.at(name);
+      if (job_.caps_for_guess.contains(name)) kernel.register_cap = job_.caps_for_guess.at(name);
       if (part.register_caps.contains(name)) kernel.register_cap = part.register_caps.at(name);
     }
     for (auto& [index, group] : groups) report.groups.push_back(std::move(group));

@@ -63,7 +63,7 @@ class BankBuilder {
     for (ptx::Definition& constant : program.definitions) {
       if (constant.linkage != ptx::Linkage::Private) continue;
       constant.linkage = ptx::Linkage::Visible;
-      renames[constant.name] = cat(constant.name, "$piece", user);
+      renames[constant.name] = cat(constant.name, "$object", user);
     }
     program.rename(renames);
     return program;

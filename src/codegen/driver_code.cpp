@@ -1,29 +1,20 @@
 #include "autordc/codegen/driver_code.hpp"
 
-#include <numeric>
-#include <ranges>
-
 #include "autordc/codegen/ptx/linker.hpp"
 #include "autordc/plan/ptxas_options.hpp"
 
 namespace autordc::codegen {
 namespace {
 
-using PieceIndices = std::vector<size_t>;
 using PartsByTarget = std::vector<std::vector<Part>>;
 
-// The chosen pieces' PTX as one text, without their baselines. `caps` has the register cap of each piece that has one.
-// A text has only one set of options, so the caps are written onto the kernels.
-Blob joined_text(const std::vector<Part>& parts, const PieceIndices& chosen, const std::map<size_t, size_t>& caps) {
-  std::vector<const Part*> present;
-  for (const Part& part : parts) {
-    if (std::ranges::binary_search(chosen, part.piece) && part.candidate != kBaseline) present.push_back(&part);
-  }
-  if (present.empty()) return {};
-  if (present.size() == 1 && caps.empty()) return present[0]->objects[0].ptx.text;
+// The parts' PTX as one text. `caps` has the register cap of each piece that has one. A text has only one set of
+// options, so the caps are written onto the kernels.
+Blob joined_text(const std::vector<const Part*>& parts, const std::map<size_t, size_t>& caps = {}) {
+  if (parts.size() == 1 && caps.empty()) return parts[0]->objects[0].ptx.text;
 
   std::vector<ptx::Program> programs;
-  for (const Part* part : present) {
+  for (const Part* part : parts) {
     ptx::Program& program = programs.emplace_back(ptx::read(part->objects[0].ptx.text.bytes()));
     for (ptx::Definition& definition : program.definitions) {
       if (caps.contains(part->piece) && definition.kind == ptx::Kind::Kernel && !definition.is_extern())
@@ -35,25 +26,24 @@ Blob joined_text(const std::vector<Part>& parts, const PieceIndices& chosen, con
   return Blob(ptx::write(ptx::link(std::move(programs), roots)));
 }
 
-DriverPart part_of(const ModuleJob& job, const PartsByTarget& parts, const PieceIndices& chosen, Strings ptxas_options,
-                   const std::map<size_t, size_t>& caps = {}) {
-  DriverPart part{{}, std::move(ptxas_options)};
+DriverPart all_in_one(const ModuleJob& job, const PartsByTarget& parts, Strings ptxas_options,
+                      const std::map<size_t, size_t>& caps = {}) {
+  DriverPart joined{{}, std::move(ptxas_options)};
   for (size_t target = 0; target < job.targets.size(); ++target) {
-    const Blob text = joined_text(parts[target], chosen, caps);
-    if (!text.bytes().empty()) part.texts.emplace_back(job.targets[target], text);
+    std::vector<const Part*> all;
+    for (const Part& part : parts[target]) all.push_back(&part);
+    if (!all.empty()) joined.texts.emplace_back(job.targets[target], joined_text(all, caps));
   }
-  return part;
+  return joined;
 }
 
 // Nothing if the pieces' options differ in more than can be said in the text.
 std::optional<DriverPart> whole_program_part(const ModuleJob& job, const PartsByTarget& parts,
-                                             const PieceIndices& with_kernels) {
-  PieceIndices all(job.module.pieces.size());
-  std::iota(all.begin(), all.end(), 0);
+                                             const std::vector<size_t>& with_kernels) {
   const auto options_of = [&job](size_t piece) { return ptxas_options_of(job, job.module.pieces[piece]); };
   const Strings first = options_of(with_kernels.empty() ? 0 : with_kernels[0]);
   if (std::ranges::all_of(with_kernels, [&](size_t piece) { return options_of(piece) == first; }))
-    return part_of(job, parts, all, first);
+    return all_in_one(job, parts, first);
 
   // Register caps and line information can be reconciled, but the options that shape the code must be the same.
   std::set<Strings> shapings;
@@ -69,76 +59,75 @@ std::optional<DriverPart> whole_program_part(const ModuleJob& job, const PartsBy
 
   Strings words = split(join(*shapings.begin(), " "), ' ');
   if (has_line_information) words.emplace_back("--generate-line-info");
-  return part_of(job, parts, all, words, caps);
+  return all_in_one(job, parts, words, caps);
 }
 
-// For each piece, with the lowest cap that its functions need on any target.
-std::vector<Strings> relocatable_options(const ModuleJob& job, const PartsByTarget& parts) {
-  std::vector<Strings> options;
-  for (const plan::Piece& piece : job.module.pieces) options.push_back(ptxas_options_of(job, piece));
-  for (const std::vector<Part>& of_target : parts) {
-    for (const Part& part : of_target)
-      options[part.piece] = with_register_cap(options[part.piece], cap_for_functions(job, part));
-  }
-  return options;
-}
+// What the texts of one DriverPart have in common on all targets.
+struct Slot {
+  Strings options;
+  bool has_debug_code = false;
+  size_t number = 0;  // 0 for the text that joins all that it can, and from 1 for those that stay apart.
 
-// A baseline's texts stay apart, as they were measured, and a given piece may have debug information that cannot be
-// joined. The first part of the result has the piece's first such text on each target, and so on.
-std::vector<DriverPart> baseline_parts(const ModuleJob& job, const PartsByTarget& parts, size_t piece,
-                                       const Strings& options) {
-  const plan::Piece& planned = job.module.pieces[piece];
-  const bool has_debug_code = planned.contents.method == plan::Method::Given && job.lead_of(planned).has_debug_code();
+  auto operator<=>(const Slot&) const = default;
+};
 
-  std::vector<DriverPart> for_driver;
-  for (size_t target = 0; target < parts.size(); ++target) {
-    size_t count = 0;
-    for (const Part& part : std::ranges::equal_range(parts[target], piece, {}, &Part::piece)) {
-      if (part.candidate != kBaseline) continue;
-      for (const Object& object : part.objects) {
-        if (count == for_driver.size()) for_driver.push_back({{}, options, has_debug_code});
-        for_driver[count++].texts.emplace_back(job.targets[target], object.ptx.text);
-      }
+// A baseline's texts stay apart, as they were measured, and given code may have debug information that cannot be
+// joined.
+std::map<Slot, Blob> relocatable_texts(const ModuleJob& job, const std::vector<Part>& parts) {
+  std::map<Slot, Blob> texts;
+  std::map<Slot, std::vector<const Part*>> to_join;
+  size_t apart = 0;
+  for (const Part& part : parts) {
+    const plan::Piece& piece = job.module.pieces[part.piece];
+    Slot slot{with_register_cap(ptxas_options_of(job, piece), cap_for_functions(job, part))};
+    if (part.candidate != kBaseline) {
+      to_join[slot].push_back(&part);
+      continue;
+    }
+
+    slot.has_debug_code = piece.contents.method == plan::Method::Given && job.lead_of(piece).has_debug_code();
+    for (const Object& object : part.objects) {
+      slot.number = ++apart;
+      texts[slot] = object.ptx.text;
     }
   }
-  return for_driver;
+
+  for (const auto& [slot, joined] : to_join) texts[slot] = joined_text(joined);
+  return texts;
 }
 
-// The driver takes the newest text that each part has. Where targets have different candidates, it must not mix an
-// older target's text with a newer one's, so the part gets an empty text for the newer.
-void add_empty_texts(const ModuleJob& job, const PartsByTarget& parts, DriverPart& part) {
-  const auto [known_target, known_text] = part.texts[0];
-  for (size_t target = 0; target < parts.size(); ++target) {
-    const Target& wanted = job.targets[target];
-    const bool is_newer = is_older(known_target.architecture(), wanted.architecture());
-    if (!is_newer || parts[target].empty() || has(std::views::keys(part.texts), wanted)) continue;
-
-    const auto with_text = std::ranges::find_if(parts[target], [](const Part& any) { return !any.objects.empty(); });
-    if (with_text == parts[target].end()) continue;
-    const std::string version = ptx::read(with_text->objects[0].ptx.text.bytes()).version;
-    part.texts.emplace_back(wanted, Blob(ptx::write({version, wanted.architecture().real_name(), {}, {}, {}, {}})));
-  }
+Blob empty_like(const Blob& text) {
+  const ptx::Program model = ptx::read(text.bytes());
+  return Blob(ptx::write({model.version, split(model.target, ',').at(0), {}, {}, {}, {}}));
 }
 
+// The driver takes the newest text that each part has. Targets may have different candidates, and it must not mix an
+// older one's text with a newer one's. So each target has a text in every part, if only an empty one.
 std::vector<DriverPart> relocatable_parts(const ModuleJob& job, const PartsByTarget& parts) {
-  const std::vector<Strings> options = relocatable_options(job, parts);
-  std::vector<DriverPart> for_driver;
-  std::map<Strings, PieceIndices> by_options;
-  for (size_t piece = 0; piece < options.size(); ++piece) {
-    append(for_driver, baseline_parts(job, parts, piece, options[piece]));
-    by_options[options[piece]].push_back(piece);
+  std::vector<std::map<Slot, Blob>> by_target;
+  std::set<Slot> slots;
+  for (const std::vector<Part>& of_target : parts) {
+    for (const auto& [slot, text] : by_target.emplace_back(relocatable_texts(job, of_target))) slots.insert(slot);
   }
 
-  for (const auto& [common, chosen] : by_options) for_driver.push_back(part_of(job, parts, chosen, common));
-  std::erase_if(for_driver, [](const DriverPart& part) { return part.texts.empty(); });
-  for (DriverPart& part : for_driver) add_empty_texts(job, parts, part);
+  std::vector<DriverPart> for_driver;
+  for (const Slot& slot : slots) {
+    DriverPart& part = for_driver.emplace_back(DriverPart{{}, slot.options, slot.has_debug_code});
+    for (size_t target = 0; target < parts.size(); ++target) {
+      const std::map<Slot, Blob>& texts = by_target[target];
+      if (texts.empty()) continue;
+      const auto own = texts.find(slot);
+      part.texts.emplace_back(job.targets[target],
+                              own != texts.end() ? own->second : empty_like(texts.begin()->second));
+    }
+  }
   return for_driver;
 }
 
 }  // namespace
 
 DriverCode code_for_driver(const ModuleJob& job, const PartsByTarget& parts) {
-  PieceIndices with_kernels;
+  std::vector<size_t> with_kernels;
   bool needs_relocatable = false;
   for (size_t piece = 0; piece < job.module.pieces.size(); ++piece) {
     const plan::Contents& contents = job.module.pieces[piece].contents;

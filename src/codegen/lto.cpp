@@ -18,7 +18,7 @@ using plan::SharedSymbol;
 // A kernel or a constant that another piece owns may be dropped or folded here, and so may all of a group that is too
 // large, but for the variables that other groups can name.
 bool must_survive(const plan::Piece& piece, const SharedSymbol& symbol) {
-  if (piece.groups.at(symbol.group).is_too_large && (symbol.is_kernel || !symbol.registered)) return false;
+  if (symbol.group && piece.groups.at(*symbol.group).is_too_large) return false;
   if (symbol.is_kernel || !symbol.is_state) return symbol.registered && symbol.holding != Holding::Extern;
   return true;
 }

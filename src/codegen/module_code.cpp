@@ -7,6 +7,7 @@
 #include "autordc/codegen/chooser.hpp"
 #include "autordc/codegen/driver_code.hpp"
 #include "autordc/support/hash.hpp"
+#include "autordc/support/log.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/toolkit/device_messages.hpp"
 
@@ -18,7 +19,7 @@ constexpr size_t kMostPtxPackedAhead = size_t{32} << 20U;
 std::string module_key(const ModuleJob& job) {
   Hasher key;
   key.add("module code").add(job.context.toolkit().identity).add(serialize(job.targets));
-  key.add(job.request.nvlink).add(job.request.fatbinary).add(digest_of_caps(job.register_caps));
+  key.add(job.request.nvlink).add(job.request.fatbinary).add(digest_of_caps(job.caps_for_guess));
   key.add(
       cat(job.request.shows_resource_usage, job.measures_all_baselines, job.context.settings().lto == LtoSetting::On));
   for (const plan::Piece& piece : job.module.pieces) {
@@ -106,20 +107,52 @@ std::vector<std::vector<Part>> parts_of_ptx_targets(const ModuleJob& job, const 
   return parts;
 }
 
-// True if a candidate was refused for its machine code, so that the PTX is no longer the first.
+// Old PTX mostly runs on much newer GPUs, where a kernel and its baseline take other counts of registers. nvcc's
+// default target is such PTX. So it is judged by its assembly for this one, if the older machine code has raised a
+// doubt.
+std::optional<Chooser> choose_for_newer_gpu(const ModuleJob& job, const Target& ptx) {
+  const Architecture newer{"90"};
+  const auto is_as_new = [&newer](const Target& target) { return !is_older(target.architecture(), newer); };
+  if (std::ranges::any_of(job.targets, is_as_new)) return std::nullopt;
+
+  try {
+    Chooser chooser(job, ptx, {ptx.architecture(), newer});
+    chooser.make_machine_code();
+    if (!chooser.had_failure()) return chooser;
+  } catch (const DeviceLinkError& error) {
+    log(job.name(), ": its PTX cannot be judged for ", newer.real_name(), ": ", error.what());
+  }
+  return std::nullopt;
+}
+
+// True if the PTX may no longer be the first.
+bool choose_ptx(const ModuleJob& job, size_t target, Choosers& choosers) {
+  const Chooser& judge =
+      choosers[job.is_assembled[target] ? target : job.machine_code_for(job.targets[target]).value_or(target)];
+  const std::optional<Chooser> newer =
+      judge.had_doubts() ? choose_for_newer_gpu(job, job.targets[target]) : std::nullopt;
+  if (!newer && !judge.has_changed_since_ptx()) return false;
+
+  if (newer || !job.is_assembled[target]) choosers[target].follow(newer ? *newer : judge);
+  if (newer && job.is_assembled[target]) choosers[target].make_machine_code();
+  return true;
+}
+
+// The same of any target.
 bool make_machine_code(const ModuleJob& job, Choosers& choosers) {
   for_each_in_parallel(choosers.size(), [&](size_t target) {
-    if (!job.is_assembled[target]) return;
-    choosers[target].make_machine_code();
-    if (job.measures_all_baselines) choosers[target].measure_all_baselines();
+    if (job.is_assembled[target]) choosers[target].make_machine_code();
   });
-  if (std::ranges::none_of(choosers, &Chooser::has_changed_since_ptx)) return false;
 
+  bool has_changed = false;
   for (size_t target = 0; target < choosers.size(); ++target) {
-    const std::optional<size_t> machine_code = job.machine_code_for(job.targets[target]);
-    if (!job.is_assembled[target] && machine_code) choosers[target].follow(choosers[*machine_code]);
+    if (job.targets[target].is_ptx()) has_changed |= choose_ptx(job, target, choosers);
   }
-  return true;
+
+  for_each_in_parallel(choosers.size(), [&](size_t target) {
+    if (job.is_assembled[target] && job.measures_all_baselines) choosers[target].measure_all_baselines();
+  });
+  return has_changed;
 }
 
 ModuleCode describe(const ModuleJob& job, const Choosers& choosers) {
@@ -129,6 +162,7 @@ ModuleCode describe(const ModuleJob& job, const Choosers& choosers) {
     chooser.add_reports(code.pieces);
     code.kernels.push_back(chooser.code().kernels);
     append(code.messages, chooser.messages());
+    code.had_failure |= chooser.had_failure();
     if (chooser.baseline_errors()) code.baseline_errors = chooser.baseline_errors();
   }
 
@@ -140,7 +174,7 @@ ModuleCode describe(const ModuleJob& job, const Choosers& choosers) {
 ModuleCode make_anew(ModuleJob job) {
   job.memo = std::make_shared<Memo>();
   Choosers choosers;
-  for (const Target& target : job.targets) choosers.emplace_back(job, target);
+  for (const Target& target : job.targets) choosers.emplace_back(job, target, target);
   for_each_in_parallel(choosers.size(), [&](size_t target) { choosers[target].make_ptx(); });
 
   // The first candidates are nearly always kept, so the PTX for the driver does not wait for the machine code.
@@ -171,13 +205,6 @@ ModuleCode make_anew(ModuleJob job) {
   return code;
 }
 
-// A failure may have come from a lack of memory, so the next link tries again.
-bool had_failure(const ModuleCode& code) {
-  return code.baseline_errors || std::ranges::any_of(code.pieces, [](const PieceReport& piece) {
-           return piece.find(Obstacle::Failed) != nullptr;
-         });
-}
-
 }  // namespace
 
 ModuleCode make_module_code(const ModuleJob& job) {
@@ -188,7 +215,9 @@ ModuleCode make_module_code(const ModuleJob& job) {
   }
 
   ModuleCode code = make_anew(job);
-  if (!had_failure(code)) job.context.cache().store(key, serialize(code));
+
+  // A failure may have come from a lack of memory, so the next link tries again.
+  if (!code.had_failure) job.context.cache().store(key, serialize(code));
   return code;
 }
 

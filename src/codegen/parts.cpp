@@ -21,7 +21,7 @@ std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& 
   }
 
   const std::optional<fatbin::Image> ptx = member.image(fatbin::Kind::Ptx, *source);
-  const bool is_unchanged = defined_nowhere.empty() && member.own_names.empty() && job.register_caps.empty();
+  const bool is_unchanged = defined_nowhere.empty() && member.own_names.empty() && job.caps_for_guess.empty();
   const bool has_cubin = !target.is_ptx() && is_unchanged && member.image(fatbin::Kind::Cubin, *source);
   if (!member.has_record || !ptx || has_cubin) return {{index}};
 
@@ -32,16 +32,16 @@ std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& 
 
 // Groups share a part unless their text or its options must differ. The groups that are too large stay by themselves,
 // so that the baseline of their neighbours does not assemble them again.
-std::vector<std::vector<size_t>> groups_by_part(const plan::Piece& piece, const std::vector<Method>& methods) {
+std::vector<std::vector<size_t>> groups_by_part(const plan::Piece& piece, const std::vector<Way>& ways) {
   std::vector<bool> is_wanted(piece.groups.size());
   is_wanted[0] = true;
   for (const plan::SharedSymbol& symbol : piece.contents.symbols) {
-    if (symbol.holding != plan::Holding::Extern) is_wanted[symbol.group] = true;
+    if (symbol.holding != plan::Holding::Extern) is_wanted[symbol.holding_group()] = true;
   }
 
   std::map<std::pair<Candidate, bool>, std::vector<size_t>> by_kind;
   for (size_t group = 0; group < piece.groups.size(); ++group) {
-    Candidate kind = methods[group].candidate;
+    Candidate kind = ways[group].candidate;
     kind.is_capped &= kind.is_relocatable && piece.groups[group].uses_pointers;
     if (is_wanted[group]) by_kind[{kind, piece.groups[group].is_too_large}].push_back(group);
   }
@@ -51,15 +51,16 @@ std::vector<std::vector<size_t>> groups_by_part(const plan::Piece& piece, const 
   return parts;
 }
 
-PtxRequest request_for(const plan::Piece& piece, const std::vector<size_t>& groups,
-                       const std::vector<Method>& methods) {
-  PtxRequest request{piece.contents, methods[groups[0]].candidate};
+PtxRequest request_for(const plan::Piece& piece, const std::vector<size_t>& groups, const std::vector<Way>& ways) {
+  PtxRequest request{piece.contents, ways[groups[0]].candidate};
   for (const size_t group : groups) {
     request.contents.calls_out |= piece.groups[group].calls_out;
-    request.register_caps.insert(methods[group].register_caps.begin(), methods[group].register_caps.end());
+    request.register_caps.insert(ways[group].register_caps.begin(), ways[group].register_caps.end());
   }
   for (plan::SharedSymbol& symbol : request.contents.symbols) {
-    if (!std::ranges::binary_search(groups, symbol.group)) symbol.holding = plan::Holding::Extern;
+    const bool may_be_copied = !symbol.group && !symbol.is_state && !symbol.registered;
+    if (!may_be_copied && !std::ranges::binary_search(groups, symbol.holding_group()))
+      symbol.holding = plan::Holding::Extern;
   }
   return request;
 }
@@ -125,8 +126,7 @@ Part make_part(const ModuleJob& job, size_t piece, const Sources& sources, const
 
 }  // namespace
 
-std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& target,
-                             const std::vector<Method>& methods) {
+std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& target, const std::vector<Way>& ways) {
   const plan::Piece& planned = job.module.pieces[piece];
   if (planned.contents.method == plan::Method::Given) return given_parts(job, piece, target);
 
@@ -136,9 +136,9 @@ std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& t
     return {make_part(job, piece, *sources, {planned.contents, kBaseline})};
 
   std::vector<Part> parts;
-  const std::vector<std::vector<size_t>> by_part = groups_by_part(planned, methods);
+  const std::vector<std::vector<size_t>> by_part = groups_by_part(planned, ways);
   for (const std::vector<size_t>& groups : by_part) {
-    PtxRequest request = request_for(planned, groups, methods);
+    PtxRequest request = request_for(planned, groups, ways);
     request.contents.is_alone &= by_part.size() == 1;
     if (request.candidate == kBaseline && !request.contents.is_alone)
       request.scope = cat("piece", piece, '_', groups[0]);
@@ -165,7 +165,7 @@ Strings ptxas_options_of(const ModuleJob& job, const plan::Piece& piece) {
 // The job's own caps may be for kernels of any piece, and a relocatable function can serve them all.
 std::optional<size_t> cap_for_functions(const ModuleJob& job, const Part& part) {
   std::set<size_t> caps;
-  for (const auto& [kernel, cap] : job.register_caps) caps.insert(cap);
+  for (const auto& [kernel, cap] : job.caps_for_guess) caps.insert(cap);
   for (const auto& [kernel, cap] : part.register_caps) {
     if (reaches_address_taken_code(part.ptx.graph, kernel)) caps.insert(cap);
   }

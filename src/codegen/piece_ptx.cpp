@@ -44,7 +44,7 @@ ptx::Program with_followers_bound(ptx::Program part, const plan::Piece& piece, c
 void cap_registers(const ModuleJob& job, const PtxRequest& request, ptx::Program& program) {
   for (ptx::Definition& definition : program.definitions) {
     if (definition.is_extern()) continue;
-    if (job.register_caps.contains(definition.name)) definition.cap_registers(job.register_caps.at(definition.name));
+    if (job.caps_for_guess.contains(definition.name)) definition.cap_registers(job.caps_for_guess.at(definition.name));
     if (request.register_caps.contains(definition.name))
       definition.lower_register_cap(request.register_caps.at(definition.name));
   }
@@ -54,6 +54,9 @@ void add_texts(ptx::Program program, const PtxRequest& request, PiecePtx& result
   const Blob text(ptx::write(program));
   const std::vector<ptx::Symbol> symbols = ptx::parse(text.bytes());
   result.graph = ptx::call_graph(symbols);
+  result.takes_function_addresses = std::ranges::any_of(result.graph.nodes, [](const ptx::CallGraph::Node& node) {
+    return node.is_prototype() && !node.callees.empty();
+  });
   result.has_hot_indirect_call = ptx::has_hot_indirect_call(symbols, result.calls.indirect);
 
   if (request.candidate != kBaseline) {
@@ -134,7 +137,7 @@ PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources
       cat(request.candidate.has_lto, request.candidate.has_direct_calls, request.candidate == kBaseline, request.scope);
   const std::string key =
       digest_of("piece", digest_of_sources(job, piece, sources), serialize(piece.contents), serialize(request.contents),
-                method, digest_of_caps(job.register_caps), digest_of_caps(request.register_caps));
+                method, digest_of_caps(job.caps_for_guess), digest_of_caps(request.register_caps));
 
   return remember(job, key, [&] {
     log(job.lead_of(piece).name, ": making its piece for ", sources.architecture.virtual_name(),

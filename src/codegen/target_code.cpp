@@ -135,9 +135,9 @@ void add_stack_and_spills(const cubin::Kernel& kernel, const Part& part, size_t 
 
 }  // namespace
 
-TargetCode start_target_code(const ModuleJob& job, const Target& target, const Methods& methods) {
-  std::vector<std::vector<Part>> by_piece(methods.size());
-  for_each_piece(job, [&](size_t piece) { by_piece[piece] = make_parts(job, piece, target, methods[piece]); });
+TargetCode start_target_code(const ModuleJob& job, const Target& target, const Ways& ways) {
+  std::vector<std::vector<Part>> by_piece(ways.size());
+  for_each_piece(job, [&](size_t piece) { by_piece[piece] = make_parts(job, piece, target, ways[piece]); });
 
   TargetCode code;
   for (std::vector<Part>& parts : by_piece) std::ranges::move(parts, std::back_inserter(code.parts));
@@ -166,7 +166,7 @@ std::map<std::string, Usage> measure(const ModuleJob& job, const TargetCode& cod
   std::map<std::string, Usage> usages;
   for (const plan::SharedSymbol& symbol : job.module.pieces[part.piece].contents.symbols) {
     const cubin::Kernel* kernel = cubin::find_kernel(code.kernels, symbol.name_in_module);
-    const bool is_in_part = part.groups.empty() || std::ranges::binary_search(part.groups, symbol.group);
+    const bool is_in_part = part.groups.empty() || std::ranges::binary_search(part.groups, symbol.holding_group());
     if (kernel == nullptr || !symbol.is_kept_kernel() || !is_in_part) continue;
 
     Usage& usage = usages[kernel->name];
@@ -174,7 +174,7 @@ std::map<std::string, Usage> measure(const ModuleJob& job, const TargetCode& cod
     usage.shared_bytes = kernel->shared_bytes;
     if (part.groups.empty() || !nodes.contains(kernel->name)) continue;
 
-    usage.uses_pointers = job.module.pieces[part.piece].groups[symbol.group].uses_pointers;
+    usage.uses_pointers = job.module.pieces[part.piece].groups[symbol.holding_group()].uses_pointers;
     add_stack_and_spills(*kernel, part, nodes.at(kernel->name), frames, usage);
   }
   return usages;

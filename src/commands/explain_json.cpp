@@ -97,6 +97,7 @@ Json json_of(const Piece& piece) {
           {"assembly", or_null(piece.assembly)},
           {"ptx", or_null(piece.ptx)},
           {"calls_made_direct", piece.calls_made_direct},
+          {"calls_open_to_casts", piece.calls_open_to_casts},
           {"indirect_calls", list_of(piece.indirect_calls)},
           {"kernels", list_of(piece.kernels)}};
 }

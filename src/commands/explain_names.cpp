@@ -136,6 +136,9 @@ std::string_view name_of(const codegen::Refusal& refusal) {
       return "indirect-call";
     case codegen::Obstacle::ParameterOffset:
       return "grid-constant";
+    case codegen::Obstacle::FoldedAddress:
+      return "folded-address";
+    case codegen::Obstacle::CapFailed:
     case codegen::Obstacle::Failed:
       return "failed";
     case codegen::Obstacle::Limit:

@@ -63,6 +63,7 @@ void add_kernels(const plan::Piece& planned, const codegen::GroupReport& group, 
 void add_report(const codegen::PieceReport& report, Piece& piece) {
   piece.assembly = report.assembly();
   piece.calls_made_direct = report.calls.made_direct;
+  piece.calls_open_to_casts = report.calls.open_to_casts;
   for (const ptx::IndirectCall& call : report.calls.indirect) {
     std::string text = why_indirect(call);
     if (call.direct_targets > 0)

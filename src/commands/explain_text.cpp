@@ -80,6 +80,8 @@ std::string summary_of_kernels(const Explanation& explanation) {
   return join(parts, ", ");
 }
 
+bool has_some_lto(const Piece& piece) { return std::ranges::any_of(piece.kernels, &Kernel::has_lto); }
+
 // Registers, stack, spills and the largest block.
 Strings figures_of(const std::optional<codegen::Usage>& usage) {
   if (!usage) return Strings(4, "unknown");
@@ -162,11 +164,15 @@ class TextWriter {
     lines_.push_back(cat(line, "; in module ", piece.module,
                          piece.assembly ? cat(", assembled ", assembly_name(*piece.assembly)) : ""));
 
-    if (piece.why_no_lto) lines_.push_back("    no LTO, as " + *piece.why_no_lto);
+    if (piece.why_no_lto)
+      lines_.push_back(cat("    no LTO", has_some_lto(piece) ? " for some kernels" : "", ", as ", *piece.why_no_lto));
     if (piece.ptx == codegen::Assembly::Relocatable && piece.assembly != codegen::Assembly::Relocatable)
       lines_.emplace_back("    a newer GPU assembles its PTX as relocatable code");
     if (piece.calls_made_direct > 0)
       lines_.push_back(cat("    calls through pointers made direct: ", piece.calls_made_direct));
+    if (piece.calls_open_to_casts > 0)
+      lines_.push_back(
+          cat("    of those, with a last indirect branch for a pointer that was cast: ", piece.calls_open_to_casts));
 
     for (const IndirectCall& call :
          std::span(piece.indirect_calls).first(std::min(piece.indirect_calls.size(), kMostListed)))
@@ -184,7 +190,8 @@ class TextWriter {
       const Island& island = explanation_.islands[index];
       lines_.push_back(cat("island ", index, ": ", file_list(island.files)));
       if (!island.targets.empty()) lines_.push_back("  targets:  " + join(island.targets, ", "));
-      lines_.push_back("  LTO:      " + (island.why_no_lto ? "no, as " + *island.why_no_lto : "yes"));
+      const std::string_view lack = std::ranges::any_of(island.pieces, has_some_lto) ? "in part, as " : "no, as ";
+      lines_.push_back("  LTO:      " + (island.why_no_lto ? cat(lack, *island.why_no_lto) : "yes"));
       for (const Piece& piece : island.pieces) add_piece(piece);
     }
   }

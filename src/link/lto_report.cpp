@@ -4,9 +4,11 @@
 #include <set>
 
 #include "autordc/advice/note.hpp"
+#include "autordc/codegen/file_kernels.hpp"
 #include "autordc/plan/inlined_size.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
+#include "autordc/toolkit/resource_usage.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
@@ -64,6 +66,35 @@ std::string describe_limit(const codegen::Refusal& refusal) {
              usage.stack.recursions.empty() ? "call of unknown depth or an alloca" : "recursion");
 }
 
+void note_relocatable_for_size(const std::string& name, const codegen::PieceReport& report) {
+  const codegen::Refusal* refusal = report.find(Obstacle::TooLargeForWholeProgram);
+  if (refusal == nullptr || report.assembly() != codegen::Assembly::Relocatable) return;
+  say(Severity::Note,
+      cat("assembling the kernels of ", name, " that use pointers as relocatable code, which may be slower\n",
+          describe(*refusal), "\nfix: set AUTORDC_LTO=on to wait for that"));
+}
+
+// With rdc the link would have made these kernels, and told what they take.
+void show_usage_of_whole_programs(const LinkContext& context) {
+  for (size_t unit = 0; unit < context.units.size(); ++unit) {
+    const plan::Mode mode = context.plan.modes[unit];
+    const bool has_own_code = mode == plan::Mode::WholeProgram || mode == plan::Mode::Lender;
+    if (!has_own_code || !context.facts[unit].has_rdc_meaning) continue;
+
+    const Record& record = *context.units[unit].record;
+    const codegen::Member member{.name = context.unit_name(unit),
+                                 .object = context.inputs.objects()[context.units[unit].object].bytes};
+    for (const Target& target : record.targets) {
+      if (target.is_ptx()) continue;
+      for (const cubin::Kernel& kernel : codegen::whole_program_kernels(context, member, target)) {
+        print_error_output(cat(kOwnUsageLead, "Function properties for '", kernel.name, "' on ", target.name(), ":\n",
+                               kOwnUsageLead, "used ", kernel.registers, " registers, ", kernel.stack_bytes, " stack, ",
+                               kernel.shared_bytes, " bytes smem\n"));
+      }
+    }
+  }
+}
+
 void log_choices(const std::string& name, const codegen::PieceReport& report) {
   if (!logging()) return;
   log("piece of ", name, ": assembled ", assembly_name(report.assembly()));
@@ -100,8 +131,7 @@ std::string describe(const codegen::Refusal& refusal) {
       return cat("inlining could add more than ", plan::kMostKernelBytes >> 20U, " MiB of PTX to a kernel, or ",
                  plan::kMostLtoBytes >> 20U, " MiB to its file");
     case Obstacle::TooLargeForWholeProgram:
-      return cat("a copy of its functions for each kernel could pass the limit of ", plan::kMostCopiedBytes >> 20U,
-                 " MiB");
+      return "a copy of its functions for each kernel would take too long to assemble";
     case Obstacle::CallsOut:
       return "it calls relocatable code";
     case Obstacle::IndirectCall:
@@ -109,12 +139,16 @@ std::string describe(const codegen::Refusal& refusal) {
     case Obstacle::ParameterOffset:
       return cat("the optimiser would give ", kernel_name(refusal.kernel),
                  " a wrong address for a __grid_constant__ parameter");
+    case Obstacle::FoldedAddress:
+      return "the optimiser would give it another address for a function than a constant of another file has";
+    case Obstacle::CapFailed:
+      return "its register cap failed: " + refusal.errors;
     case Obstacle::Limit:
       return describe_limit(refusal);
     case Obstacle::Failed:
       break;
   }
-  return "LTO failed: " + refusal.errors;
+  return cat(refusal.candidate.has_lto ? "LTO" : "its whole-program assembly", " failed: ", refusal.errors);
 }
 
 std::string describe(const codegen::Candidate& candidate) {
@@ -176,6 +210,7 @@ std::string_view assembly_name(codegen::Assembly assembly) {
 
 void report_pieces(const LinkContext& context) {
   show_messages(context);
+  if (context.request.shows_resource_usage) show_usage_of_whole_programs(context);
 
   std::map<std::string, Loss> losses;
   for (const BuiltModule& built : context.built) {
@@ -188,6 +223,7 @@ void report_pieces(const LinkContext& context) {
       log_choices(name, report);
 
       const std::optional<std::string> obstacle = describe_no_lto(context, piece, report);
+      if (!built.code->was_cached && kind != LossKind::Size) note_relocatable_for_size(name, report);
       if (!obstacle) continue;
       Loss& loss = losses[*obstacle];
       loss.kind = kind;

@@ -32,7 +32,8 @@ std::vector<uint64_t> inlined_bytes(const CodeGraph& graph, const std::vector<Pl
   Edges calls;
   for (const Place place : places) {
     std::vector<Place> callees = graph.named_by(place);
-    append(callees, graph.called_again_by(place));
+    std::ranges::copy_if(graph.called_again_by(place), std::back_inserter(callees),
+                         [&graph](Place callee) { return !graph.at(callee).is_never_inlined; });
     std::erase_if(callees, [&graph](Place callee) { return graph.at(callee).kind != SymbolKind::Function; });
     calls.push_back(positions_among(places, callees));
   }
@@ -71,6 +72,7 @@ void mark_too_large(const CodeGraph& graph, Piece& piece) {
                           optimised_bytes + group->inlined_bytes > kMostLtoBytes;
     if (!group->is_too_large) {
       optimised_bytes += group->inlined_bytes;
+      group->is_too_large_for_whole_program = group->copied_bytes > kMostLtoBytes;
       continue;
     }
 

@@ -46,7 +46,9 @@ class Grouper {
   }
 
   [[nodiscard]] bool is_tie(size_t node) const {
-    return !can_be_extern(node) && (graph_.is_state(reach_.copied[node]) || symbol(node).is_named_constant);
+    const DeviceSymbol& own = symbol(node);
+    const bool may_be_copied = own.device_use == DeviceUse::Loads && !own.in_constant_bank;
+    return !can_be_extern(node) && (graph_.is_state(reach_.copied[node]) || (own.is_named_constant && !may_be_copied));
   }
 
   [[nodiscard]] bool is_called_out(Place place) const {
@@ -54,11 +56,11 @@ class Grouper {
            graph_.unit(place.unit).facts.build != Build::DeviceRuntime;
   }
 
+  // The edges go on through a variable that can be extern, since LTO may fold a constant one's initialiser.
   void add_edges(size_t node) {
     const std::vector<Place> named = graph_.named_by(reach_.copied[node]);
     nodes_[node].calls_out = std::ranges::any_of(named, [this](Place place) { return is_called_out(place); });
     edges_[node] = positions_among(reach_.copied, named);
-    std::erase_if(edges_[node], [this](size_t next) { return can_be_extern(next); });
   }
 
   // The members of a recursion all lead to the same.
@@ -124,6 +126,16 @@ class Grouper {
     return groups;
   }
 
+  // A table's functions are assembled one by one.
+  [[nodiscard]] uint64_t largest_of(size_t node, const std::vector<uint64_t>& sizes) const {
+    if (symbol(node).kind == SymbolKind::Kernel) return sizes[node];
+    uint64_t largest = 0;
+    for (const size_t next : edges_[node]) {
+      if (symbol(next).kind == SymbolKind::Function) largest = std::max(largest, sizes[next]);
+    }
+    return largest;
+  }
+
   void add_symbols_and_sizes(const std::map<size_t, size_t>& group_of_root, std::vector<KernelGroup>& groups) {
     uint64_t function_bytes = 0;
     for (size_t node = 0; node < nodes_.size(); ++node) {
@@ -136,12 +148,15 @@ class Grouper {
       if (known == group_of_root.end()) continue;
 
       KernelGroup& group = groups[known->second];
-      if (is_tie(node)) group.symbols.push_back(symbol(node).name);
       if (symbol(node).kind == SymbolKind::Function) continue;
+
+      if (nodes_[node].has_tie) group.symbols.push_back(symbol(node).name);
       group.inlined_bytes += sizes[node];
+      group.largest_kernel_bytes = std::max(group.largest_kernel_bytes, largest_of(node, sizes));
       if (symbol(node).kind != SymbolKind::Kernel) continue;
-      group.largest_kernel_bytes = std::max(group.largest_kernel_bytes, sizes[node]);
-      group.copied_bytes += nodes_[node].uses_pointers ? function_bytes : std::min(sizes[node], function_bytes);
+
+      // A kernel that uses pointers gets each target twice: to call directly, and for its address.
+      group.copied_bytes += nodes_[node].uses_pointers ? 2 * function_bytes : std::min(sizes[node], function_bytes);
     }
     for (KernelGroup& group : groups) sort_unique(group.symbols);
   }
@@ -165,7 +180,9 @@ void assign_symbols_to_groups(Piece& piece) {
   for (size_t group = 0; group < piece.groups.size(); ++group) {
     for (const std::string& name : piece.groups[group].symbols) group_of_name[name] = group;
   }
-  for (SharedSymbol& symbol : piece.contents.symbols) symbol.group = group_of_name[symbol.name];
+  for (SharedSymbol& symbol : piece.contents.symbols) {
+    if (group_of_name.contains(symbol.name)) symbol.group = group_of_name.at(symbol.name);
+  }
 }
 
 }  // namespace autordc::plan

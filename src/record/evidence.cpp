@@ -60,6 +60,10 @@ Module relocatable_module(const Transcript& transcript, std::string_view object)
     const PassFiles& files = passes.emplace_back(pass, headers);
     builder.add_ptx(files.ptx);
     files.add_classes(builder.module().pointers);
+    for (const LoweredFunction& function : files.lowered.functions()) {
+      DeviceSymbol* symbol = function.is_never_inlined() ? builder.find(std::string(function.name)) : nullptr;
+      if (symbol != nullptr) symbol->is_never_inlined = true;
+    }
 
     for (const RegisteredVariable& variable : files.variables) {
       DeviceSymbol* symbol = builder.find(variable.name);

@@ -16,7 +16,8 @@ std::optional<std::string_view> text_after(std::string_view line, std::string_vi
 // ptxas gives some advice as information, with -v or without.
 bool is_resource_usage(std::string_view line) {
   const bool is_advice = contains(line, "Performance Loss") || contains(line, "Advisory") || contains(line, ": (C");
-  return (starts_with_any(line, {"ptxas info", "nvlink info"}) && !is_advice) || contains(line, " bytes stack frame, ");
+  return (starts_with_any(line, {"ptxas info", "nvlink info", kOwnUsageLead}) && !is_advice) ||
+         contains(line, " bytes stack frame, ");
 }
 
 std::string select_lines(std::string_view messages, bool wants_usage) {

@@ -81,8 +81,6 @@ bool is_symbol_function(std::string_view name) {
          (name.starts_with("cudaGraph") && name.ends_with("Symbol"));
 }
 
-// A private name has one of these two scopes, which the front end makes. They start with an underscore and a capital,
-// as no user's name may. The same letters may stand in the midst of a user's name, but there no length precedes them.
 bool is_vtable(std::string_view name) { return starts_with_any(without_static_prefix(name), {"_ZTV", "_ZTC"}); }
 
 // PTX allows no dot in a name, so the suffix with which compilers mark a clone cannot be used. The copy is mangled as
@@ -97,6 +95,8 @@ std::string name_in_scope(std::string_view scope, std::string_view name) {
   return cat(name.substr(0, start), local, name.substr(start));
 }
 
+// A private name has one of these two scopes, which the front end makes. They start with an underscore and a capital,
+// as no user's name may. The same letters may stand in the midst of a user's name, but there no length precedes them.
 bool is_private_name(std::string_view name) {
   return std::ranges::any_of(std::array<std::string_view, 2>{"_INTERNAL_", "_GLOBAL__N_"}, [name](auto scope) {
     for (size_t at = name.find(scope); at != std::string_view::npos; at = name.find(scope, at + 1)) {

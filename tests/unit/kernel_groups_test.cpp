@@ -54,6 +54,14 @@ TEST_CASE("kernel groups: all that use pointers are the first group") {
         "b c | a");
 }
 
+TEST_CASE("kernel groups: a table's readers go with its functions, also past the size limit") {
+  DeviceSymbol table = with_pointers(variable("table"));
+  table.uses = {3};
+  const std::vector symbols{kernel("a"), kernel("b", {2}), table, imported("f0")};
+  CHECK(groups_of(symbols, {doubling(1)}) == "b table | a");
+  CHECK(groups_of(symbols, {doubling(12)}) == "b table! | a");
+}
+
 TEST_CASE("kernel groups: only the kernel that calls someone else's code calls out") {
   const SourceFile vendor = file({function("send")}, {.build = plan::Build::ByHand});
   CHECK(groups_of({kernel("a"), kernel("b", {2}), function("f", {3}), imported("send")}, {vendor}) == "a | b>");
@@ -64,6 +72,10 @@ TEST_CASE("inlined size: each call counts, and only the kernels past the limit l
   CHECK(groups_of(symbols, {doubling(10)}) == "a | b");
   CHECK(groups_of(symbols, {doubling(12)}) == "a | b!");
   CHECK(groups_of(symbols, {doubling(200)}) == "a | b!");
+
+  SourceFile never_inlined = doubling(12);
+  for (DeviceSymbol& symbol : never_inlined.code.symbols) symbol.is_never_inlined = true;
+  CHECK(groups_of(symbols, {never_inlined}) == "a | b");
 
   SourceFile large = file({function("f0")});
   large.code.symbols[0].bytes = plan::kMostKernelBytes + 1;

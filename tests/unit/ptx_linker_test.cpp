@@ -174,6 +174,7 @@ TEST_CASE("ptx parameters: the address of one must be made generic before it is 
     return ptx::kernels_that_leak_offsets(program) == Strings{"k"};
   };
   CHECK(leaks("mov.u64 %rd2, %rd1;"));
+  CHECK(leaks("mad.lo.s64 %rd2, %rd7, 20, %rd1;"));
   CHECK(!leaks("cvta.param.u64 %rd2, %rd1;"));
   CHECK(!leaks("ld.param.u64 %rd2, [%rd1];"));
 }

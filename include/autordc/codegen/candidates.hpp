@@ -47,7 +47,9 @@ enum class Obstacle : uint8_t {
   CallsOut,                 // It calls relocatable code.
   IndirectCall,             // It has a hot one, which is faster in relocatable code.
   ParameterOffset,          // See ptx/parameters.hpp.
+  FoldedAddress,            // LTO has taken a function's address out of another piece's constant.
   Limit,
+  CapFailed,  // A tool refuses the cap, as ptxas does its spills under -warn-spills and -Werror.
   Failed,
 };
 

@@ -11,7 +11,8 @@ namespace autordc::codegen {
 
 class Chooser {
  public:
-  Chooser(const ModuleJob& job, const Target& target);
+  // The two targets differ where PTX is judged by its assembly for a newer GPU.
+  Chooser(const ModuleJob& job, const Target& target, const Target& assembled_for);
 
   // Starts from what was chosen for another target, whose machine code stands for this one's PTX.
   void follow(const Chooser& other);
@@ -25,6 +26,10 @@ class Chooser {
 
   [[nodiscard]] const TargetCode& code() const { return code_; }
   [[nodiscard]] bool has_changed_since_ptx() const { return has_changed_since_ptx_; }
+  [[nodiscard]] bool had_failure() const;
+
+  // Whether some kernel has needed a baseline for its choice.
+  [[nodiscard]] bool had_doubts() const { return had_doubts_; }
 
   // The errors with which a baseline failed, so that its limits are unknown.
   [[nodiscard]] const std::optional<std::string>& baseline_errors() const { return baseline_errors_; }
@@ -35,21 +40,28 @@ class Chooser {
   void add_reports(std::vector<PieceReport>& pieces) const;
 
  private:
-  [[nodiscard]] Methods methods() const;
+  using Group = std::pair<size_t, size_t>;  // With its piece, which comes first.
+
+  [[nodiscard]] Ways chosen_ways() const;
+  [[nodiscard]] std::set<Group> groups_short_of_registers(const std::string& errors) const;
   void make(bool assembles);
+  void link_baselines(const std::set<size_t>& pieces, const std::set<Group>& without_baseline);
   void measure_baselines(const std::set<size_t>& pieces);
 
   // These are true if some group has another candidate afterwards.
   bool refuse(size_t piece, size_t group, std::vector<Refusal> refusals);
   bool refuse_by_ptx();
   bool refuse_by_limits();
+  bool avoid_register_shortage(const std::string& errors);
   bool refuse_failed(const std::vector<size_t>& pieces, const std::string& errors);
 
   const ModuleJob& job_;
   Target target_;
+  Target assembled_for_;
   std::vector<std::vector<Choice>> choices_;  // By piece and group.
   TargetCode code_;
   bool has_changed_since_ptx_ = false;
+  bool had_doubts_ = false;
 
   // By kernel.
   std::map<std::string, Usage> usages_;

@@ -24,7 +24,7 @@ struct ModuleJob {
   LinkRequest request;  // The link line's options, with those that the owners were compiled with.
   bool measures_all_baselines = false;
   std::function<void(size_t)> on_piece_assembled = [](size_t) {};  // Each time that it is.
-  std::map<std::string, size_t> register_caps{};                   // By kernel, beyond what the candidates set.
+  std::map<std::string, size_t> caps_for_guess{};                  // By kernel. See link/device/launch_limits.hpp.
 
   // Keeps the tools' results while the module is made, as several candidates and targets may need the same.
   std::shared_ptr<Memo> memo = std::make_shared<Memo>();
@@ -52,6 +52,7 @@ struct ModuleCode {
 
   // These are not cached.
   bool was_cached = false;
+  bool had_failure = false;
   std::optional<std::string> baseline_errors{};  // If one failed.
 
   static auto fields(auto& self) {

@@ -48,12 +48,13 @@ struct PiecePtx {
   ptx::CallReport calls{};
   ptx::CallGraph graph{};  // Its names are not in the scope.
   bool has_hot_indirect_call = false;
+  bool takes_function_addresses = false;
   bool has_undefined_variables = false;
   Strings kernels_that_leak_offsets{};
 
   static auto fields(auto& self) {
     return std::tie(self.texts, self.messages, self.calls, self.graph, self.has_hot_indirect_call,
-                    self.has_undefined_variables, self.kernels_that_leak_offsets);
+                    self.takes_function_addresses, self.has_undefined_variables, self.kernels_that_leak_offsets);
   }
 };
 

@@ -1,4 +1,4 @@
-// Makes a module's machine code for one target, from one method for each group of kernels.
+// Makes a module's machine code for one target, from one candidate for each group of kernels.
 //
 //     for each piece   its parts' PTX                              parts.hpp
 //     then             the places of the __constant__ variables    constant_bank.hpp
@@ -14,7 +14,7 @@
 namespace autordc::codegen {
 
 // By piece and group.
-using Methods = std::vector<std::vector<Method>>;
+using Ways = std::vector<std::vector<Way>>;
 
 struct TargetCode {
   std::vector<Part> parts;
@@ -23,7 +23,7 @@ struct TargetCode {
 };
 
 // The parts, with only their PTX. Throws PieceError.
-TargetCode start_target_code(const ModuleJob& job, const Target& target, const Methods& methods);
+TargetCode start_target_code(const ModuleJob& job, const Target& target, const Ways& ways);
 
 // Throws PieceError, or DeviceLinkError if it is nvlink that fails.
 void assemble_and_link(const ModuleJob& job, const Target& target, TargetCode& code);

@@ -103,6 +103,7 @@ struct Piece {
   std::optional<codegen::Assembly> assembly{};  // Nothing if its code could not be made.
   std::optional<codegen::Assembly> ptx{};       // The driver's, for a newer GPU. Nothing if there is no PTX.
   size_t calls_made_direct = 0;
+  size_t calls_open_to_casts = 0;
   std::vector<IndirectCall> indirect_calls{};
   std::vector<Kernel> kernels{};
 };

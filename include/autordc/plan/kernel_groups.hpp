@@ -2,8 +2,8 @@
 //
 // One kernel may have to be assembled relocatable, or go without LTO, and its neighbours should not pay for that. Two
 // kernels can be made apart if each may have its own copy of all that both reach. Variables that host code can name are
-// no obstacle, as they can be extern. But a function's static, a constant whose address can be seen, and the address
-// of a function each tie their users together.
+// no obstacle, as they can be extern. But a function's static, a constant whose address can be seen or that takes room
+// in the bank, and the address of a function each tie their users together.
 //
 //     pack_kernel -> table                         group 0, which also has the file's variables
 //     send_kernel -> vendor_send()                 group 1, which calls out

@@ -85,13 +85,14 @@ struct SharedSymbol {
   bool is_defined_nowhere = false;  // It is declared extern, and nothing defines it.
   bool is_state = true;             // If not, it is a constant that is shared only to save room.
   uint64_t bytes = 0;               // Of a variable.
-  uint64_t group = 0;               // Among its piece's.
+  std::optional<uint64_t> group{};  // The one of its piece's groups that may name it, unless all may.
 
   static auto fields(auto& self) {
     return std::tie(self.name, self.name_in_module, self.is_kernel, self.registered, self.holding,
                     self.is_defined_nowhere, self.is_state, self.bytes, self.group);
   }
 
+  [[nodiscard]] size_t holding_group() const { return group.value_or(0); }
   [[nodiscard]] bool is_kept_kernel() const { return is_kernel && holding != Holding::Extern; }
 };
 
@@ -132,7 +133,7 @@ struct Contents {
 
 // Some of an optimised piece's kernels, whose code is made in one way. See kernel_groups.hpp.
 struct KernelGroup {
-  Strings symbols{};  // Sorted: its kernels, and what ties them. The first group has all that no group lists.
+  Strings symbols{};  // Sorted: its kernels, and the variables and constants that only they may name.
   bool uses_pointers = false;
   bool calls_out = false;  // It may call relocatable code other than libcudadevrt.
 

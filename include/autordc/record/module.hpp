@@ -54,12 +54,13 @@ struct DeviceSymbol {
 
   // Each of `uses` that it calls more than once, for each call after the first. Inlining copies a function that often.
   std::vector<uint32_t> repeated_calls{};
+  bool is_never_inlined = false;  // A function with __noinline__.
 
   static auto fields(auto& self) {
     return std::tie(self.name, self.kind, self.linkage, self.registered, self.shared_state, self.touches_pointers,
                     self.in_constant_bank, self.may_be_set_by_host, self.bytes, self.uses, self.is_also_imported,
                     self.dynamic_alignment, self.leads_to, self.is_named_constant, self.device_use, self.host_use,
-                    self.is_blank, self.is_from_header, self.is_weak_in_ir, self.repeated_calls);
+                    self.is_blank, self.is_from_header, self.is_weak_in_ir, self.repeated_calls, self.is_never_inlined);
   }
 
   [[nodiscard]] bool is_code() const { return kind == SymbolKind::Function || kind == SymbolKind::Kernel; }

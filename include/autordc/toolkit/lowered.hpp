@@ -27,6 +27,8 @@ struct LoweredFunction {
   bool is_inline = false;
   bool from_toolkit = false;
   std::string_view file{};
+
+  [[nodiscard]] bool is_never_inlined() const { return contains(text.substr(0, text.find(name)), "__noinline__"); }
 };
 
 struct LoweredVariable {

@@ -14,6 +14,9 @@
 
 namespace autordc {
 
+// What starts such a line where autordc itself gives the figures, in nvlink's words.
+constexpr std::string_view kOwnUsageLead = "autordc info   : ";
+
 struct Frame {
   uint64_t bytes = 0;
   uint64_t spill_bytes = 0;

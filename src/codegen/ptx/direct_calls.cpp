@@ -127,13 +127,19 @@ class Rewriter {
     return std::nullopt;
   }
 
+  // Nothing is cast on its way into a vtable, and the last branch would cost a virtual call's kernel its registers.
+  [[nodiscard]] bool may_be_cast(const PointerCall& call) const {
+    if (castable_prototypes_.contains(call.prototype)) return castable_prototypes_.size() > 1;
+    return !call.looks_virtual && !castable_prototypes_.empty();
+  }
+
   Dispatch choose_dispatch(const PointerCall& call) {
     const std::vector<size_t>& targets = targets_[call.prototype];
     if (targets.empty()) return {{}, has_all_targets_ ? WhyIndirect::NoTarget : WhyIndirect::OutsideCode};
     if (targets.size() > kMostDirectTargets) return {{}, WhyIndirect::ManyTargets};
 
     Dispatch dispatch;
-    dispatch.may_be_cast = castable_prototypes_.size() > castable_prototypes_.count(call.prototype);
+    dispatch.may_be_cast = may_be_cast(call);
     if (!has_all_targets_) dispatch.why_indirect = WhyIndirect::OutsideCode;
     for (const size_t target : targets) {
       const bool fits = alignments_in(definitions_[target].signature) == call.alignments;
@@ -183,6 +189,7 @@ class Rewriter {
                                     targets_[call.prototype].size(), dispatch.direct.size()});
       } else {
         ++report_.made_direct;
+        if (dispatch.may_be_cast) ++report_.open_to_casts;
       }
       if (dispatch.direct.empty()) continue;
 

@@ -18,15 +18,15 @@ std::vector<std::string_view> parameters_of(const Definition& kernel) {
   return names;
 }
 
-// Follows each parameter's name through the instructions that copy an address or add to it.
+// Follows each parameter's name through all instructions but those that use it up, and looks for a store.
 bool leaks_offset(const Definition& kernel) {
   std::multimap<std::string_view, std::string_view> flows;  // From an operand to a result.
-  std::set<std::string_view> arguments;
+  std::set<std::string_view> stored;
   for (const Statement& statement : split_body(kernel.body)) {
     const std::span<const std::string_view> tokens = std::span(statement.tokens).subspan(statement.keyword_at());
     if (tokens.size() < 4) continue;
-    if (tokens[0].starts_with("st.param")) arguments.insert(tokens.begin() + 1, tokens.end());
-    if (!starts_with_any(tokens[0], {"mov.", "add.", "selp."})) continue;
+    if (tokens[0].starts_with("st.")) stored.insert(tokens.begin() + 1, tokens.end());
+    if (!tokens[1].starts_with('%') || starts_with_any(tokens[0], {"ld.", "cvta.param", "setp."})) continue;
     for (const std::string_view operand : tokens.subspan(3)) flows.emplace(operand, tokens[1]);
   }
 
@@ -36,7 +36,7 @@ bool leaks_offset(const Definition& kernel) {
     const auto [first, end] = flows.equal_range(pending.back());
     pending.pop_back();
     for (auto flow = first; flow != end; ++flow) {
-      if (arguments.contains(flow->second)) return true;
+      if (stored.contains(flow->second)) return true;
       if (offsets.insert(flow->second).second) pending.push_back(flow->second);
     }
   }

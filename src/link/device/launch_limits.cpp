@@ -32,7 +32,8 @@ void add_grown_kernels(const LinkContext& context, const BuiltModule& built, siz
       const cubin::Kernel* after = cubin::find_kernel(built.code->kernels[target], name);
       if (after == nullptr) continue;
 
-      const GrownKernel kernel{unit, before, *after, job.register_caps.contains(name) ? job.register_caps.at(name) : 0};
+      const GrownKernel kernel{unit, before, *after,
+                               job.caps_for_guess.contains(name) ? job.caps_for_guess.at(name) : 0};
       if (kernel.has_smaller_blocks() || kernel.has_more_shared_memory() || kernel.register_cap > 0)
         grown.push_back(kernel);
     }
@@ -53,7 +54,7 @@ void keep_launch_limits(const LinkContext& context, BuiltModule& built) {
   built.grown = grown_kernels(context, built);
 
   // A kernel's cap is the lowest that any target needs.
-  std::map<std::string, size_t>& caps = built.job.register_caps;
+  std::map<std::string, size_t>& caps = built.job.caps_for_guess;
   for (const GrownKernel& kernel : built.grown) {
     if (!kernel.has_smaller_blocks()) continue;
     const size_t most = cubin::most_registers(cubin::largest_block(kernel.before.registers));

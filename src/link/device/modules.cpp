@@ -69,6 +69,7 @@ void make_modules(LinkContext& context) {
       std::call_once(assembled[piece], &Progress::finish_one, &progress);
     };
     make(context, built);
+    built.job.on_piece_assembled = [](size_t) {};
   });
 }
 

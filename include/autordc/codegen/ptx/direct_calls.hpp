@@ -48,8 +48,9 @@ struct IndirectCall {
 struct CallReport {
   uint64_t made_direct = 0;            // The calls that are direct for every function of their prototype.
   std::vector<IndirectCall> indirect;  // Sorted.
+  uint64_t open_to_casts = 0;          // The direct ones that keep a last branch for a function of another prototype.
 
-  static auto fields(auto& self) { return std::tie(self.made_direct, self.indirect); }
+  static auto fields(auto& self) { return std::tie(self.made_direct, self.indirect, self.open_to_casts); }
 };
 
 // `has_all_targets` says that no code outside `program` takes an address that could reach it.

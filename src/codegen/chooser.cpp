@@ -40,8 +40,8 @@ std::vector<Limit> limits_for(const ModuleJob& job, const std::string& kernel) {
 
 }  // namespace
 
-Chooser::Chooser(const ModuleJob& job, const Target& target, const Target& assembled_for)
-    : job_(job), target_(target), assembled_for_(assembled_for) {
+Chooser::Chooser(const ModuleJob& job, Target target, Target assembled_for)
+    : job_(job), target_(std::move(target)), assembled_for_(std::move(assembled_for)) {
   for (const plan::Piece& piece : job.module.pieces) choices_.push_back(first_choices(job, piece));
 }
 

@@ -12,7 +12,7 @@ namespace autordc::codegen {
 class Chooser {
  public:
   // The two targets differ where PTX is judged by its assembly for a newer GPU.
-  Chooser(const ModuleJob& job, const Target& target, const Target& assembled_for);
+  Chooser(const ModuleJob& job, Target target, Target assembled_for);
 
   // Starts from what was chosen for another target, whose machine code stands for this one's PTX.
   void follow(const Chooser& other);

@@ -7,6 +7,9 @@
 namespace autordc::codegen {
 namespace {
 
+// A group with more inlined code keeps ptxas busy for seconds, so two of them are assembled side by side.
+constexpr uint64_t kSlowGroupBytes = uint64_t{256} << 10U;
+
 // The file's own machine code serves, unless its names, its registers or a variable that is defined nowhere must be
 // changed.
 std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& target) {
@@ -39,14 +42,22 @@ std::vector<std::vector<size_t>> groups_by_part(const plan::Piece& piece, const 
     if (symbol.holding != plan::Holding::Extern) is_wanted[symbol.holding_group()] = true;
   }
 
+  std::vector<std::vector<size_t>> parts;
   std::map<std::pair<Candidate, bool>, std::vector<size_t>> by_kind;
+  std::set<Candidate> has_slow_group;
   for (size_t group = 0; group < piece.groups.size(); ++group) {
+    if (!is_wanted[group]) continue;
+
     Candidate kind = ways[group].candidate;
     kind.is_capped &= kind.is_relocatable && piece.groups[group].uses_pointers;
-    if (is_wanted[group]) by_kind[{kind, piece.groups[group].is_too_large}].push_back(group);
+    const bool is_slow = kind.has_lto && piece.groups[group].inlined_bytes > kSlowGroupBytes;
+    if (is_slow && !has_slow_group.insert(kind).second) {
+      parts.push_back({group});
+    } else {
+      by_kind[{kind, piece.groups[group].is_too_large}].push_back(group);
+    }
   }
 
-  std::vector<std::vector<size_t>> parts;
   for (auto& [kind, groups] : by_kind) parts.push_back(std::move(groups));
   return parts;
 }
@@ -135,16 +146,17 @@ std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& t
   if (planned.contents.method == plan::Method::Separate)
     return {make_part(job, piece, *sources, {planned.contents, kBaseline})};
 
-  std::vector<Part> parts;
   const std::vector<std::vector<size_t>> by_part = groups_by_part(planned, ways);
-  for (const std::vector<size_t>& groups : by_part) {
+  std::vector<Part> parts(by_part.size());
+  for_each_in_parallel(parts.size(), [&](size_t part) {
+    const std::vector<size_t>& groups = by_part[part];
     PtxRequest request = request_for(planned, groups, ways);
     request.contents.is_alone &= by_part.size() == 1;
     if (request.candidate == kBaseline && !request.contents.is_alone)
       request.scope = cat("piece", piece, '_', groups[0]);
-    parts.push_back(make_part(job, piece, *sources, request));
-    parts.back().groups = groups;
-  }
+    parts[part] = make_part(job, piece, *sources, request);
+    parts[part].groups = groups;
+  });
   return parts;
 }
 

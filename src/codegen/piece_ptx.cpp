@@ -6,6 +6,7 @@
 #include "autordc/codegen/ptx/splitter.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
+#include "autordc/support/parallel.hpp"
 
 namespace autordc::codegen {
 namespace {
@@ -78,11 +79,15 @@ PiecePtx make_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources&
     programs.push_back(with_followers_bound(ptx::read(lto.file.bytes()), piece, optimised));
   }
 
-  for (const auto& file : sources.files) {
-    if (has(optimised.files, file)) continue;
-    ptx::Program own = finished_ptx(job.context, job.members.at(file.first), file.second);
-    programs.push_back(with_followers_bound(std::move(own), piece, {{file}, {}}));
-  }
+  auto others = sources.files;
+  std::erase_if(others, [&optimised](const auto& file) { return has(optimised.files, file); });
+  std::vector<ptx::Program> own(others.size());
+  for_each_in_parallel(others.size(), [&](size_t index) {
+    const auto& [unit, source] = others[index];
+    own[index] =
+        with_followers_bound(finished_ptx(job.context, job.members.at(unit), source), piece, {{others[index]}, {}});
+  });
+  std::ranges::move(own, std::back_inserter(programs));
 
   ptx::Program program = ptx::shape_piece(std::move(programs), request.contents);
   if (has_lto) check_for_unplanned_state(job, piece, program);

@@ -15,6 +15,8 @@ bool rules_out(const Refusal& refusal, const Candidate& candidate, bool avoids_r
     case Obstacle::ParameterOffset:
     case Obstacle::FoldedAddress:
       return candidate.has_lto;
+    case Obstacle::TiedConstant:
+      return false;
     case Obstacle::CallsOut:
       return !candidate.is_relocatable;
     case Obstacle::TooLargeForWholeProgram:

@@ -279,6 +279,9 @@ void Chooser::add_reports(std::vector<PieceReport>& pieces) const {
 
     std::map<size_t, GroupReport> groups;
     for (const size_t group : part.groups) groups[group] = {target_.name(), part.assembly, choices_[part.piece][group]};
+    if (part.assembly == Assembly::Relocatable && !part.candidate.is_relocatable) {
+      for (auto& [index, group] : groups) group.choice.refusals.push_back({Obstacle::TiedConstant, part.candidate});
+    }
     if (groups.empty()) groups[0] = {target_.name(), part.assembly};
 
     for (const plan::SharedSymbol& symbol : job_.module.pieces[part.piece].contents.symbols) {

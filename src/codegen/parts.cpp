@@ -7,7 +7,8 @@
 namespace autordc::codegen {
 namespace {
 
-// A group with more inlined code keeps ptxas busy for seconds, so two of them are assembled side by side.
+// A group with more inlined code keeps ptxas busy for seconds, so two of them are assembled side by side. One that uses
+// the constant bank stays with its neighbours, as a second user could force both to be relocatable.
 constexpr uint64_t kSlowGroupBytes = uint64_t{256} << 10U;
 
 // The file's own machine code serves, unless its names, its registers or a variable that is defined nowhere must be
@@ -51,7 +52,7 @@ std::vector<std::vector<size_t>> groups_by_part(const plan::Piece& piece, const 
     Candidate kind = ways[group].candidate;
     kind.is_capped &= kind.is_relocatable && piece.groups[group].uses_pointers;
     const bool is_slow = kind.has_lto && piece.groups[group].inlined_bytes > kSlowGroupBytes;
-    if (is_slow && !has_slow_group.insert(kind).second) {
+    if (is_slow && !has_slow_group.insert(kind).second && !piece.groups[group].uses_constants) {
       parts.push_back({group});
     } else {
       by_kind[{kind, piece.groups[group].is_too_large}].push_back(group);

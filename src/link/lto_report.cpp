@@ -134,6 +134,8 @@ std::string describe(const codegen::Refusal& refusal) {
       return "a copy of its functions for each kernel would take too long to assemble";
     case Obstacle::CallsOut:
       return "it calls relocatable code";
+    case Obstacle::TiedConstant:
+      return "it uses a __constant__ variable that cannot be moved, such as one that holds an address";
     case Obstacle::IndirectCall:
       return "its calls through pointers are faster in relocatable code";
     case Obstacle::ParameterOffset:

@@ -37,6 +37,7 @@ class Grouper {
     bool has_tie = false;
     bool uses_pointers = false;
     bool calls_out = false;
+    bool uses_constants = false;
   };
 
   [[nodiscard]] const DeviceSymbol& symbol(size_t node) const { return graph_.at(reach_.copied[node]); }
@@ -60,6 +61,8 @@ class Grouper {
   void add_edges(size_t node) {
     const std::vector<Place> named = graph_.named_by(reach_.copied[node]);
     nodes_[node].calls_out = std::ranges::any_of(named, [this](Place place) { return is_called_out(place); });
+    nodes_[node].uses_constants =
+        std::ranges::any_of(named, [this](Place place) { return graph_.at(place).in_constant_bank; });
     edges_[node] = positions_among(reach_.copied, named);
   }
 
@@ -70,11 +73,13 @@ class Grouper {
       total.uses_pointers |= symbol(node).touches_pointers;
       total.has_tie |= is_tie(node) || symbol(node).touches_pointers;
       total.calls_out |= nodes_[node].calls_out;
+      total.uses_constants |= nodes_[node].uses_constants;
 
       for (const size_t next : edges_[node]) {
         total.has_tie |= nodes_[next].has_tie;
         total.uses_pointers |= nodes_[next].uses_pointers;
         total.calls_out |= nodes_[next].calls_out;
+        total.uses_constants |= nodes_[next].uses_constants;
       }
     }
     for (const size_t node : component) nodes_[node] = total;
@@ -120,6 +125,7 @@ class Grouper {
       KernelGroup& group = groups[known->second];
       group.uses_pointers |= nodes_[entry].uses_pointers;
       group.calls_out |= nodes_[entry].calls_out;
+      group.uses_constants |= nodes_[entry].uses_constants;
     }
 
     add_symbols_and_sizes(group_of_root, groups);

@@ -71,16 +71,6 @@ TEST_CASE("direct calls: a pointer that is none of the targets never runs one of
   CHECK(count_word(definition(without, "k").body, "trap") == 1);
 }
 
-TEST_CASE("direct calls: a virtual call has no last branch for the sake of an unrelated pointer") {
-  const auto is_open = [](std::string_view load) {
-    const std::string functions = target("f") + target("wide", "", ".b64 a") + ".global .u64 _ZTV1A[] = {f};";
-    ptx::Program program = with_table(functions, "wide", replace_all(cat(load, pointer_call()), "%rd1", "%rd5"));
-    return make_calls_direct(program, true).open_to_casts == 1;
-  };
-  CHECK(!is_open("ld.u64 %rd2, [%rd0]; ld.u64 %rd1, [%rd2+8];"));
-  CHECK(is_open("add.s64 %rd2, %rd0, 8; ld.u64 %rd1, [%rd2];"));
-}
-
 TEST_CASE("direct calls: a copy has the original's __shared__ variables, and calls by name keep the original" *
           needs("nvcc")) {
   const std::string shares = ".shared .b32 kept; st.shared.b32 [kept], 1;";

@@ -45,6 +45,7 @@ enum class Obstacle : uint8_t {
   TooLargeForLto,
   TooLargeForWholeProgram,  // That assembles each function once for each kernel that calls it.
   CallsOut,                 // It calls relocatable code.
+  TiedConstant,             // Only for reports: the bank changes the assembly of whatever candidate is tried.
   IndirectCall,             // It has a hot one, which is faster in relocatable code.
   ParameterOffset,          // See ptx/parameters.hpp.
   FoldedAddress,            // LTO has taken a function's address out of another piece's constant.

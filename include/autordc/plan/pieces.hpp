@@ -135,7 +135,8 @@ struct Contents {
 struct KernelGroup {
   Strings symbols{};  // Sorted: its kernels, and the variables and constants that only they may name.
   bool uses_pointers = false;
-  bool calls_out = false;  // It may call relocatable code other than libcudadevrt.
+  bool calls_out = false;       // It may call relocatable code other than libcudadevrt.
+  bool uses_constants = false;  // Of the bank.
 
   // What inlining could add to all its kernels, and to one. See inlined_size.hpp.
   uint64_t inlined_bytes = 0;

@@ -37,22 +37,6 @@ std::vector<std::string_view> written_registers(const Statement& instruction) {
   return registers;
 }
 
-// By register: the register that holds the address from which it is loaded. Empty if anything else writes it too.
-using Loads = std::map<std::string_view, std::string_view>;
-
-void note_load(const Statement& statement, Loads& loads) {
-  if (!is_instruction(statement) || statement.tokens.size() < 5 || !statement.tokens[1].starts_with('%')) return;
-  const bool is_load = statement.tokens[0].starts_with("ld.") && statement.tokens[3] == "[";
-  const auto [known, is_new] = loads.try_emplace(statement.tokens[1], is_load ? statement.tokens[4] : "");
-  if (!is_new) known->second = {};
-}
-
-bool is_loaded_twice(std::string_view pointer, const Loads& loads) {
-  const auto address = loads.find(pointer);
-  const auto source = address == loads.end() ? loads.end() : loads.find(address->second);
-  return source != loads.end() && source->second.starts_with('%');
-}
-
 }  // namespace
 
 std::optional<std::string_view> callee_of(const Statement& statement) {
@@ -77,14 +61,12 @@ Strings alignments_in(std::string_view text) {
 std::vector<PointerCall> pointer_calls(std::span<const Statement> statements) {
   std::map<std::string_view, std::string_view> prototypes;
   std::vector<PointerCall> calls;
-  Loads loads;
   for (size_t at = 0; at < statements.size(); ++at) {
-    note_load(statements[at], loads);
     if (labels_prototype(statements, at)) prototypes[statements[at].tokens[0]] = statements[at + 1].text;
     const std::optional<std::string_view> callee = callee_of(statements[at]);
     if (!callee || !callee->starts_with('%')) continue;
 
-    PointerCall& call = calls.emplace_back(PointerCall{at, {}, {}, is_loaded_twice(*callee, loads)});
+    PointerCall& call = calls.emplace_back(PointerCall{at, {}, {}});
     const auto prototype = prototypes.find(last_operand(statements[at]));
     if (prototype == prototypes.end()) continue;
 

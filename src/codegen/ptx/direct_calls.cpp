@@ -127,10 +127,10 @@ class Rewriter {
     return std::nullopt;
   }
 
-  // Nothing is cast on its way into a vtable, and the last branch would cost a virtual call's kernel its registers.
+  // Nothing is cast on its way into a vtable. But in PTX a virtual call looks just like one through a C table of
+  // callbacks, so any call may hold the other functions.
   [[nodiscard]] bool may_be_cast(const PointerCall& call) const {
-    if (castable_prototypes_.contains(call.prototype)) return castable_prototypes_.size() > 1;
-    return !call.looks_virtual && !castable_prototypes_.empty();
+    return castable_prototypes_.size() > castable_prototypes_.count(call.prototype);
   }
 
   Dispatch choose_dispatch(const PointerCall& call) {

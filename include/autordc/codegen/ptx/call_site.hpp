@@ -18,7 +18,6 @@ struct PointerCall {
   size_t statement;
   std::string prototype;  // As Symbol has it. Empty if the call names none.
   Strings alignments;
-  bool looks_virtual = false;  // Its pointer is loaded from an address that was itself loaded.
 };
 
 // The calls among `statements` whose callee is a register.

@@ -98,6 +98,19 @@ void pack(const ModuleJob& job, std::vector<Blob> cubins, DriverCode driver, Mod
 
 using Choosers = std::deque<Chooser>;  // One for each target.
 
+// The targets of one virtual architecture have the same PTX. Side by side, all but one would hold a core only to wait.
+void make_first_ptx(const ModuleJob& job, Choosers& choosers) {
+  std::vector<Architecture> architectures;
+  for (const Target& target : job.targets) architectures.push_back(target.virtual_architecture);
+  sort_unique(architectures);
+
+  for_each_in_parallel(architectures.size(), [&](size_t index) {
+    for (size_t target = 0; target < choosers.size(); ++target) {
+      if (job.targets[target].virtual_architecture == architectures[index]) choosers[target].make_ptx();
+    }
+  });
+}
+
 // A copy of each PTX target's parts.
 std::vector<std::vector<Part>> parts_of_ptx_targets(const ModuleJob& job, const Choosers& choosers) {
   std::vector<std::vector<Part>> parts(choosers.size());
@@ -175,7 +188,7 @@ ModuleCode make_anew(ModuleJob job) {
   job.memo = std::make_shared<Memo>();
   Choosers choosers;
   for (const Target& target : job.targets) choosers.emplace_back(job, target, target);
-  for_each_in_parallel(choosers.size(), [&](size_t target) { choosers[target].make_ptx(); });
+  make_first_ptx(job, choosers);
 
   // The first candidates are nearly always kept, so the PTX for the driver does not wait for the machine code.
   std::vector<std::vector<Part>> first_parts = parts_of_ptx_targets(job, choosers);

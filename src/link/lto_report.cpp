@@ -27,7 +27,7 @@ struct Loss {
 
 void tell(const std::string& obstacle, Loss loss, LtoSetting setting) {
   sort_unique(loss.files);
-  const std::string_view subject = loss.kind == LossKind::Size ? "the largest kernels of " : "";
+  const std::string_view subject = loss.kind == LossKind::Size ? "kernels of " : "";
   const std::string text =
       cat("linking ", subject, advice::some_of(loss.files, 6), " without LTO, which may make it slower\n", obstacle);
 
@@ -135,7 +135,7 @@ std::string describe(const codegen::Refusal& refusal) {
     case Obstacle::CallsOut:
       return "it calls relocatable code";
     case Obstacle::TiedConstant:
-      return "it uses a __constant__ variable that cannot be moved, such as one that holds an address";
+      return "it or a neighbour uses a __constant__ variable that cannot be moved, such as one that holds an address";
     case Obstacle::IndirectCall:
       return "its calls through pointers are faster in relocatable code";
     case Obstacle::ParameterOffset:

@@ -63,36 +63,36 @@ std::optional<DriverPart> whole_program_part(const ModuleJob& job, const PartsBy
 }
 
 // What the texts of one DriverPart have in common on all targets.
-struct Slot {
+struct PartKey {
   Strings options;
   bool has_debug_code = false;
   size_t number = 0;  // 0 for the text that joins all that it can, and from 1 for those that stay apart.
 
-  auto operator<=>(const Slot&) const = default;
+  auto operator<=>(const PartKey&) const = default;
 };
 
 // A baseline's texts stay apart, as they were measured, and given code may have debug information that cannot be
 // joined.
-std::map<Slot, Blob> relocatable_texts(const ModuleJob& job, const std::vector<Part>& parts) {
-  std::map<Slot, Blob> texts;
-  std::map<Slot, std::vector<const Part*>> to_join;
+std::map<PartKey, Blob> relocatable_texts(const ModuleJob& job, const std::vector<Part>& parts) {
+  std::map<PartKey, Blob> texts;
+  std::map<PartKey, std::vector<const Part*>> to_join;
   size_t apart = 0;
   for (const Part& part : parts) {
     const plan::Piece& piece = job.module.pieces[part.piece];
-    Slot slot{with_register_cap(ptxas_options_of(job, piece), cap_for_functions(job, part))};
+    PartKey key{with_register_cap(ptxas_options_of(job, piece), cap_for_functions(job, part))};
     if (part.candidate != kBaseline) {
-      to_join[slot].push_back(&part);
+      to_join[key].push_back(&part);
       continue;
     }
 
-    slot.has_debug_code = piece.contents.method == plan::Method::Given && job.lead_of(piece).has_debug_code();
+    key.has_debug_code = piece.contents.method == plan::Method::Given && job.lead_of(piece).has_debug_code();
     for (const Object& object : part.objects) {
-      slot.number = ++apart;
-      texts[slot] = object.ptx.text;
+      key.number = ++apart;
+      texts[key] = object.ptx.text;
     }
   }
 
-  for (const auto& [slot, joined] : to_join) texts[slot] = joined_text(joined);
+  for (const auto& [key, joined] : to_join) texts[key] = joined_text(joined);
   return texts;
 }
 
@@ -104,21 +104,23 @@ Blob empty_like(const Blob& text) {
 // The driver takes the newest text that each part has. Targets may have different candidates, and it must not mix an
 // older one's text with a newer one's. So each target has a text in every part, if only an empty one.
 std::vector<DriverPart> relocatable_parts(const ModuleJob& job, const PartsByTarget& parts) {
-  std::vector<std::map<Slot, Blob>> by_target;
-  std::set<Slot> slots;
+  std::vector<std::map<PartKey, Blob>> by_target;
+  std::set<PartKey> keys;
   for (const std::vector<Part>& of_target : parts) {
-    for (const auto& [slot, text] : by_target.emplace_back(relocatable_texts(job, of_target))) slots.insert(slot);
+    for (const auto& [key, text] : by_target.emplace_back(relocatable_texts(job, of_target))) keys.insert(key);
+  }
+
+  for (std::map<PartKey, Blob>& texts : by_target) {
+    if (texts.empty() || texts.size() == keys.size()) continue;
+    const Blob empty = empty_like(texts.begin()->second);
+    for (const PartKey& key : keys) texts.try_emplace(key, empty);
   }
 
   std::vector<DriverPart> for_driver;
-  for (const Slot& slot : slots) {
-    DriverPart& part = for_driver.emplace_back(DriverPart{{}, slot.options, slot.has_debug_code});
+  for (const PartKey& key : keys) {
+    DriverPart& part = for_driver.emplace_back(DriverPart{{}, key.options, key.has_debug_code});
     for (size_t target = 0; target < parts.size(); ++target) {
-      const std::map<Slot, Blob>& texts = by_target[target];
-      if (texts.empty()) continue;
-      const auto own = texts.find(slot);
-      part.texts.emplace_back(job.targets[target],
-                              own != texts.end() ? own->second : empty_like(texts.begin()->second));
+      if (!by_target[target].empty()) part.texts.emplace_back(job.targets[target], by_target[target].at(key));
     }
   }
   return for_driver;

@@ -112,6 +112,22 @@ std::vector<Kernel> kernels(std::string_view cubin) {
   return found;
 }
 
+// The section is a list of pairs. One of 0 and a negative number starts each of its parts.
+PointerUse pointer_use(const elf::File& cubin) {
+  constexpr int32_t kAddressTaken = -2;
+  constexpr int32_t kIndirectCalls = -3;
+  const std::string_view graph = cubin.contents(".nv.callgraph");
+  PointerUse use;
+  int32_t part = 0;
+  for (size_t at = 0; at < graph.size(); at += 2 * sizeof part) {
+    const auto [function, other] = load<std::array<int32_t, 2>>(graph, at);
+    if (function == 0) part = other;
+    use.takes_addresses |= function != 0 && part == kAddressTaken;
+    use.calls_through_pointers |= function != 0 && part == kIndirectCalls;
+  }
+  return use;
+}
+
 const Kernel* find_kernel(const std::vector<Kernel>& kernels, std::string_view name) {
   const auto found = std::ranges::lower_bound(kernels, name, std::less(), &Kernel::name);
   return found != kernels.end() && found->name == name ? &*found : nullptr;

@@ -14,6 +14,12 @@ size_t type_bits(std::string_view token) {
   return is_type ? leading_number(token.substr(2)) : 0;
 }
 
+// The compiler itself moves a __shared__ variable into the one function that uses it. Only its comments tell.
+bool ends_in_inline_ptx(std::string_view text) {
+  const size_t mark = text.rfind(" inline asm\n");
+  return mark != std::string_view::npos && text.substr(0, mark).ends_with("// begin");
+}
+
 class Parser {
  public:
   explicit Parser(std::string_view text) : lexer_(text) {}
@@ -166,6 +172,8 @@ class Parser {
         }
       } else if (token == ".loc") {
         lexer_.skip_line();
+      } else if (token == ".global" || token == ".const" || token == ".shared") {
+        function.declares_state |= token != ".shared" || ends_in_inline_ptx(lexer_.since(start));
       } else if (token == ".callprototype") {
         const std::string result = read_sizes(lexer_);
         lexer_.next();

@@ -10,9 +10,6 @@
 namespace autordc::codegen {
 namespace {
 
-// nvlink gives relocatable code's dynamic shared memory no more alignment than this.
-constexpr uint32_t kLinkedAlignment = 16;
-
 // A relocatable function has one count of registers for all kernels, so one kernel's cap would hold for the others.
 bool avoids_relocatable(const ModuleJob& job, const plan::Piece& piece) {
   const auto needs_more = [](const plan::DynamicArray& array) { return array.alignment > kLinkedAlignment; };

@@ -85,7 +85,7 @@ std::map<PartKey, Blob> relocatable_texts(const ModuleJob& job, const std::vecto
       continue;
     }
 
-    key.has_debug_code = piece.contents.method == plan::Method::Given && job.lead_of(piece).has_debug_code();
+    key.has_debug_code = piece.contents.method == plan::Method::Given && has_debug_code(job.lead_of(piece));
     for (const Object& object : part.objects) {
       key.number = ++apart;
       texts[key] = object.ptx.text;

@@ -28,9 +28,10 @@ std::optional<fatbin::Image> image_for(std::string_view object, const Target& ta
 
 }  // namespace
 
-std::vector<cubin::Kernel> whole_program_kernels(const Context& context, const Member& member, const Target& target) {
+std::vector<cubin::Kernel> whole_program_kernels(const Context& context, const plan::Unit& member,
+                                                 const Target& target) {
   const std::optional<fatbin::Image> image =
-      elf::is_elf(member.object) ? image_for(member.object, target) : std::nullopt;
+      elf::is_elf(member.object_bytes) ? image_for(member.object_bytes, target) : std::nullopt;
   if (!image) return {};
   if (image->kind == fatbin::Kind::Cubin) return cubin::kernels(image->contents());
 
@@ -44,7 +45,7 @@ std::vector<cubin::Kernel> whole_program_kernels(const Context& context, const M
 }
 
 // Only nvlink counts the registers of the functions that a kernel calls.
-std::vector<cubin::Kernel> relocatable_kernels(const Context& context, const Member& member, const Target& target) {
+std::vector<cubin::Kernel> relocatable_kernels(const Context& context, const plan::Unit& member, const Target& target) {
   const std::string text = ptx::write(finished_ptx(context, member, target.virtual_architecture));
   Strings options = member.options.ptxas;
   options.emplace_back("--compile-only");
@@ -52,7 +53,7 @@ std::vector<cubin::Kernel> relocatable_kernels(const Context& context, const Mem
   const LinkRequest none;
   DeviceTools tools(context, none, member.name);
   const std::string file = tools.add_file(tools.assemble(text, target.architecture(), options), ".cubin", member.name);
-  return cubin::kernels(tools.link({target.architecture(), {file}, std::nullopt, member.has_debug_code(), false}));
+  return cubin::kernels(tools.link({target.architecture(), {file}, std::nullopt, has_debug_code(member), false}));
 }
 
 }  // namespace autordc::codegen

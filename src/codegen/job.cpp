@@ -23,9 +23,9 @@ bool needs_machine_code(const ModuleJob& job, const Target& target) {
 
   if (job.machine_code_for(target)) return false;
 
-  const auto has_record = [&job](size_t unit) { return job.members.at(unit).has_record; };
+  const auto has_record = [&job](size_t unit) { return job.units.at(unit).record.has_value(); };
   const auto can_join = [&](size_t unit) {
-    return job.members.at(unit).source_for(Target::machine_code(target.architecture())).has_value();
+    return source_for(job.units.at(unit), Target::machine_code(target.architecture())).has_value();
   };
   return std::ranges::all_of(job.module.files, has_record) || std::ranges::all_of(job.module.files, can_join);
 }
@@ -52,19 +52,19 @@ std::string digest_of_caps(const std::map<std::string, size_t>& register_caps) {
 
 std::vector<Target> ModuleJob::targets_lacked_by(size_t unit) const {
   std::vector<Target> lacked = targets;
-  std::erase_if(lacked, [&](const Target& target) { return members.at(unit).source_for(target).has_value(); });
+  std::erase_if(lacked, [&](const Target& target) { return source_for(units.at(unit), target).has_value(); });
   return lacked;
 }
 
-ModuleJob describe_job(const Context& context, const plan::DeviceModule& module, const Members& members,
+ModuleJob describe_job(const Context& context, const plan::DeviceModule& module, const plan::Units& units,
                        LinkRequest request) {
   for (const size_t unit : module.owners) {
-    add_new_options(request.fatbinary, members.at(unit).options.fatbinary);
-    add_new_options(request.nvlink, members.at(unit).options.nvlink);
+    add_new_options(request.fatbinary, units.at(unit).options.fatbinary);
+    add_new_options(request.nvlink, units.at(unit).options.nvlink);
   }
 
-  std::vector<Target> targets = module_targets(module, members, request.targets);
-  ModuleJob job{context, module, members, std::move(targets), {}, std::move(request)};
+  std::vector<Target> targets = module_targets(module, units, request.targets);
+  ModuleJob job{context, module, units, std::move(targets), {}, std::move(request)};
   for (const Target& target : job.targets) job.is_assembled.push_back(needs_machine_code(job, target));
   return job;
 }

@@ -11,13 +11,15 @@ constexpr uint64_t kDefaultStackBytes = 1024;
 // A frame may grow by a quarter and by this much. docs/performance.md has the measurements.
 constexpr uint64_t kFrameAllowance = 256;
 
+uint64_t with_allowance(uint64_t bytes) { return bytes + (bytes / 4) + kFrameAllowance; }
+
 // ptxas keeps a kernel with launch bounds within them, and the user has then said which blocks matter.
 bool has_smaller_blocks(const Usage& usage, const Usage& baseline) {
   return usage.launch_bound == 0 && usage.largest_block() < baseline.largest_block();
 }
 
 bool has_larger_frame(const Usage& usage, const Usage& baseline) {
-  return usage.stack.bytes > baseline.stack.bytes + (baseline.stack.bytes / 4) + kFrameAllowance;
+  return usage.stack.bytes > with_allowance(baseline.stack.bytes);
 }
 
 // In a whole program, a kernel that uses pointers gets the variables of every function whose address is taken.
@@ -66,6 +68,8 @@ bool breaks(Limit limit, const Usage& usage, const Usage& baseline) {
   if (limit == Limit::SharedMemory) return has_more_shared_memory(usage, baseline);
   return has_smaller_blocks(usage, baseline);
 }
+
+bool fits_default_stack(uint64_t bytes) { return with_allowance(bytes) <= kDefaultStackBytes; }
 
 uint64_t register_cap(const Usage& baseline) { return cubin::most_registers(baseline.largest_block()); }
 

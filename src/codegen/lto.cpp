@@ -40,7 +40,7 @@ std::optional<Selection> select_symbols(const ModuleJob& job, const plan::Piece&
 
   Selection unwanted;
   for (const auto& [unit, source] : sources.files) {
-    for (const DeviceSymbol& symbol : job.members.at(unit).code->symbols) {
+    for (const DeviceSymbol& symbol : job.units.at(unit).code()->symbols) {
       if (symbol.registered && !names.contains(symbol.name))
         (symbol.kind == SymbolKind::Kernel ? unwanted.kernels : unwanted.variables).push_back(symbol.name);
     }
@@ -52,8 +52,8 @@ std::optional<Selection> select_symbols(const ModuleJob& job, const plan::Piece&
 }
 
 // nvlink would choose among a file's images by their number alone, and take compute_100f's for compute_100.
-std::string ir_file(const Member& member, const Architecture& architecture, bool leads, DeviceTools& tools) {
-  const std::optional<fatbin::Image> image = member.image(fatbin::Kind::LtoIr, architecture);
+std::string ir_file(const plan::Unit& member, const Architecture& architecture, bool leads, DeviceTools& tools) {
+  const std::optional<fatbin::Image> image = image_of(member, fatbin::Kind::LtoIr, architecture);
   if (!image) throw Error(member.name, " has no IR for ", architecture.virtual_name());
 
   const std::string options = leads ? std::string(image->options) : without_kernel_options(image->options);
@@ -83,11 +83,11 @@ void check_survivors(const ModuleJob& job, const plan::Piece& piece, const Sourc
   }
 
   for (const auto& [unit, source] : sources.files) {
-    const Member& member = job.members.at(unit);
+    const plan::Unit& member = job.units.at(unit);
     const auto is_doubtful = [&doubtful](const DeviceSymbol& symbol) {
       return symbol.linkage != Linkage::Imported && doubtful.contains(symbol.name);
     };
-    if (std::ranges::none_of(member.code->symbols, is_doubtful)) continue;
+    if (std::ranges::none_of(member.code()->symbols, is_doubtful)) continue;
 
     for (const ptx::Definition& own : own_ptx(member, source).definitions) {
       if (own.is_extern() || !doubtful.contains(own.name)) continue;
@@ -121,7 +121,7 @@ Architecture newest_of(const Sources& sources) {
 }
 
 // An open run of this file alone.
-Blob ptx_from_own_ir(const Context& context, const Member& member, const Architecture& architecture) {
+Blob ptx_from_own_ir(const Context& context, const plan::Unit& member, const Architecture& architecture) {
   const std::string key = digest_of("finished", context.toolkit().identity, member.digest, architecture.text);
   const auto make = [&] {
     log(member.name, ": finishing its PTX for ", architecture.virtual_name());
@@ -145,7 +145,7 @@ ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Source
                .nvvm_options = nvvm_options(job.context.toolkit(), job.lead_of(piece).options),
                .is_open = piece.needs_open_run()};
     for (const auto& [unit, source] : sources.files)
-      run.files.push_back(ir_file(job.members.at(unit), source, unit == piece.files[0], tools));
+      run.files.push_back(ir_file(job.units.at(unit), source, unit == piece.files[0], tools));
     if (!run.is_open) run.selection = select_symbols(job, piece, sources);
 
     std::string text = tools.optimise(run);
@@ -154,14 +154,14 @@ ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Source
   });
 }
 
-ptx::Program own_ptx(const Member& member, const Architecture& architecture) {
-  const std::optional<fatbin::Image> image = member.image(fatbin::Kind::Ptx, architecture);
+ptx::Program own_ptx(const plan::Unit& member, const Architecture& architecture) {
+  const std::optional<fatbin::Image> image = image_of(member, fatbin::Kind::Ptx, architecture);
   if (!image) throw Error(member.name, " has no PTX for ", architecture.virtual_name());
-  return ptx::read(member.as_planned(image->contents()));
+  return ptx::read(as_planned(member, image->contents()));
 }
 
-ptx::Program finished_ptx(const Context& context, const Member& member, const Architecture& architecture) {
-  if (!member.has_record) return ptx::read(ptx_from_own_ir(context, member, architecture).bytes());
+ptx::Program finished_ptx(const Context& context, const plan::Unit& member, const Architecture& architecture) {
+  if (!member.record) return ptx::read(ptx_from_own_ir(context, member, architecture).bytes());
 
   ptx::Program draft = own_ptx(member, architecture);
   const bool has_code = std::ranges::any_of(draft.definitions, &ptx::Definition::is_code);
@@ -169,7 +169,7 @@ ptx::Program finished_ptx(const Context& context, const Member& member, const Ar
 
   try {
     const Blob text = ptx_from_own_ir(context, member, architecture);
-    ptx::Program finished = ptx::read(member.as_planned(std::string(text.bytes())));
+    ptx::Program finished = ptx::read(as_planned(member, std::string(text.bytes())));
     check_same_interface(draft, finished);
     finished.target = draft.target;
     return finished;
@@ -187,10 +187,10 @@ void check_for_unplanned_state(const ModuleJob& job, const plan::Piece& piece, c
   for (const SharedSymbol& symbol : piece.contents.symbols) unplanned.erase(symbol.name_in_module);
 
   for (const size_t unit : piece.files) {
-    for (const DeviceSymbol& symbol : job.members.at(unit).code->symbols) {
+    for (const DeviceSymbol& symbol : job.units.at(unit).code()->symbols) {
       const bool is_settable = symbol.kind == SymbolKind::Variable && symbol.registered;
       if (is_settable && unplanned.contains(symbol.name))
-        throw Error("LTO made a copy of ", demangle(symbol.name), " from ", job.members.at(unit).name);
+        throw Error("LTO made a copy of ", demangle(symbol.name), " from ", job.units.at(unit).name);
     }
   }
 }

@@ -16,20 +16,6 @@ namespace {
 
 constexpr size_t kMostPtxPackedAhead = size_t{32} << 20U;
 
-std::string module_key(const ModuleJob& job) {
-  Hasher key;
-  key.add("module code").add(job.context.toolkit().identity).add(serialize(job.targets));
-  key.add(job.request.nvlink).add(job.request.fatbinary).add(digest_of_caps(job.caps_for_guess));
-  key.add(
-      cat(job.request.shows_resource_usage, job.measures_all_baselines, job.context.settings().lto == LtoSetting::On));
-  for (const plan::Piece& piece : job.module.pieces) {
-    key.add(serialize(piece.contents)).add(serialize(piece.groups));
-    for (const size_t unit : piece.files)
-      key.add(job.members.at(unit).digest).add(cat(has(piece.owners, unit), has(piece.without_lto, unit)));
-  }
-  return key.digest();
-}
-
 // The part's texts move into files.
 std::vector<PackedImage> take_texts(const ModuleJob& job, DriverPart& part, DeviceTools& tools) {
   std::vector<PackedImage> images;
@@ -58,7 +44,7 @@ std::optional<std::string> pack_ptx_ahead(const ModuleJob& job, DriverCode& driv
 // module is marked only if all of it is debug code. Its machine code keeps the debug sections either way.
 bool is_all_debug_code(const ModuleJob& job) {
   return std::ranges::all_of(job.module.pieces, [&job](const plan::Piece& piece) {
-    return job.lead_of(piece).has_debug_code() || job.lead_of(piece).build == plan::Build::DeviceRuntime;
+    return has_debug_code(job.lead_of(piece)) || job.lead_of(piece).build == plan::Build::DeviceRuntime;
   });
 }
 
@@ -220,6 +206,20 @@ ModuleCode make_anew(ModuleJob job) {
 
 }  // namespace
 
+std::string module_key(const ModuleJob& job) {
+  Hasher key;
+  key.add("module code").add(job.context.toolkit().identity).add(serialize(job.targets));
+  key.add(job.request.nvlink).add(job.request.fatbinary).add(digest_of_caps(job.caps_for_guess));
+  key.add(
+      cat(job.request.shows_resource_usage, job.measures_all_baselines, job.context.settings().lto == LtoSetting::On));
+  for (const plan::Piece& piece : job.module.pieces) {
+    key.add(serialize(piece.contents)).add(serialize(piece.groups));
+    for (const size_t unit : piece.files)
+      key.add(job.units.at(unit).digest).add(cat(has(piece.owners, unit), has(piece.without_lto, unit)));
+  }
+  return key.digest();
+}
+
 ModuleCode make_module_code(const ModuleJob& job) {
   const std::string key = module_key(job);
   if (std::optional<ModuleCode> known = job.context.cache().recall<ModuleCode>(key)) {
@@ -239,7 +239,7 @@ std::vector<std::string_view> parts_for_driver(const ModuleJob& job, const Modul
 
   std::vector<std::string_view> parts(code.own_parts.begin(), code.own_parts.end());
   for (const size_t unit : job.module.owners) {
-    if (!job.members.at(unit).has_record) append(parts, job.members.at(unit).fatbins);
+    if (!job.units.at(unit).record) append(parts, job.units.at(unit).fatbins);
   }
   return parts;
 }

@@ -15,8 +15,8 @@ constexpr uint64_t kSlowGroupBytes = uint64_t{256} << 10U;
 // changed.
 std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& target) {
   const plan::Piece& piece = job.module.pieces[index];
-  const Member& member = job.lead_of(piece);
-  const std::optional<Architecture> source = member.source_for(target);
+  const plan::Unit& member = job.lead_of(piece);
+  const std::optional<Architecture> source = source_for(member, target);
   if (!source) return {};
 
   Strings defined_nowhere;
@@ -24,13 +24,14 @@ std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& 
     if (symbol.is_defined_nowhere) defined_nowhere.push_back(symbol.name);
   }
 
-  const std::optional<fatbin::Image> ptx = member.image(fatbin::Kind::Ptx, *source);
-  const bool is_unchanged = defined_nowhere.empty() && member.own_names.empty() && job.caps_for_guess.empty();
-  const bool has_cubin = !target.is_ptx() && is_unchanged && member.image(fatbin::Kind::Cubin, *source);
-  if (!member.has_record || !ptx || has_cubin) return {{index}};
+  const std::optional<fatbin::Image> ptx = image_of(member, fatbin::Kind::Ptx, *source);
+  const bool is_unchanged =
+      defined_nowhere.empty() && member.own_names.empty() && member.weakened.empty() && job.caps_for_guess.empty();
+  const bool has_cubin = !target.is_ptx() && is_unchanged && image_of(member, fatbin::Kind::Cubin, *source);
+  if (!member.record || !ptx || has_cubin) return {{index}};
 
-  const Blob text(
-      ptx::with_linkage(member.as_planned(ptx->contents()), defined_nowhere, ptx::Linkage::Extern, ptx::Linkage::Weak));
+  const Blob text(ptx::with_linkage(as_planned(member, ptx->contents()), defined_nowhere, ptx::Linkage::Extern,
+                                    ptx::Linkage::Weak));
   return {{.piece = index, .objects = {{{text}}}}};
 }
 
@@ -164,9 +165,7 @@ std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& t
 // A lent function that allows fused multiply-adds must not get its borrower's -fmad=false.
 Strings ptxas_options_of(const ModuleJob& job, const plan::Piece& piece) {
   const CodeOptions& options = job.lead_of(piece).options;
-  const auto allows_fusing = [&job](size_t unit) {
-    return !has(job.members.at(unit).options.floating_point, "-fma=0");
-  };
+  const auto allows_fusing = [&job](size_t unit) { return !has(job.units.at(unit).options.floating_point, "-fma=0"); };
   Strings words = std::ranges::any_of(piece.files, allows_fusing) ? plan::without_fusing_ban(options) : options.ptxas;
 
   for (const std::string& word : ptxas_options_among(job.request.nvlink)) {

@@ -16,7 +16,7 @@ Sources sources_for_lto(const ModuleJob& job, const plan::Piece& piece, const So
   Sources chosen = sources;
   std::erase_if(chosen.files, [&piece](const auto& file) { return has(piece.without_lto, file.first); });
   const bool is_idle = piece.code_bytes == 0 || (chosen.files.size() == 1 && !piece.without_lto.empty());
-  const auto has_own_ptx = [&job](const auto& file) { return job.members.at(file.first).has_record; };
+  const auto has_own_ptx = [&job](const auto& file) { return job.units.at(file.first).record.has_value(); };
   if (is_idle && std::ranges::all_of(chosen.files, has_own_ptx)) chosen.files.clear();
   return chosen;
 }
@@ -85,7 +85,7 @@ PiecePtx make_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources&
   for_each_in_parallel(others.size(), [&](size_t index) {
     const auto& [unit, source] = others[index];
     own[index] =
-        with_followers_bound(finished_ptx(job.context, job.members.at(unit), source), piece, {{others[index]}, {}});
+        with_followers_bound(finished_ptx(job.context, job.units.at(unit), source), piece, {{others[index]}, {}});
   });
   std::ranges::move(own, std::back_inserter(programs));
 
@@ -110,7 +110,7 @@ std::optional<Sources> sources_for(const ModuleJob& job, const plan::Piece& piec
   Sources sources;
   bool has_owner = piece.owners.empty();
   for (const size_t unit : piece.files) {
-    const std::optional<Architecture> source = job.members.at(unit).ir_source_for(target);
+    const std::optional<Architecture> source = ir_source_for(job.units.at(unit), target);
     if (!source) continue;
 
     sources.files.emplace_back(unit, *source);
@@ -130,7 +130,7 @@ std::string digest_of_sources(const ModuleJob& job, const plan::Piece& piece, co
   key.add(job.context.toolkit().identity).add(job.request.nvlink).add(job.lead_of(piece).digest);
   key.add(sources.architecture.text).add(serialize(piece.groups));
   for (const auto& [unit, source] : sources.files) {
-    key.add(job.members.at(unit).digest).add(source.text);
+    key.add(job.units.at(unit).digest).add(source.text);
     key.add(cat(has(piece.owners, unit), has(piece.without_lto, unit)));
   }
   return key.add(cat(piece.needs_open_run())).digest();

@@ -44,7 +44,7 @@ void for_each_piece(const ModuleJob& job, const std::function<void(size_t)>& wor
 // Given code brings all its kernels and variables, also where it only lends. Nothing if all of them are wanted, or if
 // some file's are not known.
 std::optional<Selection> select_symbols(const ModuleJob& job, const ConstantBank& bank) {
-  if (any_given_file(job, [](const Member& member) { return !member.has_record && member.code->symbols.empty(); }))
+  if (any_given_file(job, [](const plan::Unit& member) { return !member.record && member.code()->symbols.empty(); }))
     return std::nullopt;
 
   Selection wanted{{}, bank.names};
@@ -54,9 +54,9 @@ std::optional<Selection> select_symbols(const ModuleJob& job, const ConstantBank
       (symbol.is_kernel ? wanted.kernels : wanted.variables).push_back(symbol.name_in_module);
     if (piece.contents.method != plan::Method::Given) continue;
 
-    const Member& member = job.lead_of(piece);
-    append(unwanted.kernels, member.dropped_kernels);
-    for (const DeviceSymbol& symbol : member.code->symbols) {
+    const plan::Unit& member = job.lead_of(piece);
+    append(unwanted.kernels, piece.contents.dropped_kernels);
+    for (const DeviceSymbol& symbol : member.code()->symbols) {
       if (symbol.registered && piece.owners.empty())
         (symbol.kind == SymbolKind::Kernel ? unwanted.kernels : unwanted.variables).push_back(symbol.name);
     }
@@ -64,19 +64,20 @@ std::optional<Selection> select_symbols(const ModuleJob& job, const ConstantBank
   if (unwanted.kernels.empty() && unwanted.variables.empty()) return std::nullopt;
 
   // A dropped kernel that stayed would fail the link.
-  const bool must_be_exact = any_given_file(job, [](const Member& member) { return !member.dropped_kernels.empty(); });
+  const auto drops_kernels = [](const plan::Piece& piece) { return !piece.contents.dropped_kernels.empty(); };
+  const bool must_be_exact = std::ranges::any_of(job.module.pieces, drops_kernels);
   return Selection{name_patterns(wanted.kernels, unwanted.kernels, must_be_exact ? SIZE_MAX : kMostPatterns),
                    name_patterns(wanted.variables, unwanted.variables)};
 }
 
 // Given bare fatbins of IR, nvlink drops the functions that only machine code calls. It keeps those of an object.
-Strings add_files(const Member& lead, const Part& part, DeviceTools& tools) {
+Strings add_files(const plan::Unit& lead, const Part& part, DeviceTools& tools) {
   Strings files;
   for (const Object& object : part.objects)
     files.push_back(tools.add_file(object.cubin.file.bytes(), ".cubin", lead.name));
   if (!files.empty()) return files;
 
-  if (lead.has_only_ir()) return {tools.add_file(lead.object, ".o", lead.name)};
+  if (has_only_ir(lead)) return {tools.add_file(lead.object_bytes, ".o", lead.name)};
   for (const std::string_view bytes : lead.fatbins) files.push_back(tools.add_file(bytes, ".fatbin", lead.name));
   return files;
 }
@@ -89,13 +90,13 @@ ToolResult link_parts(const ModuleJob& job, const Target& target, const std::vec
   LinkRun run{target.architecture(),
               {},
               select_symbols(job, bank),
-              any_given_file(job, &Member::has_debug_code),
-              any_given_file(job, &Member::has_only_ir)};
+              any_given_file(job, has_debug_code),
+              any_given_file(job, has_only_ir)};
 
   DeviceTools tools(job.context, job.request, job.name());
   if (!bank.cubin.bytes().empty()) run.files.push_back(tools.add_file(bank.cubin.bytes(), ".cubin", job.name()));
   for (size_t part = 0; part < parts.size(); ++part) {
-    const Member& lead = job.lead_of(job.module.pieces[parts[part].piece]);
+    const plan::Unit& lead = job.lead_of(job.module.pieces[parts[part].piece]);
     if (run.has_ir && lead.build == plan::Build::DeviceRuntime) continue;
     const Strings files = add_files(lead, parts[part], tools);
     run.files.insert(part == bank.first_part ? run.files.begin() : run.files.end(), files.begin(), files.end());

@@ -9,6 +9,12 @@
 namespace autordc::explanation {
 namespace {
 
+// Whole-program mode refuses one. It takes a template's, and a function's static.
+bool is_inline_variable(const DeviceSymbol& symbol) {
+  return symbol.kind != SymbolKind::Kernel && symbol.registered && symbol.linkage == Linkage::Weak &&
+         symbol.copy_use != CopyUse::None && !is_template_instance(symbol.name);
+}
+
 class CauseFinder {
  public:
   CauseFinder(const LinkContext& context, size_t index, const std::vector<size_t>& positions)
@@ -26,7 +32,7 @@ class CauseFinder {
     }
 
     if (unit_.build == plan::Build::Relocatable) add_compile_causes();
-    if (unit_.build == plan::Build::Relocatable && context_.facts[index_].in_users_dlink) {
+    if (unit_.build == plan::Build::Relocatable && unit_.users_dlink) {
       add(CauseKind::OwnDeviceLink, {}, {},
           "the build's own -dlink has linked it, as plain relocatable code; without that step, or with "
           "AUTORDC_EXPLICIT_RDC=optimize, it would get LTO",
@@ -39,17 +45,18 @@ class CauseFinder {
     if (plan_.modes[index_] == plan::Mode::Promoted) add_promotion();
 
     for (const BuiltModule& built : context_.built) {
-      for (const GrownKernel& kernel : built.grown) {
-        if (kernel.unit == index_) add_growth(kernel);
+      for (const KernelChange& change : built.changes) {
+        if (change.unit == index_) add_change(change);
       }
     }
+    add_left_apart();
     return std::move(causes_);
   }
 
  private:
   [[nodiscard]] std::string file_name(size_t unit) const {
     const std::optional<Record>& record = context_.units[unit].record;
-    return record ? record->source : context_.unit_name(unit);
+    return record ? record->source : context_.units[unit].name;
   }
 
   void add(CauseKind kind, std::optional<Symbol> symbol, std::optional<size_t> other, std::string text,
@@ -71,7 +78,7 @@ class CauseFinder {
     }
 
     for (const DeviceSymbol& symbol : unit_.own().symbols) {
-      if (!symbol.shared_state) continue;
+      if (!is_inline_variable(symbol)) continue;
       add(CauseKind::InlineVariable, symbol_named(symbol.name), {},
           cat("it has the inline device variable ", demangle(symbol.name)),
           "make the variable `static` instead, and pass its address to any file that must share it", true);
@@ -137,10 +144,10 @@ class CauseFinder {
     if (plan_.modes[index_] == plan::Mode::Lender) {
       if (edge.provider == index_)
         add(CauseKind::Lends, symbol, other, cat("it lends ", symbol.name, " to ", partner), "");
-    } else if (edge.reason == plan::Reason::Variable || edge.reason == plan::Reason::SharedState) {
-      add(CauseKind::SharedVariable, symbol, other, cat("it shares the variable ", symbol.name, " with ", partner),
-          cat("keep ", symbol.name, " in one file, and pass its address or value to the other's kernels"),
-          edge.reason == plan::Reason::SharedState);
+    } else if (edge.reason == plan::Reason::Variable) {
+      add_variable(symbol, other, false);
+    } else if (edge.reason == plan::Reason::Copy) {
+      add_copy(symbol, other);
     } else if (edge.reason == plan::Reason::Kernel && edge.provider == index_) {
       add(CauseKind::SharedKernel, symbol, other, cat("device code in ", partner, " uses its kernel ", symbol.name),
           "launch that kernel only from the host");
@@ -153,14 +160,45 @@ class CauseFinder {
     }
   }
 
-  void add_growth(const GrownKernel& kernel) {
-    const Symbol symbol = symbol_named(kernel.before.name);
-    if (kernel.register_cap > 0 || kernel.has_smaller_blocks())
-      add(CauseKind::RegisterCap, symbol, {},
-          cat("after the join, its kernel ", symbol.name, ' ', describe_cap(kernel)), "");
-    if (kernel.has_more_shared_memory())
-      add(CauseKind::SharedMemory, symbol, {},
-          cat("after the join, its kernel ", symbol.name, ' ', describe_shared_memory(kernel)), "");
+  void add_change(const KernelChange& change) {
+    constexpr std::array kKinds{CauseKind::RegisterCap, CauseKind::RegisterCap, CauseKind::SharedMemory,
+                                CauseKind::Stack, CauseKind::SharedMemory};
+    add(kKinds.at(static_cast<size_t>(change.kind)), symbol_named(change.before.name), {},
+        "after the join, " + describe(change), "");
+  }
+
+  void add_left_apart() {
+    const auto why = context_.overrides.left_apart.find(index_);
+    const auto is_party = [this](const plan::Suspect& suspect) {
+      return has(suspect.callers, index_) || has(suspect.address_takers, index_);
+    };
+    if (why == context_.overrides.left_apart.end() || std::ranges::none_of(plan_.suspects, is_party)) return;
+    add(CauseKind::LeftApart, {}, {},
+        "it is left apart from files whose functions its pointers could mean: " + replace_all(why->second, "\n", "; "),
+        "");
+  }
+
+  void add_copy(const Symbol& symbol, size_t other) {
+    const std::vector<DeviceSymbol>& symbols = unit_.best_known().symbols;
+    const auto own = std::ranges::find(symbols, symbol.mangled, &DeviceSymbol::name);
+    const SymbolKind kind = own == symbols.end() ? SymbolKind::Variable : own->kind;
+    if (kind == SymbolKind::Kernel) {
+      add(CauseKind::SharedKernel, symbol, other,
+          cat("it shares the attributes of ", symbol.name, " with ", file_name(other)),
+          "set them in each file that launches the kernel, and only there");
+    } else if (kind == SymbolKind::Variable) {
+      add_variable(symbol, other, true);
+    } else {
+      add(CauseKind::SharedAddress, symbol, other,
+          cat("it shares the address of ", symbol.name, " with ", file_name(other)),
+          "take that address in one file, and pass it to the other's kernels");
+    }
+  }
+
+  void add_variable(const Symbol& symbol, size_t other, bool is_of_header) {
+    add(CauseKind::SharedVariable, symbol, other,
+        cat("it shares the variable ", symbol.name, " with ", file_name(other)),
+        cat("keep ", symbol.name, " in one file, and pass its address or value to the other's kernels"), is_of_header);
   }
 
   // Whether the lender's own kernels may compare the symbol's address with one that a borrower has.
@@ -219,7 +257,7 @@ class CauseFinder {
   const LinkContext& context_;
   const plan::Plan& plan_;
   size_t index_;
-  const DeviceUnit& unit_;
+  const plan::Unit& unit_;
   const std::vector<size_t>& positions_;
   std::vector<Cause> causes_;
   std::set<std::string> texts_;

@@ -6,7 +6,7 @@
 #include "autordc/binary/elf.hpp"
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/commands/explanation.hpp"
-#include "autordc/link/report.hpp"
+#include "autordc/link/refusals.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/toolkit/device_messages.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -55,7 +55,7 @@ FileMode mode_of(plan::Mode mode) {
 }
 
 File file_of_unit(const LinkContext& context, size_t index) {
-  const DeviceUnit& unit = context.units[index];
+  const plan::Unit& unit = context.units[index];
   File file{.object = context.inputs.name(unit.object), .mode = mode_of(context.plan.modes[index])};
   if (unit.record) {
     file.source = unit.record->source;
@@ -88,7 +88,7 @@ class Describer {
           {std::string(suspect.prototype), files_of(suspect.callers), files_of(suspect.address_takers)});
 
     add_missing_symbols();
-    add_unusable_files();
+    add_refusals();
     return std::move(result_);
   }
 
@@ -100,7 +100,7 @@ class Describer {
 
   // Of libcudadevrt, which the context may add, only what is in use is shown.
   void add_files() {
-    const std::deque<DeviceUnit>& units = context_.units;
+    const plan::Units& units = context_.units;
     std::vector<size_t> shown;
     for (size_t object = 0, unit = 0; object < context_.inputs.objects().size(); ++object) {
       const bool has_units = unit < units.size() && units[unit].object == object;
@@ -139,9 +139,6 @@ class Describer {
 
     for (const size_t unit : built.job.module.files) add_member(built.job, unit);
     if (!built.code) add_failure(built);
-    if (const std::optional<plan::StrandedVariable>& variable = built.job.module.stranded)
-      add_problem(ProblemKind::PrivateCopy, {variable->owner, variable->lender}, variable->name,
-                  describe_stranded(context_, *variable));
   }
 
   // An island that needs a file with no twin has no pieces.
@@ -153,9 +150,9 @@ class Describer {
   }
 
   void add_member(const codegen::ModuleJob& job, size_t unit) {
-    const codegen::Member& member = job.members.at(unit);
+    const plan::Unit& member = job.units.at(unit);
     result_.files[positions_[unit]].targets = advice::target_names(member.targets);
-    if (member.mode == plan::Mode::Promoted && context_.units[unit].is_merged)
+    if (plan_.modes[unit] == plan::Mode::Promoted && context_.units[unit].is_merged)
       add_problem(ProblemKind::Unusable, {unit}, {},
                   cat(member.name, " must join a device link, but ld -r merged it with other files"));
 
@@ -181,36 +178,34 @@ class Describer {
     };
     std::vector<size_t> units = job.module.files;
     std::erase_if(units,
-                  [&](size_t unit) { return std::ranges::none_of(job.members.at(unit).code->symbols, defines_it); });
+                  [&](size_t unit) { return std::ranges::none_of(job.units.at(unit).code()->symbols, defines_it); });
     std::ranges::sort(units);
 
     Strings names;
-    for (const size_t unit : units) names.push_back(job.members.at(unit).name);
+    for (const size_t unit : units) names.push_back(job.units.at(unit).name);
     add_problem(ProblemKind::Duplicate, units, name, cat(demangle(name), " is defined in each of ", join(names, ", ")));
   }
 
   void add_missing_symbols() {
     for (const plan::Need& need : plan_.unresolved) {
       if (!context_.is_truly_missing(need)) continue;
-      add_problem(
-          ProblemKind::Undefined, {need.unit}, need.symbol,
-          cat(context_.unit_name(need.unit), " needs ", demangle(need.symbol), ", which none of these files provides"));
+      add_problem(ProblemKind::Undefined, {need.unit}, need.symbol,
+                  cat(context_.units[need.unit].name, " needs ", demangle(need.symbol),
+                      ", which none of these files provides"));
     }
     for (const plan::Need& need : plan_.variables_defined_nowhere) {
       add_problem(ProblemKind::PrivateCopy, {need.unit}, need.symbol,
-                  cat(context_.unit_name(need.unit), " gets its own copy of the extern variable ",
+                  cat(context_.units[need.unit].name, " gets its own copy of the extern variable ",
                       demangle(need.symbol), ", which none of these files provides"));
     }
   }
 
-  void add_unusable_files() {
-    const auto add = [this](size_t unit, std::string_view symbol) {
-      add_problem(ProblemKind::Unusable, {unit}, symbol,
-                  cat(context_.unit_name(unit), " is needed, and cannot be used: ",
-                      replace_all(context_.units[unit].twin_error.value(), "\n", "; ")));
-    };
-    for (const plan::Obstacle& obstacle : plan_.obstacles) add(obstacle.unit, obstacle.symbol);
-    for (const size_t unit : plan_.dropped_pointer_joins) add(unit, {});
+  void add_refusals() {
+    for (const autordc::Refusal& refusal : find_refusals(context_)) {
+      constexpr std::array kKinds{ProblemKind::Unusable, ProblemKind::PrivateCopy, ProblemKind::Duplicate};
+      add_problem(kKinds.at(static_cast<size_t>(refusal.kind)), refusal.units, refusal.symbol,
+                  replace_all(refusal.text, "\n", "; "));
+    }
     for (const std::string& problem : context_.inputs.unreadable())
       add_problem(ProblemKind::Unreadable, {}, {}, "cannot read " + problem);
   }
@@ -234,9 +229,7 @@ Symbol symbol_named(std::string_view mangled) { return {demangle(mangled), std::
 
 Symbol symbol_of(const plan::Edge& edge) {
   if (edge.reason != plan::Reason::Class) return symbol_named(edge.symbol);
-  const std::string as_type = demangle(cat("_ZTS", edge.symbol));
-  return {as_type.starts_with("_Z") ? std::string(edge.symbol) : replace_all(as_type, "typeinfo name for ", ""),
-          std::string(edge.symbol)};
+  return {demangle_type(edge.symbol), std::string(edge.symbol)};
 }
 
 Explanation describe(const LinkContext& context) { return Describer(context).run(); }

@@ -59,6 +59,10 @@ std::string_view name_of(CauseKind value) {
       return "register-cap";
     case CauseKind::SharedMemory:
       return "shared-memory";
+    case CauseKind::Stack:
+      return "stack";
+    case CauseKind::LeftApart:
+      return "left-apart";
     case CauseKind::DirectCalls:
       return "direct-calls";
     case CauseKind::SharedAddress:
@@ -99,7 +103,7 @@ std::string_view name_of(plan::Reason value) {
       return "kernel";
     case plan::Reason::Variable:
       return "variable";
-    case plan::Reason::SharedState:
+    case plan::Reason::Copy:
       return "inline-variable";
     case plan::Reason::Pointer:
       return "pointer";

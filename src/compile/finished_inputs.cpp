@@ -15,13 +15,13 @@ namespace autordc {
 namespace {
 
 // The IR stays, for a link with -dlto.
-std::string finished_fatbin(const Context& context, const codegen::Member& member) {
+std::string finished_fatbin(const Context& context, const plan::Unit& member) {
   const LinkRequest request;
   codegen::DeviceTools tools(context, request, member.name);
 
   std::vector<codegen::PackedImage> ptx_images;
   std::vector<fatbin::Image> ir_images;
-  for (const fatbin::Image& image : member.images()) {
+  for (const fatbin::Image& image : codegen::images_of(member)) {
     if (image.kind == fatbin::Kind::LtoIr) ir_images.push_back(image);
     if (image.kind != fatbin::Kind::Ptx) continue;
     const std::string text = ptx::write(codegen::finished_ptx(context, member, image.architecture));
@@ -45,13 +45,13 @@ std::optional<std::string> finished_object(const Context& context, std::string_v
   if (!record.relocatable || !record.options.has_draft_ptx || !is_safe(record.options)) return std::nullopt;
 
   elf::Editor editor(bytes);
-  editor.replace_contents(fatbin::kRelocatableSection,
-                          finished_fatbin(context, {.name = name,
-                                                    .has_record = true,
-                                                    .options = record.options,
-                                                    .fatbins = fatbins,
-                                                    .digest = digest_of(fatbins[0], serialize(record.options)),
-                                                    .weak_in_ir = codegen::variables_weak_in_ir(record.module)}));
+  const plan::Unit unit{.name = name,
+                        .build = plan::Build::Relocatable,
+                        .record = record,
+                        .fatbins = fatbins,
+                        .options = record.options,
+                        .digest = digest_of(fatbins[0], serialize(record.options))};
+  editor.replace_contents(fatbin::kRelocatableSection, finished_fatbin(context, unit));
   return editor.finish();
 }
 

@@ -122,7 +122,6 @@ void note_weakened(const Strings& names, Module& module) {
     if (!has(names, name_in_source(symbol.name))) continue;
 
     symbol.linkage = Linkage::Strong;
-    symbol.shared_state = false;
     symbol.is_weak_in_ir = true;
   }
 }

@@ -29,14 +29,14 @@ std::vector<Target> targets_to_judge(std::vector<Target> targets) {
   return targets;
 }
 
-bool loses_block(const SourceJob& job, const Module& own, const codegen::Member& member, const Target& target) {
+bool loses_block(const SourceJob& job, const plan::Unit& member, const Target& target) {
   std::vector<cubin::Kernel> in_doubt = codegen::whole_program_kernels(job.context, member, target);
   std::erase_if(in_doubt, [](const cubin::Kernel& kernel) { return !codegen::needs_baseline(registers_of(kernel)); });
   if (in_doubt.empty()) return false;
 
   const std::vector<cubin::Kernel> baselines = codegen::relocatable_kernels(job.context, member, target);
   for (const cubin::Kernel& kernel : in_doubt) {
-    for (const std::string& name : relocatable_names(kernel.name, own.id, member.code->id)) {
+    for (const std::string& name : relocatable_names(kernel.name, member.own().id, member.code()->id)) {
       const cubin::Kernel* baseline = cubin::find_kernel(baselines, name);
       if (baseline != nullptr && codegen::breaks(codegen::Limit::Block, registers_of(kernel), registers_of(*baseline)))
         return true;
@@ -52,17 +52,17 @@ bool may_break_rdc_limits(const SourceJob& job, const Record& record, const Modu
 
   const MappedFile object(job.whole.product());
   const MappedFile fatbin(twin.product());
-  const codegen::Member member{.name = job.source,
-                               .code = &twin_module,
-                               .has_record = true,
-                               .options = record.options,
-                               .targets = record.targets,
-                               .fatbins = {fatbin.bytes()},
-                               .object = object.bytes(),
-                               .digest = digest_of(fatbin.bytes(), serialize(record.options))};
+  const plan::Unit member{.name = job.source,
+                          .object_bytes = object.bytes(),
+                          .record = record,
+                          .recalled_twin = Twin{twin_module, {}, {}},
+                          .fatbins = {fatbin.bytes()},
+                          .options = record.options,
+                          .targets = record.targets,
+                          .digest = digest_of(fatbin.bytes(), serialize(record.options))};
   try {
     return std::ranges::any_of(targets_to_judge(record.targets),
-                               [&](const Target& target) { return loses_block(job, record.module, member, target); });
+                               [&](const Target& target) { return loses_block(job, member, target); });
   } catch (const Error& error) {
     log(job.source, ": its registers cannot be compared with rdc's: ", error.what());
     return true;

@@ -20,7 +20,7 @@ namespace {
 bool has_more_than_kernels(const Record& record) {
   return record.calls_runtime_stubs || !record.module.pointers.empty() ||
          std::ranges::any_of(record.module.symbols, [](const DeviceSymbol& symbol) {
-           return symbol.kind != SymbolKind::Kernel && symbol.linkage != Linkage::Private;
+           return symbol.kind != SymbolKind::Kernel && (symbol.linkage != Linkage::Private || symbol.is_from_header);
          });
 }
 
@@ -73,7 +73,7 @@ class Finisher {
 
     record_.module = std::move(evidence.module);
     record_.calls_runtime_stubs = evidence.calls_runtime_stubs;
-    if (job_.has_rdc_meaning && !add_rdc_meaning()) return std::nullopt;
+    if (job_.has_rdc_meaning && !keeps_rdc_meaning()) return std::nullopt;
 
     add_twin_or_recipe();
     log(job_.source, ": whole-program", record_.twin ? ", with its twin inside" : "");
@@ -105,22 +105,13 @@ class Finisher {
     twin->allow(Stage::Product);
   }
 
-  // Adds to the record the variables of which rdc would make one for all files, which only a relocatable compile shows.
   // False if the file must be relocatable: its own code differs under rdc, the twin does not compile, or a kernel could
   // lose by being whole-program.
-  bool add_rdc_meaning() {
+  bool keeps_rdc_meaning() {
     if (!twin_with_macro_->reach(Stage::Product)) return false;
 
     const Transcript& transcript = twin_with_macro_->transcript();
     const Module relocatable = relocatable_module(transcript);
-    for (const DeviceSymbol& symbol : relocatable.symbols) {
-      if (!symbol.shared_state) continue;
-
-      const auto known = std::ranges::find(record_.module.symbols, symbol.name, &DeviceSymbol::name);
-      DeviceSymbol& own = known != record_.module.symbols.end() ? *known : record_.module.symbols.emplace_back();
-      own = {symbol.name, SymbolKind::Variable, Linkage::Weak, own.registered, true};
-    }
-
     if (digest_sources(transcript, device_texts(transcript), root_.native()).own_code != digests_.own_code)
       return false;
 

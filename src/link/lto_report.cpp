@@ -5,6 +5,7 @@
 
 #include "autordc/advice/note.hpp"
 #include "autordc/codegen/file_kernels.hpp"
+#include "autordc/link/device/module_names.hpp"
 #include "autordc/plan/inlined_size.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
@@ -79,12 +80,10 @@ void show_usage_of_whole_programs(const LinkContext& context) {
   for (size_t unit = 0; unit < context.units.size(); ++unit) {
     const plan::Mode mode = context.plan.modes[unit];
     const bool has_own_code = mode == plan::Mode::WholeProgram || mode == plan::Mode::Lender;
-    if (!has_own_code || !context.facts[unit].has_rdc_meaning) continue;
+    if (!has_own_code || !context.units[unit].has_rdc_meaning()) continue;
 
-    const Record& record = *context.units[unit].record;
-    const codegen::Member member{.name = context.unit_name(unit),
-                                 .object = context.inputs.objects()[context.units[unit].object].bytes};
-    for (const Target& target : record.targets) {
+    const plan::Unit& member = context.units[unit];
+    for (const Target& target : member.targets) {
       if (target.is_ptx()) continue;
       for (const cubin::Kernel& kernel : codegen::whole_program_kernels(context, member, target)) {
         print_error_output(cat(kOwnUsageLead, "Function properties for '", kernel.name, "' on ", target.name(), ":\n",
@@ -121,9 +120,7 @@ void show_messages(const LinkContext& context) {
 
 }  // namespace
 
-std::string kernel_name(std::string_view name_in_module) {
-  return demangle(name_in_module.substr(0, std::min(name_in_module.find("$file"), name_in_module.find("$own"))));
-}
+std::string kernel_name(std::string_view name_in_module) { return demangle(name_before_link(name_in_module)); }
 
 std::string describe(const codegen::Refusal& refusal) {
   switch (refusal.obstacle) {
@@ -165,7 +162,7 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
 }
 
 std::optional<std::string> describe_no_lto(const LinkContext& context, const plan::NoLto& why) {
-  const auto name = [&context](size_t unit) { return context.members.at(unit).name; };
+  const auto name = [&context](size_t unit) { return context.units[unit].name; };
   const auto both = [&] { return cat(name(why.unit), " and ", name(why.other)); };
 
   switch (why.reason) {
@@ -175,13 +172,13 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
     case Why::ByHand:
       return "it holds code that was made relocatable by hand";
     case Why::CompiledWithout:
-      return cat(name(why.unit), " was compiled with ", describe(context.members.at(why.unit).options.lto_obstacle));
+      return cat(name(why.unit), " was compiled with ", describe(context.units[why.unit].options.lto_obstacle));
     case Why::Setting:
       return "AUTORDC_LTO is off";
     case Why::NoLibnvvm:
       return "the toolkit has no libnvvm";
     case Why::Failed:
-      return "LTO failed: " + context.units[why.unit].failure.value();
+      return "LTO failed: " + context.overrides.as_compiled.at(why.unit);
     case Why::DefinedTwice:
       return "a symbol is defined twice";
     case Why::SameName:
@@ -192,6 +189,9 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
       return both() + " have different register caps or ptxas options";
     case Why::OwnNames:
       return cat(name(why.unit), " keeps its own copies of definitions that another file has too");
+    case Why::StateInPtx:
+      return cat("inline PTX in ", name(why.unit),
+                 " declares a variable, which a copy of its function would not share");
     case Why::CalledBack:
       return cat("code without LTO also uses the functions that it has from ", name(why.unit));
   }

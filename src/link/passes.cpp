@@ -11,19 +11,18 @@ bool run_passes(LinkContext& context) {
   ask_for_archive_members(context);
   resolve_host_symbols(context);
 
-  do {
-    plan_islands(context);
-    if (context.purpose == Purpose::Link && report_obstacles(context)) return false;
+  while (true) {
+    if (!plan_islands(context)) continue;
     cut_islands(context);
-    if (context.purpose == Purpose::Link && report_stranded_variables(context)) return false;
+    if (context.purpose == Purpose::Link && report_refusals(context)) return false;
     make_modules(context);
-  } while (learn_from_failures(context));
-
+    if (!add_overrides(context)) break;
+  }
   if (context.purpose == Purpose::Explain) return true;
   if (report_device_failures(context)) return false;
   report_plan(context);
   report_pieces(context);
-  report_grown_kernels(context);
+  report_kernel_changes(context);
 
   register_modules(context);
   return true;

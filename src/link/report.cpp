@@ -6,6 +6,8 @@
 #include "autordc/advice/advice.hpp"
 #include "autordc/advice/note.hpp"
 #include "autordc/binary/elf.hpp"
+#include "autordc/link/device/module_names.hpp"
+#include "autordc/link/refusals.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
@@ -72,7 +74,7 @@ advice::Link describe_link(const LinkContext& context) {
   for (size_t object = 0; object < context.inputs.objects().size(); ++object)
     link.files.push_back(describe_file(context, object));
 
-  for (const DeviceUnit& unit : context.units) {
+  for (const plan::Unit& unit : context.units) {
     advice::File& file = link.files[unit.object];
     file.is_relocatable |= unit.build != plan::Build::WholeProgram;
     if (!unit.record) continue;
@@ -85,12 +87,11 @@ advice::Link describe_link(const LinkContext& context) {
 }
 
 advice::IslandMember describe_member(const LinkContext& context, const codegen::ModuleJob& job, size_t index) {
-  const DeviceUnit& unit = context.units[index];
-  const codegen::Member& member = context.members.at(index);
-  return {member.name,
+  const plan::Unit& unit = context.units[index];
+  return {unit.name,
           unit.object,
-          member.code,
-          member.targets,
+          unit.code(),
+          unit.targets,
           job.targets_lacked_by(index),
           unit.record ? unit.record->toolkit_version : ""};
 }
@@ -100,8 +101,10 @@ void warn_of_private_copies(const LinkContext& context) {
 
   const advice::Link link = describe_link(context);
   std::set<std::string_view> named;
+  for (const plan::Island& island : context.plan.islands)
+    named.insert(island.copies_made_one.begin(), island.copies_made_one.end());
   for (const plan::Need& need : context.plan.variables_defined_nowhere) {
-    if (named.insert(need.symbol).second)
+    if (named.insert(name_before_link(need.symbol)).second)
       say(Severity::Warning, advice::for_private_copy(link, context.units[need.unit].object, need.symbol));
   }
 }
@@ -119,7 +122,7 @@ void report_lost_inputs(const LinkInputs& inputs) {
 
 std::string member_names(const codegen::ModuleJob& job) {
   Strings names;
-  for (const size_t unit : job.module.files) names.push_back(job.members.at(unit).name);
+  for (const size_t unit : job.module.files) names.push_back(job.units.at(unit).name);
   return advice::some_of(names, 6);
 }
 
@@ -148,7 +151,7 @@ void report_plan(const LinkContext& context) {
   for (size_t unit = 0; unit < context.units.size(); ++unit) {
     if (context.units[unit].unset_variable.empty()) continue;
     say(Severity::Warning,
-        cat(context.unit_name(unit), " reads its own copy of ", context.units[unit].unset_variable,
+        cat(context.units[unit].name, " reads its own copy of ", context.units[unit].unset_variable,
             ", which nothing sets\nwith __CUDACC_RDC__ it would be extern, but nothing in this link defines it",
             "\nfix: link the static library or the object that defines it"));
   }
@@ -159,64 +162,23 @@ void report_plan(const LinkContext& context) {
                                "\nfix: remove that, and name any library on the link line itself"));
   }
 
-  for (const size_t unit : plan.dropped_pointer_joins) {
-    say(Severity::Warning,
-        cat("calls through pointers may cross between ", context.unit_name(unit), " and another file, ",
-            "which cannot be joined\n", context.units[unit].twin_error.value()));
-  }
-
   if (!logging()) return;
   for (size_t unit = 0; unit < plan.modes.size(); ++unit) {
     if (plan.modes[unit] == plan::Mode::Unlinked) continue;
     const std::string_view cause = plan.promoted_for[unit];
-    log(context.unit_name(unit), ": ", mode_name(plan.modes[unit]), cause.empty() ? "" : ", for ", demangle(cause));
+    log(context.units[unit].name, ": ", mode_name(plan.modes[unit]), cause.empty() ? "" : ", for ", demangle(cause));
   }
+  for (const auto& [unit, why] : context.overrides.left_apart)
+    log(context.units[unit].name, ": no guess joins it: ", why);
   for (const plan::Edge& edge : plan.edges) {
-    log(context.unit_name(edge.user), " joins ", context.unit_name(edge.provider), " for ", demangle(edge.symbol));
+    log(context.units[edge.user].name, " joins ", context.units[edge.provider].name, " for ", demangle(edge.symbol));
   }
 }
 
-bool report_obstacles(const LinkContext& context) {
-  std::set<size_t> reported;
-  for (const plan::Obstacle& obstacle : context.plan.obstacles) {
-    if (!reported.insert(obstacle.unit).second) continue;
-
-    const std::string name = context.unit_name(obstacle.unit);
-    const std::string symbol = demangle(obstacle.symbol);
-    say(Severity::Error, cat(obstacle.user ? cat(context.unit_name(*obstacle.user), " needs ", symbol, " from ", name,
-                                                 ", which cannot be used")
-                                           : cat(name, " must join a device link for ", symbol, ", and cannot"),
-                             '\n', context.units[obstacle.unit].twin_error.value()));
-  }
-  return !reported.empty();
-}
-
-std::string describe_stranded(const LinkContext& context, const plan::StrandedVariable& variable) {
-  return cat("kernels of ", context.unit_name(variable.owner), " would read the copy of ",
-             name_in_source(variable.name), " that belongs to ", context.unit_name(variable.lender),
-             ", which may not be set");
-}
-
-bool report_stranded_variables(const LinkContext& context) {
-  bool has_any = false;
-  for (const plan::DeviceModule& module : context.modules) {
-    if (!module.stranded) continue;
-    has_any = true;
-    say(Severity::Error, cat(describe_stranded(context, *module.stranded),
-                             "\na header defines it in each file. A lent function reads the caller's only where it is "
-                             "copied into one file's "
-                             "kernels: with LTO, and not among several files that share function pointers"
-                             "\nfix: declare it `extern` in the header and define it once, which a framework does if "
-                             "it is configured for "
-                             "relocatable device code; then build with AUTORDC_EXPLICIT_RDC=optimize"));
-  }
-  return has_any;
-}
-
-void warn_of_dropped_join(const codegen::ModuleJob& job, std::string_view errors) {
-  say(Severity::Warning,
-      cat("calls through pointers may cross between these files, which cannot be joined: ", member_names(job), '\n',
-          trim(with_names_demangled(errors)), "\nfix: if such calls do cross, mend that error"));
+bool report_refusals(const LinkContext& context) {
+  const std::vector<Refusal> refusals = find_refusals(context);
+  for (const Refusal& refusal : refusals) say(Severity::Error, refusal.text);
+  return !refusals.empty();
 }
 
 bool report_device_failures(const LinkContext& context) {

@@ -5,12 +5,6 @@
 
 namespace autordc::plan {
 
-namespace {
-
-constexpr uint64_t kLargeConstantBytes = 1024;
-
-}  // namespace
-
 std::vector<size_t> positions_among(const std::vector<Place>& sorted, const std::vector<Place>& places) {
   std::vector<size_t> positions;
   for (const Place place : places) {
@@ -20,8 +14,8 @@ std::vector<size_t> positions_among(const std::vector<Place>& sorted, const std:
   return positions;
 }
 
-CodeGraph::CodeGraph(const Plan& plan, const std::vector<UnitCode>& units)
-    : plan_(plan), units_(units), island_of_(units.size(), SIZE_MAX) {
+CodeGraph::CodeGraph(const Plan& plan, const Units& units, const Overrides& overrides)
+    : plan_(plan), units_(units), overrides_(overrides), island_of_(units.size(), SIZE_MAX) {
   for (size_t island = 0; island < plan.islands.size(); ++island) {
     for (const size_t unit : plan.islands[island].members) island_of_[unit] = island;
     index_island(plan.islands[island]);
@@ -46,7 +40,7 @@ void CodeGraph::index_island(const Island& island) {
   std::unordered_map<std::string_view, Place> shared_variables;
   std::vector<Place> private_literals;
   for (const size_t unit : island.members) {
-    if (units_[unit].facts.code() == nullptr) continue;
+    if (units_[unit].code() == nullptr) continue;
     auto& indices = indices_[unit];
     for (uint32_t index = 0; index < symbols_of(unit).size(); ++index) {
       const DeviceSymbol& symbol = at({unit, index});
@@ -63,17 +57,14 @@ void CodeGraph::index_island(const Island& island) {
   }
 }
 
-// Names that start with _ZT are vtables and their kin. They may be copied, as nothing on the device compares their
-// addresses.
 bool CodeGraph::is_state(Place place) const {
   const DeviceSymbol& symbol = at(place);
-  return stays_with_owner(place) ||
-         (symbol.kind == SymbolKind::Variable && !without_static_prefix(symbol.name).starts_with("_ZT"));
+  return stays_with_owner(place) || (symbol.kind == SymbolKind::Variable && !is_class_data(symbol.name));
 }
 
 // Someone else's machine code does not tell which of its functions has which import.
 bool CodeGraph::needs_all_imports(size_t unit) const {
-  return units_[unit].facts.build >= Build::ByHand || units_[unit].facts.keeps_dead_code;
+  return units_[unit].build >= Build::ByHand || overrides_.keeps_dead_code.contains(unit);
 }
 
 // Adds what a unit's symbol stands for: itself if it is a definition, and the providers that the plan chose for it.
@@ -87,40 +78,52 @@ void CodeGraph::add_definitions(Place place, std::vector<Place>& places) const {
     append(places, providers->second);
 }
 
-// A header may define a large __constant__ buffer in every file. A module has only 64 KB of constants, so a file's copy
-// is left out if nothing uses it and another file of the island has one too.
-bool CodeGraph::is_spare_copy(Place place) const {
+bool CodeGraph::is_made_one(Place place) const {
+  return std::ranges::binary_search(plan_.islands[island_of_[place.unit]].copies_made_one, at(place).name);
+}
+
+// A header may put a table or a __constant__ buffer in every file, and a module has only 64 KB of constants. The only
+// definition of an external variable stays, as the driver's API can reach it by name.
+bool CodeGraph::is_left_out(Place place) const {
   const DeviceSymbol& symbol = at(place);
-  const bool is_header_buffer = symbol.in_constant_bank && symbol.is_from_header && symbol.bytes >= kLargeConstantBytes;
-  if (!is_header_buffer || !symbol.is_unused() || imported_.contains(place)) return false;
-  return std::ranges::binary_search(plan_.islands[island_of_[place.unit]].duplicates, symbol.name);
+  if (!symbol.is_from_header || symbol.bytes < kLargeVariableBytes || !symbol.is_unused()) return false;
+  if (imported_.contains(place)) return false;
+  return symbol.linkage != Linkage::Strong ||
+         std::ranges::binary_search(plan_.islands[island_of_[place.unit]].duplicates, symbol.name);
+}
+
+const Strings& CodeGraph::dropped_kernels(size_t unit) const {
+  static const Strings none;
+  const auto found = overrides_.dropped_kernels.find(unit);
+  return found == overrides_.dropped_kernels.end() ? none : found->second;
 }
 
 std::optional<Place> CodeGraph::stand_in(size_t owner, Place variable) const {
-  if (variable.unit == owner || !follows_kernel(at(variable), units_[variable.unit].facts) ||
-      imported_.contains(variable))
+  if (variable.unit == owner || !follows_kernel(at(variable), units_[variable.unit]) || imported_.contains(variable) ||
+      is_made_one(variable))
     return std::nullopt;
 
-  const std::optional<uint32_t> own = find_stand_in(*units_[owner].facts.code(), at(variable));
+  const std::optional<uint32_t> own = find_stand_in(*units_[owner].code(), at(variable));
   return own ? std::optional(Place{owner, *own}) : std::nullopt;
 }
 
 std::vector<Place> CodeGraph::entries(size_t unit) const {
-  const UnitCode& code = units_[unit];
+  const Unit& code = units_[unit];
   std::vector<Place> places;
   for (uint32_t index = 0; index < symbols_of(unit).size(); ++index) {
     const DeviceSymbol& symbol = at({unit, index});
-    const bool is_entry = (symbol.registered && !is_spare_copy({unit, index})) || code.facts.build == Build::ByHand;
-    if (is_entry && !std::ranges::binary_search(code.dropped_kernels, symbol.name))
+    const bool is_entry = (symbol.registered && !is_left_out({unit, index})) || code.build == Build::ByHand;
+    if (is_entry && !std::ranges::binary_search(dropped_kernels(unit), symbol.name))
       add_definitions({unit, index}, places);
   }
 
   // A promoted file's host code registers its extern variables, even those that only it uses.
-  for (const DeviceSymbol& symbol : code.facts.own->symbols) {
-    if (code.facts.build != Build::WholeProgram || symbol.linkage != Linkage::Imported) continue;
-    if (const auto providers = providers_.find({unit, symbol.name}); providers != providers_.end()) {
+  for (const DeviceSymbol& symbol : code.own().symbols) {
+    if (code.build != Build::WholeProgram || symbol.linkage != Linkage::Imported) continue;
+    const std::string& name = code.own_names.contains(symbol.name) ? code.own_names.at(symbol.name) : symbol.name;
+    if (const auto providers = providers_.find({unit, name}); providers != providers_.end()) {
       append(places, providers->second);
-    } else if (const auto index = indices_.at(unit).find(symbol.name); index != indices_.at(unit).end()) {
+    } else if (const auto index = indices_.at(unit).find(name); index != indices_.at(unit).end()) {
       add_definitions({unit, index->second}, places);
     }
   }
@@ -160,7 +163,7 @@ Reach CodeGraph::reach(const std::vector<size_t>& owners, const std::function<bo
 
   // A variable can follow the kernel only if there is no doubt whose kernel that is.
   std::vector<size_t> with_kernels = owners;
-  std::erase_if(with_kernels, [this](size_t unit) { return !has_kernels(*units_[unit].facts.code()); });
+  std::erase_if(with_kernels, [this](size_t unit) { return !has_kernels(*units_[unit].code()); });
 
   Reach reach;
   std::vector<std::pair<Place, bool>> pending;  // Each with whether copied code names it.

@@ -14,7 +14,7 @@ bool follows_kernel(const DeviceSymbol& variable, const Unit& lender) {
     return false;
 
   const bool is_never_named = variable.host_use == HostUse::None;
-  if (!lender.forbids_rdc_macro) return variable.linkage == Linkage::Strong && is_never_named;
+  if (!lender.forbids_rdc_macro()) return variable.linkage == Linkage::Strong && is_never_named;
   return variable.linkage != Linkage::Weak && (is_never_named || variable.host_use == HostUse::OnlyInItsHeader);
 }
 
@@ -28,6 +28,28 @@ std::optional<uint32_t> find_stand_in(const Module& borrower, const DeviceSymbol
     if (is_set && is_alike && name_in_source(own.name) == name_in_source(variable.name)) return index;
   }
   return std::nullopt;
+}
+
+std::vector<Place> followers_without_stand_in(const Units& units, Definitions& definitions, size_t owner) {
+  const Module& code = *units[owner].code();
+  std::vector<Place> pending;
+  for (uint32_t index = 0; index < code.symbols.size(); ++index) {
+    if (code.symbols[index].kind == SymbolKind::Kernel || units[owner].build == Build::ByHand)
+      pending.push_back({owner, index});
+  }
+
+  std::set<Place> seen;
+  std::vector<Place> unmatched;
+  while (!pending.empty()) {
+    const Place place = pending.back();
+    pending.pop_back();
+    if (units[place.unit].code() == nullptr || !seen.insert(place).second) continue;
+    const DeviceSymbol& symbol = definitions.at(place);
+    if (symbol.linkage == Linkage::Imported) append(pending, definitions.providers_of(symbol.name));
+    for (const uint32_t used : symbol.uses) pending.push_back({place.unit, used});
+    if (follows_kernel(symbol, units[place.unit]) && !find_stand_in(code, symbol)) unmatched.push_back(place);
+  }
+  return unmatched;
 }
 
 }  // namespace autordc::plan

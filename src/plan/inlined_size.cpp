@@ -14,7 +14,7 @@ constexpr uint64_t kLargestSize = uint64_t{1} << 36U;
 bool is_open_run_too_large(const CodeGraph& graph, const Piece& piece) {
   std::vector<Place> code;
   for (const size_t unit : piece.files) {
-    const std::vector<DeviceSymbol>& symbols = graph.unit(unit).facts.code()->symbols;
+    const std::vector<DeviceSymbol>& symbols = graph.unit(unit).code()->symbols;
     for (uint32_t index = 0; index < symbols.size() && !has(piece.without_lto, unit); ++index) {
       if (symbols[index].is_code() && symbols[index].linkage != Linkage::Imported) code.push_back({unit, index});
     }

@@ -53,8 +53,7 @@ class Grouper {
   }
 
   [[nodiscard]] bool is_called_out(Place place) const {
-    return std::ranges::binary_search(reach_.called, place) &&
-           graph_.unit(place.unit).facts.build != Build::DeviceRuntime;
+    return std::ranges::binary_search(reach_.called, place) && graph_.unit(place.unit).build != Build::DeviceRuntime;
   }
 
   // The edges go on through a variable that can be extern, since LTO may fold a constant one's initialiser.

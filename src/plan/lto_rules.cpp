@@ -1,14 +1,32 @@
 #include "autordc/plan/lto_rules.hpp"
 
 namespace autordc::plan {
+namespace {
 
-LtoRules::LtoRules(const Island& island, const CodeGraph& graph) : graph_(graph) {
+using Why = NoLto::Reason;
+
+std::pair<Method, Why> best_method(const Unit& unit, bool has_failed, LtoPolicy policy) {
+  if (!unit.record || unit.users_dlink) return {Method::Given, Why::ByHand};
+  if (!unit.options.is_assembled_at_link()) return {Method::Given, Why::CompiledWithout};
+  if (has_failed) return {Method::Given, Why::Failed};
+  if (std::ranges::any_of(unit.code()->symbols, &DeviceSymbol::declares_state)) return {Method::Given, Why::StateInPtx};
+  if (policy.obstacle == Why::Setting) return {Method::Separate, Why::Setting};
+  if (!unit.options.allows_lto()) return {Method::Separate, Why::CompiledWithout};
+  return {policy.obstacle == Why::None ? Method::Optimised : Method::Separate, policy.obstacle};
+}
+
+}  // namespace
+
+LtoRules::LtoRules(const Island& island, const CodeGraph& graph, const Overrides& overrides, LtoPolicy policy)
+    : graph_(graph) {
   for (const size_t unit : island.members) {
-    const UnitCode& code = graph.unit(unit);
-    Traits& traits = traits_.try_emplace(unit, Traits{PtxasOptions(code.options)}).first->second;
-    traits.has_kernels = has_kernels(*code.facts.code());
+    const Unit& code = graph.unit(unit);
+    const auto [method, why] = best_method(code, overrides.as_compiled.contains(unit), policy);
+    Traits& traits = traits_.try_emplace(unit, Traits{PtxasOptions(code.options), method, {why, unit}}).first->second;
+    traits.contested_in_ir.insert(code.weakened.begin(), code.weakened.end());
+    traits.has_kernels = has_kernels(*code.code());
 
-    for (const DeviceSymbol& symbol : code.facts.code()->symbols) {
+    for (const DeviceSymbol& symbol : code.code()->symbols) {
       const bool is_always_strong = symbol.linkage == Linkage::Strong && !symbol.is_also_imported;
       if (!is_always_strong || !std::ranges::binary_search(island.duplicates, symbol.name)) continue;
       traits.contested.insert(symbol.name);
@@ -17,8 +35,17 @@ LtoRules::LtoRules(const Island& island, const CodeGraph& graph) : graph_(graph)
   }
 }
 
+void LtoRules::lower_method(const std::vector<size_t>& group, Method method, NoLto why) {
+  for (const size_t unit : group) {
+    Traits& own = traits_.at(unit);
+    if (own.method >= method) continue;
+    own.method = method;
+    own.no_lto = why;
+  }
+}
+
 bool LtoRules::may_copy(size_t unit, size_t lead) const {
-  if (graph_.unit(unit).method != Method::Given) return may_be_assembled_with(traits(unit).ptxas, traits(lead).ptxas);
+  if (traits(unit).method != Method::Given) return may_be_assembled_with(traits(unit).ptxas, traits(lead).ptxas);
 
   // A given unit can lend only its IR, if it has any. There is no PTX of ours to fall back on, so the IR must be fit to
   // join the LTO for every target.
@@ -36,8 +63,7 @@ NoLto LtoRules::options_conflict(const std::vector<size_t>& group) const {
   for (const size_t unit : group) {
     const Traits& own = traits(unit);
     const bool has_same_options = own.ptxas.shaping == lead.shaping && own.ptxas.register_cap == lead.register_cap;
-    if (own.has_kernels ? !has_same_options : !may_copy(unit, group[0]))
-      return {NoLto::Reason::PtxasOptions, group[0], unit};
+    if (own.has_kernels ? !has_same_options : !may_copy(unit, group[0])) return {Why::PtxasOptions, group[0], unit};
   }
   return {};
 }
@@ -59,7 +85,7 @@ NoLto LtoRules::called_back(const std::vector<Place>& copied, const std::vector<
     const bool is_copied_too = is_weak_literal(place) ? weak_literals.contains(graph_.at(place).name)
                                                       : std::ranges::binary_search(copied, place);
     if (is_copied_too && !graph_.is_state(place) && !graph_.at(place).is_named_constant)
-      return {NoLto::Reason::CalledBack, place.unit};
+      return {Why::CalledBack, place.unit};
   }
   return {};
 }
@@ -69,9 +95,9 @@ NoLto LtoRules::same_name(const std::vector<Place>& state) const {
   for (const Place place : state) {
     const DeviceSymbol& symbol = graph_.at(place);
     const bool belongs_to_one_file = symbol.linkage == Linkage::Strong || symbol.linkage == Linkage::Private;
-    if (!belongs_to_one_file || symbol.is_also_imported) continue;
+    if (!belongs_to_one_file || symbol.is_also_imported || graph_.is_made_one(place)) continue;
     if (const auto [known, is_new] = first.emplace(symbol.name, place); !is_new)
-      return {NoLto::Reason::SameName, known->second.unit, place.unit};
+      return {Why::SameName, known->second.unit, place.unit};
   }
   return {};
 }
@@ -82,11 +108,11 @@ void LtoRules::choose_files_for_lto(Piece& piece) const {
   for (const size_t unit : piece.files) {
     NoLto why;
     if (graph_.unit(unit).options.floating_point != graph_.unit(lead).options.floating_point)
-      why = {NoLto::Reason::FloatingPoint, lead, unit};
-    if (!graph_.unit(unit).options.allows_lto()) why = {NoLto::Reason::CompiledWithout, unit};
-    if (graph_.unit(unit).has_own_names) why = {NoLto::Reason::OwnNames, unit};
+      why = {Why::FloatingPoint, lead, unit};
+    if (!graph_.unit(unit).options.allows_lto()) why = {Why::CompiledWithout, unit};
+    if (!graph_.unit(unit).own_names.empty()) why = {Why::OwnNames, unit};
     for (const std::string_view name : traits(unit).contested_in_ir) {
-      if (definers.contains(name)) why = {NoLto::Reason::SameName, definers.at(name), unit};
+      if (definers.contains(name)) why = {Why::SameName, definers.at(name), unit};
     }
 
     if (why) {

@@ -59,7 +59,7 @@ class Gatherer {
  private:
   Piece& piece(size_t draft) { return drafts_[draft].piece; }
   bool is_given(size_t draft) { return piece(draft).contents.method == Method::Given; }
-  const Unit& facts_of(size_t draft) { return graph_.unit(piece(draft).files[0]).facts; }
+  const Unit& lead_of(size_t draft) { return graph_.unit(piece(draft).files[0]); }
 
   void find_units_with_contested_variables() {
     const std::vector<std::string_view>& contested = plan_.islands[island_].duplicates;
@@ -67,7 +67,7 @@ class Gatherer {
       const auto is_contested = [&contested](const DeviceSymbol& symbol) {
         return symbol.kind == SymbolKind::Variable && std::ranges::binary_search(contested, symbol.name);
       };
-      if (std::ranges::any_of(graph_.unit(unit).facts.code()->symbols, is_contested)) with_contested_.insert(unit);
+      if (std::ranges::any_of(graph_.unit(unit).code()->symbols, is_contested)) with_contested_.insert(unit);
     }
   }
 
@@ -77,7 +77,7 @@ class Gatherer {
     const DeviceSymbol& symbol = graph_.at(place);
     const bool may_differ = symbol.kind == SymbolKind::Kernel && with_contested_.contains(place.unit);
     const bool is_common = symbol.linkage == Linkage::Imported || (symbol.linkage == Linkage::Weak && !may_differ);
-    return {symbol.name, is_common ? kEveryUnit : place.unit};
+    return {symbol.name, is_common || graph_.is_made_one(place) ? kEveryUnit : place.unit};
   }
 
   // A piece is listed once for each identity, with its own owner's definition if it has that.
@@ -96,7 +96,7 @@ class Gatherer {
     std::vector<size_t> by_hand;
     for (size_t draft = 0; draft < drafts_.size(); ++draft) {
       for (const Place place : drafts_[draft].calls) sets_.join(draft, called_draft_.at(place.unit));
-      if (facts_of(draft).build == Build::ByHand || facts_of(draft).in_users_dlink) by_hand.push_back(draft);
+      if (lead_of(draft).is_relocatable_by_user()) by_hand.push_back(draft);
     }
     sets_.join_all(by_hand);
   }
@@ -136,13 +136,13 @@ class Gatherer {
 
   bool may_touch_pointers(size_t draft) {
     const auto touches = [this](Place place) { return graph_.at(place).touches_pointers; };
-    const Build build = facts_of(draft).build;
+    const Build build = lead_of(draft).build;
     return build == Build::ByHand ||
            (build != Build::DeviceRuntime && std::ranges::any_of(drafts_[draft].code, touches));
   }
 
   bool may_touch_kernels(size_t draft) {
-    if (facts_of(draft).build == Build::DeviceRuntime) return true;
+    if (lead_of(draft).build == Build::DeviceRuntime) return true;
 
     return std::ranges::any_of(drafts_[draft].code, [this](Place user) {
       const auto is_kernel = [&](uint32_t use) { return graph_.at({user.unit, use}).kind == SymbolKind::Kernel; };
@@ -226,7 +226,7 @@ class Gatherer {
     std::map<std::string_view, size_t> counts;
     for (const size_t draft : group) {
       if (!is_given(draft) || !piece(draft).owners.empty()) continue;
-      for (const DeviceSymbol& symbol : facts_of(draft).code()->symbols) {
+      for (const DeviceSymbol& symbol : lead_of(draft).code()->symbols) {
         if (symbol.kind == SymbolKind::Variable && symbol.linkage == Linkage::Strong) counts[symbol.name] = 1;
       }
     }
@@ -239,7 +239,7 @@ class Gatherer {
 
         const size_t earlier_uses = counts[identity.name]++;
         const bool keeps_name = earlier_uses == 0 || is_given_turn || graph_.at(its_users[0].place).is_also_imported;
-        names[identity] = keeps_name ? std::string(identity.name) : cat(identity.name, "$file", earlier_uses);
+        names[identity] = keeps_name ? std::string(identity.name) : cat(identity.name, kFileMark, earlier_uses);
       }
     }
     return names;
@@ -274,9 +274,34 @@ class Gatherer {
     }
   }
 
+  // The module keeps one of the definitions, which the other file's code could write past.
+  void find_two_sizes(const std::vector<size_t>& group, DeviceModule& module) const {
+    std::map<Identity, Place> first;
+    const auto check = [&](Place place) {
+      const DeviceSymbol& symbol = graph_.at(place);
+      if (symbol.is_code() || !symbol.is_provided() || symbol.bytes == 0) return;
+      const Place known = first.try_emplace(identity(place), place).first->second;
+      if (graph_.at(known).bytes != symbol.bytes)
+        module.conflict = {Conflict::Kind::TwoSizes, known.unit, place.unit, symbol.name};
+    };
+    for (const size_t draft : group) {
+      std::ranges::for_each(drafts_[draft].code, check);
+      std::ranges::for_each(drafts_[draft].state, check);
+    }
+  }
+
+  // The runtime must not be told of a variable that the module lacks.
+  void note_left_out(size_t owner, DeviceModule& module) const {
+    const std::vector<DeviceSymbol>& symbols = graph_.unit(owner).code()->symbols;
+    for (uint32_t index = 0; index < symbols.size(); ++index) {
+      if (graph_.is_left_out({owner, index})) module.renamed[owner][symbols[index].name] = "";
+    }
+  }
+
   DeviceModule make_module(const std::vector<size_t>& group) {
     DeviceModule module{.island = island_, .pieces = {}, .owners = {}, .files = {}, .renamed = {}};
     share_symbols(group, module);
+    find_two_sizes(group, module);
 
     std::set<size_t> lenders;
     for (const size_t draft : group) {
@@ -288,6 +313,7 @@ class Gatherer {
     }
 
     std::ranges::sort(module.owners);
+    for (const size_t owner : module.owners) note_left_out(owner, module);
     module.files = module.owners;
     std::ranges::set_difference(lenders, module.owners, std::back_inserter(module.files));
     return module;

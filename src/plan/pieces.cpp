@@ -27,13 +27,13 @@ std::vector<Item> united(std::vector<Item> items, const std::vector<Item>& more)
 // copied, and the drafts are gathered into modules.
 class IslandCutter {
  public:
-  IslandCutter(const Plan& plan, size_t island, std::vector<UnitCode>& units, const CodeGraph& graph)
-      : plan_(plan), island_(island), units_(units), graph_(graph), rules_(plan.islands[island], graph) {
+  IslandCutter(const Plan& plan, size_t island, const CodeGraph& graph, LtoRules rules)
+      : plan_(plan), island_(island), graph_(graph), rules_(std::move(rules)) {
     std::ranges::copy_if(plan.islands[island].members, std::back_inserter(owners_),
                          [&graph](size_t unit) { return graph.is_owner(unit); });
 
     for (const size_t unit : plan.islands[island].members) {
-      const Unit& facts = units[unit].facts;
+      const Unit& facts = graph.unit(unit);
       for (const DeviceSymbol& symbol : facts.code()->symbols) has_followers_ |= follows_kernel(symbol, facts);
     }
   }
@@ -63,7 +63,7 @@ class IslandCutter {
       for (const size_t owner : piece.owners) {
         for (const Place place : united(reach.state, reach.called_state)) {
           if (rules_.traits(owner).has_kernels && graph_.stand_in(owner, place) && is_reached_from(place, owner))
-            module.stranded = {owner, place.unit, graph_.at(place).name};
+            module.conflict = {Conflict::Kind::StrandedVariable, owner, place.unit, graph_.at(place).name};
         }
       }
     }
@@ -74,17 +74,8 @@ class IslandCutter {
     return has(graph_.reach({owner}, [](size_t) { return false; }).called_state, variable);
   }
 
-  [[nodiscard]] bool is_optimised(size_t unit) const { return units_[unit].method == Method::Optimised; }
-  [[nodiscard]] bool is_given(size_t unit) const { return units_[unit].method == Method::Given; }
-
-  // A unit never returns to a better method, and keeps the reason for its first step down to this one.
-  void lower_method(const Owners& group, Method method, NoLto why) {
-    for (const size_t unit : group) {
-      if (units_[unit].method >= method) continue;
-      units_[unit].method = method;
-      units_[unit].no_lto = why;
-    }
-  }
+  [[nodiscard]] bool is_optimised(size_t unit) const { return rules_.traits(unit).method == Method::Optimised; }
+  [[nodiscard]] bool is_given(size_t unit) const { return rules_.traits(unit).method == Method::Given; }
 
   [[nodiscard]] Reach reach_of_one(size_t owner) const {
     return graph_.reach({owner}, [this](size_t unit) { return !is_given(unit); });
@@ -106,7 +97,7 @@ class IslandCutter {
       }
 
       for (const auto& [name, units] : definers) {
-        if (units.size() > 1) lower_method(united(units, {owner}), Method::Given, {Why::DefinedTwice});
+        if (units.size() > 1) rules_.lower_method(united(units, {owner}), Method::Given, {Why::DefinedTwice});
       }
     }
   }
@@ -182,7 +173,7 @@ class IslandCutter {
     }
 
     if (why) {
-      lower_method(group, Method::Separate, why);
+      rules_.lower_method(group, Method::Separate, why);
       return std::nullopt;
     }
 
@@ -217,12 +208,14 @@ class IslandCutter {
 
     std::vector<Draft> drafts;
     for (const auto& [unit, places] : code) {
-      Piece piece{.owners = {}, .files = {unit}, .without_lto = {}, .contents = {}, .no_lto = units_[unit].no_lto};
+      Piece piece{
+          .owners = {}, .files = {unit}, .without_lto = {}, .contents = {}, .no_lto = rules_.traits(unit).no_lto};
       Draft& draft = drafts.emplace_back(Draft{.piece = std::move(piece), .code = places});
-      draft.piece.contents.method = std::max(units_[unit].method, Method::Separate);
+      draft.piece.contents.method = std::max(rules_.traits(unit).method, Method::Separate);
       if (is_optimised(unit)) draft.piece.no_lto = {Why::OnlyLends, unit};
       if (!is_optimised(unit) && graph_.is_owner(unit)) {
         draft.piece.owners = {unit};
+        draft.piece.contents.dropped_kernels = graph_.dropped_kernels(unit);
         add_needs(draft, graph_.entries(unit));
       }
 
@@ -260,7 +253,7 @@ class IslandCutter {
       const auto fits = [&](size_t unit) {
         return !rules_.traits(unit).has_kernels && rules_.traits(unit).contested.empty() &&
                rules_.may_copy(unit, lead) &&
-               units_[unit].options.floating_point == units_[lead].options.floating_point;
+               graph_.unit(unit).options.floating_point == graph_.unit(lead).options.floating_point;
       };
       return piece.contents.method == Method::Optimised &&
              (&piece == &receiver || std::ranges::all_of(piece.owners, fits));
@@ -292,25 +285,31 @@ class IslandCutter {
 
   const Plan& plan_;
   size_t island_;
-  std::vector<UnitCode>& units_;
   const CodeGraph& graph_;
   LtoRules rules_;
   Owners owners_;
   bool has_followers_ = false;
 };
 
+bool lacks_a_file(const Plan& plan, const Island& island) {
+  return std::ranges::any_of(plan.obstacles, [&island](const Obstacle& obstacle) {
+    return std::ranges::binary_search(island.members, obstacle.user.value_or(obstacle.unit));
+  });
+}
+
 }  // namespace
 
-std::vector<DeviceModule> cut_into_pieces(const Plan& plan, std::vector<UnitCode> units, SizeLimits limits) {
-  const CodeGraph graph(plan, units);
+std::vector<DeviceModule> cut_into_pieces(const Plan& plan, const Units& units, const Overrides& overrides,
+                                          LtoPolicy policy) {
+  const CodeGraph graph(plan, units, overrides);
   std::vector<DeviceModule> modules;
   for (size_t island = 0; island < plan.islands.size(); ++island) {
-    const auto has_code = [&units](size_t unit) { return units[unit].facts.code() != nullptr; };
-    if (std::ranges::all_of(plan.islands[island].members, has_code))
-      std::ranges::move(IslandCutter(plan, island, units, graph).run(), std::back_inserter(modules));
+    if (lacks_a_file(plan, plan.islands[island])) continue;
+    IslandCutter cutter(plan, island, graph, LtoRules(plan.islands[island], graph, overrides, policy));
+    std::ranges::move(cutter.run(), std::back_inserter(modules));
   }
 
-  if (limits == SizeLimits::Lifted) return modules;
+  if (!policy.keeps_size_limits) return modules;
   for (DeviceModule& module : modules) {
     for (Piece& piece : module.pieces) mark_too_large(graph, piece);
   }

@@ -1,24 +1,26 @@
 #include "autordc/plan/pointer_joins.hpp"
 
-#include <map>
-
 namespace autordc::plan {
 namespace {
 
 using Users = std::vector<const PointerUser*>;
 
-// The files that have to do with one prototype, or with one class.
+// The files that have to do with one prototype.
 struct Parties {
   Users callers;
-  Users address_takers;  // Outside vtables. Of a class, those that make its objects.
+  Users takers;  // They let out such a function's address, outside vtables.
   Users vtable_makers;
+  std::map<std::string_view, Users> takers_by_type;
 };
-
-using PartiesByName = std::map<std::string_view, Parties>;
 
 template <class Wanted>
 Users only(Users users, const Wanted& wanted) {
   std::erase_if(users, [&wanted](const PointerUser* user) { return !wanted(*user); });
+  return users;
+}
+
+Users united(Users users, const Users& more) {
+  append(users, more);
   return users;
 }
 
@@ -29,71 +31,142 @@ std::vector<size_t> units_of(const Users& users) {
   return units;
 }
 
-// A source is a file that a caller's pointer may come from. Joining every pair would take too many edges, so the first
-// caller is joined to each source, and the other callers to the first source.
-void connect(const Users& callers, const Users& sources, Reason reason, std::string_view name,
-             std::vector<Edge>& joins) {
-  if (callers.empty() || sources.empty()) return;
+bool lists(const Strings& sorted, std::string_view name) { return std::ranges::binary_search(sorted, name); }
+bool lacks_types(const PointerUser& user) { return !user.facts->knows_types; }
+bool lacks_classes(const PointerUser& user) { return !user.facts->knows_classes; }
+bool may_call_virtually(const PointerUser& user) { return lacks_classes(user) || !user.facts->called_classes.empty(); }
+bool means_rdc(const PointerUser& user) { return user.has_rdc_meaning || user.by_hand; }
 
-  for (const PointerUser* source : sources) {
-    if (source != callers[0]) joins.push_back({callers[0]->unit, source->unit, reason, name});
+std::map<std::string_view, Parties> parties_by_prototype(const std::vector<PointerUser>& users) {
+  std::map<std::string_view, Parties> parties;
+  for (const PointerUser& user : users) {
+    const PointerFacts& facts = *user.facts;
+    for (const std::string& prototype : facts.knows_types ? facts.open_prototypes : facts.called_prototypes)
+      parties[prototype].callers.push_back(&user);
+    for (const std::string& prototype : facts.vtable_prototypes) parties[prototype].vtable_makers.push_back(&user);
+    for (const std::string& prototype : facts.taken_prototypes) {
+      if (!facts.knows_types) parties[prototype].takers.push_back(&user);
+    }
+    for (const PointerTarget& target : facts.targets) {
+      if (!target.is_let_out) continue;
+      parties[target.prototype].takers.push_back(&user);
+      parties[target.prototype].takers_by_type[target.type].push_back(&user);
+    }
   }
-  for (const PointerUser* caller : callers) {
-    if (caller != callers[0] && caller != sources[0]) joins.push_back({caller->unit, sources[0]->unit, reason, name});
-  }
+  return parties;
 }
 
-// The callers that have no function of their own for the pointer to mean. Files that were compiled with -dc share a
-// module anyway, so there a function of any of them will do.
-Users callers_without_target(std::string_view prototype, const Parties& parties) {
-  const bool is_taken_by_hand = std::ranges::any_of(parties.address_takers, &PointerUser::by_hand) ||
-                                std::ranges::any_of(parties.vtable_makers, &PointerUser::by_hand);
-  return only(parties.callers, [&](const PointerUser& caller) {
-    const bool has_own = std::ranges::binary_search(caller.facts->taken_prototypes, prototype) ||
-                         std::ranges::binary_search(caller.facts->vtable_prototypes, prototype);
-    return !has_own && !(caller.by_hand && is_taken_by_hand);
-  });
-}
-
-void match_prototype(std::string_view prototype, const Parties& parties, PointerMatches& matches) {
-  const auto join = [&](const Users& callers, const Users& sources) {
-    connect(callers, sources, Reason::Pointer, prototype, matches.joins);
-  };
-
-  const Users without_target = callers_without_target(prototype, parties);
-  join(without_target, parties.address_takers);
-
-  // A vtable is matched by prototype only if one side does not know its classes. Otherwise the classes decide.
-  const auto lacks_class_facts = [](const PointerUser& user) { return !user.facts->knows_classes; };
-  join(without_target, only(parties.vtable_makers, lacks_class_facts));
-  join(only(without_target, lacks_class_facts), parties.vtable_makers);
-
-  // Under rdc any pointer may cross.
-  const auto means_rdc = [](const PointerUser& user) { return user.has_rdc_meaning || user.by_hand; };
-  join(only(parties.callers, means_rdc), only(parties.address_takers, means_rdc));
-
-  if (!parties.callers.empty() && !parties.address_takers.empty()) {
-    matches.suspects.push_back({prototype, units_of(parties.callers), units_of(parties.address_takers)});
+// Matches the calls of one prototype.
+class Matcher {
+ public:
+  Matcher(std::string_view prototype, const Parties& parties, std::vector<Edge>& joins)
+      : prototype_(prototype), parties_(parties), joins_(joins) {
+    // Files that were compiled with -dc share a module anyway, so there a function of any of them will do.
+    is_taken_by_hand_ = std::ranges::any_of(united(parties.takers, parties.vtable_makers), &PointerUser::by_hand);
   }
-}
+
+  // `unknown` are the files whose machine code does not tell its prototypes.
+  void run(const Parties& unknown) {
+    const Users& callers = parties_.callers;
+    const Users without_target = only(callers, [this](const PointerUser& caller) { return !has_target(caller); });
+    connect_by_prototype(without_target, parties_.takers, Basis::Proof);
+    connect_by_prototype(without_target, only(parties_.vtable_makers, lacks_classes), Basis::Proof);
+    connect_by_prototype(only(without_target, lacks_classes), parties_.vtable_makers, Basis::Proof);
+    connect_by_prototype(only(callers, means_rdc), only(parties_.takers, means_rdc), Basis::RdcMeaning);
+
+    for (const auto& [type, takers] : parties_.takers_by_type) match_type(type, takers);
+    std::map<std::string_view, Users> makers_by_class;
+    for (const PointerUser* maker : parties_.vtable_makers) {
+      for (const std::string& root : maker->facts->made_classes) makers_by_class[root].push_back(maker);
+    }
+    for (const auto& [root, makers] : makers_by_class) match_class(root, makers);
+
+    connect_by_prototype(callers, united(only(parties_.takers, lacks_types), unknown.takers), Basis::Guess);
+    connect_by_prototype(united(only(callers, lacks_types), unknown.callers), parties_.takers, Basis::Guess);
+    connect_by_prototype(only(callers, may_call_virtually), only(parties_.vtable_makers, lacks_classes), Basis::Guess);
+    connect_by_prototype(united(only(callers, lacks_classes), unknown.callers), parties_.vtable_makers, Basis::Guess);
+  }
+
+ private:
+  [[nodiscard]] bool has_target(const PointerUser& caller) const {
+    return lists(caller.facts->taken_prototypes, prototype_) || lists(caller.facts->vtable_prototypes, prototype_) ||
+           (caller.by_hand && is_taken_by_hand_);
+  }
+
+  void match_type(std::string_view type, const Users& takers) {
+    if (type.empty()) return connect_by_prototype(parties_.callers, takers, Basis::Guess);
+
+    const auto has_such_pointer = [type](const PointerUser& user) { return lists(user.facts->pointer_types, type); };
+    const auto has_none_of_its_own = [type](const PointerUser& caller) {
+      return std::ranges::count(caller.facts->targets, type, &PointerTarget::type) == 0;
+    };
+    connect_by_type(only(parties_.callers, has_such_pointer), takers, has_none_of_its_own, Reason::Pointer, prototype_);
+  }
+
+  // A record without types lists every class that its file knows, called or not.
+  void match_class(std::string_view root, const Users& makers) {
+    const auto calls_on_it = [root](const PointerUser& user) { return lists(user.facts->called_classes, root); };
+    const auto has_none_of_its_own = [&](const PointerUser& caller) {
+      return !has_target(caller) || (caller.facts->knows_types && !lists(caller.facts->made_classes, root));
+    };
+    connect_by_type(only(parties_.callers, calls_on_it), makers, has_none_of_its_own, Reason::Class, root);
+  }
+
+  template <class Test>
+  void connect_by_type(const Users& callers, const Users& sources, const Test& has_none_of_its_own, Reason reason,
+                       std::string_view symbol) {
+    const auto needs_rdc = [](const PointerUser& user) { return !user.is_plain; };
+    connect(only(callers, has_none_of_its_own), sources, Basis::Proof, reason, symbol);
+    connect(only(callers, needs_rdc), sources, Basis::RdcMeaning, reason, symbol);
+    connect(callers, only(sources, needs_rdc), Basis::RdcMeaning, reason, symbol);
+    connect(callers, sources, Basis::Guess, reason, symbol);
+  }
+
+  void connect_by_prototype(const Users& callers, const Users& sources, Basis basis) {
+    connect(callers, sources, basis, Reason::Pointer, prototype_);
+  }
+
+  // A source is a file that a caller's pointer may come from. Joining every pair would take too many edges, so the
+  // first caller is joined to each source, and the other callers to the first source.
+  void connect(Users callers, Users sources, Basis basis, Reason reason, std::string_view symbol) {
+    const auto stays_out = [basis](const PointerUser* user) { return basis == Basis::Guess && user->is_left_apart; };
+    std::erase_if(callers, stays_out);
+    std::erase_if(sources, stays_out);
+    if (callers.empty() || sources.empty()) return;
+
+    for (const PointerUser* source : sources) {
+      if (source != callers[0]) joins_.push_back({callers[0]->unit, source->unit, reason, symbol, basis});
+    }
+    for (const PointerUser* caller : callers) {
+      if (caller != callers[0] && caller != sources[0])
+        joins_.push_back({caller->unit, sources[0]->unit, reason, symbol, basis});
+    }
+  }
+
+  std::string_view prototype_;
+  const Parties& parties_;
+  std::vector<Edge>& joins_;
+  bool is_taken_by_hand_ = false;
+};
 
 }  // namespace
 
 PointerMatches match_pointers(const std::vector<PointerUser>& users) {
-  PartiesByName prototypes;
-  PartiesByName classes;
-  for (const PointerUser& user : users) {
-    for (const std::string& name : user.facts->called_prototypes) prototypes[name].callers.push_back(&user);
-    for (const std::string& name : user.facts->taken_prototypes) prototypes[name].address_takers.push_back(&user);
-    for (const std::string& name : user.facts->vtable_prototypes) prototypes[name].vtable_makers.push_back(&user);
-    for (const std::string& name : user.facts->called_classes) classes[name].callers.push_back(&user);
-    for (const std::string& name : user.facts->made_classes) classes[name].address_takers.push_back(&user);
-  }
+  std::map<std::string_view, Parties> all = parties_by_prototype(users);
+  const Parties unknown = all[kAnyPrototype];
+  all.erase(kAnyPrototype);
 
   PointerMatches matches;
-  for (const auto& [name, parties] : prototypes) match_prototype(name, parties, matches);
-  for (const auto& [name, parties] : classes)
-    connect(parties.callers, parties.address_takers, Reason::Class, name, matches.joins);
+  for (const auto& [prototype, parties] : all) {
+    Matcher(prototype, parties, matches.joins).run(unknown);
+    // Virtual calls of unrelated classes often have the same sizes, so they are suspect only where a guess gave way.
+    const bool gave_way =
+        std::ranges::any_of(united(parties.callers, parties.vtable_makers), &PointerUser::is_left_apart);
+    const Users sources = gave_way ? united(parties.takers, parties.vtable_makers) : parties.takers;
+    if (!parties.callers.empty() && !sources.empty())
+      matches.suspects.push_back({prototype, units_of(parties.callers), units_of(sources)});
+  }
+  std::ranges::stable_sort(matches.joins, {}, &Edge::basis);
   return matches;
 }
 

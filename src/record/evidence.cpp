@@ -3,9 +3,12 @@
 #include <deque>
 
 #include "autordc/binary/fatbin.hpp"
+#include "autordc/record/copy_use.hpp"
 #include "autordc/record/host_use.hpp"
 #include "autordc/record/module_builder.hpp"
 #include "autordc/record/pass_files.hpp"
+#include "autordc/record/pointer_facts.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -30,16 +33,9 @@ bool is_table(const DeviceSymbol& symbol, const LoweredVariable& variable) {
 void discount_constants(const std::deque<PassFiles>& passes, Module& module) {
   for (DeviceSymbol& symbol : module.symbols) {
     if (symbol.kind != SymbolKind::Variable) continue;
-    const LoweredVariable* variable = nullptr;
-    for (const PassFiles& files : passes) {
-      if (variable == nullptr) variable = files.lowered.variable(symbol.name);
-    }
-
+    const LoweredVariable* variable = lowered_variable(passes, symbol.name);
     const bool is_named = variable != nullptr && (variable->is_const || is_table(symbol, *variable));
     if (!is_named && !is_initial_value(symbol, variable)) continue;
-
-    // An inline constant has one address in the program, which matters only if the user's code lets that be seen.
-    symbol.shared_state &= is_named && !variable->from_toolkit && symbol.device_use == DeviceUse::Exposes;
 
     const bool may_be_copied = symbol.linkage == Linkage::Private || symbol.linkage == Linkage::Weak;
     if (!may_be_copied || !symbol.uses.empty()) continue;
@@ -48,18 +44,44 @@ void discount_constants(const std::deque<PassFiles>& passes, Module& module) {
   }
 }
 
+// A constant pointer to a string has one value, but the optimiser puts the string in its place, and each copy of the
+// function would have its own. So a function that hands such a value on counts as one that takes an address.
+void note_string_pointers(const PassFiles& files, ModuleBuilder& builder) {
+  const std::set<std::string_view> pointers = files.lowered.string_pointers();
+  if (pointers.empty()) return;
+
+  const auto is_shown_string = [&builder](uint32_t index) {
+    const DeviceSymbol& used = builder.module().symbols[index];
+    const ptx::Access access = builder.access(used.name);
+    return used.kind == SymbolKind::Literal && (access.leaks || access.compares);
+  };
+  for (const LoweredFunction& function : files.lowered.functions()) {
+    DeviceSymbol* symbol = builder.find(std::string(function.name));
+    if (symbol == nullptr || std::ranges::none_of(symbol->uses, is_shown_string)) continue;
+    const auto is_pointer = [&pointers](const std::string& name) { return pointers.contains(name); };
+    symbol->touches_pointers |= std::ranges::any_of(files.lowered.ends_reached(function, pointers), is_pointer);
+  }
+}
+
+// A file may have many small constants, and it may take a search of all its host code to tell which of them that names.
+bool is_host_use_needed(const DeviceSymbol& symbol, const LoweredVariable* variable) {
+  return variable == nullptr || !variable->is_const || symbol.is_blank || !symbol.uses.empty() ||
+         symbol.bytes >= kLargeVariableBytes;
+}
+
 }  // namespace
 
 Module relocatable_module(const Transcript& transcript, std::string_view object) {
   ToolkitHeaders headers(transcript);
-  HostUses host_uses(transcript, object, headers);
+  std::optional<HostUses> host_uses;
+  if (!object.empty()) host_uses.emplace(transcript, object, headers);
   ModuleBuilder builder;
   std::deque<PassFiles> passes;
 
   for (const DevicePass& pass : transcript.device_passes()) {
     const PassFiles& files = passes.emplace_back(pass, headers);
     builder.add_ptx(files.ptx);
-    files.add_classes(builder.module().pointers);
+    note_string_pointers(files, builder);
     for (const LoweredFunction& function : files.lowered.functions()) {
       DeviceSymbol* symbol = function.is_never_inlined() ? builder.find(std::string(function.name)) : nullptr;
       if (symbol != nullptr) symbol->is_never_inlined = true;
@@ -70,11 +92,14 @@ Module relocatable_module(const Transcript& transcript, std::string_view object)
       if (symbol == nullptr || symbol->linkage == Linkage::Imported) continue;
       symbol->registered = true;
       files.describe(*symbol);
-      if (!object.empty() && symbol->is_blank)
-        symbol->host_use = host_uses.of(variable, files.lowered.variable(variable.name), symbol->is_from_header);
+      const LoweredVariable* lowered = files.lowered.variable(variable.name);
+      if (host_uses && is_host_use_needed(*symbol, lowered))
+        symbol->host_use = host_uses->of(variable, lowered, symbol->is_from_header);
     }
   }
 
+  describe_copies(builder.module(), builder, passes, host_uses ? &*host_uses : nullptr);
+  builder.module().pointers = pointer_facts(builder.module(), builder, passes);
   discount_constants(passes, builder.module());
   Module module = builder.finish();
   module.id = read_module_id(transcript);
@@ -86,7 +111,7 @@ Module relocatable_module(const Transcript& transcript, std::string_view object)
 
 // Vendors' libraries are large, so only one image of each fatbin is read. PTX is preferred, as it tells more than a
 // cubin.
-Module foreign_module(const std::vector<std::string_view>& fatbins,
+Module foreign_module(const std::vector<std::string_view>& fatbins, std::string_view object,
                       const std::function<std::string(std::string_view)>& ptx_of_ir) {
   ModuleBuilder builder;
   for (const std::string_view bytes : fatbins) {
@@ -104,12 +129,12 @@ Module foreign_module(const std::vector<std::string_view>& fatbins,
       builder.add_ptx(ptx::parse(ptx_of_ir(bytes)));
     }
   }
-  Module module = builder.finish();
-  for (DeviceSymbol& symbol : module.symbols) {
+  for (DeviceSymbol& symbol : builder.module().symbols) {
     symbol.registered = symbol.linkage != Linkage::Imported &&
                         (symbol.kind == SymbolKind::Kernel || symbol.kind == SymbolKind::Variable);
   }
-  return module;
+  describe_foreign_copies(builder.module(), builder, object);
+  return builder.finish();
 }
 
 Strings imports_of_kernels(const Module& module) {

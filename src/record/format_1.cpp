@@ -18,7 +18,7 @@ void read_module(Reader& reader, Module& module) {
 
   module.symbols.resize(reader.list_length());
   for (DeviceSymbol& symbol : module.symbols) {
-    read_in_order(reader, symbol.name, symbol.kind, symbol.linkage, symbol.registered, symbol.shared_state,
+    read_in_order(reader, symbol.name, symbol.kind, symbol.linkage, symbol.registered, symbol.copy_use,
                   symbol.touches_pointers, symbol.in_constant_bank, symbol.may_be_set_by_host, symbol.bytes,
                   symbol.uses);
     symbol.is_named_constant = symbol.kind == SymbolKind::Literal && (symbol.registered || symbol.in_constant_bank);

@@ -4,7 +4,6 @@
 
 #include "autordc/binary/cubin.hpp"
 #include "autordc/binary/elf.hpp"
-#include "autordc/binary/ptx_addresses.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
@@ -26,9 +25,9 @@ Linkage linkage_of(const ptx::Symbol& symbol) {
                                                                                     : Linkage::Private;
 }
 
-bool is_weak_state(const DeviceSymbol& symbol) {
-  return symbol.kind == SymbolKind::Variable && symbol.linkage == Linkage::Weak &&
-         !starts_with_any(symbol.name, {"_ZT"});
+DeviceUse use_of(const ptx::Access& access) {
+  if (access.stores || access.compares || access.leaks) return DeviceUse::Exposes;
+  return access.is_named ? DeviceUse::Loads : DeviceUse::None;
 }
 
 }  // namespace
@@ -61,7 +60,6 @@ void ModuleBuilder::add_ptx(const std::vector<ptx::Symbol>& symbols) {
                        .linkage = linkage_of(symbol),
                        .in_constant_bank = symbol.kind == ptx::Kind::Constant,
                        .bytes = symbol.bytes};
-    added.shared_state = is_weak_state(added);
     if (symbol.is_dynamic_shared()) added.dynamic_alignment = symbol.alignment;
     if (added.kind == SymbolKind::Variable) {
       added.device_use = DeviceUse::None;
@@ -70,7 +68,19 @@ void ModuleBuilder::add_ptx(const std::vector<ptx::Symbol>& symbols) {
     indices.push_back(add(std::move(added)));
   }
 
-  for (size_t user = 0; user < symbols.size(); ++user) add_uses(symbols, indices, user);
+  const std::vector<ptx::Access> accesses = ptx::accesses(symbols, callers_);
+  for (size_t index = 0; index < symbols.size(); ++index) {
+    add_uses(symbols, indices, index);
+    DeviceSymbol& added = module_.symbols[indices[index]];
+    added.declares_state |= symbols[index].declares_state && added.kind == SymbolKind::Function;
+    if (added.kind == SymbolKind::Variable) added.device_use = std::max(added.device_use, use_of(accesses[index]));
+    if (accesses[index].is_named) accesses_[added.name].add(accesses[index]);
+  }
+}
+
+ptx::Access ModuleBuilder::access(std::string_view name) const {
+  const auto found = accesses_.find(name);
+  return found == accesses_.end() ? ptx::Access() : found->second;
 }
 
 // `user` is an index into `symbols`, and `indices` gives the index that each of those has in the module.
@@ -86,15 +96,13 @@ void ModuleBuilder::add_uses(const std::vector<ptx::Symbol>& symbols, const std:
     if (!call.callee) continue;
     const bool is_first_call = called.insert(*call.callee).second;
     (is_first_call ? added.uses : added.repeated_calls).push_back(indices[*call.callee]);
-    if (is_device_launch(symbols[*call.callee].name)) pointers.called_prototypes.emplace_back(kKernelPrototype);
+    if (!is_device_launch(symbols[*call.callee].name)) continue;
+    pointers.called_prototypes.emplace_back(kKernelPrototype);
+    pointers.open_prototypes.emplace_back(kKernelPrototype);
   }
 
-  const std::vector<uint32_t> exposed = ptx::exposed_by(symbols[user], symbols);
   for (const uint32_t mentioned : symbols[user].mentions) {
     added.uses.push_back(indices[mentioned]);
-    DeviceUse& use = module_.symbols[indices[mentioned]].device_use;
-    if (use != DeviceUse::Unknown) use = std::max(use, has(exposed, mentioned) ? DeviceUse::Exposes : DeviceUse::Loads);
-
     // To name a kernel or a function other than in a call is to take its address.
     if (symbols[mentioned].kind == ptx::Kind::Kernel) pointers.taken_prototypes.emplace_back(kKernelPrototype);
     if (symbols[mentioned].kind != ptx::Kind::Function) continue;
@@ -105,6 +113,7 @@ void ModuleBuilder::add_uses(const std::vector<ptx::Symbol>& symbols, const std:
 
   added.touches_pointers = added.touches_pointers || !symbols[user].called_prototypes.empty();
   append(pointers.called_prototypes, symbols[user].called_prototypes);
+  append(pointers.open_prototypes, ptx::open_prototypes(symbols[user]));
   sort_unique(added.uses);
 }
 
@@ -113,7 +122,12 @@ void ModuleBuilder::add_cubin(std::string_view cubin) {
   constexpr unsigned kSpaceMask = 0xE0;
   constexpr unsigned kSharedSpace = 0x40;
 
-  for (const elf::Symbol& symbol : elf::File(cubin).symbols(elf::Scope::All)) {
+  const elf::File file(cubin);
+  const cubin::PointerUse pointer_use = cubin::pointer_use(file);
+  if (pointer_use.takes_addresses) module_.pointers.taken_prototypes.emplace_back(kAnyPrototype);
+  if (pointer_use.calls_through_pointers) module_.pointers.called_prototypes.emplace_back(kAnyPrototype);
+
+  for (const elf::Symbol& symbol : file.symbols(elf::Scope::All)) {
     const bool is_linkers_own = !symbol.is_defined() && symbol.binding() != STB_GLOBAL;
     if (symbol.name.empty() || !is_plain(symbol.name, "$") || is_linkers_own || symbol.type() == STT_SECTION) continue;
 
@@ -126,17 +140,12 @@ void ModuleBuilder::add_cubin(std::string_view cubin) {
     if (symbol.type() == STT_FUNC) added.kind = cubin::is_kernel(symbol) ? SymbolKind::Kernel : SymbolKind::Function;
     if (symbol.binding() == STB_WEAK) added.linkage = Linkage::Weak;
     if (symbol.binding() == STB_GLOBAL) added.linkage = symbol.is_defined() ? Linkage::Strong : Linkage::Imported;
-    added.shared_state = is_weak_state(added);
     add(std::move(added));
   }
 }
 
 Module ModuleBuilder::finish() {
-  PointerFacts& pointers = module_.pointers;
-  for (Strings* list : {&pointers.called_prototypes, &pointers.taken_prototypes, &pointers.vtable_prototypes,
-                        &pointers.made_classes, &pointers.called_classes}) {
-    sort_unique(*list);
-  }
+  module_.pointers.sort();
   return std::move(module_);
 }
 

@@ -24,18 +24,11 @@ void PassFiles::describe(DeviceSymbol& symbol) const {
   symbol.is_from_header = variable->file != source && !variable->from_toolkit;
 }
 
-void PassFiles::add_classes(PointerFacts& pointers) const {
-  pointers.knows_classes = true;
-  for (const ptx::Symbol& symbol : ptx) {
-    const std::string_view name = without_static_prefix(symbol.name);
-    if (name.starts_with("_ZTV")) append(pointers.made_classes, lowered.polymorphic_roots(name));
+const LoweredVariable* lowered_variable(const std::deque<PassFiles>& passes, std::string_view name) {
+  for (const PassFiles& files : passes) {
+    if (const LoweredVariable* variable = files.lowered.variable(name)) return variable;
   }
-
-  // PTX does not show on which class a virtual call is made. So a file with any call through a pointer is taken to call
-  // on every polymorphic class in its lowered code.
-  const auto is_call = [](const std::string& prototype) { return prototype != kKernelPrototype; };
-  if (std::ranges::any_of(pointers.called_prototypes, is_call))
-    append(pointers.called_classes, lowered.polymorphic_roots());
+  return nullptr;
 }
 
 std::string read_module_id(const Transcript& transcript) {

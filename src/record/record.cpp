@@ -20,7 +20,8 @@ void check_module(const Module& module) {
   for (const DeviceSymbol& symbol : module.symbols) {
     const bool uses_exist =
         std::ranges::all_of(symbol.uses, exists) && std::ranges::all_of(symbol.repeated_calls, exists);
-    const bool are_enums_known = symbol.kind <= SymbolKind::Literal && symbol.linkage <= Linkage::Imported;
+    const bool are_enums_known = symbol.kind <= SymbolKind::Literal && symbol.linkage <= Linkage::Imported &&
+                                 symbol.copy_use <= CopyUse::StandsAlone;
     if (!uses_exist || !are_enums_known || !is_plain(symbol.name, "$%")) {
       throw FormatError("the record's symbols are damaged");
     }
@@ -65,7 +66,7 @@ Record take_record(std::string_view& rest) {
   rest.remove_prefix(kMagic.size());
 
   const auto version = take_number<uint32_t>(rest);
-  if (version != 1 && version != kRecordVersion)
+  if (version == 0 || version > kRecordVersion)
     throw FormatError("the record has format version ", version, ", which needs a newer autordc");
 
   const std::string fields = zstd_decompress(take_bytes<uint32_t>(rest));

@@ -11,12 +11,13 @@ namespace {
 // as builds make export lists from the output of nm.
 constexpr std::string_view kWayOut = "autordc_must_see_the_link__add_autordc_link_flags_or_use_autordc_run";
 constexpr std::string_view kOwnerSection = "autordc_owner_";
+constexpr std::string_view kHalfPrefix = "autordc_half_";
 constexpr std::string_view kSectionStart = "__start_";
-constexpr std::string_view kGnuSectionStart = ".startof.";
+constexpr std::string_view kGnuSectionStart = ".startof.";  // Only in objects of formats 1 and 2.
 constexpr std::string_view kStateSection = ".rodata.autordc";
 
-bool is_data(const DeviceSymbol& symbol) {
-  return symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::Literal;
+bool can_be_imported(const DeviceSymbol& symbol) {
+  return !symbol.is_code() && (symbol.linkage == Linkage::Strong || (symbol.is_provided() && symbol.registered));
 }
 
 // Whole-program nvcc gives a file its own copy of an extern variable, where the program means the owner's.
@@ -37,7 +38,6 @@ std::optional<std::string> consequence_of_unseen_link(const Record& record) {
   for (const DeviceSymbol& symbol : record.module.symbols) {
     if (has_private_copy(record, symbol))
       return cat("has a private copy of the extern variable ", demangle(symbol.name));
-    if (symbol.shared_state) return cat("has a private copy of ", demangle(symbol.name));
   }
   return std::nullopt;
 }
@@ -72,20 +72,69 @@ void add_device_link_wire(elf::Editor& object) {
   add_reference_for_device_link(object, function->index);
 }
 
-// The three cases are a user of an extern variable, a copy of shared state, and a possible owner.
-void add_variable_wire(elf::Editor& object, const Record& record, const DeviceSymbol& symbol) {
+// One half of a wire that trips between two different halves. A half that is not armed does nothing by itself.
+void add_half(elf::Editor& object, std::string_view half, const std::string& clash, bool is_armed) {
+  const std::string group = cat(kHalfPrefix, half, '_', digest_of(clash).substr(0, 16));
+  const size_t section = object.add_group(is_armed ? kStateSection : ".rodata", "", group, STB_WEAK);
+  object.add_hidden_symbol(clash, STB_GLOBAL, section);
+}
+
+void add_owners_half(elf::Editor& object, const DeviceSymbol& variable) {
+  const size_t section = object.add_group(".rodata", "", owner_symbol(variable), STB_WEAK);
+  object.add_hidden_symbol(clash_symbol(variable), STB_GLOBAL, section);
+}
+
+void add_extern_wire(elf::Editor& object, const Record& record, const DeviceSymbol& symbol) {
   if (has_private_copy(record, symbol)) {
     // Linkers drop an empty section, and its __start_ symbol with it.
     object.add_group(owner_section(symbol), {"\0", 1}, clash_symbol(symbol), STB_GLOBAL);
     object.add_hidden_symbol(owner_symbol(symbol), STB_GLOBAL);
-  } else if (symbol.shared_state) {
-    if (!record.relocatable)
-      object.add_hidden_symbol(clash_symbol(symbol), STB_GLOBAL,
-                               object.add_section(kStateSection, "", SHF_ALLOC | elf::kRetained));
-  } else if (is_data(symbol) && symbol.linkage == Linkage::Strong) {
-    const size_t section = object.add_group(".rodata", "", owner_symbol(symbol), STB_WEAK);
-    object.add_hidden_symbol(clash_symbol(symbol), STB_GLOBAL, section);
+  } else if (can_be_imported(symbol)) {
+    add_owners_half(object, symbol);
   }
+}
+
+// Copies clash where plan/copies.hpp would make them one: those of whole-program files if their uses differ. Under
+// rdc's meaning no two may stand alone, so each file then has a half of its own. A device link merges the copies of
+// relocatable files, which must clash only with others, and so have a second symbol for a copy that is only read.
+void add_copy_wire(elf::Editor& object, const Record& record, const DeviceSymbol& symbol) {
+  const bool is_headers = symbol.linkage == Linkage::Strong && symbol.is_from_header && !record.forbids_rdc_macro;
+  if (symbol.copy_use == CopyUse::None || symbol.kind == SymbolKind::Kernel) return;
+  if (symbol.linkage != Linkage::Weak && (!is_headers || record.relocatable)) return;
+
+  const std::string clash = cat(kWayOut, "__to_have_one_", symbol.name);
+  const std::string clash_with_reader = cat(kWayOut, "__to_set_", symbol.name);
+  const bool only_reads = symbol.copy_use == CopyUse::Reads;
+  if (record.relocatable) return add_half(object, "linked", only_reads ? clash_with_reader : clash, !only_reads);
+  if (only_reads) return add_half(object, "reader", clash, false);
+
+  std::string half = symbol.copy_use == CopyUse::Sets ? "setter" : "alone";
+  if (symbol.copy_use == CopyUse::Unknown || (half == "alone" && record.has_rdc_meaning && !is_headers))
+    half = digest_of(record.module.id).substr(0, 16);
+  add_half(object, half, clash, true);
+  add_half(object, "setter", clash_with_reader, true);
+}
+
+std::string call_clash(std::string_view target) {
+  return cat(kWayOut, "__to_call_through_pointers_", digest_of(target).substr(0, 16));
+}
+
+// The prototypes and the root classes whose functions the file lets out.
+Strings offered_targets(const PointerFacts& pointers) {
+  Strings targets = pointers.knows_types ? pointers.made_classes : pointers.taken_prototypes;
+  for (const PointerTarget& target : pointers.targets) {
+    if (target.is_let_out) targets.push_back(target.prototype);
+  }
+  sort_unique(targets);
+  return targets;
+}
+
+void add_pointer_wires(elf::Editor& object, const Record& record) {
+  for (const std::string& target : offered_targets(record.module.pointers))
+    add_half(object, "target", call_clash(target), false);
+  // A device link may give relocatable code its targets.
+  for (const std::string& target : record.relocatable ? Strings() : record.module.pointers.lacked_targets())
+    add_half(object, "caller", call_clash(target), true);
 }
 
 }  // namespace
@@ -101,11 +150,21 @@ void add_tripwires(elf::Editor& object, const Record& record) {
   if (record.relocatable) {
     add_device_link_wire(object);
   } else if (record.calls_runtime_stubs) {
-    const size_t start = object.add_hidden_symbol(cat(kGnuSectionStart, runtime_section()), STB_GLOBAL);
-    object.add_distance(runtime_section(), runtime_section(), start);
+    object.add_distance(runtime_section(), runtime_section(), object.add_hidden_symbol(kWayOut, STB_GLOBAL));
   }
+  for (const DeviceSymbol& symbol : record.module.symbols) {
+    add_extern_wire(object, record, symbol);
+    add_copy_wire(object, record, symbol);
+  }
+  add_pointer_wires(object, record);
+}
 
-  for (const DeviceSymbol& symbol : record.module.symbols) add_variable_wire(object, record, symbol);
+void add_owners_halves(elf::Editor& object, const Module& module) {
+  for (const DeviceSymbol& symbol : module.symbols) {
+    if (can_be_imported(symbol)) add_owners_half(object, symbol);
+  }
+  for (const std::string& target : offered_targets(module.pointers))
+    add_half(object, "target", call_clash(target), false);
 }
 
 void add_tripwire_for_failed_device_link(elf::Editor& object) {
@@ -135,7 +194,7 @@ bool is_tripwire(std::string_view symbol) {
   for (const std::string_view start : {kSectionStart, kGnuSectionStart}) {
     if (symbol.starts_with(start)) symbol.remove_prefix(start.size());
   }
-  return symbol.starts_with(kWayOut) || symbol.starts_with(kOwnerSection);
+  return starts_with_any(symbol, {kWayOut, kOwnerSection, kHalfPrefix});
 }
 
 Strings tripwire_references(const Record& record) {

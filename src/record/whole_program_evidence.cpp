@@ -1,25 +1,41 @@
 #include <map>
 
 #include "autordc/binary/host_symbols.hpp"
+#include "autordc/record/copy_use.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/record/host_use.hpp"
 #include "autordc/record/module_builder.hpp"
 #include "autordc/record/pass_files.hpp"
+#include "autordc/record/pointer_facts.hpp"
 #include "autordc/record/shadow.hpp"
+#include "autordc/toolkit/preprocessed.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
 
-// With -G the PTX keeps functions that no kernel or initialiser leads to.
-std::set<std::string_view> names_in_live_code(const Module& code) {
-  std::vector<uint32_t> starts;
-  for (uint32_t index = 0; index < code.symbols.size(); ++index) {
-    if (code.symbols[index].kind != SymbolKind::Function) append(starts, code.symbols[index].uses);
-  }
-  std::set<std::string_view> names;
-  for (const uint32_t index : reached_from(code, starts)) names.insert(code.symbols[index].name);
-  return names;
+// Whether each file that includes the function has its own instance of it, with its statics, and C++ makes them one.
+bool has_vague_linkage(const LoweredFunction& function) {
+  const bool is_static_kernel = function.is_kernel && count_word(function.head(), "static") > 0;
+  if (is_static_kernel || is_private_name(function.name)) return false;
+  return function.is_inline || is_template_instance(function.name);
+}
+
+// A static's name is "_ZZ", then its function's, and then its own.
+bool is_static_of_vague_function(std::string_view name, const LoweredCode& lowered) {
+  if (!name.starts_with("_ZZ") || is_private_name(name)) return false;
+  return std::ranges::none_of(lowered.functions(), [name](const LoweredFunction& function) {
+    const bool is_mangled = function.name.starts_with("_Z");
+    const bool is_its_function = is_mangled ? name.substr(3).starts_with(function.name.substr(2))
+                                            : name.starts_with(cat("_ZZ", function.name.size(), function.name, 'E'));
+    return is_its_function && !has_vague_linkage(function);
+  });
+}
+
+Linkage linkage_of(const RegisteredVariable& variable, bool is_from_toolkit) {
+  if (variable.is_extern) return Linkage::Imported;
+  if (is_private_name(variable.name) || is_from_toolkit) return Linkage::Private;
+  return is_template_instance(variable.name) ? Linkage::Weak : Linkage::Strong;
 }
 
 // The link must know what a whole-program file could provide and what it needs, without compiling it again. Its PTX
@@ -47,37 +63,73 @@ class WholeProgramReader {
   }
 
   WholeProgramEvidence read() {
-    ModuleBuilder compiled;
     for (const DevicePass& pass : transcript_.device_passes()) {
-      const PassFiles files(pass, headers_);
-      compiled.add_ptx(files.ptx);
-      files.add_classes(compiled.module().pointers);
-
+      const PassFiles& files = passes_.emplace_back(pass, headers_);
+      compiled_.add_ptx(files.ptx);
       add_kernels(files);
       add_functions(files.lowered);
       add_variables(files);
       add_onward_needs(files);
+      add_other_copies(files);
     }
-    add_device_uses(compiled);
+    add_device_uses();
+    note_static_header_variables();
+    describe_copies(builder_.module(), compiled_, passes_, &host_uses_);
 
     evidence_.module = builder_.finish();
     evidence_.module.id = read_module_id(transcript_);
-    evidence_.module.pointers = compiled.finish().pointers;
+    evidence_.module.pointers = pointer_facts(evidence_.module, compiled_, passes_);
     return std::move(evidence_);
   }
 
  private:
   // Copies what the PTX shows of each variable.
-  void add_device_uses(ModuleBuilder& compiled) {
-    const std::set<std::string_view> live = names_in_live_code(compiled.module());
+  void add_device_uses() {
     for (DeviceSymbol& symbol : builder_.module().symbols) {
-      const DeviceSymbol* in_ptx = compiled.find(symbol.name);
+      const DeviceSymbol* in_ptx = compiled_.find(symbol.name);
       if (in_ptx == nullptr || symbol.kind != SymbolKind::Variable || foldable_.contains(symbol.name)) continue;
-
-      const bool is_dead_import = symbol.linkage == Linkage::Imported && !live.contains(symbol.name);
-      symbol.device_use = is_dead_import ? DeviceUse::None : in_ptx->device_use;
+      symbol.device_use = in_ptx->device_use;
       symbol.is_blank = in_ptx->is_blank;
       symbol.in_constant_bank = in_ptx->in_constant_bank;
+    }
+  }
+
+  // What host code cannot name, and other files may have too: statics, and functions that are more than their code.
+  void add_other_copies(const PassFiles& files) {
+    std::set<std::string_view> functions;
+    for (const ptx::Symbol& symbol : files.ptx) {
+      const std::string name(symbol.name);
+      const bool is_named = compiled_.access(name).is_named;
+      if (symbol.kind == ptx::Kind::Function) {
+        if (is_named || symbol.declares_state) functions.insert(symbol.name);
+      } else if (is_named && symbol.kind != ptx::Kind::Kernel && is_static_of_vague_function(name, files.lowered)) {
+        builder_.add({name, SymbolKind::Variable, Linkage::Weak});
+      }
+    }
+    for (const LoweredFunction& function : files.lowered.functions()) {
+      if (!functions.contains(function.name) || !has_vague_linkage(function)) continue;
+      const std::string name(function.name);
+      builder_.add({name, SymbolKind::Function, Linkage::Weak});
+      builder_.find(name)->declares_state = compiled_.find(name)->declares_state;
+    }
+  }
+
+  // Outside any namespace, a static variable has the name that an external one would. Only the source tells.
+  void note_static_header_variables() {
+    std::vector<DeviceSymbol*> in_doubt;
+    std::set<std::string_view> headers;
+    for (DeviceSymbol& symbol : builder_.module().symbols) {
+      if (!symbol.is_from_header || symbol.linkage != Linkage::Strong || symbol.name.starts_with("_Z")) continue;
+      in_doubt.push_back(&symbol);
+      headers.insert(lowered_variable(passes_, symbol.name)->file);
+    }
+    if (in_doubt.empty()) return;
+
+    for (const fs::path& text : device_texts(transcript_)) {
+      const std::set<std::string> statics = static_device_names(MappedFile(text).bytes(), headers);
+      for (DeviceSymbol* symbol : in_doubt) {
+        if (statics.contains(symbol->name)) symbol->linkage = Linkage::Private;
+      }
     }
   }
 
@@ -128,8 +180,7 @@ class WholeProgramReader {
     for (const RegisteredVariable& variable : files.variables) {
       const LoweredVariable* lowered = files.lowered.variable(variable.name);
       const bool is_from_toolkit = lowered != nullptr && lowered->from_toolkit;
-      const Linkage defined = is_private_name(variable.name) || is_from_toolkit ? Linkage::Private : Linkage::Strong;
-      DeviceSymbol symbol{variable.name, SymbolKind::Variable, variable.is_extern ? Linkage::Imported : defined, true};
+      DeviceSymbol symbol{variable.name, SymbolKind::Variable, linkage_of(variable, is_from_toolkit), true};
       files.describe(symbol);
 
       if (lowered == nullptr || lowered->is_const) foldable_.insert(variable.name);
@@ -188,6 +239,8 @@ class WholeProgramReader {
   HostUses host_uses_;
   std::map<std::string_view, Linkage> host_linkage_;
   std::set<std::string> foldable_;  // Variables whose use may leave no trace in the PTX.
+  std::deque<PassFiles> passes_;
+  ModuleBuilder compiled_{ptx::Callers::OwnKernels};  // What the PTX shows.
   ModuleBuilder builder_;
   WholeProgramEvidence evidence_;
 };

@@ -65,14 +65,19 @@ size_t find_part(std::string_view text, std::string_view part, size_t from) {
   return found == nullptr ? std::string_view::npos : static_cast<size_t>(found - text.data());
 }
 
-size_t count_word(std::string_view text, std::string_view word) {
-  size_t count = 0;
-  for (size_t at = find_part(text, word); !word.empty() && at != std::string_view::npos;
+size_t find_word(std::string_view text, std::string_view word, size_t from) {
+  for (size_t at = find_part(text, word, from); !word.empty() && at != std::string_view::npos;
        at = find_part(text, word, at + 1)) {
     const size_t end = at + word.size();
     const bool starts = at == 0 || !is_word_character(text[at - 1]);
-    if (starts && (end == text.size() || !is_word_character(text[end]))) ++count;
+    if (starts && (end == text.size() || !is_word_character(text[end]))) return at;
   }
+  return std::string_view::npos;
+}
+
+size_t count_word(std::string_view text, std::string_view word) {
+  size_t count = 0;
+  for (size_t at = find_word(text, word); at != std::string_view::npos; at = find_word(text, word, at + 1)) ++count;
   return count;
 }
 

@@ -212,21 +212,42 @@ Strings LoweredCode::ends_reached(const LoweredFunction& function, const std::se
   return reached;
 }
 
-Strings LoweredCode::polymorphic_roots(std::string_view vtable) const {
-  // The vtable's class and all its bases. A vtable's name is "_ZTV" and then its class's.
-  std::set<std::string> related;
-  for (Strings pending{std::string(vtable.substr(std::min<size_t>(vtable.size(), 4)))}; !pending.empty();) {
-    const auto type = classes_.find(pending.back());
-    pending.pop_back();
-    if (type != classes_.end() && related.insert(type->first).second) append(pending, type->second.bases);
-  }
-
+Strings LoweredCode::roots_of(Strings classes) const {
   Strings roots;
-  Strings unrelated_roots;
-  for (const auto& [name, type] : classes_) {
-    if (type.has_vtable_pointer) (related.contains(name) ? roots : unrelated_roots).push_back(name);
+  std::set<std::string_view> seen;
+  while (!classes.empty()) {
+    const auto type = classes_.find(classes.back());
+    classes.pop_back();
+    if (type == classes_.end() || !seen.insert(type->first).second) continue;
+    if (type->second.has_vtable_pointer) roots.push_back(type->first);
+    append(classes, type->second.bases);
   }
-  return roots.empty() ? unrelated_roots : roots;
+  sort_unique(roots);
+  return roots;
+}
+
+// A vtable's name is "_ZTV" and then its class's.
+Strings LoweredCode::polymorphic_roots(std::string_view vtable) const {
+  Strings roots = roots_of({std::string(vtable.substr(std::min<size_t>(vtable.size(), 4)))});
+  if (!roots.empty()) return roots;
+  for (const auto& [name, type] : classes_) {
+    if (type.has_vtable_pointer) roots.push_back(name);
+  }
+  return roots;
+}
+
+Strings LoweredCode::polymorphic_roots_in(std::string_view text) const {
+  Strings classes;
+  for (std::string_view word; !(word = take_identifier(text)).empty();) classes.push_back(mangled_type(word));
+  return roots_of(classes);
+}
+
+std::set<std::string_view> LoweredCode::string_pointers() const {
+  std::set<std::string_view> names;
+  for (const auto& [name, variable] : variables_) {
+    if (variable.is_const && !variable.from_toolkit && contains(variable.text, "*)\"")) names.insert(name);
+  }
+  return names;
 }
 
 }  // namespace autordc

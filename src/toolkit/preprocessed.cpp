@@ -71,14 +71,44 @@ void for_each_source_line(std::string_view text, const std::function<void(std::s
   }
 }
 
-std::map<std::string, size_t> count_in_host_code(std::string_view text, std::string_view identifier) {
-  std::map<std::string, size_t> counts;
+std::vector<HostMention> mentions_in_host_code(std::string_view text, std::string_view identifier) {
+  std::vector<HostMention> mentions;
   bool in_device_code = false;  // The front end leaves it between "#if 0" and "#endif".
   for_each_source_line(text, [&](std::string_view file, std::string_view line) {
     if (line.starts_with("#if 0") || line.starts_with("#endif")) in_device_code = line.starts_with("#if 0");
-    if (const size_t count = in_device_code ? 0 : count_word(line, identifier)) counts[std::string(file)] += count;
+    if (in_device_code) return;
+    for (size_t at = find_word(line, identifier); at != std::string_view::npos;
+         at = find_word(line, identifier, at + 1)) {
+      const std::string_view before = line.substr(0, at);
+      mentions.push_back({file, before.substr(before.find_last_of(";{}") + 1)});
+    }
   });
-  return counts;
+  return mentions;
+}
+
+std::set<std::string> static_device_names(std::string_view text, const std::set<std::string_view>& files) {
+  std::string code;
+  for_each_source_line(text, [&](std::string_view file, std::string_view line) {
+    if (files.contains(file)) code += cat(line, ' ');
+  });
+  std::ranges::replace_if(
+      code, [](char c) { return c == '{' || c == '}'; }, ';');
+
+  std::set<std::string> names;
+  for (std::string statement : split(code, ';')) {
+    const auto has_space = [&statement](std::string_view space) { return contains(statement, cat("((", space, "))")); };
+    if (count_word(statement, "static") == 0) continue;
+    if (!has_space("device") && !has_space("constant") && !has_space("managed")) continue;
+
+    // What stands in parentheses is an attribute, or a function's parameter.
+    int depth = 0;
+    for (char& c : statement) {
+      depth += static_cast<int>(c == '(') - static_cast<int>(c == ')');
+      if (depth > 0 || (!is_word_character(c) && c != '$')) c = ' ';
+    }
+    for (const std::string& word : split(statement, ' ')) names.insert(word);
+  }
+  return names;
 }
 
 std::vector<fs::path> device_texts(const Transcript& transcript) {

@@ -39,6 +39,11 @@ std::string demangle(std::string_view name) {
   return readable ? std::string(readable.get()) : mangled;
 }
 
+std::string demangle_type(std::string_view type) {
+  const std::string readable = demangle(cat("_ZTS", type));
+  return readable.starts_with("_Z") ? std::string(type) : replace_all(readable, "typeinfo name for ", "");
+}
+
 // The name follows a hash and its own length. All its punctuation has become underscores.
 std::string source_in_module_id(std::string_view id) {
   const size_t length_at = id.find('_', 1) + 1;
@@ -82,6 +87,14 @@ bool is_symbol_function(std::string_view name) {
 }
 
 bool is_vtable(std::string_view name) { return starts_with_any(without_static_prefix(name), {"_ZTV", "_ZTC"}); }
+
+bool is_class_data(std::string_view name) { return without_static_prefix(name).starts_with("_ZT"); }
+
+std::string template_identifier(std::string_view name) {
+  const std::string readable = demangle(name);
+  const std::string scoped = readable.substr(0, readable.find('<'));
+  return scoped.substr(scoped.find_last_of(": ") + 1);
+}
 
 // PTX allows no dot in a name, so the suffix with which compilers mark a clone cannot be used. The copy is mangled as
 // if it were local to a C function, which leaves the back references in the rest of the name as they are. A thunk's

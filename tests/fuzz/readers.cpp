@@ -131,23 +131,17 @@ void drive_options(std::string_view bytes) {
 
 void drive_record(std::string_view section) {
   const std::vector<Record> records = decode_records(section);
-  std::vector<plan::Unit> units;
+  plan::Units units;
   for (const Record& record : records) {
     if (is_safe(record.options) && record.recipe) is_safe(*record.recipe, record.source);
     const plan::Unit unit{.build = record.relocatable ? plan::Build::Relocatable : plan::Build::WholeProgram,
-                          .own = &record.module,
-                          .twin = record.twin ? &record.twin->module : nullptr,
-                          .has_rdc_meaning = record.has_rdc_meaning,
-                          .calls_runtime_stubs = record.calls_runtime_stubs};
+                          .record = record,
+                          .options = record.options,
+                          .targets = record.targets};
     units.insert(units.end(), 2, unit);  // Twice, so that one record is enough to make edges.
   }
-  const plan::Plan plan = plan::make_plan(units);
-  if (!plan.wanted_twins.empty()) return;
-
-  std::vector<plan::UnitCode> code;
-  for (size_t unit = 0; unit < units.size(); ++unit)
-    code.push_back({units[unit], records[unit / 2].options, records[unit / 2].targets});
-  plan::cut_into_pieces(plan, code, plan::SizeLimits::Kept);
+  const plan::Plan plan = plan::make_plan(units, {});
+  if (plan.wanted_twins.empty()) plan::cut_into_pieces(plan, units, {});
 }
 
 // The checksum would stop every changed record before its fields are read, so this one is packed afterwards.

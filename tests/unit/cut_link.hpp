@@ -11,16 +11,11 @@ namespace autordc::test {
 
 class CutLink {
  public:
-  using Change = std::function<void(std::vector<plan::UnitCode>&)>;
+  using Change = std::function<void(plan::Units&)>;
 
-  explicit CutLink(std::vector<SourceFile> files, const Change& change = {}) : link(std::move(files)) {
-    for (const plan::Unit& facts : link.units) {
-      const bool is_ours = facts.build <= plan::Build::Relocatable;
-      code.push_back(
-          {facts, {}, {Target::machine_code({"90"})}, is_ours ? plan::Method::Optimised : plan::Method::Given});
-    }
-    if (change) change(code);
-    modules = plan::cut_into_pieces(link.plan, code, plan::SizeLimits::Kept);
+  explicit CutLink(const std::vector<SourceFile>& files, const Change& change = {}) : link(files) {
+    if (change) change(link.units);
+    modules = plan::cut_into_pieces(link.plan, link.units, link.overrides);
   }
 
   // Such as "0<2 1s | 3+4": bars part the modules. A piece is its owners, with "<" before each file that it copies
@@ -58,7 +53,6 @@ class CutLink {
   }
 
   Scenario link;
-  std::vector<plan::UnitCode> code;
   std::vector<plan::DeviceModule> modules;
 
  private:

@@ -96,7 +96,7 @@ TEST_CASE("inlined size: an open run counts the functions that the piece does no
       file({kernel("a", {1, 2}), imported("light"), imported("other")}, {.build = plan::Build::Relocatable});
   const std::vector files{user, library, file({function("other")})};
 
-  const auto has_other_rules = [](std::vector<plan::UnitCode>& code) { code[2].options.floating_point = {"-ftz=1"}; };
+  const auto has_other_rules = [](plan::Units& code) { code[2].options.floating_point = {"-ftz=1"}; };
   CHECK(!CutLink(files).piece_of(0).groups.at(0).is_too_large);
   CHECK(CutLink(files, has_other_rules).piece_of(0).groups.at(0).is_too_large);
 }

@@ -20,9 +20,10 @@ CutLink random_cut(unsigned seed) {
     if (random() % 3 == 0) symbols[1 + (random() % 2)].uses.push_back(static_cast<uint32_t>(symbols.size()));
     symbols.push_back({cat("static", unit), SymbolKind::Variable, Linkage::Private});
   }
-  return CutLink(files, [&random](std::vector<plan::UnitCode>& code) {
-    for (plan::UnitCode& unit : code) {
-      if (random() % 8 == 0) unit.method = random() % 2 == 0 ? Method::Given : Method::Separate;
+  return CutLink(files, [&random](plan::Units& code) {
+    for (plan::Unit& unit : code) {
+      if (random() % 8 == 0)
+        unit.options.lto_obstacle = random() % 2 == 0 ? LtoObstacle::DeviceDebug : LtoObstacle::Setting;
       if (random() % 8 == 0) unit.options.ptxas = {"-dlcm=cg"};
       if (random() % 8 == 0) unit.options.floating_point = {"-ftz=1"};
     }

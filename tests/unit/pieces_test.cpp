@@ -5,10 +5,10 @@
 namespace autordc::test {
 namespace {
 
-using Code = std::vector<plan::UnitCode>;
+using Code = plan::Units;
 using Why = plan::NoLto::Reason;
 
-constexpr plan::Unit kRelocatable{.build = plan::Build::Relocatable};
+constexpr Facts kRelocatable{.build = plan::Build::Relocatable};
 
 DeviceSymbol local_static(const std::string& name) { return {name, SymbolKind::Variable, Linkage::Private}; }
 
@@ -94,11 +94,11 @@ TEST_CASE("pieces: all that use pointers are one piece, unless their kernels nee
 
 TEST_CASE("pieces: a file without LTO costs only its own piece") {
   const std::vector files{counting("a"), counting("b"), file({function("f")}), file({variable("total")})};
-  const CutLink debug(files, [](Code& code) { code[1].method = plan::Method::Given; });
+  const CutLink debug(files, [](Code& code) { code[1].options.lto_obstacle = LtoObstacle::DeviceDebug; });
   CHECK(debug.pieces() == "(2s) 0<2 1g 3");
   CHECK(!debug.piece_of(0).groups.at(0).calls_out);
 
-  const CutLink debug_lender(files, [](Code& code) { code[2].method = plan::Method::Given; });
+  const CutLink debug_lender(files, [](Code& code) { code[2].options.lto_obstacle = LtoObstacle::DeviceDebug; });
   CHECK(debug_lender.pieces() == "(2g) 0 1 3");
   CHECK(debug_lender.piece_of(0).groups.at(0).calls_out);
 }

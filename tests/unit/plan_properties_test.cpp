@@ -49,7 +49,7 @@ class NaiveModel {
     const bool is_live = live_.contains({unit, index});
     if (is_live && !is_import && symbol.kind != SymbolKind::Function) raise(unit, 'P');
     for (const uint32_t used : is_live ? symbol.uses : std::vector<uint32_t>()) live_.insert({unit, used});
-    if (symbol.shared_state || (is_live && is_import)) join_definers(unit, symbol);
+    if (symbol.copy_use != CopyUse::None || (is_live && is_import)) join_definers(unit, symbol);
   }
 
   void join_definers(size_t unit, const DeviceSymbol& symbol) {

@@ -98,7 +98,7 @@ TEST_CASE("plan: files compiled with -dc stay together, and all their code count
 }
 
 TEST_CASE("plan: the user's own device link is redone only if something else needs its code") {
-  const plan::Unit covered{.build = Build::ByHand, .in_users_dlink = 7};
+  const Facts covered{.build = Build::ByHand, .in_users_dlink = 7};
   const SourceFile one = file({function("f")}, covered);
   const SourceFile other = file({kernel("own")}, covered);
   CHECK(Scenario{one, other}.islands().empty());
@@ -108,7 +108,7 @@ TEST_CASE("plan: the user's own device link is redone only if something else nee
 TEST_CASE("plan: a pointer joins the user's own device link only to a file that is ours to decide") {
   SourceFile caller = file({kernel("call")}, {.build = Build::ByHand, .in_users_dlink = 7});
   caller.code.pointers.called_prototypes = {"(32)(32)"};
-  const auto taker = [](plan::Unit facts) {
+  const auto taker = [](Facts facts) {
     SourceFile made = file({kernel("take")}, facts);
     made.code.pointers.taken_prototypes = {"(32)(32)"};
     return made;

@@ -42,7 +42,7 @@ Strings symbol_lines(const Module& module) {
   for (const DeviceSymbol& symbol : module.symbols) {
     lines.push_back(cat(symbol.name, ": ", linkages[static_cast<size_t>(symbol.linkage)], ' ',
                         kinds[static_cast<size_t>(symbol.kind)], symbol.registered ? ", registered" : "",
-                        symbol.shared_state ? ", shared" : "", symbol.touches_pointers ? ", pointers" : "",
+                        symbol.copy_use != CopyUse::None ? ", shared" : "", symbol.touches_pointers ? ", pointers" : "",
                         symbol.in_constant_bank ? ", constant" : "", symbol.bytes > 0 ? ", sized" : ""));
     for (const uint32_t use : symbol.uses) lines.back() += ", uses " + module.symbols[use].name;
   }

@@ -5,9 +5,19 @@
 
 namespace autordc::test {
 
+// What a file's record and the host link say of it.
+struct Facts {
+  plan::Build build = plan::Build::WholeProgram;
+  bool linked = true;
+  bool has_rdc_meaning = false;
+  bool calls_runtime_stubs = false;
+  bool is_left_apart = false;
+  std::optional<size_t> in_users_dlink{};
+};
+
 struct SourceFile {
   Module code;  // As relocatable mode compiles it.
-  plan::Unit facts{};
+  Facts facts{};
   bool can_have_twin = true;
 };
 
@@ -26,12 +36,13 @@ inline DeviceSymbol kernel(const std::string& name, std::vector<uint32_t> uses =
 }
 
 inline DeviceSymbol variable(const std::string& name, Linkage linkage = Linkage::Strong) {
-  return {name, SymbolKind::Variable, linkage, linkage != Linkage::Imported, linkage == Linkage::Weak};
+  return {name, SymbolKind::Variable, linkage, linkage != Linkage::Imported,
+          linkage == Linkage::Weak ? CopyUse::Unknown : CopyUse::None};
 }
 
 inline DeviceSymbol imported(const std::string& name) { return {.name = name, .linkage = Linkage::Imported}; }
 
-inline SourceFile file(std::vector<DeviceSymbol> symbols, plan::Unit facts = {}) {
+inline SourceFile file(std::vector<DeviceSymbol> symbols, Facts facts = {}) {
   return {{"", std::move(symbols), {}}, facts};
 }
 
@@ -42,19 +53,20 @@ inline SourceFile importer(const std::string& name, const std::string& needed) {
 class Scenario {
  public:
   Scenario(std::initializer_list<SourceFile> files) : Scenario(std::vector(files)) {}
-  explicit Scenario(std::vector<SourceFile> files) : files_(std::move(files)), own_(files_.size()) {
-    for (size_t unit = 0; unit < files_.size(); ++unit) {
-      units.push_back(files_[unit].facts);
-      own_[unit] =
-          units[unit].build == plan::Build::WholeProgram ? whole_program(files_[unit].code) : files_[unit].code;
-      units[unit].own = &own_[unit];
+  explicit Scenario(const std::vector<SourceFile>& files) {
+    for (const SourceFile& source : files) {
+      if (source.facts.is_left_apart) overrides.left_apart[units.size()] = "it was";
+      units.push_back(unit_of(source));
     }
-    while (!(plan = plan::make_plan(units)).wanted_twins.empty()) {
+    while (!(plan = plan::make_plan(units, overrides)).wanted_twins.empty()) {
       ++rounds;
       append(twins_made, plan.wanted_twins);
       for (const size_t unit : plan.wanted_twins) {
-        units[unit].twin = files_[unit].can_have_twin ? &files_[unit].code : nullptr;
-        units[unit].twin_failed = !files_[unit].can_have_twin;
+        if (files[unit].can_have_twin) {
+          units[unit].recalled_twin = Twin{files[unit].code, {}, {}};
+        } else {
+          units[unit].twin_error = overrides.left_apart[unit] = "its source is gone";
+        }
       }
     }
   }
@@ -79,7 +91,8 @@ class Scenario {
     return join(lists, " ");
   }
 
-  std::vector<plan::Unit> units;
+  plan::Units units;
+  plan::Overrides overrides;
   plan::Plan plan;
   size_t rounds = 0;  // Of making twins.
   std::vector<size_t> twins_made;
@@ -98,8 +111,22 @@ class Scenario {
     return module;
   }
 
-  std::vector<SourceFile> files_;
-  std::vector<Module> own_;
+  static plan::Unit unit_of(const SourceFile& source) {
+    const Facts& facts = source.facts;
+    plan::Unit unit{.build = facts.build,
+                    .is_linked = facts.linked,
+                    .users_dlink = facts.in_users_dlink,
+                    .targets = {Target::machine_code({"90"})}};
+    if (facts.build >= plan::Build::ByHand) {
+      unit.foreign = source.code;
+      return unit;
+    }
+    Record& record = unit.record.emplace();
+    record.has_rdc_meaning = facts.has_rdc_meaning;
+    record.calls_runtime_stubs = facts.calls_runtime_stubs;
+    record.module = facts.build == plan::Build::WholeProgram ? whole_program(source.code) : source.code;
+    return unit;
+  }
 };
 
 }  // namespace autordc::test

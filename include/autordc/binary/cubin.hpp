@@ -27,6 +27,14 @@ struct Kernel {
 
 bool is_kernel(const elf::Symbol& symbol);
 
+// What a relocatable cubin's call graph shows.
+struct PointerUse {
+  bool takes_addresses = false;
+  bool calls_through_pointers = false;
+};
+
+PointerUse pointer_use(const elf::File& cubin);
+
 // Sorted by name. None if `cubin` is empty. Throws FormatError.
 std::vector<Kernel> kernels(std::string_view cubin);
 

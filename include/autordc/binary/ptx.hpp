@@ -30,8 +30,9 @@ struct Symbol {
   std::string prototype;           // Of a function: the sizes of its result and parameters.
   std::vector<uint32_t> mentions;  // Symbols that it names other than by calling them.
   std::vector<Call> calls;
-  Strings called_prototypes;  // Of its calls through pointers.
-  uint32_t alignment = 0;     // Of a variable.
+  Strings called_prototypes;    // Of its calls through pointers.
+  uint32_t alignment = 0;       // Of a variable.
+  bool declares_state = false;  // Inline PTX in the function declares a variable that outlasts a call.
 
   // Its text, without its linkage. A function's signature ends with its parameters, and a variable's with its size.
   std::string_view signature;

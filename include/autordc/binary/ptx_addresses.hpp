@@ -1,20 +1,37 @@
-// Tells the variables that code only loads from those whose address goes anywhere else.
+// Finds what a module's code does with the address of each variable and function.
 //
-// Two copies of a variable are as good as one, as long as nothing writes to it, and nothing can compare its address.
-// So an address is followed through the registers that are computed from it, whatever the order of the instructions.
-// If it reaches anything but a load, such as a store, a comparison, a call or an initialiser, it is exposed.
+// An address is followed through the registers that are computed from it, whatever the order of the instructions, and
+// into and out of the module's own functions. Where it goes anywhere else, it has leaked, and anything may be done.
 //
-//     mov.u64 %rd1, table;  add.s64 %rd2, %rd1, 8;  ld.global.u32 %r1, [%rd2];       only loads from table
-//     mov.u64 %rd1, table;  st.global.u64 [%rd3], %rd1;                              exposes it
+//     mov.u64 %rd1, table;  add.s64 %rd2, %rd1, 8;  ld.global.u32 %r1, [%rd2];       loads from table
+//     mov.u64 %rd1, table;  st.global.u64 [%rd3], %rd1;                              leaks its address
 #pragma once
-
-#include <vector>
 
 #include "autordc/binary/ptx.hpp"
 
 namespace autordc::ptx {
 
-// The indices of the variables whose address `user` exposes.
-std::vector<uint32_t> exposed_by(const Symbol& user, const std::vector<Symbol>& symbols);
+struct Access {
+  bool is_named = false;
+  bool loads = false;  // A counter that is only added to is not loaded from.
+  bool stores = false;
+  bool compares = false;  // With an address that may be another's.
+  bool leaks = false;
+
+  // Of a table of functions: what is done with the addresses that are loaded from it.
+  bool compares_contents = false;
+  bool leaks_contents = false;
+
+  void add(const Access& other);
+};
+
+// Whether other files may call the module's functions.
+enum class Callers { OwnKernels, AnyFile };
+
+// One for each symbol.
+std::vector<Access> accesses(const std::vector<Symbol>& symbols, Callers callers);
+
+// The prototypes of the function's calls whose pointer comes from outside it: from an argument, memory or a call.
+Strings open_prototypes(const Symbol& function);
 
 }  // namespace autordc::ptx

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "autordc/binary/cubin.hpp"
-#include "autordc/codegen/member.hpp"
+#include "autordc/codegen/images.hpp"
 #include "autordc/codegen/report.hpp"
 #include "autordc/options/link_request.hpp"
 #include "autordc/support/error.hpp"
@@ -15,7 +15,7 @@ namespace autordc::codegen {
 struct ModuleJob {
   const Context& context;
   const plan::DeviceModule& module;
-  const Members& members;
+  const plan::Units& units;
   std::vector<Target> targets;
 
   // For each target. PTX is assembled too, and the result thrown away, where no machine code shows that it links.
@@ -33,13 +33,13 @@ struct ModuleJob {
   [[nodiscard]] std::optional<size_t> machine_code_for(const Target& ptx) const;
 
   [[nodiscard]] std::string name() const { return "the module of " + lead_of(module.pieces[0]).name; }
-  [[nodiscard]] const Member& lead_of(const plan::Piece& piece) const { return members.at(piece.files[0]); }
+  [[nodiscard]] const plan::Unit& lead_of(const plan::Piece& piece) const { return units.at(piece.files[0]); }
   [[nodiscard]] std::vector<Target> targets_lacked_by(size_t unit) const;
 };
 
 std::string digest_of_caps(const std::map<std::string, size_t>& register_caps);
 
-ModuleJob describe_job(const Context& context, const plan::DeviceModule& module, const Members& members,
+ModuleJob describe_job(const Context& context, const plan::DeviceModule& module, const plan::Units& units,
                        LinkRequest request);
 
 struct ModuleCode {

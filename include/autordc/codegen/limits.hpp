@@ -5,6 +5,9 @@
 
 namespace autordc::codegen {
 
+// nvlink gives relocatable code's dynamic shared memory no more alignment than this.
+constexpr uint32_t kLinkedAlignment = 16;
+
 // What a kernel takes, with all that it calls.
 struct Usage {
   uint64_t registers = 0;
@@ -34,6 +37,9 @@ enum class Limit : uint8_t {
 bool needs_baseline(const Usage& usage);
 
 bool breaks(Limit limit, const Usage& usage, const Usage& baseline);
+
+// Whether a stack of this size, with what another assembly may add to it, needs the driver to make no room.
+bool fits_default_stack(uint64_t bytes);
 
 // The most registers that keep the baseline's largest block.
 uint64_t register_cap(const Usage& baseline);

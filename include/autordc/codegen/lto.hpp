@@ -16,11 +16,11 @@ namespace autordc::codegen {
 ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Sources& sources);
 
 // The file's PTX as it was compiled.
-ptx::Program own_ptx(const Member& member, const Architecture& architecture);
+ptx::Program own_ptx(const plan::Unit& member, const Architecture& architecture);
 
 // The same, but optimised to the end if it is a draft. If LTO does not work, which the link reports, the draft stays.
 // Someone else's file may have no PTX, so its IR is taken.
-ptx::Program finished_ptx(const Context& context, const Member& member, const Architecture& architecture);
+ptx::Program finished_ptx(const Context& context, const plan::Unit& member, const Architecture& architecture);
 
 // The plan follows each file's PTX, but LTO takes one file's copy of an inline function for all. Throws Error if that
 // has brought a variable into the finished piece, which would be a second copy.

@@ -11,6 +11,9 @@
 
 namespace autordc::codegen {
 
+// A digest of all that shapes the code.
+std::string module_key(const ModuleJob& job);
+
 // From the cache, if it has it. Throws DeviceLinkError.
 ModuleCode make_module_code(const ModuleJob& job);
 

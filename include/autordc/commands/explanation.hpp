@@ -30,6 +30,8 @@ enum class CauseKind {
   Class,
   RegisterCap,
   SharedMemory,
+  Stack,
+  LeftApart,
   DirectCalls,
   SharedAddress,
   LentCodeHasState,

@@ -15,17 +15,14 @@ struct Export {
   std::string_view name;
 };
 
-// A kernel that takes more in a module than in the whole-program code that nvcc made of it.
-struct GrownKernel {
+// How a kernel in a module differs from the whole-program code that nvcc made of it.
+struct KernelChange {
+  enum class Kind { Capped, SmallerBlock, SharedMemory, Stack, Alignment };
+
+  Kind kind;
   size_t unit;
   cubin::Kernel before;
   cubin::Kernel after;
-  size_t register_cap = 0;  // If one had to be set.
-
-  [[nodiscard]] bool has_smaller_blocks() const {
-    return after.launch_bound == 0 && cubin::largest_block(after.registers) < cubin::largest_block(before.registers);
-  }
-  [[nodiscard]] bool has_more_shared_memory() const { return after.shared_bytes > before.shared_bytes; }
 };
 
 // Why a module has no code.
@@ -40,16 +37,18 @@ struct Failure {
   std::string errors;
   Strings missing{};
   std::vector<size_t> pieces{};  // None if it is their link that failed.
+  std::vector<size_t> units{};   // Those whose objects cannot be changed.
 };
 
 struct BuiltModule {
   codegen::ModuleJob job;
+  std::string key{};  // Of its code.
   std::optional<codegen::ModuleCode> code{};
   std::optional<Failure> failure{};  // If there is no code.
 
   // A shared library of -dc objects may leave its device link to the program that loads it.
   bool is_left_to_loader = false;
-  std::vector<GrownKernel> grown{};
+  std::vector<KernelChange> changes{};
 };
 
 struct Glue {
@@ -90,7 +89,7 @@ struct LinkContext : Context {
   LinkRequest request;
   Purpose purpose;
 
-  std::deque<DeviceUnit> units;
+  plan::Units units;
   size_t objects_read = 0;
 
   const RealLinker* linker = nullptr;  // If there is one to ask.
@@ -100,26 +99,19 @@ struct LinkContext : Context {
   std::optional<Selection> selection;
 
   Search search = Search::LinkedObjects;
-  std::vector<plan::Unit> facts;
+  plan::Overrides overrides;
   plan::Plan plan;
   std::vector<Export> exports;
   std::vector<size_t> added_members;  // Of archives, which only device code or an export brings into the link.
 
-  codegen::Members members;
   std::vector<plan::DeviceModule> modules;
 
   std::deque<BuiltModule> built;  // One for each of the modules.
 
   JoinedObjects joined;
 
-  // The object that the user's own `nvcc -dlink` made, if that device link includes the unit.
-  [[nodiscard]] std::optional<size_t> users_dlink_of(size_t unit) const;
-
   // The object as the user knows it; the source, for one compiled into scratch.
   [[nodiscard]] std::string object_name(size_t object) const;
-
-  // The object's name with the unit's source, as in "b.o (b.cu)".
-  [[nodiscard]] std::string unit_name(size_t unit) const;
 
   // False for what the driver supplies, and for what libcudadevrt itself needs.
   [[nodiscard]] bool is_truly_missing(const plan::Need& need) const;

@@ -21,8 +21,9 @@ void resolve_host_symbols(LinkContext& context);
 // unit's name in an error.
 void replace_object(LinkContext& context, size_t unit, std::string bytes, std::string_view need);
 
-// Finds which files share what, and makes the twins of those that must.
-void plan_islands(LinkContext& context);
+// Finds which files share what. False if that has shown more to be worth knowing, such as a twin, which it has then
+// got.
+bool plan_islands(LinkContext& context);
 
 // Cuts each island into pieces, and gathers them into modules.
 void cut_islands(LinkContext& context);
@@ -30,8 +31,8 @@ void cut_islands(LinkContext& context);
 // Optimises, assembles and links each module's code, or notes why that failed.
 void make_modules(LinkContext& context);
 
-// Changes what is asked of the modules that failed. False if nothing is left to try.
-bool learn_from_failures(LinkContext& context);
+// Adds overrides for the modules that failed, or that cost a kernel something. False if nothing is left to try.
+bool add_overrides(LinkContext& context);
 
 // Changes copies of the objects to register with the modules, and compiles the glue that holds those.
 void register_modules(LinkContext& context);

@@ -33,9 +33,9 @@ std::vector<size_t> positions_among(const std::vector<Place>& sorted, const std:
 
 class CodeGraph {
  public:
-  CodeGraph(const Plan& plan, const std::vector<UnitCode>& units);
+  CodeGraph(const Plan& plan, const Units& units, const Overrides& overrides);
 
-  [[nodiscard]] const UnitCode& unit(size_t index) const { return units_[index]; }
+  [[nodiscard]] const Unit& unit(size_t index) const { return units_[index]; }
   [[nodiscard]] const DeviceSymbol& at(Place place) const { return symbols_of(place.unit)[place.symbol]; }
 
   // Whether the unit's kernels and variables are linked here. If not, it only lends.
@@ -46,6 +46,14 @@ class CodeGraph {
 
   // State that host code can name stays with its file. Other state is defined by each piece that reaches it.
   [[nodiscard]] bool stays_with_owner(Place place) const { return at(place).registered && is_owner(place.unit); }
+
+  // Whether the first rule has made it one with other files' copies.
+  [[nodiscard]] bool is_made_one(Place place) const;
+
+  // Whether it is a large variable that nothing uses, such as a header's table.
+  [[nodiscard]] bool is_left_out(Place place) const;
+
+  [[nodiscard]] const Strings& dropped_kernels(size_t unit) const;
 
   // What host code can reach of an owner.
   [[nodiscard]] std::vector<Place> entries(size_t unit) const;
@@ -67,16 +75,14 @@ class CodeGraph {
   [[nodiscard]] Reach reach(const std::vector<size_t>& owners, const std::function<bool(size_t)>& may_copy) const;
 
  private:
-  [[nodiscard]] const std::vector<DeviceSymbol>& symbols_of(size_t unit) const {
-    return units_[unit].facts.code()->symbols;
-  }
+  [[nodiscard]] const std::vector<DeviceSymbol>& symbols_of(size_t unit) const { return units_[unit].code()->symbols; }
   [[nodiscard]] bool needs_all_imports(size_t unit) const;
-  [[nodiscard]] bool is_spare_copy(Place place) const;
   void add_definitions(Place place, std::vector<Place>& places) const;
   void index_island(const Island& island);
 
   const Plan& plan_;
-  const std::vector<UnitCode>& units_;
+  const Units& units_;
+  const Overrides& overrides_;
   std::unordered_map<size_t, std::unordered_map<std::string_view, uint32_t>> indices_;  // By unit and name.
   std::map<std::pair<size_t, std::string_view>, std::vector<Place>> providers_;         // By user and name.
   std::set<std::pair<size_t, std::string_view>> defined_nowhere_;                       // By island and name.

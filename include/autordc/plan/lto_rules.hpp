@@ -14,15 +14,20 @@ class LtoRules {
  public:
   struct Traits {
     PtxasOptions ptxas;
+    Method method = Method::Optimised;  // The best that is still open to it.
+    NoLto no_lto{};
     bool has_kernels = false;
     std::set<std::string_view> contested{};        // Its strong definitions of names that other files define too.
     std::set<std::string_view> contested_in_ir{};  // Those that are strong in its IR too, so that LTO refuses them.
   };
 
   // All of the island's members must have relocatable code.
-  LtoRules(const Island& island, const CodeGraph& graph);
+  LtoRules(const Island& island, const CodeGraph& graph, const Overrides& overrides, LtoPolicy policy);
 
   [[nodiscard]] const Traits& traits(size_t unit) const { return traits_.at(unit); }
+
+  // A unit never returns to a better method, and keeps the reason for its first step down to this one.
+  void lower_method(const std::vector<size_t>& group, Method method, NoLto why);
 
   // Whether a piece that `lead` leads may hold copies of the unit's functions.
   [[nodiscard]] bool may_copy(size_t unit, size_t lead) const;

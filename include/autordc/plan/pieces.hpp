@@ -18,9 +18,7 @@
 
 #include <map>
 
-#include "autordc/binary/target.hpp"
 #include "autordc/plan/plan.hpp"
-#include "autordc/record/code_options.hpp"
 
 namespace autordc::plan {
 
@@ -47,6 +45,7 @@ struct NoLto {
     CalledBack,  // Code that it cannot copy calls a function that it would have copied.
     OnlyLends,   // It holds functions for code without LTO to call.
     OwnNames,    // Some of its definitions are kept apart from another file's.
+    StateInPtx,  // Each copy of a function would have its own of a variable that inline PTX declares.
   };
 
   Reason reason = Reason::None;
@@ -54,18 +53,6 @@ struct NoLto {
   size_t other = 0;
 
   explicit operator bool() const { return reason != Reason::None; }
-};
-
-// What cutting needs to know of a unit, beyond the plan.
-struct UnitCode {
-  Unit facts{};
-  CodeOptions options{};
-  std::vector<Target> targets{};
-  Method method = Method::Optimised;  // The best that is open to it.
-  NoLto no_lto{};
-  std::vector<Architecture> lent_architectures{};  // Of someone else's object whose IR may be copied from.
-  Strings dropped_kernels{};                       // Sorted. Nothing launches them.
-  bool has_own_names = false;  // Its PTX is read with some names changed, which cannot be done to its IR.
 };
 
 // What a piece does with a symbol that it shares with the rest of its module.
@@ -122,10 +109,11 @@ struct Contents {
   bool calls_out = false;        // Set for each part that is made of it. See KernelGroup.
   bool has_all_targets = false;  // No other code in the module takes a function's address.
   std::vector<Follower> followers{};
+  Strings dropped_kernels{};  // Of a given piece: those that nothing launches.
 
   static auto fields(auto& self) {
     return std::tie(self.method, self.symbols, self.lent, self.dynamic_arrays, self.is_alone, self.calls_out,
-                    self.has_all_targets, self.followers);
+                    self.has_all_targets, self.followers, self.dropped_kernels);
   }
 
   [[nodiscard]] bool has_kernels() const { return std::ranges::any_of(symbols, &SharedSymbol::is_kept_kernel); }
@@ -170,26 +158,28 @@ struct Piece {
   }
 };
 
-// A variable that should follow an owner's kernels, but is in code that is not made for them alone.
-struct StrandedVariable {
-  size_t owner;
-  size_t lender;
-  std::string name;
-};
+// Stands in the name of a symbol that is one file's own in its module, before a number.
+constexpr std::string_view kFileMark = "$file";
 
 // What is registered with the runtime as one.
 struct DeviceModule {
   size_t island = 0;
   std::vector<Piece> pieces;
-  std::vector<size_t> owners;                                    // Sorted.
-  std::vector<size_t> files;                                     // The owners, then those that only lend.
-  std::map<size_t, std::map<std::string, std::string>> renamed;  // By owner: each name that the module changes.
-  std::optional<StrandedVariable> stranded{};                    // With one, the module would be wrong.
+  std::vector<size_t> owners;  // Sorted.
+  std::vector<size_t> files;   // The owners, then those that only lend.
+  // By owner: each name that the module changes. A variable that it leaves out gets an empty one.
+  std::map<size_t, std::map<std::string, std::string>> renamed;
+  std::optional<Conflict> conflict{};  // With one, the module would be wrong.
 };
 
-enum class SizeLimits { Kept, Lifted };
+// What the link's settings and toolkit allow.
+struct LtoPolicy {
+  NoLto::Reason obstacle = NoLto::Reason::None;
+  bool keeps_size_limits = true;
+};
 
-// An island with a member that has no relocatable code is left out.
-std::vector<DeviceModule> cut_into_pieces(const Plan& plan, std::vector<UnitCode> units, SizeLimits limits);
+// The plan must want no more twins. An island that has an obstacle is left out.
+std::vector<DeviceModule> cut_into_pieces(const Plan& plan, const Units& units, const Overrides& overrides,
+                                          LtoPolicy policy = {});
 
 }  // namespace autordc::plan

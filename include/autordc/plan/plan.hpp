@@ -15,42 +15,19 @@
 //     g.cu  g() -> total             promoted, for `total`                -+
 //     h.cu  kernel -> h()            whole-program, as nothing needs it
 //
+// Files also share what no import shows. Three rules cover that:
+//
+//     One name is one thing.          copies.hpp
+//     Proof is joined or refused.     A file that is needed and has no twin is an obstacle.
+//     A guess costs nothing.          pointer_joins.hpp, and link/device/launch_limits.hpp for the cost
+//
 // Twins are costly, so most are made only when a plan asks for them. The caller makes those in `wanted_twins`, and
 // plans again, until none is wanted.
 #pragma once
 
-#include <optional>
-
-#include "autordc/record/module.hpp"
+#include "autordc/plan/unit.hpp"
 
 namespace autordc::plan {
-
-// How a file's device code was compiled.
-enum class Build {
-  WholeProgram,
-  Relocatable,    // By autordc, because whole-program mode could not build it.
-  ByHand,         // With -dc. These stay together, as in nvcc's one device link.
-  DeviceRuntime,  // libcudadevrt.
-};
-
-// One file's device code.
-struct Unit {
-  Build build = Build::WholeProgram;
-  const Module* own = nullptr;
-  const Module* twin = nullptr;  // Of a whole-program unit, once it has been made.
-  bool twin_failed = false;
-  bool linked = true;  // False for an archive member that the host link does not take.
-  bool has_rdc_meaning = false;
-  bool calls_runtime_stubs = false;
-  bool wants_direct_calls = false;  // Only a link makes its calls through pointers direct.
-  bool may_join_by_pointer = true;
-  bool keeps_dead_code = false;            // nvlink wants all its imports, as it does with -G.
-  std::optional<size_t> in_users_dlink{};  // Which of the user's own device links holds it.
-  bool forbids_rdc_macro = false;
-
-  // What goes into a device link.
-  [[nodiscard]] const Module* code() const { return build == Build::WholeProgram ? twin : own; }
-};
 
 // A symbol of a unit's module.
 struct Place {
@@ -69,8 +46,15 @@ enum class Mode {
   Relocatable,
 };
 
-// Code compares these by their order: the first three are imports, and the last two are guesses from pointer_joins.hpp.
-enum class Reason { Function, Kernel, Variable, SharedState, Pointer, Class };
+// Code compares these by their order: the first three are imports, and the last two come from pointer_joins.hpp.
+enum class Reason { Function, Kernel, Variable, Copy, Pointer, Class };
+
+// How sure it is that two files must be joined, from the surest.
+enum class Basis {
+  Proof,
+  RdcMeaning,  // A guess, but with no program of plain nvcc's to fall back on.
+  Guess,       // It gives way if it fails, or costs a kernel anything.
+};
 
 // Why two units are in one island. The symbol is a prototype for Pointer, and a mangled type for Class.
 struct Edge {
@@ -78,6 +62,7 @@ struct Edge {
   size_t provider;
   Reason reason;
   std::string_view symbol;
+  Basis basis = Basis::Proof;
 };
 
 // A symbol that a unit imports.
@@ -93,10 +78,26 @@ struct Obstacle {
   std::string_view symbol;
 };
 
+// Two files disagree on a name in a way that no join can mend.
+struct Conflict {
+  enum class Kind {
+    TwoSizes,
+    WeakDefault,       // The unit's code has the default built in, and the other overrides it.
+    StrandedVariable,  // It should follow the unit's kernels, but the other's code is not made for them alone.
+  };
+
+  Kind kind;
+  size_t unit;
+  size_t other;
+  std::string_view symbol;
+};
+
 struct Island {
   std::vector<size_t> members;
-  std::vector<std::string_view> duplicates;  // Names that several members define strongly.
+  std::vector<std::string_view> copies_made_one;  // Sorted, as the next is.
+  std::vector<std::string_view> duplicates;       // Other names that several members define strongly.
   bool joined_by_pointer = false;
+  bool has_guess = false;
 };
 
 // Calls through pointers that might cross files, and were left as nvcc builds them.
@@ -114,16 +115,17 @@ struct Plan {
   std::vector<size_t> wanted_twins;  // The plan is final once this is empty.
   std::vector<Mode> modes;
   std::vector<std::string_view> promoted_for;  // For each unit, the symbol that promoted it, if one did.
-  std::vector<size_t> guessed;                 // Whole-program units that only a pointer or a class has promoted.
+  std::set<size_t> guessed;                    // Promoted units that keep plain nvcc's meaning.
   std::vector<Edge> edges;
   std::vector<Island> islands;
+
   std::vector<Need> unresolved;                 // Left to the driver, or to nvlink's error.
-  std::vector<Need> variables_defined_nowhere;  // Extern ones that nothing defines, which keep nvcc's meaning.
+  std::vector<Need> variables_defined_nowhere;  // Extern ones that no unit defines, which keep nvcc's meaning.
   std::vector<Obstacle> obstacles;
-  std::vector<size_t> dropped_pointer_joins;  // Units that a pointer would join, but that have no twin.
+  std::vector<Conflict> conflicts;
   std::vector<Suspect> suspects;
 };
 
-Plan make_plan(const std::vector<Unit>& units);
+Plan make_plan(const Units& units, const Overrides& overrides);
 
 }  // namespace autordc::plan

@@ -3,19 +3,19 @@
 // A device function's address means nothing outside the module that took it. Yet a program can store one in memory in
 // one file, and call through it in another, and neither file then imports anything:
 //
-//     a.cu  __global__ void choose(Fn* f) { *f = twice; }                  takes a function of prototype (32)(32)
-//     b.cu  __global__ void run(Fn* f, float* x) { *x = (*f)(*x); }        calls through (32)(32), and takes none
+//     a.cu  __global__ void choose(Fn* f) { *f = twice; }                  lets out a function of type float(float)
+//     b.cu  __global__ void run(Fn* f, float* x) { *x = (*f)(*x); }        calls a pointer that comes from outside
 //
-// Both files compile in whole-program mode, and the call goes astray unless they are in one module. All that PTX keeps
-// of the pointer's type is the sizes of the result and the parameters. Many unrelated functions have the same sizes,
-// and joining unrelated files can break a correct program. So a caller is joined to the files that take such an address
-// only on better evidence:
+// Both files compile in whole-program mode, and the call goes astray unless they are in one module. Such a call may
+// mean any function of its type that another file lets out, and a virtual call any override under its root class.
 //
-//   - It takes the address of no function with that prototype itself, as in b.cu, so the pointer must be another's.
-//   - It may make virtual calls on a polymorphic base class of which the other file makes objects.
-//   - The user asked for rdc in both files, and then any pointer may cross.
+//   - It is proof if the caller has no function of its own that the call could mean. Then any function will do that has
+//     the sizes of the call, its prototype, since C code casts its callbacks.
+//   - Otherwise it is a guess. Prototypes serve for a guess only where a file does not tell its types, or where the
+//   user
+//     asked for rdc in both.
 //
-// Other matches are only reported, as suspects.
+// Other matches of prototypes are only reported, as suspects.
 #pragma once
 
 #include "autordc/plan/plan.hpp"
@@ -28,10 +28,12 @@ struct PointerUser {
   const PointerFacts* facts;
   bool by_hand;  // It was compiled with -dc.
   bool has_rdc_meaning;
+  bool is_plain;
+  bool is_left_apart;
 };
 
 struct PointerMatches {
-  std::vector<Edge> joins;
+  std::vector<Edge> joins;        // The surest first.
   std::vector<Suspect> suspects;  // Joined or not. The planner drops those that end up together.
 };
 

@@ -19,8 +19,9 @@ struct WholeProgramEvidence {
 
 WholeProgramEvidence whole_program_evidence(const Transcript& transcript, std::string_view object);
 
-// The facts of someone else's relocatable fatbins. One that holds only LTO IR shows no symbols without `ptx_of_ir`.
-Module foreign_module(const std::vector<std::string_view>& fatbins,
+// The facts of the relocatable fatbins in someone else's object. One that holds only LTO IR shows no symbols without
+// `ptx_of_ir`.
+Module foreign_module(const std::vector<std::string_view>& fatbins, std::string_view object,
                       const std::function<std::string(std::string_view)>& ptx_of_ir = nullptr);
 
 // The imports that a module's kernels lead to.

@@ -1,34 +1,54 @@
-// Finds where a file's host code names each of its device variables.
+// Finds where a file's host code names each of its device variables and kernel templates, and what for.
 //
 // Host code can set a variable only if it names it, as in cudaMemcpyToSymbol. The object's relocations tell whether
 // anything but the registration refers to the variable's shadow. They cannot always be read, and never tell in which
 // source file the use stands. For those questions, the identifier is counted in the preprocessed host code.
 #pragma once
 
+#include "autordc/binary/ptx_addresses.hpp"
 #include "autordc/record/module.hpp"
 #include "autordc/record/shadow.hpp"
+#include "autordc/support/files.hpp"
 #include "autordc/toolkit/lowered.hpp"
+#include "autordc/toolkit/preprocessed.hpp"
 #include "autordc/toolkit/stub.hpp"
 
 namespace autordc {
+
+// What an object may do with device symbols, by the functions of the runtime that it calls.
+struct RuntimeCalls {
+  explicit RuntimeCalls(std::string_view object);
+
+  ptx::Access to_variables;
+  bool configures_kernels = false;
+};
 
 class HostUses {
  public:
   // All three arguments must outlive this.
   HostUses(const Transcript& transcript, std::string_view object, ToolkitHeaders& headers)
-      : transcript_(transcript), shadows_(object), headers_(headers) {}
+      : transcript_(transcript), shadows_(object), calls_(object), headers_(headers) {}
 
   // `definition` may be null. In doubt, the variable is used.
   HostUse of(const RegisteredVariable& variable, const LoweredVariable* definition, bool is_from_header);
 
+  // Of a variable that it names.
+  ptx::Access access_to(const RegisteredVariable& variable, const LoweredVariable& definition);
+
+  // It loads if it may launch the kernel, and stores if it may set an attribute of it.
+  ptx::Access access_to_kernel(std::string_view name);
+
  private:
-  // How often the user's host code has the variable's identifier, by source file.
-  std::map<std::string, size_t> mentions(const RegisteredVariable& variable, std::string_view defining_file);
+  // Where the user's host code has the identifier.
+  std::vector<HostMention> mentions(std::string_view identifier, std::string_view defining_file);
 
   const Transcript& transcript_;
   ShadowUses shadows_;
+  RuntimeCalls calls_;
   ToolkitHeaders& headers_;
-  std::map<std::string, HostUse> known_;  // Each architecture's pass asks again.
+  std::map<std::string, HostUse> known_;        // Each architecture's pass asks again.
+  std::map<std::string, ptx::Access> kernels_;  // By identifier, which all instances of a template have.
+  std::optional<MappedFile> text_;
 };
 
 }  // namespace autordc

@@ -28,12 +28,29 @@ enum class DeviceUse : uint8_t {
 // Where a file's host code names a device variable.
 enum class HostUse : uint8_t { Unknown, None, OnlyInItsHeader, Some };
 
+// What a file's host and device code do with their copy of something that other files may have too. To set a kernel is
+// to configure it, and to read one is to launch it. To set a constant or a function is to let its address out, and to
+// read one is to compare that.
+enum class CopyUse : uint8_t {
+  None,
+  Unknown,  // It may read or set it. Formats 1 and 2 have only this and None, and only for what rdc merges.
+  Reads,
+  Sets,
+  StandsAlone,  // It does both.
+};
+
+// Of a definition with __attribute__((weak)): what else in its file uses it.
+enum class WeakDefault : uint8_t { No, Unused, UsedByFunctions, UsedByKernels };
+
+// From this size on, a module leaves out a variable that nothing uses.
+constexpr uint64_t kLargeVariableBytes = 1024;
+
 struct DeviceSymbol {
   std::string name;
   SymbolKind kind = SymbolKind::Function;
   Linkage linkage = Linkage::Private;
-  bool registered = false;        // Host code can name it.
-  bool shared_state = false;      // A variable that rdc merges across files, such as an inline one.
+  bool registered = false;  // Host code can name it.
+  CopyUse copy_use = CopyUse::None;
   bool touches_pointers = false;  // It takes a function's address, or calls through one.
   bool in_constant_bank = false;
   bool may_be_set_by_host = false;  // Host code names it, though device code takes it for a constant.
@@ -55,12 +72,15 @@ struct DeviceSymbol {
   // Each of `uses` that it calls more than once, for each call after the first. Inlining copies a function that often.
   std::vector<uint32_t> repeated_calls{};
   bool is_never_inlined = false;  // A function with __noinline__.
+  bool declares_state = false;    // A function whose inline PTX declares a variable.
+  WeakDefault weak_default = WeakDefault::No;
 
   static auto fields(auto& self) {
-    return std::tie(self.name, self.kind, self.linkage, self.registered, self.shared_state, self.touches_pointers,
+    return std::tie(self.name, self.kind, self.linkage, self.registered, self.copy_use, self.touches_pointers,
                     self.in_constant_bank, self.may_be_set_by_host, self.bytes, self.uses, self.is_also_imported,
                     self.dynamic_alignment, self.leads_to, self.is_named_constant, self.device_use, self.host_use,
-                    self.is_blank, self.is_from_header, self.is_weak_in_ir, self.repeated_calls, self.is_never_inlined);
+                    self.is_blank, self.is_from_header, self.is_weak_in_ir, self.repeated_calls, self.is_never_inlined,
+                    self.declares_state, self.weak_default);
   }
 
   [[nodiscard]] bool is_code() const { return kind == SymbolKind::Function || kind == SymbolKind::Kernel; }
@@ -74,6 +94,19 @@ struct DeviceSymbol {
 // The prototype of every launch from the device, and of every kernel whose address device code has.
 constexpr std::string_view kKernelPrototype = "kernel";
 
+// Stands for every prototype in machine code, which does not tell them.
+constexpr std::string_view kAnyPrototype = "any";
+
+// A function whose address is taken outside vtables.
+struct PointerTarget {
+  std::string prototype;
+  std::string type;         // See toolkit/function_types.hpp. Empty if it is not known.
+  bool is_let_out = false;  // Its address may get to another file.
+
+  static auto fields(auto& self) { return std::tie(self.prototype, self.type, self.is_let_out); }
+  auto operator<=>(const PointerTarget&) const = default;
+};
+
 // Calls that no symbol shows. A prototype holds only sizes, such as "(32)(64,32)". The lists are sorted.
 struct PointerFacts {
   Strings called_prototypes;
@@ -83,10 +116,21 @@ struct PointerFacts {
   Strings made_classes;  // The polymorphic roots of the classes whose objects it makes, as mangled types.
   Strings called_classes;
 
+  bool knows_types = false;   // The next three are filled in.
+  Strings open_prototypes{};  // Of the calls whose pointer comes from outside their function.
+  Strings pointer_types{};    // Of the functions to which a file with such calls has pointers.
+  std::vector<PointerTarget> targets{};
+
   static auto fields(auto& self) {
     return std::tie(self.called_prototypes, self.taken_prototypes, self.vtable_prototypes, self.knows_classes,
-                    self.made_classes, self.called_classes);
+                    self.made_classes, self.called_classes, self.knows_types, self.open_prototypes, self.pointer_types,
+                    self.targets);
   }
+
+  void sort();
+
+  // The prototypes of the calls that can mean no function of the file, and the classes on which they may be made.
+  [[nodiscard]] Strings lacked_targets() const;
 
   [[nodiscard]] bool has_target(const std::string& prototype) const {
     return has(taken_prototypes, prototype) || has(vtable_prototypes, prototype);

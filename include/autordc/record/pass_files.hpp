@@ -2,6 +2,8 @@
 // that the stub registers.
 #pragma once
 
+#include <deque>
+
 #include "autordc/binary/ptx.hpp"
 #include "autordc/record/module.hpp"
 #include "autordc/support/files.hpp"
@@ -17,7 +19,6 @@ struct PassFiles {
 
   // Adds what only the front end knows of a variable.
   void describe(DeviceSymbol& symbol) const;
-  void add_classes(PointerFacts& pointers) const;
 
   MappedFile ptx_text;
   MappedFile lowered_text;
@@ -26,6 +27,9 @@ struct PassFiles {
   std::vector<RegisteredVariable> variables;
   std::string source;
 };
+
+// From the first pass that has it. Null if none does.
+const LoweredVariable* lowered_variable(const std::deque<PassFiles>& passes, std::string_view name);
 
 std::string read_module_id(const Transcript& transcript);
 

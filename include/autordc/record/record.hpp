@@ -12,7 +12,7 @@
 namespace autordc {
 
 constexpr std::string_view kRecordSection = ".autordc";
-constexpr uint32_t kRecordVersion = 2;
+constexpr uint32_t kRecordVersion = 3;
 
 // Another whole object of the same source, which was compiled with __CUDACC_RDC__. A link may take it for this one.
 constexpr std::string_view kRdcObjectSection = ".autordc.rdc";

@@ -1,6 +1,4 @@
-// What an object carries so that a link which autordc does not see fails, or warns, where it is known to be wrong.
-// Some wrong links stay silent, as they do with nvcc, such as one in which a function pointer crosses files.
-// docs/promises.md lists them.
+// What an object carries so that a link which autordc does not see fails where it would be wrong.
 //
 // Only GNU ld prints a warning that an object asks for, and a plain undefined symbol would stop programs that nvcc
 // builds correctly. So each kind of harm has a wire that trips only where that can occur, and whose name, which
@@ -13,8 +11,9 @@
 //                                 symbol clashes only where both are linked. To bring an owner out of an archive, the
 //                                 users refer to __start_X, which owners define. Where there is no owner the linker
 //                                 defines it, as the users have a section X.
-//   It has a copy of shared state Each file defines one symbol, which clashes with a second copy's.
-//   It calls the device runtime   A reference to .startof.X, which only GNU ld defines. That one warns instead.
+//   It has a copy of something    The same clash, with a group for each thing that a file may do with its copy.
+//   A call has no target in it    The same clash, between such callers and the files that let out a possible target.
+//   It calls the device runtime   A reference to a symbol that nothing defines.
 //
 // The hook disarms them in its copies. An owner needs no copy while it has its group, as its half does nothing alone.
 #pragma once
@@ -25,6 +24,9 @@
 namespace autordc {
 
 void add_tripwires(elf::Editor& object, const Record& record);
+
+// For the object of a user's -dlink, which stands for the -dc objects in it. They have no halves of their own.
+void add_owners_halves(elf::Editor& object, const Module& module);
 
 // For the empty object that stands for a user's -dlink that nvcc could not make. It trips in any link.
 void add_tripwire_for_failed_device_link(elf::Editor& object);

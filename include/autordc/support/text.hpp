@@ -79,6 +79,9 @@ std::string without_colours(std::string_view text);
 // As find, which is slow where the part's first character is common, as the underscore is in compilers' output.
 size_t find_part(std::string_view text, std::string_view part, size_t from = 0);
 
+// Where `word` next stands in `text` as a whole identifier.
+size_t find_word(std::string_view text, std::string_view word, size_t from = 0);
+
 // How often `word` stands in `text` as a whole identifier.
 size_t count_word(std::string_view text, std::string_view word);
 

@@ -28,7 +28,9 @@ struct LoweredFunction {
   bool from_toolkit = false;
   std::string_view file{};
 
-  [[nodiscard]] bool is_never_inlined() const { return contains(text.substr(0, text.find(name)), "__noinline__"); }
+  // What stands before its name.
+  [[nodiscard]] std::string_view head() const { return text.substr(0, text.find(name)); }
+  [[nodiscard]] bool is_never_inlined() const { return contains(head(), "__noinline__"); }
 };
 
 struct LoweredVariable {
@@ -68,7 +70,13 @@ class LoweredCode {
   [[nodiscard]] Strings ends_reached(const LoweredFunction& function, const std::set<std::string_view>& ends) const;
 
   // The classes that brought a vtable pointer into the class of this vtable; all such classes for an unknown one.
-  [[nodiscard]] Strings polymorphic_roots(std::string_view vtable = {}) const;
+  [[nodiscard]] Strings polymorphic_roots(std::string_view vtable) const;
+
+  // Those of the classes that `text` names.
+  [[nodiscard]] Strings polymorphic_roots_in(std::string_view text) const;
+
+  // The user's constants that point at a string, which the optimiser puts in their place.
+  [[nodiscard]] std::set<std::string_view> string_pointers() const;
 
  private:
   struct Class {
@@ -76,6 +84,7 @@ class LoweredCode {
     Strings bases;
   };
 
+  [[nodiscard]] Strings roots_of(Strings classes) const;
   void read_members(std::string_view line, Class& type);
 
   std::vector<LoweredFunction> functions_;

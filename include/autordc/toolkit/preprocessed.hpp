@@ -7,6 +7,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "autordc/toolkit/headers.hpp"
 #include "autordc/toolkit/transcript.hpp"
@@ -30,8 +31,16 @@ std::vector<IncludedFile> included_files(std::string_view text);
 // Calls `visit(file, line)` for each line that is not blank and not a marker.
 void for_each_source_line(std::string_view text, const std::function<void(std::string_view, std::string_view)>& visit);
 
-// How often the host code in *.cudafe1.cpp has `identifier`, by file.
-std::map<std::string, size_t> count_in_host_code(std::string_view text, std::string_view identifier);
+struct HostMention {
+  std::string_view file;
+  std::string_view before;  // Its statement up to there, as far as that is on its line.
+};
+
+// Each place where the host code in *.cudafe1.cpp has `identifier`.
+std::vector<HostMention> mentions_in_host_code(std::string_view text, std::string_view identifier);
+
+// The identifiers in those declarations of `files` that are static, and for the device.
+std::set<std::string> static_device_names(std::string_view text, const std::set<std::string_view>& files);
 
 // Tells whether two compiles saw the same source. Hashing the preprocessed text covers every header and macro at once,
 // but what counts as the same depends on who asks:

@@ -16,11 +16,20 @@ std::string_view without_static_prefix(std::string_view name);
 // `name` as C++ source spells it, or unchanged if it is not mangled.
 std::string demangle(std::string_view name);
 
+// The same of a type, such as "5Shape".
+std::string demangle_type(std::string_view type);
+
 // The source's name as it stands in an ID such as _69678e69_9_caller_cu_619d7d06: "caller.cu".
 std::string source_in_module_id(std::string_view id);
 
 bool is_private_name(std::string_view name);
 bool is_vtable(std::string_view name);
+
+// A vtable or one of its kin, which never change, and whose addresses nothing on the device compares.
+bool is_class_data(std::string_view name);
+
+// Such as "fill", for "void ns::fill<float>(float*)".
+std::string template_identifier(std::string_view name);
 
 // A name for a copy of a symbol, which demangles as SCOPE::NAME. A debugger's breakpoint on NAME holds in any scope.
 std::string name_in_scope(std::string_view scope, std::string_view name);

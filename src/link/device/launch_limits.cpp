@@ -1,109 +1,190 @@
 #include "autordc/link/device/launch_limits.hpp"
 
 #include "autordc/codegen/file_kernels.hpp"
-#include "autordc/codegen/module_code.hpp"
-#include "autordc/support/log.hpp"
+#include "autordc/link/device/module_names.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
 
+using Change = KernelChange::Kind;
+
 // The user who asked for rdc has never had the whole-program kernels.
 bool is_changed_unasked(const LinkContext& context, const plan::DeviceModule& module, size_t unit) {
-  if (context.plan.modes[unit] != plan::Mode::Promoted || context.facts[unit].has_rdc_meaning) return false;
-  return context.plan.islands[module.island].joined_by_pointer || context.facts[unit].wants_direct_calls;
+  if (context.plan.modes[unit] != plan::Mode::Promoted || !context.units[unit].is_plain()) return false;
+  return context.plan.islands[module.island].joined_by_pointer || context.plan.guessed.contains(unit);
 }
 
-// Adds a kernel once for each target on which it has grown, or has a cap.
-void add_grown_kernels(const LinkContext& context, const BuiltModule& built, size_t unit,
-                       std::vector<GrownKernel>& grown) {
-  const codegen::ModuleJob& job = built.job;
-  const auto names = codegen::names_in_twin(context.units[unit].own(), job.members.at(unit));
-  const auto renamed = job.module.renamed.find(unit);
+// What the reports of all targets say of one kernel.
+struct Making {
+  bool is_relocatable = false;
+  bool has_unbounded_stack = false;
+};
 
-  for (size_t target = 0; target < built.code->kernels.size(); ++target) {
-    if (!job.is_assembled[target]) continue;
-    for (const cubin::Kernel& before :
-         codegen::whole_program_kernels(context, job.members.at(unit), job.targets[target])) {
-      std::string name = names.contains(before.name) ? names.at(before.name) : before.name;
-      if (renamed != job.module.renamed.end() && renamed->second.contains(name)) name = renamed->second.at(name);
-
-      const cubin::Kernel* after = cubin::find_kernel(built.code->kernels[target], name);
-      if (after == nullptr) continue;
-
-      const GrownKernel kernel{unit, before, *after,
-                               job.caps_for_guess.contains(name) ? job.caps_for_guess.at(name) : 0};
-      if (kernel.has_smaller_blocks() || kernel.has_more_shared_memory() || kernel.register_cap > 0)
-        grown.push_back(kernel);
+std::map<std::string_view, Making> makings(const BuiltModule& built) {
+  const bool is_linked_by_driver = built.code->is_linked && std::ranges::any_of(built.job.targets, &Target::is_ptx);
+  std::map<std::string_view, Making> by_kernel;
+  for (const codegen::PieceReport& piece : built.code->pieces) {
+    for (const codegen::GroupReport& group : piece.groups) {
+      for (const codegen::KernelReport& kernel : group.kernels) {
+        Making& making = by_kernel[kernel.name];
+        making.is_relocatable |= is_linked_by_driver || group.assembly == codegen::Assembly::Relocatable;
+        making.has_unbounded_stack |= !kernel.usage.stack.is_bounded;
+      }
     }
   }
+  return by_kernel;
 }
 
-std::vector<GrownKernel> grown_kernels(const LinkContext& context, const BuiltModule& built) {
-  std::vector<GrownKernel> grown;
-  for (const size_t unit : built.job.module.owners) {
-    if (is_changed_unasked(context, built.job.module, unit)) add_grown_kernels(context, built, unit, grown);
+// The kernels that reach an array in dynamic shared memory whose alignment relocatable code does not keep.
+std::set<std::string_view> kernels_with_aligned_memory(const Module& twin) {
+  const auto is_aligned = [](const DeviceSymbol& symbol) {
+    return symbol.dynamic_alignment > codegen::kLinkedAlignment;
+  };
+  std::set<std::string_view> kernels;
+  if (std::ranges::none_of(twin.symbols, is_aligned)) return kernels;
+  for (uint32_t index = 0; index < twin.symbols.size(); ++index) {
+    if (twin.symbols[index].kind != SymbolKind::Kernel) continue;
+    for (const uint32_t reached : reached_from(twin, {index})) {
+      if (is_aligned(twin.symbols[reached])) kernels.insert(twin.symbols[index].name);
+    }
   }
-  return grown;
+  return kernels;
+}
+
+class ChangeFinder {
+ public:
+  ChangeFinder(const LinkContext& context, const BuiltModule& built)
+      : context_(context), built_(built), job_(built.job), makings_(makings(built)) {}
+
+  // A kernel is added once for each target on which it has changed.
+  void add_unit(size_t index, std::vector<KernelChange>& changes) {
+    const plan::Unit& unit = context_.units[index];
+    const Names names = names_in_module(context_, job_.module, index);
+    const std::set<std::string_view> aligned = kernels_with_aligned_memory(*unit.code());
+    for (size_t target = 0; target < built_.code->kernels.size(); ++target) {
+      if (!job_.is_assembled[target]) continue;
+      for (const cubin::Kernel& before : codegen::whole_program_kernels(context_, unit, job_.targets[target])) {
+        const auto name = names.find(before.name);
+        const cubin::Kernel* after =
+            name == names.end() ? nullptr : cubin::find_kernel(built_.code->kernels[target], name->second);
+        if (after == nullptr) continue;
+        const bool needs_alignment = aligned.contains(name_before_module(after->name));
+        for (const Change kind : changes_of(before, *after, needs_alignment))
+          changes.push_back({kind, index, before, *after});
+      }
+    }
+  }
+
+ private:
+  std::vector<Change> changes_of(const cubin::Kernel& before, const cubin::Kernel& after, bool needs_alignment) {
+    const Making& making = makings_[after.name];
+    std::vector<Change> kinds;
+    if (codegen::breaks(codegen::Limit::Block, {after.registers, after.launch_bound}, {before.registers})) {
+      kinds.push_back(Change::SmallerBlock);
+    } else if (job_.caps_for_guess.contains(after.name)) {
+      kinds.push_back(Change::Capped);
+    }
+    if (after.shared_bytes > before.shared_bytes) kinds.push_back(Change::SharedMemory);
+    if (making.has_unbounded_stack && !codegen::fits_default_stack(before.stack_bytes)) kinds.push_back(Change::Stack);
+    if (making.is_relocatable && needs_alignment) kinds.push_back(Change::Alignment);
+    return kinds;
+  }
+
+  const LinkContext& context_;
+  const BuiltModule& built_;
+  const codegen::ModuleJob& job_;
+  std::map<std::string_view, Making> makings_;
+};
+
+size_t cap_for(const cubin::Kernel& before) { return cubin::most_registers(cubin::largest_block(before.registers)); }
+
+bool is_joined_by_guess(const plan::Plan& plan, size_t unit) {
+  return std::ranges::any_of(plan.edges, [unit](const plan::Edge& edge) {
+    return edge.basis == plan::Basis::Guess && (edge.user == unit || edge.provider == unit);
+  });
+}
+
+std::string_view effect_of(Change kind) {
+  return kind == Change::Stack ? "has a stack of unknown size"
+                               : "has dynamic shared memory that is aligned to 16 bytes";
 }
 
 }  // namespace
 
-void keep_launch_limits(const LinkContext& context, BuiltModule& built) {
-  built.grown = grown_kernels(context, built);
-
-  // A kernel's cap is the lowest that any target needs.
-  std::map<std::string, size_t>& caps = built.job.caps_for_guess;
-  for (const GrownKernel& kernel : built.grown) {
-    if (!kernel.has_smaller_blocks()) continue;
-    const size_t most = cubin::most_registers(cubin::largest_block(kernel.before.registers));
-    size_t& cap = caps.try_emplace(kernel.after.name, most).first->second;
-    cap = std::min(cap, most);
+std::map<std::string, size_t> register_caps_of(const LinkContext& context, const plan::DeviceModule& module) {
+  std::map<std::string, size_t> caps;
+  for (const size_t unit : module.owners) {
+    const auto own = context.overrides.register_caps.find(unit);
+    if (own == context.overrides.register_caps.end()) continue;
+    const Names names = names_in_module(context, module, unit);
+    for (const auto& [kernel, cap] : own->second) {
+      if (cap == 0) continue;
+      size_t& lowest = caps.try_emplace(names.at(kernel), cap).first->second;
+      lowest = std::min(lowest, cap);
+    }
   }
-  if (caps.empty()) return;
-
-  try {
-    built.code = codegen::make_module_code(built.job);
-    built.grown = grown_kernels(context, built);
-  } catch (const codegen::DeviceLinkError& error) {
-    log("a module's registers cannot be capped: ", error.what());
-    caps.clear();
-  }
+  return caps;
 }
 
-std::string describe_cap(const GrownKernel& kernel) {
-  const uint64_t threads = cubin::largest_block(kernel.before.registers);
-  if (kernel.has_smaller_blocks()) {
-    return cat("can launch blocks of ", cubin::largest_block(kernel.after.registers),
+std::vector<KernelChange> find_kernel_changes(const LinkContext& context, const BuiltModule& built) {
+  std::vector<KernelChange> changes;
+  for (const size_t unit : built.job.module.owners) {
+    if (is_changed_unasked(context, built.job.module, unit)) ChangeFinder(context, built).add_unit(unit, changes);
+  }
+  return changes;
+}
+
+bool override_for_losses(LinkContext& context, const BuiltModule& built) {
+  plan::Overrides& overrides = context.overrides;
+  std::map<std::pair<size_t, std::string>, size_t> new_caps;  // The lowest that any target needs.
+  bool has_left_apart = false;
+  for (const KernelChange& change : built.changes) {
+    const bool was_capped = overrides.register_caps[change.unit].contains(change.before.name);
+    if (change.kind == Change::SmallerBlock && !was_capped) {
+      size_t& cap = new_caps.try_emplace({change.unit, change.before.name}, SIZE_MAX).first->second;
+      cap = std::min(cap, cap_for(change.before));
+    } else if (change.kind != Change::Capped && is_joined_by_guess(context.plan, change.unit)) {
+      has_left_apart |= overrides.left_apart.try_emplace(change.unit, "after a join, " + describe(change)).second;
+    }
+  }
+
+  // With fewer files, a kernel may need no cap.
+  if (has_left_apart) {
+    for (const size_t unit : built.job.module.owners) overrides.register_caps.erase(unit);
+    return true;
+  }
+  for (const auto& [kernel, cap] : new_caps) overrides.register_caps[kernel.first][kernel.second] = cap;
+  return !new_caps.empty();
+}
+
+std::string describe(const KernelChange& change) {
+  const std::string subject = cat("its kernel ", demangle(change.before.name), ' ');
+  const uint64_t threads = cubin::largest_block(change.before.registers);
+  if (change.kind == Change::Capped) {
+    return cat(subject, "is capped at ", cap_for(change.before), " registers, so that it can still launch blocks of ",
+               threads, " threads");
+  }
+  if (change.kind == Change::SmallerBlock) {
+    return cat(subject, "can launch blocks of ", cubin::largest_block(change.after.registers),
                " threads, where nvcc's can launch ", threads);
   }
-  return cat("is capped at ", kernel.register_cap, " registers, so that it can still launch blocks of ", threads,
-             " threads");
+  if (change.kind == Change::SharedMemory) {
+    return cat(subject, "has ", change.after.shared_bytes, " bytes of static shared memory, where nvcc's has ",
+               change.before.shared_bytes);
+  }
+  return cat(subject, effect_of(change.kind), ", as with -rdc=true");
 }
 
-std::string describe_shared_memory(const GrownKernel& kernel) {
-  return cat("has ", kernel.after.shared_bytes, " bytes of static shared memory, where nvcc's has ",
-             kernel.before.shared_bytes);
-}
-
-void report_grown_kernels(const LinkContext& context) {
+void report_kernel_changes(const LinkContext& context) {
   for (const BuiltModule& built : context.built) {
-    std::map<std::string, Severity> messages;
-    for (const GrownKernel& kernel : built.grown) {
-      const std::string subject =
-          cat("the kernel ", demangle(kernel.before.name), " of ", context.unit_name(kernel.unit), ' ');
-      if (kernel.has_smaller_blocks()) {
-        messages[subject + describe_cap(kernel)] = Severity::Warning;
-      } else if (kernel.register_cap > 0 && !built.code->was_cached) {
-        messages[subject + describe_cap(kernel)] = Severity::Note;
-      }
-      if (kernel.has_more_shared_memory() && !built.code->was_cached)
-        messages[subject + describe_shared_memory(kernel)] = Severity::Note;
+    std::set<std::string> messages;
+    for (const KernelChange& change : built.changes) {
+      if (!built.code->was_cached) messages.insert(cat(context.units[change.unit].name, ": ", describe(change)));
     }
-
-    for (const auto& [text, severity] : messages) {
-      say(severity,
+    for (const std::string& text : messages) {
+      say(Severity::Note,
           cat(text,
               "\nits calls through pointers may now reach other files' functions; `autordc explain` names the files",
               "\nfix: if no pointer crosses, put each file's classes in an unnamed namespace"));

@@ -22,10 +22,12 @@ LaunchedKernels::LaunchedKernels(const LinkContext& context) : context_(context)
   sort_unique(patterns_);
 
   // Device code may launch a kernel too.
-  for (const auto& [unit, member] : context.members) {
-    for (const DeviceSymbol& user : member.code->symbols) {
+  for (size_t unit = 0; unit < context.units.size(); ++unit) {
+    const Module& code = context.units[unit].best_known();
+    if (context.plan.modes[unit] < plan::Mode::Lender) continue;
+    for (const DeviceSymbol& user : code.symbols) {
       if (user.linkage == Linkage::Imported) referred_.insert(user.name);
-      for (const uint32_t used : user.uses) referred_.insert(member.code->symbols[used].name);
+      for (const uint32_t used : user.uses) referred_.insert(code.symbols[used].name);
     }
   }
 }
@@ -41,11 +43,12 @@ bool LaunchedKernels::is_named(const std::string& kernel) const {
 Strings LaunchedKernels::idle_kernels_of(size_t unit) const {
   // Like nvlink, forgive nothing in a program that launches nothing.
   const bool launches = !patterns_.empty() || referred_.contains("__cudaPushCallConfiguration");
-  const codegen::Member& member = context_.members.at(unit);
-  if (!launches || member.mode == plan::Mode::Promoted || member.build == plan::Build::DeviceRuntime) return {};
+  const plan::Unit& member = context_.units[unit];
+  if (!launches || context_.plan.modes[unit] == plan::Mode::Promoted || member.build == plan::Build::DeviceRuntime)
+    return {};
 
   Strings idle;
-  for (const DeviceSymbol& symbol : member.code->symbols) {
+  for (const DeviceSymbol& symbol : member.code()->symbols) {
     if (symbol.kind == SymbolKind::Kernel && symbol.registered && !is_named(symbol.name)) idle.push_back(symbol.name);
   }
   sort_unique(idle);

@@ -14,7 +14,7 @@ bool MacroObject::has(std::string_view name, std::initializer_list<Linkage> link
 const MacroObject& MacroObjects::of(size_t index) {
   if (made_.contains(index)) return made_.at(index);
 
-  const DeviceUnit& unit = context_.units[index];
+  const plan::Unit& unit = context_.units[index];
   const std::string_view carried = elf::File(context_.inputs.objects()[unit.object].bytes).contents(kRdcObjectSection);
 
   MacroObject made;

@@ -1,7 +1,7 @@
 #include "autordc/link/device/macro_variables.hpp"
 
-#include "autordc/binary/elf.hpp"
-#include "autordc/binary/fatbin.hpp"
+#include "autordc/link/refusals.hpp"
+#include "autordc/plan/copies.hpp"
 #include "autordc/plan/header_variables.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -35,16 +35,6 @@ const DeviceSymbol* variable_like(const Module& module, const std::string& sourc
   return found == module.symbols.end() ? nullptr : &*found;
 }
 
-// A host variable may have a device variable's name.
-bool loads_variable(std::string_view object, const std::string& name) {
-  if (!elf::is_elf(object)) return false;
-  return std::ranges::any_of(fatbin::split_section(elf::File(object).contents(fatbin::kLoadedSection)),
-                             [&name](auto bytes) {
-                               const std::vector<fatbin::Image> images = fatbin::images(bytes);
-                               return !images.empty() && count_word(images[0].contents(), name) > 0;
-                             });
-}
-
 }  // namespace
 
 // A lender's twin also shows what its lent functions use.
@@ -64,8 +54,8 @@ void MacroVariables::check_owned_elsewhere(size_t unit) {
         if (owner != unit) check_owner(unit, owner, name, symbol.host_use == HostUse::None);
       } catch (const Error& error) {
         if (context_.purpose == Purpose::Explain) return;
-        throw Error(context_.unit_name(unit), " may have a private copy of ", name, ", which ",
-                    context_.unit_name(owner), " defines, for want of __CUDACC_RDC__\n", error.what());
+        throw Error(context_.units[unit].name, " may have a private copy of ", name, ", which ",
+                    context_.units[owner].name, " defines, for want of __CUDACC_RDC__\n", error.what());
       }
     }
   }
@@ -75,7 +65,7 @@ void MacroVariables::check_owned_elsewhere(size_t unit) {
 // files, so such a file changes only for a -dc object that is linked, or for one in an archive if the file's host code
 // leaves its own copy alone.
 void MacroVariables::check_owner(size_t unit, size_t index, const std::string& name, bool is_left_alone) {
-  DeviceUnit& owner = context_.units[index];
+  plan::Unit& owner = context_.units[index];
   const bool is_by_hand = owner.build == plan::Build::ByHand;
   if (!objects_.is_importer(unit) && !(is_by_hand && (is_left_alone || context_.selection->is_linked(owner.object))))
     return;
@@ -84,7 +74,7 @@ void MacroVariables::check_owner(size_t unit, size_t index, const std::string& n
   const std::string identifier = name.substr(name.rfind(':') + 1);
   const auto is_shadow = [&](const HostSymbol& symbol) { return symbol.defined && contains(symbol.name, identifier); };
   if (is_by_hand && !owner.foreign && std::ranges::any_of(context_.inputs.symbols(owner.object), is_shadow))
-    owner.read_foreign(context_, ForeignIr::Read);
+    read_foreign(context_, owner, ForeignIr::Read);
 
   std::optional<std::string> exported = exported_like(owner.own(), name);
   const bool needs_macro_too = !exported && objects_.is_importer(index) && objects_.is_candidate(index);
@@ -100,7 +90,7 @@ void MacroVariables::check_owner(size_t unit, size_t index, const std::string& n
 }
 
 // Whole-program mode makes every variable static, so only a twin can tell which of them are provided.
-bool MacroVariables::is_external_in_twin(DeviceUnit& owner, const std::string& name) const {
+bool MacroVariables::is_external_in_twin(plan::Unit& owner, const std::string& name) const {
   if (owner.code() == nullptr)
     owner.recalled_twin = recall_twin(context_, *owner.record, context_.inputs.file_of(owner.object).path);
   return owner.build != plan::Build::WholeProgram || exported_like(*owner.code(), name);
@@ -136,14 +126,36 @@ void MacroVariables::check_lent(size_t lender) {
       share_with_macro(lender, name);
     } catch (const Error& error) {
       if (context_.purpose == Purpose::Explain) return;
-      throw Error("other files' kernels would use the copy of ", name, " that belongs to ", context_.unit_name(lender),
+      throw Error("other files' kernels would use the copy of ", name, " that belongs to ", context_.units[lender].name,
                   ", for want of __CUDACC_RDC__\n", error.what());
     }
   }
 }
 
+void MacroVariables::check_copies() {
+  std::map<std::string, std::vector<plan::Copy>> copies;
+  for (size_t unit = 0; unit < context_.units.size(); ++unit) {
+    if (!objects_.is_candidate(unit) || context_.plan.modes[unit] == plan::Mode::Unlinked) continue;
+    for (const DeviceSymbol& symbol : context_.units[unit].own().symbols) {
+      if (is_own_variable(symbol) && symbol.linkage != Linkage::Weak && symbol.copy_use != CopyUse::None)
+        copies[name_in_source(symbol.name)].push_back({unit, &symbol, false});
+    }
+  }
+
+  for (const auto& [name, its_copies] : copies) {
+    const size_t first = its_copies[0].unit;
+    try {
+      if (plan::must_be_one(its_copies)) share_with_macro(first, name);
+    } catch (const Error& error) {
+      if (context_.purpose == Purpose::Explain) return;
+      throw Error(context_.units[first].name, " and ", context_.units[its_copies[1].unit].name,
+                  " may each have a copy of ", name, ", for want of __CUDACC_RDC__\n", error.what());
+    }
+  }
+}
+
 // All who use the variable get the macro, and so does a file that then defines it. If none does, rdc would not link.
-void MacroVariables::share_with_macro(size_t lender, const std::string& name) {
+void MacroVariables::share_with_macro(size_t user, const std::string& name) {
   if (!tried_.insert(name).second) return;
 
   std::vector<size_t> users;
@@ -154,7 +166,7 @@ void MacroVariables::share_with_macro(size_t lender, const std::string& name) {
     (own->is_unused() || context_.plan.modes[unit] == plan::Mode::Unlinked ? others : users).push_back(unit);
   }
 
-  if (users.size() + others.size() < 2 || external_with_macro(lender, name) == nullptr) {
+  if (users.size() + others.size() < 2 || external_with_macro(user, name) == nullptr) {
     tried_.erase(name);
     return;
   }
@@ -186,22 +198,21 @@ void MacroVariables::check_unset(size_t unit) {
   for (const DeviceSymbol& symbol : code_in_use(unit).symbols) {
     const bool is_always_zero = symbol.is_blank && symbol.is_only_read() && symbol.host_use == HostUse::None;
     if (!is_own_variable(symbol) || !is_always_zero) continue;
-    if (context_.plan.modes[unit] == plan::Mode::Lender && plan::follows_kernel(symbol, context_.facts[unit])) continue;
+    if (context_.plan.modes[unit] == plan::Mode::Lender && plan::follows_kernel(symbol, context_.units[unit])) continue;
 
     const std::string name = name_in_source(symbol.name);
     const DeviceSymbol* variable = nullptr;
     try {
       variable = external_with_macro(unit, name);
     } catch (const Error& error) {
-      log(context_.unit_name(unit), ": cannot try it with __CUDACC_RDC__: ", error.what());
+      log(context_.units[unit].name, ": cannot try it with __CUDACC_RDC__: ", error.what());
       return;
     }
     if (variable == nullptr || variable->linkage != Linkage::Imported) continue;
 
-    const std::optional<size_t> owner = context_.selection->definer(variable->name);
-    if (owner && context_.purpose == Purpose::Link &&
-        loads_variable(context_.inputs.objects()[*owner].bytes, variable->name)) {
-      throw Error(context_.unit_name(unit), " reads its own copy of ", name, ", which nothing sets\n",
+    const std::optional<size_t> owner = find_finished_owner(context_, variable->name);
+    if (owner && context_.purpose == Purpose::Link) {
+      throw Error(context_.units[unit].name, " reads its own copy of ", name, ", which nothing sets\n",
                   context_.object_name(*owner), " has the real one, but its device code is linked already\n",
                   "fix: link that library's static form, compiled with -dc or by autordc");
     }

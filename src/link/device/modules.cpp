@@ -27,17 +27,17 @@ Failure failure_of(const codegen::DeviceLinkError& error, std::vector<size_t> pi
 void make(const LinkContext& context, BuiltModule& built) {
   const plan::DeviceModule& module = built.job.module;
 
-  // A join that only a pointer suggested is dropped if its objects cannot be changed.
-  if (context.plan.islands[module.island].joined_by_pointer) {
-    if (std::optional<std::string> obstacle = why_objects_cannot_join(context, module)) {
-      built.failure = {Failure::Cause::Objects, std::move(*obstacle)};
+  // Any other join is refused for that when it is registered.
+  for (const size_t unit : context.plan.islands[module.island].has_guess ? module.owners : std::vector<size_t>()) {
+    if (std::optional<std::string> obstacle = why_object_cannot_join(context, unit)) {
+      built.failure = {.cause = Failure::Cause::Objects, .errors = std::move(*obstacle), .units = {unit}};
       return;
     }
   }
 
   try {
-    built.code = codegen::make_module_code(built.job);
-    keep_launch_limits(context, built);
+    if (!built.code) built.code = codegen::make_module_code(built.job);
+    built.changes = find_kernel_changes(context, built);
   } catch (const codegen::PieceError& error) {
     built.failure = failure_of(error, error.pieces);
   } catch (const codegen::DeviceLinkError& error) {
@@ -51,12 +51,20 @@ void make(const LinkContext& context, BuiltModule& built) {
 }  // namespace
 
 void make_modules(LinkContext& context) {
+  // An override for one module leaves the others as they were.
+  std::map<std::string, std::optional<codegen::ModuleCode>> made;
+  for (BuiltModule& built : std::exchange(context.built, {})) made[built.key] = std::move(built.code);
+
   size_t piece_count = 0;
   std::vector<BuiltModule*> largest_first;
   for (const plan::DeviceModule& module : context.modules) {
-    context.built.push_back({codegen::describe_job(context, module, context.members, context.request)});
-    context.built.back().job.measures_all_baselines = context.purpose == Purpose::Explain;
-    largest_first.push_back(&context.built.back());
+    context.built.push_back({codegen::describe_job(context, module, context.units, context.request)});
+    BuiltModule& built = context.built.back();
+    built.job.measures_all_baselines = context.purpose == Purpose::Explain;
+    built.job.caps_for_guess = register_caps_of(context, module);
+    built.key = codegen::module_key(built.job);
+    built.code = std::exchange(made[built.key], std::nullopt);
+    largest_first.push_back(&built);
     piece_count += module.pieces.size();
   }
   std::ranges::stable_sort(largest_first, std::greater(), code_bytes);

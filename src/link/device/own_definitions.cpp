@@ -1,14 +1,14 @@
 #include "autordc/link/device/own_definitions.hpp"
 
 #include "autordc/codegen/ptx/fingerprints.hpp"
+#include "autordc/link/device/module_names.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/support/message.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
 
-std::vector<fatbin::Image> ptx_images(const DeviceUnit& unit) {
+std::vector<fatbin::Image> ptx_images(const plan::Unit& unit) {
   std::vector<fatbin::Image> images;
   for (const std::string_view bytes : unit.twin() != nullptr ? std::vector{unit.twin()->fatbin.bytes()} : unit.fatbins)
     append(images, fatbin::images(bytes));
@@ -17,7 +17,7 @@ std::vector<fatbin::Image> ptx_images(const DeviceUnit& unit) {
 }
 
 // Machine code that was made at the compile cannot be changed.
-bool can_be_renamed(const DeviceUnit& unit) {
+bool can_be_renamed(const plan::Unit& unit) {
   const std::vector<fatbin::Image> images = ptx_images(unit);
   return unit.record->options.is_assembled_at_link() ||
          std::ranges::all_of(unit.record->targets, [&](const Target& target) {
@@ -25,21 +25,13 @@ bool can_be_renamed(const DeviceUnit& unit) {
          });
 }
 
-// Names that start with _ZT are vtables and type information, which never change.
+// A file that only a guess has joined imports no variable that another defines.
 bool is_state(const DeviceSymbol& symbol) {
-  return symbol.kind == SymbolKind::Variable && symbol.linkage != Linkage::Imported &&
-         !without_static_prefix(symbol.name).starts_with("_ZT");
+  return symbol.declares_state || (symbol.kind == SymbolKind::Variable && !is_class_data(symbol.name));
 }
 
-// A call that has no target in its own file cannot work with nvcc. Its files share their variables, as with rdc.
-bool is_surely_crossed(const LinkContext& context, size_t unit) {
-  return std::ranges::any_of(context.plan.edges, [&](const plan::Edge& edge) {
-    if (edge.reason < plan::Reason::Pointer || (edge.user != unit && edge.provider != unit)) return false;
-    const PointerFacts& caller = context.units[edge.user].own().pointers;
-    return std::ranges::any_of(caller.called_prototypes, [&](const std::string& prototype) {
-      return !caller.has_target(prototype) && context.units[edge.provider].own().pointers.has_target(prototype);
-    });
-  });
+bool is_external(const DeviceSymbol& symbol) {
+  return symbol.is_provided() || (symbol.linkage == Linkage::Imported && symbol.kind == SymbolKind::Variable);
 }
 
 using Fingerprints = std::map<Architecture, std::map<std::string, std::string>>;  // By architecture and name.
@@ -57,10 +49,10 @@ class Separator {
  public:
   // A name stays with a file that is joined for certain, or else with the first.
   Separator(const LinkContext& context, std::vector<size_t> members) : context_(context) {
-    std::ranges::stable_partition(members, [&context](size_t unit) { return !has(context.plan.guessed, unit); });
+    std::ranges::stable_partition(members, [&context](size_t unit) { return !context.plan.guessed.contains(unit); });
     for (const size_t unit : members) {
       for (const DeviceSymbol& symbol : context.units[unit].best_known().symbols) {
-        if (symbol.is_provided()) keepers_.try_emplace(symbol.name, unit);
+        if (is_external(symbol)) keepers_.try_emplace(symbol.name, unit);
       }
     }
   }
@@ -83,7 +75,7 @@ class Separator {
     for (const uint32_t index : reached_from(twin, entries)) {
       const DeviceSymbol& symbol = twin.symbols[index];
       if (is_own[index] && is_contested(unit, symbol) && !lent.contains(symbol.name))
-        names[symbol.name] = cat(symbol.name, "$own", unit);
+        names[symbol.name] = own_name(symbol.name, unit);
     }
     return names;
   }
@@ -91,7 +83,7 @@ class Separator {
  private:
   // Whether another file keeps this name.
   [[nodiscard]] bool is_contested(size_t unit, const DeviceSymbol& symbol) const {
-    return symbol.is_provided() && keepers_.at(symbol.name) != unit;
+    return is_external(symbol) && keepers_.at(symbol.name) != unit;
   }
 
   const Fingerprints& fingerprints(size_t unit) {
@@ -104,7 +96,7 @@ class Separator {
   }
 
   bool differs(size_t unit, const DeviceSymbol& symbol) {
-    if (is_state(symbol) && (symbol.linkage != Linkage::Weak || !is_surely_crossed(context_, unit))) return true;
+    if (is_state(symbol)) return true;
     if (!is_contested(unit, symbol)) return false;
     return symbol.linkage == Linkage::Strong ||
            !is_same_code(symbol.name, fingerprints(unit), fingerprints(keepers_.at(symbol.name)));
@@ -135,27 +127,22 @@ class Separator {
   std::map<size_t, Fingerprints> fingerprints_;
 };
 
-void rename(LinkContext& context, size_t index, ptx::Renames names) {
-  DeviceUnit& unit = context.units[index];
+// False if it has changed nothing: the file must be joined, and so has rdc's meaning.
+bool rename(LinkContext& context, size_t index, ptx::Renames names) {
+  plan::Unit& unit = context.units[index];
   const std::string example = demangle(names.begin()->first);
+  if (!can_be_renamed(unit))
+    return context.overrides.left_apart.try_emplace(index, cat("a join would merge its ", example, " with another"))
+        .second;
 
-  if (!can_be_renamed(unit)) {
-    unit.may_join_by_pointer = false;
-    if (context.purpose == Purpose::Link) {
-      say(Severity::Warning, cat("calls through pointers may cross between ", context.unit_name(index),
-                                 " and another file, which cannot be joined\neach has its own ", example,
-                                 "\nfix: if such calls do cross, compile both with -dc"));
-    }
-    return;
-  }
-
-  log(context.unit_name(index), ": it keeps its own ", example, ", of ", names.size(), " such definitions");
+  log(context.units[index].name, ": it keeps its own ", example, ", of ", names.size(), " such definitions");
   Twin twin = *unit.twin();
   for (DeviceSymbol& symbol : twin.module.symbols) {
     if (const auto name = names.find(symbol.name); name != names.end()) symbol.name = name->second;
   }
   unit.recalled_twin = std::move(twin);
   unit.own_names.merge(names);
+  return true;
 }
 
 }  // namespace
@@ -166,13 +153,14 @@ bool keep_definitions_apart(LinkContext& context) {
     if (!island.joined_by_pointer) continue;
     Separator separator(context, island.members);
     for (const size_t unit : island.members) {
-      if (!has(context.plan.guessed, unit) || context.units[unit].twin() == nullptr) continue;
+      if (!context.plan.guessed.contains(unit) || context.units[unit].twin() == nullptr) continue;
       if (ptx::Renames names = separator.own_names(unit); !names.empty()) changes[unit] = std::move(names);
     }
   }
 
-  for (auto& [unit, names] : changes) rename(context, unit, std::move(names));
-  return !changes.empty();
+  bool has_changed = false;
+  for (auto& [unit, names] : changes) has_changed |= rename(context, unit, std::move(names));
+  return has_changed;
 }
 
 }  // namespace autordc

@@ -1,4 +1,4 @@
-// Plans, gathers what the plan asks for, and plans again, until nothing changes.
+// Plans, and gathers what the plan asks for. The link plans again until nothing is.
 //
 // The planner reads no files, and the facts that it could want are costly: a twin may need a compile, and a vendor's
 // archive may hold hundreds of megabytes. So it starts with what the records say, and each plan shows what else is
@@ -14,6 +14,7 @@
 #include "autordc/link/device/rdc_macro.hpp"
 #include "autordc/link/host/exports.hpp"
 #include "autordc/link/passes.hpp"
+#include "autordc/plan/copies.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/support/progress.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -22,37 +23,30 @@
 namespace autordc {
 namespace {
 
-std::vector<plan::Unit> gather_facts(LinkContext& context) {
-  const bool has_pointers = std::ranges::any_of(
-      context.units, [](const DeviceUnit& unit) { return unit.record && !unit.own().pointers.empty(); });
+// The object that the user's own `nvcc -dlink` made, if that device link includes the unit.
+std::optional<size_t> users_dlink_of(const LinkContext& context, const plan::Unit& unit) {
+  if (unit.register_functions.empty()) return std::nullopt;
+  const std::optional<size_t> object = context.selection->definer(unit.register_functions[0]);
+  return object && context.inputs.file_of(*object).kind != InputKind::SharedLibrary ? object : std::nullopt;
+}
 
-  std::vector<plan::Unit> facts;
-  for (size_t index = 0; index < context.units.size(); ++index) {
-    DeviceUnit& unit = context.units[index];
-    const bool is_linked = context.selection->is_linked(unit.object);
-    const std::optional<size_t> users_dlink = context.users_dlink_of(index);
+bool may_share_without_import(const plan::Unit& unit) {
+  const auto is_copy = [&unit](const DeviceSymbol& symbol) { return plan::is_copy(symbol, unit); };
+  return unit.record && (!unit.own().pointers.empty() || std::ranges::any_of(unit.own().symbols, is_copy));
+}
 
-    // A library that brings its own device link is finished, and may be very large.
-    const bool is_finished = users_dlink && context.inputs.file_of(*users_dlink).kind == InputKind::Archive;
-    const bool matters = is_linked && (!users_dlink || (has_pointers && !is_finished));
+void note_host_link(LinkContext& context) {
+  const bool may_join_dlink = std::ranges::any_of(context.units, may_share_without_import);
+  for (plan::Unit& unit : context.units) {
+    unit.is_linked = context.selection->is_linked(unit.object);
+    unit.users_dlink = users_dlink_of(context, unit);
+    // A library that brings its own device link may be very large.
+    unit.is_finished = unit.users_dlink && context.inputs.file_of(*unit.users_dlink).kind == InputKind::Archive;
+
+    const bool matters = unit.is_linked && (!unit.users_dlink || (may_join_dlink && !unit.is_finished));
     if (!unit.record && !unit.foreign && (context.search != Search::LinkedObjects || matters))
-      unit.read_foreign(context, ForeignIr::Skip);
-
-    facts.push_back({.build = unit.build,
-                     .own = &unit.own(),
-                     .twin = unit.twin() != nullptr ? &unit.twin()->module : nullptr,
-                     .twin_failed = unit.twin_error.has_value(),
-                     .linked = is_linked,
-                     .has_rdc_meaning = unit.record && unit.record->has_rdc_meaning,
-                     .calls_runtime_stubs = unit.record && unit.record->calls_runtime_stubs,
-                     .wants_direct_calls =
-                         unit.record && unit.record->wants_direct_calls && unit.twin() != nullptr && !unit.is_merged,
-                     .may_join_by_pointer = unit.may_join_by_pointer && !is_finished,
-                     .keeps_dead_code = unit.keeps_dead_code,
-                     .in_users_dlink = users_dlink,
-                     .forbids_rdc_macro = unit.record && unit.record->forbids_rdc_macro});
+      read_foreign(context, unit, ForeignIr::Skip);
   }
-  return facts;
 }
 
 bool make_twins(LinkContext& context) {
@@ -64,7 +58,7 @@ bool make_twins(LinkContext& context) {
 
   Progress progress("compiling device code for the link", wanted.size());
   for_each_in_parallel(wanted.size(), [&](size_t job) {
-    DeviceUnit& unit = context.units[wanted[job]];
+    plan::Unit& unit = context.units[wanted[job]];
     try {
       unit.recalled_twin = recall_twin(context, *unit.record, context.inputs.file_of(unit.object).path);
     } catch (const Error& error) {
@@ -72,6 +66,10 @@ bool make_twins(LinkContext& context) {
     }
     progress.finish_one();
   });
+  for (const size_t unit : wanted) {
+    if (const std::optional<std::string>& error = context.units[unit].twin_error)
+      context.overrides.left_apart[unit] = *error;
+  }
   return true;
 }
 
@@ -88,7 +86,7 @@ bool search_all_objects(LinkContext& context) {
   if (!lacks_function && !has_unread_code && plan.variables_defined_nowhere.empty()) return false;
 
   context.search = Search::AllObjects;
-  const auto is_runtime = [](const DeviceUnit& unit) { return unit.build == plan::Build::DeviceRuntime; };
+  const auto is_runtime = [](const plan::Unit& unit) { return unit.build == plan::Build::DeviceRuntime; };
   if (lacks_function && std::ranges::none_of(context.units, is_runtime) && !context.toolkit().device_runtime.empty()) {
     context.inputs.add_library(context.toolkit().device_runtime);
     read_device_code(context);
@@ -104,12 +102,12 @@ bool search_ir(LinkContext& context) {
     context.search = Search::AlsoIr;
   if (context.search != Search::AlsoIr) return false;
 
-  std::vector<DeviceUnit*> unread;
-  for (DeviceUnit& unit : context.units) {
+  std::vector<plan::Unit*> unread;
+  for (plan::Unit& unit : context.units) {
     if (unit.is_unread() && !std::exchange(unit.is_ir_read, true)) unread.push_back(&unit);
   }
 
-  for_each_in_parallel(unread.size(), [&](size_t index) { unread[index]->read_foreign(context, ForeignIr::Read); });
+  for_each_in_parallel(unread.size(), [&](size_t index) { read_foreign(context, *unread[index], ForeignIr::Read); });
   if (unread.empty()) return false;
 
   // What the IR turns out to need may be in libcudadevrt.
@@ -138,7 +136,7 @@ bool take_members(LinkContext& context) {
 // again, as relocatable.
 bool replace_host_ir(LinkContext& context) {
   for (size_t index = 0; index < context.units.size(); ++index) {
-    const DeviceUnit& unit = context.units[index];
+    const plan::Unit& unit = context.units[index];
     if (context.plan.modes[index] != plan::Mode::Promoted || unit.is_merged || unit.twin() == nullptr ||
         !unit.record->recipe || unit.record->recipe->object_digest.empty() ||
         !is_slim_lto_object(context.inputs.objects()[unit.object].bytes))
@@ -154,12 +152,13 @@ bool replace_host_ir(LinkContext& context) {
 
 }  // namespace
 
-void plan_islands(LinkContext& context) {
-  do {
-    context.facts = gather_facts(context);
-    context.plan = plan::make_plan(context.facts);
-  } while (make_twins(context) || search_all_objects(context) || search_ir(context) || take_members(context) ||
-           give_rdc_macro_where_needed(context) || replace_host_ir(context) || keep_definitions_apart(context));
+bool plan_islands(LinkContext& context) {
+  note_host_link(context);
+  context.plan = plan::make_plan(context.units, context.overrides);
+  const bool has_learnt = make_twins(context) || search_all_objects(context) || search_ir(context) ||
+                          take_members(context) || give_rdc_macro_where_needed(context) || replace_host_ir(context) ||
+                          keep_definitions_apart(context);
+  return !has_learnt;
 }
 
 }  // namespace autordc

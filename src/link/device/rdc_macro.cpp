@@ -27,6 +27,7 @@ class Chooser {
 
   MacroCauses run() {
     MacroVariables variables(context_, objects_, causes_);
+    variables.check_copies();
     for (size_t unit = 0; unit < context_.units.size(); ++unit) {
       if (!objects_.is_candidate(unit) || context_.plan.modes[unit] == plan::Mode::Unlinked) continue;
       variables.check_owned_elsewhere(unit);
@@ -53,7 +54,7 @@ class Chooser {
         if (is_mended) causes_.emplace(unit, need.symbol);
       }
     } catch (const Error& error) {
-      log(context_.unit_name(unit), ": cannot try it with __CUDACC_RDC__: ", error.what());
+      log(context_.units[unit].name, ": cannot try it with __CUDACC_RDC__: ", error.what());
     }
   }
 
@@ -82,7 +83,7 @@ class Chooser {
   }
 
   bool has_other_definer(size_t object, std::string_view name) {
-    return std::ranges::any_of(context_.units, [&](const DeviceUnit& unit) {
+    return std::ranges::any_of(context_.units, [&](const plan::Unit& unit) {
       if (unit.object == object || !context_.selection->is_linked(unit.object)) return false;
       const HostSymbol* symbol = find_host(context_.inputs.symbols(unit.object), name);
       return symbol != nullptr && symbol->defined && !symbol->weak;
@@ -101,7 +102,7 @@ bool give_rdc_macro_where_needed(LinkContext& context) {
   const MacroCauses causes = Chooser(context, objects).run();
 
   for (const auto& [unit, symbol] : causes) {
-    log(context.unit_name(unit), ": it needs __CUDACC_RDC__ for ", demangle(symbol));
+    log(context.units[unit].name, ": it needs __CUDACC_RDC__ for ", demangle(symbol));
     replace_object(context, unit, objects.of(unit).bytes.value(), "needs __CUDACC_RDC__ for " + demangle(symbol));
     context.units[unit].rdc_macro_cause = symbol;
   }

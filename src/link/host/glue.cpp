@@ -108,7 +108,7 @@ std::string member_source(const GlueMember& member) {
 
   text += cat("static const struct name names", member.suffix, "[] = {\n");
   for (const auto& [in_object, in_module] : member.module_names)
-    text += cat("  {\"", in_object, "\", \"", in_module, "\"},\n");
+    text += cat("  {\"", in_object, "\", ", in_module.empty() ? "0" : cat('"', in_module, '"'), "},\n");
 
   // The last argument of FORWARD is what a name that is not in the table becomes. With 0 it is not registered.
   const bool is_promoted = !member.open_function.empty();

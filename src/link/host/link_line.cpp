@@ -175,7 +175,7 @@ void LinkLine::add_openmp_runtime() {
 
   for (const auto& [name, user] : context_.selection->undefined()) {
     if (!starts_with_any(name, {"GOMP_", "omp_"})) continue;
-    const auto unit = std::ranges::find(context_.units, user, &DeviceUnit::object);
+    const auto unit = std::ranges::find(context_.units, user, &plan::Unit::object);
     if (unit == context_.units.end() || !unit->record || !unit->record->uses_openmp || !unit->record->recipe) continue;
     if (contains(unit->record->recipe->host_compiler, "clang") || !context_.inputs.can_find_library("gomp")) return;
 

@@ -34,31 +34,31 @@ bool has_tile_code(const elf::Editor& editor) { return !editor.file().contents(f
 std::string module_tag(const LinkContext& context, const plan::DeviceModule& module) {
   Hasher tag;
   for (const size_t unit : module.files) {
-    tag.add(context.members.at(unit).digest);
+    tag.add(context.units[unit].digest);
     for (const std::string_view function : context.units[unit].register_functions) tag.add(function);
   }
   return '_' + tag.digest().substr(0, 12);
 }
 
-std::map<std::string, std::string> renamed_in(const plan::DeviceModule& module, size_t unit) {
+// The names that a relocatable owner, or the twin of a promoted one, has otherwise in its module.
+Names renamed_in(const plan::DeviceModule& module, size_t unit) {
   const auto found = module.renamed.find(unit);
-  return found == module.renamed.end() ? std::map<std::string, std::string>() : found->second;
+  Names names = found == module.renamed.end() ? Names() : found->second;
+  std::erase_if(names, [](const auto& name) { return name.second.empty(); });
+  return names;
 }
 
 }  // namespace
 
-std::optional<std::string> why_objects_cannot_join(const LinkContext& context, const plan::DeviceModule& module) {
-  for (const size_t index : module.owners) {
-    const DeviceUnit& unit = context.units[index];
-    const std::string& name = context.members.at(index).name;
-    if (context.plan.modes[index] == plan::Mode::Promoted && unit.is_merged) {
-      return cat(name, " must join a device link, but a partial link (ld -r) merged it with other files\n",
-                 "fix: link its own object, or compile it with -dc");
-    }
-    if (is_slim_lto_object(context.inputs.objects()[unit.object].bytes)) {
-      return cat(name, " must join a device link, but holds only the host compiler's IR\n",
-                 "fix: compile it with -Xcompiler -fno-lto");
-    }
+std::optional<std::string> why_object_cannot_join(const LinkContext& context, size_t index) {
+  const plan::Unit& unit = context.units[index];
+  if (context.plan.modes[index] == plan::Mode::Promoted && unit.is_merged) {
+    return cat(unit.name, " must join a device link, but a partial link (ld -r) merged it with other files\n",
+               "fix: link its own object, or compile it with -dc");
+  }
+  if (is_slim_lto_object(unit.object_bytes)) {
+    return cat(unit.name, " must join a device link, but holds only the host compiler's IR\n",
+               "fix: compile it with -Xcompiler -fno-lto");
   }
   return std::nullopt;
 }
@@ -115,21 +115,18 @@ void ObjectCopies::redirect_registration(size_t unit, const GlueMember& glue) {
     } else if (symbol.name == "__cudaRegisterFatBinary") {
       copy.rename_symbol(symbol, glue.open_function);
     } else if (symbol.name.starts_with("__cudaRegister")) {
-      throw Error(context_.unit_name(unit), " must join a device link, but calls ", symbol.name,
+      throw Error(context_.units[unit].name, " must join a device link, but calls ", symbol.name,
                   ", which autordc does not know\nfix: compile it with -dc");
     }
   }
 }
 
-GlueMember ObjectCopies::join_promoted(size_t unit, const std::string& suffix, const Renames& renamed) {
+GlueMember ObjectCopies::join_promoted(size_t unit, const std::string& suffix, const Names& names) {
   const Module& own = context_.units[unit].own();
   GlueMember glue;
   glue.suffix = suffix;
   glue.open_function = cat(kRegisterLinkedPrefix, own.id, suffix);
-  glue.module_names = codegen::names_in_twin(own, context_.members.at(unit));
-  for (auto& [in_object, in_module] : glue.module_names) {
-    if (renamed.contains(in_module)) in_module = renamed.at(in_module);
-  }
+  glue.module_names = names;
 
   elf::Editor& copy = editor(context_.units[unit].object);
   if (!has_tile_code(copy)) copy.discard_section(fatbin::kLoadedSection);
@@ -139,8 +136,8 @@ GlueMember ObjectCopies::join_promoted(size_t unit, const std::string& suffix, c
 
 // With the tag in its names, the copy clashes with no other device link, even one of the same libcudadevrt.
 GlueMember ObjectCopies::join_relocatable(size_t unit, const std::string& tag, const std::string& suffix,
-                                          const Renames& renamed) {
-  const DeviceUnit& own = context_.units[unit];
+                                          const Names& renamed) {
+  const plan::Unit& own = context_.units[unit];
   GlueMember glue;
   for (const std::string_view function : own.register_functions) glue.register_functions.push_back(cat(function, tag));
 
@@ -164,13 +161,13 @@ GlueMember ObjectCopies::join_relocatable(size_t unit, const std::string& tag, c
 }
 
 std::vector<GlueMember> ObjectCopies::join_module(const plan::DeviceModule& module) {
-  if (const auto obstacle = why_objects_cannot_join(context_, module)) throw Error(*obstacle);
   const std::string tag = module_tag(context_, module);
 
   std::vector<GlueMember> members;
   for (const size_t unit : module.owners) {
     const std::string suffix = cat(tag, '_', members.size());
-    const Renames renamed = renamed_in(module, unit);
+    if (const auto obstacle = why_object_cannot_join(context_, unit)) throw Error(*obstacle);
+    const Names renamed = names_in_module(context_, module, unit);
     const bool is_promoted = context_.plan.modes[unit] == plan::Mode::Promoted;
     GlueMember& glue = members.emplace_back(is_promoted ? join_promoted(unit, suffix, renamed)
                                                         : join_relocatable(unit, tag, suffix, renamed));
@@ -210,8 +207,8 @@ void ObjectCopies::bind_shadows(const plan::DeviceModule& module, const std::str
   // The unit that defines each variable that the members share.
   std::map<std::string_view, size_t> definers;
   for (const size_t unit : module.owners) {
-    const Renames renamed = renamed_in(module, unit);
-    for (const DeviceSymbol& symbol : context_.members.at(unit).code->symbols) {
+    const Names renamed = renamed_in(module, unit);
+    for (const DeviceSymbol& symbol : context_.units[unit].code()->symbols) {
       const bool is_variable = symbol.registered && symbol.is_provided() && symbol.kind != SymbolKind::Kernel;
       if (is_variable && context_.units[unit].record && !renamed.contains(symbol.name))
         definers.emplace(symbol.name, unit);
@@ -222,7 +219,7 @@ void ObjectCopies::bind_shadows(const plan::DeviceModule& module, const std::str
     if (context_.units[unit].build != plan::Build::Relocatable) continue;
 
     const size_t object = context_.units[unit].object;
-    const Renames renamed = renamed_in(module, unit);
+    const Names renamed = renamed_in(module, unit);
     for (const elf::Symbol& symbol : editor(object).symbols()) {
       const auto definer = symbol.is_defined() ? definers.end() : definers.find(symbol.name);
       const bool is_private =
@@ -232,11 +229,12 @@ void ObjectCopies::bind_shadows(const plan::DeviceModule& module, const std::str
       const auto own_name = renamed.find(std::string(symbol.name));
       const std::string tagged_name = cat(own_name != renamed.end() ? own_name->second : symbol.name, tag);
       editor(object).rename_symbol(symbol, tagged_name);
+      if (has(context_.units[unit].weakened, symbol.name)) editor(object).set_binding(symbol, STB_WEAK);
       if (definer != definers.end() && context_.plan.modes[definer->second] == plan::Mode::Promoted &&
           !export_symbol(context_.units[definer->second].object, symbol.name, tagged_name)) {
         throw Error(
-            "host code in ", context_.unit_name(unit), " names ", demangle(symbol.name), ", but ",
-            context_.unit_name(definer->second),
+            "host code in ", context_.units[unit].name, " names ", demangle(symbol.name), ", but ",
+            context_.units[definer->second].name,
             " has been stripped of its local symbols\nfix: strip it with --strip-debug only, or compile it with -dc");
       }
 

@@ -31,7 +31,8 @@ void register_modules(LinkContext& context) {
     glued.emplace_back(&built, copies.join_module(module));
     joined.glue.push_back({{}, context.units[module.owners[0]].object});
     for (const size_t unit : module.owners) {
-      if (const std::optional<size_t> users_dlink = context.users_dlink_of(unit)) joined.dropped.insert(*users_dlink);
+      if (const std::optional<size_t> users_dlink = context.units[unit].users_dlink)
+        joined.dropped.insert(*users_dlink);
     }
   }
 

@@ -2,6 +2,7 @@
 #include "autordc/link/passes.hpp"
 #include "autordc/record/tripwires.hpp"
 #include "autordc/support/error.hpp"
+#include "autordc/support/scratch.hpp"
 
 namespace autordc {
 namespace {
@@ -13,14 +14,21 @@ bool is_kept_private(const DeviceSymbol& symbol) {
          (symbol.kind != SymbolKind::Kernel || symbol.linkage == Linkage::Weak);
 }
 
-void note_private_names(LinkContext& context, const DeviceUnit& unit) {
+std::string name_of(const LinkContext& context, const plan::Unit& unit) {
+  if (!unit.record) return context.object_name(unit.object);
+  const std::string object = context.inputs.name(unit.object);
+  return is_scratch_path(object) ? unit.record->source : cat(object, " (", unit.record->source, ')');
+}
+
+void note_names(LinkContext& context, plan::Unit& unit) {
+  unit.name = name_of(context, unit);
   for (const DeviceSymbol& symbol : unit.own().symbols) {
     if (unit.build == plan::Build::Relocatable && is_kept_private(symbol))
       context.inputs.object(unit.object).private_names.insert(symbol.name);
   }
 }
 
-bool may_need_others(const LinkContext& context, const DeviceUnit& unit) {
+bool may_need_others(const LinkContext& context, const plan::Unit& unit) {
   if (unit.build != plan::Build::WholeProgram) return unit.build != plan::Build::DeviceRuntime;
   return context.inputs.objects()[unit.object].is_armed || !unit.own().pointers.called_prototypes.empty();
 }
@@ -30,26 +38,26 @@ bool may_need_others(const LinkContext& context, const DeviceUnit& unit) {
 void read_device_code(LinkContext& context) {
   for (size_t& object = context.objects_read; object < context.inputs.objects().size(); ++object) {
     if (!context.inputs.objects()[object].has_device_code) continue;
-    for (DeviceUnit& unit : read_units(context.inputs, object))
-      note_private_names(context, context.units.emplace_back(std::move(unit)));
+    for (plan::Unit& unit : read_units(context.inputs, object))
+      note_names(context, context.units.emplace_back(std::move(unit)));
   }
 }
 
 void replace_object(LinkContext& context, size_t unit, std::string bytes, std::string_view need) {
   const size_t object = context.units[unit].object;
   if (digest_host_symbols(context.inputs.objects()[object].bytes) != context.units[unit].record->host_symbols_digest) {
-    throw Error(context.unit_name(unit), ' ', need, ", but a tool such as ld -r has changed its object\n",
+    throw Error(context.units[unit].name, ' ', need, ", but a tool such as ld -r has changed its object\n",
                 "fix: link its own object, or compile it with -dc");
   }
 
   context.inputs.replace(object, std::move(bytes));
-  std::vector<DeviceUnit> units = read_units(context.inputs, object);
+  std::vector<plan::Unit> units = read_units(context.inputs, object);
   if (units.size() != 1 || units[0].build != plan::Build::Relocatable)
-    throw Error("cannot read ", context.unit_name(unit), ": the object inside it is damaged\nfix: compile it again");
+    throw Error("cannot read ", context.units[unit].name, ": the object inside it is damaged\nfix: compile it again");
 
   context.units[unit] = std::move(units[0]);
   context.units[unit].is_replaced = true;
-  note_private_names(context, context.units[unit]);
+  note_names(context, context.units[unit]);
 
   resolve_host_symbols(context);
   context.added_members.push_back(object);
@@ -57,17 +65,17 @@ void replace_object(LinkContext& context, size_t unit, std::string bytes, std::s
 }
 
 void ask_for_archive_members(LinkContext& context) {
-  const auto is_in_archive = [&context](const DeviceUnit& unit) {
+  const auto is_in_archive = [&context](const plan::Unit& unit) {
     return context.inputs.file_of(unit.object).is_searched() && context.inputs.brings_device_code(unit.object);
   };
-  const auto has_needs = [&context](const DeviceUnit& unit) { return may_need_others(context, unit); };
+  const auto has_needs = [&context](const plan::Unit& unit) { return may_need_others(context, unit); };
   if (context.linker == nullptr || std::ranges::none_of(context.units, is_in_archive) ||
       std::ranges::none_of(context.units, has_needs))
     return;
 
   // The trial links the original objects, whose tripwires would stop it unless these are defined.
   Strings tripwires;
-  for (const DeviceUnit& unit : context.units) {
+  for (const plan::Unit& unit : context.units) {
     if (unit.record) append(tripwires, tripwire_references(*unit.record));
   }
   context.linker_choice = ask_linker(context, *context.linker, context.command, context.inputs, tripwires);

@@ -11,8 +11,8 @@
 namespace autordc {
 namespace {
 
-DeviceUnit relocatable_unit(LinkInputs& inputs, size_t object, std::vector<std::string_view> fatbins) {
-  DeviceUnit unit{.object = object, .build = plan::Build::ByHand, .fatbins = std::move(fatbins)};
+plan::Unit relocatable_unit(LinkInputs& inputs, size_t object, std::vector<std::string_view> fatbins) {
+  plan::Unit unit{.object = object, .build = plan::Build::ByHand, .fatbins = std::move(fatbins)};
   for (const HostSymbol& symbol : inputs.symbols(object)) {
     if (symbol.defined || !symbol.name.starts_with(kRegisterLinkedPrefix) || !is_plain(symbol.name)) continue;
     unit.register_functions.push_back(symbol.name);
@@ -22,12 +22,12 @@ DeviceUnit relocatable_unit(LinkInputs& inputs, size_t object, std::vector<std::
   return unit;
 }
 
-std::vector<DeviceUnit> units_in(LinkInputs& inputs, size_t object) {
+std::vector<plan::Unit> units_in(LinkInputs& inputs, size_t object) {
   const elf::File file(inputs.objects()[object].bytes);
   std::vector<Record> records = decode_records(file.contents(kRecordSection));
-  std::vector<DeviceUnit> units;
+  std::vector<plan::Unit> units;
   if (auto fatbins = fatbin::split_section(file.contents(fatbin::kRelocatableSection)); !fatbins.empty()) {
-    DeviceUnit unit = relocatable_unit(inputs, object, std::move(fatbins));
+    plan::Unit unit = relocatable_unit(inputs, object, std::move(fatbins));
     const auto record = std::ranges::find(records, true, &Record::relocatable);
     if (record != records.end() && unit.fatbins.size() == 1) {
       unit.build = plan::Build::Relocatable;
@@ -51,36 +51,27 @@ std::vector<DeviceUnit> units_in(LinkInputs& inputs, size_t object) {
 
 }  // namespace
 
-const Twin* DeviceUnit::twin() const {
-  if (recalled_twin) return &*recalled_twin;
-  return record && record->twin ? &*record->twin : nullptr;
-}
-
-const Module& DeviceUnit::own() const {
-  static const Module unread;
-  if (record) return record->module;
-  return foreign ? *foreign : unread;
-}
-
-const Module* DeviceUnit::code() const {
-  if (build != plan::Build::WholeProgram) return &own();
-  return twin() != nullptr ? &twin()->module : nullptr;
-}
-
 // What cannot be read is left for nvlink to judge.
-void DeviceUnit::read_foreign(const Context& context, ForeignIr ir) {
+void read_foreign(const Context& context, plan::Unit& unit, ForeignIr ir) {
   const auto ptx_of_ir = [&context](std::string_view fatbin) { return codegen::ptx_of_ir(context, fatbin); };
   try {
-    foreign = ir == ForeignIr::Read ? foreign_module(fatbins, ptx_of_ir) : foreign_module(fatbins);
+    unit.foreign = ir == ForeignIr::Read ? foreign_module(unit.fatbins, unit.object_bytes, ptx_of_ir)
+                                         : foreign_module(unit.fatbins, unit.object_bytes);
   } catch (const Error& error) {
     log("cannot read the symbols of relocatable device code: ", error.what());
-    foreign.emplace();
+    unit.foreign.emplace();
   }
 }
 
-std::vector<DeviceUnit> read_units(LinkInputs& inputs, size_t object) {
+std::vector<plan::Unit> read_units(LinkInputs& inputs, size_t object) {
   try {
-    std::vector<DeviceUnit> units = units_in(inputs, object);
+    std::vector<plan::Unit> units = units_in(inputs, object);
+    for (plan::Unit& unit : units) {
+      unit.object_bytes = inputs.objects()[object].bytes;
+      if (!unit.record) continue;
+      unit.options = unit.record->options;
+      unit.targets = unit.record->targets;
+    }
     inputs.release_pages(object);
     return units;
   } catch (const FormatError& error) {

@@ -1,22 +1,28 @@
-// Keeps a join that is only a guess from breaking a launch.
+// Keeps a join by pointer from costing a kernel what nvcc gave it.
 //
-// A kernel that calls through a pointer needs the registers and the shared memory of every function that the pointer
-// could lead to. After a join those include the other file's, whether or not a pointer ever crosses. A kernel that nvcc
-// gives 24 registers may then take 200, and no longer launch with 1,024 threads. So its registers are capped, and the
-// heavy function spills in that kernel alone. Nothing can be done about its shared memory but to tell of it.
+// A kernel that calls through a pointer needs the registers, the stack and the shared memory of every function that the
+// pointer could lead to. After a join those include the other file's, whether or not a pointer ever crosses. A kernel
+// that nvcc gives 24 registers may then take 200, and no longer launch with 1,024 threads. So its registers are capped,
+// and the heavy function spills in that kernel alone. For any other loss, a file that only a guess has joined is left
+// apart.
 #pragma once
 
 #include "autordc/link/context.hpp"
 
 namespace autordc {
 
-// Makes the module's code again, with caps, if it must. Notes the kernels that have grown.
-void keep_launch_limits(const LinkContext& context, BuiltModule& built);
+// By the kernel's name in the module.
+std::map<std::string, size_t> register_caps_of(const LinkContext& context, const plan::DeviceModule& module);
 
-// What follows "its kernel NAME".
-std::string describe_cap(const GrownKernel& kernel);
-std::string describe_shared_memory(const GrownKernel& kernel);
+// What the module's kernels have lost, and the caps that they have.
+std::vector<KernelChange> find_kernel_changes(const LinkContext& context, const BuiltModule& built);
 
-void report_grown_kernels(const LinkContext& context);
+// Adds the overrides that may undo a loss. False if there are none.
+bool override_for_losses(LinkContext& context, const BuiltModule& built);
+
+// Such as "its kernel k is capped at 64 registers".
+std::string describe(const KernelChange& change);
+
+void report_kernel_changes(const LinkContext& context);
 
 }  // namespace autordc

@@ -7,8 +7,8 @@
 //     app.cu    built without the macro: its kernels read a static `state`, which stays zero
 //
 // Nothing is undefined, so the link would succeed and the program be wrong. Each check below starts from a variable
-// that looks suspect, and then consults the object that the file gives with the macro. The first two add the files that
-// need the macro to `causes`. See rdc_macro.hpp for what becomes of those.
+// that looks suspect, and then consults the object that the file gives with the macro. All but the last add the files
+// that need the macro to `causes`. See rdc_macro.hpp for what becomes of those.
 #pragma once
 
 #include <set>
@@ -21,6 +21,9 @@ class MacroVariables {
  public:
   MacroVariables(LinkContext& context, MacroObjects& objects, MacroCauses& causes)
       : context_(context), objects_(objects), causes_(causes) {}
+
+  // For the copies that must be one, by the rule of plan/copies.hpp.
+  void check_copies();
 
   // For a variable that another object really owns.
   void check_owned_elsewhere(size_t unit);
@@ -37,9 +40,9 @@ class MacroVariables {
  private:
   [[nodiscard]] const Module& code_in_use(size_t unit) const;
   void check_owner(size_t unit, size_t index, const std::string& name, bool is_left_alone);
-  bool is_external_in_twin(DeviceUnit& owner, const std::string& name) const;
+  bool is_external_in_twin(plan::Unit& owner, const std::string& name) const;
   const DeviceSymbol* external_with_macro(size_t unit, const std::string& name);
-  void share_with_macro(size_t lender, const std::string& name);
+  void share_with_macro(size_t user, const std::string& name);
 
   LinkContext& context_;
   MacroObjects& objects_;

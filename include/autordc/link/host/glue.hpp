@@ -42,7 +42,7 @@ struct GlueMember {
 
   // If there is a suffix, the glue defines each redirected function with that at the end of its name. These translate a
   // symbol's name in the object to its name in the module. A name that is not in the map stays as it is for a
-  // relocatable member, and is not registered for a promoted one.
+  // relocatable member, and is not registered for a promoted one. Nor is one that becomes empty.
   std::string suffix;
   std::map<std::string, std::string> module_names;
 };

@@ -7,13 +7,13 @@
 #pragma once
 
 #include "autordc/binary/elf_editor.hpp"
-#include "autordc/link/context.hpp"
+#include "autordc/link/device/module_names.hpp"
 #include "autordc/link/host/glue.hpp"
 
 namespace autordc {
 
-// Why one of the module's objects cannot be changed, with the fix. Nothing if all can.
-std::optional<std::string> why_objects_cannot_join(const LinkContext& context, const plan::DeviceModule& module);
+// Why the object of a module's owner cannot be changed, with the fix. Nothing if it can.
+std::optional<std::string> why_object_cannot_join(const LinkContext& context, size_t index);
 
 class ObjectCopies {
  public:
@@ -37,13 +37,11 @@ class ObjectCopies {
   [[nodiscard]] std::map<size_t, std::string> finish() const;
 
  private:
-  using Renames = std::map<std::string, std::string>;
-
   // The object's copy, which the first call makes.
   elf::Editor& editor(size_t object);
   void redirect_registration(size_t unit, const GlueMember& glue);
-  GlueMember join_promoted(size_t unit, const std::string& suffix, const Renames& renamed);
-  GlueMember join_relocatable(size_t unit, const std::string& tag, const std::string& suffix, const Renames& renamed);
+  GlueMember join_promoted(size_t unit, const std::string& suffix, const Names& names);
+  GlueMember join_relocatable(size_t unit, const std::string& tag, const std::string& suffix, const Names& renamed);
   void bind_shadows(const plan::DeviceModule& module, const std::string& tag);
 
   // False if the object has no such symbol.

@@ -1,32 +1,33 @@
 // Which of a file's images serves a target. A GPU cannot run machine code of another generation.
-#include "autordc/codegen/member.hpp"
+#include "autordc/codegen/images.hpp"
 
 #include "helpers.hpp"
 
 namespace autordc::test {
 namespace {
 
-codegen::Member member_built_for(const Strings& architectures, bool has_record) {
-  codegen::Member member{.name = "a.o", .has_record = has_record};
+plan::Unit member_built_for(const Strings& architectures, bool has_record) {
+  plan::Unit member{.name = "a.o"};
+  if (has_record) member.record.emplace();
   for (const std::string& text : architectures) member.targets.push_back(Target::machine_code({text}));
   return member;
 }
 
-std::string code_serving(const codegen::Member& member, const std::string& gpu) {
-  return member.source_for(Target::machine_code({gpu})).value_or(Architecture{"nothing"}).text;
+std::string code_serving(const plan::Unit& member, const std::string& gpu) {
+  return codegen::source_for(member, Target::machine_code({gpu})).value_or(Architecture{"nothing"}).text;
 }
 
-TEST_CASE("member: a file that is assembled at the link serves all later GPUs") {
-  const codegen::Member member = member_built_for({"80"}, true);
+TEST_CASE("images: a file that is assembled at the link serves all later GPUs") {
+  const plan::Unit member = member_built_for({"80"}, true);
   CHECK(code_serving(member, "75") == "nothing");
   CHECK(code_serving(member, "86") == "80");
   CHECK(code_serving(member, "90") == "80");
 }
 
-TEST_CASE("member: machine code serves only later GPUs of its own generation") {
+TEST_CASE("images: machine code serves only later GPUs of its own generation") {
   for (const bool has_record : {false, true}) {
     CAPTURE(has_record);
-    codegen::Member member = member_built_for({"80", "100"}, has_record);
+    plan::Unit member = member_built_for({"80", "100"}, has_record);
     if (has_record) member.options.lto_obstacle = obstacle_of_option("device-debug");
 
     CHECK(code_serving(member, "75") == "nothing");
@@ -37,8 +38,8 @@ TEST_CASE("member: machine code serves only later GPUs of its own generation") {
   }
 }
 
-TEST_CASE("member: old machine code does not hide the PTX from which a newer GPU can be served") {
-  codegen::Member member = member_built_for({"86"}, false);
+TEST_CASE("images: old machine code does not hide the PTX from which a newer GPU can be served") {
+  plan::Unit member = member_built_for({"86"}, false);
   member.targets.push_back(Target::ptx({"75"}));
   CHECK(code_serving(member, "89") == "86");
   CHECK(code_serving(member, "90") == "75");

@@ -1,11 +1,12 @@
-// What the plan learns from a module whose code cannot be made with any candidate.
+// Overrides the plan for a module whose code cannot be made with any candidate.
 //
 // A link may fail for the user's mistake, for something that plain rdc forgives, or for code that autordc cannot take
 // apart. Each function here changes what is asked, and returns true, or finds that it does not apply. None applies
 // twice to the same file, so the link's loop ends.
+#include "autordc/link/device/launch_limits.hpp"
 #include "autordc/link/device/launched_kernels.hpp"
 #include "autordc/link/passes.hpp"
-#include "autordc/link/report.hpp"
+#include "autordc/toolkit/device_messages.hpp"
 
 namespace autordc {
 namespace {
@@ -32,10 +33,9 @@ bool provide_for_dead_code(LinkContext& context, const BuiltModule& built) {
 
   bool has_changed = false;
   for (const plan::Piece& piece : built.job.module.pieces) {
-    DeviceUnit& unit = context.units[piece.files[0]];
-    if (piece.contents.method == Method::Given && !unit.keeps_dead_code &&
-        std::ranges::any_of(unit.code()->symbols, is_missed))
-      has_changed = unit.keeps_dead_code = true;
+    const size_t unit = piece.files[0];
+    if (piece.contents.method == Method::Given && std::ranges::any_of(context.units[unit].code()->symbols, is_missed))
+      has_changed |= context.overrides.keeps_dead_code.insert(unit).second;
   }
   return has_changed;
 }
@@ -46,7 +46,7 @@ bool drop_idle_kernels(LinkContext& context, const BuiltModule& built, std::opti
 
   bool has_changed = false;
   for (const size_t unit : built.job.module.owners) {
-    Strings& dropped = context.units[unit].dropped_kernels;
+    Strings& dropped = context.overrides.dropped_kernels[unit];
     if (dropped.empty()) has_changed |= !(dropped = launched->idle_kernels_of(unit)).empty();
   }
   return has_changed;
@@ -70,28 +70,38 @@ bool link_as_compiled(LinkContext& context, const BuiltModule& built) {
     if (!has_failed || method == Method::Given) continue;
 
     for (const size_t unit : method == Method::Optimised ? pieces[index].owners : pieces[index].files) {
-      context.units[unit].failure = trim(failure.errors);
+      context.overrides.as_compiled[unit] = trim(failure.errors);
       has_changed = true;
     }
   }
   return has_changed;
 }
 
-// A join that only a pointer suggested may be a false one, and must not break a program that nvcc builds.
-bool drop_pointer_joins(LinkContext& context, const BuiltModule& built) {
-  const plan::Island& island = context.plan.islands[built.job.module.island];
-  const auto may_join = [&context](size_t unit) { return context.units[unit].may_join_by_pointer; };
-  if (!island.joined_by_pointer || std::ranges::none_of(island.members, may_join)) return false;
-
-  if (context.purpose == Purpose::Link) warn_of_dropped_join(built.job, built.failure->errors);
-  for (const size_t unit : island.members) {
-    context.units[unit].may_join_by_pointer = false;
-    context.units[unit].failure.reset();  // The join caused it, so it must not cost the file its LTO.
+// A cap of ours is the first suspect.
+bool give_up_caps(LinkContext& context, const BuiltModule& built) {
+  for (const size_t unit : built.job.module.owners) {
+    for (auto& [kernel, cap] : context.overrides.register_caps[unit]) cap = 0;
   }
-  return true;
+  return !built.job.caps_for_guess.empty();
 }
 
-bool learn_from(LinkContext& context, const BuiltModule& built, std::optional<LaunchedKernels>& launched) {
+// A guess may be a false one, and must not break a program that nvcc builds.
+bool leave_apart(LinkContext& context, const BuiltModule& built) {
+  const plan::Island& island = context.plan.islands[built.job.module.island];
+  if (!island.has_guess) return false;
+
+  const std::string why = cat("a join fails: ", trim(with_names_demangled(built.failure->errors)));
+  const std::vector<size_t>& at_fault = built.failure->units.empty() ? island.members : built.failure->units;
+  bool has_changed = false;
+  for (const size_t unit : at_fault) has_changed |= context.overrides.left_apart.try_emplace(unit, why).second;
+  // If the join caused those failures, they must not cost the files their LTO.
+  for (const size_t unit : has_changed ? island.members : std::vector<size_t>())
+    context.overrides.as_compiled.erase(unit);
+  return has_changed;
+}
+
+bool override_for_failure(LinkContext& context, const BuiltModule& built, std::optional<LaunchedKernels>& launched) {
+  if (give_up_caps(context, built)) return true;
   switch (built.failure->cause) {
     case Failure::Cause::MissingSymbols:
       if (read_ir(context, built) || provide_for_dead_code(context, built)) return true;
@@ -107,13 +117,14 @@ bool learn_from(LinkContext& context, const BuiltModule& built, std::optional<La
 
 }  // namespace
 
-bool learn_from_failures(LinkContext& context) {
+bool add_overrides(LinkContext& context) {
   std::optional<LaunchedKernels> launched;
-  bool has_learnt = false;
+  bool has_added = false;
   for (const BuiltModule& built : context.built) {
-    if (built.failure) has_learnt |= learn_from(context, built, launched) || drop_pointer_joins(context, built);
+    has_added |= override_for_losses(context, built);
+    if (built.failure) has_added |= override_for_failure(context, built, launched) || leave_apart(context, built);
   }
-  return has_learnt;
+  return has_added;
 }
 
 }  // namespace autordc

@@ -1,0 +1,85 @@
+// One source file's device code in a link, and what failed attempts have taught about it.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "autordc/record/record.hpp"
+#include "autordc/support/memo.hpp"
+
+namespace autordc::plan {
+
+// How a file's device code was compiled.
+enum class Build {
+  WholeProgram,
+  Relocatable,    // By autordc, because whole-program mode could not build it.
+  ByHand,         // With -dc. These stay together, as in nvcc's one device link.
+  DeviceRuntime,  // libcudadevrt.
+};
+
+// The link fills it in as far as a plan shows to be worth while. An object has several units if ld -r merged it.
+struct Unit {
+  // From its object.
+  size_t object = 0;
+  std::string name{};  // Such as "b.o (b.cu)".
+  std::string_view object_bytes{};
+  Build build = Build::WholeProgram;
+  std::optional<Record> record{};
+  std::vector<std::string_view> register_functions{};
+  bool is_merged = false;  // ld -r put it in one object with other whole-program code.
+
+  // From the host link.
+  bool is_linked = true;                // False for an archive member that it does not take.
+  std::optional<size_t> users_dlink{};  // The object of the user's own device link, if that holds it.
+  bool is_finished = false;             // That object is a library's own, and nothing but an import may undo it.
+
+  // What takes time to learn.
+  std::optional<Module> foreign{};  // For want of a record.
+  bool is_ir_read = false;
+  std::optional<Twin> recalled_twin{};
+  std::optional<std::string> twin_error{};
+  bool is_replaced = false;       // Its object is another, which was compiled as relocatable.
+  std::string rdc_macro_cause{};  // The symbol for which that one has __CUDACC_RDC__.
+  std::string unset_variable{};   // It reads this, which nothing sets, and which is extern with that macro.
+
+  // Its relocatable code, which is its twin's if it is whole-program. Complete once it is in an island.
+  std::vector<std::string_view> fatbins{};
+  CodeOptions options{};
+  std::vector<Target> targets{};
+  std::vector<Architecture> lent_architectures{};               // Of someone else's object whose IR may be copied from.
+  std::map<std::string, std::string, std::less<>> own_names{};  // See link/device/own_definitions.hpp.
+  Strings weakened{};    // Its strong variables that are one with other files'. See copies.hpp.
+  std::string digest{};  // Of all that shapes code made from it.
+  std::shared_ptr<Memo> memo = std::make_shared<Memo>();  // Of its finished PTX, which many pieces may need at once.
+
+  // The twin that the link has made, or else the one in the record. Null if there is neither.
+  [[nodiscard]] const Twin* twin() const;
+  // The symbols of the device code in the object itself. Empty for someone else's until they are read.
+  [[nodiscard]] const Module& own() const;
+  // The symbols of its relocatable code. Null for a whole-program file that has no twin yet.
+  [[nodiscard]] const Module* code() const;
+  [[nodiscard]] const Module& best_known() const { return code() != nullptr ? *code() : own(); }
+
+  [[nodiscard]] bool is_unread() const { return !record && own().symbols.empty(); }
+  [[nodiscard]] bool has_rdc_meaning() const { return record && record->has_rdc_meaning; }
+  [[nodiscard]] bool forbids_rdc_macro() const { return record && record->forbids_rdc_macro; }
+  // Whether plain nvcc builds it, and that is what the user asked for.
+  [[nodiscard]] bool is_plain() const { return build == Build::WholeProgram && !has_rdc_meaning(); }
+  [[nodiscard]] bool is_relocatable_by_user() const { return build == Build::ByHand || users_dlink; }
+};
+
+using Units = std::deque<Unit>;
+
+// A plan is a function of the units and of this. The keys are units.
+struct Overrides {
+  std::map<size_t, std::string> left_apart{};   // No guess joins it. The text says why.
+  std::map<size_t, std::string> as_compiled{};  // Its code is linked unchanged, after these errors.
+  std::set<size_t> keeps_dead_code{};           // nvlink wants all its imports, as it does with -G.
+  std::map<size_t, Strings> dropped_kernels{};  // Sorted. Nothing launches them.
+  // By the kernel's name in the object. 0 if a cap has been tried, and cannot be set.
+  std::map<size_t, std::map<std::string, size_t>> register_caps{};
+};
+
+}  // namespace autordc::plan

@@ -1,0 +1,46 @@
+// Reads the types of functions, and of pointers to them, from the front end's lowered code. See lowered.hpp.
+//
+// PTX has only the sizes of a call. The lowered code is C that the front end has written, with a line for each
+// declaration, so the types can be read there with no parser:
+//
+//     typedef float real;
+//     ___device__(static __no_sc__) real _Z4halfRKf(const float *);       of the function    float(float *)
+//     struct Step { real (*apply)(const float *); };                      of a pointer       float(float *)
+//
+// Two spellings of one type must agree, and it does no harm if two types do. So qualifiers are left out, a reference
+// is a pointer, and every pointer to a function among the parameters is just "function".
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+
+#include "autordc/support/text.hpp"
+
+namespace autordc {
+
+class FunctionTypes {
+ public:
+  // Only the types of `functions` are read, beside those of the pointers.
+  FunctionTypes(std::string_view lowered, const std::set<std::string_view>& functions);
+
+  // Each type of function to which the code has a pointer.
+  [[nodiscard]] const Strings& of_pointers() const { return pointers_; }
+
+  // Empty if the code does not declare it.
+  [[nodiscard]] std::string of_function(std::string_view name) const;
+
+ private:
+  using Tokens = std::span<const std::string_view>;
+
+  [[nodiscard]] std::string plain_type(Tokens tokens) const;
+  [[nodiscard]] std::string function_type(Tokens before, Tokens parameters) const;
+  void read_typedef(Tokens tokens);
+  void read_pointers(Tokens tokens);
+
+  std::map<std::string_view, std::string> typedefs_;
+  std::map<std::string_view, std::string> functions_;
+  Strings pointers_;
+};
+
+}  // namespace autordc

@@ -1,0 +1,118 @@
+#include "autordc/toolkit/function_types.hpp"
+
+#include "autordc/toolkit/preprocessed.hpp"
+
+namespace autordc {
+namespace {
+
+constexpr std::string_view kAnyFunction = "function";
+
+bool is_word(std::string_view token) { return is_word_character(token[0]) || token[0] == '$'; }
+
+std::vector<std::string_view> words_and_marks(std::string_view line) {
+  std::vector<std::string_view> tokens;
+  while (!(line = trim(line)).empty()) {
+    size_t length = 1;
+    while (is_word(line) && length < line.size() && is_word(line.substr(length))) ++length;
+    tokens.push_back(line.substr(0, length));
+    line.remove_prefix(length);
+  }
+  return tokens;
+}
+
+bool is_no_part_of_type(std::string_view word) {
+  return is_one_of(word, {"const", "volatile", "__restrict__", "struct", "union", "enum", "typedef", "static", "extern",
+                          "register", "__inline__", "__device__", "__constant__", "__shared__", "__managed__",
+                          "__var_used__", "__forceinline__", "__noinline__"});
+}
+
+// The length of the parentheses that `tokens` start with. 0 if they start with none.
+size_t length_of_group(std::span<const std::string_view> tokens) {
+  size_t depth = 0;
+  for (size_t at = 0; at < tokens.size() && tokens[0] == "("; ++at) {
+    if (tokens[at] == "(") ++depth;
+    if (tokens[at] == ")" && --depth == 0) return at + 1;
+  }
+  return 0;
+}
+
+}  // namespace
+
+FunctionTypes::FunctionTypes(std::string_view lowered, const std::set<std::string_view>& functions) {
+  for_each_source_line(lowered, [&](std::string_view, std::string_view line) {
+    const bool declares_function = contains(line, "___device__(") && line.ends_with(");");
+    if (!declares_function && !line.starts_with("typedef ") && !contains(line, "(*")) return;
+
+    const std::vector<std::string_view> all = words_and_marks(line);
+    const Tokens tokens(all);
+    read_pointers(tokens);
+    if (tokens[0] == "typedef") read_typedef(tokens);
+    for (size_t at = 0; declares_function && at < tokens.size(); ++at) {
+      if (functions.contains(tokens[at]))
+        functions_.emplace(tokens[at], function_type(tokens.first(at), tokens.subspan(at + 1)));
+    }
+  });
+  sort_unique(pointers_);
+  std::erase(pointers_, "");
+}
+
+std::string FunctionTypes::of_function(std::string_view name) const {
+  const auto found = functions_.find(name);
+  return found == functions_.end() ? "" : found->second;
+}
+
+std::string FunctionTypes::plain_type(Tokens tokens) const {
+  Strings words;
+  for (const std::string_view token : tokens) {
+    const auto meaning = typedefs_.find(token);
+    if (!is_no_part_of_type(token)) words.emplace_back(meaning == typedefs_.end() ? token : meaning->second);
+  }
+  return has(words, "(") || has(words, kAnyFunction) ? std::string(kAnyFunction) : join(words, " ");
+}
+
+// The result's type is at the end of `before`, and `parameters` start with theirs. Empty if either is not there.
+std::string FunctionTypes::function_type(Tokens before, Tokens parameters) const {
+  size_t start = before.size();
+  while (start > 0 && (is_word(before[start - 1]) || before[start - 1] == "*")) --start;
+  const size_t length = length_of_group(parameters);
+  if (start == before.size() || length == 0) return {};
+
+  Strings types;
+  for (size_t first = 1, at = 1; at < length; at += std::max<size_t>(length_of_group(parameters.subspan(at)), 1)) {
+    if (parameters[at] != "," && at + 1 < length) continue;
+    types.push_back(plain_type(parameters.subspan(first, at - first)));
+    first = at + 1;
+  }
+  // As in "float (*choose(int))(float)".
+  const bool returns_function = before[start] == "*";
+  return cat(returns_function ? kAnyFunction : plain_type(before.subspan(start)), '(', join(types, ", "), ')');
+}
+
+// The name is in the first parentheses of "float (*Pointer)(float)", and before those of "float Function(float)".
+void FunctionTypes::read_typedef(Tokens tokens) {
+  const auto ends_name = [](std::string_view token) { return is_one_of(token, {"(", "[", ";", "__attribute__"}); };
+  const auto end = static_cast<size_t>(std::ranges::find_if(tokens, ends_name) - tokens.begin());
+  if (end == tokens.size()) return;
+
+  const Tokens rest = tokens.subspan(end);
+  if (length_of_group(rest) == 0) {
+    typedefs_[tokens[end - 1]] = plain_type(tokens.first(end - 1));
+  } else if (rest[1] != "*") {
+    pointers_.push_back(function_type(tokens.first(end - 1), rest));
+    typedefs_[tokens[end - 1]] = kAnyFunction;
+  } else {
+    const auto is_name = [](std::string_view token) { return is_word(token) && !is_no_part_of_type(token); };
+    if (const auto name = std::ranges::find_if(rest, is_name); name != rest.end()) typedefs_[*name] = kAnyFunction;
+  }
+}
+
+// Such as "float (*)(int)" in a cast, or "float (*table[2])(int)". A call such as "(*f)(x)" follows no type.
+void FunctionTypes::read_pointers(Tokens tokens) {
+  for (size_t at = 0; at + 1 < tokens.size(); ++at) {
+    if (tokens[at] != "(" || tokens[at + 1] != "*" || (at > 0 && tokens[at - 1] == "return")) continue;
+    const size_t length = length_of_group(tokens.subspan(at));
+    if (length > 0) pointers_.push_back(function_type(tokens.first(at), tokens.subspan(at + length)));
+  }
+}
+
+}  // namespace autordc

@@ -38,12 +38,16 @@ class Binding:
         return (self.kind, self.name) in self.module.held
 
 
+# The bindings of an address that the program has used.
+Use = frozenset[Binding]
+
+
 class Process:
     def __init__(self, trace: Path) -> None:
         self.trace = trace
         self.modules: dict[str, Module] = {}
         self.bindings: dict[str, list[Binding]] = defaultdict(list)  # A weak stub or shadow may have several.
-        self.used: set[Binding] = set()
+        self.uses: set[Use] = set()
         self.faults: list[str] = []
         for line in trace.read_text().splitlines():
             self.replay(*line.split())
@@ -92,7 +96,7 @@ class Process:
     def use(self, kind: str, address: str) -> None:
         """A global's destructor may come after its module is closed, with nvcc too, so closed modules count."""
         bindings = [binding for binding in self.bindings[address] if binding.kind == kind]
-        self.used.update(bindings)
+        self.uses.add(frozenset(bindings))
         if not bindings:
             self.faults.append(f"the program uses a {kind} that is not registered")
         elif not any(binding.is_held() or has_ir([binding.module.code]) for binding in bindings):

@@ -1,19 +1,21 @@
-"""stand_in.py COMMAND...: runs a CUDA program with no GPU, and fails if a stub or a shadow is bound to nothing.
+"""Runs a CUDA program with no GPU, and fails if a stub or a shadow is bound to nothing.
 
 No kernel runs, so the program's output and exit status mean nothing. A stripped program with the static runtime cannot
 be watched, and then the status is 77. STAND_IN_CC names the C compiler, if the program is for another processor.
 """
 
+import argparse
 import os
 import resource
 import subprocess
 import sys
 import tempfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bindings import Binding, Process
+from bindings import Process, Use
 
 SOURCES = Path(__file__).resolve().parent
 LIBRARIES = SOURCES.parents[1] / "build" / "stand-in"
@@ -25,8 +27,18 @@ UNWATCHED = 77
 @dataclass
 class Verdict:
     faults: list[str]
-    used: set[Binding]
+    uses: set[Use]
     is_watched: bool
+
+    def split_faults(self, names: Sequence[str]) -> list[str]:
+        """The program must use a symbol that has each of these names in it, and one module must serve all such uses."""
+        servers = []
+        for name in names:
+            uses = [use for use in self.uses if any(name in binding.name for binding in use)]
+            if not uses:
+                return [f"the program does not use {name}"]
+            servers += [{binding.module for binding in use} for use in uses]
+        return [] if set.intersection(*servers) else [f"the uses of {', '.join(names)} go to different modules"]
 
 
 def library() -> Path:
@@ -63,13 +75,22 @@ def watch(command: list[str], folder: Path | None = None) -> Verdict:
         )
         processes = [Process(trace) for trace in Path(traces).glob("*.trace")]
     faults = {fault for process in processes for fault in process.faults}
-    used = {binding for process in processes for binding in process.used}
-    return Verdict(loader_faults(done) + sorted(faults), used, is_watched=bool(processes))
+    uses = {use for process in processes for use in process.uses}
+    return Verdict(loader_faults(done) + sorted(faults), uses, is_watched=bool(processes))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--one-module", metavar="NAME,...", help="all uses of these symbols must go to one module")
+    parser.add_argument("command", nargs=argparse.REMAINDER)
+    options = parser.parse_args()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    verdict = watch(options.command)
+    faults = verdict.faults + (verdict.split_faults(options.one_module.split(",")) if options.one_module else [])
+    if faults:
+        sys.exit("\n".join(faults))
+    return 0 if verdict.is_watched else UNWATCHED
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    verdict = watch(sys.argv[1:])
-    if verdict.faults:
-        sys.exit("\n".join(verdict.faults))
-    sys.exit(0 if verdict.is_watched else UNWATCHED)
+    sys.exit(main())

@@ -78,4 +78,5 @@ def flags_of(unit: Unit, program: Program, target: str, options: str, float_opti
     floats = float_options if unit.float_options is None else unit.float_options
     unfused = "-fmad=false" if program.needs_unfused_floats and "-fmad=false" not in floats else ""
     headers = "" if unit.needs_math_header else "$FEWER_HEADERS"
-    return Flags(target, " ".join(f"{options} {floats} {unfused} {headers}".split()))
+    rdc = "-rdc=true -DORACLE" if program.asks_for_rdc else ""
+    return Flags(target, " ".join(f"{rdc} {options} {floats} {unfused} {headers}".split()))

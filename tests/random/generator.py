@@ -18,8 +18,13 @@ class Generator:
 
     def generate(self) -> Program:
         file_count = self.rng.choices([2, 3, 4, 5], [2, 6, 3, 1])[0]  # compile time is nearly all per file
-        if self.sometimes(0.15, *features.FOR_GUESSED_PAIRS):
-            self.add_guessed_pair()
+        if self.sometimes(0.12, features.builds.optimize):
+            self.program.features.append(features.builds.optimize.__name__)
+            features.builds.optimize(self.program)
+        # Nothing is guessed for a project that asks for rdc.
+        pairs = [it for it in features.FOR_PAIRS if not self.program.asks_for_rdc or it not in features.FOR_GUESSED_PAIRS]
+        if self.sometimes(0.27, *pairs):
+            self.add_pair(self.rng.choice(self.allowed(pairs)))
             file_count -= 2
         bystander_count = min(self.rng.choices([0, 1, 2], [6, 4, 1])[0], max(file_count - 2, 0))
         scenes = [self.add_group(size) for size in self.group_sizes(file_count - bystander_count)]
@@ -82,12 +87,17 @@ class Generator:
         self.add(features.functions.plain, scene)
         return scene
 
-    def add_guessed_pair(self) -> None:
-        """Two files that plain nvcc builds correctly, though they look as if objects crossed between them."""
-        units = [Unit(f"guessed{i}", APP, bystander=True, may_be_guessed=True) for i in range(2)]
+    def add_pair(self, feature: Feature) -> None:
+        """Two files that plain nvcc builds, and between which something may seem to cross."""
+        is_guessed = feature in features.FOR_GUESSED_PAIRS
+        are_bystanders = feature not in features.FOR_CROSSING_PAIRS
+        units = [Unit(f"pair{i}", APP, bystander=are_bystanders, may_be_guessed=is_guessed) for i in range(2)]
         self.program.units += units
         scene = Scene(self.rng, self.program, units, chaining=0)
-        self.add_some(features.FOR_GUESSED_PAIRS, 1, scene)
-        self.add_some(features.NAMESAKES, self.rng.randint(0, 1), scene)
-        for unit in units:
-            self.fill_bystander(unit)
+        self.add(feature, scene)
+        if is_guessed:
+            namesakes = [*features.NAMESAKES, features.unrelated.copies_that_stand_alone]
+            self.add_some(namesakes, self.rng.randint(0, 1), scene)
+        if feature in features.FOR_CROWDED_PAIRS:
+            for unit in units:
+                self.fill_bystander(unit)

@@ -1,10 +1,11 @@
 """Faults that show in a binary's device code, without a GPU. Each function returns a complaint, or None."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-from modules import contains, cubins, fatbins, images, register_count, shared_bytes, together
+from modules import apart, contains, cubins, fatbins, images, register_count, shared_bytes, stack_bytes, together
 
 
 def mangled(kernel: str) -> str:
@@ -30,12 +31,37 @@ def modules_differ(binary: Path, kernels: tuple[str, ...]) -> str | None:
     return None if together(str(binary), *map(mangled, kernels)) else f"{', '.join(kernels)} are not in one module"
 
 
-def too_many_registers(binary: Path, kernel: str, most: int) -> str | None:
+def modules_coincide(binary: Path, first: str, second: str) -> str | None:
+    if is_linked_by_the_driver(binary):
+        return None
+    return None if apart(str(binary), mangled(first), mangled(second)) else f"{first} and {second} are in one module"
+
+
+def measure(figure: Callable[[str, str], int], binary: Path, kernel: str, otherwise: int) -> int:
     """There is no machine code to judge where the target is PTX only."""
-    registers = register_count(str(binary), mangled(kernel)) if cubins(str(binary), mangled(kernel)) else 0
+    return figure(str(binary), mangled(kernel)) if cubins(str(binary), mangled(kernel)) else otherwise
+
+
+def too_many_registers(binary: Path, kernel: str, most: int) -> str | None:
+    registers = measure(register_count, binary, kernel, otherwise=0)
     return f"{kernel} takes {registers} registers, and its launch allows {most}" if registers > most else None
 
 
+def too_little_stack(binary: Path, kernel: str, least: int) -> str | None:
+    size = measure(stack_bytes, binary, kernel, otherwise=least)
+    return f"{kernel} reserves {size} bytes of stack, and uses {least}" if size < least else None
+
+
 def too_little_shared_memory(binary: Path, kernel: str, least: int) -> str | None:
-    size = shared_bytes(str(binary), mangled(kernel)) if cubins(str(binary), mangled(kernel)) else least
+    size = measure(shared_bytes, binary, kernel, otherwise=least)
     return f"{kernel} has {size} bytes of static shared memory, and uses {least}" if size < least else None
+
+
+def too_much_shared_memory(binary: Path, kernel: str, limit: int) -> str | None:
+    size = measure(shared_bytes, binary, kernel, otherwise=0)
+    return f"{kernel} has {size} bytes of static shared memory, and uses none" if size >= limit else None
+
+
+def misaligned_dynamic_memory(binary: Path, kernel: str, alignment: int) -> str | None:
+    start = measure(shared_bytes, binary, kernel, otherwise=0)
+    return f"{kernel}'s dynamic shared memory starts at {start}, unaligned to {alignment}" if start % alignment else None

@@ -3,7 +3,8 @@
 Output is deterministic by construction: a kernel has one thread unless its feature says otherwise, every step waits
 for the device, arithmetic is unsigned, and a statement holds at most one call with side effects.
 
-The oracle is compiled with ORACLE defined, for the few things that plain rdc cannot do as they are written.
+The oracle is compiled with ORACLE defined, for the few things that plain rdc cannot do as they are written. So is a
+program that asks for rdc itself.
 """
 
 from collections.abc import Callable
@@ -57,6 +58,14 @@ class Inspection:
 
 
 @dataclass
+class OneBinding:
+    """Kernels and variables whose uses the stand-in runtime must see go to one module."""
+
+    feature: str
+    names: tuple[str, ...]
+
+
+@dataclass
 class Edit:
     """A change to one file after the first build. It affects no steps but those in `expected`."""
 
@@ -72,9 +81,11 @@ class Program:
     headers: dict[str, str] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)
     inspections: list[Inspection] = field(default_factory=list)
+    bindings: list[OneBinding] = field(default_factory=list)
     edit: Edit | None = None
     features: list[str] = field(default_factory=list)  # the last is the one that is being added
     awkward_names: set[str] = field(default_factory=set)
+    asks_for_rdc: bool = False
     needs_cxx17: bool = False
     needs_unfused_floats: bool = False
     odds_of_no_lto: float = 0.15

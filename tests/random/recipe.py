@@ -46,6 +46,8 @@ def generate_recipe(rng: Random, program: Program) -> Recipe:
         BinaryBuild(rng, program, recipe, binary, target).add_commands(ending)
     if rng.random() < program.odds_of_no_lto and not any(unit.needs_optimiser for unit in program.units):
         recipe.settings["AUTORDC_LTO"] = "off"
+    if program.asks_for_rdc:
+        recipe.settings["AUTORDC_EXPLICIT_RDC"] = "optimize"
     return recipe
 
 
@@ -82,8 +84,9 @@ class BinaryBuild:
 
     def own_flags(self, unit: Unit) -> Flags:
         # Only a bystander may have any targets: files that are joined need one in common.
-        target = choose_target(self.rng) if unit.bystander else self.target
-        if self.family and not unit.bystander:
+        stays_apart = unit.bystander and not self.program.asks_for_rdc
+        target = choose_target(self.rng) if stays_apart else self.target
+        if self.family and not stays_apart:
             target = choose_target(self.rng, self.family)
         options = choose_options(self.rng, self.program, [unit], shared=self.binary != APP)
         return flags_of(unit, self.program, target, options, choose_float_options(self.rng))
@@ -152,6 +155,8 @@ def oracle_commands(program: Program, recipe: Recipe) -> list[str]:
 
 def comparable_bystanders(program: Program, recipe: Recipe) -> list[Unit]:
     """With -G, ptxas writes its temporary file names into the cubin, so not even nvcc makes the same bytes twice."""
+    if program.asks_for_rdc:
+        return []
     untouched = [unit for unit in program.units if unit.bystander and not unit.may_be_guessed]
     return [unit for unit in untouched if "-G" not in recipe.flags[unit].options.split()]
 

@@ -109,7 +109,7 @@ def main() -> int:
         build_oracle=gpu or arguments.build_oracle,
     )
     if not gpu:
-        print("no GPU: running the programs was skipped", flush=True)
+        print("no GPU: the programs run with a stand-in runtime, and their kernels do not", flush=True)
     deadline = time.monotonic() + arguments.time_limit
     with ThreadPoolExecutor(arguments.jobs) as pool:
         outcomes = Counter(pool.map(lambda seed: attempt(seed, setup, arguments.keep, deadline), arguments.seeds))

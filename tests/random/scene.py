@@ -6,7 +6,7 @@ from functools import partial
 from random import Random
 
 from inspections import modules_differ
-from program import Inspection, Program, Step, Unit
+from program import Inspection, OneBinding, Program, Step, Unit
 
 WORD = 2**32
 
@@ -157,6 +157,14 @@ class Scene:
         owner.add(f"__global__ void {name}(Cell* cell, unsigned x) {{ {statements} {store} }}")
         return name
 
+    def remote_kernel(self, owner: Unit, caller: Unit, stem: str, statements: str, x: int = 0) -> tuple[str, str]:
+        """Returns a kernel of `owner`, and the statement with which one of `caller`'s steps runs it on its cell."""
+        kernel, name = self.name(f"{stem}_kernel"), self.name("run")
+        owner.add(f"__global__ void {kernel}(Cell* cell, unsigned x) {{ {statements} }}")
+        owner.add(f"void {name}(Cell* cell) {{ {kernel}<<<1, 1>>>(cell, {x}u); result(cell, __func__); }}")
+        caller.add(f"void {name}(Cell* cell);")
+        return kernel, f"{name}(cell);"
+
     def step(self, actor: Unit, stem: str, statements: str) -> Step:
         """Adds a host function that main calls. Steps may run in any order, and more than once."""
         step = Step(self.name(f"{stem}_step"), actor, self.program.features[-1])
@@ -166,10 +174,17 @@ class Scene:
         return step
 
     def launch(
-        self, actor: Unit, stem: str, kernel: str, before: str = "", expect: Expectation | None = None, block: str = "1"
+        self,
+        actor: Unit,
+        stem: str,
+        kernel: str,
+        before: str = "",
+        expect: Expectation | None = None,
+        block: str = "1",
+        shared: int = 0,
     ) -> Step:
         x = self.value()
-        run = f"{kernel}<<<1, {block}>>>(cell, {x}u); show(result(cell, __func__), __func__);"
+        run = f"{kernel}<<<1, {block}, {shared}>>>(cell, {x}u); show(result(cell, __func__), __func__);"
         step = self.step(actor, stem, " ".join(filter(None, ["Cell* cell = new_cell();", before, run])))
         step.argument, step.expected = x, expect(x) % WORD if expect else None
         return step
@@ -193,3 +208,7 @@ class Scene:
     def expect_one_module(self, *kernels: str) -> None:
         """Kernels that use one variable, or one address, can be right only in one module."""
         self.inspect(modules_differ, kernels=kernels)
+
+    def expect_one_binding(self, *names: str) -> None:
+        """Whichever file's host code launches, configures or copies one of these, it must reach the same module."""
+        self.program.bindings.append(OneBinding(self.program.features[-1], names))

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from outputs import differences, known_values, with_values
 from program import Edit, Program
 from project import write_project
 from recipe import Recipe, comparable_bystanders, oracle_commands, plain_command
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "stand_in"))
+from stand_in import watch
 
 COMMAND_SECONDS = 60
 PROGRAM_SECONDS = 20  # nearly all for the driver, which is slow to start many programs at once
@@ -120,6 +124,7 @@ class Trial:
             return ""
         self.run_all(oracle_commands(self.program, self.recipe))
         if not self.setup.has_gpu:
+            self.require_none(self.wrong_bindings("./oracle"))
             return ""
         output = self.shell.run("./oracle", PROGRAM_SECONDS)
         self.require_none(differences(self.program, with_values(output, known_values(self.program)), output))
@@ -140,7 +145,14 @@ class Trial:
 
     def wrong_code(self) -> list[str]:
         answers = [(it, it.complaint(self.shell.folder / it.binary)) for it in self.program.inspections]
-        return [f"{it.feature}, in {it.binary}: {complaint}" for it, complaint in answers if complaint]
+        complaints = [f"{it.feature}, in {it.binary}: {complaint}" for it, complaint in answers if complaint]
+        return complaints + self.wrong_bindings("./app")
+
+    def wrong_bindings(self, program: str) -> list[str]:
+        verdict = watch([program], self.shell.folder)
+        split = [f"{it.feature}: {fault}" for it in self.program.bindings for fault in verdict.split_faults(it.names)]
+        unwatched = [] if verdict.is_watched else [f"the stand-in runtime saw nothing of {program}"]
+        return unwatched + verdict.faults + split
 
     def touched_bystanders(self) -> list[str]:
         complaints = []

@@ -3,7 +3,7 @@
 from program import Unit
 from scene import Scene
 
-from .indirect import fill_from_host, unique_signature
+from .indirect import unique_signature
 
 
 def function_address(scene: Scene) -> None:
@@ -31,6 +31,39 @@ def constant_address(scene: Scene) -> None:
     compare(scene, owner, f"(const void*)&{name}", f"extern {kind} unsigned {declarator};" if is_external else "")
 
 
+def inline_function_address(scene: Scene) -> None:
+    name, signature = scene.name("compared"), unique_signature(scene)
+    start, instance = scene.rng.choice([("inline", name), ("template <int>", f"{name}<1>")])
+    body = f"{{ {signature.fold}{scene.scramble()} return x; }}"
+    compare_from_header(scene, f"{start} __device__ unsigned {name}({signature.parameters}) {body}", f"&{instance}")
+
+
+def header_constant_address(scene: Scene) -> None:
+    """Nothing changes the constant, so only its address makes it one thing."""
+    name, value = scene.name("sentinel"), scene.number()
+    in_function = f"{{ static const unsigned value = {value}; return &value; }}"
+    forms = [
+        (f"template <class T> __device__ T {name} = {value};", f"&{name}<unsigned>"),
+        (f"template <class T> __constant__ T {name} = {value};", f"&{name}<unsigned>"),
+        (f"inline __device__ const unsigned* {name}() {in_function}", f"{name}()"),
+    ]
+    compare_from_header(scene, *scene.rng.choice(forms))
+
+
+def compare_from_header(scene: Scene, definition: str, address: str) -> None:
+    owner, include = scene.unit(), scene.header(definition)
+    owner.add(include)
+    compare(scene, owner, f"(const void*){address}", include)
+
+
+def lent_string_pointer(scene: Scene) -> None:
+    """The optimiser puts the string's address in place of the constant pointer, so no named variable is left."""
+    owner, name = scene.unit(), scene.name("label")
+    head = f"__device__ const char* {name}(unsigned i)"
+    owner.add(f'{head} {{ static const char* const text = "{name}"; return i == 1 ? text : nullptr; }}')
+    compare(scene, owner, f"(const void*){name}(threadIdx.x + 1)", f"{head};")
+
+
 def compare(scene: Scene, owner: Unit, address: str, declaration: str) -> None:
     """Other files name the thing through `declaration`, if it has one, or ask a lent function for its address."""
 
@@ -47,7 +80,6 @@ def compare(scene: Scene, owner: Unit, address: str, declaration: str) -> None:
 
     comparer = scene.actor()
     storer = owner if comparer is not owner and scene.chance(0.8) else scene.unit(rather_not=comparer)
-    store = scene.kernel(storer, "store", f"cell->pointer = (void*){address_in(storer)};")
-    fill = fill_from_host(scene, storer, comparer, f"{store}<<<1, 1>>>(cell, 0);")
+    store, fill = scene.remote_kernel(storer, comparer, "store", f"cell->pointer = (void*){address_in(storer)};")
     same = scene.probe(comparer, "same", f"x = cell->pointer == {address_in(comparer)};", fill, expect=lambda _: 1)
     scene.expect_one_module(store, same)

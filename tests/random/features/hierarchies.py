@@ -3,7 +3,7 @@
 from program import Unit
 from scene import Scene
 
-from .indirect import Signature, fill_from_kernel, probe_call, unique_signature
+from .indirect import Signature, probe_crossing, unique_signature
 
 
 def class_hierarchy(scene: Scene) -> None:
@@ -42,7 +42,7 @@ def class_hierarchy(scene: Scene) -> None:
         call = f"(({view}*)cell->pointer)->{method}({methods[method].arguments})"
         for maker in makers:
             new = f"x & 1 ? static_cast<{view}*>(new {leaf}) : static_cast<{view}*>(new {other})"
-            probe_call(scene, caller, types, call, fill_from_kernel(scene, with_types(maker, types), caller, new))
+            probe_crossing(scene, with_types(maker, types), caller, types, new, call, imports=len(makers) > 1)
 
 
 def implementation(scene: Scene, signature: Signature) -> str:

@@ -14,7 +14,7 @@ class Signature:
 
 
 def unique_signature(scene: Scene) -> Signature:
-    """PTX prototypes keep only sizes, so no two features get the same number of parameters."""
+    """A call joins each file that lets out a function of its type, so no two features get as many parameters."""
     extras = range(1, next(scene.program.arities))
     return Signature(
         parameters="unsigned x" + "".join(f", unsigned p{i}" for i in extras),
@@ -38,12 +38,6 @@ def pointer_target(scene: Scene, signature: Signature, taker: Unit) -> str:
     return name
 
 
-def fill_from_kernel(scene: Scene, maker: Unit, caller: Unit, pointer: str) -> str:
-    """Returns the host statement with which `caller` has one of `maker`'s kernels put the pointer in the cell."""
-    kernel = scene.kernel(maker, "make", f"cell->pointer = (void*)({pointer});")
-    return fill_from_host(scene, maker, caller, f"{kernel}<<<1, 1>>>(cell, {scene.rng.getrandbits(32)}u);")
-
-
 def fill_from_host(scene: Scene, maker: Unit, caller: Unit, statements: str) -> str:
     name = scene.name("fill")
     maker.add(f"void {name}(Cell* cell) {{ {statements} result(cell, __func__); }}")
@@ -51,8 +45,22 @@ def fill_from_host(scene: Scene, maker: Unit, caller: Unit, statements: str) -> 
     return f"{name}(cell);"
 
 
-def probe_call(scene: Scene, caller: Unit, types: str, call: str, fill: str) -> None:
-    """Makes the indirect call in the caller's kernel, or in a function that another file lends it."""
+def probe_crossing(
+    scene: Scene, maker: Unit, caller: Unit, types: str, pointer: str, call: str, imports: bool = False, before: str = ""
+) -> str:
+    """One of `maker`'s kernels puts the pointer in the cell, and `caller` calls it. Returns the caller's kernel."""
+    make, fill = scene.remote_kernel(maker, caller, "make", f"cell->pointer = (void*)({pointer});", scene.value() >> 1)
+    kernel = probe_call(scene, caller, types, call, f"{before} {fill}", imports)
+    scene.expect_one_module(make, kernel)
+    return kernel
+
+
+def probe_call(scene: Scene, caller: Unit, types: str, call: str, fill: str, imports: bool = False) -> str:
+    """Makes the indirect call in the caller's kernel, or in a function that another file lends it.
+
+    A caller that may have a target of its own must import something. If plain nvcc built it, a join that cost one of
+    its kernels anything would rightly be left apart.
+    """
     if scene.chance(0.25):
         relay, name = scene.unit(rather_not=caller), scene.name("relay")
         head = f"__device__ unsigned {name}(Cell* cell, unsigned x)"
@@ -62,11 +70,12 @@ def probe_call(scene: Scene, caller: Unit, types: str, call: str, fill: str) -> 
         call = f"{name}(cell, x)"
     else:
         caller.add(types)
-    scene.probe(caller, "indirect", f"x = {call};", before=fill)
+    borrowed = scene.borrow(caller)[0] if imports else ""
+    return scene.probe(caller, "indirect", f"x = {call}; {borrowed}", before=fill)
 
 
 def function_pointer(scene: Scene) -> None:
-    """Only the maker takes an address with this signature, which is what tells autordc that others need it."""
+    """Only the maker lets out a function of this type, so a caller in another file has no target of its own."""
     caller, signature, alias = scene.actor(), unique_signature(scene), scene.name("Pointer")
     maker = caller if scene.chance(0.2) else scene.unit(rather_not=caller)
     types = f"typedef unsigned (*{alias})({signature.parameters});"
@@ -75,7 +84,7 @@ def function_pointer(scene: Scene) -> None:
     call = f"(({alias})cell->pointer)({signature.arguments})"
     route = scene.rng.choice(["kernel", "kernel", "host copy", "extern table"])
     if route == "kernel":
-        probe_call(scene, caller, types, call, fill_from_kernel(scene, maker, caller, f"x & 1 ? {first} : {second}"))
+        probe_crossing(scene, maker, caller, types, f"x & 1 ? {first} : {second}", call)
         return
     table, space = scene.name("table"), scene.rng.choice(["__device__", "__constant__"])
     maker.add(f"{space} {alias} {table}[2] = {{{first}, {second}}};")
@@ -112,7 +121,7 @@ def virtual_call(scene: Scene) -> None:
     for maker in makers:
         first, second = (derived_class(scene, signature, base, types, maker) for _ in range(2))
         new = f"x & 1 ? ({base}*)new {first}(x) : ({base}*)new {second}(x)"
-        probe_call(scene, caller, types, call, fill_from_kernel(scene, maker, caller, new))
+        probe_crossing(scene, maker, caller, types, new, call, imports=len(makers) > 1)
 
 
 def derived_class(scene: Scene, signature: Signature, base: str, types: str, maker: Unit) -> str:

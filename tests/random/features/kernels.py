@@ -32,6 +32,21 @@ def template_instantiated_everywhere(scene: Scene) -> None:
         scene.launch(actor, "implicit", f"{name}<{argument}>")
 
 
+def template_configured_elsewhere(scene: Scene) -> None:
+    """One file only raises the kernel's limit on dynamic shared memory, and another's launch needs that."""
+    actor, name, tile, formula = scene.actor(), scene.name("big") + "_kernel", scene.name("tile"), scene.formula()
+    other = scene.unit(rather_not=actor)
+    exchange = f"{tile}[20000 + threadIdx.x] = x; __syncthreads(); cell->value = {tile}[20000];"
+    head = f"template <class T> __global__ void {name}(Cell* cell, T x)"
+    include = scene.header(f"{head} {{ extern __shared__ unsigned {tile}[]; {formula} {exchange} }}")
+    actor.add(include)
+    other.add(include)
+    kernel, size = f"{name}<unsigned>", 96 << 10
+    configure = f"check(cudaFuncSetAttribute({kernel}, cudaFuncAttributeMaxDynamicSharedMemorySize, {size}), __func__);"
+    scene.launch(actor, "big", kernel, scene.host_function(other, actor, "configure", configure), formula, shared=size)
+    scene.expect_one_binding(name)
+
+
 def launch_from_global_constructor(scene: Scene) -> None:
     """Plain rdc registers kernels too late for this, so the oracle launches from main: the kernel must be pure."""
     actor = scene.actor()

@@ -1,16 +1,17 @@
-"""Names that look like PTX's, the compiler's or the toolkit's. They must decide nothing."""
+"""Names that look like PTX's, the compiler's, the toolkit's or autordc's. They must decide nothing."""
 
 from scene import Scene
 
 INSTRUCTIONS = ["bra", "call", "bra", "call", "ret", "mov", "ld", "st", "bar", "trap"]
 COMPILERS_OWN = ["__const_table", "__unnamed_table", "__cudart_table"]
 FUNCTIONS = ["cudaHelper", "cudaLaunchDeviceHelper", "cudaSymbolHash", "cudaGetDeviceRank", "cnpHelper", "__helper"]
+WITH_DOLLARS = ["count$1", "table$own", "table$file", "scale$direct"]
 FOLDERS = ["", "cuda/include/", "targets/x86_64-linux/include/crt/"]
 
 
 def awkward_variable_name(scene: Scene) -> None:
     """An array, so that PTX names it as a bare operand. The owner and another file both update it."""
-    name = scene.rng.choice(scene.rng.choice([INSTRUCTIONS, COMPILERS_OWN]))
+    name = scene.rng.choice(scene.rng.choice([INSTRUCTIONS, COMPILERS_OWN, WITH_DOLLARS]))
     name = scene.name(name) if name in scene.program.awkward_names else name
     scene.program.awkward_names.add(name)
     owner, is_static = scene.actor(), scene.chance(0.3)
@@ -29,7 +30,7 @@ def awkward_variable_name(scene: Scene) -> None:
 
 
 def awkward_function_name(scene: Scene) -> None:
-    actor, name, formula = scene.actor(), scene.name(scene.rng.choice(FUNCTIONS)), scene.formula()
+    actor, name, formula = scene.actor(), scene.name(scene.rng.choice(FUNCTIONS + WITH_DOLLARS)), scene.formula()
     head = scene.rng.choice(['extern "C" ', 'extern "C" ', ""]) + f"__device__ unsigned {name}(unsigned x)"
     actor.add(scene.header(f"{head};", scene.rng.choice(FOLDERS)))
     scene.unit(rather_not=actor).add(f"{head} {{ {formula} return x; }}")

@@ -25,7 +25,7 @@ def probe_both(scene: Scene, actor: Unit, statements: str, first: Formula, secon
 
 
 def buffer_per_file(scene: Scene) -> None:
-    """Kokkos without rdc defines a launch buffer in a header. Only a file's own kernels read its copy."""
+    """Kokkos without rdc defines a launch buffer in a header. Each file sets its own, so it joins nothing."""
     if not scene.agrees_on_rdc_macro(False):
         return
     name = scene.name("launch_buffer")

@@ -2,6 +2,8 @@
 
 from scene import Formula, Scene
 
+from .header_state import State, state_name
+
 
 def header_forbids_rdc(scene: Scene) -> None:
     """Kokkos, when it is configured without rdc."""
@@ -60,6 +62,24 @@ def library_state_is_static_without_rdc(scene: Scene) -> None:
         for unit, text in [(actor, statements), (library, read)]
     ]
     scene.expect_one_module(*kernels)
+
+
+def extern_state_owned_by_plain_file(scene: Scene) -> None:
+    """An importer's kernel and the owner's host code share a variable that is static without the macro."""
+    if not scene.agrees_on_rdc_macro(True):
+        return
+    actor, name = scene.actor(), state_name(scene)
+    owner = scene.unit(rather_not=actor)
+    state = State(name, f"__device__ unsigned {name};", name)
+    variable = state.definition
+    include = scene.header(f"#ifdef __CUDACC_RDC__\nextern {variable}\n#else\nstatic {variable}\n#endif")
+    actor.add(include)
+    owner.add(include)
+    owner.add(f"#ifdef __CUDACC_RDC__\n{variable}\n#endif")
+    ways = [(state.download(), f"{name} += x;"), (state.upload(scene.value()), f"x += {name};")]
+    on_host, on_device = scene.rng.choice(ways)
+    before = scene.host_function(owner, actor, "access", on_host)
+    scene.expect_one_binding(name, scene.probe(actor, "owned", f"{on_device} {scene.borrow(actor)[0]}", before))
 
 
 def static_named_like_library_state(scene: Scene) -> None:

@@ -80,6 +80,7 @@ def aligned_memory_beside_other_override(scene: Scene) -> None:
     """Relocatable code aligns dynamic shared memory to 16 bytes, whatever it asks for."""
     base, (aligned, other), tile = SharedBase(scene), scene.rng.sample(scene.units, 2), scene.name("tile")
     base.add_cost(other, many_live_values(scene.rng.choice([8, 96]), "cell[i].value", "x"))
+    aligned.needs_optimiser = True  # -G loses the alignment too
     aligned.add(f"extern __shared__ __align__({ALIGNMENT}) char {tile}[];")
     static = "__shared__ volatile unsigned flags[3]; flags[threadIdx.x] = x; x = flags[0];"
     offset = outside_oracle(f"char* volatile start = {tile}; x += (size_t)start % {ALIGNMENT};")

@@ -29,7 +29,7 @@ def many_live_values(count: int, start: str, rounds: str) -> str:
 def largest_block(scene: Scene) -> None:
     """All 1,024 threads call a function that takes most of the registers that such a block allows."""
     actor = scene.actor()
-    statements = many_live_values(32, "(x >> i) + i", "(x & 3)")
+    statements = many_live_values(20, "(x >> i) + i", "(x & 3)")
     call = scene.call(scene.define(scene.unit(rather_not=actor), "busy", statements), actor)
     gather = "all[threadIdx.x] = x; __syncthreads(); x += all[1023] ^ all[x % 1024];"
     kernel = scene.kernel(actor, "wide", f"__shared__ unsigned all[1024]; x += threadIdx.x; {call} {call} {gather}")

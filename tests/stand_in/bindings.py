@@ -1,11 +1,12 @@
 """Replays what runtime.c wrote of one process, and finds each stub or shadow that is bound to nothing."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from contents import Contents, contents, has_ir, images
+from contents import Contents, contents, images, is_opaque
 
 
 @dataclass(eq=False)
@@ -25,7 +26,7 @@ class Module:
 
     def may_have_dropped(self, kind: str, name: str) -> bool:
         """nvlink drops what nothing uses, and nvcc's objects register it all the same."""
-        return (kind, name) in self.offered or has_ir(self.parts)
+        return (kind, name) in self.offered or is_opaque([self.code, *self.parts])
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,10 @@ Use = frozenset[Binding]
 
 
 class Process:
-    def __init__(self, trace: Path) -> None:
+    def __init__(self, trace: Path, dropped: Collection[str]) -> None:
+        """`dropped` names what the link is meant to leave out. It may be registered, but not used."""
         self.trace = trace
+        self.dropped = dropped
         self.modules: dict[str, Module] = {}
         self.bindings: dict[str, list[Binding]] = defaultdict(list)  # A weak stub or shadow may have several.
         self.uses: set[Use] = set()
@@ -87,7 +90,7 @@ class Process:
         module = self.modules[handle]
         self.bindings[address].append(Binding(module, kind, name))
         sizes = module.held.get((kind, name))
-        if not sizes and not module.may_have_dropped(kind, name):
+        if not sizes and name not in self.dropped and not module.may_have_dropped(kind, name):
             self.faults.append(f"{kind} {name} is registered with a module that lacks it")
         # An extern array may be declared with no size.
         if sizes and int(size) and int(size) not in sizes:
@@ -99,5 +102,5 @@ class Process:
         self.uses.add(frozenset(bindings))
         if not bindings:
             self.faults.append(f"the program uses a {kind} that is not registered")
-        elif not any(binding.is_held() or has_ir([binding.module.code]) for binding in bindings):
+        elif not any(binding.is_held() or is_opaque([binding.module.code]) for binding in bindings):
             self.faults.append(f"the program uses {kind} {bindings[0].name}, which its module lacks")

@@ -58,6 +58,6 @@ def contents(fatbins: list[bytes]) -> Contents:
     return dict(found)
 
 
-def has_ir(fatbins: list[bytes]) -> bool:
-    """Whether some of the code is LTO IR, whose names cannot be read."""
+def is_opaque(fatbins: list[bytes]) -> bool:
+    """Whether some of the code is in a form whose names cannot be read, such as LTO IR."""
     return any(form not in READERS for fatbin in fatbins for form, _, _ in images(fatbin))

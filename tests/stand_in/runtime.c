@@ -149,6 +149,8 @@ static const struct {
     {"__cudaPushCallConfiguration", (Function)succeed},
     {"__cudaPopCallConfiguration", (Function)succeed},
     {"__cudaGetKernel", (Function)get_kernel},
+    {"cudaGetKernel", (Function)get_kernel},
+    {"cudaGetFuncBySymbol", (Function)get_kernel},
     {"__cudaLaunchKernel", (Function)use_kernel},
     {"cudaLaunchKernel", (Function)use_kernel},
     {"cudaLaunchCooperativeKernel", (Function)use_kernel},

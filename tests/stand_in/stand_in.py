@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,7 +61,7 @@ def loader_faults(done: subprocess.CompletedProcess[str]) -> list[str]:
     return [done.stderr.strip()] if done.returncode == NOT_LOADED and not lacks_driver else []
 
 
-def watch(command: list[str], folder: Path | None = None) -> Verdict:
+def watch(command: list[str], folder: Path | None = None, dropped: Collection[str] = ()) -> Verdict:
     with tempfile.TemporaryDirectory() as traces:
         settings = [f"LD_AUDIT={library()}", f"STAND_IN_TRACE={traces}"]
         done = subprocess.run(
@@ -73,7 +73,7 @@ def watch(command: list[str], folder: Path | None = None) -> Verdict:
             errors="replace",
             check=False,
         )
-        processes = [Process(trace) for trace in Path(traces).glob("*.trace")]
+        processes = [Process(trace, dropped) for trace in Path(traces).glob("*.trace")]
     faults = {fault for process in processes for fault in process.faults}
     uses = {use for process in processes for use in process.uses}
     return Verdict(loader_faults(done) + sorted(faults), uses, is_watched=bool(processes))
@@ -82,10 +82,11 @@ def watch(command: list[str], folder: Path | None = None) -> Verdict:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--one-module", metavar="NAME,...", help="all uses of these symbols must go to one module")
+    parser.add_argument("--dropped", default="", metavar="NAME,...", help="what the link is meant to leave out")
     parser.add_argument("command", nargs=argparse.REMAINDER)
     options = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    verdict = watch(options.command)
+    verdict = watch(options.command, dropped=options.dropped.split(","))
     faults = verdict.faults + (verdict.split_faults(options.one_module.split(",")) if options.one_module else [])
     if faults:
         sys.exit("\n".join(faults))

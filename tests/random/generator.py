@@ -21,8 +21,9 @@ class Generator:
         if self.sometimes(0.12, features.builds.optimize):
             self.program.features.append(features.builds.optimize.__name__)
             features.builds.optimize(self.program)
-        # Nothing is guessed for a project that asks for rdc.
-        pairs = [it for it in features.FOR_PAIRS if not self.program.asks_for_rdc or it not in features.FOR_GUESSED_PAIRS]
+        # A project that asks for rdc has no claim to what plain nvcc gives a kernel.
+        barred = features.FOR_GUESSED_PAIRS if self.program.asks_for_rdc else []
+        pairs = [feature for feature in features.FOR_PAIRS if feature not in barred]
         if self.sometimes(0.27, *pairs):
             self.add_pair(self.rng.choice(self.allowed(pairs)))
             file_count -= 2

@@ -2,10 +2,22 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-from modules import apart, contains, cubins, fatbins, images, register_count, shared_bytes, stack_bytes, together
+from modules import (
+    apart,
+    contains,
+    copy_count,
+    cubins,
+    fatbins,
+    images,
+    register_count,
+    shared_bytes,
+    stack_bytes,
+    together,
+)
 
 
 def mangled(kernel: str) -> str:
@@ -42,6 +54,11 @@ def measure(figure: Callable[[str, str], int], binary: Path, kernel: str, otherw
     return figure(str(binary), mangled(kernel)) if cubins(str(binary), mangled(kernel)) else otherwise
 
 
+def is_not_one_variable(binary: Path, kernel: str, name: str) -> str | None:
+    count = measure(partial(copy_count, name=name), binary, kernel, otherwise=1)
+    return None if count == 1 else f"the module of {kernel} has {count} copies of {name}"
+
+
 def too_many_registers(binary: Path, kernel: str, most: int) -> str | None:
     registers = measure(register_count, binary, kernel, otherwise=0)
     return f"{kernel} takes {registers} registers, and its launch allows {most}" if registers > most else None
@@ -64,4 +81,4 @@ def too_much_shared_memory(binary: Path, kernel: str, limit: int) -> str | None:
 
 def misaligned_dynamic_memory(binary: Path, kernel: str, alignment: int) -> str | None:
     start = measure(shared_bytes, binary, kernel, otherwise=0)
-    return f"{kernel}'s dynamic shared memory starts at {start}, unaligned to {alignment}" if start % alignment else None
+    return f"{kernel}'s dynamic shared memory is misaligned, at {start}" if start % alignment else None

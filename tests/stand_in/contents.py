@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-from modules import CUBIN, PTX, images, section
+from modules import CUBIN, PTX, VARIABLE_TYPES, images, section
 
 KERNEL, VARIABLE = "kernel", "variable"
 IS_ENTRY = 0x10  # In a symbol's st_other.
-OBJECT_TYPES = (1, 13)  # Relocatable code has a type of its own.
 
 PTX_KERNEL = re.compile(r"^\s*(?:\.(?:visible|weak)\s+)?\.entry\s+([\w$]+)", re.MULTILINE)
 PTX_VARIABLE = re.compile(
@@ -31,7 +30,7 @@ def in_cubin(cubin: bytes) -> Iterator[tuple[str, str, int]]:
         if not section_index:
             continue
         name = names[start : names.index(0, start)].decode()
-        if info & 0xF in OBJECT_TYPES:
+        if info & 0xF in VARIABLE_TYPES:
             yield VARIABLE, name, size
         elif other & IS_ENTRY:
             yield KERNEL, name, 0

@@ -1,8 +1,7 @@
 // Makes the CUDA runtime's functions jump to their stand-ins, in a program and in each library that it loads.
 //
 // Most programs have the runtime linked in, where a preloaded library cannot replace it. As an LD_AUDIT library, this
-// one is shown each file once that is mapped, before any of its constructors run, and finds the functions by its symbols.
-#define _GNU_SOURCE
+// one is shown each file before its constructors run, and finds the functions by its symbols.
 #include <fcntl.h>
 #include <link.h>
 #include <stdint.h>
@@ -25,7 +24,7 @@ static void write_jump(char* code, Function target) {
   char* page = code - (uintptr_t)code % getpagesize();
   if (mprotect(page, end - page, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) abort();
   memcpy(code, kJump, sizeof kJump);
-  memcpy(code + sizeof kJump, &target, sizeof target);
+  memcpy(code + sizeof kJump, (const void*)&target, sizeof target);
   __builtin___clear_cache(code, end);
 }
 
@@ -36,7 +35,7 @@ static void redirect_table(const char* file, const Elf64_Shdr* table, const char
     const char* name = names + symbol->st_name;
     if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_shndx == SHN_UNDEF || !strstr(name, "cuda")) continue;
     const Function stand_in = stand_in_for(name);
-    if (stand_in) write_jump((char*)(base + symbol->st_value), stand_in);
+    if (stand_in) write_jump((char*)(base + symbol->st_value), stand_in);  // NOLINT(performance-no-int-to-ptr)
   }
 }
 
@@ -52,6 +51,7 @@ static void redirect_file(const char* file, Elf64_Addr base) {
 
 unsigned la_version(unsigned) { return LAV_CURRENT; }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the header has reserved names.
 unsigned la_objopen(struct link_map* object, Lmid_t, uintptr_t*) {
   const int descriptor = open(*object->l_name ? object->l_name : "/proc/self/exe", O_RDONLY);
   if (descriptor < 0) return 0;  // The kernel's own library has no file.

@@ -7,7 +7,6 @@
 //     end HANDLE
 //     close HANDLE
 //     use KIND ADDRESS                     a launch, an attribute, or a copy to or from a symbol
-#define _GNU_SOURCE
 #include "runtime.h"
 
 #include <fcntl.h>

@@ -50,7 +50,7 @@ def library() -> Path:
         LIBRARIES.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=LIBRARIES) as folder:
             draft = Path(folder, path.name)
-            options = ["-std=gnu2x", "-Wall", "-Wextra", "-shared", "-fPIC"]
+            options = ["-D_GNU_SOURCE", "-Wall", "-Wextra", "-shared", "-fPIC"]
             subprocess.run([compiler, *options, *SOURCES.glob("*.c"), "-o", draft], check=True)
             draft.replace(path)
     return path

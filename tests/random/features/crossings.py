@@ -1,5 +1,6 @@
 """A file has a target of its own for a call, and is handed another file's too. It must run the one that it is given."""
 
+from inspections import is_not_one_variable
 from program import Unit
 from scene import Scene
 
@@ -76,5 +77,6 @@ def crossing_object_reads_a_static(scene: Scene) -> None:
     has_own_target = scene.chance()
     setter, before = scene.remote_kernel(caller, caller, "set", f"{state.value} = x;", scene.value())
     scene.expect_one_module(setter, interface.probe(maker, caller, f"x += {state.value};", before, has_own_target))
+    scene.inspect(is_not_one_variable, kernel=setter, name=state.name)
     if has_own_target:
         interface.probe(caller, caller)

@@ -1,6 +1,6 @@
 """Two files share a polymorphic base class, but no object crosses.
 
-Joined or left apart, each kernel must keep what plain nvcc gave it. Plain rdc would not, so the oracle lacks what costs.
+Joined or left apart, each kernel must keep what plain nvcc gave it. Plain rdc would not, so the oracle is spared.
 """
 
 from inspections import misaligned_dynamic_memory, too_little_stack, too_many_registers, too_much_shared_memory

@@ -46,7 +46,14 @@ def fill_from_host(scene: Scene, maker: Unit, caller: Unit, statements: str) -> 
 
 
 def probe_crossing(
-    scene: Scene, maker: Unit, caller: Unit, types: str, pointer: str, call: str, imports: bool = False, before: str = ""
+    scene: Scene,
+    maker: Unit,
+    caller: Unit,
+    types: str,
+    pointer: str,
+    call: str,
+    imports: bool = False,
+    before: str = "",
 ) -> str:
     """One of `maker`'s kernels puts the pointer in the cell, and `caller` calls it. Returns the caller's kernel."""
     make, fill = scene.remote_kernel(maker, caller, "make", f"cell->pointer = (void*)({pointer});", scene.value() >> 1)

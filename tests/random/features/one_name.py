@@ -1,5 +1,6 @@
 """State of which plain nvcc gives each file a copy, and which must be one thing all the same."""
 
+from inspections import is_not_one_variable
 from program import Unit
 from scene import Formula, Scene
 
@@ -40,7 +41,8 @@ def share(scene: Scene, state: State, may_update_in_both: bool = True) -> None:
         ways.append(set_by_kernel)
     if may_update_in_both and not state.is_constant:
         ways.append(updated_by_both)
-    scene.rng.choice(ways)(scene, state, actor, other)
+    kernel = scene.rng.choice(ways)(scene, state, actor, other)
+    scene.inspect(is_not_one_variable, kernel=kernel, name=state.name)
 
 
 def probe_read(scene: Scene, state: State, reader: Unit, setter: Unit, before: str, value: int) -> str:
@@ -52,30 +54,39 @@ def probe_read(scene: Scene, state: State, reader: Unit, setter: Unit, before: s
     return scene.probe(reader, "read", read, before, lambda x: formula(x + value))
 
 
-def set_by_host(scene: Scene, state: State, reader: Unit, setter: Unit) -> None:
+# Each of these returns a kernel that uses the state.
+
+
+def set_by_host(scene: Scene, state: State, reader: Unit, setter: Unit) -> str:
     value = scene.value()
     before = scene.host_function(setter, reader, "set", state.upload(value))
-    scene.expect_one_binding(state.name, probe_read(scene, state, reader, setter, before, value))
+    kernel = probe_read(scene, state, reader, setter, before, value)
+    scene.expect_one_binding(state.name, kernel)
+    return kernel
 
 
-def set_by_kernel(scene: Scene, state: State, reader: Unit, setter: Unit) -> None:
+def set_by_kernel(scene: Scene, state: State, reader: Unit, setter: Unit) -> str:
     value = scene.value()
     kernel, before = scene.remote_kernel(setter, reader, "set", f"{state.value} = x;", value)
     scene.expect_one_module(kernel, probe_read(scene, state, reader, setter, before, value))
+    return kernel
 
 
-def read_by_host(scene: Scene, state: State, setter: Unit, reader: Unit) -> None:
+def read_by_host(scene: Scene, state: State, setter: Unit, reader: Unit) -> str:
     """A step runs twice, so its second report shows what its first kernel set."""
     report = scene.host_function(reader, setter, "report", state.download())
-    scene.expect_one_binding(state.name, scene.probe(setter, "set", f"{state.value} = x;", report))
+    kernel = scene.probe(setter, "set", f"{state.value} = x;", report)
+    scene.expect_one_binding(state.name, kernel)
+    return kernel
 
 
-def updated_by_both(scene: Scene, state: State, actor: Unit, other: Unit) -> None:
+def updated_by_both(scene: Scene, state: State, actor: Unit, other: Unit) -> str:
     """Each copy would stand alone, but plain nvcc does not build one of the files."""
     update = f"{state.value} += x; x = {state.value};"
     kernel, before = scene.remote_kernel(other, actor, "update", update, scene.value())
     call = "" if scene.program.asks_for_rdc else scene.borrow(actor)[0]
     scene.expect_one_module(kernel, scene.probe(actor, "update", f"{update} {call}", before))
+    return kernel
 
 
 def state_in_inline_ptx(scene: Scene) -> None:

@@ -47,7 +47,8 @@ set_property(SOURCE src/support/settings.cpp PROPERTY COMPILE_DEFINITIONS AUTORD
 
 add_executable(autordc driver/main.cpp)
 target_link_libraries(autordc PRIVATE autordc_core)
-target_link_options(autordc PRIVATE -static-libstdc++ -static-libgcc)
+# The build ID is part of every key in the cache.
+target_link_options(autordc PRIVATE -static-libstdc++ -static-libgcc LINKER:--build-id)
 
 # The linker hook is the same program under the linkers' names.
 set(AUTORDC_LINKER_NAMES collect-ld ld ld.bfd ld.gold ld.lld ld.mold)

@@ -5,14 +5,21 @@
 
 namespace autordc::commands {
 
-// Paths are left out, so that machines can share a cache.
+// The toolkit's path is left out, so that machines can share a cache.
 int fingerprint(const Context& context, const Strings& arguments) {
   if (!arguments.empty()) throw Error("fingerprint takes no arguments");
-  const Settings& chosen = context.settings();
-  print(cat("autordc ", version(), "\nlto ", static_cast<int>(chosen.lto), ", portable ", chosen.portable,
-            ", explicit-rdc ", chosen.optimize_explicit_rdc, ", direct-calls ", chosen.direct_calls, ", disable ",
-            chosen.disabled, "\nprepended ", environment("NVCC_PREPEND_FLAGS"), "\nappended ",
-            environment("NVCC_APPEND_FLAGS"), '\n'));
+
+  // A new setting does not compile here until it is printed or passed over.
+  const auto& [nvcc, lto, portable, optimize_explicit_rdc, direct_calls, runs_nvcc_whole, launcher, cache_folder,
+               cache_bytes, disabled] = context.settings();
+  print(cat("autordc ", version(), ", build ", build_id(), "\nlto ", static_cast<int>(lto), ", portable ", portable,
+            ", explicit-rdc ", optimize_explicit_rdc, ", direct-calls ", direct_calls, ", whole ", runs_nvcc_whole,
+            ", launcher ", !launcher.empty(), ", disable ", disabled, '\n'));
+
+  // nvcc adds these to its steps.
+  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "INCLUDES", "SYSTEM_INCLUDES",
+                           "CUDAFE_FLAGS", "PTXAS_FLAGS"})
+    print(cat(name, '=', environment(name), '\n'));
   return relay(context.run({.words = {context.nvcc().path, "--version"}}));
 }
 

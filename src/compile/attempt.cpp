@@ -135,10 +135,7 @@ void Attempt::write_dependency_file() const {
 
   std::vector<fs::path> texts = transcript_.preprocessed_texts();
   append(texts, other_texts_);
-  const std::string rules = dependency_file(command_, texts);
-
-  // nvcc writes through a symbolic link, which a rename would replace.
-  fs::is_symlink(*path) ? write_file(*path, rules) : write_file_atomically(*path, rules);
+  write_through_links(*path, dependency_file(command_, texts));
 }
 
 int Attempt::deliver(const std::optional<std::string>& object) {
@@ -150,7 +147,13 @@ int Attempt::deliver(const std::optional<std::string>& object) {
   const int status = relay(shown);
   if (!succeeded || !is_file(product_)) return status;
 
-  write_file_atomically(output_, object ? *object : read_file(product_));
+  // It is the host compiler that writes nvcc's object. Where it has done so here, a link that it has left must stay.
+  const std::string bytes = object ? *object : read_file(product_);
+  if (product_ == output_) {
+    write_through_links(output_, bytes);
+  } else {
+    transcript_.has_clang_as_host() ? write_file_atomically(output_, bytes) : write_like_assembler(output_, bytes);
+  }
   workshop_.note_delivery();
   return 0;
 }

@@ -61,7 +61,7 @@ int put_off_to_final_link(const Context& context, const NvccCommand& command, Ow
   if (own_link == OwnLink::Failed) add_tripwire_for_failed_device_link(editor);
 
   const fs::path default_output = fs::path(command.value("output-directory").value_or("")) / "a_dlink.o";
-  write_file_atomically(command.value("output-file").value_or(default_output), editor.finish());
+  write_like_assembler(command.value("output-file").value_or(default_output), editor.finish());
   return 0;
 }
 

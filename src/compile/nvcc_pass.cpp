@@ -100,7 +100,7 @@ int make_lone_module(const Context& context, const NvccCommand& command) {
 // file, as nvcc itself would do.
 void keep_standard_input(const Context& context, NvccCommand& command) {
   const fs::path copy = context.scratch().new_folder() / "stdin";
-  write_file(copy, read_all(STDIN_FILENO));
+  write_file(copy, read_all(STDIN_FILENO, "standard input"));
   command.remove_if([](const Argument& argument) { return argument.is_input; }).add({copy});
 }
 

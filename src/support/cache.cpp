@@ -39,9 +39,9 @@ std::vector<Entry> entries_in(const fs::path& folder) {
 Cache::Cache(fs::path folder, uint64_t most_bytes)
     : folder_(std::move(folder)), most_bytes_(most_bytes), usable_(!folder_.empty() && make_private_folder(folder_)) {}
 
-// Another release may encode its values differently, or make better ones.
+// Another build may encode its values differently, or make better ones.
 fs::path Cache::entry_path(const std::string& key) const {
-  return folder_ / cat(digest_of(version(), key), kEntrySuffix);
+  return folder_ / cat(digest_of(version(), build_id(), key), kEntrySuffix);
 }
 
 std::optional<std::string> Cache::find(const std::string& key) const {
@@ -51,7 +51,7 @@ std::optional<std::string> Cache::find(const std::string& key) const {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return std::nullopt;
 
-  std::string bytes = read_all(file.get());
+  std::string bytes = read_until_error(file.get());  // The checksum tells.
   const std::string checksum = bytes.substr(0, kDigestLength);
   bytes.erase(0, kDigestLength);
   if (checksum != digest_of(key, bytes)) {

@@ -30,6 +30,16 @@ bool write_to(const fs::path& path, std::string_view bytes, int flags, unsigned 
   return close(file) == 0 && written;
 }
 
+bool read_into(int descriptor, std::string& bytes) {
+  std::array<char, 1U << 16U> block;
+  while (true) {
+    const ssize_t count = read(descriptor, block.data(), block.size());
+    if (count == 0) return true;
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.append(block.data(), static_cast<size_t>(count));
+  }
+}
+
 }  // namespace
 
 Descriptor::~Descriptor() {
@@ -45,7 +55,7 @@ MappedFile::MappedFile(const fs::path& path) {
   void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (mapping == MAP_FAILED) {
     // An empty file or a pipe cannot be mapped.
-    bytes_ = copy_ = read_all(file.get());
+    bytes_ = copy_ = read_all(file.get(), path.native());
   } else {
     mapping_ = mapping;
     bytes_ = {static_cast<const char*>(mapping), size};
@@ -71,14 +81,16 @@ bool write_all(int descriptor, std::string_view bytes) {
   return true;
 }
 
-std::string read_all(int descriptor) {
+std::string read_all(int descriptor, std::string_view what) {
   std::string bytes;
-  std::array<char, 1U << 16U> block;
-  while (true) {
-    const ssize_t count = read(descriptor, block.data(), block.size());
-    if (count == 0 || (count < 0 && errno != EINTR)) return bytes;
-    if (count > 0) bytes.append(block.data(), static_cast<size_t>(count));
-  }
+  if (!read_into(descriptor, bytes)) throw Error("cannot read ", what, ": ", errno_text());
+  return bytes;
+}
+
+std::string read_until_error(int descriptor) {
+  std::string bytes;
+  read_into(descriptor, bytes);
+  return bytes;
 }
 
 std::string read_file(const fs::path& path) { return std::string(MappedFile(path).bytes()); }
@@ -97,6 +109,25 @@ void write_file_atomically(const fs::path& path, std::string_view bytes, unsigne
     throw Error("cannot write ", path.native(), ": ", errno_text());
   }
   draft.keep();
+}
+
+void write_through_links(const fs::path& path, std::string_view bytes) {
+  std::error_code error;
+  const fs::path file = real_path(path);
+  const bool has_one_name = fs::hard_link_count(file, error) == 1 || (error && !fs::is_symlink(file, error));
+  has_one_name ? write_file_atomically(file, bytes) : write_file(path, bytes);
+}
+
+void write_like_assembler(const fs::path& path, std::string_view bytes) {
+  std::error_code ignored;
+  const bool has_contents = is_file(path) && !fs::is_empty(path, ignored);
+  has_contents ? write_file_atomically(path, bytes) : write_through_links(path, bytes);
+}
+
+std::string stamp_of(const fs::path& path) {
+  struct stat status {};
+  stat(path.c_str(), &status);
+  return cat(real_path(path).native(), ' ', status.st_size, ' ', status.st_mtim.tv_sec, ' ', status.st_mtim.tv_nsec);
 }
 
 bool is_inherited_pipe(const fs::path& path) {
@@ -159,7 +190,7 @@ fs::path parent_executable() { return real_path(cat("/proc/", getppid(), "/exe")
 
 Strings parent_arguments() {
   const Descriptor file(open(cat("/proc/", getppid(), "/cmdline").c_str(), O_RDONLY | O_CLOEXEC));
-  return file ? split(read_all(file.get()), '\0') : Strings();
+  return file ? split(read_until_error(file.get()), '\0') : Strings();
 }
 
 const fs::path& own_executable() {

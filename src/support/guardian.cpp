@@ -37,7 +37,7 @@ std::vector<fs::path> doomed_folders;
   }
 
   std::map<std::string, Order> orders;
-  for (const std::string& message : split(read_all(socket), '\0'))
+  for (const std::string& message : split(read_until_error(socket), '\0'))
     orders[message.substr(1)] = static_cast<Order>(message[0]);
 
   // kill(0, ...) reaches the guardian's whole group, so it must be the leader of one of its own.

@@ -79,7 +79,7 @@ class Collector {
   void drain_terminal() {
     if (!terminal_) return;
     writer_ = Descriptor();
-    text_ += read_all(terminal_.get());
+    text_ += read_until_error(terminal_.get());
   }
 
   // The same, without waiting for more.

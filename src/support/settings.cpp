@@ -1,9 +1,14 @@
 #include "autordc/support/settings.hpp"
 
+#include <link.h>
+
 #include <array>
+#include <bit>
 #include <cstdlib>
+#include <span>
 
 #include "autordc/support/error.hpp"
+#include "autordc/support/hash.hpp"
 
 namespace autordc {
 namespace {
@@ -81,6 +86,15 @@ void take_option(std::string_view option, Environment& typed) {
   typed[setting->variable] = has_value ? rest.substr(equals + 1) : "1";
 }
 
+// The program comes first among the loaded files, and its notes hold the linker's digest of all the rest.
+int add_notes_of_program(dl_phdr_info* program, size_t /*size*/, void* hasher) {
+  for (const Elf64_Phdr& segment : std::span(program->dlpi_phdr, program->dlpi_phnum)) {
+    const auto* const start = std::bit_cast<const char*>(program->dlpi_addr + segment.p_vaddr);
+    if (segment.p_type == PT_NOTE) static_cast<Hasher*>(hasher)->add(std::string_view(start, segment.p_memsz));
+  }
+  return 1;
+}
+
 }  // namespace
 
 Environment settings_in_environment() {
@@ -120,5 +134,14 @@ Settings read_settings(const Environment& typed) {
 std::string log_file(const Environment& typed) { return text_of(typed, kLog); }
 
 std::string_view version() { return AUTORDC_VERSION; }
+
+const std::string& build_id() {
+  static const std::string id = [] {
+    Hasher notes;
+    dl_iterate_phdr(add_notes_of_program, &notes);
+    return notes.digest();
+  }();
+  return id;
+}
 
 }  // namespace autordc

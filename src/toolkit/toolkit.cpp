@@ -57,13 +57,26 @@ Transcript nvcc_variables(const Context& context) {
               "\nfix: set AUTORDC_NVCC to the nvcc of a whole CUDA Toolkit");
 }
 
-Toolkit probe(const Context& context, const std::string& identity) {
+std::string stamp_of_all(const Strings& files) {
+  Hasher stamps;
+  for (const std::string& file : files) stamps.add(stamp_of(file));
+  return stamps.digest();
+}
+
+std::string compile_identity(const Toolkit& toolkit) {
+  return digest_of(toolkit.version, stamp_of_all(toolkit.compile_files));
+}
+
+std::string identity(const Toolkit& toolkit) {
+  return digest_of(compile_identity(toolkit), stamp_of_all(toolkit.link_files));
+}
+
+Toolkit probe(const Context& context) {
   const Transcript transcript = nvcc_variables(context);
 
   Toolkit found;
   found.bin_folder = transcript.variable("_HERE_");
   found.version = release_number(context);
-  found.identity = identity;
   found.nvlink = transcript.tool("nvlink");
   found.ptxas = transcript.tool("ptxas");
   found.fatbinary = transcript.tool("fatbinary");
@@ -74,6 +87,21 @@ Toolkit probe(const Context& context, const std::string& identity) {
   for (const std::string& folder : found.library_folders) folders.push_back(real_path(folder));
   found.libnvvm = first_file(folders, {"libnvvm.so", "libnvvm.so.4"});
   found.device_runtime = first_file(folders, {"libcudadevrt.a"});
+
+  const fs::path bin = found.bin_folder;
+  found.compile_files = {context.nvcc().program.value_or(bin / "nvcc"),
+                         bin / "nvcc.profile",
+                         bin / "cudafe++",
+                         fs::path(transcript.variable("CICC_PATH")) / "cicc",
+                         fs::path(transcript.variable("NVVMIR_LIBRARY_DIR")) / "libdevice.10.bc",
+                         found.ptxas,
+                         found.fatbinary};
+  found.link_files = {found.nvlink};
+  for (const fs::path folder : folders)
+    append(found.link_files, {folder / "libnvvm.so", folder / "libnvvm.so.4", folder / "libcudadevrt.a"});
+
+  found.compile_identity = compile_identity(found);
+  found.identity = identity(found);
   return found;
 }
 
@@ -92,17 +120,15 @@ Toolkit find_toolkit(const Context& context) {
   const std::optional<fs::path>& program = context.nvcc().program;
 
   // A wrapper may start another toolkit each time, so its answer is not cached.
-  if (!program) {
-    Toolkit found = probe(context, {});
-    found.identity = digest_of(found.version, found.nvlink);
-    return found;
-  }
+  if (!program) return probe(context);
 
-  const fs::path nvcc = real_path(*program);
-  const std::string identity =
-      digest_of(program->native(), nvcc.native(),
-                cat(fs::last_write_time(nvcc).time_since_epoch().count(), ' ', fs::file_size(nvcc)));
-  return context.cache().remember(digest_of("toolkit", identity), [&] { return probe(context, identity); });
+  const std::string key = digest_of("toolkit", program->native(), stamp_of(*program));
+  if (const auto known = context.cache().recall<Toolkit>(key); known && known->identity == identity(*known))
+    return *known;
+
+  Toolkit found = probe(context);
+  context.cache().store(key, serialize(found));
+  return found;
 }
 
 }  // namespace autordc

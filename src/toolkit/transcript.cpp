@@ -197,6 +197,17 @@ std::string Transcript::toolkit_version() const {
   return cat(part("MAJOR"), '.', part("MINOR"), '.', part("BUILD"));
 }
 
+Strings Transcript::preprocessor_words(const fs::path& text) const {
+  const auto writes_it = [&](const Strings& step) { return folder_ / word_after(step, "-o") == text; };
+  const auto step = std::ranges::find_if(steps_, writes_it);
+  if (step == steps_.end()) throw FormatError("no step of nvcc writes ", text.native());
+  return *step;
+}
+
+bool Transcript::has_clang_as_host() const {
+  return std::ranges::any_of(steps_of("cicc"), [](const Strings& step) { return has(step, "--clang"); });
+}
+
 Strings Transcript::ptxas_options() const {
   Strings options;
   if (const std::vector<Strings> steps = steps_of("ptxas"); !steps.empty()) {

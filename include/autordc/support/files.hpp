@@ -48,7 +48,12 @@ class MappedFile {
 
 std::string errno_text();
 bool write_all(int descriptor, std::string_view bytes);
-std::string read_all(int descriptor);
+
+// Throws an Error that names `what` if a read fails.
+std::string read_all(int descriptor, std::string_view what = "a program's output");
+
+// Takes an error for the end, which is how a terminal or a socket tells that its other side is gone.
+std::string read_until_error(int descriptor);
 
 std::string read_file(const fs::path& path);
 
@@ -57,6 +62,15 @@ void write_file(const fs::path& path, std::string_view bytes);
 
 // Readers see the old file or the whole new one. `permissions` is narrowed by the umask.
 void write_file_atomically(const fs::path& path, std::string_view bytes, unsigned permissions = 0666);
+
+// Keeps `path` if it is a link, as fopen() does. That is atomic too, except through a hard link.
+void write_through_links(const fs::path& path, std::string_view bytes);
+
+// As the GNU assembler writes: it removes a name that has contents, and writes through any other link.
+void write_like_assembler(const fs::path& path, std::string_view bytes);
+
+// Changes when the file is replaced, made or removed. It does not read the file.
+std::string stamp_of(const fs::path& path);
 
 bool is_file(const fs::path& path);
 bool can_be_written(const fs::path& path);

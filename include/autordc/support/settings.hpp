@@ -37,4 +37,7 @@ std::string log_file(const Environment& typed);
 
 std::string_view version();
 
+// Tells two builds of one release apart.
+const std::string& build_id();
+
 }  // namespace autordc

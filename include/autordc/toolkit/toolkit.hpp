@@ -9,17 +9,21 @@ namespace autordc {
 
 struct Toolkit {
   std::string version;     // Such as "13.0.88".
-  std::string identity;    // Changes when the toolkit does.
+  std::string identity;    // Changes when any of its tools does.
   std::string bin_folder;  // Where nvcc itself is, whatever script started it.
   std::string nvlink, ptxas, fatbinary;
   std::string libnvvm;         // Empty if it is missing, which rules out LTO.
   std::string device_runtime;  // libcudadevrt.a, or empty.
   Strings library_folders;
   bool lto_takes_options = false;  // Whether nvlink has -Xnvvm.
+  Strings compile_files;           // What a compile runs or reads.
+  Strings link_files;              // What only a link does, and the places where that may yet be installed.
+  std::string compile_identity;    // Changes only with the first, so that a twin outlasts a new nvlink or libnvvm.
 
   static auto fields(auto& self) {
     return std::tie(self.version, self.identity, self.bin_folder, self.nvlink, self.ptxas, self.fatbinary, self.libnvvm,
-                    self.device_runtime, self.library_folders, self.lto_takes_options);
+                    self.device_runtime, self.library_folders, self.lto_takes_options, self.compile_files,
+                    self.link_files, self.compile_identity);
   }
 
   // A folder for nvlink's -nvvmpath. nvlink looks only in lib64, where NVIDIA's Python wheels have nothing.

@@ -78,6 +78,10 @@ class Transcript {
   [[nodiscard]] bool is_at_least(size_t major, size_t minor) const;
   [[nodiscard]] bool takes_random_seed() const { return is_at_least(12, 9); }
 
+  // The words of the step that writes one of preprocessed_texts().
+  [[nodiscard]] Strings preprocessor_words(const fs::path& text) const;
+  [[nodiscard]] bool has_clang_as_host() const;
+
   // Without the architecture and the files.
   [[nodiscard]] Strings ptxas_options() const;
 

@@ -41,6 +41,8 @@ std::string compile_c(const Context& context, const CJob& job) {
   Hasher key;
   key.add("c").add(job.source).add(job.options).add(compilers);
   for (const auto& [name, bytes] : job.files) key.add(bytes);
+  for (const std::string& compiler : compilers) key.add(stamp_of(compiler));
+  key.add(stamp_of(find_program("as").value_or("")));
 
   return context.cache().remember(key.digest(), [&] {
     const fs::path folder = context.scratch().new_folder();

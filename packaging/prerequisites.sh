@@ -140,7 +140,7 @@ install_build_packages() {
 # The tools that some of the end-to-end cases drive.
 install_case_packages() {
   apt_install python3-dev python3-setuptools make ccache meson lld clang gfortran libopenmpi-dev openmpi-bin \
-    strace bear procps graphviz locales scons libtool-bin golang-go cargo 'mold?' 'sccache?'
+    strace bear procps graphviz locales scons libtool-bin golang-go cargo 'mold?' 'sccache?' 'clang-19?' 'lld-19?'
 }
 
 # build_autordc CMAKE-OPTION...

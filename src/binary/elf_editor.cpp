@@ -3,6 +3,7 @@
 #include <boost/align/align_up.hpp>
 
 #include "autordc/binary/bytes.hpp"
+#include "autordc/binary/relocations.hpp"
 
 namespace autordc::elf {
 namespace {
@@ -144,8 +145,9 @@ void Editor::discard_section(std::string_view name) {
     const bool is_loaded = (headers_[index].sh_flags & SHF_ALLOC) != 0;
     headers_[index].sh_name = add_string(file_.names_section(), is_loaded ? ".rodata.unused" : ".unused");
     if (is_loaded) headers_[index].sh_flags &= ~kRetained;
-    if (!is_loaded && headers_[index].sh_type != SHT_RELA) headers_[index].sh_flags |= SHF_EXCLUDE;
+    if (!is_loaded && !holds_relocations(file_, index)) headers_[index].sh_flags |= SHF_EXCLUDE;
     changed_[index].clear();
+    wiped_.push_back(index);
   }
 }
 
@@ -187,6 +189,11 @@ void Editor::add_alias(const Symbol& symbol, std::string_view name, unsigned cha
 
 std::string Editor::finish() const {
   std::string bytes(file_.bytes());
+  for (const size_t section : wiped_) {
+    const size_t size = file_.contents(section).size();
+    if (size > 0) bytes.replace(file_.sections()[section].header.sh_offset, size, size, '\0');
+  }
+
   std::vector<Elf64_Shdr> headers = headers_;
   for (const auto& [section, contents] : changed_) {
     align(bytes);

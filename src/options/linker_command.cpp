@@ -18,6 +18,10 @@ enum class Effect {
   Sysroot,
   Emulation,
   Keyword,
+  DefaultFolders,
+  RunPath,
+  Remap,
+  RemapFile,
   Script,  // This one and all before it take a value.
   Shared,
   Partial,
@@ -48,6 +52,10 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
         {Sysroot, "sysroot"},
         {Emulation, "m"},
         {Keyword, "z"},
+        {DefaultFolders, "Y"},
+        {RunPath, "rpath R"},
+        {Remap, "remap-inputs"},
+        {RemapFile, "remap-inputs-file"},
         {Script, "T script dT default-script"},
         {Shared, "shared Bshareable"},
         {Partial, "r i Ur relocatable"},
@@ -61,10 +69,10 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
         {Push, "push-state"},
         {Pop, "pop-state"},
         {None,
-         "a A b c f F G h I O P R y Y architecture audit auxiliary defsym depaudit "
+         "a A b c f F G h I O P y architecture audit auxiliary defsym depaudit "
          "dynamic-linker dynamic-list error-handling-script exclude-libs export-dynamic-symbol "
          "export-dynamic-symbol-list filter fini format hash-style image-base init just-symbols mllvm mri-script "
-         "oformat out-implib plugin plugin-opt retain-symbols-file rpath rpath-link section-start soname "
+         "oformat out-implib plugin plugin-opt retain-symbols-file rpath-link section-start soname "
          "symbol-ordering-file Tbss Tdata trace-symbol Ttext Ttext-segment unresolved-symbols version-script wrap"}};
 
     std::map<std::string, Effect, std::less<>> map;
@@ -86,6 +94,7 @@ class Parser {
       const std::string& word = command_.words[at_];
       word.starts_with('-') ? option(word) : add_input(word, false);
     }
+    append(command_.library_folders, default_folders_);
   }
 
  private:
@@ -97,7 +106,7 @@ class Parser {
     if (found == linker_options().end() || equals == 1) {
       // "-lm", "-Lfolder" and "-uname". Other options that start with u have a dash in them, but for one.
       const bool names_symbol = word.starts_with("-u") && is_plain(name, "$.") && name != "unique";
-      if (names_symbol || starts_with_any(word, {"-l", "-L", "-o", "-T", "-z"}))
+      if (names_symbol || starts_with_any(word, {"-l", "-L", "-o", "-R", "-T", "-Y", "-z"}))
         apply(linker_options().at(name.substr(0, 1)), name.substr(1));
     } else if (equals != std::string::npos) {
       apply(found->second, name.substr(equals + 1));
@@ -120,6 +129,18 @@ class Parser {
         break;
       case Effect::Folder:
         command_.library_folders.push_back(value);
+        break;
+      case Effect::DefaultFolders:
+        default_folders_ = split(value.substr(value.starts_with("P,") ? 2 : 0), ':');
+        break;
+      case Effect::RunPath:
+        command_.run_paths.push_back({at_, command_.words[at_].size() - value.size()});
+        break;
+      case Effect::Remap:
+        add_remap(split(value, '='));
+        break;
+      case Effect::RemapFile:
+        add_remaps(is_file(value) ? read_file(value) : "");
         break;
       case Effect::Output:
         command_.output = value;
@@ -173,7 +194,23 @@ class Parser {
                                at_ - start_ + 1, is_in_library_ && !states_.back().whole_archive});
   }
 
+  // The linker refuses any other form.
+  void add_remap(const Strings& parts) {
+    if (parts.size() == 2)
+      command_.remaps.push_back({std::string(trim(parts[0])), std::string(trim(parts[1])), start_});
+  }
+
+  // GNU ld also takes spaces for the equals sign.
+  void add_remaps(std::string_view text) {
+    while (!text.empty()) {
+      const std::string_view line = take_line(text);
+      const std::string rule = replace_all(trim(line.substr(0, line.find('#'))), "\t", " ");
+      add_remap(split(rule, contains(rule, "=") ? '=' : ' '));
+    }
+  }
+
   LinkerCommand& command_;
+  Strings default_folders_;             // Of the last -Y. They are searched after those of every -L.
   std::vector<LinkerInput> states_{1};  // The stack of --push-state. Only the two flags of each are used.
   bool is_in_library_ = false;
   size_t start_ = 0;  // The first word of the argument that is being read.

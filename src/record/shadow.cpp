@@ -1,6 +1,7 @@
 #include "autordc/record/shadow.hpp"
 
 #include "autordc/binary/bytes.hpp"
+#include "autordc/binary/relocations.hpp"
 #include "autordc/toolkit/registration.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
@@ -32,7 +33,7 @@ const elf::Symbol* find_host_symbol(const std::vector<elf::Symbol>& symbols, std
 // Relocations tell the truth only on x86-64, as compilers for other processors reach several variables from one
 // address. Nor do they with AddressSanitizer, which refers to every variable. In those cases nothing is learnt.
 ShadowUses::ShadowUses(std::string_view object) {
-  if (!elf::is_elf(object)) return;
+  if (!object.starts_with(ELFMAG)) return;
   const elf::File file(object);
   symbols_ = file.symbols(elf::Scope::All);
   const bool lists_all_variables = std::ranges::count(symbols_, "__asan_register_globals", &elf::Symbol::name) > 0;
@@ -46,25 +47,26 @@ ShadowUses::ShadowUses(std::string_view object) {
   }
 
   for (size_t section = 0; section < file.sections().size(); ++section) {
-    const Elf64_Shdr& header = file.sections()[section].header;
-    if (header.sh_type == SHT_RELA && (file.sections().at(header.sh_info).header.sh_flags & SHF_ALLOC) != 0)
-      add_relocations(file, section);
+    if (!elf::holds_relocations(file, section)) continue;
+
+    const size_t patched = file.sections()[section].header.sh_info;
+    if (patched >= file.sections().size()) throw FormatError("relocations name a section that the object lacks");
+    if ((file.sections()[patched].header.sh_flags & SHF_ALLOC) != 0) add_relocations(file, section);
   }
 }
 
 // A relocation names a local symbol by its section and an offset. If it is relative, the offset is four too small, as
 // the processor counts from the end of the four bytes.
 void ShadowUses::add_relocations(const elf::File& file, size_t section) {
-  const std::string_view table = file.contents(section);
-  for (size_t at = 0; at < table.size(); at += sizeof(Elf64_Rela)) {
-    const auto relocation = load<Elf64_Rela>(table, at);
+  for (const Elf64_Rela& relocation : elf::relocations_in(file, section)) {
     const auto holds_relocation = [&](const elf::Symbol& function) {
       return spans(function, file.sections()[section].header.sh_info, relocation.r_offset);
     };
     if (std::ranges::any_of(registration_, holds_relocation)) continue;
 
     const size_t index = ELF64_R_SYM(relocation.r_info);
-    if (index < symbols_.size() && symbols_[index].type() == STT_SECTION) {
+    if (index >= symbols_.size()) throw FormatError("a relocation names a symbol that the object lacks");
+    if (symbols_[index].type() == STT_SECTION) {
       const uint64_t own_length = ELF64_R_TYPE(relocation.r_info) == R_X86_64_PC32 ? 4 : 0;
       used_places_.emplace(symbols_[index].entry.st_shndx, static_cast<uint64_t>(relocation.r_addend) + own_length);
     } else {

@@ -37,7 +37,7 @@ class Editor {
 
   void rename_section(std::string_view name, std::string_view new_name);
 
-  // Empties the sections of this name, and gives them a name that means nothing to any tool.
+  // Empties the sections of this name, wipes their old bytes, and gives them a name that means nothing to any tool.
   void discard_section(std::string_view name);
 
   void rename_symbol(const Symbol& symbol, std::string_view name);
@@ -66,6 +66,7 @@ class Editor {
   std::optional<size_t> large_indices_;
   std::vector<Elf64_Shdr> headers_;
   std::map<size_t, std::string> changed_;  // New contents, by section.
+  std::vector<size_t> wiped_;
   bool needs_gnu_abi_ = false;
 };
 

@@ -22,11 +22,26 @@ struct Listing {
   std::string path;
 };
 
+// From --remap-inputs: the linker reads `target` in place of a file that matches `pattern`.
+struct Remap {
+  std::string pattern;
+  std::string target;
+  size_t word = 0;  // Where its option starts.
+};
+
+// The value of -rpath or -R, which ends its word.
+struct RunPath {
+  size_t word = 0;
+  size_t offset = 0;
+};
+
 struct LinkerCommand {
   Strings words;  // With response files expanded.
   std::vector<LinkerInput> inputs;
   Strings library_folders;
   Strings required_symbols;
+  std::vector<Remap> remaps;
+  std::vector<RunPath> run_paths;
   std::string output = "a.out";
   std::vector<Listing> listings;
   std::string sysroot;
@@ -35,6 +50,7 @@ struct LinkerCommand {
   bool seals = false;    // The output is a sealed archive.
   bool partial = false;  // ld -r.
   bool allows_multiple_definitions = false;
+  bool remaps_like_lld = false;  // The words do not tell. See link/inputs/file_search.cpp.
 };
 
 LinkerCommand parse_linker_command(const Strings& arguments);

@@ -13,7 +13,7 @@ const elf::Symbol* find_host_symbol(const std::vector<elf::Symbol>& symbols, std
 // Which shadows anything but the registration refers to.
 class ShadowUses {
  public:
-  // A view: the object must outlive it.
+  // A view: the object must outlive it. Throws FormatError if it is damaged, or has relocations of an unknown form.
   explicit ShadowUses(std::string_view object);
 
   // Nothing if the object's relocations cannot tell.

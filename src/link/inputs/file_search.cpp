@@ -1,7 +1,14 @@
 #include "autordc/link/inputs/file_search.hpp"
 
+#include <fnmatch.h>
+
+#include <limits>
+
 namespace autordc {
 namespace {
+
+// A file that is remapped to this is left out of the link.
+constexpr std::string_view kNoFile = "/dev/null";
 
 Strings file_names(const LinkerInput& input) {
   if (!input.is_library) return {input.name};
@@ -22,8 +29,15 @@ std::optional<fs::path> find_in(const Strings& folders, const Strings& names, co
 }  // namespace
 
 FileSearch::FileSearch(const LinkerCommand& command, LinkerFolders linker_folders)
-    : sysroot_(command.sysroot), linker_folders_(std::move(linker_folders)) {
+    : sysroot_(command.sysroot),
+      remaps_(command.remaps),
+      remaps_like_lld_(command.remaps_like_lld),
+      linker_folders_(std::move(linker_folders)) {
   for (const std::string& folder : command.library_folders) add_folder(folder);
+
+  // lld tries the plain names first, and GNU ld all in their order.
+  const auto is_plain_name = [](const Remap& remap) { return remap.pattern.find_first_of("*?[") == std::string::npos; };
+  if (remaps_like_lld_) std::ranges::stable_partition(remaps_, is_plain_name);
 }
 
 void FileSearch::add_folder(std::string_view folder) { folders_.push_back(in_sysroot(folder)); }
@@ -53,7 +67,32 @@ const Strings& FileSearch::last_folders() {
   return last_folders_.emplace(std::move(folders));
 }
 
+// By the first of the remaps that stand before `word`.
+std::string FileSearch::remapped(const std::string& name, size_t word) const {
+  const auto found = std::ranges::find_if(remaps_, [&](const Remap& remap) {
+    return remap.word < word && fnmatch(remap.pattern.c_str(), name.c_str(), 0) == 0;
+  });
+  return found == remaps_.end() ? name : found->target;
+}
+
+// GNU ld remaps each name that follows the option, before it searches: for -lgpu that is "gpu". lld remaps the path
+// that it has found, wherever the option stands.
 std::optional<fs::path> FileSearch::find(const LinkerInput& input, const Opener& opens, const fs::path& script) {
+  const size_t word = remaps_like_lld_ ? std::numeric_limits<size_t>::max() : input.word;
+  if (remaps_like_lld_ && (input.is_library || !script.empty())) {
+    const auto opens_target = [&](const fs::path& path) {
+      return !is_file(remapped(path, word)) || opens(remapped(path, word));
+    };
+    const std::optional<fs::path> found = search(input, opens_target, script);
+    return found ? std::optional<fs::path>(remapped(*found, word)) : std::nullopt;
+  }
+
+  LinkerInput target = input;
+  target.name = remapped(input.name, word);
+  return target.name == kNoFile ? std::optional<fs::path>(kNoFile) : search(target, opens, script);
+}
+
+std::optional<fs::path> FileSearch::search(const LinkerInput& input, const Opener& opens, const fs::path& script) {
   for (const std::string& path : input.is_library ? Strings() : places_without_search(input.name, script)) {
     if (is_file(path) && opens(path)) return path;
   }

@@ -98,10 +98,13 @@ Strings trial_line(const Context& context, const LinkerCommand& command, const s
 }
 
 // A place is "file", or "archive(member)". Of a thin archive, each linker names another of the files involved.
-bool is_place_of(std::string_view place, const LinkInputs& inputs, size_t index) {
+// lld calls a remapped archive by the name that it had before.
+bool is_place_of(std::string_view place, const LinkerCommand& command, const LinkInputs& inputs, size_t index) {
   const Object& object = inputs.objects()[index];
   const InputFile& file = inputs.file_of(index);
   const auto holds_it = [&](std::string_view path) {
+    const bool may_be_remapped = command.remaps_like_lld && file.kind == InputKind::Archive;
+    if (may_be_remapped && FileSearch(command).find({std::string(path)}, is_file) == file.path) return true;
     return is_same_file(path, file.path) || (!object.own_path.empty() && is_same_file(path, object.own_path));
   };
 
@@ -126,7 +129,8 @@ bool is_place_of(std::string_view place, const LinkInputs& inputs, size_t index)
 }
 
 // False if the linker did not come to the end of its inputs.
-bool read_trace(std::string_view text, const LinkInputs& inputs, const Witnesses& witnesses, LinkerChoice& choice) {
+bool read_trace(std::string_view text, const LinkerCommand& command, const LinkInputs& inputs,
+                const Witnesses& witnesses, LinkerChoice& choice) {
   constexpr std::string_view kDefinition = ": definition of ";
   bool is_complete = false;
   while (!text.empty()) {
@@ -144,8 +148,8 @@ bool read_trace(std::string_view text, const LinkInputs& inputs, const Witnesses
     const std::string_view place = line.substr(0, phrase_start);
     const size_t colon = place.find(": ");
     for (const size_t object : witness->second) {
-      if (is_place_of(place, inputs, object) ||
-          (colon != std::string_view::npos && is_place_of(place.substr(colon + 2), inputs, object)))
+      if (is_place_of(place, command, inputs, object) ||
+          (colon != std::string_view::npos && is_place_of(place.substr(colon + 2), command, inputs, object)))
         choice.objects.insert(object);
     }
   }
@@ -164,7 +168,7 @@ std::optional<LinkerChoice> ask_linker(const Context& context, const RealLinker&
   const Witnesses witnesses = choose_witnesses(inputs, command, choice.files);
 
   const Strings trial = trial_line(context, command, linker.answer_to({"--version"}), predefined, witnesses);
-  if (!read_trace(linker.answer_to(trial), inputs, witnesses, choice)) return std::nullopt;
+  if (!read_trace(linker.answer_to(trial), command, inputs, witnesses, choice)) return std::nullopt;
 
   for (const size_t object : logging() ? choice.objects : std::set<size_t>())
     log("the linker takes ", inputs.name(object));

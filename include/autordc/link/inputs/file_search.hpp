@@ -27,9 +27,13 @@ class FileSearch {
   [[nodiscard]] std::string in_sysroot(std::string_view path) const;
   [[nodiscard]] Strings places_without_search(const std::string& name, const fs::path& script) const;
   const Strings& last_folders();
+  [[nodiscard]] std::string remapped(const std::string& name, size_t word) const;
+  std::optional<fs::path> search(const LinkerInput& input, const Opener& opens, const fs::path& script);
 
   std::string sysroot_;
   Strings folders_;
+  std::vector<Remap> remaps_;
+  bool remaps_like_lld_;
   LinkerFolders linker_folders_;
   std::optional<Strings> last_folders_;
 };

@@ -1,12 +1,32 @@
 // Device-links a static library in place, so that a link without autordc can use it.
 #include <sys/stat.h>
 
+#include "autordc/binary/elf_editor.hpp"
 #include "autordc/commands/commands.hpp"
 #include "autordc/link/host/link_line.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/support/error.hpp"
 
 namespace autordc::commands {
+namespace {
+
+// A library that is built for machine code only must not show its code in any other form, and twins have PTX and IR.
+// Adds to the copies one without a record, for each such member of the sealed archive.
+void take_out_records(LinkContext& link) {
+  for (const DeviceUnit& unit : link.units) {
+    const Object& object = link.inputs.objects()[unit.object];
+    const bool is_member = object.file == 0 || link.joined.forced.contains(unit.object);
+    if (!is_member || !unit.record || std::ranges::any_of(unit.record->targets, &Target::is_ptx)) continue;
+
+    std::string& copy = link.joined.copies.try_emplace(unit.object, object.bytes).first->second;
+    elf::Editor editor(copy);
+    editor.discard_section(kRecordSection);
+    editor.discard_section(kRdcObjectSection);
+    copy = editor.finish();
+  }
+}
+
+}  // namespace
 
 // The archive is planned as a link of all its members. Archives after the first only supply what it lacks.
 int seal(const Context& context, const Strings& arguments) {
@@ -25,6 +45,7 @@ int seal(const Context& context, const Strings& arguments) {
 
   LinkContext link(context, command, inputs);
   if (!run_passes(link)) return 1;
+  take_out_records(link);
   const JoinedObjects& joined = link.joined;
   if (joined.copies.empty()) return 0;
 

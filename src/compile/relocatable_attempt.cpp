@@ -22,8 +22,9 @@ std::string digest_of_own_code(const Attempt& attempt) {
 
 }  // namespace
 
-RelocatableAttempt::RelocatableAttempt(SourceJob& job, RdcMacro macro, const std::optional<fs::path>& side_folder)
-    : record_(job.start_record()),
+RelocatableAttempt::RelocatableAttempt(SourceJob& job, RdcMacro macro, const std::optional<fs::path>& side_folder,
+                                       CodeForm form)
+    : record_(in_form(job.start_record(), form)),
       attempt_(command_for(job, record_, macro, side_folder), side_folder ? *side_folder / "object.o" : job.output,
                job.workshop) {
   record_.relocatable = true;

@@ -10,8 +10,10 @@
 #include "autordc/support/error.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
+#include "autordc/twin/full_twin.hpp"
 #include "autordc/twin/movable.hpp"
 #include "autordc/twin/recipe.hpp"
+#include "autordc/twin/unused_options.hpp"
 
 namespace autordc {
 namespace {
@@ -82,11 +84,12 @@ class Finisher {
 
  private:
   // Does nothing if `twin` has been started already.
-  void start_twin(std::optional<Attempt>& twin, RdcMacro macro) {
+  void start_twin(std::optional<Attempt>& twin, RdcMacro macro, CodeForm form = CodeForm::Full) {
     if (twin) return;
 
-    const fs::path folder = job_.workshop.side_folder(macro == RdcMacro::Hidden ? "twin" : "rdc-twin");
-    NvccCommand command = twin_command(confined_to(job_.command, folder), record_, macro);
+    const fs::path folder = job_.workshop.side_folder(
+        cat(macro == RdcMacro::Hidden ? "" : "rdc-", form == CodeForm::Full ? "" : "machine-", "twin"));
+    NvccCommand command = twin_command(confined_to(job_.command, folder), in_form(record_, form), macro);
 
     // A module ID and the IR both hold the source's folder, unless the front end is told of another.
     Environment environment;
@@ -98,7 +101,7 @@ class Finisher {
 
     twin.emplace(std::move(command), folder / "twin.out", job_.workshop, environment);
     if (macro == RdcMacro::Hidden && !signs_.has_runtime_stubs) twin->borrow_texts(whole_, true);
-    if (macro == RdcMacro::Hidden) weakened_ = weaken_header_variables(job_, *twin);
+    if (macro == RdcMacro::Hidden && form == CodeForm::Full) weakened_ = weaken_header_variables(job_, *twin);
 
     if (hides_folder && twin->is_stepwise() && twin->reach(Stage::Text))
       take_root_out_of_markers(twin->transcript(), root_);
@@ -129,18 +132,40 @@ class Finisher {
            !may_break_rdc_limits(job_, record_, relocatable, *twin_with_macro_);
   }
 
+  // The form of the relocatable code that the object may hold. See twin/full_twin.hpp.
+  [[nodiscard]] CodeForm allowed_form() const {
+    const bool has_kernels = std::ranges::count(record_.module.symbols, SymbolKind::Kernel, &DeviceSymbol::kind) > 0;
+    const bool has_ptx = std::ranges::any_of(record_.targets, &Target::is_ptx);
+    return has_kernels && !has_ptx && !context_.settings().portable ? CodeForm::MachineCodeOnly : CodeForm::Full;
+  }
+
   // nvcc has built the object, so a twin that fails matters only if a link asks for it.
   void embed_twin() {
     start_twin(twin_, RdcMacro::Hidden);
-    if (twin_->reach(Stage::Product)) {
-      record_.twin = read_twin(twin_->transcript(), twin_->product());
-      note_weakened(weakened_, record_.twin->module);
-      return mark_what_host_sets(record_.module, record_.twin->module);
+    if (allowed_form() != CodeForm::Full) start_twin(machine_twin_, RdcMacro::Hidden, allowed_form());
+
+    record_.twin = finish_twin(*twin_, weakened_);
+    if (!record_.twin || !machine_twin_) return;
+
+    if (std::optional<Twin> machine_code = finish_twin(*machine_twin_, {})) {
+      withhold_twin(context_.cache(), record_, std::move(*machine_code));
+    } else {
+      record_.twin.reset();
+    }
+  }
+
+  std::optional<Twin> finish_twin(Attempt& attempt, const Strings& weakened) const {
+    if (attempt.reach(Stage::Product)) {
+      Twin twin = read_twin(attempt.transcript(), attempt.product());
+      note_weakened(weakened, twin.module);
+      mark_what_host_sets(record_.module, twin.module);
+      return twin;
     }
 
-    const std::string problem = describe_twin_failure(twin_->outcome());
+    const std::string problem = describe_twin_failure(attempt.outcome());
     if (context_.settings().portable) throw Error("cannot make ", job_.source, " portable\n", problem);
     log(job_.source, ": no twin: ", problem);
+    return std::nullopt;
   }
 
   void add_twin_or_recipe() {
@@ -163,6 +188,9 @@ class Finisher {
 
     if (!job_.has_rdc_meaning && (has_variables(record_.module) || has_more_than_kernels(record_)))
       prepare_for_rdc_macro(made_recipe && made_recipe->has_all_host_options);
+
+    repeatable_.push_back(whole_.transcript());
+    if (record_.recipe) drop_unused_options(context_, repeatable_, *record_.recipe);
   }
 
   [[nodiscard]] std::string digest_of_all_texts(const Attempt& attempt) const {
@@ -174,12 +202,16 @@ class Finisher {
   void prepare_for_rdc_macro(bool link_can_compile) {
     if (record_.forbids_rdc_macro || !may_test_rdc_macro(whole_.transcript())) return;
 
-    RdcMacroAttempt macro_attempt(job_);
+    RdcMacroAttempt macro_attempt(job_, link_can_compile ? CodeForm::Full : allowed_form());
     record_.forbids_rdc_macro = macro_attempt.is_forbidden();
     if (!macro_attempt.differs_from(whole_)) return;
 
-    if (link_can_compile) record_.recipe->rdc_object_digest = digest_of_all_texts(macro_attempt.attempt());
-    if (!link_can_compile) object_with_macro_ = macro_attempt.object();
+    if (link_can_compile) {
+      record_.recipe->rdc_object_digest = digest_of_all_texts(macro_attempt.attempt());
+      repeatable_.push_back(macro_attempt.attempt().transcript());
+    } else {
+      object_with_macro_ = macro_attempt.object();
+    }
     record_.may_need_rdc_macro = link_can_compile || object_with_macro_;
   }
 
@@ -212,7 +244,9 @@ class Finisher {
   fs::path root_;  // Empty unless the object must not hold it.
   SourceDigests digests_;
   std::optional<Attempt> twin_;
+  std::optional<Attempt> machine_twin_;
   std::optional<Attempt> twin_with_macro_;
+  std::vector<Transcript> repeatable_;  // The compiles that a link may repeat from the recipe.
   std::optional<std::string> object_with_macro_;
   Strings weakened_;  // In the twin.
 };

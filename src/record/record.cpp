@@ -35,6 +35,7 @@ bool is_architecture(const Architecture& given) {
 void check(const Record& record) {
   check_module(record.module);
   if (record.twin) check_module(record.twin->module);
+  if (record.full_twin && !record.twin) throw FormatError("the record lacks its twin");
 
   const auto is_target = [](const Target& target) {
     return is_architecture(target.virtual_architecture) && is_architecture(target.architecture());

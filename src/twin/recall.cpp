@@ -12,12 +12,15 @@
 namespace autordc {
 namespace {
 
-fs::path host_compiler(const Recipe& recipe) {
+std::optional<fs::path> find_host_compiler(const Recipe& recipe) {
   Strings folders = trusted_program_folders();
   if (const std::optional<fs::path> driver = link_driver(); driver && driver->is_absolute())
     folders.push_back(driver->parent_path());
+  return find_program(recipe.host_compiler, folders);
+}
 
-  const std::optional<fs::path> path = find_program(recipe.host_compiler, folders);
+fs::path host_compiler(const Recipe& recipe) {
+  const std::optional<fs::path> path = find_host_compiler(recipe);
   if (!path)
     throw Error("its host compiler, ", recipe.host_compiler, ", is not on PATH\nfix: put it on PATH for the link");
   return *path;
@@ -167,8 +170,8 @@ std::string cache_key(const Context& context, std::string_view purpose, const Re
                 context.toolkit().version, "\nfix: compile it again, or set AUTORDC_NVCC to the nvcc that compiled it");
   }
 
-  return digest_of(purpose, context.toolkit().identity, record.source, record.module.id, serialize(*record.recipe),
-                   serialize(record.options), serialize(record.targets));
+  return digest_of(purpose, context.toolkit().compile_identity, record.source, record.module.id,
+                   serialize(*record.recipe), serialize(record.options), serialize(record.targets));
 }
 
 }  // namespace
@@ -182,32 +185,36 @@ Twin recall_twin(const Context& context, const Record& record, const fs::path& o
   return twin;
 }
 
-std::optional<std::string> recall_relocatable_object(const Context& context, const Record& record,
+std::optional<std::string> recall_relocatable_object(const Context& context, const Record& own_record,
                                                      const fs::path& object, RdcMacro macro) {
   const bool hides_macro = macro == RdcMacro::Hidden;
-  std::string bytes =
-      context.cache().remember(cache_key(context, hides_macro ? "object" : "object with the macro", record), [&] {
-        log(record.source, ": compiling it again as relocatable", hides_macro ? "" : ", with __CUDACC_RDC__");
-        const PlacedRecipe placed = replay_exactly(context, record, object).second;
+  const Record record = in_form(own_record, CodeForm::Full);
+  const std::string key = cache_key(context, hides_macro ? "object" : "object with the macro", record);
 
-        const Rerun rerun(context, record, placed, relocatable_object_command, macro);
-        if (!hides_macro && rerun.has_source_error()) return std::string();
-        rerun.check();
+  // A twin has no code of the host compiler's, but an object has.
+  const fs::path compiler = find_host_compiler(*record.recipe).value_or("");
+  std::string bytes = context.cache().remember(digest_of(key, stamp_of(compiler)), [&] {
+    log(record.source, ": compiling it again as relocatable", hides_macro ? "" : ", with __CUDACC_RDC__");
+    const PlacedRecipe placed = replay_exactly(context, record, object).second;
 
-        if (digest_sources(rerun.transcript(), all_texts(rerun.transcript()), placed.root.native()).timeless !=
-            (hides_macro ? placed.recipe.object_digest : placed.recipe.rdc_object_digest))
-          throw Error(changed_source_message(record), kFix);
+    const Rerun rerun(context, record, placed, relocatable_object_command, macro);
+    if (!hides_macro && rerun.has_source_error()) return std::string();
+    rerun.check();
 
-        const Record relocatable{.source = record.source,
-                                 .toolkit_version = record.toolkit_version,
-                                 .relocatable = true,
-                                 .uses_openmp = record.uses_openmp,
-                                 .targets = record.targets,
-                                 .options = record.options,
-                                 .module = relocatable_module(rerun.transcript(), MappedFile(rerun.product()).bytes()),
-                                 .hides_rdc_macro = hides_macro};
-        return with_record(MappedFile(rerun.product()).bytes(), relocatable);
-      });
+    if (digest_sources(rerun.transcript(), all_texts(rerun.transcript()), placed.root.native()).timeless !=
+        (hides_macro ? placed.recipe.object_digest : placed.recipe.rdc_object_digest))
+      throw Error(changed_source_message(record), kFix);
+
+    const Record relocatable{.source = record.source,
+                             .toolkit_version = record.toolkit_version,
+                             .relocatable = true,
+                             .uses_openmp = record.uses_openmp,
+                             .targets = record.targets,
+                             .options = record.options,
+                             .module = relocatable_module(rerun.transcript(), MappedFile(rerun.product()).bytes()),
+                             .hides_rdc_macro = hides_macro};
+    return with_record(MappedFile(rerun.product()).bytes(), relocatable);
+  });
   return bytes.empty() ? std::nullopt : std::optional(std::move(bytes));
 }
 

@@ -116,8 +116,7 @@ std::optional<SourceDigests> try_preprocessor(const Context& context, const Tran
   std::vector<fs::path> texts;
   for (const DevicePass& pass : transcript.device_passes()) {
     Strings words{compiler.value_or(recipe.host_compiler), "-w"};
-    std::ranges::copy_if(without_wp(joined_options(pass.preprocessor_words)), std::back_inserter(words),
-                         [](const std::string& option) { return is_kept(option) || option == "-xc++"; });
+    append(words, repeatable_options(pass.preprocessor_words));
     append(words, times);
 
     const std::string& source = pass.preprocessor_words[pass.preprocessor_words.size() - 3];
@@ -140,6 +139,12 @@ std::optional<std::string> why_not_repeatable(const NvccCommand& command, const 
 }
 
 }  // namespace
+
+Strings repeatable_options(const Strings& preprocessor_words) {
+  Strings options = without_wp(joined_options(preprocessor_words));
+  std::erase_if(options, [](const std::string& option) { return !is_kept(option) && option != "-xc++"; });
+  return options;
+}
 
 CodeOptions code_options(const NvccCommand& command, const Transcript& transcript, LtoSetting lto) {
   const Strings front_end = transcript.device_passes()[0].words;
@@ -181,7 +186,7 @@ std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand&
   const Strings preprocessor_words = transcript.device_passes()[0].preprocessor_words;
   const Strings options = joined_options(preprocessor_words);
   const bool has_own_compiler = is_found_by_name(preprocessor_words[0]);
-  const std::string stand_in = contains(join(transcript.device_passes()[0].words, " "), "--clang") ? "clang++" : "g++";
+  const std::string stand_in = transcript.has_clang_as_host() ? "clang++" : "g++";
   Recipe recipe{fs::current_path(),
                 output,
                 has_own_compiler ? fs::path(preprocessor_words[0]).filename().native() : stand_in,

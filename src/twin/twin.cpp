@@ -27,7 +27,8 @@ NvccCommand as_relocatable(NvccCommand command, const Record& record, RdcMacro m
     if (options.is_assembled_at_link() && has_tile_code && !target.is_ptx()) code += ',' + target.name();
 
     // A link may have to change the names in a twin, or its registers.
-    if (!options.is_assembled_at_link() && command.has("fatbin") && !target.is_ptx())
+    if (!options.is_assembled_at_link() && options.lto_obstacle != LtoObstacle::MachineCodeOnly &&
+        command.has("fatbin") && !target.is_ptx())
       code += ',' + architecture.virtual_name();
 
     code = cat('[', options.allows_lto() ? architecture.lto_name() + ',' : "", code, ']');
@@ -38,6 +39,16 @@ NvccCommand as_relocatable(NvccCommand command, const Record& record, RdcMacro m
 }
 
 }  // namespace
+
+Record in_form(Record record, CodeForm form) {
+  if (form == CodeForm::MachineCodeOnly) {
+    record.options.lto_obstacle = LtoObstacle::MachineCodeOnly;
+    record.options.has_draft_ptx = false;
+  } else if (record.full_twin) {
+    record.options = std::exchange(record.full_twin, {})->options;
+  }
+  return record;
+}
 
 NvccCommand confined_to(NvccCommand command, const fs::path& folder) {
   return command

@@ -9,7 +9,8 @@ namespace autordc {
 class RelocatableAttempt {
  public:
   // With a `side_folder`, it leaves nothing outside that folder.
-  RelocatableAttempt(SourceJob& job, RdcMacro macro, const std::optional<fs::path>& side_folder = {});
+  RelocatableAttempt(SourceJob& job, RdcMacro macro, const std::optional<fs::path>& side_folder = {},
+                     CodeForm form = CodeForm::Full);
 
   Attempt& attempt() { return attempt_; }
 
@@ -30,8 +31,8 @@ class RelocatableAttempt {
 // whether the macro changes the file's code, since a link may turn out to need that version.
 class RdcMacroAttempt {
  public:
-  explicit RdcMacroAttempt(SourceJob& job)
-      : source_(job.source), relocatable_(job, RdcMacro::Defined, job.workshop.side_folder("rdc")) {}
+  explicit RdcMacroAttempt(SourceJob& job, CodeForm form = CodeForm::Full)
+      : source_(job.source), relocatable_(job, RdcMacro::Defined, job.workshop.side_folder("rdc"), form) {}
 
   const Attempt& attempt() { return relocatable_.attempt(); }
 

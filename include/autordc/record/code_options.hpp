@@ -21,6 +21,7 @@ enum class LtoObstacle : uint8_t {
   FastCompile,
   SettingInFormat1,  // With that, the file got its machine code when it was compiled.
   Controls,
+  MachineCodeOnly,  // Its targets are, so the object must not show its kernels in any other form.
 };
 
 // `name` is the long name of an nvcc option that bars LTO.

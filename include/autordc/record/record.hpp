@@ -60,6 +60,14 @@ struct Twin {
   [[nodiscard]] std::string_view checked_fatbin() const;
 };
 
+// The twin with PTX and IR that an object does not hold, as its targets are machine code only. See twin/full_twin.hpp.
+struct FullTwin {
+  CodeOptions options;  // The record's own describe the twin that the object does hold.
+  std::string digest;   // Of the fatbin.
+
+  static auto fields(auto& self) { return std::tie(self.options, self.digest); }
+};
+
 struct Record {
   std::string source;  // As given to the compiler.
   std::string toolkit_version;
@@ -80,12 +88,13 @@ struct Record {
   // Of the object's global symbols. A link may put another object in its place, but not once ld -r has added to it.
   std::string host_symbols_digest{};
   bool forbids_rdc_macro = false;  // A header stops any compile with it. Only known of a file with variables.
+  std::optional<FullTwin> full_twin{};
 
   static auto fields(auto& self) {
     return std::tie(self.source, self.toolkit_version, self.relocatable, self.whole_program_error, self.has_rdc_meaning,
                     self.calls_runtime_stubs, self.uses_openmp, self.targets, self.options, self.module, self.recipe,
                     self.twin, self.hides_rdc_macro, self.may_need_rdc_macro, self.wants_direct_calls,
-                    self.host_symbols_digest, self.forbids_rdc_macro);
+                    self.host_symbols_digest, self.forbids_rdc_macro, self.full_twin);
   }
 };
 

@@ -20,7 +20,7 @@ namespace autordc {
 Twin recall_twin(const Context& context, const Record& record, const fs::path& object);
 
 // The object that the file gives as an importer, with its record. Nothing if it does not compile with the macro.
-std::optional<std::string> recall_relocatable_object(const Context& context, const Record& record,
+std::optional<std::string> recall_relocatable_object(const Context& context, const Record& own_record,
                                                      const fs::path& object, RdcMacro macro);
 
 }  // namespace autordc

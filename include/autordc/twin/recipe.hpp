@@ -24,6 +24,9 @@ namespace autordc {
 // The options that the link needs to make this file's machine code, and what bars LTO for it, if anything does.
 CodeOptions code_options(const NvccCommand& command, const Transcript& transcript, LtoSetting lto);
 
+// The options of a preprocessor's command that a recipe may repeat, each as one word.
+Strings repeatable_options(const Strings& preprocessor_words);
+
 struct MadeRecipe {
   Recipe recipe;
   bool has_all_host_options;  // If not, it is good for the device code alone.

@@ -10,6 +10,12 @@ namespace autordc {
 // With the macro hidden, relocatable code has the meaning that the file has in whole-program mode.
 enum class RdcMacro { Hidden, Defined };
 
+// Relocatable code has PTX and IR, unless it must show no more than `nvcc -dc` does for machine-code targets.
+enum class CodeForm { Full, MachineCodeOnly };
+
+// The record from which the commands below make code of that form.
+Record in_form(Record record, CodeForm form);
+
 // `command` without what it writes for the user, and with its intermediate files in `folder`.
 NvccCommand confined_to(NvccCommand command, const fs::path& folder);
 

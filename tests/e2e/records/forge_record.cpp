@@ -27,6 +27,7 @@ std::string& field(Record& record, const std::string& name) {
   if (name == "prototype") return record.module.pointers.called_prototypes.emplace_back();
   if (name == "twin-module-id") return record.twin.value().module.id;
   if (name == "twin-symbol") return record.twin.value().module.symbols.at(0).name;
+  if (name == "full-twin-ptxas-option") return record.full_twin.value().options.ptxas.emplace_back();
   Recipe& recipe = record.recipe.value();
   if (name == "folder") return recipe.folder;
   if (name == "movable-source") return recipe.source;

@@ -1,8 +1,11 @@
 #include "autordc/link/hook.hpp"
 
 #include "autordc/link/host/link_line.hpp"
+#include "autordc/link/inputs/full_twins.hpp"
+#include "autordc/link/inputs/own_device_links.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/link/report.hpp"
+#include "autordc/link/run_path.hpp"
 #include "autordc/options/words.hpp"
 #include "autordc/support/guardian.hpp"
 #include "autordc/support/hook_folder.hpp"
@@ -57,10 +60,23 @@ void save_piped_files(HookedLink& link) {
   link.arguments = std::move(words);
 }
 
+void take_stand_in_out_of_run_paths(HookedLink& link) {
+  Strings& words = link.command.words;
+  for (const auto& [word, offset] : link.command.run_paths) {
+    // CMake ends with a colon the run path that it replaces when it installs, and stops if it finds another there.
+    if (words[word].ends_with(':')) continue;
+
+    const std::string changed = words[word].substr(0, offset) + with_real_toolkit(words[word].substr(offset));
+    if (std::exchange(words[word], changed) != changed) link.arguments = words;
+  }
+}
+
 Outcome run_linker(const HookedLink& link, const Strings& words) {
   Command invocation = link.linker.invocation(words);
   invocation.capture = Capture::Errors;
   invocation.errors_are_shown = invocation.foreground = true;
+  if (const std::string folders = environment("LD_RUN_PATH"); !folders.empty())
+    invocation.environment["LD_RUN_PATH"] = with_real_toolkit(folders);
 
   UnfinishedFile product(link.command.output);
   Outcome outcome = link.context.run(invocation);
@@ -105,7 +121,7 @@ Outcome run_changed_link(const HookedLink& link, const LinkContext& context) {
   outcome.errors = line.with_users_names(outcome.errors);
   for (const auto& [option, listing] : link.command.listings) {
     if (line.is_changed() && is_file(listing) && !listing.starts_with("/dev/"))
-      write_file_atomically(listing, line.with_original_paths(read_file(listing)));
+      write_through_links(listing, line.with_original_paths(read_file(listing)));
   }
   return outcome;
 }
@@ -118,7 +134,9 @@ enum class Members { AsTheLinkerTakes, InAnyOrder };
 std::optional<int> link_with_device_code(const HookedLink& link, LinkInputs& inputs, Members members) {
   LinkContext context(link.context, link.command, inputs, received_link_request());
   if (members == Members::AsTheLinkerTakes) context.linker = &link.linker;
-  if (!run_passes(context)) return 1;
+  HeldMessages messages;
+  if (!run_passes(context) || report_broken_device_links(context)) return 1;
+  report_machine_code_objects(context);
 
   Outcome outcome = run_changed_link(link, context);
   if (has_refused(outcome) && !context.joined.roll_call.empty()) {
@@ -127,7 +145,10 @@ std::optional<int> link_with_device_code(const HookedLink& link, LinkInputs& inp
     register_modules(context);
     outcome = run_changed_link(link, context);
   }
-  if (has_refused(outcome) && has_passed_over_members(context)) return std::nullopt;
+  if (has_refused(outcome) && has_passed_over_members(context)) {
+    messages.drop();
+    return std::nullopt;
+  }
 
   const int status = relay(outcome);
   if (status != 0) report_host_failure(context, outcome.errors);
@@ -147,6 +168,8 @@ int act_as_linker(const Context& context, const std::string& name, const Strings
     return link.linker.pass_through(link.arguments);
 
   save_piped_files(link);
+  take_stand_in_out_of_run_paths(link);
+  link.command.remaps_like_lld = !link.command.remaps.empty() && contains(link.linker.answer_to({"--version"}), "LLD");
   LinkInputs inputs(link.command, link.linker_folders());
   bool has_device_code = false;
   for (size_t object = 0; object < inputs.objects().size() && !has_device_code; ++object)

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <mutex>
+
 #include "autordc/support/environment.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/files.hpp"
@@ -9,6 +11,9 @@
 
 namespace autordc {
 namespace {
+
+std::mutex held_mutex;
+std::string* held_text = nullptr;
 
 std::string paint(std::string_view text, std::string_view style, bool coloured) {
   return coloured ? cat("\033[", style, 'm', text, "\033[0m") : std::string(text);
@@ -58,7 +63,23 @@ std::string own_messages_in(std::string_view errors) {
 void print(std::string_view text) {
   if (!write_all(STDOUT_FILENO, text)) throw Error("cannot write to standard output: ", errno_text());
 }
-void print_error_output(std::string_view text) { write_all(STDERR_FILENO, text); }
+
+void print_error_output(std::string_view text) {
+  const std::scoped_lock lock(held_mutex);
+  if (held_text != nullptr) {
+    held_text->append(text);
+  } else {
+    write_all(STDERR_FILENO, text);
+  }
+}
+
+HeldMessages::HeldMessages() { held_text = &text_; }
+
+HeldMessages::~HeldMessages() {
+  held_text = nullptr;
+  write_all(STDERR_FILENO, text_);
+}
+
 bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"; }
 
 }  // namespace autordc

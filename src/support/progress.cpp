@@ -1,5 +1,7 @@
 #include "autordc/support/progress.hpp"
 
+#include <unistd.h>
+
 #include <condition_variable>
 #include <mutex>
 
@@ -23,11 +25,11 @@ Progress::Progress(std::string activity, size_t total) {
     int seconds = 0;
     while (!sleeper.wait_for(lock, stop, std::chrono::seconds(1), [&stop] { return stop.stop_requested(); })) {
       if (++seconds < kQuietSeconds) continue;
-      print_error_output(
-          cat(kEraseLine, "autordc: ", activity, ": ", finished_.load(), " of ", total, " done, ", seconds, " s"));
+      write_all(STDERR_FILENO, cat(kEraseLine, "autordc: ", activity, ": ", finished_.load(), " of ", total, " done, ",
+                                   seconds, " s"));
     }
 
-    if (seconds >= kQuietSeconds) print_error_output(kEraseLine);
+    if (seconds >= kQuietSeconds) write_all(STDERR_FILENO, kEraseLine);
   });
 }
 

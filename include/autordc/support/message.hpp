@@ -20,4 +20,18 @@ void print(std::string_view text);
 void print_error_output(std::string_view text);
 bool errors_go_to_terminal();
 
+// Holds back what say() and print_error_output() are given, for work that may be done over. One at a time.
+class HeldMessages {
+ public:
+  HeldMessages();
+  HeldMessages(const HeldMessages&) = delete;
+  HeldMessages& operator=(const HeldMessages&) = delete;
+  ~HeldMessages();  // Prints them.
+
+  void drop() { text_.clear(); }
+
+ private:
+  std::string text_;
+};
+
 }  // namespace autordc

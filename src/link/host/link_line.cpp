@@ -1,5 +1,6 @@
 #include "autordc/link/host/link_line.hpp"
 
+#include "autordc/binary/elf.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/log.hpp"
 
@@ -24,6 +25,12 @@ fs::path place_like(const fs::path& original, Scratch& scratch) {
 // As lld writes a path in a dependency file. The other linkers escape nothing.
 std::string escaped_for_make(std::string_view path) {
   return replace_all(replace_all(replace_all(path, " ", "\\ "), "#", "\\#"), "$", "$$");
+}
+
+// A portable object has no recipe, and one made with -fno-ident has no comment.
+bool is_from_clang(const Record& record, std::string_view object) {
+  return contains(record.recipe ? record.recipe->host_compiler : "", "clang") ||
+         contains(elf::File(object).contents(".comment"), "clang");
 }
 
 }  // namespace
@@ -176,8 +183,10 @@ void LinkLine::add_openmp_runtime() {
   for (const auto& [name, user] : context_.selection->undefined()) {
     if (!starts_with_any(name, {"GOMP_", "omp_"})) continue;
     const auto unit = std::ranges::find(context_.units, user, &DeviceUnit::object);
-    if (unit == context_.units.end() || !unit->record || !unit->record->uses_openmp || !unit->record->recipe) continue;
-    if (contains(unit->record->recipe->host_compiler, "clang") || !context_.inputs.can_find_library("gomp")) return;
+    if (unit == context_.units.end() || !unit->record || !unit->record->uses_openmp) continue;
+    if (is_from_clang(*unit->record, context_.inputs.objects()[user].bytes) ||
+        !context_.inputs.can_find_library("gomp"))
+      return;
 
     log("adding -lgomp for ", context_.object_name(user));
     before_[command.inputs.back().word].emplace_back("-lgomp");

@@ -13,6 +13,7 @@
 #include "autordc/link/device/own_definitions.hpp"
 #include "autordc/link/device/rdc_macro.hpp"
 #include "autordc/link/host/exports.hpp"
+#include "autordc/link/inputs/full_twins.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/support/progress.hpp"
@@ -158,8 +159,9 @@ void plan_islands(LinkContext& context) {
   do {
     context.facts = gather_facts(context);
     context.plan = plan::make_plan(context.facts);
-  } while (make_twins(context) || search_all_objects(context) || search_ir(context) || take_members(context) ||
-           give_rdc_macro_where_needed(context) || replace_host_ir(context) || keep_definitions_apart(context));
+  } while (make_twins(context) || take_full_twins(context) || search_all_objects(context) || search_ir(context) ||
+           take_members(context) || give_rdc_macro_where_needed(context) || replace_host_ir(context) ||
+           keep_definitions_apart(context));
 }
 
 }  // namespace autordc

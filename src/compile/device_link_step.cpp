@@ -13,6 +13,10 @@
 #include "autordc/toolkit/device_messages.hpp"
 #include "autordc/toolkit/invocation.hpp"
 #include "autordc/toolkit/resource_usage.hpp"
+#include "autordc/binary/fatbin.hpp"
+#include "autordc/binary/host_symbols.hpp"
+#include "autordc/record/evidence.hpp"
+#include "autordc/toolkit/registration.hpp"
 
 namespace autordc {
 namespace {
@@ -60,24 +64,60 @@ int put_off_to_final_link(const Context& context, const NvccCommand& command, Ow
                      0);
   if (own_link == OwnLink::Failed) add_tripwire_for_failed_device_link(editor);
 
-  const fs::path default_output = fs::path(command.value("output-directory").value_or("")) / "a_dlink.o";
-  write_file_atomically(command.value("output-file").value_or(default_output), editor.finish());
+  write_through_links(output_of(command), editor.finish());
   return 0;
 }
 
-bool holds_importer(const std::string& path) {
-  const auto is_importer = [](std::string_view bytes) {
-    return elf::is_elf(bytes) &&
-           std::ranges::any_of(decode_records(elf::File(bytes).contents(kRecordSection)), &Record::relocatable);
-  };
-
+// Calls `visit` for the object, or for each in the archive. What cannot be read is left for nvcc to judge.
+void for_each_object(const std::string& path, const std::function<void(std::string_view)>& visit) {
   try {
     const MappedFile file(path);
-    if (!ar::is_archive(file.bytes())) return is_importer(file.bytes());
-    return std::ranges::any_of(ar::read(file.bytes()).members, is_importer, &ar::Member::bytes);
-  } catch (const Error&) {
-    return false;
+    if (elf::is_elf(file.bytes())) visit(file.bytes());
+    if (!ar::is_archive(file.bytes())) return;
+    for (const ar::Member& member : ar::read(file.bytes()).members) {
+      if (elf::is_elf(member.bytes)) visit(member.bytes);
+    }
+  } catch (const Error& error) {
+    log("cannot read ", path, ": ", error.what());
   }
+}
+
+bool holds_importer(const std::string& path) {
+  bool is_found = false;
+  for_each_object(path, [&is_found](std::string_view bytes) {
+    is_found |= std::ranges::any_of(decode_records(elf::File(bytes).contents(kRecordSection)), &Record::relocatable);
+  });
+  return is_found;
+}
+
+fs::path output_of(const NvccCommand& command) {
+  return command.value("output-file").value_or(fs::path(command.value("output-directory").value_or("")) / "a_dlink.o");
+}
+
+// The -dc objects that went into the device link stay as nvcc made them, so its object gets their halves of the
+// tripwires. It defines a function for each of them.
+void add_halves_of_inputs(const NvccCommand& command) {
+  const fs::path output = output_of(command);
+  if (command.has("dryrun") || !is_file(output)) return;
+  const std::string object = read_file(output);
+  if (!elf::is_elf(object) || elf::File(object).contents(fatbin::kLoadedSection).empty()) return;
+
+  std::set<std::string_view> functions;
+  for (const HostSymbol& symbol : read_host_symbols(object)) {
+    if (symbol.defined && symbol.name.starts_with(kRegisterLinkedPrefix)) functions.insert(symbol.name);
+  }
+  const auto is_its_function = [&functions](const HostSymbol& symbol) { return functions.contains(symbol.name); };
+  std::vector<Module> modules;
+  for (const std::string& path : command.inputs()) {
+    for_each_object(path, [&](std::string_view bytes) {
+      const elf::File file(bytes);
+      if (file.contents(kRecordSection).empty() && std::ranges::any_of(read_host_symbols(bytes), is_its_function))
+        modules.push_back(foreign_module(fatbin::split_section(file.contents(fatbin::kRelocatableSection)), bytes));
+    });
+  }
+
+  elf::Editor editor(object);
+  if (add_owners_halves(editor, modules)) write_through_links(output, editor.finish());
 }
 
 std::string advice_for(const Context& context, const NvccCommand& command) {
@@ -125,6 +165,7 @@ int run_device_link_step(const Context& context, const NvccCommand& command) {
     outcome.errors += advice_for(context, command);
     return relay(outcome);
   }
+  if (outcome.succeeded()) add_halves_of_inputs(command);
   if (!hook_does_better(command, outcome)) return relay(outcome);
   if (!outcome.succeeded()) return put_off_to_final_link(context, command, OwnLink::Failed);
 

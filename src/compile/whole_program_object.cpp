@@ -10,8 +10,10 @@
 #include "autordc/support/error.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
+#include "autordc/twin/full_twin.hpp"
 #include "autordc/twin/movable.hpp"
 #include "autordc/twin/recipe.hpp"
+#include "autordc/twin/unused_options.hpp"
 
 namespace autordc {
 namespace {
@@ -32,6 +34,17 @@ bool is_object(const fs::path& path) {
 
 bool has_variables(const Module& module) {
   return std::ranges::count(module.symbols, SymbolKind::Variable, &DeviceSymbol::kind) > 0;
+}
+
+// Whether the file shows by itself that a link will join it: it uses an extern variable, calls through a pointer for
+// which it has no function, or has a copy that it only sets, or only reads as zero.
+bool needs_other_code(const Module& module) {
+  const auto means_anothers = [](const DeviceSymbol& symbol) {
+    const bool is_one_sided = symbol.copy_use == CopyUse::Sets || (symbol.copy_use == CopyUse::Reads && symbol.is_blank);
+    return symbol.linkage == Linkage::Imported ||
+           (symbol.linkage == Linkage::Weak && symbol.kind != SymbolKind::Function && is_one_sided);
+  };
+  return std::ranges::any_of(module.symbols, means_anothers) || !module.pointers.lacked_targets().empty();
 }
 
 bool provides_function(const Module& module) {
@@ -82,11 +95,12 @@ class Finisher {
 
  private:
   // Does nothing if `twin` has been started already.
-  void start_twin(std::optional<Attempt>& twin, RdcMacro macro) {
+  void start_twin(std::optional<Attempt>& twin, RdcMacro macro, CodeForm form = CodeForm::Full) {
     if (twin) return;
 
-    const fs::path folder = job_.workshop.side_folder(macro == RdcMacro::Hidden ? "twin" : "rdc-twin");
-    NvccCommand command = twin_command(confined_to(job_.command, folder), record_, macro);
+    const fs::path folder = job_.workshop.side_folder(
+        cat(macro == RdcMacro::Hidden ? "" : "rdc-", form == CodeForm::Full ? "" : "machine-", "twin"));
+    NvccCommand command = twin_command(confined_to(job_.command, folder), in_form(record_, form), macro);
 
     // A module ID and the IR both hold the source's folder, unless the front end is told of another.
     Environment environment;
@@ -98,7 +112,7 @@ class Finisher {
 
     twin.emplace(std::move(command), folder / "twin.out", job_.workshop, environment);
     if (macro == RdcMacro::Hidden && !signs_.has_runtime_stubs) twin->borrow_texts(whole_, true);
-    if (macro == RdcMacro::Hidden) weakened_ = weaken_header_variables(job_, *twin);
+    if (macro == RdcMacro::Hidden && form == CodeForm::Full) weakened_ = weaken_header_variables(job_, *twin);
 
     if (hides_folder && twin->is_stepwise() && twin->reach(Stage::Text))
       take_root_out_of_markers(twin->transcript(), root_);
@@ -120,18 +134,40 @@ class Finisher {
            !may_break_rdc_limits(job_, record_, relocatable, *twin_with_macro_);
   }
 
+  // The form of the relocatable code that the object may hold. See twin/full_twin.hpp.
+  [[nodiscard]] CodeForm allowed_form() const {
+    const bool has_kernels = std::ranges::count(record_.module.symbols, SymbolKind::Kernel, &DeviceSymbol::kind) > 0;
+    const bool has_ptx = std::ranges::any_of(record_.targets, &Target::is_ptx);
+    return has_kernels && !has_ptx && !context_.settings().portable ? CodeForm::MachineCodeOnly : CodeForm::Full;
+  }
+
   // nvcc has built the object, so a twin that fails matters only if a link asks for it.
   void embed_twin() {
     start_twin(twin_, RdcMacro::Hidden);
-    if (twin_->reach(Stage::Product)) {
-      record_.twin = read_twin(twin_->transcript(), twin_->product());
-      note_weakened(weakened_, record_.twin->module);
-      return mark_what_host_sets(record_.module, record_.twin->module);
+    if (allowed_form() != CodeForm::Full) start_twin(machine_twin_, RdcMacro::Hidden, allowed_form());
+
+    record_.twin = finish_twin(*twin_, weakened_);
+    if (!record_.twin || !machine_twin_) return;
+
+    if (std::optional<Twin> machine_code = finish_twin(*machine_twin_, {})) {
+      withhold_twin(context_.cache(), record_, std::move(*machine_code));
+    } else {
+      record_.twin.reset();
+    }
+  }
+
+  std::optional<Twin> finish_twin(Attempt& attempt, const Strings& weakened) const {
+    if (attempt.reach(Stage::Product)) {
+      Twin twin = read_twin(attempt.transcript(), attempt.product());
+      note_weakened(weakened, twin.module);
+      mark_what_host_sets(record_.module, twin.module);
+      return twin;
     }
 
-    const std::string problem = describe_twin_failure(twin_->outcome());
+    const std::string problem = describe_twin_failure(attempt.outcome());
     if (context_.settings().portable) throw Error("cannot make ", job_.source, " portable\n", problem);
     log(job_.source, ": no twin: ", problem);
+    return std::nullopt;
   }
 
   void add_twin_or_recipe() {
@@ -140,7 +176,6 @@ class Finisher {
       made_recipe = make_recipe(context_, job_.command, whole_.transcript(), digests_, job_.output, root_);
     if (made_recipe) record_.recipe = made_recipe->recipe;
 
-    const bool has_imports = std::ranges::count(record_.module.symbols, Linkage::Imported, &DeviceSymbol::linkage) > 0;
     const bool may_be_needed = has_more_than_kernels(record_) || signs_.has_own_kernels;
     record_.wants_direct_calls = wants_direct_calls(context_.settings(), record_);
     record_.forbids_rdc_macro = has_variables(record_.module) && forbids_rdc_macro(job_, whole_);
@@ -148,12 +183,15 @@ class Finisher {
     // A twin that a link makes has its headers' variables as they are, which would keep it out of LTO. See
     // header_variables.hpp.
     const bool needs_weak_variables = record_.forbids_rdc_macro && provides_function(record_.module);
-    if (twin_ || has_imports || needs_weak_variables || record_.calls_runtime_stubs || record_.wants_direct_calls ||
+    if (twin_ || needs_other_code(record_.module) || needs_weak_variables || record_.calls_runtime_stubs || record_.wants_direct_calls ||
         (!made_recipe && may_be_needed))
       embed_twin();
 
     if (!job_.has_rdc_meaning && (has_variables(record_.module) || has_more_than_kernels(record_)))
       prepare_for_rdc_macro(made_recipe && made_recipe->has_all_host_options);
+
+    repeatable_.push_back(whole_.transcript());
+    if (record_.recipe) drop_unused_options(context_, repeatable_, *record_.recipe);
   }
 
   [[nodiscard]] std::string digest_of_all_texts(const Attempt& attempt) const {
@@ -165,25 +203,29 @@ class Finisher {
   void prepare_for_rdc_macro(bool link_can_compile) {
     if (record_.forbids_rdc_macro || !may_test_rdc_macro(whole_.transcript())) return;
 
-    RdcMacroAttempt macro_attempt(job_);
+    RdcMacroAttempt macro_attempt(job_, link_can_compile ? CodeForm::Full : allowed_form());
     record_.forbids_rdc_macro = macro_attempt.is_forbidden();
     if (!macro_attempt.differs_from(whole_)) return;
 
-    if (link_can_compile) record_.recipe->rdc_object_digest = digest_of_all_texts(macro_attempt.attempt());
-    if (!link_can_compile) object_with_macro_ = macro_attempt.object();
+    if (link_can_compile) {
+      record_.recipe->rdc_object_digest = digest_of_all_texts(macro_attempt.attempt());
+      repeatable_.push_back(macro_attempt.attempt().transcript());
+    } else {
+      object_with_macro_ = macro_attempt.object();
+    }
     record_.may_need_rdc_macro = link_can_compile || object_with_macro_;
   }
 
   // With -flto, the host code may be only the host compiler's IR. The link changes symbols in a copy of the object,
-  // which it cannot do in IR, so a file that others may need is compiled again with machine code. clang's IR has no
+  // which it cannot do in IR, and a linker that takes the IR sees no tripwires. So a file that others may need is
+  // compiled again without it. clang's IR has no
   // place for a record either, so a file that has only kernels stays as nvcc made it.
   int deliver() {
     const std::string first_object = read_file(whole_.product());
     const bool is_bitcode = is_llvm_bitcode(first_object);
     if ((is_bitcode || is_slim_lto_object(first_object)) && (has_more_than_kernels(record_) || record_.twin)) {
-      const std::string option = is_bitcode ? "-fno-lto" : "-ffat-lto-objects";
-      log(job_.source, ": its host code is compiled with ", option, ", as other files may need its device code");
-      if (!whole_.redo_host_compile(option)) return whole_.deliver();
+      log(job_.source, ": its host code is compiled with -fno-lto, as other files may need its device code");
+      if (!whole_.redo_host_compile("-fno-lto")) return whole_.deliver();
     } else if (is_bitcode) {
       return whole_.deliver();
     } else if (record_.recipe && is_slim_lto_object(first_object)) {
@@ -203,7 +245,9 @@ class Finisher {
   fs::path root_;  // Empty unless the object must not hold it.
   SourceDigests digests_;
   std::optional<Attempt> twin_;
+  std::optional<Attempt> machine_twin_;
   std::optional<Attempt> twin_with_macro_;
+  std::vector<Transcript> repeatable_;  // The compiles that a link may repeat from the recipe.
   std::optional<std::string> object_with_macro_;
   Strings weakened_;  // In the twin.
 };

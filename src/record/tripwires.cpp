@@ -1,5 +1,7 @@
 #include "autordc/record/tripwires.hpp"
 
+#include <set>
+
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/registration.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -121,7 +123,11 @@ std::string call_clash(std::string_view target) {
 
 // The prototypes and the root classes whose functions the file lets out.
 Strings offered_targets(const PointerFacts& pointers) {
-  Strings targets = pointers.knows_types ? pointers.made_classes : pointers.taken_prototypes;
+  Strings targets = pointers.made_classes;
+  if (!pointers.knows_types) {
+    append(targets, pointers.taken_prototypes);
+    append(targets, pointers.vtable_prototypes);
+  }
   for (const PointerTarget& target : pointers.targets) {
     if (target.is_let_out) targets.push_back(target.prototype);
   }
@@ -159,12 +165,19 @@ void add_tripwires(elf::Editor& object, const Record& record) {
   add_pointer_wires(object, record);
 }
 
-void add_owners_halves(elf::Editor& object, const Module& module) {
-  for (const DeviceSymbol& symbol : module.symbols) {
-    if (can_be_imported(symbol)) add_owners_half(object, symbol);
+bool add_owners_halves(elf::Editor& object, const std::vector<Module>& modules) {
+  std::set<std::string_view> variables;
+  Strings targets;
+  for (const Module& module : modules) {
+    for (const DeviceSymbol& symbol : module.symbols) {
+      const bool is_users = can_be_imported(symbol) && !is_class_data(symbol.name);
+      if (is_users && variables.insert(symbol.name).second) add_owners_half(object, symbol);
+    }
+    append(targets, offered_targets(module.pointers));
   }
-  for (const std::string& target : offered_targets(module.pointers))
-    add_half(object, "target", call_clash(target), false);
+  sort_unique(targets);
+  for (const std::string& target : targets) add_half(object, "target", call_clash(target), false);
+  return !variables.empty() || !targets.empty();
 }
 
 void add_tripwire_for_failed_device_link(elf::Editor& object) {

@@ -13,6 +13,7 @@
 #include "autordc/link/device/own_definitions.hpp"
 #include "autordc/link/device/rdc_macro.hpp"
 #include "autordc/link/host/exports.hpp"
+#include "autordc/link/inputs/full_twins.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/plan/copies.hpp"
 #include "autordc/support/parallel.hpp"
@@ -155,7 +156,7 @@ bool replace_host_ir(LinkContext& context) {
 bool plan_islands(LinkContext& context) {
   note_host_link(context);
   context.plan = plan::make_plan(context.units, context.overrides);
-  const bool has_learnt = make_twins(context) || search_all_objects(context) || search_ir(context) ||
+  const bool has_learnt = make_twins(context) || take_full_twins(context) || search_all_objects(context) || search_ir(context) ||
                           take_members(context) || give_rdc_macro_where_needed(context) || replace_host_ir(context) ||
                           keep_definitions_apart(context);
   return !has_learnt;

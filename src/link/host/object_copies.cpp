@@ -79,7 +79,7 @@ elf::Editor& ObjectCopies::editor(size_t object) {
   return editor;
 }
 
-std::string ObjectCopies::member_symbol(size_t object) {
+std::string ObjectCopies::member_symbol(size_t object, std::string_view tag) {
   if (const auto known = member_symbols_.find(object); known != member_symbols_.end()) return known->second;
 
   // The symbol is an alias of the registration constructor, so that the glue can call that. Without one, any symbol in
@@ -98,7 +98,7 @@ std::string ObjectCopies::member_symbol(size_t object) {
 
   return member_symbols_[object] = [&] {
     const std::string name =
-        cat("__autordc_member_", digest_of(copy.file().bytes(), context_.object_name(object)).substr(0, 16));
+        cat("__autordc_member_", digest_of(copy.file().bytes(), context_.object_name(object)).substr(0, 16), tag);
     copy.add_alias(*anchor, name, STV_HIDDEN);
     return name;
   }();
@@ -173,7 +173,7 @@ std::vector<GlueMember> ObjectCopies::join_module(const plan::DeviceModule& modu
                                                         : join_relocatable(unit, tag, suffix, renamed));
 
     const size_t object = context_.units[unit].object;
-    glue.symbol = member_symbol(object);
+    glue.symbol = member_symbol(object, tag);
     glue.pulls_member = context_.command.seals;
     glue.compiler_options = protection_options(context_.inputs.objects()[object].bytes);
     glue.symbol_registers = registration_constructor(editor(object)) != nullptr && !has_tile_code(editor(object));

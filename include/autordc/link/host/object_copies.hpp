@@ -28,8 +28,9 @@ class ObjectCopies {
   // Makes sure that each linked object with a tripwire has a copy, in which it is disarmed.
   void disarm_linked_objects();
 
-  // Makes sure that `object` has a copy, and returns a symbol that only the copy defines.
-  std::string member_symbol(size_t object);
+  // Makes sure that `object` has a copy, and returns a symbol that only the copy defines. Two sealed libraries may
+  // each have a copy of one object, which the tags of their modules tell apart.
+  std::string member_symbol(size_t object, std::string_view tag = {});
 
   [[nodiscard]] std::vector<size_t> changed_objects() const;
 

@@ -13,7 +13,7 @@ namespace {
 // A library that is built for machine code only must not show its code in any other form, and twins have PTX and IR.
 // Adds to the copies one without a record, for each such member of the sealed archive.
 void take_out_records(LinkContext& link) {
-  for (const DeviceUnit& unit : link.units) {
+  for (const plan::Unit& unit : link.units) {
     const Object& object = link.inputs.objects()[unit.object];
     const bool is_member = object.file == 0 || link.joined.forced.contains(unit.object);
     if (!is_member || !unit.record || std::ranges::any_of(unit.record->targets, &Target::is_ptx)) continue;

@@ -31,6 +31,10 @@ std::string messages_of_trial_link(const Context& context, NvccCommand command) 
   return run_nvcc_link(context, command).errors;
 }
 
+fs::path output_of(const NvccCommand& command) {
+  return command.value("output-file").value_or(fs::path(command.value("output-directory").value_or("")) / "a_dlink.o");
+}
+
 int put_off_to_final_link(const Context& context, const NvccCommand& command, OwnLink own_link) {
   log("the device link is put off to the final link");
 
@@ -64,7 +68,7 @@ int put_off_to_final_link(const Context& context, const NvccCommand& command, Ow
                      0);
   if (own_link == OwnLink::Failed) add_tripwire_for_failed_device_link(editor);
 
-  write_through_links(output_of(command), editor.finish());
+  write_like_assembler(output_of(command), editor.finish());
   return 0;
 }
 
@@ -90,10 +94,6 @@ bool holds_importer(const std::string& path) {
   return is_found;
 }
 
-fs::path output_of(const NvccCommand& command) {
-  return command.value("output-file").value_or(fs::path(command.value("output-directory").value_or("")) / "a_dlink.o");
-}
-
 // The -dc objects that went into the device link stay as nvcc made them, so its object gets their halves of the
 // tripwires. It defines a function for each of them.
 void add_halves_of_inputs(const NvccCommand& command) {
@@ -117,7 +117,7 @@ void add_halves_of_inputs(const NvccCommand& command) {
   }
 
   elf::Editor editor(object);
-  if (add_owners_halves(editor, modules)) write_through_links(output, editor.finish());
+  if (add_owners_halves(editor, modules)) write_like_assembler(output, editor.finish());
 }
 
 std::string advice_for(const Context& context, const NvccCommand& command) {

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view kAnyFunction = "function";
 
-bool is_word(std::string_view token) { return is_word_character(token[0]) || token[0] == '$'; }
+bool is_word(std::string_view token) { return is_identifier_character(token[0]); }
 
 std::vector<std::string_view> words_and_marks(std::string_view line) {
   std::vector<std::string_view> tokens;

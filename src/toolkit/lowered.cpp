@@ -16,8 +16,8 @@ bool has_keyword(std::string_view line, std::string_view keyword) {
 // Removes the next identifier from `text` and returns it. Attributes and their arguments are passed over.
 std::string_view take_identifier(std::string_view& text) {
   while (true) {
-    const auto* start = std::ranges::find_if(text, is_word_character);
-    const auto* end = std::find_if_not(start, text.end(), is_word_character);
+    const auto* start = std::ranges::find_if(text, is_identifier_character);
+    const auto* end = std::find_if_not(start, text.end(), is_identifier_character);
     const std::string_view word(start, end);
     text = {end, text.end()};
     if (!text.starts_with('(') || !is_one_of(word, {"___device__", "__attribute__", "__launch_bounds__", "__align__"}))

@@ -104,7 +104,7 @@ std::set<std::string> static_device_names(std::string_view text, const std::set<
     int depth = 0;
     for (char& c : statement) {
       depth += static_cast<int>(c == '(') - static_cast<int>(c == ')');
-      if (depth > 0 || (!is_word_character(c) && c != '$')) c = ' ';
+      if (depth > 0 || !is_identifier_character(c)) c = ' ';
     }
     for (const std::string& word : split(statement, ' ')) names.insert(word);
   }

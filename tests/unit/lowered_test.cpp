@@ -37,7 +37,7 @@ TEST_CASE("lowered code: what the real front end makes of shapes.cu" * needs("nv
   CHECK(!code.variable("table")->is_const);
   CHECK(code.variable("limit")->is_const);
   CHECK(code.polymorphic_roots("_ZTV6Square") == Strings{"5Shape"});
-  CHECK(code.polymorphic_roots() == Strings{"5Shape", "9Unrelated"});
+  CHECK(code.polymorphic_roots("_ZTV7Unknown") == Strings{"5Shape", "9Unrelated"});
 
   Strings externs;
   for (const RegisteredVariable& variable : registered_variables(read_file(pass.stub))) {
@@ -46,7 +46,7 @@ TEST_CASE("lowered code: what the real front end makes of shapes.cu" * needs("nv
   CHECK(externs == Strings{"outside"});
 
   for (size_t size = 0; size < text.size(); size += 1 + text.size() / 500) {
-    REQUIRE(LoweredCode(text.substr(0, size), headers).polymorphic_roots().size() <= 2);
+    REQUIRE(LoweredCode(text.substr(0, size), headers).polymorphic_roots("_ZTV7Unknown").size() <= 2);
   }
 }
 

@@ -84,7 +84,7 @@ TEST_CASE("pieces: each owner is in one piece, and what is extern in a piece is 
   for (unsigned seed = 0; seed < kSeeds; ++seed) {
     CAPTURE(seed);
     const CutLink cut = random_cut(seed);
-    std::vector<size_t> pieces_with(cut.code.size());
+    std::vector<size_t> pieces_with(cut.link.units.size());
     for (const plan::DeviceModule& module : cut.modules) {
       REQUIRE(!module.owners.empty());
       std::map<std::string, std::multiset<Holding>> holdings;

@@ -14,6 +14,8 @@
 
 namespace autordc {
 
+inline bool is_identifier_character(char c) { return is_word_character(c) || c == '$'; }
+
 // The file that a line marker names. Empty for any other line.
 std::string_view marked_file(std::string_view line);
 

@@ -12,7 +12,7 @@ namespace {
 // Whole-program mode refuses one. It takes a template's, and a function's static.
 bool is_inline_variable(const DeviceSymbol& symbol) {
   return symbol.kind != SymbolKind::Kernel && symbol.registered && symbol.linkage == Linkage::Weak &&
-         symbol.copy_use != CopyUse::None && !is_template_instance(symbol.name);
+         !is_template_instance(symbol.name);
 }
 
 class CauseFinder {
@@ -77,8 +77,10 @@ class CauseFinder {
       if (need.unit == index_ && context_.is_truly_missing(need)) add_call(need.symbol, std::nullopt);
     }
 
+    // A header may make its variables inline only for rdc, as cuRAND's does.
+    const bool may_be_refused = !unit_.has_rdc_meaning() || !unit_.record->whole_program_error.empty();
     for (const DeviceSymbol& symbol : unit_.own().symbols) {
-      if (!is_inline_variable(symbol)) continue;
+      if (!is_inline_variable(symbol) || !may_be_refused) continue;
       add(CauseKind::InlineVariable, symbol_named(symbol.name), {},
           cat("it has the inline device variable ", demangle(symbol.name)),
           "make the variable `static` instead, and pass its address to any file that must share it", true);

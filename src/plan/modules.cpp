@@ -41,6 +41,7 @@ class Gatherer {
     join_callers();
     join_users_of_state();
     join_users_of_addresses();
+    join_as_planned();
     place_empty_pieces();
 
     std::vector<std::vector<size_t>> groups;
@@ -167,8 +168,12 @@ class Gatherer {
       for (KernelGroup& group : piece(draft).groups) group.calls_out |= group.uses_pointers && !has_all_targets;
     }
 
+  }
+
+  // Host code may name what its file's piece does not, and a pointer has no name at all.
+  void join_as_planned() {
     for (const Edge& edge : plan_.edges) {
-      if (edge.reason >= Reason::Pointer && draft_of_owner_.contains(edge.user))
+      if (edge.reason >= Reason::Copy && draft_of_owner_.contains(edge.user))
         sets_.join(draft_of_owner_.at(edge.user), draft_of_owner_.at(edge.provider));
     }
   }

@@ -223,6 +223,8 @@ class Planner {
       plan_.modes[provider.unit] = std::max(plan_.modes[provider.unit], Mode::Lender);
       join({user, provider.unit, reason_for(symbol.kind), symbol.name});
       if (symbol_at(provider).kind == SymbolKind::Variable) promote(provider.unit, symbol.name);
+      // What the importer does to the copy that it gets, it does to all.
+      if (symbol_at(provider).linkage == Linkage::Weak) note_copy(user, symbol, true);
       mark(provider);
       mark_dead_imports(provider.unit);
     }

@@ -15,7 +15,7 @@ constexpr std::string_view kWayOut = "autordc_must_see_the_link__add_autordc_lin
 constexpr std::string_view kOwnerSection = "autordc_owner_";
 constexpr std::string_view kHalfPrefix = "autordc_half_";
 constexpr std::string_view kSectionStart = "__start_";
-constexpr std::string_view kGnuSectionStart = ".startof.";  // Only in objects of formats 1 and 2.
+constexpr std::string_view kGnuSectionStart = ".startof.";
 constexpr std::string_view kStateSection = ".rodata.autordc";
 
 bool can_be_imported(const DeviceSymbol& symbol) {
@@ -156,7 +156,8 @@ void add_tripwires(elf::Editor& object, const Record& record) {
   if (record.relocatable) {
     add_device_link_wire(object);
   } else if (record.calls_runtime_stubs) {
-    object.add_distance(runtime_section(), runtime_section(), object.add_hidden_symbol(kWayOut, STB_GLOBAL));
+    const size_t start = object.add_hidden_symbol(cat(kGnuSectionStart, runtime_section()), STB_GLOBAL);
+    object.add_distance(runtime_section(), runtime_section(), start);
   }
   for (const DeviceSymbol& symbol : record.module.symbols) {
     add_extern_wire(object, record, symbol);

@@ -46,7 +46,7 @@ enum class Mode {
   Relocatable,
 };
 
-// Code compares these by their order: the first three are imports, and the last two come from pointer_joins.hpp.
+// Code compares these by their order: the first three are imports, and the others join two files' own kernels.
 enum class Reason { Function, Kernel, Variable, Copy, Pointer, Class };
 
 // How sure it is that two files must be joined, from the surest.

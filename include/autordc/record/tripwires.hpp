@@ -13,7 +13,8 @@
 //                                 defines it, as the users have a section X.
 //   It has a copy of something    The same clash, with a group for each thing that a file may do with its copy.
 //   A call has no target in it    The same clash, between such callers and the files that let out a possible target.
-//   It calls the device runtime   A reference to a symbol that nothing defines.
+//   It calls the device runtime   A reference to .startof.X, which only GNU ld defines. That one warns instead, as
+//                                 the call may never run, and returns an error code if it does.
 //
 // The hook disarms them in its copies. An owner needs no copy while it has its group, as its half does nothing alone.
 #pragma once

@@ -78,6 +78,12 @@ bool is_slim_lto_object(std::string_view bytes) {
   return std::ranges::any_of(symbols, [](const elf::Symbol& symbol) { return symbol.name == "__gnu_lto_slim"; });
 }
 
+bool has_gcc_lto_ir(std::string_view bytes) {
+  const elf::File file(bytes);
+  const auto holds_ir = [](const elf::Section& section) { return section.name.starts_with(".gnu.lto_"); };
+  return std::ranges::any_of(file.sections(), holds_ir);
+}
+
 std::vector<HostSymbol> read_host_symbols(std::string_view bytes) {
   if (is_llvm_bitcode(bytes)) return read_bitcode_symbols(bytes);
 

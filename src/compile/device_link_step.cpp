@@ -2,8 +2,11 @@
 
 #include "autordc/binary/archive.hpp"
 #include "autordc/binary/elf_editor.hpp"
+#include "autordc/binary/fatbin.hpp"
+#include "autordc/binary/host_symbols.hpp"
 #include "autordc/compile/finished_inputs.hpp"
 #include "autordc/options/link_request.hpp"
+#include "autordc/record/evidence.hpp"
 #include "autordc/record/record.hpp"
 #include "autordc/record/tripwires.hpp"
 #include "autordc/support/error.hpp"
@@ -12,11 +15,8 @@
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/device_messages.hpp"
 #include "autordc/toolkit/invocation.hpp"
-#include "autordc/toolkit/resource_usage.hpp"
-#include "autordc/binary/fatbin.hpp"
-#include "autordc/binary/host_symbols.hpp"
-#include "autordc/record/evidence.hpp"
 #include "autordc/toolkit/registration.hpp"
+#include "autordc/toolkit/resource_usage.hpp"
 
 namespace autordc {
 namespace {

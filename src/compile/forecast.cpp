@@ -6,6 +6,7 @@
 #include "autordc/binary/ptx.hpp"
 #include "autordc/codegen/ptx/body.hpp"
 #include "autordc/compile/tokens.hpp"
+#include "autordc/toolkit/preprocessed.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
@@ -102,7 +103,7 @@ class Skimmer {
 
   void note_names(size_t from, size_t to) {
     for (size_t at = from; at < std::min(to, tokens_.size()); ++at) {
-      if (!is_word_character(text(at)[0])) continue;
+      if (!is_identifier_character(text(at)[0])) continue;
       named_.insert(text(at));
       if (tokens_[at].is_in_source) named_in_source_.insert(text(at));
     }

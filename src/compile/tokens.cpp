@@ -12,8 +12,8 @@ void add_tokens(std::string_view line, bool is_in_source, std::vector<Token>& to
       ++end;
     } else if (!is_space(line[at])) {
       // An apostrophe in a number separates digits, as in 1'000.
-      const auto goes_on = [&](char c) { return is_word_character(c) || (c == '\'' && is_digit(line[at])); };
-      while (is_word_character(line[at]) && end < line.size() && goes_on(line[end])) ++end;
+      const auto goes_on = [&](char c) { return is_identifier_character(c) || (c == '\'' && is_digit(line[at])); };
+      while (is_identifier_character(line[at]) && end < line.size() && goes_on(line[end])) ++end;
       tokens.push_back({line.substr(at, end - at), is_in_source});
     }
   }

@@ -40,7 +40,8 @@ bool has_variables(const Module& module) {
 // which it has no function, or has a copy that it only sets, or only reads as zero.
 bool needs_other_code(const Module& module) {
   const auto means_anothers = [](const DeviceSymbol& symbol) {
-    const bool is_one_sided = symbol.copy_use == CopyUse::Sets || (symbol.copy_use == CopyUse::Reads && symbol.is_blank);
+    const bool is_one_sided =
+        symbol.copy_use == CopyUse::Sets || (symbol.copy_use == CopyUse::Reads && symbol.is_blank);
     return symbol.linkage == Linkage::Imported ||
            (symbol.linkage == Linkage::Weak && symbol.kind != SymbolKind::Function && is_one_sided);
   };
@@ -183,8 +184,8 @@ class Finisher {
     // A twin that a link makes has its headers' variables as they are, which would keep it out of LTO. See
     // header_variables.hpp.
     const bool needs_weak_variables = record_.forbids_rdc_macro && provides_function(record_.module);
-    if (twin_ || needs_other_code(record_.module) || needs_weak_variables || record_.calls_runtime_stubs || record_.wants_direct_calls ||
-        (!made_recipe && may_be_needed))
+    if (twin_ || needs_other_code(record_.module) || needs_weak_variables || record_.calls_runtime_stubs ||
+        record_.wants_direct_calls || (!made_recipe && may_be_needed))
       embed_twin();
 
     if (!job_.has_rdc_meaning && (has_variables(record_.module) || has_more_than_kernels(record_)))
@@ -223,7 +224,7 @@ class Finisher {
   int deliver() {
     const std::string first_object = read_file(whole_.product());
     const bool is_bitcode = is_llvm_bitcode(first_object);
-    if ((is_bitcode || is_slim_lto_object(first_object)) && (has_more_than_kernels(record_) || record_.twin)) {
+    if ((is_bitcode || has_gcc_lto_ir(first_object)) && (has_more_than_kernels(record_) || record_.twin)) {
       log(job_.source, ": its host code is compiled with -fno-lto, as other files may need its device code");
       if (!whole_.redo_host_compile("-fno-lto")) return whole_.deliver();
     } else if (is_bitcode) {

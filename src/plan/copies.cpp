@@ -2,12 +2,6 @@
 
 namespace autordc::plan {
 
-// A header that forbids rdc is written for a copy in each file.
-bool is_copy(const DeviceSymbol& symbol, const Unit& unit) {
-  if (symbol.copy_use == CopyUse::None || symbol.linkage == Linkage::Private) return false;
-  return symbol.linkage != Linkage::Strong || (symbol.is_from_header && !unit.forbids_rdc_macro());
-}
-
 bool must_be_one(const std::vector<Copy>& copies) {
   std::set<size_t> readers;
   std::set<size_t> setters;

@@ -167,7 +167,6 @@ class Gatherer {
       piece(draft).contents.has_all_targets = has_all_targets;
       for (KernelGroup& group : piece(draft).groups) group.calls_out |= group.uses_pointers && !has_all_targets;
     }
-
   }
 
   // Host code may name what its file's piece does not, and a pointer has no name at all.

@@ -291,7 +291,8 @@ class Planner {
   }
 
   void note_copy(size_t unit, const DeviceSymbol& symbol, bool needs_rdc) {
-    if (is_copy(symbol, units_[unit]) && !units_[unit].is_finished && noted_copies_.insert(&symbol).second)
+    if (symbol.is_copy(units_[unit].forbids_rdc_macro()) && !units_[unit].is_finished &&
+        noted_copies_.insert(&symbol).second)
       copies_[symbol.name].push_back({unit, &symbol, needs_rdc});
   }
 

@@ -73,7 +73,8 @@ class CopyReader {
   // Vtables and the compiler's own constants have no address that the program can see.
   CopyUse of_data(const DeviceSymbol& symbol) {
     const LoweredVariable* variable = lowered_variable(passes_, symbol.name);
-    if (variable == nullptr) return symbol.registered && symbol.linkage == Linkage::Weak ? CopyUse::Unknown : CopyUse::None;
+    if (variable == nullptr)
+      return symbol.registered && symbol.linkage == Linkage::Weak ? CopyUse::Unknown : CopyUse::None;
     if (variable->is_shared || is_class_data(symbol.name)) return CopyUse::None;
 
     const ptx::Access device = compiled_.access(symbol.name);

@@ -100,9 +100,9 @@ void add_extern_wire(elf::Editor& object, const Record& record, const DeviceSymb
 // rdc's meaning no two may stand alone, so each file then has a half of its own. A device link merges the copies of
 // relocatable files, which must clash only with others, and so have a second symbol for a copy that is only read.
 void add_copy_wire(elf::Editor& object, const Record& record, const DeviceSymbol& symbol) {
-  const bool is_headers = symbol.linkage == Linkage::Strong && symbol.is_from_header && !record.forbids_rdc_macro;
-  if (symbol.copy_use == CopyUse::None || symbol.kind == SymbolKind::Kernel) return;
-  if (symbol.linkage != Linkage::Weak && (!is_headers || record.relocatable)) return;
+  const bool is_headers = symbol.linkage == Linkage::Strong;
+  if (!symbol.is_copy(record.forbids_rdc_macro) || !symbol.is_provided() || symbol.kind == SymbolKind::Kernel) return;
+  if (is_headers && record.relocatable) return;
 
   const std::string clash = cat(kWayOut, "__to_have_one_", symbol.name);
   const std::string clash_with_reader = cat(kWayOut, "__to_set_", symbol.name);

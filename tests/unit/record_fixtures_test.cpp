@@ -41,8 +41,7 @@ Strings symbol_lines(const Module& module) {
   Strings lines;
   for (const DeviceSymbol& symbol : module.symbols) {
     lines.push_back(cat(symbol.name, ": ", linkages[static_cast<size_t>(symbol.linkage)], ' ',
-                        kinds[static_cast<size_t>(symbol.kind)], symbol.registered ? ", registered" : "",
-                        symbol.copy_use != CopyUse::None ? ", shared" : "", symbol.touches_pointers ? ", pointers" : "",
+                        kinds[static_cast<size_t>(symbol.kind)], symbol.registered ? ", registered" : "", symbol.touches_pointers ? ", pointers" : "",
                         symbol.in_constant_bank ? ", constant" : "", symbol.bytes > 0 ? ", sized" : ""));
     for (const uint32_t use : symbol.uses) lines.back() += ", uses " + module.symbols[use].name;
   }
@@ -52,8 +51,9 @@ Strings symbol_lines(const Module& module) {
 
 using Version1 = std::integral_constant<uint32_t, 1>;
 using Version2 = std::integral_constant<uint32_t, 2>;
+using Version3 = std::integral_constant<uint32_t, 3>;
 
-TEST_CASE_TEMPLATE("record fixtures: an importer", Version, Version1, Version2) {
+TEST_CASE_TEMPLATE("record fixtures: an importer", Version, Version1, Version2, Version3) {
   constexpr uint32_t kVersion = Version::value;
   const Record record = fixture_record(kVersion, fixture_file(kVersion, "importer.o"));
   CHECK(record.source == "importer.cu");
@@ -77,14 +77,14 @@ TEST_CASE("record fixtures: only an importer of format 1 has the rdc macro") {
   CHECK(record.host_symbols_digest == digest_host_symbols(object));
 }
 
-TEST_CASE_TEMPLATE("record fixtures: a portable provider in an archive", Version, Version1, Version2) {
+TEST_CASE_TEMPLATE("record fixtures: a portable provider in an archive", Version, Version1, Version2, Version3) {
   constexpr uint32_t kVersion = Version::value;
   const std::string archive = fixture_file(kVersion, "libportable.a");
   const Record record = fixture_record(kVersion, ar::read(archive).members.at(0).bytes);
   CHECK(record.source == "portable.cu");
   CHECK(!record.relocatable);
   CHECK(symbol_lines(record.module) ==
-        Strings{"_Z10add_offsetf: strong function", "offset: strong variable, registered"});
+        Strings{"_Z10add_offsetf: strong function", kVersion < 3 ? "offset: strong variable, registered" : "offset: strong variable, registered, constant"});
   CHECK(!record.recipe);
   REQUIRE(record.twin);
   CHECK(contains(record.twin->module.id, "portable_cu"));
@@ -96,7 +96,7 @@ TEST_CASE_TEMPLATE("record fixtures: a portable provider in an archive", Version
   CHECK(kinds == std::vector{fatbin::Kind::Ptx, fatbin::Kind::LtoIr});
 }
 
-TEST_CASE_TEMPLATE("record fixtures: a provider with a recipe", Version, Version1, Version2) {
+TEST_CASE_TEMPLATE("record fixtures: a provider with a recipe", Version, Version1, Version2, Version3) {
   constexpr uint32_t kVersion = Version::value;
   const Record record = fixture_record(kVersion, fixture_file(kVersion, "recipe.o"));
   CHECK(record.source == "recipe.cu");
@@ -112,10 +112,29 @@ TEST_CASE_TEMPLATE("record fixtures: a provider with a recipe", Version, Version
   CHECK(recipe.host_compiler == "gcc");
   CHECK(has(recipe.preprocessor_options, "-DOFFSET=42"));
   CHECK(recipe.nvcc_options == Strings{"--std=c++17", "--fmad=false"});
-  CHECK(recipe.environment == Strings{"CPATH=include"});
+  CHECK(recipe.environment == (kVersion < 3 ? Strings{"CPATH=include"} : Strings{}));
   CHECK(recipe.code_digest.size() == kDigestLength);
   CHECK(recipe.exact_digest.size() == kDigestLength);
   CHECK(is_safe(recipe, record.source));
+}
+
+TEST_CASE("record fixtures: format 3 tells what a file does with its copies, and the types of its pointers") {
+  const std::string object = fixture_file(3, "copies.o");
+  const Module module = decode_records(elf::File(object).contents(kRecordSection)).at(0).module;
+  const auto symbol = [&module](std::string_view name) {
+    const auto found = std::ranges::find(module.symbols, name, &DeviceSymbol::name);
+    REQUIRE(found != module.symbols.end());
+    return *found;
+  };
+  CHECK(symbol("_Z4gainIfE").copy_use == CopyUse::Reads);
+  CHECK(symbol("_ZZ4tickvE5count").copy_use == CopyUse::StandsAlone);
+  CHECK(symbol("_Z5twicef").copy_use == CopyUse::Sets);
+  CHECK(symbol("_Z6sourcef").weak_default == WeakDefault::UsedByKernels);
+
+  CHECK(module.pointers.knows_types);
+  CHECK(module.pointers.open_prototypes == Strings{"(32)(32)"});
+  CHECK(module.pointers.pointer_types == Strings{"float(float)"});
+  CHECK(module.pointers.targets == std::vector<PointerTarget>{{"(32)(32)", "float(float)", true}});
 }
 
 }  // namespace

@@ -22,10 +22,6 @@ struct Copy {
   bool needs_rdc;
 };
 
-// Whether the unit uses the symbol, and other files may have their own of it. An extern variable is such a copy only if
-// nothing defines it.
-bool is_copy(const DeviceSymbol& symbol, const Unit& unit);
-
 // `copies` all have one name. A unit may have several entries, for its own code and for what it lends.
 bool must_be_one(const std::vector<Copy>& copies);
 

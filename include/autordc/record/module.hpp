@@ -88,6 +88,14 @@ struct DeviceSymbol {
     return device_use == DeviceUse::Loads || (device_use == DeviceUse::Exposes && in_constant_bank);
   }
   [[nodiscard]] bool is_unused() const { return device_use == DeviceUse::None && host_use == HostUse::None; }
+  // Whether its file uses it, and other files may have their own of it. See plan/copies.hpp. An extern variable is such
+  // a copy only if nothing defines it. A header that forbids rdc, and sets its variable itself, means one for each
+  // file.
+  [[nodiscard]] bool is_copy(bool forbids_rdc_macro) const {
+    if (copy_use == CopyUse::None || linkage == Linkage::Private) return false;
+    const bool is_frameworks = forbids_rdc_macro && host_use == HostUse::OnlyInItsHeader;
+    return linkage != Linkage::Strong || (is_from_header && !is_frameworks);
+  }
   [[nodiscard]] bool is_provided() const { return linkage == Linkage::Weak || linkage == Linkage::Strong; }
 };
 

@@ -15,7 +15,6 @@
 #include "autordc/link/host/exports.hpp"
 #include "autordc/link/inputs/full_twins.hpp"
 #include "autordc/link/passes.hpp"
-#include "autordc/plan/copies.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/support/progress.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -32,7 +31,7 @@ std::optional<size_t> users_dlink_of(const LinkContext& context, const plan::Uni
 }
 
 bool may_share_without_import(const plan::Unit& unit) {
-  const auto is_copy = [&unit](const DeviceSymbol& symbol) { return plan::is_copy(symbol, unit); };
+  const auto is_copy = [&unit](const DeviceSymbol& symbol) { return symbol.is_copy(unit.forbids_rdc_macro()); };
   return unit.record && (!unit.own().pointers.empty() || std::ranges::any_of(unit.own().symbols, is_copy));
 }
 
@@ -156,9 +155,9 @@ bool replace_host_ir(LinkContext& context) {
 bool plan_islands(LinkContext& context) {
   note_host_link(context);
   context.plan = plan::make_plan(context.units, context.overrides);
-  const bool has_learnt = make_twins(context) || take_full_twins(context) || search_all_objects(context) || search_ir(context) ||
-                          take_members(context) || give_rdc_macro_where_needed(context) || replace_host_ir(context) ||
-                          keep_definitions_apart(context);
+  const bool has_learnt = make_twins(context) || take_full_twins(context) || search_all_objects(context) ||
+                          search_ir(context) || take_members(context) || give_rdc_macro_where_needed(context) ||
+                          replace_host_ir(context) || keep_definitions_apart(context);
   return !has_learnt;
 }
 

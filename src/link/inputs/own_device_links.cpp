@@ -42,9 +42,9 @@ std::optional<std::string> dropped_code(const LinkContext& context, size_t unit,
   };
   if (own.empty() || std::ranges::any_of(linked, is_served)) return std::nullopt;
 
-  return cat("the device link ", context.object_name(device_link), " has none of the code of ", context.units[unit].name,
-             ", so its kernels cannot be launched\nthat file was compiled for ", names_of(own),
-             linked.empty() ? "" : ", and the device link was made for " + names_of(linked),
+  return cat("the device link ", context.object_name(device_link), " has none of the code of ",
+             context.units[unit].name, ", so its kernels cannot be launched\nthat file was compiled for ",
+             names_of(own), linked.empty() ? "" : ", and the device link was made for " + names_of(linked),
              "\nfix: give the -dlink the same -arch or -gencode options as the compiles");
 }
 

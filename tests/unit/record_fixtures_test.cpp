@@ -41,8 +41,9 @@ Strings symbol_lines(const Module& module) {
   Strings lines;
   for (const DeviceSymbol& symbol : module.symbols) {
     lines.push_back(cat(symbol.name, ": ", linkages[static_cast<size_t>(symbol.linkage)], ' ',
-                        kinds[static_cast<size_t>(symbol.kind)], symbol.registered ? ", registered" : "", symbol.touches_pointers ? ", pointers" : "",
-                        symbol.in_constant_bank ? ", constant" : "", symbol.bytes > 0 ? ", sized" : ""));
+                        kinds[static_cast<size_t>(symbol.kind)], symbol.registered ? ", registered" : "",
+                        symbol.touches_pointers ? ", pointers" : "", symbol.in_constant_bank ? ", constant" : "",
+                        symbol.bytes > 0 ? ", sized" : ""));
     for (const uint32_t use : symbol.uses) lines.back() += ", uses " + module.symbols[use].name;
   }
   sort_unique(lines);
@@ -84,7 +85,8 @@ TEST_CASE_TEMPLATE("record fixtures: a portable provider in an archive", Version
   CHECK(record.source == "portable.cu");
   CHECK(!record.relocatable);
   CHECK(symbol_lines(record.module) ==
-        Strings{"_Z10add_offsetf: strong function", kVersion < 3 ? "offset: strong variable, registered" : "offset: strong variable, registered, constant"});
+        Strings{"_Z10add_offsetf: strong function", kVersion < 3 ? "offset: strong variable, registered"
+                                                                 : "offset: strong variable, registered, constant"});
   CHECK(!record.recipe);
   REQUIRE(record.twin);
   CHECK(contains(record.twin->module.id, "portable_cu"));

@@ -72,6 +72,12 @@ Refusal refusal_for(const LinkContext& context, const plan::Conflict& conflict) 
                          "\nthese files share device code, so it is one variable, as with -rdc=true"
                          "\nfix: compile both with the same macros, or make the size a template argument");
       break;
+    case plan::Conflict::Kind::Namesake:
+      refusal.text =
+          cat(unit.name, " and ", other.name, " have unrelated variables named ", name,
+              "\nthese files share device code, and one of the variables is shared, so its name must be its own"
+              "\nfix: rename one, or make it static");
+      break;
     case plan::Conflict::Kind::WeakDefault:
       refusal.text =
           cat(other.name, " overrides the weak ", name, ", but ", unit.name, " would keep its default",

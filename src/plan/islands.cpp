@@ -41,4 +41,21 @@ std::vector<Island> collect_islands(const Units& units, const Plan& plan, const 
   return islands;
 }
 
+std::vector<Conflict> find_namesakes(const std::vector<Island>& islands, const Definitions& definitions) {
+  std::vector<Conflict> conflicts;
+  for (const Island& island : islands) {
+    for (const std::string_view name : island.copies_made_one) {
+      std::optional<Place> first;
+      for (const Place place : definitions.of(name)) {
+        if (!std::ranges::binary_search(island.members, place.unit)) continue;
+        if (!first) first = place;
+        if (definitions.at(place).header == definitions.at(*first).header) continue;
+        conflicts.push_back({Conflict::Kind::Namesake, first->unit, place.unit, name});
+        break;
+      }
+    }
+  }
+  return conflicts;
+}
+
 }  // namespace autordc::plan

@@ -36,6 +36,7 @@ class Planner {
 
     plan_.islands = collect_islands(units_, plan_, definitions_, sets_);
     plan_.conflicts = definitions_.overridden_defaults();
+    append(plan_.conflicts, find_namesakes(plan_.islands, definitions_));
     drop_joined_suspects();
     anticipate_twins();
     sort_unique(plan_.wanted_twins);
@@ -293,7 +294,7 @@ class Planner {
   void note_copy(size_t unit, const DeviceSymbol& symbol, bool needs_rdc) {
     if (symbol.is_copy(units_[unit].forbids_rdc_macro()) && !units_[unit].is_finished &&
         noted_copies_.insert(&symbol).second)
-      copies_[symbol.name].push_back({unit, &symbol, needs_rdc});
+      copies_[{symbol.name, symbol.header}].push_back({unit, &symbol, needs_rdc});
   }
 
   // A whole program has only code that is in use. Of relocatable code, marking tells which is.
@@ -314,17 +315,17 @@ class Planner {
   // True if it joined anything. A name's copies are forgotten then, all but one for any later ones to join.
   bool join_copies() {
     const size_t edges_before = plan_.edges.size();
-    for (auto& [name, copies] : copies_) {
+    for (auto& [thing, copies] : copies_) {
       for (Copy& copy : copies) copy.needs_rdc |= !is_plain(copy.unit);
-      if (copies.size() < 2 || (!made_one_.contains(name) && !must_be_one(copies))) continue;
+      if (copies.size() < 2 || (!made_one_.contains(thing) && !must_be_one(copies))) continue;
 
       const auto is_users = [this](const Copy& copy) { return units_[copy.unit].is_relocatable_by_user(); };
       const Copy first = *std::ranges::min_element(copies, {}, is_users);
       if (is_users(first)) continue;
       for (const Copy& copy : copies) {
-        if (copy.unit != first.unit) join_as_owners({copy.unit, first.unit, Reason::Copy, name});
+        if (copy.unit != first.unit) join_as_owners({copy.unit, first.unit, Reason::Copy, thing.first});
       }
-      made_one_.insert(name);
+      made_one_.insert(thing);
       copies = {first};
     }
     return plan_.edges.size() > edges_before;
@@ -404,9 +405,10 @@ class Planner {
   std::map<size_t, size_t> first_of_dlink_;
   std::optional<size_t> first_by_hand_;
 
-  std::map<std::string_view, std::vector<Copy>> copies_;
+  using NameAndHeader = std::pair<std::string_view, std::string_view>;
+  std::map<NameAndHeader, std::vector<Copy>> copies_;
   std::set<const DeviceSymbol*> noted_copies_;
-  std::set<std::string_view> made_one_;
+  std::set<NameAndHeader> made_one_;
   bool has_followers_ = false;
   std::set<Place> unmatched_;
 };

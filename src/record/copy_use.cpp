@@ -26,8 +26,7 @@ CopyUse use_of_variable(const DeviceSymbol& variable, const ptx::Access& device,
   // A header that defines a variable in each file means the host to set each file's, used or not.
   const bool is_per_file = variable.linkage == Linkage::Private || variable.linkage == Linkage::Strong;
   if (is_per_file && (host.stores || leaks)) return CopyUse::StandsAlone;
-  if (leaks) return reads || sets ? CopyUse::StandsAlone : CopyUse::Unknown;
-  return use_of(reads, sets);
+  return leaks && !(reads && sets) ? CopyUse::Unknown : use_of(reads, sets);
 }
 
 class CopyReader {
@@ -47,6 +46,7 @@ class CopyReader {
         symbol.copy_use = of_kernel(symbol);
       } else if (symbol.kind != SymbolKind::Function) {
         symbol.copy_use = of_data(symbol);
+        symbol.header = header_of(symbol);
       } else if (symbol.declares_state) {
         symbol.copy_use = CopyUse::StandsAlone;
       } else if (addresses.contains(symbol.name) && symbol.linkage == Linkage::Weak) {
@@ -88,6 +88,12 @@ class CopyReader {
         host_ != nullptr && registered != registered_.end() && symbol.host_use > HostUse::None;
     const ptx::Access host = is_named_by_host ? host_->access_to(*registered->second, *variable) : ptx::Access();
     return use_of_variable(symbol, device, host);
+  }
+
+  // Only the last part of its path is the same wherever it is included from.
+  [[nodiscard]] std::string header_of(const DeviceSymbol& symbol) const {
+    if (!symbol.is_from_header || symbol.linkage != Linkage::Strong) return "";
+    return fs::path(lowered_variable(passes_, symbol.name)->file).filename();
   }
 
   [[nodiscard]] bool has_weak_attribute(const DeviceSymbol& symbol) const {

@@ -1,4 +1,7 @@
 #include "autordc/record/host_use.hpp"
+
+#include <regex>
+
 #include "autordc/binary/host_symbols.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
@@ -11,6 +14,31 @@ std::string_view last_of(std::string_view text, std::initializer_list<std::strin
   const auto end_of = [text](std::string_view word) { return text.rfind(word) + 1; };
   const std::string_view last = std::ranges::max(words, {}, end_of);
   return end_of(last) > 0 ? last : "";
+}
+
+// The front end makes each shadow static or extern.
+bool is_use(const HostMention& mention) {
+  const std::string_view before = trim(mention.before);
+  const bool has_storage_class = count_word(before, "static") + count_word(before, "extern") > 0;
+  const bool is_declaration = has_storage_class && !contains(before, "=");
+  return !is_declaration && !before.ends_with("sizeof") && !before.ends_with("sizeof(");
+}
+
+// The front end writes "(*((...), (name)))". What is not assigned to is read, unless a function takes it by reference.
+ptx::Access access_to_managed(const HostMention& mention) {
+  static const std::regex assignment(R"(^(<[^()]*>)?([\s)]|\.\w+|\[[^\]]*\])*([-+*/%&|^]?=[^=]|\+\+|--))");
+  if (std::regex_search(mention.after.begin(), mention.after.end(), assignment)) return {.stores = true};
+  return {.loads = true, .leaks = true};
+}
+
+// The text tells which call has the variable, and the object whether such a call was compiled. Nothing for a variable
+// that goes through some function of the user's.
+std::optional<ptx::Access> access_by_call(const HostMention& mention, const ptx::Access& compiled) {
+  const std::string_view call = last_of(mention.before, {"ToSymbol", "FromSymbol", "GetSymbolAddress"});
+  if (call.empty()) return std::nullopt;
+  return ptx::Access{.loads = compiled.loads && call == "FromSymbol",
+                     .stores = compiled.stores && call == "ToSymbol",
+                     .leaks = compiled.leaks && call == "GetSymbolAddress"};
 }
 
 }  // namespace
@@ -38,21 +66,25 @@ std::vector<HostMention> HostUses::mentions(std::string_view identifier, std::st
   return found;
 }
 
-// The text tells which call has the variable, and the object whether that call was compiled. A variable that is in no
-// such call goes through some function of the user's.
+// To take a copy for both read and set leaves it apart, so each of the two must be certain. A header's function may not
+// be compiled, and a template's instances share their identifier.
 ptx::Access HostUses::access_to(const RegisteredVariable& variable, const LoweredVariable& definition) {
-  if (definition.is_managed) return {.leaks = true};
+  const ptx::Access& compiled = calls_.to_variables;
+  const std::vector<HostMention> found = mentions(variable.identifier, definition.file);
+  const std::string source = source_of(text_->bytes());
 
-  const ptx::Access& possible = calls_.to_variables;
-  ptx::Access access;
-  for (const HostMention& mention : mentions(variable.identifier, definition.file)) {
-    const std::string_view call = last_of(mention.before, {"ToSymbol", "FromSymbol", "GetSymbolAddress"});
-    access.stores |= possible.stores && call == "ToSymbol";
-    access.loads |= possible.loads && call == "FromSymbol";
-    access.leaks |= possible.leaks && call == "GetSymbolAddress";
+  ptx::Access possible;
+  ptx::Access certain{.leaks = true};
+  for (const HostMention& mention : found) {
+    if (!is_use(mention)) continue;
+    const auto access = definition.is_managed ? access_to_managed(mention) : access_by_call(mention, compiled);
+    possible.add(access.value_or(compiled));
+    if (access && mention.file == source && named_.count(variable.identifier) == 1) certain.add(*access);
   }
-  if (access.stores || access.loads || access.leaks) return access;
-  return possible.stores || possible.loads ? possible : ptx::Access{.leaks = true};
+
+  if (!possible.loads && !possible.stores) return {.leaks = true};
+  const bool has_all_calls = named_.size() == 1 && !definition.is_managed;
+  return possible.loads && possible.stores && !has_all_calls ? certain : possible;
 }
 
 // A launch is lowered to "(configuration) ? (void)0 : kernel(arguments)". A kernel whose address is kept may get both.
@@ -63,8 +95,9 @@ ptx::Access HostUses::access_to_kernel(std::string_view name) {
   if (!is_new) return access;
 
   for (const HostMention& mention : mentions(known->first, {})) {
+    const std::string without_casts = replace_all(mention.before, "void *", "");
     const std::string_view use =
-        last_of(mention.before, {"cudaFuncSet", "cudaFuncGet", "cudaOccupancy", "(void)0 :", "cudaLaunch", "void "});
+        last_of(without_casts, {"cudaFuncSet", "cudaFuncGet", "cudaOccupancy", "(void)0 :", "cudaLaunch", "void "});
     access.stores |= use == "cudaFuncSet" || use.empty();
     access.loads |= use == "(void)0 :" || use == "cudaLaunch" || use.empty();
   }
@@ -72,11 +105,17 @@ ptx::Access HostUses::access_to_kernel(std::string_view name) {
 }
 
 HostUse HostUses::of(const RegisteredVariable& variable, const LoweredVariable* definition, bool is_from_header) {
-  const auto [known, is_new] = known_.try_emplace(variable.name, HostUse::Some);
+  const auto [known, is_new] = known_.try_emplace(variable.name);
   if (!is_new) return known->second;
 
+  known->second = find_use(variable, definition, is_from_header);
+  if (known->second != HostUse::None) named_.insert(variable.identifier);
+  return known->second;
+}
+
+HostUse HostUses::find_use(const RegisteredVariable& variable, const LoweredVariable* definition, bool is_from_header) {
   const std::optional<bool> is_shadow_used = shadows_.is_used(variable.name);
-  if (is_shadow_used == false) return known->second = HostUse::None;
+  if (is_shadow_used == false) return HostUse::None;
   const bool may_stay_in_header = is_from_header && !variable.is_extern;
   if (is_shadow_used.has_value() && !may_stay_in_header) return HostUse::Some;
 
@@ -85,11 +124,11 @@ HostUse HostUses::of(const RegisteredVariable& variable, const LoweredVariable* 
 
   // Where the object cannot tell, any mention beyond the declaration counts as a use.
   const size_t declarations = definition != nullptr && definition->from_toolkit ? 0 : 1;
-  if (!is_shadow_used.has_value() && found.size() <= declarations) return known->second = HostUse::None;
+  if (!is_shadow_used.has_value() && found.size() <= declarations) return HostUse::None;
 
   const auto is_in_its_file = [&file](const HostMention& mention) { return mention.file == file; };
   const bool stays_in_header = may_stay_in_header && !found.empty() && std::ranges::all_of(found, is_in_its_file);
-  return known->second = stays_in_header ? HostUse::OnlyInItsHeader : HostUse::Some;
+  return stays_in_header ? HostUse::OnlyInItsHeader : HostUse::Some;
 }
 
 }  // namespace autordc

@@ -104,8 +104,9 @@ void add_copy_wire(elf::Editor& object, const Record& record, const DeviceSymbol
   if (!symbol.is_copy(record.forbids_rdc_macro) || !symbol.is_provided() || symbol.kind == SymbolKind::Kernel) return;
   if (is_headers && record.relocatable) return;
 
-  const std::string clash = cat(kWayOut, "__to_have_one_", symbol.name);
-  const std::string clash_with_reader = cat(kWayOut, "__to_set_", symbol.name);
+  const std::string thing = is_headers ? cat(symbol.name, '_', digest_of(symbol.header).substr(0, 8)) : symbol.name;
+  const std::string clash = cat(kWayOut, "__to_have_one_", thing);
+  const std::string clash_with_reader = cat(kWayOut, "__to_set_", thing);
   const bool only_reads = symbol.copy_use == CopyUse::Reads;
   if (record.relocatable) return add_half(object, "linked", only_reads ? clash_with_reader : clash, !only_reads);
   if (only_reads) return add_half(object, "reader", clash, false);
@@ -115,6 +116,16 @@ void add_copy_wire(elf::Editor& object, const Record& record, const DeviceSymbol
     half = digest_of(record.module.id).substr(0, 16);
   add_half(object, half, clash, true);
   add_half(object, "setter", clash_with_reader, true);
+}
+
+void add_override_wire(elf::Editor& object, const Record& record, const DeviceSymbol& symbol) {
+  if (record.relocatable || symbol.kind == SymbolKind::Kernel || symbol.kind == SymbolKind::Literal) return;
+  const std::string clash = cat(kWayOut, "__to_override_", symbol.name);
+  if (symbol.weak_default == WeakDefault::UsedByKernels) {
+    add_half(object, "default", clash, true);
+  } else if (symbol.weak_default == WeakDefault::No && symbol.linkage == Linkage::Strong) {
+    add_half(object, "override", clash, false);
+  }
 }
 
 std::string call_clash(std::string_view target) {
@@ -162,6 +173,7 @@ void add_tripwires(elf::Editor& object, const Record& record) {
   for (const DeviceSymbol& symbol : record.module.symbols) {
     add_extern_wire(object, record, symbol);
     add_copy_wire(object, record, symbol);
+    add_override_wire(object, record, symbol);
   }
   add_pointer_wires(object, record);
 }

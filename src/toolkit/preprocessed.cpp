@@ -2,6 +2,7 @@
 
 #include <array>
 #include <set>
+#include <utility>
 
 #include "autordc/support/hash.hpp"
 
@@ -36,6 +37,55 @@ Strings times_in(std::string_view line) {
 }
 
 bool is_line_marker(std::string_view line) { return line.size() > 2 && line.starts_with("# ") && is_digit(line[2]); }
+
+// Whether the braces that follow `head` end its statement, as a function's or a namespace's do and a type's do not.
+bool opens_body(std::string_view head) {
+  if (contains(head, "=") && !contains(head, "operator")) return false;
+  const bool is_type = std::ranges::any_of(std::array{"struct", "class", "union", "enum"},
+                                           [head](std::string_view key) { return count_word(head, key) > 0; });
+  return !is_type || trim(head).ends_with(')');
+}
+
+// Each statement at any depth, without what it holds in braces.
+Strings statements_of(std::string_view code) {
+  Strings statements;
+  Strings open{""};
+  for (const char c : code) {
+    if (c == '{') {
+      // A variable's braces may also follow its name directly, so what stands before them is a statement too.
+      statements.push_back(open.back());
+      if (opens_body(open.back())) open.back().clear();
+      open.emplace_back();
+    } else if (c == '}' && open.size() > 1) {
+      open.pop_back();
+      open.back() += ' ';
+    } else if (c == ';') {
+      statements.push_back(std::exchange(open.back(), ""));
+    } else {
+      open.back() += c;
+    }
+  }
+  return statements;
+}
+
+// Blanks initialisers, bounds, attributes and parameters. The name in "(*name)" stays.
+std::string declaring_words(std::string statement) {
+  std::vector<bool> is_declarator{true};  // For each open bracket.
+  bool is_initialiser = false;
+  for (size_t at = 0; at < statement.size(); ++at) {
+    const char c = statement[at];
+    if (c == '(' || c == '[') {
+      const bool starts_with_pointer = trim(std::string_view(statement).substr(at + 1)).starts_with('*');
+      is_declarator.push_back(is_declarator.back() && c == '(' && starts_with_pointer);
+    } else if ((c == ')' || c == ']') && is_declarator.size() > 1) {
+      is_declarator.pop_back();
+    } else if ((c == '=' || c == ',') && is_declarator.size() == 1) {
+      is_initialiser = c == '=';
+    }
+    if (is_initialiser || !is_declarator.back() || !is_identifier_character(c)) statement[at] = ' ';
+  }
+  return statement;
+}
 
 }  // namespace
 
@@ -80,7 +130,8 @@ std::vector<HostMention> mentions_in_host_code(std::string_view text, std::strin
     for (size_t at = find_word(line, identifier); at != std::string_view::npos;
          at = find_word(line, identifier, at + 1)) {
       const std::string_view before = line.substr(0, at);
-      mentions.push_back({file, before.substr(before.find_last_of(";{}") + 1)});
+      const std::string_view after = line.substr(at + identifier.size());
+      mentions.push_back({file, before.substr(before.find_last_of(";{}") + 1), after.substr(0, after.find(';'))});
     }
   });
   return mentions;
@@ -91,22 +142,13 @@ std::set<std::string> static_device_names(std::string_view text, const std::set<
   for_each_source_line(text, [&](std::string_view file, std::string_view line) {
     if (files.contains(file)) code += cat(line, ' ');
   });
-  std::ranges::replace_if(
-      code, [](char c) { return c == '{' || c == '}'; }, ';');
 
   std::set<std::string> names;
-  for (std::string statement : split(code, ';')) {
+  for (const std::string& statement : statements_of(code)) {
     const auto has_space = [&statement](std::string_view space) { return contains(statement, cat("((", space, "))")); };
     if (count_word(statement, "static") == 0) continue;
     if (!has_space("device") && !has_space("constant") && !has_space("managed")) continue;
-
-    // What stands in parentheses is an attribute, or a function's parameter.
-    int depth = 0;
-    for (char& c : statement) {
-      depth += static_cast<int>(c == '(') - static_cast<int>(c == ')');
-      if (depth > 0 || !is_identifier_character(c)) c = ' ';
-    }
-    for (const std::string& word : split(statement, ' ')) names.insert(word);
+    for (const std::string& word : split(declaring_words(statement), ' ')) names.insert(word);
   }
   return names;
 }

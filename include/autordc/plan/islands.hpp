@@ -10,4 +10,7 @@ namespace autordc::plan {
 std::vector<Island> collect_islands(const Units& units, const Plan& plan, const Definitions& definitions,
                                     DisjointSets& sets);
 
+// An island makes all variables of a name one, which is wrong if they come from several headers.
+std::vector<Conflict> find_namesakes(const std::vector<Island>& islands, const Definitions& definitions);
+
 }  // namespace autordc::plan

@@ -82,6 +82,7 @@ struct Obstacle {
 struct Conflict {
   enum class Kind {
     TwoSizes,
+    Namesake,          // The unit's variable is one with others of its header, and the other's comes from elsewhere.
     WeakDefault,       // The unit's code has the default built in, and the other overrides it.
     StrandedVariable,  // It should follow the unit's kernels, but the other's code is not made for them alone.
   };

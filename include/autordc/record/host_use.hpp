@@ -32,13 +32,15 @@ class HostUses {
   // `definition` may be null. In doubt, the variable is used.
   HostUse of(const RegisteredVariable& variable, const LoweredVariable* definition, bool is_from_header);
 
-  // Of a variable that it names.
+  // Of a variable that it names, once `of` has seen all variables. It leaks if it may do more than that says.
   ptx::Access access_to(const RegisteredVariable& variable, const LoweredVariable& definition);
 
   // It loads if it may launch the kernel, and stores if it may set an attribute of it.
   ptx::Access access_to_kernel(std::string_view name);
 
  private:
+  HostUse find_use(const RegisteredVariable& variable, const LoweredVariable* definition, bool is_from_header);
+
   // Where the user's host code has the identifier.
   std::vector<HostMention> mentions(std::string_view identifier, std::string_view defining_file);
 
@@ -48,6 +50,7 @@ class HostUses {
   ToolkitHeaders& headers_;
   std::map<std::string, HostUse> known_;        // Each architecture's pass asks again.
   std::map<std::string, ptx::Access> kernels_;  // By identifier, which all instances of a template have.
+  std::multiset<std::string> named_;            // The identifier of each variable that host code names.
   std::optional<MappedFile> text_;
 };
 

@@ -75,12 +75,15 @@ struct DeviceSymbol {
   bool declares_state = false;    // A function whose inline PTX declares a variable.
   WeakDefault weak_default = WeakDefault::No;
 
+  // The file name of the header that defines a strong variable. Those of two headers are two, whatever their names.
+  std::string header{};
+
   static auto fields(auto& self) {
     return std::tie(self.name, self.kind, self.linkage, self.registered, self.copy_use, self.touches_pointers,
                     self.in_constant_bank, self.may_be_set_by_host, self.bytes, self.uses, self.is_also_imported,
                     self.dynamic_alignment, self.leads_to, self.is_named_constant, self.device_use, self.host_use,
                     self.is_blank, self.is_from_header, self.is_weak_in_ir, self.repeated_calls, self.is_never_inlined,
-                    self.declares_state, self.weak_default);
+                    self.declares_state, self.weak_default, self.header);
   }
 
   [[nodiscard]] bool is_code() const { return kind == SymbolKind::Function || kind == SymbolKind::Kernel; }

@@ -13,6 +13,7 @@
 //                                 defines it, as the users have a section X.
 //   It has a copy of something    The same clash, with a group for each thing that a file may do with its copy.
 //   A call has no target in it    The same clash, between such callers and the files that let out a possible target.
+//   It uses its weak default      The same clash, between such files and those with a strong definition.
 //   It calls the device runtime   A reference to .startof.X, which only GNU ld defines. That one warns instead, as
 //                                 the call may never run, and returns an error code if it does.
 //

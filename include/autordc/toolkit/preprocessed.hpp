@@ -36,6 +36,7 @@ void for_each_source_line(std::string_view text, const std::function<void(std::s
 struct HostMention {
   std::string_view file;
   std::string_view before;  // Its statement up to there, as far as that is on its line.
+  std::string_view after;
 };
 
 // Each place where the host code in *.cudafe1.cpp has `identifier`.

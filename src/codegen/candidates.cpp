@@ -18,6 +18,7 @@ bool rules_out(const Refusal& refusal, const Candidate& candidate, bool avoids_r
     case Obstacle::TiedConstant:
       return false;
     case Obstacle::CallsOut:
+    case Obstacle::BesideDebugCode:
       return !candidate.is_relocatable;
     case Obstacle::TooLargeForWholeProgram:
     case Obstacle::IndirectCall:
@@ -39,8 +40,10 @@ bool rules_out(const Refusal& refusal, const Candidate& candidate, bool avoids_r
 }
 
 bool is_open(const Candidate& candidate, const std::vector<Refusal>& refusals, bool avoids_relocatable) {
-  const auto calls_out = [](const Refusal& refusal) { return refusal.obstacle == Obstacle::CallsOut; };
-  if (candidate.is_relocatable && avoids_relocatable && std::ranges::none_of(refusals, calls_out)) return false;
+  const auto needs_relocatable = [](const Refusal& refusal) {
+    return refusal.obstacle == Obstacle::CallsOut || refusal.obstacle == Obstacle::BesideDebugCode;
+  };
+  if (candidate.is_relocatable && avoids_relocatable && std::ranges::none_of(refusals, needs_relocatable)) return false;
   if (candidate == kBaseline) return true;
 
   const auto asks_for_cap = [&candidate](const Refusal& refusal) {

@@ -115,6 +115,10 @@ bool Chooser::refuse_by_ptx() {
       for (const size_t group : part.groups) has_changed |= refuse(part.piece, group, {{Obstacle::FoldedAddress}});
     }
 
+    if (loses_shared_memory(job_, part)) {
+      for (const size_t group : part.groups) has_changed |= refuse(part.piece, group, {{Obstacle::BesideDebugCode}});
+    }
+
     for (const plan::SharedSymbol& symbol : job_.module.pieces[part.piece].contents.symbols) {
       if (!has(part.ptx.kernels_that_leak_offsets, symbol.name_in_module)) continue;
       const Refusal refusal{.obstacle = Obstacle::ParameterOffset, .kernel = symbol.name_in_module};

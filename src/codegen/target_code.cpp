@@ -145,6 +145,11 @@ TargetCode start_target_code(const ModuleJob& job, const Target& target, const W
   return code;
 }
 
+bool loses_shared_memory(const ModuleJob& job, const Part& part) {
+  return part.assembly == Assembly::Extensible && any_given_file(job, has_debug_code) &&
+         contains(part.objects[0].ptx.text.bytes(), ".shared");
+}
+
 void assemble_and_link(const ModuleJob& job, const Target& target, TargetCode& code) {
   const ConstantBank bank = lay_out_constants(job, target, code.parts);
   for_each_piece(job, [&](size_t piece) {

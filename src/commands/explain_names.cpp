@@ -136,6 +136,8 @@ std::string_view name_of(const codegen::Refusal& refusal) {
       return "too-large";
     case codegen::Obstacle::CallsOut:
       return "calls-out";
+    case codegen::Obstacle::BesideDebugCode:
+      return "debug-code";
     case codegen::Obstacle::TiedConstant:
       return "tied-constant";
     case codegen::Obstacle::IndirectCall:

@@ -131,6 +131,8 @@ std::string describe(const codegen::Refusal& refusal) {
       return "a copy of its functions for each kernel would take too long to assemble";
     case Obstacle::CallsOut:
       return "it calls relocatable code";
+    case Obstacle::BesideDebugCode:
+      return "it or a neighbour uses shared memory, in a module with code that was compiled with -G";
     case Obstacle::TiedConstant:
       return "it or a neighbour uses a __constant__ variable that cannot be moved, such as one that holds an address";
     case Obstacle::IndirectCall:

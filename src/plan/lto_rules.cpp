@@ -69,21 +69,22 @@ NoLto LtoRules::options_conflict(const std::vector<size_t>& group) const {
 }
 
 NoLto LtoRules::called_back(const std::vector<Place>& copied, const std::vector<Place>& called) const {
-  // Each file has its own definition of a weak literal, such as an inline function's __shared__ variable. So those are
-  // compared by name, and all else by place.
-  std::set<std::string_view> weak_literals;
-  const auto is_weak_literal = [this](Place place) {
+  // Each file has its own definition of a weak literal, such as an inline function's __shared__ variable, and of an
+  // inline function whose address must be one. So those are compared by name, and all else by place.
+  std::set<std::string_view> copied_names;
+  const auto is_one_by_name = [this](Place place) {
     const DeviceSymbol& symbol = graph_.at(place);
-    return symbol.kind == SymbolKind::Literal && symbol.linkage == Linkage::Weak;
+    if (symbol.linkage != Linkage::Weak) return false;
+    return symbol.kind == SymbolKind::Literal || (symbol.kind == SymbolKind::Function && graph_.is_made_one(place));
   };
 
   for (const Place place : copied) {
-    if (is_weak_literal(place)) weak_literals.insert(graph_.at(place).name);
+    if (is_one_by_name(place)) copied_names.insert(graph_.at(place).name);
   }
 
   for (const Place place : called) {
-    const bool is_copied_too = is_weak_literal(place) ? weak_literals.contains(graph_.at(place).name)
-                                                      : std::ranges::binary_search(copied, place);
+    const bool is_copied_too = is_one_by_name(place) ? copied_names.contains(graph_.at(place).name)
+                                                     : std::ranges::binary_search(copied, place);
     if (is_copied_too && !graph_.is_state(place) && !graph_.at(place).is_named_constant)
       return {Why::CalledBack, place.unit};
   }

@@ -194,11 +194,13 @@ class Gatherer {
   }
 
   // A piece must keep its instance of a kernel template if the owner lacks one of its targets. nvlink would take one of
-  // two extensible instances, and give it the shared memory of both, so it becomes a kernel of that file's own.
+  // two extensible instances, and give it the shared memory of both, so it becomes a kernel of that file's own. Not
+  // so if one file sets its attributes for another.
   void set_kernels_apart(UsersByIdentity& users) {
     UsersByIdentity apart;
     for (auto& [identity, its_users] : users) {
       if (identity.unit != kEveryUnit || graph_.at(its_users[0].place).kind != SymbolKind::Kernel) continue;
+      if (graph_.is_made_one(its_users[0].place)) continue;
       const User owner = choose_owner(its_users);
       const std::string_view name = identity.name;
       std::erase_if(its_users, [&](const User& user) {

@@ -62,7 +62,7 @@ static void save(const void* handle, int index, const struct Fatbin* fatbin) {
 
 // A handle is never freed, so that no later module has the same.
 static void* open_module(const struct Wrapper* wrapper) {
-  void* handle = malloc(1);
+  void* handle = calloc(1, 1);
   save(handle, 0, wrapper->code);
   int parts = 0;
   while (wrapper->version == kLinkedWrapper && wrapper->parts[parts]) {

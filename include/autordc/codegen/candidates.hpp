@@ -45,6 +45,7 @@ enum class Obstacle : uint8_t {
   TooLargeForLto,
   TooLargeForWholeProgram,  // That assembles each function once for each kernel that calls it.
   CallsOut,                 // It calls relocatable code.
+  BesideDebugCode,          // nvlink -g takes the shared memory from extensible code.
   TiedConstant,             // Only for reports: the bank changes the assembly of whatever candidate is tried.
   IndirectCall,             // It has a hot one, which is faster in relocatable code.
   ParameterOffset,          // See ptx/parameters.hpp.

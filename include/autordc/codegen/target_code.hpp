@@ -25,6 +25,9 @@ struct TargetCode {
 // The parts, with only their PTX. Throws PieceError.
 TargetCode start_target_code(const ModuleJob& job, const Target& target, const Ways& ways);
 
+// Whether the link would take shared memory from the part's kernels.
+bool loses_shared_memory(const ModuleJob& job, const Part& part);
+
 // Throws PieceError, or DeviceLinkError if it is nvlink that fails.
 void assemble_and_link(const ModuleJob& job, const Target& target, TargetCode& code);
 

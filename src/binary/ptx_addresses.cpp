@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <unordered_set>
+#include <utility>
 
 #include "autordc/binary/ptx_instructions.hpp"
 #include "autordc/binary/ptx_lexer.hpp"
@@ -96,10 +97,13 @@ class Trace {
   Trace(Code& code, std::vector<Holder> starts, const Trace* origin = nullptr)
       : code_(code), origin_(origin), pending_(std::move(starts)) {
     while (!pending_.empty()) {
-      const auto [function, name] = pending_.back();
-      pending_.pop_back();
-      if (!holders_.emplace(function, name).second) continue;
-      for (const Occurrence& place : code_.body(function).occurrences(name)) visit(function, place, name);
+      follow_pending();
+      // The distance between two places in one array is no address.
+      for (const auto& [function, difference] : std::exchange(differences_, {})) {
+        const bool is_index =
+            is_held_by(function, difference->operands[1]) && is_held_by(function, difference->operands[2]);
+        if (!is_index) hand_to(function, difference->operands[0], pending_);
+      }
     }
     for (const auto& [function, comparison] : comparisons_) access.compares |= has_other_value(function, *comparison);
   }
@@ -111,6 +115,15 @@ class Trace {
   bool leaks_beyond_frame = false;
 
  private:
+  void follow_pending() {
+    while (!pending_.empty()) {
+      const auto [function, name] = pending_.back();
+      pending_.pop_back();
+      if (!holders_.emplace(function, name).second) continue;
+      for (const Occurrence& place : code_.body(function).occurrences(name)) visit(function, place, name);
+    }
+  }
+
   [[nodiscard]] bool is_held_by(uint32_t function, const Operand& operand) const {
     return std::ranges::any_of(operand, [&](std::string_view name) { return holders_.contains({function, name}); });
   }
@@ -140,6 +153,8 @@ class Trace {
       pass_on(function, place.instruction);
     } else if (is_one_of(kind, {"st", "red", "atom"})) {
       visit_store(function, instruction, place.operand);
+    } else if (kind == "sub" && origin_ == nullptr && instruction.operands.size() > 2) {
+      if (place.operand > 0) differences_.emplace_back(function, &instruction);
     } else if (is_arithmetic(instruction)) {
       if (place.operand > 0) hand_to(function, instruction.operands[0], pending_);
     } else if (is_one_of(kind, {"ld", "ldu"})) {
@@ -211,6 +226,7 @@ class Trace {
   std::vector<Holder> pending_;
   std::set<Holder> holders_;
   std::vector<std::pair<uint32_t, const Instruction*>> comparisons_;
+  std::vector<std::pair<uint32_t, const Instruction*>> differences_;
 };
 
 Access access_of(Code& code, uint32_t index) {

@@ -10,9 +10,14 @@ void PointerFacts::sort() {
 }
 
 Strings PointerFacts::lacked_targets() const {
-  Strings lacked = open_prototypes;
-  std::erase_if(lacked, [this](const std::string& prototype) { return has_target(prototype); });
-  if (!lacked.empty()) std::ranges::set_difference(called_classes, made_classes, std::back_inserter(lacked));
+  Strings lacked;
+  for (const std::string& prototype : open_prototypes) {
+    const bool has_own = has_target(prototype);
+    if (!has_own) lacked.push_back(prototype);
+    for (const std::string& root : called_classes) {
+      if (!has_own || !has(made_classes, root)) lacked.push_back(root + prototype);
+    }
+  }
   return lacked;
 }
 

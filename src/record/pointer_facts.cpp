@@ -25,9 +25,12 @@ void add_types(const PassFiles& files, const Addresses& addresses, PointerFacts&
 
   for (const ptx::Symbol& symbol : files.ptx) {
     if (!addresses.contains(symbol.name)) continue;
-    pointers.targets.push_back({symbol.prototype, types.of_function(symbol.name), addresses.at(symbol.name).leaks});
+    const bool is_let_out = addresses.at(symbol.name).leaks;
+    pointers.targets.push_back({symbol.prototype, types.of_function(symbol.name), is_let_out});
+    if (types.is_cast(symbol.name)) pointers.targets.push_back({symbol.prototype, "", is_let_out});
   }
   if (pointers.open_prototypes.empty()) return;
+  if (types.has_member_pointers()) pointers.knows_classes = false;
   append(pointers.pointer_types, types.of_pointers());
   // A virtual call is lowered to a call through a pointer, with the object among its parameters.
   append(pointers.called_classes, files.lowered.polymorphic_roots_in(join(types.of_pointers(), " ")));

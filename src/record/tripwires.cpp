@@ -132,9 +132,12 @@ std::string call_clash(std::string_view target) {
   return cat(kWayOut, "__to_call_through_pointers_", digest_of(target).substr(0, 16));
 }
 
-// The prototypes and the root classes whose functions the file lets out.
+// The prototypes whose functions the file lets out. That of a virtual function follows its root class.
 Strings offered_targets(const PointerFacts& pointers) {
-  Strings targets = pointers.made_classes;
+  Strings targets;
+  for (const std::string& root : pointers.made_classes) {
+    for (const std::string& prototype : pointers.vtable_prototypes) targets.push_back(root + prototype);
+  }
   if (!pointers.knows_types) {
     append(targets, pointers.taken_prototypes);
     append(targets, pointers.vtable_prototypes);

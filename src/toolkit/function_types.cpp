@@ -21,8 +21,8 @@ std::vector<std::string_view> words_and_marks(std::string_view line) {
 }
 
 bool is_no_part_of_type(std::string_view word) {
-  return is_one_of(word, {"const", "volatile", "__restrict__", "struct", "union", "enum", "typedef", "static", "extern",
-                          "register", "__inline__", "__device__", "__constant__", "__shared__", "__managed__",
+  return is_one_of(word, {"const", "volatile", "signed", "__restrict__", "struct", "union", "enum", "typedef", "static",
+                          "extern", "register", "__inline__", "__device__", "__constant__", "__shared__", "__managed__",
                           "__var_used__", "__forceinline__", "__noinline__"});
 }
 
@@ -40,6 +40,9 @@ size_t length_of_group(std::span<const std::string_view> tokens) {
 
 FunctionTypes::FunctionTypes(std::string_view lowered, const std::set<std::string_view>& functions) {
   for_each_source_line(lowered, [&](std::string_view, std::string_view line) {
+    read_casts(line, functions);
+    has_member_pointers_ |= contains(line, "{ void (*f)(); long d;}");
+
     const bool declares_function = contains(line, "___device__(") && line.ends_with(");");
     if (!declares_function && !line.starts_with("typedef ") && !contains(line, "(*")) return;
 
@@ -96,13 +99,22 @@ void FunctionTypes::read_typedef(Tokens tokens) {
 
   const Tokens rest = tokens.subspan(end);
   if (length_of_group(rest) == 0) {
-    typedefs_[tokens[end - 1]] = plain_type(tokens.first(end - 1));
+    typedefs_[tokens[end - 1]] = rest[0] == "[" ? kAnyFunction : plain_type(tokens.first(end - 1));
   } else if (rest[1] != "*") {
     pointers_.push_back(function_type(tokens.first(end - 1), rest));
     typedefs_[tokens[end - 1]] = kAnyFunction;
   } else {
     const auto is_name = [](std::string_view token) { return is_word(token) && !is_no_part_of_type(token); };
     if (const auto name = std::ranges::find_if(rest, is_name); name != rest.end()) typedefs_[*name] = kAnyFunction;
+  }
+}
+
+// Such as "(Callback)step" or "(void *)(&step)", but not the cast of a call's result.
+void FunctionTypes::read_casts(std::string_view line, const std::set<std::string_view>& functions) {
+  for (size_t at = line.find(')'); at != std::string_view::npos; at = line.find(')', at + 1)) {
+    const std::string_view rest = line.substr(std::min(line.find_first_not_of("(&", at + 1), line.size()));
+    const std::string_view name(rest.begin(), std::ranges::find_if_not(rest, is_identifier_character));
+    if (functions.contains(name) && !rest.substr(name.size()).starts_with('(')) cast_functions_.insert(name);
   }
 }
 

@@ -40,7 +40,8 @@ std::optional<Item> item_of(const std::string& option) {
   if (!starts_with_any(option, {"-D", "-U"})) return std::nullopt;
 
   const std::string macro = option.substr(2, option.find_first_of("=( ") - 2);
-  if (starts_with_any(macro, {"__CUDA", "__NV", "__TIME", "__DATE", "CUDA_DOUBLE_MATH"})) return std::nullopt;
+  if (starts_with_any(macro, {"__CUDA", "__NV", "__TIME__", "__TIMESTAMP__", "__DATE__", "CUDA_DOUBLE_MATH"}))
+    return std::nullopt;
   return Item{option, macro, contains(option, "=") ? option.substr(option.find('=') + 1) : ""};
 }
 

@@ -11,9 +11,8 @@
 //
 //   - It is proof if the caller has no function of its own that the call could mean. Then any function will do that has
 //     the sizes of the call, its prototype, since C code casts its callbacks.
-//   - Otherwise it is a guess. Prototypes serve for a guess only where a file does not tell its types, or where the
-//   user
-//     asked for rdc in both.
+//   - Otherwise it is a guess. Prototypes serve for a guess only where a file does not tell its types, where the
+//     function's address is cast, or where the user asked for rdc in both.
 //
 // Other matches of prototypes are only reported, as suspects.
 #pragma once

@@ -140,7 +140,7 @@ struct PointerFacts {
 
   void sort();
 
-  // The prototypes of the calls that can mean no function of the file, and the classes on which they may be made.
+  // The prototypes of the calls that can mean no function of the file, alone and after each class that may be meant.
   [[nodiscard]] Strings lacked_targets() const;
 
   [[nodiscard]] bool has_target(const std::string& prototype) const {

@@ -8,7 +8,7 @@
 //     struct Step { real (*apply)(const float *); };                      of a pointer       float(float *)
 //
 // Two spellings of one type must agree, and it does no harm if two types do. So qualifiers are left out, a reference
-// is a pointer, and every pointer to a function among the parameters is just "function".
+// is a pointer, and every pointer to a function or an array among the parameters is just "function".
 #pragma once
 
 #include <map>
@@ -30,17 +30,26 @@ class FunctionTypes {
   // Empty if the code does not declare it.
   [[nodiscard]] std::string of_function(std::string_view name) const;
 
+  // Whether its address is cast, as for a C callback or a pointer to a member. A call of any type may then mean it.
+  [[nodiscard]] bool is_cast(std::string_view name) const { return cast_functions_.contains(name); }
+
+  // A call through one may be virtual, on a class that the code does not define.
+  [[nodiscard]] bool has_member_pointers() const { return has_member_pointers_; }
+
  private:
   using Tokens = std::span<const std::string_view>;
 
   [[nodiscard]] std::string plain_type(Tokens tokens) const;
   [[nodiscard]] std::string function_type(Tokens before, Tokens parameters) const;
   void read_typedef(Tokens tokens);
+  void read_casts(std::string_view line, const std::set<std::string_view>& functions);
   void read_pointers(Tokens tokens);
 
   std::map<std::string_view, std::string> typedefs_;
   std::map<std::string_view, std::string> functions_;
+  std::set<std::string_view> cast_functions_;
   Strings pointers_;
+  bool has_member_pointers_ = false;
 };
 
 }  // namespace autordc

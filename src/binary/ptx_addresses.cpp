@@ -1,6 +1,7 @@
 #include "autordc/binary/ptx_addresses.hpp"
 
 #include <map>
+#include <ranges>
 #include <set>
 #include <unordered_set>
 #include <utility>
@@ -44,6 +45,12 @@ class Code {
 
   const Instructions& body(uint32_t function) {
     return bodies_.try_emplace(function, symbols[function].body).first->second;
+  }
+
+  auto live_bodies() {
+    return indices_ | std::views::values |
+           std::views::filter([this](uint32_t index) { return is_code(symbols[index]); }) |
+           std::views::transform([this](uint32_t index) -> const Instructions& { return body(index); });
   }
 
   // Nothing for a call through a pointer, or of another module's function.
@@ -254,6 +261,20 @@ Access access_of(Code& code, uint32_t index) {
   return access;
 }
 
+// Such as "object->type == wanted". Either side may be any address that has been let out.
+bool compares_loaded_pointers(const Instructions& body) {
+  const auto is_loaded = [&body](const Operand& operand) {
+    return std::ranges::any_of(body.occurrences(operand[0]), [&body](Occurrence place) {
+      const Instruction& instruction = body.all()[place.instruction];
+      return place.operand == 0 && instruction.kind() == "ld" && !instruction.opcode.starts_with("ld.param");
+    });
+  };
+  return std::ranges::any_of(body.all(), [&](const Instruction& test) {
+    if (!starts_with_any(test.opcode, {"setp.eq.", "setp.ne."}) || !test.opcode.ends_with("64")) return false;
+    return std::ranges::none_of(test.sources(), &Operand::empty) && std::ranges::any_of(test.sources(), is_loaded);
+  });
+}
+
 // Whether the register only ever gets the address of a symbol.
 bool holds_only_symbols(const Instructions& body, std::string_view pointer) {
   std::unordered_set<std::string_view> seen;
@@ -279,6 +300,7 @@ void Access::add(const Access& other) {
   stores |= other.stores;
   compares |= other.compares;
   leaks |= other.leaks;
+  may_be_tag |= other.may_be_tag;
   compares_contents |= other.compares_contents;
   leaks_contents |= other.leaks_contents;
 }
@@ -288,6 +310,13 @@ std::vector<Access> accesses(const std::vector<Symbol>& symbols, Callers callers
   std::vector<Access> all(symbols.size());
   for (uint32_t index = 0; index < symbols.size(); ++index) {
     if (symbols[index].kind != Kind::Shared) all[index] = access_of(code, index);
+  }
+
+  std::optional<bool> compares_pointers;
+  for (uint32_t index = 0; index < symbols.size(); ++index) {
+    if (is_code(symbols[index]) || !all[index].leaks || all[index].loads || all[index].stores) continue;
+    if (!compares_pointers) compares_pointers = std::ranges::any_of(code.live_bodies(), compares_loaded_pointers);
+    all[index].may_be_tag = *compares_pointers;
   }
   return all;
 }

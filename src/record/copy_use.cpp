@@ -15,7 +15,7 @@ CopyUse use_of(bool reads, bool sets) {
 // leave the comparison to another file's function.
 CopyUse use_of_address(const ptx::Access& access, ptx::Callers callers) {
   if (access.leaks && callers == ptx::Callers::AnyFile) return CopyUse::Unknown;
-  return use_of(access.compares, access.leaks);
+  return use_of(access.compares || access.may_be_tag, access.leaks);
 }
 
 CopyUse use_of_variable(const DeviceSymbol& variable, const ptx::Access& device, const ptx::Access& host) {

@@ -17,6 +17,7 @@ struct Access {
   bool stores = false;
   bool compares = false;  // With an address that may be another's.
   bool leaks = false;
+  bool may_be_tag = false;  // Its address is only let out, by code that compares pointers which it loads.
 
   // Of a table of functions: what is done with the addresses that are loaded from it.
   bool compares_contents = false;

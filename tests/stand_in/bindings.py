@@ -17,8 +17,9 @@ class Module:
 
     @cached_property
     def held(self) -> Contents:
-        """The driver links the parts itself where the device link made no code."""
-        return contents([self.code] if images(self.code) else self.parts)
+        """The driver links the parts itself where the device link made no code, as for a GPU that is newer than that."""
+        newest = max((arch for _, arch, _ in images(self.code)), default=0)
+        return contents(self.parts, newer_than=newest) | contents([self.code])
 
     @cached_property
     def offered(self) -> Contents:

@@ -48,11 +48,11 @@ def in_ptx(ptx: bytes) -> Iterator[tuple[str, str, int]]:
 READERS = {CUBIN: in_cubin, PTX: in_ptx}
 
 
-def contents(fatbins: list[bytes]) -> Contents:
+def contents(fatbins: list[bytes], newer_than: int = 0) -> Contents:
     found = defaultdict(set)
     for fatbin in fatbins:
-        for form, _, body in images(fatbin):
-            for kind, name, size in READERS[form](body) if form in READERS else []:
+        for form, arch, body in images(fatbin):
+            for kind, name, size in READERS[form](body) if form in READERS and arch > newer_than else []:
                 found[kind, name].add(size)
     return dict(found)
 

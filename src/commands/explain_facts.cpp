@@ -157,7 +157,10 @@ class Describer {
                   cat(member.name, " must join a device link, but ld -r merged it with other files"));
 
     const std::vector<Target> missing = job.targets_lacked_by(unit);
-    if (missing.empty() || std::ranges::count(plan_.edges, unit, &plan::Edge::provider) == 0) return;
+    const auto needs_it = [unit](const plan::Edge& edge) {
+      return edge.provider == unit && edge.basis != plan::Basis::Guess;
+    };
+    if (missing.empty() || std::ranges::none_of(plan_.edges, needs_it)) return;
     add_problem(ProblemKind::MissingTarget, {unit}, {},
                 cat(member.name, " has no code for ", join(advice::target_names(missing), ", ")));
   }

@@ -26,7 +26,10 @@ CopyUse use_of_variable(const DeviceSymbol& variable, const ptx::Access& device,
   // A header that defines a variable in each file means the host to set each file's, used or not.
   const bool is_per_file = variable.linkage == Linkage::Private || variable.linkage == Linkage::Strong;
   if (is_per_file && (host.stores || leaks)) return CopyUse::StandsAlone;
-  return leaks && !(reads && sets) ? CopyUse::Unknown : use_of(reads, sets);
+
+  // To let out a __constant__ variable's address counts as a read, so it is the comparison that must ask for one copy.
+  const bool is_in_doubt = leaks || (device.compares && variable.in_constant_bank && !is_per_file);
+  return is_in_doubt && !(reads && sets) ? CopyUse::Unknown : use_of(reads, sets);
 }
 
 class CopyReader {

@@ -12,6 +12,7 @@ from modules import (
     copy_count,
     cubins,
     fatbins,
+    holders,
     images,
     register_count,
     shared_bytes,
@@ -38,7 +39,7 @@ def lacks_code_of(binary: Path, plain_object: Path) -> str | None:
 
 
 def modules_differ(binary: Path, kernels: tuple[str, ...]) -> str | None:
-    if is_linked_by_the_driver(binary):
+    if is_linked_by_the_driver(binary) or not any(holders(str(binary), mangled(kernel)) for kernel in kernels):
         return None
     return None if together(str(binary), *map(mangled, kernels)) else f"{', '.join(kernels)} are not in one module"
 

@@ -23,6 +23,9 @@ void signal_group(int signal) {
 }
 
 void pass_on(int signal) {
+  // A child has this handler until its exec, and would signal itself without end.
+  if (getpgrp() == watched_group) die_by_signal(signal);
+
   last_signal = signal;
   signal_group(SIGTERM);
   signal_group(SIGCONT);

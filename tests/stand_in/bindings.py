@@ -17,7 +17,7 @@ class Module:
 
     @cached_property
     def held(self) -> Contents:
-        """The driver links the parts itself where the device link made no code, as for a GPU that is newer than that."""
+        """The driver links the parts itself for a GPU that is newer than all that the device link made."""
         newest = max((arch for _, arch, _ in images(self.code)), default=0)
         return contents(self.parts, newer_than=newest) | contents([self.code])
 

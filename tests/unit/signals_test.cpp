@@ -26,8 +26,7 @@ TEST_CASE("signals: a child that is ended between its fork and its exec dies") {
 
   int status = 0;
   REQUIRE(waitpid(child, &status, 0) == child);
-  CHECK(WIFSIGNALED(status));
-  CHECK(WTERMSIG(status) == SIGTERM);
+  CHECK(WEXITSTATUS(status) == 128 + SIGTERM);
 }
 
 }  // namespace

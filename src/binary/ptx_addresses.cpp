@@ -1,7 +1,6 @@
 #include "autordc/binary/ptx_addresses.hpp"
 
 #include <map>
-#include <ranges>
 #include <set>
 #include <unordered_set>
 #include <utility>
@@ -47,10 +46,9 @@ class Code {
     return bodies_.try_emplace(function, symbols[function].body).first->second;
   }
 
-  auto live_bodies() {
-    return indices_ | std::views::values |
-           std::views::filter([this](uint32_t index) { return is_code(symbols[index]); }) |
-           std::views::transform([this](uint32_t index) -> const Instructions& { return body(index); });
+  bool has_live_function(bool (*is_wanted)(const Instructions&)) {
+    return std::ranges::any_of(
+        indices_, [&](const auto& live) { return is_code(symbols[live.second]) && is_wanted(body(live.second)); });
   }
 
   // Nothing for a call through a pointer, or of another module's function.
@@ -315,7 +313,7 @@ std::vector<Access> accesses(const std::vector<Symbol>& symbols, Callers callers
   std::optional<bool> compares_pointers;
   for (uint32_t index = 0; index < symbols.size(); ++index) {
     if (is_code(symbols[index]) || !all[index].leaks || all[index].loads || all[index].stores) continue;
-    if (!compares_pointers) compares_pointers = std::ranges::any_of(code.live_bodies(), compares_loaded_pointers);
+    if (!compares_pointers) compares_pointers = code.has_live_function(compares_loaded_pointers);
     all[index].may_be_tag = *compares_pointers;
   }
   return all;

@@ -25,21 +25,21 @@
 namespace autordc::codegen {
 
 // The architecture whose code serves `target`, if any does.
-std::optional<Architecture> source_for(const plan::Unit& unit, const Target& target);
+std::optional<Architecture> source_for(const plan::Unit& member, const Target& target);
 
 // The same among its images of LTO IR.
-std::optional<Architecture> ir_source_for(const plan::Unit& unit, const Target& target);
+std::optional<Architecture> ir_source_for(const plan::Unit& member, const Target& target);
 
 // PTX of this file, with the names and the linkage that the plan knows.
-std::string as_planned(const plan::Unit& unit, std::string ptx);
+std::string as_planned(const plan::Unit& member, std::string ptx);
 
-std::vector<fatbin::Image> images_of(const plan::Unit& unit);
-std::optional<fatbin::Image> image_of(const plan::Unit& unit, fatbin::Kind kind, const Architecture& architecture);
+std::vector<fatbin::Image> images_of(const plan::Unit& member);
+std::optional<fatbin::Image> image_of(const plan::Unit& member, fatbin::Kind kind, const Architecture& architecture);
 
 // As with -dc -dlto and code=lto_90 alone.
-bool has_only_ir(const plan::Unit& unit);
+bool has_only_ir(const plan::Unit& member);
 
-bool has_debug_code(const plan::Unit& unit);
+bool has_debug_code(const plan::Unit& member);
 
 // The targets of a member that has no record to list them, as its images show.
 std::vector<Target> targets_in(const plan::Unit& member);

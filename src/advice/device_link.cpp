@@ -39,11 +39,21 @@ std::string gencode_options(const std::vector<Target>& targets) {
   return join(options, " ");
 }
 
+// Nobody but NVIDIA can compile libcudadevrt.
+Note runtime_lacks_gpu(const Missing& missing, const IslandMember& runtime) {
+  const std::string gpus = join(target_names(runtime.missing_targets), ", ");
+  return missing.note(
+      cat("is in a libcudadevrt that has no code for ", gpus),
+      cat(runtime.name, " has it only for ", join(target_names(runtime.targets), ", ")),
+      cat("name the folder of that GPU's own libcudadevrt.a first with -L, or do not build for ", gpus));
+}
+
 std::optional<Note> other_architecture(const Missing& missing, const DeviceFailure& failure) {
   for (const IslandMember& member : failure.members) {
     const DeviceSymbol* symbol = find_symbol(member, missing.name.symbol);
     if (symbol == nullptr || !symbol->is_provided() || member.missing_targets.empty()) continue;
 
+    if (member.is_device_runtime) return runtime_lacks_gpu(missing, member);
     return missing.note(cat("is not built for ", join(target_names(member.missing_targets), ", ")),
                         cat(member.name, " defines it only for ", join(target_names(member.targets), ", ")),
                         cat("compile ", missing.link.files[member.file].origin(), " also with ",

@@ -80,6 +80,44 @@ std::vector<Note> stale_device_links(const Link& link, const LinkerErrors& error
   return notes;
 }
 
+std::vector<Note> device_code_in_host_ir(const Link& link, const LinkerErrors& errors) {
+  std::vector<Note> notes;
+  for (const File& file : link.files) {
+    if (!file.is_linked || !file.has_host_ir()) continue;
+
+    const auto is_named = [&errors](const std::string& id) { return errors.names(cat(kRegisterLinkedPrefix, id)); };
+    const bool is_unlinked = std::ranges::any_of(module_ids(file, kRegisterLinkedPrefix, false), is_named);
+    const bool has_code =
+        file.refers_to("__cudaRegisterFatBinary") || !module_ids(file, kFatbinWrapperPrefix, true).empty();
+    if (!is_unlinked && !(has_code && errors.names(kFatbinLabel))) continue;
+
+    notes.push_back(
+        {file.name,
+         cat(file.label(), " has its device code inside the host compiler's IR"),
+         {"it was compiled with -flto, which can neither keep two files' device code apart nor show it to a device "
+          "link"},
+         "compile it again with autordc, or with nvcc -Xcompiler -fno-lto; the other files may keep -flto"});
+  }
+  return notes;
+}
+
+std::vector<Note> device_code_without_pic(const Link& link, const LinkerErrors& errors) {
+  std::vector<Note> notes;
+  for (const File& file : link.files) {
+    const bool is_suspect = file.is_linked && !file.is_shared_library && file.has_device_code();
+    if (!is_suspect || !errors.asks_for_pic(file.name)) continue;
+
+    const bool is_device_link = !module_ids(file, kRegisterLinkedPrefix, true).empty();
+    notes.push_back({file.name,
+                     cat(file.label(), " is not position-independent, as all of a shared library must be"),
+                     {is_device_link ? "it was made by -dlink, which compiles host code of its own"
+                                     : "nvcc passes -fPIC on only if it is told to"},
+                     is_device_link ? "add -Xcompiler -fPIC to that -dlink, as to the compiles"
+                                    : "compile it with -Xcompiler -fPIC"});
+  }
+  return notes;
+}
+
 // Host code reaches its data by offsets of 32 bits, and device code lies between the two.
 std::vector<Note> too_much_device_code(const Link& link, const LinkerErrors& errors) {
   constexpr size_t kBlamedBytes = size_t{1} << 30U;
@@ -101,8 +139,11 @@ std::vector<Note> too_much_device_code(const Link& link, const LinkerErrors& err
   return {{"device code",
            cat("the link has ", total >> 20U, " MiB of device code, and host code cannot reach across more than 2 GiB"),
            {"most is in " + some_of(largest, 3)},
-           "build for fewer architectures, compress with -Xfatbin -compress-all, or move some files into a shared "
-           "library"}};
+           cat(link.can_move_device_code
+                   ? ""
+                   : "link with GNU ld or lld (-fuse-ld=bfd or -fuse-ld=lld), which can put it last; or ",
+               "build for fewer architectures, compress with -Xfatbin -compress-all, or move some files into a shared "
+               "library")}};
 }
 
 }  // namespace autordc::advice

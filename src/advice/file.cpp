@@ -19,6 +19,14 @@ bool File::has_device_code() const {
   return !records.empty() || is_relocatable || !section(fatbin::kLoadedSection).empty();
 }
 
+bool File::has_host_ir() const {
+  try {
+    return is_llvm_bitcode(bytes) || (elf::is_elf(bytes) && has_gcc_lto_ir(bytes));
+  } catch (const FormatError&) {
+    return false;
+  }
+}
+
 bool File::refers_to(std::string_view symbol) const {
   return std::ranges::any_of(symbols, [symbol](const HostSymbol& own) { return !own.defined && own.name == symbol; });
 }

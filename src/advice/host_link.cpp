@@ -172,7 +172,8 @@ Strings for_host_link(const Link& link, std::string_view errors) {
   const Definers definers = find_definers(link);
 
   std::vector<Note> notes;
-  for (const auto find : {overlapping_device_links, stale_device_links, too_much_device_code})
+  for (const auto find : {overlapping_device_links, stale_device_links, device_code_in_host_ir, device_code_without_pic,
+                          too_much_device_code})
     append(notes, find(link, said));
   add_duplicates(link, definers, said, notes);
   add_undefined(link, definers, said, notes);

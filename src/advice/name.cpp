@@ -92,6 +92,13 @@ bool LinkerErrors::has_overflow() const {
                              [this](const char* sign) { return contains(text_, sign); });
 }
 
+// lld names the file in lines of their own, which start with ">>>".
+bool LinkerErrors::asks_for_pic(std::string_view file) const {
+  return std::ranges::any_of(split(replace_all(text_, "\n>>>", " "), '\n'), [file](const std::string& error) {
+    return contains(error, "-fPIC") && contains(error, cat(' ', file, ':'));
+  });
+}
+
 bool LinkerErrors::names(std::string_view symbol) const {
   return !symbol.empty() && (stands_in(text_, symbol) ||
                              (symbol.starts_with("_Z") && stands_in(text_, with_brackets_closed_up(demangle(symbol)))));

@@ -91,7 +91,7 @@ Note lacking(const Missing& missing, std::string_view title, std::string_view fl
 
 std::optional<Note> runtime_not_linked(const Missing& missing) {
   const std::string& symbol = missing.name.symbol;
-  if (symbol.starts_with(kRegisterLinkedPrefix)) {
+  if (symbol.starts_with(kRegisterLinkedPrefix) && missing.user.is_shared_library) {
     return missing.note("comes from a device link, which this file never had",
                         "its device code is relocatable, and cannot be linked once it is inside a shared library",
                         cat("link ", missing.user.name, " through autordc, with all the device code that it needs"));

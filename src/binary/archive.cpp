@@ -15,6 +15,9 @@ constexpr std::string_view kMagic = "!<arch>\n";
 constexpr std::string_view kThinMagic = "!<thin>\n";
 constexpr size_t kHeaderBytes = 60;
 
+// It is passed over, as the members' own symbols say the same.
+constexpr std::string_view kBsdIndex = "__.SYMDEF";
+
 // A number in the index, whose `width` is 4 or 8.
 uint64_t big_endian(std::string_view bytes, uint64_t offset, size_t width) {
   return width == 4 ? be32toh(load<uint32_t>(bytes, offset)) : be64toh(load<uint64_t>(bytes, offset));
@@ -62,6 +65,14 @@ struct Entry {
   std::string_view contents;
 
   [[nodiscard]] bool is_table() const { return is_one_of(name, {"/", "//", "/SYM64/"}); }
+
+  // BSD's header gives a long name as "#1/LENGTH". The name then starts the contents, and may be padded with zeros.
+  [[nodiscard]] Member member(std::string_view long_names) const {
+    if (!name.starts_with("#1/")) return {member_name(name, long_names), contents, nested_offset(name)};
+
+    const std::string_view padded_name = slice(contents, 0, leading_number(name.substr(3)));
+    return {padded_name.substr(0, padded_name.find('\0')), contents.substr(padded_name.size())};
+  }
 };
 
 // A header is text in fixed columns: the name in the first 16, and the size in the 10 from column 48. A thin archive
@@ -116,9 +127,9 @@ Archive read(std::string_view bytes) {
     } else if (entry.is_table()) {
       index = entry.contents;
       index_width = entry.name == "/" ? 4 : 8;
-    } else {
+    } else if (const Member member = entry.member(long_names); !member.name.starts_with(kBsdIndex)) {
       member_starts[at] = archive.members.size();
-      archive.members.push_back({member_name(entry.name, long_names), entry.contents, nested_offset(entry.name)});
+      archive.members.push_back(member);
     }
     at += entry_bytes(entry.contents.size());
   }
@@ -137,8 +148,7 @@ Member member_at(std::string_view bytes, size_t offset) {
     at += entry_bytes(table.contents.size());
   }
 
-  const Entry entry = entry_at(bytes, offset);
-  return {member_name(entry.name, long_names), entry.contents};
+  return entry_at(bytes, offset).member(long_names);
 }
 
 std::string write(const std::vector<Member>& members) {

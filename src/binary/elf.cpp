@@ -6,6 +6,11 @@ namespace autordc::elf {
 
 bool is_elf(std::string_view bytes) { return bytes.starts_with(ELFMAG "\2\1"); }
 
+std::optional<uint16_t> machine_of(std::string_view bytes) {
+  if (!is_elf(bytes) || bytes.size() < sizeof(Elf64_Ehdr)) return std::nullopt;
+  return load<Elf64_Ehdr>(bytes, 0).e_machine;
+}
+
 File::File(std::string_view bytes) : bytes_(bytes), header_(load<Elf64_Ehdr>(bytes, 0)) {
   if (!is_elf(bytes)) throw FormatError("not a 64-bit little-endian ELF file");
   if (header_.e_shoff == 0) return;

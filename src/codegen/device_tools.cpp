@@ -111,7 +111,7 @@ std::string DeviceTools::link(const LinkRun& run) {
   Strings files = run.files;
   if (run.has_ir) {
     append(options, {"-dlto", "-nvvmpath=" + context_.toolkit().nvvm_folder(context_.scratch()).native()});
-    if (!context_.toolkit().device_runtime.empty()) files.push_back(cat('"', context_.toolkit().device_runtime, '"'));
+    if (run.device_runtime) files.push_back(cat('"', run.device_runtime->native(), '"'));
   }
   return run_nvlink(run.architecture, files, run.selection, options, ".cubin");
 }

@@ -209,6 +209,7 @@ ModuleCode make_anew(ModuleJob job) {
 std::string module_key(const ModuleJob& job) {
   Hasher key;
   key.add("module code").add(job.context.toolkit().identity).add(serialize(job.targets));
+  key.add(stamp_of(job.device_runtime.value_or("")));
   key.add(job.request.nvlink).add(job.request.fatbinary).add(digest_of_caps(job.caps_for_guess));
   key.add(
       cat(job.request.shows_resource_usage, job.measures_all_baselines, job.context.settings().lto == LtoSetting::On));

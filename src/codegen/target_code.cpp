@@ -91,7 +91,8 @@ ToolResult link_parts(const ModuleJob& job, const Target& target, const std::vec
               {},
               select_symbols(job, bank),
               any_given_file(job, has_debug_code),
-              any_given_file(job, has_only_ir)};
+              any_given_file(job, has_only_ir),
+              job.device_runtime};
 
   DeviceTools tools(job.context, job.request, job.name());
   if (!bank.cubin.bytes().empty()) run.files.push_back(tools.add_file(bank.cubin.bytes(), ".cubin", job.name()));

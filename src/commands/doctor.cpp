@@ -3,10 +3,12 @@
 #include <set>
 
 #include "autordc/commands/commands.hpp"
+#include "autordc/options/nvcc_command.hpp"
+#include "autordc/options/words.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/hook_folder.hpp"
 #include "autordc/support/message.hpp"
-#include "autordc/support/process.hpp"
+#include "autordc/toolkit/transcript.hpp"
 
 namespace autordc::commands {
 namespace {
@@ -20,7 +22,7 @@ int main() { kernel<<<1, 1>>>(nullptr); }
 // Each check returns what it found, or throws an Error that says how to mend it.
 class Trials {
  public:
-  explicit Trials(const Context& context) : context_(context) {}
+  Trials(const Context& context, Strings nvcc_options) : context_(context), nvcc_options_(std::move(nvcc_options)) {}
 
   std::string toolkit_works() {
     const Toolkit& found = context_.toolkit();
@@ -32,7 +34,8 @@ class Trials {
 
   std::string host_compiler_works() {
     write_file(folder_ / "provider.cu", kProvider);
-    must_run({context_.nvcc().path, "-c", "provider.cu", "-o", "plain.o"}, "nvcc cannot compile a one-line file",
+    must_run(with_options({context_.nvcc().path, "-c", "provider.cu", "-o", "plain.o"}),
+             "nvcc cannot compile a one-line file",
              "install a g++ that this toolkit supports, and name it with NVCC_CCBIN if it is not the default");
     return "nvcc compiles with it";
   }
@@ -42,8 +45,9 @@ class Trials {
     write_file(folder_ / "caller.cu", kCaller);
     constexpr std::string_view kFix =
         "mend the error above; if plain nvcc -rdc=true builds such files, report it as autordc's bug";
-    must_run({own_executable(), "-c", "caller.cu", "provider.cu"}, "autordc cannot compile two small files", kFix);
-    link_messages_ = must_run({own_executable(), "caller.o", "provider.o", "-o", "by-nvcc"},
+    must_run(with_options({own_executable(), "-c", "caller.cu", "provider.cu"}),
+             "autordc cannot compile two small files", kFix);
+    link_messages_ = must_run(with_options({own_executable(), "caller.o", "provider.o", "-o", "by-nvcc"}),
                               "autordc cannot link two small files", kFix);
     return "a kernel that calls another file's function builds";
   }
@@ -58,17 +62,21 @@ class Trials {
                                                       : "that build was optimised across files";
   }
 
+  // nvcc's own host link has the target's compiler and libraries.
   std::string hook_works() {
-    const std::optional<fs::path> compiler = find_program("g++") ? find_program("g++") : find_program("clang++");
-    if (!compiler) throw Error("there is no g++ or clang++ on PATH\nfix: install one");
+    const Transcript listing(must_run(
+        with_options({context_.nvcc().path, "-dryrun", "-nodlink", "caller.o", "provider.o", "-o", "by-host-compiler"}),
+        "nvcc cannot list the steps of a link", "mend the error above"));
+    if (listing.shell_commands().empty())
+      throw Error("nvcc does not show its link\nfix: set AUTORDC_NVCC to the toolkit's own nvcc");
 
-    Strings words{*compiler, hook_option(), "caller.o", "provider.o", "-o", "by-host-compiler"};
-    for (const std::string& folder : context_.toolkit().library_folders) words.push_back("-L" + folder);
-    append(words, {"-lcudart_static", "-lrt", "-lpthread", "-ldl"});
-    must_run(words, cat(compiler->native(), ' ', hook_option(), " cannot link device code"),
+    Strings words = split_shell_command(listing.shell_commands().back());
+    words.insert(words.begin() + 1, hook_option());
+    const std::string hooked = cat(words[0], ' ', words[1]);
+    must_run(words, hooked + " cannot link device code",
              "see that the ld in that folder leads to autordc and may be run, and that the compiler was not built with "
              "--with-ld");
-    return cat(compiler->native(), ' ', hook_option());
+    return hooked;
   }
 
   std::string cache_works() {
@@ -84,6 +92,11 @@ class Trials {
   }
 
  private:
+  [[nodiscard]] Strings with_options(Strings words) const {
+    append(words, nvcc_options_);
+    return words;
+  }
+
   static std::string first_lines(std::string_view text) {
     constexpr size_t kMostLines = 6;
     Strings lines = split(text, '\n');
@@ -108,6 +121,7 @@ class Trials {
   }
 
   const Context& context_;
+  Strings nvcc_options_;
   fs::path folder_ = context_.scratch().new_folder();
   std::string link_messages_;
 };
@@ -134,9 +148,10 @@ void report(std::string_view verdict, const Check& check, std::string_view text)
 }  // namespace
 
 int doctor(const Context& context, const Strings& arguments) {
-  if (!arguments.empty()) throw Error("doctor takes no arguments");
+  if (!NvccCommand(arguments).inputs().empty())
+    throw Error("doctor takes only nvcc's options, as in: autordc doctor -ccbin aarch64-linux-gnu-g++");
 
-  Trials trials(context);
+  Trials trials(context, arguments);
   std::set<std::string_view> passed;
   for (const Check& check : kChecks) {
     if (!check.needs.empty() && !passed.contains(check.needs)) {

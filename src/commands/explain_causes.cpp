@@ -200,7 +200,8 @@ class CauseFinder {
   void add_variable(const Symbol& symbol, size_t other, bool is_of_header) {
     add(CauseKind::SharedVariable, symbol, other,
         cat("it shares the variable ", symbol.name, " with ", file_name(other)),
-        cat("keep ", symbol.name, " in one file, and pass its address or value to the other's kernels"), is_of_header);
+        cat("keep ", symbol.name, " in one file, and pass its address or value to the other's code as an argument"),
+        is_of_header);
   }
 
   // Whether the lender's own kernels may compare the symbol's address with one that a borrower has.

@@ -8,7 +8,9 @@
 //     cuda-<digest>/bin/nvcc              a script that starts autordc
 //
 // The host compilers' links must reach the hook too. gcc finds it through COMPILER_PATH, clang through
-// CCC_OVERRIDE_OPTIONS, and a compiler that is handed nothing but PATH through a folder of stand-in linkers.
+// CCC_OVERRIDE_OPTIONS, and a compiler that is handed nothing but PATH through a folder of stand-in linkers. Bazel
+// and xmake heed none of that, and have a variable each.
+#include "autordc/commands/build_watch.hpp"
 #include "autordc/commands/commands.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/hash.hpp"
@@ -54,18 +56,34 @@ fs::path stand_in_toolkit(const Context& context) {
   return root;
 }
 
-// For a build tool that hands its commands only PATH, as SCons does: gcc looks there last. Configure scripts probe for
-// linkers by name, so the folder has only those that PATH has already.
-fs::path stand_in_linkers(const Context& context) {
-  Strings names = linker_names();
-  std::erase_if(names, [](const std::string& name) { return !find_program(name); });
-
+// The hook under each of `names`, for a link that gets no variable to tell it which nvcc is meant.
+fs::path stand_in_linkers(const Context& context, const Strings& names) {
   fs::path folder =
       state_folder() / cat("linkers-", digest_of(context.nvcc().path.native(), join(names, " ")).substr(0, 16));
   fs::create_directories(folder);
   for (const std::string& name : names)
     write_script(folder / name, {"/usr/bin/env", "AUTORDC_NVCC=" + context.nvcc().path.native(), hook_folder() / name});
   return folder;
+}
+
+// For a build tool that hands its commands only PATH, as SCons does: gcc looks there last. Configure scripts probe for
+// linkers by name, so the folder has only those that PATH has already.
+fs::path linkers_for_path(const Context& context) {
+  Strings names = linker_names();
+  std::erase_if(names, [](const std::string& name) { return !find_program(name); });
+  return stand_in_linkers(context, names);
+}
+
+// Bazel reads them when it sets up its C++ toolchain, and does that again when they change.
+std::string bazel_link_options(const Context& context) {
+  return cat("-B", stand_in_linkers(context, linker_names()).native(), '/');
+}
+
+// xmake looks in /usr/local/cuda before it looks on PATH.
+fs::path xmake_settings() {
+  fs::path file = state_folder() / "xmakerc.lua";
+  if (!is_file(file)) write_file_atomically(file, "set_config(\"cuda\", os.getenv(\"CUDA_HOME\"))\n");
+  return file;
 }
 
 // clang takes the first -B folder that has a linker. This puts the hook's first; a leading # keeps that quiet.
@@ -95,9 +113,11 @@ int run_build(const Context& context, const Strings& arguments) {
   }
 
   const fs::path root = stand_in_toolkit(context);
-  Environment variables{{"PATH", prepended(join({root / "bin", stand_in_linkers(context)}, ":"), "PATH")},
+  Environment variables{{"PATH", prepended(join({root / "bin", linkers_for_path(context)}, ":"), "PATH")},
                         {"AUTORDC_NVCC", context.nvcc().path},
                         {"CUDA_HOME", root},
+                        {"BAZEL_LINKOPTS", prepended(bazel_link_options(context), "BAZEL_LINKOPTS")},
+                        {"XMAKE_RCFILES", prepended(xmake_settings(), "XMAKE_RCFILES")},
                         {"COMPILER_PATH", prepended(hook_folder(), "COMPILER_PATH")},
                         {"CCC_OVERRIDE_OPTIONS", clang_edits()}};
   variables.merge(hook_before_mold());
@@ -107,7 +127,7 @@ int run_build(const Context& context, const Strings& arguments) {
   }
   variables["CUDA_NVCC_EXECUTABLE"] = root / "bin/nvcc";  // CMake's FindCUDA would ask nvcc where the real one is.
   if (!environment("CUDACXX").empty()) variables["CUDACXX"] = root / "bin/nvcc";
-  context.become(words, variables);
+  return run_and_watch(context, words, variables);
 }
 
 }  // namespace autordc::commands

@@ -50,9 +50,11 @@ int put_off_to_final_link(const Context& context, const NvccCommand& command, Ow
     return !argument.is("compiler-bindir") && !argument.is("allow-unsupported-compiler") &&
            !argument.is("target-directory");
   });
-  // One object without control-flow protection would take it from the whole program.
+  // clang takes its target from an option. One object without control-flow protection would take that from the whole
+  // program.
   for (const std::string& option : split(replace_all(join(command.values("compiler-options"), " "), ",", " "), ' ')) {
-    if (starts_with_any(option, {"-fcf-protection", "-mbranch-protection"})) compile.add({"-Xcompiler", option});
+    if (starts_with_any(option, {"--target=", "-fcf-protection", "-mbranch-protection"}))
+      compile.add({"-Xcompiler", option});
   }
 
   const Outcome outcome =

@@ -7,19 +7,24 @@
 #include "autordc/compile/compile.hpp"
 #include "autordc/compile/device_link_step.hpp"
 #include "autordc/compile/host_link.hpp"
+#include "autordc/link/host/pruning.hpp"
+#include "autordc/options/host_lto.hpp"
 #include "autordc/options/link_request.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
+#include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
+#include "autordc/support/slots.hpp"
 #include "autordc/toolkit/device_messages.hpp"
 #include "autordc/toolkit/invocation.hpp"
+#include "autordc/toolkit/registration.hpp"
 
 namespace autordc {
 namespace {
 
 [[noreturn]] void become_nvcc(const Context& context, Strings arguments) {
   arguments.insert(arguments.begin(), context.nvcc().path);
-  context.become(arguments);
+  context.become(arguments, {{kForwardedVariable, "1"}});
 }
 
 bool is_source(const NvccCommand& command, const std::string& input) {
@@ -125,6 +130,12 @@ int compile_input(const Context& context, const NvccCommand& full_command, size_
                                         : fs::path(full_command.value("output-directory").value_or("")) / usual_name;
   name_dependencies(command, named_output.value_or(usual_name), product);
 
+  const HostLto lto = command.is_cuda_source(input.value) ? host_lto_of(command) : HostLto::None;
+  if (lto == HostLto::Full || (lto == HostLto::Thin && is_left_to_nvcc)) {
+    log(input.value, ": its host code is compiled with -fno-lto, as LTO cannot carry its device code");
+    command = without_host_lto(std::move(command));
+  }
+
   const fs::path output = object.value_or(product);
   if (is_left_to_nvcc) return compile_as_typed(context, command, output);
   if (input.value == "-") keep_standard_input(context, command);
@@ -168,10 +179,11 @@ int compile_to_scratch(const Context& context, NvccCommand& command) {
 
 // Runs the last step, which is the link or the archiver. The program that -run starts needs the terminal, and the
 // user's own TMPDIR.
-int run_last_step(const Context& context, const NvccCommand& command) {
+int run_last_step(const Context& context, const NvccCommand& command, Environment for_hook = {}) {
   const std::optional<Command> host_link = direct_host_link(context, command);
   Command invocation = host_link ? *host_link : nvcc_invocation(context, command);
   pass_link_request(command, invocation);
+  invocation.environment.merge(for_hook);
   invocation.environment.merge(hook_before_mold());
   invocation.capture = Capture::Nothing;
   invocation.foreground = command.has("run");
@@ -183,13 +195,15 @@ int run_last_step(const Context& context, const NvccCommand& command) {
 // link's failure, and should do the work in its place.
 std::optional<int> try_own_device_link(const Context& context, const NvccCommand& command) {
   const Outcome outcome = run_nvcc_link(context, NvccCommand(command).remove({"run", "run-args"}));
-  if (hook_does_better(command, outcome) || has_clash(outcome.errors)) return std::nullopt;
+  const bool is_lost_in_host_lto = !outcome.succeeded() && contains(outcome.errors, kFatbinLabel);
+  if (hook_does_better(command, outcome) || has_clash(outcome.errors) || is_lost_in_host_lto) return std::nullopt;
   return outcome.succeeded() && command.has("run") ? run_last_step(context, command) : relay(outcome);
 }
 
 int link(const Context& context, NvccCommand command) {
   if (const int status = compile_to_scratch(context, command)) return status;
-  if (command.has("device-link")) return run_device_link_step(context, command);
+  release_own_core();
+  if (command.has("device-link")) return run_device_link_step(context, without_host_lto(command));
   if (command.has("lib")) return run_last_step(context, command);
 
   command.add_first({"-Xcompiler", hook_option()});  // clang takes the first -B folder that has a linker.
@@ -204,8 +218,9 @@ int link(const Context& context, NvccCommand command) {
     if (const std::optional<int> status = try_own_device_link(context, command)) return *status;
   }
 
-  // The hook makes the device link, so nvcc is told to leave out its own.
-  return run_last_step(context, command.remove({"no-device-link"}).add({"-nodlink"}));
+  // The hook makes the device link, so nvcc is told to leave out its own, and with it the pruning.
+  const Environment pruning = hand_pruning_to_hook(context, command);
+  return run_last_step(context, command.remove({"no-device-link"}).add({"-nodlink"}), pruning);
 }
 
 }  // namespace
@@ -226,7 +241,8 @@ int act_as_nvcc(const Context& context, const Strings& arguments) {
 
   const Strings inputs = command.inputs();
   const auto is_cuda = [&command](const std::string& input) { return command.is_cuda_source(input); };
-  if (std::ranges::all_of(inputs, is_cuda) && rdc_request(context.settings(), command) == RdcRequest::ByHand)
+  const bool is_by_hand = rdc_request(context.settings(), command) == RdcRequest::ByHand;
+  if (is_by_hand && std::ranges::all_of(inputs, is_cuda) && host_lto_of(command) == HostLto::None)
     become_nvcc(context, arguments);
   return compile_all(context, command);
 }

@@ -24,7 +24,8 @@ std::string digest_of_own_code(const Attempt& attempt) {
 
 RelocatableAttempt::RelocatableAttempt(SourceJob& job, RdcMacro macro, const std::optional<fs::path>& side_folder,
                                        CodeForm form)
-    : record_(in_form(job.start_record(), form)),
+    : context_(job.context),
+      record_(in_form(job.start_record(), form)),
       attempt_(command_for(job, record_, macro, side_folder), side_folder ? *side_folder / "object.o" : job.output,
                job.workshop) {
   record_.relocatable = true;
@@ -36,7 +37,7 @@ void RelocatableAttempt::weaken_header_variables(SourceJob& job) {
 }
 
 Record RelocatableAttempt::finish_record() {
-  record_.module = relocatable_module(attempt_.transcript(), MappedFile(attempt_.product()).bytes());
+  record_.module = relocatable_module(context_, attempt_.transcript(), attempt_.product());
   note_weakened(weakened_, record_.module);
   return record_;
 }

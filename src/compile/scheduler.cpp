@@ -20,7 +20,7 @@ bool Scheduler::make_room() {
   if (running() <= slots_.size()) return true;
 
   // A user who gives --threads has asked for those cores, so other compiles' claims do not count.
-  std::optional<Slot> slot = Slot::try_take(threads_ ? Sharing::OnlyWithMake : Sharing::WithOtherCompiles);
+  std::optional<Slot> slot = Slot::try_take(threads_ ? Sharing::OnlyWithMake : Sharing::WithOtherCommands);
   if (slot) slots_.push_back(std::move(*slot));
   return slot.has_value();
 }

@@ -82,7 +82,7 @@ class Finisher {
     if (!whole_.reach(Stage::Product)) return std::nullopt;
     if (!is_object(whole_.product())) return whole_.deliver();  // As with -Xcompiler -fsyntax-only, or -S.
 
-    WholeProgramEvidence evidence = whole_program_evidence(whole_.transcript(), MappedFile(whole_.product()).bytes());
+    WholeProgramEvidence evidence = whole_program_evidence(context_, whole_.transcript(), whole_.product());
     if (needs_other_files(context_, whole_)) return std::nullopt;
 
     record_.module = std::move(evidence.module);
@@ -126,7 +126,7 @@ class Finisher {
     if (!twin_with_macro_->reach(Stage::Product)) return false;
 
     const Transcript& transcript = twin_with_macro_->transcript();
-    const Module relocatable = relocatable_module(transcript);
+    const Module relocatable = twin_module(transcript);
     if (digest_sources(transcript, device_texts(transcript), root_.native()).own_code != digests_.own_code)
       return false;
 
@@ -217,20 +217,16 @@ class Finisher {
     record_.may_need_rdc_macro = link_can_compile || object_with_macro_;
   }
 
-  // With -flto, the host code may be only the host compiler's IR. The link changes symbols in a copy of the object,
-  // which it cannot do in IR, and a linker that takes the IR sees no tripwires. So a file that others may need is
-  // compiled again without it. clang's IR has no
-  // place for a record either, so a file that has only kernels stays as nvcc made it.
+  // The object is still IR under ThinLTO, or if -flto came where the command does not show it. See
+  // options/host_lto.hpp. clang's IR has no place for a record, so a file that has only kernels stays as nvcc made it.
   int deliver() {
     const std::string first_object = read_file(whole_.product());
     const bool is_bitcode = is_llvm_bitcode(first_object);
-    if ((is_bitcode || has_gcc_lto_ir(first_object)) && (has_more_than_kernels(record_) || record_.twin)) {
-      log(job_.source, ": its host code is compiled with -fno-lto, as other files may need its device code");
+    if (is_bitcode && !has_more_than_kernels(record_) && !record_.twin) return whole_.deliver();
+
+    if (is_bitcode || has_gcc_lto_ir(first_object)) {
+      log(job_.source, ": its host code is compiled again, with -fno-lto");
       if (!whole_.redo_host_compile("-fno-lto")) return whole_.deliver();
-    } else if (is_bitcode) {
-      return whole_.deliver();
-    } else if (record_.recipe && is_slim_lto_object(first_object)) {
-      record_.recipe->object_digest = digest_of_all_texts(whole_);
     }
 
     const MappedFile object(whole_.product());

@@ -17,6 +17,10 @@ std::string LinkContext::object_name(size_t object) const {
   return source.empty() || contains(source, "cudafe1") ? fs::path(name).filename().native() : std::string(source);
 }
 
+std::optional<fs::path> LinkContext::device_runtime() const {
+  return toolkit().device_runtime(inputs.machine(), command.library_folders);
+}
+
 bool LinkContext::is_truly_missing(const plan::Need& need) const {
   return units[need.unit].build != plan::Build::DeviceRuntime && !is_driver_function(need.symbol) &&
          !is_graph_function(need.symbol) && !need.symbol.starts_with("__cuda_syscall");

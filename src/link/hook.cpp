@@ -1,5 +1,6 @@
 #include "autordc/link/hook.hpp"
 
+#include "autordc/link/final_link.hpp"
 #include "autordc/link/host/link_line.hpp"
 #include "autordc/link/inputs/full_twins.hpp"
 #include "autordc/link/inputs/own_device_links.hpp"
@@ -7,7 +8,6 @@
 #include "autordc/link/report.hpp"
 #include "autordc/link/run_path.hpp"
 #include "autordc/options/words.hpp"
-#include "autordc/support/guardian.hpp"
 #include "autordc/support/hook_folder.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
@@ -71,29 +71,16 @@ void take_stand_in_out_of_run_paths(HookedLink& link) {
   }
 }
 
-Outcome run_linker(const HookedLink& link, const Strings& words) {
-  Command invocation = link.linker.invocation(words);
-  invocation.capture = Capture::Errors;
-  invocation.errors_are_shown = invocation.foreground = true;
-  if (const std::string folders = environment("LD_RUN_PATH"); !folders.empty())
-    invocation.environment["LD_RUN_PATH"] = with_real_toolkit(folders);
-
-  UnfinishedFile product(link.command.output);
-  Outcome outcome = link.context.run(invocation);
-  if (outcome.signal == 0) product.keep();
-  return outcome;
-}
-
 // Links a line that has no device code to plan. Its objects are read only if it fails, for advice.
 int link_host_code(const HookedLink& link, LinkInputs& inputs) {
-  const Outcome outcome = run_linker(link, link.arguments);
+  const Outcome outcome = run_final_link(link.context, link.linker, link.command, link.arguments);
   const int status = relay(outcome);
   if (status == 0) return status;
 
   LinkContext context(link.context, link.command, inputs);
   read_device_code(context);
   resolve_host_symbols(context);
-  report_host_failure(context, outcome.errors);
+  report_host_failure(context, link.linker, outcome.errors);
   return status;
 }
 
@@ -116,17 +103,12 @@ bool has_passed_over_members(const LinkContext& context) {
 // Links with the copies and the glue. In all that the linker says and lists, the user's files replace the copies.
 Outcome run_changed_link(const HookedLink& link, const LinkContext& context) {
   const LinkLine line(context, context.joined);
-  Outcome outcome = run_linker(link, line.is_changed() ? line.words() : link.arguments);
-
-  outcome.errors = line.with_users_names(outcome.errors);
-  for (const auto& [option, listing] : link.command.listings) {
-    if (line.is_changed() && is_file(listing) && !listing.starts_with("/dev/"))
-      write_through_links(listing, line.with_original_paths(read_file(listing)));
-  }
+  const auto restore = [&line](std::string text) { return line.with_original_paths(std::move(text)); };
+  Outcome outcome = line.is_changed() ? run_final_link(context, link.linker, link.command, line.words(), restore)
+                                      : run_final_link(context, link.linker, link.command, link.arguments);
+  outcome.errors = line.with_source_names(outcome.errors);
   return outcome;
 }
-
-bool has_refused(const Outcome& outcome) { return outcome.status != 0 && outcome.signal == 0; }
 
 enum class Members { AsTheLinkerTakes, InAnyOrder };
 
@@ -151,7 +133,7 @@ std::optional<int> link_with_device_code(const HookedLink& link, LinkInputs& inp
   }
 
   const int status = relay(outcome);
-  if (status != 0) report_host_failure(context, outcome.errors);
+  if (status != 0) report_host_failure(context, link.linker, outcome.errors);
   if (status == 0 && context.is_linker_mute) {
     say(Severity::Warning,
         "the linker does not say which archive members it takes, so they were chosen as if all were in one group\n"

@@ -26,32 +26,38 @@ Strings values_of(const Strings& words, const Strings& alone, const Strings& joi
   return values;
 }
 
-// Such as "aarch64-linux-gnu-", from --target or from the name by which clang was started. Empty if neither has one.
-std::string target_prefix(const Strings& clang_words) {
-  if (const Strings targets = values_of(clang_words, {"-target"}, {"--target="}); !targets.empty())
-    return targets.back() + '-';
+// Such as "aarch64-linux-gnu-", from a compiler's name. Empty if that has no target.
+std::string target_prefix(const fs::path& compiler) {
+  const std::string name = compiler.filename();
+  for (const char* kind : {"-clang", "-gcc", "-g++", "-c++", "-cc", "-gfortran"}) {
+    if (contains(name, kind)) return name.substr(0, name.rfind(kind) + 1);
+  }
+  return {};
+}
 
-  const std::string name = clang_words.empty() ? "" : fs::path(clang_words[0]).filename();
-  return contains(name, "-clang") ? name.substr(0, name.rfind("clang")) : "";
+std::string clangs_target_prefix(const Strings& words) {
+  const Strings targets = values_of(words, {"-target"}, {"--target="});
+  if (!targets.empty()) return targets.back() + '-';
+  return words.empty() ? "" : target_prefix(words[0]);
 }
 
 // Where the compiler would have looked, as folders, or as starts of a path such as /opt/bin/aarch64-linux-gnu-.
 // gcc passes all that come before PATH in COMPILER_PATH, and clang none.
 Strings places_for_linker() {
   const std::optional<fs::path> driver = link_driver();
-  Strings inherited = split(environment("COMPILER_PATH"), ':');
+  Strings places = split(environment("COMPILER_PATH"), ':');
   Strings folders = program_folders();
-  if (!driver || !contains(driver->filename().native(), "clang")) {
-    append(inherited, folders);
-    return inherited;
+  std::string prefix = target_prefix(driver.value_or(""));
+
+  if (driver && contains(driver->filename().native(), "clang")) {
+    const Strings words = expand_response_files(parent_arguments());
+    const Strings named = values_of(words, {"-B", "--prefix"}, {"-B", "--prefix="});
+    places.insert(places.begin(), named.begin(), named.end());
+    folders.insert(folders.begin(), driver->parent_path());
+    prefix = clangs_target_prefix(words);
   }
 
-  const Strings words = expand_response_files(parent_arguments());
-  Strings places = values_of(words, {"-B", "--prefix"}, {"-B", "--prefix="});
-  append(places, inherited);
-
-  folders.insert(folders.begin(), driver->parent_path());
-  if (const std::string prefix = target_prefix(words); !prefix.empty()) {
+  if (!prefix.empty()) {
     for (const std::string& folder : folders) places.push_back(fs::path(folder) / prefix);
   }
   append(places, folders);
@@ -111,6 +117,11 @@ std::string RealLinker::answer_to(const Strings& words) const {
   command.environment.emplace("LC_ALL", "C");
   const Outcome outcome = context_.run(command);
   return without_colours(outcome.output + outcome.errors);
+}
+
+bool RealLinker::can_insert_sections() const {
+  const std::string version = answer_to({"--version"});
+  return version.starts_with("GNU ld") || contains(version, "LLD");
 }
 
 Strings RealLinker::own_library_folders(const std::string& emulation) const {

@@ -93,7 +93,8 @@ advice::IslandMember describe_member(const LinkContext& context, const codegen::
           unit.code(),
           unit.targets,
           job.targets_lacked_by(index),
-          unit.record ? unit.record->toolkit_version : ""};
+          unit.record ? unit.record->toolkit_version : "",
+          unit.build == plan::Build::DeviceRuntime};
 }
 
 void warn_of_private_copies(const LinkContext& context) {
@@ -195,8 +196,10 @@ bool report_device_failures(const LinkContext& context) {
   return failed > 0;
 }
 
-void report_host_failure(const LinkContext& context, std::string_view errors) {
-  for (const std::string& message : advice::for_host_link(describe_link(context), errors)) say(Severity::Note, message);
+void report_host_failure(const LinkContext& context, const RealLinker& linker, std::string_view errors) {
+  advice::Link link = describe_link(context);
+  link.can_move_device_code = linker.can_insert_sections();
+  for (const std::string& message : advice::for_host_link(link, errors)) say(Severity::Note, message);
 }
 
 }  // namespace autordc

@@ -13,8 +13,8 @@ enum class Effect {
   Folder,
   Output,
   Require,
-  Dependencies,
-  Map,
+  Listing,
+  Format,
   Sysroot,
   Emulation,
   Keyword,
@@ -23,6 +23,7 @@ enum class Effect {
   Remap,
   RemapFile,
   Script,  // This one and all before it take a value.
+  Flag,
   Shared,
   Partial,
   MultipleDefinitions,
@@ -38,8 +39,11 @@ enum class Effect {
 
 bool takes_value(Effect effect) { return effect <= Effect::Script; }
 
-// Without dashes, since a linker takes a long name after one or two. Options with no value and no effect are left out.
-const std::map<std::string, Effect, std::less<>>& linker_options() {
+using OptionTable = std::map<std::string, Effect, std::less<>>;
+
+// Without dashes, since a linker takes a long name after one or two. An option with no value and no effect is here only
+// if it would else be taken for the abbreviation of another.
+const OptionTable& linker_options() {
   static const auto table = [] {
     using enum Effect;
     const std::vector<std::pair<Effect, std::string_view>> rows{
@@ -47,8 +51,8 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
         {Folder, "L library-path"},
         {Output, "o output"},
         {Require, "u undefined require-defined e entry"},
-        {Dependencies, "dependency-file"},
-        {Map, "Map"},
+        {Listing, "dependency-file Map print-archive-stats print-symbol-counts why-extract"},
+        {Format, "b format"},
         {Sysroot, "sysroot"},
         {Emulation, "m"},
         {Keyword, "z"},
@@ -57,6 +61,7 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
         {Remap, "remap-inputs"},
         {RemapFile, "remap-inputs-file"},
         {Script, "T script dT default-script"},
+        {Flag, "export-dynamic trace version"},
         {Shared, "shared Bshareable"},
         {Partial, "r i Ur relocatable"},
         {MultipleDefinitions, "allow-multiple-definition"},
@@ -69,19 +74,39 @@ const std::map<std::string, Effect, std::less<>>& linker_options() {
         {Push, "push-state"},
         {Pop, "pop-state"},
         {None,
-         "a A b c f F G h I O P y architecture audit auxiliary defsym depaudit "
+         "a A c f F G h I O P y architecture audit auxiliary defsym depaudit "
          "dynamic-linker dynamic-list error-handling-script exclude-libs export-dynamic-symbol "
-         "export-dynamic-symbol-list filter fini format hash-style image-base init just-symbols mllvm mri-script "
+         "export-dynamic-symbol-list filter fini hash-style image-base init just-symbols mllvm mri-script "
          "oformat out-implib plugin plugin-opt retain-symbols-file rpath-link section-start soname "
          "symbol-ordering-file Tbss Tdata trace-symbol Ttext Ttext-segment unresolved-symbols version-script wrap"}};
 
-    std::map<std::string, Effect, std::less<>> map;
+    OptionTable map;
     for (const auto& [effect, names] : rows) {
       for (const std::string& name : split(names, ' ')) map[name] = effect;
     }
     return map;
   }();
   return table;
+}
+
+// GNU ld takes any start of a long name that fits only one option. It refuses one that fits several, so the first that
+// fits will do. With one dash, a word that starts as -l, -L or -o is always that option.
+OptionTable::const_iterator find_linker_option(std::string_view word) {
+  const std::string_view spelling = word.substr(word.starts_with("--") ? 2 : 1);
+  const std::string_view name = spelling.substr(0, spelling.find('='));
+  const OptionTable& table = linker_options();
+  if (name.size() == 1 && spelling != name) return table.end();
+  if (name.size() < 2 || starts_with_any(word, {"-l", "-L", "-o"})) return table.find(name);
+
+  const auto found = table.lower_bound(name);
+  return found != table.end() && found->first.starts_with(name) ? found : table.end();
+}
+
+// Whether the word is a letter and its value, such as "-lm". Other options that start with b, m or u have a dash in
+// them, but for one.
+bool is_joined_option(std::string_view word) {
+  if (starts_with_any(word, {"-l", "-L", "-o", "-R", "-T", "-Y", "-z", "-belf"})) return true;
+  return starts_with_any(word, {"-b", "-m", "-u"}) && is_plain(word.substr(1), "$.") && word != "-unique";
 }
 
 class Parser {
@@ -92,36 +117,38 @@ class Parser {
     for (; at_ < command_.words.size(); ++at_) {
       start_ = at_;
       const std::string& word = command_.words[at_];
-      word.starts_with('-') ? option(word) : add_input(word, false);
+      if (word.starts_with('-')) {
+        option(word);
+      } else if (!reads_data_) {
+        add_input(word, false);
+      }
     }
     append(command_.library_folders, default_folders_);
   }
 
  private:
   void option(const std::string& word) {
-    const std::string name = word.substr(word.starts_with("--") ? 2 : 1);
-    const size_t equals = name.find('=');
-    const auto found = linker_options().find(name.substr(0, equals));
+    const auto found = find_linker_option(word);
+    const size_t equals = word.find('=');
 
-    if (found == linker_options().end() || equals == 1) {
-      // "-lm", "-Lfolder" and "-uname". Other options that start with u have a dash in them, but for one.
-      const bool names_symbol = word.starts_with("-u") && is_plain(name, "$.") && name != "unique";
-      if (names_symbol || starts_with_any(word, {"-l", "-L", "-o", "-R", "-T", "-Y", "-z"}))
-        apply(linker_options().at(name.substr(0, 1)), name.substr(1));
+    if (found == linker_options().end()) {
+      if (is_joined_option(word)) apply(*linker_options().find(word.substr(1, 1)), word.substr(2));
     } else if (equals != std::string::npos) {
-      apply(found->second, name.substr(equals + 1));
+      apply(*found, word.substr(equals + 1));
     } else {
       const bool has_value = takes_value(found->second) && at_ + 1 < command_.words.size();
-      apply(found->second, has_value ? command_.words[++at_] : "");
+      apply(*found, has_value ? command_.words[++at_] : "");
     }
   }
 
-  void apply(Effect effect, const std::string& value) {
+  void apply(const OptionTable::value_type& row, const std::string& value) {
+    const auto& [name, effect] = row;
     switch (effect) {
       case Effect::None:
+      case Effect::Flag:
         break;
       case Effect::Library:
-        add_input(value, true);
+        if (!reads_data_) add_input(value, true);
         break;
       case Effect::Script:
         add_input(value, false);
@@ -148,9 +175,11 @@ class Parser {
       case Effect::Require:
         command_.required_symbols.push_back(value);
         break;
-      case Effect::Dependencies:
-      case Effect::Map:
-        command_.listings.push_back({effect == Effect::Map ? "Map" : "dependency-file", value});
+      case Effect::Listing:
+        command_.listings.push_back({name, value});
+        break;
+      case Effect::Format:
+        reads_data_ = value == "binary";
         break;
       case Effect::Sysroot:
         command_.sysroot = value;
@@ -213,11 +242,22 @@ class Parser {
   Strings default_folders_;             // Of the last -Y. They are searched after those of every -L.
   std::vector<LinkerInput> states_{1};  // The stack of --push-state. Only the two flags of each are used.
   bool is_in_library_ = false;
-  size_t start_ = 0;  // The first word of the argument that is being read.
+  bool reads_data_ = false;  // After -b binary a file is embedded as it is, whatever it holds.
+  size_t start_ = 0;         // The first word of the argument that is being read.
   size_t at_ = 0;
 };
 
 }  // namespace
+
+// GNU ld puts the output's path in the place of a %, and names a map in a folder after the output. Other linkers take
+// the path as it is.
+Strings Listing::possible_files(const std::string& output) const {
+  const size_t percent = path.find('%');
+  if (percent == std::string::npos) return {path, fs::path(path) / fs::path(output + ".map").filename()};
+
+  const std::string ending = path.substr(percent + 1);
+  return {path, cat(path.substr(0, percent), output, ending.empty() ? ".map" : ending)};
+}
 
 LinkerCommand parse_linker_command(const Strings& arguments) {
   LinkerCommand command;

@@ -156,6 +156,11 @@ NvccCommand& NvccCommand::add_first(const Strings& words) {
   return *this;
 }
 
+NvccCommand& NvccCommand::add_last(const Strings& words) {
+  NvccParser(*this).parse(unquoted(words), Origin::Appended);
+  return *this;
+}
+
 void NvccCommand::replace_input(size_t argument, const std::string& path) {
   arguments_.at(argument).value = path;
   arguments_.at(argument).spelling = {path};

@@ -69,12 +69,7 @@ bool is_host_use_needed(const DeviceSymbol& symbol, const LoweredVariable* varia
          symbol.bytes >= kLargeVariableBytes;
 }
 
-}  // namespace
-
-Module relocatable_module(const Transcript& transcript, std::string_view object) {
-  ToolkitHeaders headers(transcript);
-  std::optional<HostUses> host_uses;
-  if (!object.empty()) host_uses.emplace(transcript, object, headers);
+Module read_relocatable(const Transcript& transcript, ToolkitHeaders& headers, HostUses* host_uses) {
   ModuleBuilder builder;
   std::deque<PassFiles> passes;
 
@@ -93,12 +88,12 @@ Module relocatable_module(const Transcript& transcript, std::string_view object)
       symbol->registered = true;
       files.describe(*symbol);
       const LoweredVariable* lowered = files.lowered.variable(variable.name);
-      if (host_uses && is_host_use_needed(*symbol, lowered))
+      if (host_uses != nullptr && is_host_use_needed(*symbol, lowered))
         symbol->host_use = host_uses->of(variable, lowered, symbol->is_from_header);
     }
   }
 
-  describe_copies(builder.module(), builder, passes, host_uses ? &*host_uses : nullptr);
+  describe_copies(builder.module(), builder, passes, host_uses);
   builder.module().pointers = pointer_facts(builder.module(), builder, passes);
   discount_constants(passes, builder.module());
   Module module = builder.finish();
@@ -107,6 +102,20 @@ Module relocatable_module(const Transcript& transcript, std::string_view object)
     symbol.registered |= symbol.kind == SymbolKind::Kernel && symbol.linkage != Linkage::Imported;
   }
   return module;
+}
+
+}  // namespace
+
+Module relocatable_module(const Context& context, const Transcript& transcript, const fs::path& object) {
+  const MappedFile file(object);
+  ToolkitHeaders headers(transcript);
+  HostUses host_uses(context, transcript, file.bytes(), headers);
+  return read_relocatable(transcript, headers, &host_uses);
+}
+
+Module twin_module(const Transcript& transcript) {
+  ToolkitHeaders headers(transcript);
+  return read_relocatable(transcript, headers, nullptr);
 }
 
 // Vendors' libraries are large, so only one image of each fatbin is read. PTX is preferred, as it tells more than a

@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "autordc/binary/host_symbols.hpp"
+#include "autordc/support/log.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
@@ -113,6 +114,18 @@ HostUse HostUses::of(const RegisteredVariable& variable, const LoweredVariable* 
   return known->second;
 }
 
+// The options also keep it from writing over a dependency file, and from leaving only IR.
+void HostUses::read_object_without_anchors() {
+  log("the host code is compiled once more, without section anchors, to see which device variables it names");
+  const fs::path folder = context_.scratch().new_folder();
+  const std::string no_anchors = transcript_.has_clang_as_host() ? "-mno-global-merge" : "-fno-section-anchors";
+  const Strings options{no_anchors, "-fno-lto", "-g0", "-w", "-MD", "-MF", folder / "host.d"};
+
+  if (context_.run(transcript_.host_compile(options, folder / "host.o")).succeeded())
+    object_without_anchors_ = read_file(folder / "host.o");
+  shadows_ = ShadowUses(object_without_anchors_, Anchors::TurnedOff);
+}
+
 HostUse HostUses::find_use(const RegisteredVariable& variable, const LoweredVariable* definition, bool is_from_header) {
   const std::optional<bool> is_shadow_used = shadows_.is_used(variable.name);
   if (is_shadow_used == false) return HostUse::None;
@@ -125,6 +138,10 @@ HostUse HostUses::find_use(const RegisteredVariable& variable, const LoweredVari
   // Where the object cannot tell, any mention beyond the declaration counts as a use.
   const size_t declarations = definition != nullptr && definition->from_toolkit ? 0 : 1;
   if (!is_shadow_used.has_value() && found.size() <= declarations) return HostUse::None;
+  if (shadows_.is_hidden_by_anchors()) {
+    read_object_without_anchors();
+    if (shadows_.is_used(variable.name) == false) return HostUse::None;
+  }
 
   const auto is_in_its_file = [&file](const HostMention& mention) { return mention.file == file; };
   const bool stays_in_header = may_stay_in_header && !found.empty() && std::ranges::all_of(found, is_in_its_file);

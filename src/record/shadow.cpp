@@ -30,14 +30,17 @@ const elf::Symbol* find_host_symbol(const std::vector<elf::Symbol>& symbols, std
   return found == symbols.end() ? nullptr : &*found;
 }
 
-// Relocations tell the truth only on x86-64, as compilers for other processors reach several variables from one
-// address. Nor do they with AddressSanitizer, which refers to every variable. In those cases nothing is learnt.
-ShadowUses::ShadowUses(std::string_view object) {
+// Relocations do not tell the truth with AddressSanitizer, which refers to every variable. Nothing is learnt then.
+ShadowUses::ShadowUses(std::string_view object, Anchors anchors) {
   if (!object.starts_with(ELFMAG)) return;
   const elf::File file(object);
   symbols_ = file.symbols(elf::Scope::All);
   const bool lists_all_variables = std::ranges::count(symbols_, "__asan_register_globals", &elf::Symbol::name) > 0;
-  if (lists_all_variables || file.header().e_machine != EM_X86_64 || file.sections().size() >= SHN_LORESERVE) return;
+  if (lists_all_variables || file.sections().size() >= SHN_LORESERVE) return;
+
+  const uint16_t machine = file.header().e_machine;
+  is_hidden_by_anchors_ = machine == EM_AARCH64 && anchors == Anchors::Possible;
+  if (is_hidden_by_anchors_ || (machine != EM_X86_64 && machine != EM_AARCH64)) return;
 
   for (const elf::Symbol& symbol : symbols_) {
     if (symbol.type() == STT_OBJECT) variables_.emplace(demangle(symbol.name), symbol);
@@ -55,8 +58,8 @@ ShadowUses::ShadowUses(std::string_view object) {
   }
 }
 
-// A relocation names a local symbol by its section and an offset. If it is relative, the offset is four too small, as
-// the processor counts from the end of the four bytes.
+// A relocation names a local symbol by its section and an offset. If it is x86's relative one, the offset is four too
+// small, as that processor counts from the end of the four bytes. Arm has no relocation of that number.
 void ShadowUses::add_relocations(const elf::File& file, size_t section) {
   for (const Elf64_Rela& relocation : elf::relocations_in(file, section)) {
     const auto holds_relocation = [&](const elf::Symbol& function) {

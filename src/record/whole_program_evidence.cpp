@@ -55,8 +55,8 @@ Linkage linkage_of(const RegisteredVariable& variable, bool is_from_toolkit) {
 // What the file provides is only a forecast. Once its twin is made, the planner goes by that.
 class WholeProgramReader {
  public:
-  WholeProgramReader(const Transcript& transcript, std::string_view object)
-      : transcript_(transcript), headers_(transcript), host_uses_(transcript, object, headers_) {
+  WholeProgramReader(const Context& context, const Transcript& transcript, std::string_view object)
+      : transcript_(transcript), headers_(transcript), host_uses_(context, transcript, object, headers_) {
     for (const HostSymbol& symbol : read_host_symbols(object)) {
       if (symbol.defined) host_linkage_[symbol.name] = symbol.weak ? Linkage::Weak : Linkage::Strong;
     }
@@ -247,8 +247,9 @@ class WholeProgramReader {
 
 }  // namespace
 
-WholeProgramEvidence whole_program_evidence(const Transcript& transcript, std::string_view object) {
-  return WholeProgramReader(transcript, object).read();
+WholeProgramEvidence whole_program_evidence(const Context& context, const Transcript& transcript,
+                                            const fs::path& object) {
+  return WholeProgramReader(context, transcript, MappedFile(object).bytes()).read();
 }
 
 }  // namespace autordc

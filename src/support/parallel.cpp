@@ -23,12 +23,13 @@ void for_each_in_parallel(size_t count, const std::function<void(size_t)>& job) 
 
   // The guardian is forked, so it must be started before any thread.
   if (count > 1) child_group();
+  if (count > 0) claim_own_core();
 
   // This thread takes jobs too. Before each one it looks for free slots, and starts a helper for each that it gets.
   std::vector<std::jthread> helpers;
   while (next < count) {
     while (helpers.size() + 1 < count && next + 1 < count) {
-      std::optional<Slot> slot = Slot::try_take(Sharing::OnlyWithMake);
+      std::optional<Slot> slot = Slot::try_take(Sharing::WithOtherCommands);
       if (!slot) break;
       helpers.emplace_back([&, held = std::move(slot)]() mutable {
         while (next < count) run_next();

@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <fstream>
+#include <mutex>
 
 #include "autordc/support/environment.hpp"
 
@@ -26,9 +27,9 @@ std::vector<size_t> usable_cores() {
   return cores;
 }
 
-// Without a jobserver, compiles share the cores by claims. A claim is a name in the abstract namespace of sockets, one
-// for each core. It needs no file, and is free again when its holder dies. Nothing listens on it, and it only counts:
-// no process is pinned to the core.
+// Without a jobserver, compiles and links share the cores by claims. A claim is a name in the abstract namespace of
+// sockets, one for each core. It needs no file, and is free again when its holder dies. Nothing listens on it, and it
+// only counts: no process is pinned to the core.
 Descriptor claim_a_core() {
   Descriptor claim(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   for (const size_t core : usable_cores()) {
@@ -68,22 +69,40 @@ std::string jobserver_pipe(const std::string& address) {
   return {};
 }
 
+// make puts a backslash before each space and backslash inside a word. After "--" come the variables that it was given.
+Strings make_options() {
+  const std::string text = environment("MAKEFLAGS");
+  Strings words{""};
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (is_space(text[at])) {
+      words.emplace_back();
+    } else {
+      if (text[at] == '\\' && at + 1 < text.size()) ++at;
+      words.back() += text[at];
+    }
+  }
+  words.erase(std::ranges::find(words, "--"), words.end());
+  return words;
+}
+
 // What this process may still take. It is the same for all threads.
 struct Budget {
   Budget() : spare(static_cast<int>(usable_cores().size()) - 1) {
-    for (const std::string& flag : split(environment("MAKEFLAGS"), ' ')) {
+    for (const std::string& flag : make_options()) {
       if (flag.starts_with("-j") && leading_number(flag.substr(2)) > 0)
         spare = std::min<int>(spare, static_cast<int>(leading_number(flag.substr(2))) - 1);
       if (!starts_with_any(flag, {"--jobserver-auth=", "--jobserver-fds="})) continue;
 
-      // Opened anew, so that not waiting for a token does not change the pipe for make.
+      // Opened anew, so that not waiting for a token does not change the pipe for make. Where make 4.4 has closed the
+      // pipe for this rule, the descriptors -2,-2 follow its own.
       const std::string pipe = jobserver_pipe(flag.substr(flag.find('=') + 1));
-      server = Descriptor(open(pipe.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+      if (!pipe.empty()) server = Descriptor(open(pipe.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
     }
   }
 
   std::atomic<int> spare;  // The slots that the cores and -j still allow.
   Descriptor server;
+  std::mutex own_core_mutex;
   Descriptor own_core;
 };
 
@@ -117,7 +136,13 @@ Slot::~Slot() {
 }
 
 void claim_own_core() {
+  const std::scoped_lock lock(budget().own_core_mutex);
   if (!budget().own_core) budget().own_core = claim_a_core();
+}
+
+void release_own_core() {
+  const std::scoped_lock lock(budget().own_core_mutex);
+  budget().own_core = Descriptor();
 }
 
 }  // namespace autordc

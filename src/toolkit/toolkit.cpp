@@ -1,6 +1,8 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "autordc/binary/archive.hpp"
+#include "autordc/binary/elf.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/context.hpp"
 #include "autordc/toolkit/transcript.hpp"
@@ -27,10 +29,12 @@ std::string release_number(const Context& context) {
   return std::string(trim(take_line(banner)));
 }
 
-// nvcc prints its variables before it finds that it cannot use this input.
+// nvcc prints its variables before it finds that it cannot use this input. The answer is cached, so it must not depend
+// on a cross compiler that this one build names.
 Transcript ask_for_variables(const Context& context, Strings options) {
   options.insert(options.begin(), {context.nvcc().path, "-v", "__autordc_probe"});
-  return Transcript(context.run({.words = std::move(options)}).errors);
+  const Environment no_choices{{"NVCC_CCBIN", {}}, {"NVCC_PREPEND_FLAGS", {}}, {"NVCC_APPEND_FLAGS", {}}};
+  return Transcript(context.run({.words = std::move(options), .environment = no_choices}).errors);
 }
 
 // A script that passes for gcc. It answers the one question that nvcc asks first, which is what the host compiler is.
@@ -86,7 +90,6 @@ Toolkit probe(const Context& context) {
   Strings folders{real_path(transcript.variable("NVVMIR_LIBRARY_DIR")).parent_path() / "lib64"};
   for (const std::string& folder : found.library_folders) folders.push_back(real_path(folder));
   found.libnvvm = first_file(folders, {"libnvvm.so", "libnvvm.so.4"});
-  found.device_runtime = first_file(folders, {"libcudadevrt.a"});
 
   const fs::path bin = found.bin_folder;
   found.compile_files = {context.nvcc().program.value_or(bin / "nvcc"),
@@ -105,7 +108,28 @@ Toolkit probe(const Context& context) {
   return found;
 }
 
+bool is_archive_for(const fs::path& path, uint16_t machine) {
+  const MappedFile file(path);
+  const std::vector<ar::Member> members =
+      ar::is_archive(file.bytes()) ? ar::read(file.bytes()).members : std::vector<ar::Member>();
+  return !members.empty() && elf::machine_of(members[0].bytes) == machine;
+}
+
 }  // namespace
+
+// A toolkit may have two Arm targets, for servers and for Jetson, and only the link's own folders tell which is meant.
+std::optional<fs::path> Toolkit::device_runtime(uint16_t machine, const Strings& link_folders) const {
+  Strings folders = library_folders;
+  append(folders, link_folders);
+  for (const char* target : {"sbsa-linux", "aarch64-linux", "x86_64-linux"})
+    folders.push_back(fs::path(bin_folder) / "../targets" / target / "lib");
+
+  for (const fs::path folder : folders) {
+    const fs::path library = real_path(folder) / "libcudadevrt.a";
+    if (is_file(library) && is_archive_for(library, machine)) return library;
+  }
+  return std::nullopt;
+}
 
 fs::path Toolkit::nvvm_folder(Scratch& scratch) const {
   if (libnvvm.ends_with("/lib64/libnvvm.so")) return fs::path(libnvvm).parent_path().parent_path();

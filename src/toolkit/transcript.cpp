@@ -151,6 +151,18 @@ fs::path Transcript::host_text() const {
   return folder_ / required_word_after(steps.back(), "--gen_c_file_name");
 }
 
+// The shell gets the step's own text, as it does from nvcc.
+Command Transcript::host_compile(const Strings& options, const fs::path& object) const {
+  const auto step = std::find_if(steps_.rbegin(), steps_.rend(), [](const Strings& words) { return has(words, "-o"); });
+  if (step == steps_.rend()) throw FormatError("nvcc ran no host compiler");
+
+  const std::string& shell = shell_commands_[static_cast<size_t>(steps_.rend() - step) - 1];
+  const std::string up_to_output = shell.substr(0, shell.rfind(" -o \""));
+  return {.words = {"/bin/sh", "-c", cat(up_to_output, ' ', shell_line(options), " -o ", shell_quote(object.native()))},
+          .folder = folder_,
+          .environment = {variables_.begin(), variables_.end()}};
+}
+
 std::vector<fs::path> Transcript::preprocessed_texts() const {
   std::vector<fs::path> texts;
   for (const Strings& step : steps_) {

@@ -100,13 +100,17 @@ void make_movable(const Cache& cache, Record& record, const fs::path& root, std:
     ++recipe.depth;
 
   recipe.source = source;
+  const std::string linked_folder = std::exchange(recipe.linked_folder, {});
   recipe.output = relative_if_within(recipe.output, root);
   replace_root(recipe, root.native(), kRoot);
 
-  cache.store(note_key(recipe), fs::current_path().native());
+  cache.store(note_key(recipe), join({fs::current_path(), linked_folder}, "\n"));
 }
 
-fs::path noted_folder(const Cache& cache, const Recipe& recipe) { return cache.find(note_key(recipe)).value_or(""); }
+Strings compile_folders(const Cache& cache, const Recipe& recipe) {
+  if (!recipe.folder.empty()) return {recipe.folder, recipe.linked_folder};
+  return split(cache.find(note_key(recipe)).value_or(""), '\n');
+}
 
 PlacedRecipe place(const Record& record, const fs::path& folder) {
   PlacedRecipe placed{*record.recipe, record.source, {}};

@@ -44,7 +44,8 @@ Environment replay_environment(const Recipe& recipe, const fs::path& scratch) {
 }
 
 constexpr std::string_view kFix =
-    "\nfix: compile it again; to ship objects without their source, compile with AUTORDC_PORTABLE=1";
+    "\nfix: compile it again; to ship objects without their source, compile with AUTORDC_PORTABLE=1, or with the "
+    "option --autordc-portable=1 where variables do not reach the compile";
 
 std::string changed_source_message(const Record& record) {
   return cat(record.source, ", or a header that it includes, has changed since it was compiled");
@@ -105,15 +106,20 @@ class Rerun {
 // restored by ccache from another checkout.
 std::vector<PlacedRecipe> possible_places(const Context& context, const Record& record, const fs::path& object) {
   const Recipe& recipe = *record.recipe;
-  std::vector<fs::path> candidates{
-      recipe.folder.empty() ? noted_folder(context.cache(), recipe) : fs::path(recipe.folder), fs::current_path()};
+  std::vector<fs::path> candidates;
+  for (const std::string& folder : compile_folders(context.cache(), recipe)) candidates.emplace_back(folder);
+  candidates.push_back(fs::current_path());
 
   const std::string object_path = fs::absolute(object).lexically_normal();
   const std::string output_suffix = cat('/', fs::path(recipe.output).lexically_normal().native());
   if (object_path.ends_with(output_suffix))
     candidates.insert(candidates.begin(), object_path.substr(0, object_path.size() - output_suffix.size() + 1));
-  for (fs::path above = fs::path(object_path).parent_path(); above.has_relative_path(); above = above.parent_path())
-    candidates.push_back(above);
+
+  // In a sandbox, the object is a link too.
+  for (const fs::path& path : {fs::path(object_path), real_path(object)}) {
+    for (fs::path above = path.parent_path(); above.has_relative_path(); above = above.parent_path())
+      candidates.push_back(above);
+  }
   std::erase(candidates, fs::path());
 
   std::vector<PlacedRecipe> places;
@@ -211,7 +217,7 @@ std::optional<std::string> recall_relocatable_object(const Context& context, con
                              .uses_openmp = record.uses_openmp,
                              .targets = record.targets,
                              .options = record.options,
-                             .module = relocatable_module(rerun.transcript(), MappedFile(rerun.product()).bytes()),
+                             .module = relocatable_module(context, rerun.transcript(), rerun.product()),
                              .hides_rdc_macro = hides_macro};
     return with_record(MappedFile(rerun.product()).bytes(), relocatable);
   });

@@ -126,6 +126,14 @@ std::optional<SourceDigests> try_preprocessor(const Context& context, const Tran
   return digest_sources(transcript, texts, root.native());
 }
 
+std::string linked_folder_of(const fs::path& source) {
+  if (source.is_absolute() || !fs::is_symlink(source)) return {};
+
+  const std::string target = fs::absolute(source.parent_path() / fs::read_symlink(source)).lexically_normal();
+  const std::string ending = cat('/', source.lexically_normal().native());
+  return target.ends_with(ending) ? target.substr(0, target.size() - ending.size()) : "";
+}
+
 std::optional<std::string> why_not_repeatable(const NvccCommand& command, const Transcript& transcript) {
   const std::string source = command.inputs()[0];
   if (!is_file(source) || is_scratch_path(source) || starts_with_any(source, {"/dev/", "/proc/"}))
@@ -196,6 +204,7 @@ std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand&
                 digests.code,
                 digests.exact};
 
+  recipe.linked_folder = linked_folder_of(source);
   add_preprocessor_options(transcript, options, recipe);
   append(recipe.preprocessor_options, *times);
   add_nvcc_options(command, recipe);

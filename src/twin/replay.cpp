@@ -76,7 +76,7 @@ Replay judge_preprocessor_option(std::string_view option) {
   }
   if (starts_with_any(option, {"-f", "-m"})) return judge_code_option(option);
 
-  const bool is_known = starts_with_any(option, {"-O", "-std=", "-stdlib=", "--param="}) ||
+  const bool is_known = starts_with_any(option, {"-O", "-std=", "-stdlib=", "--param=", "--target="}) ||
                         is_one_of(option, {"-pthread", "-ansi", "-nostdinc", "-nostdinc++"});
   return is_known && is_plain(option, "-+=") ? Replay::Keep : Replay::Unsafe;
 }

@@ -1,6 +1,7 @@
 #include "autordc/twin/twin.hpp"
 
 #include <unordered_map>
+#include "autordc/options/host_lto.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -66,20 +67,16 @@ NvccCommand twin_command(NvccCommand command, const Record& record, RdcMacro mac
 }
 
 NvccCommand relocatable_object_command(NvccCommand command, const Record& record, RdcMacro macro) {
-  // The link renames symbols in a copy of the object, which it cannot do in the host compiler's IR.
-  const auto asks_for_host_lto = [](const Argument& argument) { return contains(argument.value, "-flto"); };
-  if (std::ranges::any_of(command.arguments(), asks_for_host_lto)) command.add({"-Xcompiler", "-fno-lto"});
-
   // For want of a real architecture, CUDA 13.0's ptxas calls any cap too big. It warns again at the link.
   const auto is_cap = [](const std::string& option) { return contains(option, "maxrregcount"); };
   if (record.options.is_assembled_at_link() && std::ranges::any_of(record.options.ptxas, is_cap))
     command.add({"-Xptxas", "-w"});
-  return as_relocatable(std::move(command), record, macro);
+  return as_relocatable(without_host_lto(std::move(command)), record, macro);
 }
 
 Twin read_twin(const Transcript& transcript, const fs::path& fatbin) {
   const Blob bytes(read_file(fatbin));
-  return {relocatable_module(transcript), digest_of(bytes.bytes()), bytes};
+  return {twin_module(transcript), digest_of(bytes.bytes()), bytes};
 }
 
 std::string describe_twin_failure(const Outcome& outcome) {

@@ -40,6 +40,7 @@ struct File {
   [[nodiscard]] std::string_view section(std::string_view section_name) const;
 
   [[nodiscard]] bool has_device_code() const;
+  [[nodiscard]] bool has_host_ir() const;
   [[nodiscard]] bool refers_to(std::string_view symbol) const;
 };
 
@@ -47,6 +48,7 @@ struct Link {
   std::vector<File> files;
   Strings library_folders;  // The linker's, and the toolkit's.
   size_t joined_code_bytes = 0;
+  bool can_move_device_code = false;  // Under this linker, autordc puts it out of the host code's way.
 };
 
 struct IslandMember {
@@ -56,6 +58,7 @@ struct IslandMember {
   std::vector<Target> targets;
   std::vector<Target> missing_targets;  // Those of the island that it has no code for.
   std::string toolkit_version;          // Empty for someone else's object.
+  bool is_device_runtime = false;
 };
 
 struct DeviceFailure {

@@ -35,6 +35,10 @@ class LinkerErrors {
 
   // Whether an address did not fit its relocation. Linkers then name its type, but for gold.
   [[nodiscard]] bool has_overflow() const;
+
+  // Whether it blames this file for a relocation that needs -fPIC.
+  [[nodiscard]] bool asks_for_pic(std::string_view file) const;
+
   [[nodiscard]] std::string_view text() const { return text_; }
 
  private:

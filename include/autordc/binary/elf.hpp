@@ -28,6 +28,9 @@ enum class Scope { All, Global };
 
 bool is_elf(std::string_view bytes);
 
+// The processor, such as EM_AARCH64. Nothing for another kind of file.
+std::optional<uint16_t> machine_of(std::string_view bytes);
+
 // A view: the bytes must outlive it. Damage is reported as FormatError.
 class File {
  public:

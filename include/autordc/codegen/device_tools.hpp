@@ -28,6 +28,7 @@ struct LinkRun {
   std::optional<Selection> selection;
   bool has_debug_code;
   bool has_ir;  // If so, libcudadevrt is added here, and must not be among the files.
+  std::optional<fs::path> device_runtime{};
 };
 
 struct PackedImage {

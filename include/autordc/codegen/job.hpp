@@ -22,6 +22,7 @@ struct ModuleJob {
   std::vector<bool> is_assembled;
 
   LinkRequest request;  // The link line's options, with those that the owners were compiled with.
+  std::optional<fs::path> device_runtime{};
   bool measures_all_baselines = false;
   std::function<void(size_t)> on_piece_assembled = [](size_t) {};  // Each time that it is.
   std::map<std::string, size_t> caps_for_guess{};                  // By kernel. See link/device/launch_limits.hpp.

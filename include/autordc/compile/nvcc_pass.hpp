@@ -20,6 +20,9 @@
 
 namespace autordc {
 
+// Set for an nvcc that autordc has turned into, so that `autordc run` can tell it from one that the build has started.
+constexpr const char* kForwardedVariable = "__AUTORDC_FORWARDED";
+
 // Returns the exit status, unless it has become nvcc.
 int act_as_nvcc(const Context& context, const Strings& arguments);
 

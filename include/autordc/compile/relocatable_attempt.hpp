@@ -22,6 +22,7 @@ class RelocatableAttempt {
   Record finish_record();
 
  private:
+  const Context& context_;
   Record record_;
   Attempt attempt_;
   Strings weakened_;

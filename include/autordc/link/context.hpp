@@ -113,6 +113,9 @@ struct LinkContext : Context {
   // The object as the user knows it; the source, for one compiled into scratch.
   [[nodiscard]] std::string object_name(size_t object) const;
 
+  // The libcudadevrt.a of the link's target.
+  [[nodiscard]] std::optional<fs::path> device_runtime() const;
+
   // False for what the driver supplies, and for what libcudadevrt itself needs.
   [[nodiscard]] bool is_truly_missing(const plan::Need& need) const;
 };

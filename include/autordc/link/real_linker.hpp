@@ -24,6 +24,9 @@ class RealLinker {
   // Where it looks for libraries after the folders of -L, for this emulation. Only GNU ld tells.
   [[nodiscard]] Strings own_library_folders(const std::string& emulation) const;
 
+  // Whether a script can add to its own layout, with INSERT. GNU ld and lld can, and gold and mold cannot.
+  [[nodiscard]] bool can_insert_sections() const;
+
  private:
   const Context& context_;
   std::string path_;

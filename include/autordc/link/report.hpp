@@ -14,7 +14,7 @@ bool report_refusals(const LinkContext& context);
 // Reports the modules that have no code. True if there are any.
 bool report_device_failures(const LinkContext& context);
 
-void report_host_failure(const LinkContext& context, std::string_view errors);
+void report_host_failure(const LinkContext& context, const RealLinker& linker, std::string_view errors);
 
 std::string_view mode_name(plan::Mode mode);
 

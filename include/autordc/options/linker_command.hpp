@@ -16,10 +16,13 @@ struct LinkerInput {
   bool is_script_option = false;  // Named with -T, it takes the place of the default script.
 };
 
-// A file in which the linker names its inputs: the dependency file or the map.
+// A file in which the linker names its inputs, such as the dependency file or the map.
 struct Listing {
   std::string option;
   std::string path;
+
+  // Where it may be written, by a link that makes `output`.
+  [[nodiscard]] Strings possible_files(const std::string& output) const;
 };
 
 // From --remap-inputs: the linker reads `target` in place of a file that matches `pattern`.

@@ -45,6 +45,7 @@ class NvccCommand {
   NvccCommand& remove_if(const std::function<bool(const Argument&)>& unwanted);
   NvccCommand& add(const Strings& words);
   NvccCommand& add_first(const Strings& words);
+  NvccCommand& add_last(const Strings& words);  // Even after NVCC_APPEND_FLAGS. The words must need no quotes.
   void replace_input(size_t argument, const std::string& path);
   void move_inputs_to_options_file();
 

@@ -4,20 +4,24 @@
 #include <functional>
 
 #include "autordc/record/module.hpp"
+#include "autordc/toolkit/context.hpp"
 #include "autordc/toolkit/transcript.hpp"
 
 namespace autordc {
 
-// This and whole_program_evidence read the files that a compile with -keep left. They throw FormatError for what they
-// do not recognise. `object` is empty for a twin, which has no host code.
-Module relocatable_module(const Transcript& transcript, std::string_view object = {});
+// These three read the files that a compile with -keep left. They throw FormatError for what they do not recognise.
+Module relocatable_module(const Context& context, const Transcript& transcript, const fs::path& object);
+
+// A twin has no host code.
+Module twin_module(const Transcript& transcript);
 
 struct WholeProgramEvidence {
   Module module;
   bool calls_runtime_stubs = false;
 };
 
-WholeProgramEvidence whole_program_evidence(const Transcript& transcript, std::string_view object);
+WholeProgramEvidence whole_program_evidence(const Context& context, const Transcript& transcript,
+                                            const fs::path& object);
 
 // The facts of the relocatable fatbins in someone else's object. One that holds only LTO IR shows no symbols without
 // `ptx_of_ir`.

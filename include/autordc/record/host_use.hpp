@@ -3,12 +3,16 @@
 // Host code can set a variable only if it names it, as in cudaMemcpyToSymbol. The object's relocations tell whether
 // anything but the registration refers to the variable's shadow. They cannot always be read, and never tell in which
 // source file the use stands. For those questions, the identifier is counted in the preprocessed host code.
+//
+// On Arm, relocations tell only in an object without section anchors. So if the text leaves a doubt, the host code is
+// compiled once more without them, into an object that is only read.
 #pragma once
 
 #include "autordc/binary/ptx_addresses.hpp"
 #include "autordc/record/module.hpp"
 #include "autordc/record/shadow.hpp"
 #include "autordc/support/files.hpp"
+#include "autordc/toolkit/context.hpp"
 #include "autordc/toolkit/lowered.hpp"
 #include "autordc/toolkit/preprocessed.hpp"
 #include "autordc/toolkit/stub.hpp"
@@ -25,9 +29,9 @@ struct RuntimeCalls {
 
 class HostUses {
  public:
-  // All three arguments must outlive this.
-  HostUses(const Transcript& transcript, std::string_view object, ToolkitHeaders& headers)
-      : transcript_(transcript), shadows_(object), calls_(object), headers_(headers) {}
+  // All arguments must outlive this.
+  HostUses(const Context& context, const Transcript& transcript, std::string_view object, ToolkitHeaders& headers)
+      : context_(context), transcript_(transcript), shadows_(object), calls_(object), headers_(headers) {}
 
   // `definition` may be null. In doubt, the variable is used.
   HostUse of(const RegisteredVariable& variable, const LoweredVariable* definition, bool is_from_header);
@@ -44,7 +48,11 @@ class HostUses {
   // Where the user's host code has the identifier.
   std::vector<HostMention> mentions(std::string_view identifier, std::string_view defining_file);
 
+  void read_object_without_anchors();
+
+  const Context& context_;
   const Transcript& transcript_;
+  std::string object_without_anchors_;
   ShadowUses shadows_;
   RuntimeCalls calls_;
   ToolkitHeaders& headers_;

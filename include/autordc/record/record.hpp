@@ -41,10 +41,14 @@ struct Recipe {
   std::string object_digest{};
   std::string rdc_object_digest{};
 
+  // If `folder` has only a link to the source, as a build's sandbox has: where the same relative path leads to its
+  // target.
+  std::string linked_folder{};
+
   static auto fields(auto& self) {
     return std::tie(self.folder, self.output, self.host_compiler, self.preprocessor_options, self.nvcc_options,
                     self.environment, self.code_digest, self.exact_digest, self.has_host_debug_information, self.source,
-                    self.depth, self.object_digest, self.rdc_object_digest);
+                    self.depth, self.object_digest, self.rdc_object_digest, self.linked_folder);
   }
 };
 

@@ -10,11 +10,17 @@ namespace autordc {
 // The shadow of this device variable, or the stub of this kernel. Null if there is none.
 const elf::Symbol* find_host_symbol(const std::vector<elf::Symbol>& symbols, std::string_view device_name);
 
+// Compilers for Arm reach several variables from one address, a section anchor, and only that has a relocation.
+enum class Anchors { Possible, TurnedOff };
+
 // Which shadows anything but the registration refers to.
 class ShadowUses {
  public:
   // A view: the object must outlive it. Throws FormatError if it is damaged, or has relocations of an unknown form.
-  explicit ShadowUses(std::string_view object);
+  explicit ShadowUses(std::string_view object, Anchors anchors = Anchors::Possible);
+
+  // Whether only anchors keep it from telling.
+  [[nodiscard]] bool is_hidden_by_anchors() const { return is_hidden_by_anchors_; }
 
   // Nothing if the object's relocations cannot tell.
   [[nodiscard]] std::optional<bool> is_used(std::string_view device_name) const;
@@ -22,6 +28,7 @@ class ShadowUses {
  private:
   void add_relocations(const elf::File& file, size_t section);
 
+  bool is_hidden_by_anchors_ = false;
   std::vector<elf::Symbol> symbols_;
   std::multimap<std::string, elf::Symbol> variables_;  // By demangled name, which is the same for a static one.
   std::vector<elf::Symbol> registration_;

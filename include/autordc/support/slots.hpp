@@ -19,11 +19,11 @@ namespace autordc {
 
 // With whom the cores are shared where there is no jobserver.
 enum class Sharing {
-  OnlyWithMake,  // With nobody: a link is usually the last job of a build.
+  OnlyWithMake,
 
-  // Also with this user's other compiles. Ninja starts one for each core, and if each of those started a step for each
-  // core in turn, memory would run out.
-  WithOtherCompiles,
+  // Also with this user's other compiles and links. Ninja starts one for each core, and if each of those started a job
+  // for each core in turn, memory would run out.
+  WithOtherCommands,
 };
 
 // It is given back when it is destroyed.
@@ -42,7 +42,10 @@ class Slot {
   Descriptor core_;
 };
 
-// Tells this user's other compiles that this process keeps a core busy. It does nothing if all cores are claimed.
+// Tells this user's other commands that this process keeps a core busy. It does nothing if all cores are claimed.
 void claim_own_core();
+
+// For a process that from now on only waits for another autordc.
+void release_own_core();
 
 }  // namespace autordc

@@ -19,4 +19,7 @@ constexpr std::string_view kRegistrationCallback = "__nv_cudaEntityRegisterCallb
 // A host variable that only libcudadevrt defines.
 constexpr std::string_view kDeviceRuntimeVersion = "__CNPRT_VERSION_NUMBER__";
 
+// The label of the device code, in the assembly that nvcc gives the host compiler.
+constexpr std::string_view kFatbinLabel = "fatbinData";
+
 }  // namespace autordc

@@ -12,8 +12,7 @@ struct Toolkit {
   std::string identity;    // Changes when any of its tools does.
   std::string bin_folder;  // Where nvcc itself is, whatever script started it.
   std::string nvlink, ptxas, fatbinary;
-  std::string libnvvm;         // Empty if it is missing, which rules out LTO.
-  std::string device_runtime;  // libcudadevrt.a, or empty.
+  std::string libnvvm;  // Empty if it is missing, which rules out LTO.
   Strings library_folders;
   bool lto_takes_options = false;  // Whether nvlink has -Xnvvm.
   Strings compile_files;           // What a compile runs or reads.
@@ -22,9 +21,12 @@ struct Toolkit {
 
   static auto fields(auto& self) {
     return std::tie(self.version, self.identity, self.bin_folder, self.nvlink, self.ptxas, self.fatbinary, self.libnvvm,
-                    self.device_runtime, self.library_folders, self.lto_takes_options, self.compile_files,
-                    self.link_files, self.compile_identity);
+                    self.library_folders, self.lto_takes_options, self.compile_files, self.link_files,
+                    self.compile_identity);
   }
+
+  // The libcudadevrt.a for this processor, as ELF numbers it. A cross link may have its own among `link_folders`.
+  [[nodiscard]] std::optional<fs::path> device_runtime(uint16_t machine, const Strings& link_folders) const;
 
   // A folder for nvlink's -nvvmpath. nvlink looks only in lib64, where NVIDIA's Python wheels have nothing.
   [[nodiscard]] fs::path nvvm_folder(Scratch& scratch) const;

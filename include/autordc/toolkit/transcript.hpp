@@ -24,7 +24,7 @@
 #include <map>
 
 #include "autordc/binary/target.hpp"
-#include "autordc/support/files.hpp"
+#include "autordc/support/process.hpp"
 
 namespace autordc {
 
@@ -73,6 +73,9 @@ class Transcript {
   [[nodiscard]] std::vector<Target> targets() const;
   [[nodiscard]] fs::path host_text() const;
   [[nodiscard]] std::string toolkit_version() const;
+
+  // The last step, with more options and another output.
+  [[nodiscard]] Command host_compile(const Strings& options, const fs::path& object) const;
 
   // Whether the toolkit's version is at least this.
   [[nodiscard]] bool is_at_least(size_t major, size_t minor) const;

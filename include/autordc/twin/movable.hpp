@@ -23,8 +23,8 @@ void take_root_out_of_markers(const Transcript& transcript, const fs::path& root
 // about.
 void make_movable(const Cache& cache, Record& record, const fs::path& root, std::string_view object);
 
-// Where this user last compiled a movable record. Empty if that is not known.
-fs::path noted_folder(const Cache& cache, const Recipe& recipe);
+// Where the compile ran, and where its links led. Of a movable record, that is known only if this user compiled it.
+Strings compile_folders(const Cache& cache, const Recipe& recipe);
 
 // A record's paths, for a compile in `folder`.
 struct PlacedRecipe {

@@ -6,7 +6,8 @@
 //
 // The tree may also have moved. If `nvcc -c ../a.cu -o obj/a.o` ran in /old/build, and the link finds the object at
 // /new/build/obj/a.o, the recipe is tried in /new/build first. Then come /old/build, the link's own folder, and the
-// folders above the object. The first that gives the right digest is taken.
+// folders above the object. The first that gives the right digest is taken. A sandbox, such as Bazel's, is gone by
+// then, so the folders to which its links led are tried too.
 //
 // The object may be someone else's, so the recipe is checked again before it is followed. See replay.hpp.
 #pragma once

@@ -60,6 +60,7 @@ void make_modules(LinkContext& context) {
   for (const plan::DeviceModule& module : context.modules) {
     context.built.push_back({codegen::describe_job(context, module, context.units, context.request)});
     BuiltModule& built = context.built.back();
+    built.job.device_runtime = context.device_runtime();
     built.job.measures_all_baselines = context.purpose == Purpose::Explain;
     built.job.caps_for_guess = register_caps_of(context, module);
     built.key = codegen::module_key(built.job);

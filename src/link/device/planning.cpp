@@ -87,8 +87,10 @@ bool search_all_objects(LinkContext& context) {
 
   context.search = Search::AllObjects;
   const auto is_runtime = [](const plan::Unit& unit) { return unit.build == plan::Build::DeviceRuntime; };
-  if (lacks_function && std::ranges::none_of(context.units, is_runtime) && !context.toolkit().device_runtime.empty()) {
-    context.inputs.add_library(context.toolkit().device_runtime);
+  if (!lacks_function || std::ranges::any_of(context.units, is_runtime)) return true;
+
+  if (const std::optional<fs::path> library = context.device_runtime()) {
+    context.inputs.add_library(*library);
     read_device_code(context);
     context.selection->take({});
   }
@@ -132,8 +134,8 @@ bool take_members(LinkContext& context) {
   return true;
 }
 
-// A promoted file's object must be changed, which cannot be done in the host compiler's IR. So such a file is compiled
-// again, as relocatable.
+// A promoted file's object must be changed, which cannot be done in the host compiler's IR. So such a file, which
+// release 1.1 makes with gcc's -flto, is compiled again as relocatable.
 bool replace_host_ir(LinkContext& context) {
   for (size_t index = 0; index < context.units.size(); ++index) {
     const plan::Unit& unit = context.units[index];

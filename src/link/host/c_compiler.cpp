@@ -11,10 +11,16 @@
 namespace autordc {
 namespace {
 
-// The compiler that drives the link knows its target, so it comes first.
-Strings c_compilers() {
+// For the two processors that CUDA has.
+std::string target_triple(uint16_t machine) { return machine == EM_AARCH64 ? "aarch64-linux-gnu" : "x86_64-linux-gnu"; }
+
+// The compiler that drives the link knows its target, so it comes first. Where none does, as under `seal`, those that
+// the user has named come next. Any of them may be for another processor, which only its object shows.
+Strings c_compilers(uint16_t machine) {
+  const Strings names{link_driver().value_or(""),      environment("NVCC_CCBIN"), "cc",   "gcc",
+                      target_triple(machine) + "-gcc", environment("CC"),         "clang"};
   Strings compilers;
-  for (const std::string& name : Strings{link_driver().value_or("cc"), "cc", "gcc", "clang"}) {
+  for (const std::string& name : names) {
     if (const std::optional<fs::path> path = find_program(name)) compilers.push_back(*path);
   }
   return compilers;
@@ -36,10 +42,12 @@ bool has_property(std::string_view notes, uint32_t wanted) {
 
 }  // namespace
 
-std::string compile_c(const Context& context, const CJob& job) {
-  const Strings compilers = c_compilers();
+std::string compile_c(const LinkContext& context, const CJob& job) {
+  const uint16_t machine = context.inputs.machine();
+  const std::string triple = target_triple(machine);
+  const Strings compilers = c_compilers(machine);
   Hasher key;
-  key.add("c").add(job.source).add(job.options).add(compilers);
+  key.add("c").add(triple).add(job.source).add(job.options).add(compilers);
   for (const auto& [name, bytes] : job.files) key.add(bytes);
   for (const std::string& compiler : compilers) key.add(stamp_of(compiler));
   key.add(stamp_of(find_program("as").value_or("")));
@@ -49,15 +57,19 @@ std::string compile_c(const Context& context, const CJob& job) {
     write_file(folder / "island.c", job.source);
     for (const auto& [name, bytes] : job.files) write_file(folder / name, bytes);
 
-    std::string errors = "there is no cc, gcc or clang on PATH";
+    std::string errors;
     for (const std::string& compiler : compilers) {
       Strings words{compiler, "-x", "c", "-w", "-fPIC", "-pipe", "-c", "island.c", "-o", "island.o"};
+      if (contains(real_path(compiler).filename().native(), "clang")) words.push_back("--target=" + triple);
       append(words, job.options);
+
       const Outcome outcome = context.run({words, folder, clean_environment()});
-      if (outcome.succeeded()) return read_file(folder / "island.o");
-      errors = outcome.errors;
+      std::string object = outcome.succeeded() ? read_file(folder / "island.o") : "";
+      if (elf::machine_of(object) == machine) return object;
+      if (errors.empty() && !outcome.succeeded()) errors = cat(trim(outcome.errors), '\n');
     }
-    throw Error("cannot compile the host code of a device link\n", trim(errors));
+    throw Error("cannot compile the host code of a device link for ", triple, '\n', errors,
+                "fix: name a working gcc or clang for that target with NVCC_CCBIN");
   });
 }
 

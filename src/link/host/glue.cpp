@@ -123,7 +123,7 @@ std::string glue_source(const std::vector<GlueMember>& members, bool is_linked, 
   std::string text = embed("island_code", ".nv_fatbin");
   std::string parts;
   for (size_t part = 0; part < part_count; ++part) {
-    text += embed(part_name(part), ".rodata");
+    text += embed(part_name(part), kPartsSection);
     parts += cat(part_name(part), ", ");
   }
 
@@ -162,7 +162,7 @@ const Strings& redirected_functions() {
 }
 
 // A constructor, so that --gc-sections keeps it.
-std::string compile_roll_call(const Context& context, const std::vector<GlueMember>& members) {
+std::string compile_roll_call(const LinkContext& context, const std::vector<GlueMember>& members) {
   std::string source = "__attribute__((constructor)) static void roll_call(void) {\n";
   for (const GlueMember& member : members) {
     source += cat("  extern __attribute__((visibility(\"hidden\"))) void ", member.symbol, "(void);\n",
@@ -171,7 +171,7 @@ std::string compile_roll_call(const Context& context, const std::vector<GlueMemb
   return compile_c(context, {.source = source + "}\n", .options = compiler_options(members)});
 }
 
-std::string compile_glue(const Context& context, const std::vector<GlueMember>& members,
+std::string compile_glue(const LinkContext& context, const std::vector<GlueMember>& members,
                          const codegen::ModuleCode& code, const std::vector<std::string_view>& parts) {
   CJob job{.source = glue_source(members, code.is_linked, parts.size()), .files = {{"island_code", code.fatbin}}};
   for (size_t part = 0; part < parts.size(); ++part) job.files.emplace_back(part_name(part), parts[part]);

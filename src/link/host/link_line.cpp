@@ -220,8 +220,7 @@ std::string LinkLine::with_original_paths(std::string text) const {
   return text;
 }
 
-std::string LinkLine::with_users_names(std::string text) const {
-  text = with_original_paths(std::move(text));
+std::string LinkLine::with_source_names(std::string text) const {
   for (const InputFile& file : context_.inputs.files()) {
     if (!text.empty() && file.object_count == 1 && is_scratch_path(file.path)) {
       text = replace_all(text, file.path, context_.object_name(file.first_object));

@@ -78,7 +78,7 @@ void ask_for_archive_members(LinkContext& context) {
   for (const plan::Unit& unit : context.units) {
     if (unit.record) append(tripwires, tripwire_references(*unit.record));
   }
-  context.linker_choice = ask_linker(context, *context.linker, context.command, context.inputs, tripwires);
+  context.linker_choice = ask_linker(context, tripwires);
   context.is_linker_mute = !context.linker_choice;
 }
 

@@ -24,7 +24,7 @@ std::pair<dev_t, ino_t> identity_of(const fs::path& path) {
 bool is_readable(const fs::path& path) { return access(path.c_str(), R_OK) == 0; }
 
 // The class, byte order and processor of any ELF file. Empty for other files.
-std::string machine_of(std::string_view bytes) {
+std::string format_of(std::string_view bytes) {
   if (!bytes.starts_with(ELFMAG) || bytes.size() < sizeof(Elf32_Ehdr)) return {};
   return cat(bytes.substr(EI_CLASS, 2), bytes.substr(offsetof(Elf64_Ehdr, e_machine), sizeof(Elf64_Half)));
 }
@@ -103,7 +103,7 @@ bool LinkInputs::open(const Mention& mention, const fs::path& path) {
 }
 
 bool LinkInputs::is_for_other_machine(const Mention& mention, std::string_view bytes) {
-  const std::string machine = machine_of(bytes);
+  const std::string machine = format_of(bytes);
   if (machine_.empty() && !mention.argument.is_library) machine_ = machine;
   const bool is_searched_for = mention.argument.is_library || mention.script;
   return is_searched_for && !machine.empty() && !machine_.empty() && machine != machine_;
@@ -229,6 +229,13 @@ void LinkInputs::add_object(const std::string& name, Object object) {
 
   objects_.push_back(std::move(object));
   symbols_.emplace_back();
+}
+
+uint16_t LinkInputs::machine() const {
+  for (const Object& object : objects_) {
+    if (const std::optional<uint16_t> found = elf::machine_of(object.bytes)) return *found;
+  }
+  return EM_NONE;
 }
 
 std::string LinkInputs::name(size_t object) const {

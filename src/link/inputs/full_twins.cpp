@@ -10,7 +10,8 @@ namespace {
 void note_lost_lto(const LinkContext& context, size_t unit, std::string_view reason) {
   say(Severity::Note, cat(context.units[unit].name, " is linked without LTO, which may be slower\n",
                           "its object holds only machine code, ", reason,
-                          "\nfix: to have its PTX and IR in its object, compile it with AUTORDC_PORTABLE=1"));
+                          "\nfix: to have its PTX and IR in its object, compile it with AUTORDC_PORTABLE=1 or the "
+                          "option --autordc-portable=1"));
 }
 
 void take_full_twin(LinkContext& context, size_t index) {

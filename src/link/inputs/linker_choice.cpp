@@ -56,7 +56,7 @@ Witnesses choose_witnesses(LinkInputs& inputs, const LinkerCommand& command, con
   return witnesses;
 }
 
-std::string object_defining(const Context& context, Strings symbols) {
+std::string object_defining(const LinkContext& context, Strings symbols) {
   sort_unique(symbols);
   std::string source;
   for (const std::string& symbol : symbols) source += cat("char ", symbol, " = 1;\n");
@@ -68,8 +68,8 @@ std::string object_defining(const Context& context, Strings symbols) {
 
 // lld and mold stop at a symbol that is defined twice, GNU ld at a file that it cannot read, and host LTO at a
 // compiler that fails. gold has no such stop, and is only spared the debug sections.
-Strings trial_line(const Context& context, const LinkerCommand& command, const std::string& version, Strings predefined,
-                   const Witnesses& witnesses) {
+Strings trial_line(const LinkContext& context, const LinkerCommand& command, const std::string& version,
+                   Strings predefined, const Witnesses& witnesses) {
   const fs::path folder = context.scratch().new_folder();
   const bool is_lld = contains(version, "LLD");
 
@@ -158,8 +158,10 @@ bool read_trace(std::string_view text, const LinkerCommand& command, const LinkI
 
 }  // namespace
 
-std::optional<LinkerChoice> ask_linker(const Context& context, const RealLinker& linker, const LinkerCommand& command,
-                                       LinkInputs& inputs, const Strings& predefined) {
+std::optional<LinkerChoice> ask_linker(const LinkContext& context, const Strings& predefined) {
+  const RealLinker& linker = *context.linker;
+  const LinkerCommand& command = context.command;
+  LinkInputs& inputs = context.inputs;
   LinkerChoice choice;
   for (size_t object = 0; object < inputs.objects().size(); ++object) {
     if (inputs.file_of(object).is_searched() && inputs.objects()[object].has_device_code)

@@ -1,8 +1,7 @@
 // Compiles the little C that a link needs, for the link's own target.
 #pragma once
 
-#include "autordc/support/text.hpp"
-#include "autordc/toolkit/context.hpp"
+#include "autordc/link/context.hpp"
 
 namespace autordc {
 
@@ -13,7 +12,7 @@ struct CJob {
 };
 
 // Returns the object's bytes, from the cache if it has them.
-std::string compile_c(const Context& context, const CJob& job);
+std::string compile_c(const LinkContext& context, const CJob& job);
 
 // The options that give an object the control-flow protection that `object` has: CET on x86, BTI and PAC on Arm.
 // The linker marks its output as protected only if every object is.

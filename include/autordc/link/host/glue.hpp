@@ -21,10 +21,12 @@
 
 #include <map>
 
-#include "autordc/codegen/job.hpp"
-#include "autordc/toolkit/context.hpp"
+#include "autordc/link/context.hpp"
 
 namespace autordc {
+
+// Holds the parts that the driver may link. A linker puts it into .rodata, unless it is told otherwise.
+constexpr std::string_view kPartsSection = ".rodata.nv_parts";
 
 // The runtime functions that a whole-program object calls. In a promoted copy, it calls the glue's versions.
 const Strings& redirected_functions();
@@ -49,8 +51,8 @@ struct GlueMember {
 
 // Both return the object's bytes. The roll call (see changed_members.hpp) does nothing but refer to the members'
 // symbols. `parts` are the fatbins that the driver links on a GPU for which `code` has no machine code.
-std::string compile_roll_call(const Context& context, const std::vector<GlueMember>& members);
-std::string compile_glue(const Context& context, const std::vector<GlueMember>& members,
+std::string compile_roll_call(const LinkContext& context, const std::vector<GlueMember>& members);
+std::string compile_glue(const LinkContext& context, const std::vector<GlueMember>& members,
                          const codegen::ModuleCode& code, const std::vector<std::string_view>& parts);
 
 }  // namespace autordc

@@ -25,8 +25,8 @@ class LinkLine {
   // `text` with the user's files in place of copies. That is right for a dependency file.
   [[nodiscard]] std::string with_original_paths(std::string text) const;
 
-  // Also with sources in place of the objects compiled into scratch.
-  [[nodiscard]] std::string with_users_names(std::string text) const;
+  // `text` with sources in place of the objects compiled into scratch.
+  [[nodiscard]] std::string with_source_names(std::string text) const;
 
  private:
   std::string write_for(const std::string& original, std::string_view bytes, std::string_view own_name = {});

@@ -81,6 +81,9 @@ class LinkInputs {
   // As on the command line: "a.o" or "-lx".
   [[nodiscard]] const Strings& not_found() const { return not_found_; }
 
+  // The processor that the link is for, as ELF numbers it.
+  [[nodiscard]] uint16_t machine() const;
+
   // "a.o" or "libx.a(a.o)".
   [[nodiscard]] std::string name(size_t object) const;
 

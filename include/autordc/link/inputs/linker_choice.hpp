@@ -10,14 +10,11 @@
 // The trial is made to fail as soon as the symbols are resolved, before host LTO and before any output is written.
 #pragma once
 
-#include "autordc/link/inputs/selection.hpp"
-#include "autordc/link/real_linker.hpp"
-#include "autordc/toolkit/context.hpp"
+#include "autordc/link/context.hpp"
 
 namespace autordc {
 
 // The trial takes `predefined` to be defined. Nothing if the linker stopped early, or prints no such lines.
-std::optional<LinkerChoice> ask_linker(const Context& context, const RealLinker& linker, const LinkerCommand& command,
-                                       LinkInputs& inputs, const Strings& predefined);
+std::optional<LinkerChoice> ask_linker(const LinkContext& context, const Strings& predefined);
 
 }  // namespace autordc

@@ -1,0 +1,90 @@
+#include "autordc/link/final_link.hpp"
+
+#include "autordc/advice/name.hpp"
+#include "autordc/binary/fatbin.hpp"
+#include "autordc/link/host/glue.hpp"
+#include "autordc/link/host/pruning.hpp"
+#include "autordc/link/run_path.hpp"
+#include "autordc/support/guardian.hpp"
+#include "autordc/support/log.hpp"
+
+namespace autordc {
+namespace {
+
+// Host code reaches its data by offsets of 32 bits, and by default device code lies between the two. Only pointers of
+// 64 bits lead to device code, so it can follow all else. It starts a page of its own, which keeps it read-only.
+std::string script_for_large_code() {
+  std::string script = "SECTIONS {\n";
+  for (const std::string_view name : {fatbin::kLoadedSection, fatbin::kRelocatableSection, kPartsSection})
+    script += cat("  ", name, " ALIGN(CONSTANT(MAXPAGESIZE)) + CONSTANT(MAXPAGESIZE) : { *(", name, ") }\n");
+  return script + "} INSERT AFTER .bss;\n";
+}
+
+Outcome run_once(const Context& context, const RealLinker& linker, const LinkerCommand& command, const Strings& words,
+                 Capture capture) {
+  Command invocation = linker.invocation(words);
+  invocation.capture = capture;
+  invocation.errors_are_shown = true;
+  invocation.foreground = true;
+  if (const std::string folders = environment("LD_RUN_PATH"); !folders.empty())
+    invocation.environment["LD_RUN_PATH"] = with_real_toolkit(folders);
+
+  UnfinishedFile product(command.output);
+  Outcome outcome = context.run(invocation);
+  if (outcome.signal == 0) product.keep();
+  return outcome;
+}
+
+// A link that fits keeps the linker's own layout.
+Outcome run_with_room(const Context& context, const RealLinker& linker, const LinkerCommand& command, Strings words,
+                      Capture capture) {
+  Outcome first = run_once(context, linker, command, words, capture);
+  if (!has_refused(first) || !advice::LinkerErrors(first.errors).has_overflow() || !linker.can_insert_sections())
+    return first;
+
+  log("an address is out of reach, so the link is tried again with the device code last");
+  const fs::path script = context.scratch().new_folder() / "device-code-last.ld";
+  write_file(script, script_for_large_code());
+  words.insert(words.begin(), {"-T", script});
+  Outcome second = run_once(context, linker, command, words, capture);
+
+  // The user's own script may have no place for it.
+  const bool is_script_refused = has_refused(second) && count_word(second.errors, "insert") > 0;
+  return is_script_refused ? first : second;
+}
+
+void restore_listings(const LinkerCommand& command, const RestoreNames& restore) {
+  for (const Listing& listing : command.listings) {
+    for (const std::string& path : listing.possible_files(command.output)) {
+      if (!is_file(path) || path.starts_with("/dev/")) continue;
+      const std::string text = read_file(path);
+      if (const std::string restored = restore(text); restored != text) write_through_links(path, restored);
+    }
+  }
+}
+
+}  // namespace
+
+Outcome run_final_link(const Context& context, const RealLinker& linker, const LinkerCommand& command, Strings words,
+                       RestoreNames restore) {
+  if (is_pruning_wanted()) {
+    const fs::path folder = context.scratch().new_folder();
+    const auto linker_folders = [&] { return linker.own_library_folders(command.emulation); };
+    words = with_pruned_files(context, words, linker_folders, folder);
+    restore = [folder, earlier = restore](const std::string& text) {
+      const std::string unpruned = replace_all(text, folder.native(), "");
+      return earlier ? earlier(unpruned) : unpruned;
+    };
+  }
+
+  Outcome outcome =
+      run_with_room(context, linker, command, std::move(words), restore ? Capture::Everything : Capture::Errors);
+  if (!restore) return outcome;
+
+  restore_listings(command, restore);
+  outcome.output = restore(outcome.output);
+  outcome.errors = restore(outcome.errors);
+  return outcome;
+}
+
+}  // namespace autordc

@@ -1,0 +1,94 @@
+#include "autordc/link/host/pruning.hpp"
+
+#include <span>
+
+#include "autordc/binary/elf.hpp"
+#include "autordc/binary/fatbin.hpp"
+#include "autordc/link/host/link_line.hpp"
+#include "autordc/options/words.hpp"
+#include "autordc/support/error.hpp"
+#include "autordc/support/parallel.hpp"
+#include "autordc/toolkit/invocation.hpp"
+#include "autordc/toolkit/transcript.hpp"
+
+namespace autordc {
+namespace {
+
+constexpr const char* kPruneVariable = "__AUTORDC_PRUNE";
+
+bool has_fatbin(const Object& object) {
+  if (!elf::is_elf(object.bytes)) return false;
+  const elf::File file(object.bytes);
+  return !file.contents(fatbin::kLoadedSection).empty() || !file.contents(fatbin::kRelocatableSection).empty();
+}
+
+// nvprune reads no thin archive, so it gets a regular one with the same members.
+void prune(const Context& context, const LinkInputs& inputs, const InputFile& file, const fs::path& copy) {
+  fs::path original = file.path;
+  if (!inputs.objects()[file.first_object].own_path.empty()) {
+    original = context.scratch().new_folder() / original.filename();
+    write_file(original, ar::write(joined_members(inputs, file, {})));
+  }
+
+  Strings words = split_response_file(environment(kPruneVariable));
+  append(words, {"-o", copy, original});
+  fs::create_directories(copy.parent_path());
+  const Outcome outcome = context.run({.words = words});
+  if (!outcome.succeeded())
+    throw Error("nvprune fails on ", file.path, '\n', trim(outcome.errors), "\nfix: link without -prune");
+  relay(outcome);
+}
+
+}  // namespace
+
+// Only nvcc knows what "native" and "all" mean.
+Environment hand_pruning_to_hook(const Context& context, NvccCommand& command) {
+  if (!command.has("prune") || command.has("no-device-link")) return {};
+
+  const Outcome listing = context.run(nvcc_invocation(context, NvccCommand(command).add({"-dryrun"})));
+  const Transcript transcript(listing.errors);
+  for (const std::string& step : transcript.shell_commands()) {
+    Strings words = split_shell_command(step);
+    if (words.empty() || words[0] != "nvprune") continue;
+
+    words[0] = transcript.tool("nvprune");
+    words.erase(std::ranges::find(words, "-o"), words.end());
+    command.remove({"prune", "nvprune-options"});
+    return {{kPruneVariable, response_file(words)}};
+  }
+  return {};
+}
+
+bool is_pruning_wanted() { return !environment(kPruneVariable).empty(); }
+
+Strings with_pruned_files(const Context& context, const Strings& words, const FileSearch::LinkerFolders& linker_folders,
+                          const fs::path& folder) {
+  const LinkerCommand command = parse_linker_command(words);
+  const LinkInputs inputs(command, linker_folders);
+  const auto copy_of = [&folder](const InputFile& file) { return folder / real_path(file.path).relative_path(); };
+
+  std::map<fs::path, const InputFile*> originals;
+  std::map<size_t, std::pair<size_t, fs::path>, std::greater<>> last_first;  // By word: how many go, and what comes.
+  for (const InputFile& file : inputs.files()) {
+    const std::span objects = std::span(inputs.objects()).subspan(file.first_object, file.object_count);
+    if (file.kind == InputKind::SharedLibrary || std::ranges::none_of(objects, has_fatbin)) continue;
+
+    originals[copy_of(file)] = &file;
+    for (const Mention& mention : file.mentions) {
+      if (!mention.script) last_first[mention.argument.word] = {mention.argument.word_count, copy_of(file)};
+    }
+  }
+
+  const std::vector<std::pair<fs::path, const InputFile*>> jobs(originals.begin(), originals.end());
+  for_each_in_parallel(jobs.size(), [&](size_t job) { prune(context, inputs, *jobs[job].second, jobs[job].first); });
+
+  Strings pruned = command.words;
+  for (const auto& [word, change] : last_first) {
+    const auto first = pruned.begin() + static_cast<ptrdiff_t>(word);
+    *first = change.second;
+    pruned.erase(first + 1, first + static_cast<ptrdiff_t>(change.first));
+  }
+  return pruned;
+}
+
+}  // namespace autordc

@@ -15,6 +15,10 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # clang-tidy reads files in batches, and so cannot tell that only another file declares a function. The compiler can.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wmissing-declarations $<$<BOOL:${AUTORDC_WERROR}>:-Werror>)
+# char is unsigned on Arm, and most of the tests run only on x86-64.
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_compile_options(-fsigned-char)
+endif()
 
 # All are headers or static libraries, so that the program runs where none of them is installed.
 find_package(Threads REQUIRED)

@@ -1,10 +1,18 @@
+# The emulator has only the C library of the other processor.
+if(CMAKE_CROSSCOMPILING)
+  add_link_options(-static-libstdc++ -static-libgcc)
+endif()
+
 # Rewrites the record in an object, for the cases in e2e/records.
 add_executable(forge-record e2e/records/forge_record.cpp)
 target_link_libraries(forge-record PRIVATE autordc_core)
 
 add_executable(planning-benchmark benchmarks/planning.cpp benchmarks/planning_objects.cpp)
 target_link_libraries(planning-benchmark PRIVATE autordc_core)
-add_test(NAME planning-benchmark COMMAND planning-benchmark 16)  # It checks its plan. Its time is not judged.
+# It starts itself again, which an emulated program cannot.
+if(NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME planning-benchmark COMMAND planning-benchmark 16)  # It checks its plan. Its time is not judged.
+endif()
 
 find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h)
 if(DOCTEST_INCLUDE_DIR)
@@ -22,6 +30,11 @@ if(DOCTEST_INCLUDE_DIR)
   set_tests_properties(unit PROPERTIES LABELS "unit;quick")
 else()
   message(STATUS "No doctest: the unit tests are left out")
+endif()
+
+if(CMAKE_CROSSCOMPILING)
+  message(STATUS "A cross build: the end-to-end tests are left out")
+  return()
 endif()
 
 find_package(Python3 COMPONENTS Interpreter)

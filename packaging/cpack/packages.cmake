@@ -11,7 +11,13 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_layout.cmake ${CMAKE_CURRENT_LIST_DIR}/tarball_needs.cmake)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(AUTORDC_CROSS_AARCH64)
+  # dpkg knows only this machine's architecture and libraries.
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.28)")
+else()
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
 # nvcc often comes from outside apt, and Debian's is non-free.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS nvidia-cuda-toolkit)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS g++)

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import platform
 import re
 import shutil
 import subprocess
@@ -14,6 +13,8 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 NEEDS_SCRIPT = Path(__file__).parents[1] / "portable/needs.cmake"
+# The processors that CUDA 12 and later run on, by their numbers in an ELF header.
+MACHINES = {21: "ppc64le", 62: "x86_64", 183: "aarch64"}
 
 
 def warn(text: str) -> None:
@@ -25,6 +26,15 @@ def warn(text: str) -> None:
             terminal.write_text(f"\n{text}")
 
 
+def machine_of(program: Path) -> str:
+    """In a cross build, it is not the machine that makes the wheel."""
+    with program.open("rb") as file:
+        number = int.from_bytes(file.read(20)[18:], "little")
+    if number not in MACHINES:
+        raise RuntimeError(f"{program} is for none of {', '.join(MACHINES.values())}")
+    return MACHINES[number]
+
+
 def platform_tag(program: Path) -> str:
     """manylinux, at the newest glibc that the program asks for, if it needs no other library."""
     needs = subprocess.run(["cmake", f"-DPROGRAM={program}", "-P", NEEDS_SCRIPT], capture_output=True, text=True)
@@ -33,8 +43,8 @@ def platform_tag(program: Path) -> str:
     if needs.stderr:
         warn(needs.stderr)
     if glibc := re.search(r"glibc 2\.(\d+)", needs.stdout):
-        return f"manylinux_2_{glibc[1]}_{platform.machine()}"
-    return f"linux_{platform.machine()}"
+        return f"manylinux_2_{glibc[1]}_{machine_of(program)}"
+    return f"linux_{machine_of(program)}"
 
 
 class InstalledTreeHook(BuildHookInterface[Any]):

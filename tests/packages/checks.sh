@@ -79,6 +79,35 @@ check_example() {
   check_program by-cmake/example
 }
 
+check_arm_program() {
+  local facts alignments
+  facts=$(LC_ALL=C readelf --wide --file-header --sections --segments "$1/bin/autordc")
+  [[ $facts =~ Machine:\ +AArch64 ]] || die "is not for aarch64"
+  [[ $facts != *.symtab* && $facts != *.debug_* ]] || die "is not stripped"
+  # NVIDIA's Arm servers have pages of 64 KiB.
+  alignments=$(awk '$1 == "LOAD" {print $NF}' <<<"$facts" | sort -u)
+  [[ $alignments == 0x10000 ]] || die "is not laid out for pages of 64 KiB:" "$alignments"
+  check_libraries "$1"
+  check_symbol_versions "$1"
+}
+
+# The Arm program drives this machine's nvcc and g++, on glibc 2.28. They cannot start it as the linker hook, so a script does.
+check_example_under_qemu() {
+  local emulator=(qemu-aarch64 -L "$AARCH64_TOOLCHAIN/aarch64-conda-linux-gnu/sysroot" -E LD_BIND_NOW=1)
+  export XDG_CACHE_HOME=$PWD/cache XDG_STATE_HOME=$PWD/state
+  mkdir emulated
+  # With this name, the hook does not take the script for the real linker.
+  cat >emulated/autordc <<END
+#!/usr/bin/env bash
+exec ${emulator[*]@Q} -0 "\$0" $(printf %q "$PWD/$1/bin/autordc") "\$@"
+END
+  chmod +x emulated/autordc
+  ln -s autordc emulated/ld
+  emulated/autordc -c "$1"/share/doc/autordc/docs/example/*.cu
+  nvcc -nodlink -Xcompiler "-B$PWD/emulated/" ./*.o -o example
+  check_program ./example
+}
+
 check_tree() {
   check_libraries "$1"
   check_hook "$1"

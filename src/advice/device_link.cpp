@@ -42,10 +42,11 @@ std::string gencode_options(const std::vector<Target>& targets) {
 // Nobody but NVIDIA can compile libcudadevrt.
 Note runtime_lacks_gpu(const Missing& missing, const IslandMember& runtime) {
   const std::string gpus = join(target_names(runtime.missing_targets), ", ");
-  return missing.note(
-      cat("is in a libcudadevrt that has no code for ", gpus),
-      cat(runtime.name, " has it only for ", join(target_names(runtime.targets), ", ")),
-      cat("name the folder of that GPU's own libcudadevrt.a first with -L, or do not build for ", gpus));
+  return missing.note(cat("is in a libcudadevrt that has no code for ", gpus),
+                      cat(runtime.name, " has it only for ", join(target_names(runtime.targets), ", ")),
+                      cat("link the libcudadevrt.a of that GPU's own toolkit, such as JetPack's, with -L for its "
+                          "folder first and -lcudadevrt; or do not build for ",
+                          gpus));
 }
 
 std::optional<Note> other_architecture(const Missing& missing, const DeviceFailure& failure) {

@@ -19,7 +19,7 @@ bool serves(const plan::Unit& member, const Target& own, const Architecture& sou
   // What is left is machine code, which serves its own generation. For a PTX target the driver does the linking, and
   // what it can make of someone else's object is not ours to judge.
   if (target.is_ptx()) return !member.record;
-  return can_be_assembled && source.generation() == target.architecture().generation();
+  return can_be_assembled && shares_machine_code(source, target.architecture());
 }
 
 // The better source compares greater.

@@ -1,6 +1,5 @@
 #include "autordc/commands/build_watch.hpp"
 
-#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,17 +14,11 @@
 namespace autordc::commands {
 namespace {
 
-// Empty if the process has ended meanwhile.
-Strings list_in(const fs::path& file, char separator) {
-  const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC));
-  return opened ? split(read_until_error(opened.get()), separator) : Strings();
-}
-
 Strings children_of(const fs::path& process) {
   Strings children;
   std::error_code ended;
   for (fs::directory_iterator thread(process / "task", ended); thread != fs::end(thread); thread.increment(ended))
-    append(children, list_in(thread->path() / "children", ' '));
+    append(children, read_process_list(thread->path() / "children", ' '));
   return children;
 }
 
@@ -47,7 +40,7 @@ struct Sightings {
       const fs::path program = real_path(process / "exe");
       if (program != own_executable() && program.filename() != "nvcc") {
         append(waiting, children_of(process));
-      } else if (names_cuda_source(list_in(process / "cmdline", '\0'))) {
+      } else if (names_cuda_source(read_process_list(process / "cmdline", '\0'))) {
         note_compile(process, program);
       }
     }
@@ -58,7 +51,7 @@ struct Sightings {
   void note_compile(const fs::path& process, const fs::path& program) {
     if (children_of(process).empty()) return;
 
-    const Strings variables = list_in(process / "environ", '\0');
+    const Strings variables = read_process_list(process / "environ", '\0');
     if (program == own_executable() || has(variables, cat(kForwardedVariable, "=1"))) {
       has_own_compile = true;
     } else if (!variables.empty()) {

@@ -18,6 +18,10 @@ std::string LinkContext::object_name(size_t object) const {
 }
 
 std::optional<fs::path> LinkContext::device_runtime() const {
+  for (const plan::Unit& unit : units) {
+    const fs::path path = inputs.file_of(unit.object).path;
+    if (unit.build == plan::Build::DeviceRuntime && path.filename() == "libcudadevrt.a") return fs::absolute(path);
+  }
   return toolkit().device_runtime(inputs.machine(), command.library_folders);
 }
 

@@ -188,10 +188,12 @@ std::optional<fs::path> find_program(std::string_view name, const Strings& folde
 
 fs::path parent_executable() { return real_path(cat("/proc/", getppid(), "/exe")); }
 
-Strings parent_arguments() {
-  const Descriptor file(open(cat("/proc/", getppid(), "/cmdline").c_str(), O_RDONLY | O_CLOEXEC));
-  return file ? split(read_until_error(file.get()), '\0') : Strings();
+Strings read_process_list(const fs::path& path, char separator) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return file ? split(read_until_error(file.get()), separator) : Strings();
 }
+
+Strings parent_arguments() { return read_process_list(cat("/proc/", getppid(), "/cmdline"), '\0'); }
 
 const fs::path& own_executable() {
   static const fs::path path = real_path("/proc/self/exe");

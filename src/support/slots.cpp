@@ -69,9 +69,24 @@ std::string jobserver_pipe(const std::string& address) {
   return {};
 }
 
+// gcc takes the jobserver out of its linker's MAKEFLAGS if it cannot open that itself, and before version 13 it can
+// open no fifo. /proc still shows what gcc was given, and gcc is the nearest ancestor that did not get its COLLECT_GCC.
+std::string make_flags() {
+  if (environment("COLLECT_GCC").empty()) return environment("MAKEFLAGS");
+
+  for (size_t process = parent_of(static_cast<size_t>(getpid())); process != 0; process = parent_of(process)) {
+    std::map<std::string, std::string> variables;
+    for (const std::string& entry : read_process_list(cat("/proc/", process, "/environ"), '\0'))
+      variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
+    if (variables.empty()) break;
+    if (!variables.contains("COLLECT_GCC")) return variables["MAKEFLAGS"];
+  }
+  return environment("MAKEFLAGS");
+}
+
 // make puts a backslash before each space and backslash inside a word. After "--" come the variables that it was given.
 Strings make_options() {
-  const std::string text = environment("MAKEFLAGS");
+  const std::string text = make_flags();
   Strings words{""};
   for (size_t at = 0; at < text.size(); ++at) {
     if (is_space(text[at])) {

@@ -117,7 +117,7 @@ bool is_archive_for(const fs::path& path, uint16_t machine) {
 
 }  // namespace
 
-// A toolkit may have two Arm targets, for servers and for Jetson, and only the link's own folders tell which is meant.
+// Of a toolkit's two Arm targets, for servers and for Jetson, only the link's own folders tell which is meant.
 std::optional<fs::path> Toolkit::device_runtime(uint16_t machine, const Strings& link_folders) const {
   Strings folders = library_folders;
   append(folders, link_folders);

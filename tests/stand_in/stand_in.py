@@ -1,11 +1,11 @@
 """Runs a CUDA program with no GPU, and fails if a stub or a shadow is bound to nothing.
 
 No kernel runs, so the program's output and exit status mean nothing. A stripped program with the static runtime cannot
-be watched, and then the status is 77. STAND_IN_CC names the C compiler, if the program is for another processor.
+be watched, and then the status is 77. An Arm program on another processor runs under qemu.
 """
 
 import argparse
-import os
+import platform
 import resource
 import subprocess
 import sys
@@ -22,6 +22,7 @@ LIBRARIES = SOURCES.parents[1] / "build" / "stand-in"
 SECONDS = 10  # A program may wait for ever for a kernel's result.
 NOT_LOADED = 127
 UNWATCHED = 77
+ARM = "aarch64-linux-gnu"
 
 
 @dataclass
@@ -41,9 +42,16 @@ class Verdict:
         return [] if set.intersection(*servers) else [f"the uses of {', '.join(names)} go to different modules"]
 
 
-def library() -> Path:
+def needs_qemu(program: Path) -> bool:
+    if platform.machine() == "aarch64" or not program.is_file():
+        return False
+    with program.open("rb") as file:
+        header = file.read(20)
+    return header.startswith(b"\x7fELF") and header[18:] == b"\xb7\0"
+
+
+def library(compiler: str) -> Path:
     """Built once for all tests, which may ask for it side by side."""
-    compiler = os.environ.get("STAND_IN_CC", "gcc")
     text = b"".join(source.read_bytes() for source in sorted(SOURCES.glob("*.[ch]")))
     path = LIBRARIES / f"{Path(compiler).name}-{zlib.crc32(text):08x}.so"
     if not path.exists():
@@ -63,9 +71,12 @@ def loader_faults(done: subprocess.CompletedProcess[str]) -> list[str]:
 
 def watch(command: list[str], folder: Path | None = None, dropped: Collection[str] = ()) -> Verdict:
     with tempfile.TemporaryDirectory() as traces:
-        settings = [f"LD_AUDIT={library()}", f"STAND_IN_TRACE={traces}"]
+        if needs_qemu(Path(folder or ".", command[0])):
+            launcher = ["qemu-aarch64", "-L", f"/usr/{ARM}", "-E", f"LD_AUDIT={library(f'{ARM}-gcc')}"]
+        else:
+            launcher = [f"LD_AUDIT={library('gcc')}"]
         done = subprocess.run(
-            ["timeout", "--signal=KILL", str(SECONDS), "env", *settings, *command],
+            ["timeout", "--signal=KILL", str(SECONDS), "env", f"STAND_IN_TRACE={traces}", *launcher, *command],
             cwd=folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,

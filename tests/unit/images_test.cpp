@@ -32,6 +32,7 @@ TEST_CASE("images: machine code serves only later GPUs of its own generation") {
 
     CHECK(code_serving(member, "75") == "nothing");
     CHECK(code_serving(member, "86") == "80");
+    CHECK(code_serving(member, "87") == "nothing");
     CHECK(code_serving(member, "90") == "nothing");
     CHECK(code_serving(member, "103") == "100");
     CHECK(code_serving(member, "120") == "nothing");

@@ -45,6 +45,28 @@ TEST_CASE("linker command: values come joined, apart or after an equals sign") {
   CHECK(command.partial);
 }
 
+TEST_CASE("linker command: a long option may be abbreviated, but a shorter option is not another's start") {
+  const LinkerCommand command = linker_line(
+      "--whole a.a -no-whole-arch b.a --trace c.o -export-dynamic d.o --sona x.so --version-scr=v.map --undef one "
+      "--out-impl x.lib -libverbs -maarch64linux -merge-exidx-entries -share");
+  CHECK(described(command.inputs) == Strings{"a.a whole", "b.a", "c.o", "d.o", "-libverbs"});
+  CHECK(command.required_symbols == Strings{"one"});
+  CHECK(command.emulation == "aarch64linux");
+  CHECK(command.shared);
+}
+
+TEST_CASE("linker command: files after -b binary are no inputs") {
+  const LinkerCommand command = linker_line(
+      "a.o -b binary data.o -ldata -build-id more.o --format=default b.o -bbinary c.bin -belf64-x86-64 d.o");
+  CHECK(described(command.inputs) == Strings{"a.o", "b.o", "d.o"});
+}
+
+TEST_CASE("linker command: a map may be named after the output") {
+  CHECK(has(Listing{"Map", "maps"}.possible_files("bin/app"), "maps/app.map"));
+  CHECK(has(Listing{"Map", "%"}.possible_files("bin/app"), "bin/app.map"));
+  CHECK(Listing{"Map", "%.txt"}.possible_files("bin/app") == Strings{"%.txt", "bin/app.txt"});
+}
+
 TEST_CASE("linker command: a symbol may be joined to -u") {
   CHECK(linker_line("-uwanted -unique -unresolved-symbols=ignore-all -undefined-version -use-android-relr-tags")
             .required_symbols == Strings{"wanted"});

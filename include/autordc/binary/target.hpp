@@ -1,6 +1,7 @@
 // The GPUs that device code is built for.
 #pragma once
 
+#include <array>
 #include <tuple>
 
 #include "autordc/support/text.hpp"
@@ -37,6 +38,13 @@ inline bool is_older(const Architecture& one, const Architecture& other) {
     return std::tuple(own.number(), own.is_specific(), own.is_family());
   };
   return rank(one) < rank(other);
+}
+
+// Machine code serves the later GPUs of its generation, but a system on a chip, such as a Jetson, shares with no other.
+inline bool shares_machine_code(const Architecture& one, const Architecture& other) {
+  const auto is_on_chip = [](size_t number) { return has(std::array{53U, 62U, 72U, 87U, 88U, 101U}, number); };
+  if (is_on_chip(one.number()) || is_on_chip(other.number())) return one.number() == other.number();
+  return one.generation() == other.generation();
 }
 
 inline bool can_be_assembled_for(const Architecture& source, const Architecture& target) {

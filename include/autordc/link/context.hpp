@@ -113,7 +113,7 @@ struct LinkContext : Context {
   // The object as the user knows it; the source, for one compiled into scratch.
   [[nodiscard]] std::string object_name(size_t object) const;
 
-  // The libcudadevrt.a of the link's target.
+  // The link's own libcudadevrt.a, or else that of its target.
   [[nodiscard]] std::optional<fs::path> device_runtime() const;
 
   // False for what the driver supplies, and for what libcudadevrt itself needs.

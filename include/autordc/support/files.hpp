@@ -91,6 +91,9 @@ bool make_private_folder(const fs::path& path);
 Strings program_folders();
 std::optional<fs::path> find_program(std::string_view name, const Strings& folders = program_folders());
 
+// The items of a file such as /proc/1/environ. None if the process has ended, or is someone else's.
+Strings read_process_list(const fs::path& path, char separator);
+
 const fs::path& own_executable();
 fs::path parent_executable();
 Strings parent_arguments();

@@ -23,7 +23,7 @@ std::string names_of(const std::vector<fatbin::Image>& images) {
 
 // Only numbers are compared, so that nothing that nvlink may accept is refused.
 bool can_serve(const fatbin::Image& image, const Architecture& target) {
-  const bool runs_there = image.kind != fatbin::Kind::Cubin || image.architecture.generation() == target.generation();
+  const bool runs_there = image.kind != fatbin::Kind::Cubin || shares_machine_code(image.architecture, target);
   return runs_there && image.architecture.number() <= target.number();
 }
 

@@ -140,7 +140,13 @@ install_build_packages() {
 # The tools that some of the end-to-end cases drive.
 install_case_packages() {
   apt_install python3-dev python3-setuptools make ccache meson lld clang gfortran libopenmpi-dev openmpi-bin \
-    strace bear procps graphviz locales scons libtool-bin golang-go cargo 'mold?' 'sccache?' 'clang-19?' 'lld-19?'
+    strace bear procps graphviz locales scons libtool-bin golang-go cargo 'mold?' 'sccache?' 'clang-19?' 'lld-19?' \
+    'g++-aarch64-linux-gnu?' 'qemu-user?'
+}
+
+# install_arm_libraries FOLDER: the CUDA runtime for aarch64, in FOLDER/nvidia/cu13/lib.
+install_arm_libraries() {
+  [[ -d $1/nvidia ]] || pip_install "$1/pip" --target "$1" --no-deps --platform manylinux2014_aarch64 nvidia-cuda-runtime==13.0.96
 }
 
 # build_autordc CMAKE-OPTION...

@@ -38,6 +38,6 @@ case $words[2] in
   explain) _arguments '--format[the form of the answer]:format:(text json dot)' '*:file:_files' ;;
   cache) ((CURRENT == 3)) && compadd show trim clear ;;
   seal) _files -g '*.a' ;;
-  link-flags | doctor | fingerprint | help | version) _message 'no more arguments' ;;
+  link-flags | fingerprint | help | version) _message 'no more arguments' ;;
   *) _arguments $settings '*:file:_files' ;;
 esac

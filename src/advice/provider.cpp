@@ -74,10 +74,11 @@ std::optional<Note> built_by_plain_nvcc(const Missing& missing) {
   if (provider == nullptr) return std::nullopt;
 
   return missing.note(
-      "is in a file that plain nvcc, or -dw or -rdc=false, compiled whole-program",
+      "is in a file that plain nvcc compiled whole-program",
       cat(provider->label(),
-          " has it, but holds neither relocatable code nor a record from which autordc could make that"),
-      cat("compile the source of ", provider->name, " with autordc and neither option, or with nvcc -dc"));
+          " has it, but holds neither relocatable code nor a record from which autordc could make that\n",
+          "autordc too leaves a file to plain nvcc if it is given -dw or -rdc=false"),
+      cat("compile the source of ", provider->name, " with autordc, or with nvcc -dc"));
 }
 
 std::optional<Note> defined_for_host_only(const Missing& missing) {

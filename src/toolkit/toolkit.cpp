@@ -86,12 +86,14 @@ Toolkit probe(const Context& context) {
   found.fatbinary = transcript.tool("fatbinary");
   found.lto_takes_options = contains(context.run({.words = {found.nvlink, "--help"}}).output, "-Xnvvm");
 
+  // If gcc is a cross compiler, the libraries that nvcc names are the target's, and libnvvm is not among them.
+  const fs::path bin = found.bin_folder;
   found.library_folders = transcript.folders("LIBRARIES");
   Strings folders{real_path(transcript.variable("NVVMIR_LIBRARY_DIR")).parent_path() / "lib64"};
   for (const std::string& folder : found.library_folders) folders.push_back(real_path(folder));
+  for (const char* folder : {"../nvvm/lib64", "../lib"}) folders.push_back(real_path(bin / folder));
   found.libnvvm = first_file(folders, {"libnvvm.so", "libnvvm.so.4"});
 
-  const fs::path bin = found.bin_folder;
   found.compile_files = {context.nvcc().program.value_or(bin / "nvcc"),
                          bin / "nvcc.profile",
                          bin / "cudafe++",

@@ -26,6 +26,9 @@ act_as_arm_machine() {
   local tool
   mkdir "$ARM_KIT/path"
   for tool in gcc g++ ar ld nm objcopy ranlib strip; do ln -s "$(command -v "$CROSS-$tool")" "$ARM_KIT/path/$tool"; done
+  for tool in ld.lld ld.mold; do
+    if command -v $tool >/dev/null; then ln -s "$(command -v $tool)" "$ARM_KIT/path/$CROSS-$tool"; fi
+  done
   ln -s gcc "$ARM_KIT/path/cc"
   ln -s g++ "$ARM_KIT/path/c++"
   PATH=$ARM_KIT/path:$PATH

@@ -9,9 +9,6 @@
 namespace autordc::advice {
 namespace {
 
-// Each missing symbol costs a search of the whole link.
-constexpr size_t kMostSearches = 40;
-
 const DeviceSymbol* find_symbol(const IslandMember& member, std::string_view name) {
   const auto found = std::ranges::find(member.code->symbols, name, &DeviceSymbol::name);
   return found == member.code->symbols.end() ? nullptr : &*found;
@@ -63,7 +60,7 @@ std::optional<Note> other_architecture(const Missing& missing, const DeviceFailu
   return std::nullopt;
 }
 
-std::optional<Note> why_undefined(const Missing& missing) {
+std::optional<Note> why_undefined_on_device(const Missing& missing) {
   return first_that_fits(missing, {built_by_plain_nvcc, in_shared_library, defined_for_host_only,
                                    other_thrust_namespace, c_linkage_on_one_side, defined_privately, never_instantiated,
                                    file_left_out, other_signature, other_namespace, c_linkage_in_namespace});
@@ -75,7 +72,7 @@ void add_undefined(const Link& link, const DeviceFailure& failure, std::vector<N
   for (const std::string& name : names) {
     const Missing missing(link, link.files[user_of(failure, name).file], name, Side::Device);
     std::optional<Note> note = other_architecture(missing, failure);
-    if (!note) note = why_undefined(missing);
+    if (!note) note = why_undefined_on_device(missing);
     notes.push_back(note.value_or(
         missing.note("is not defined for the device in this link", "",
                      cat("add the file or static library that defines ", missing.name.text, " to the link"))));

@@ -21,7 +21,7 @@ bool File::has_device_code() const {
 
 bool File::has_host_ir() const {
   try {
-    return is_llvm_bitcode(bytes) || (elf::is_elf(bytes) && has_gcc_lto_ir(bytes));
+    return autordc::has_host_ir(bytes);
   } catch (const FormatError&) {
     return false;
   }

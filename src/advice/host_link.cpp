@@ -9,9 +9,6 @@
 namespace autordc::advice {
 namespace {
 
-// Each missing symbol costs a search of the whole link.
-constexpr size_t kMostSearches = 40;
-
 struct Definer {
   const File* file;
   bool is_strong;
@@ -66,7 +63,7 @@ Note wrong_order(const Missing& missing, const File& provider, const Definers& d
                : cat("put ", listed(provider), " after ", listed(missing.user), " in the link"));
 }
 
-std::optional<Note> why_undefined(const Missing& missing) {
+std::optional<Note> why_undefined_on_host(const Missing& missing) {
   return first_that_fits(missing,
                          {other_thrust_namespace, c_linkage_on_one_side, runtime_not_linked, defined_privately,
                           never_instantiated, file_left_out, other_signature, other_namespace, c_linkage_in_namespace});
@@ -83,8 +80,8 @@ void add_undefined(const Link& link, const Definers& definers, const LinkerError
       if (!errors.names(symbol.name)) continue;
 
       const Missing missing(link, user, symbol.name, Side::Host);
-      const auto note =
-          known != definers.end() ? wrong_order(missing, *known->second[0].file, definers) : why_undefined(missing);
+      const auto note = known != definers.end() ? wrong_order(missing, *known->second[0].file, definers)
+                                                : why_undefined_on_host(missing);
       if (note) notes.push_back(*note);
 
       searched.insert(symbol.name);
@@ -123,7 +120,7 @@ void add_missing_main(const Link& link, const Definers& definers, const LinkerEr
                      cat(source->name, " has no main, and is being linked as a program"),
                      {"a command without -c links what it compiles"},
                      "add -c to make only an object, or add the file that defines main"});
-  } else if (!why_undefined(missing)) {
+  } else if (!why_undefined_on_host(missing)) {
     notes.push_back({"main",
                      "no file in this link defines main",
                      {"the link makes a program, which must have one"},

@@ -78,7 +78,8 @@ bool is_slim_lto_object(std::string_view bytes) {
   return std::ranges::any_of(symbols, [](const elf::Symbol& symbol) { return symbol.name == "__gnu_lto_slim"; });
 }
 
-bool has_gcc_lto_ir(std::string_view bytes) {
+bool has_host_ir(std::string_view bytes) {
+  if (!elf::is_elf(bytes)) return is_llvm_bitcode(bytes);
   const elf::File file(bytes);
   const auto holds_ir = [](const elf::Section& section) { return section.name.starts_with(".gnu.lto_"); };
   return std::ranges::any_of(file.sections(), holds_ir);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <thread>
 
 #include "autordc/compile/nvcc_pass.hpp"
 #include "autordc/support/error.hpp"
@@ -60,23 +61,55 @@ struct Sightings {
   }
 };
 
-// The terminal sends its keys' signals to the command too.
-bool is_for_us_alone(const siginfo_t& signal) {
-  const bool is_from_key = signal.si_code == SI_KERNEL && (signal.si_signo == SIGINT || signal.si_signo == SIGQUIT);
-  return signal.si_signo != SIGCHLD && !is_from_key;
-}
+// A signal for the whole process group, such as Ctrl-C, reaches the command by itself, and must not be passed on.
+// Nothing in a signal tells whom else it was for. So an idle child keeps the signals blocked, and shows which it has
+// got.
+class GroupMember {
+ public:
+  GroupMember() : process_(fork()) {
+    if (process_ != 0) return;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    while (true) pause();
+  }
+  GroupMember(const GroupMember&) = delete;
+  GroupMember& operator=(const GroupMember&) = delete;
+  ~GroupMember() {
+    if (process_ > 0 && kill(process_, SIGKILL) == 0) waitpid(process_, nullptr, 0);
+  }
+
+  [[nodiscard]] bool has_got(int signal) const {
+    for (const std::string& line : read_process_list(cat("/proc/", process_, "/status"), '\n')) {
+      if (line.starts_with("ShdPnd:"))
+        return (std::stoull(line.substr(7), nullptr, 16) >> static_cast<unsigned>(signal - 1) & 1U) != 0;
+    }
+    return false;
+  }
+
+ private:
+  pid_t process_;
+};
 
 // Returns the command's status, as waitpid gives it.
 int watch(pid_t command, const sigset_t& signals, Sightings& seen) {
   constexpr timespec kBetweenLooks{.tv_sec = 0, .tv_nsec = 100'000'000};
+  constexpr std::chrono::milliseconds kToReachTheGroup(20);
+  std::optional<GroupMember> member(std::in_place);
   int status = 0;
   while (waitpid(command, &status, WNOHANG) == 0) {
-    siginfo_t signal{};
-    if (sigtimedwait(&signals, &signal, seen.has_own_compile ? nullptr : &kBetweenLooks) < 0) {
-      seen.look_below(std::to_string(command));
-    } else if (is_for_us_alone(signal)) {
-      kill(command, signal.si_signo);
-    }
+    const int signal = sigtimedwait(&signals, nullptr, seen.has_own_compile ? nullptr : &kBetweenLooks);
+    if (signal < 0) seen.look_below(std::to_string(command));
+    if (signal < 0 || signal == SIGCHLD) continue;
+
+    std::this_thread::sleep_for(kToReachTheGroup);
+    if (!member->has_got(signal)) kill(command, signal);
+    member.emplace();
+
+    // `timeout` signals us and then the group, which is one signal.
+    sigset_t same{};
+    sigemptyset(&same);
+    sigaddset(&same, signal);
+    constexpr timespec kNoWait{};
+    sigtimedwait(&same, nullptr, &kNoWait);
   }
   return status;
 }

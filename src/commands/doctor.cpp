@@ -3,7 +3,7 @@
 #include <set>
 
 #include "autordc/commands/commands.hpp"
-#include "autordc/options/nvcc_command.hpp"
+#include "autordc/compile/compile.hpp"
 #include "autordc/options/words.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/hook_folder.hpp"
@@ -145,13 +145,25 @@ void report(std::string_view verdict, const Check& check, std::string_view text)
   print(cat(verdict, indent.substr(verdict.size()), check.name, ": ", replace_all(text, "\n", '\n' + indent), '\n'));
 }
 
+// The trials run in a folder of their own.
+Strings trial_options(const Context& context, const Strings& arguments) {
+  const NvccCommand command(arguments);
+  if (!command.inputs().empty() || command.has_role(Role::NotOurs) ||
+      rdc_request(context.settings(), command) != RdcRequest::None)
+    throw Error("doctor takes only options that choose the compiler and the target, such as -ccbin and -arch");
+
+  Strings options;
+  for (const Argument& argument : command.arguments()) {
+    const bool is_path = argument.is("compiler-bindir") && contains(argument.value, "/");
+    append(options, is_path ? Strings{"-ccbin", fs::absolute(argument.value)} : argument.spelling);
+  }
+  return options;
+}
+
 }  // namespace
 
 int doctor(const Context& context, const Strings& arguments) {
-  if (!NvccCommand(arguments).inputs().empty())
-    throw Error("doctor takes only nvcc's options, as in: autordc doctor -ccbin aarch64-linux-gnu-g++");
-
-  Trials trials(context, arguments);
+  Trials trials(context, trial_options(context, arguments));
   std::set<std::string_view> passed;
   for (const Check& check : kChecks) {
     if (!check.needs.empty() && !passed.contains(check.needs)) {

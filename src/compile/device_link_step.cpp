@@ -5,6 +5,7 @@
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/binary/host_symbols.hpp"
 #include "autordc/compile/finished_inputs.hpp"
+#include "autordc/options/host_options.hpp"
 #include "autordc/options/link_request.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/record/record.hpp"
@@ -52,7 +53,7 @@ int put_off_to_final_link(const Context& context, const NvccCommand& command, Ow
   });
   // clang takes its target from an option. One object without control-flow protection would take that from the whole
   // program.
-  for (const std::string& option : split(replace_all(join(command.values("compiler-options"), " "), ",", " "), ' ')) {
+  for (const std::string& option : split(replace_all(join(host_options(command), " "), "-target ", "--target="), ' ')) {
     if (starts_with_any(option, {"--target=", "-fcf-protection", "-mbranch-protection"}))
       compile.add({"-Xcompiler", option});
   }

@@ -8,7 +8,7 @@
 #include "autordc/compile/device_link_step.hpp"
 #include "autordc/compile/host_link.hpp"
 #include "autordc/link/host/pruning.hpp"
-#include "autordc/options/host_lto.hpp"
+#include "autordc/options/host_options.hpp"
 #include "autordc/options/link_request.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
@@ -121,7 +121,7 @@ int compile_input(const Context& context, const NvccCommand& full_command, size_
   const bool is_left_to_nvcc = !command.is_cuda_source(input.value) || request == RdcRequest::ByHand;
   if (!is_left_to_nvcc) show_to_observers(context, command);
   if (!compiles_only(command))
-    command.remove({"link", "lib", "run", "run-args", "device-link", "no-device-link"}).add({"-c"});
+    command.remove({"link", "lib", "run", "run-args", "device-link", "no-device-link", "prune"}).add({"-c"});
 
   const fs::path source_name = input.value == "-" ? "stdin" : input.value;
   const std::string usual_name = compiles_only(full_command) ? source_name.stem().native() + ".o" : "a.out";
@@ -131,7 +131,7 @@ int compile_input(const Context& context, const NvccCommand& full_command, size_
   name_dependencies(command, named_output.value_or(usual_name), product);
 
   const HostLto lto = command.is_cuda_source(input.value) ? host_lto_of(command) : HostLto::None;
-  if (lto == HostLto::Full || (lto == HostLto::Thin && is_left_to_nvcc)) {
+  if (lto == HostLto::Drop || (lto == HostLto::KeepIfPossible && is_left_to_nvcc)) {
     log(input.value, ": its host code is compiled with -fno-lto, as LTO cannot carry its device code");
     command = without_host_lto(std::move(command));
   }

@@ -1,7 +1,9 @@
 #include "autordc/compile/relocatable_attempt.hpp"
 
+#include "autordc/binary/host_symbols.hpp"
 #include "autordc/compile/header_variables.hpp"
 #include "autordc/record/evidence.hpp"
+#include "autordc/support/error.hpp"
 #include "autordc/support/log.hpp"
 
 namespace autordc {
@@ -36,7 +38,12 @@ void RelocatableAttempt::weaken_header_variables(SourceJob& job) {
   if (record_.hides_rdc_macro) weakened_ = autordc::weaken_header_variables(job, attempt_);
 }
 
+// -flto may have come where the command does not show it.
 Record RelocatableAttempt::finish_record() {
+  const bool is_ir = has_host_ir(MappedFile(attempt_.product()).bytes());
+  if (is_ir && !attempt_.redo_host_compile("-fno-lto"))
+    throw Error("the host compiler fails with -fno-lto\n", trim(attempt_.outcome().errors));
+
   record_.module = relocatable_module(context_, attempt_.transcript(), attempt_.product());
   note_weakened(weakened_, record_.module);
   return record_;

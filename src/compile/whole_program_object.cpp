@@ -217,14 +217,15 @@ class Finisher {
     record_.may_need_rdc_macro = link_can_compile || object_with_macro_;
   }
 
-  // The object is still IR under ThinLTO, or if -flto came where the command does not show it. See
-  // options/host_lto.hpp. clang's IR has no place for a record, so a file that has only kernels stays as nvcc made it.
+  // The object is still IR if LTO was kept, or if -flto came where the command does not show it. See
+  // options/host_options.hpp. clang's IR has no place for a record, so a file that has only kernels stays as nvcc made
+  // it.
   int deliver() {
     const std::string first_object = read_file(whole_.product());
     const bool is_bitcode = is_llvm_bitcode(first_object);
     if (is_bitcode && !has_more_than_kernels(record_) && !record_.twin) return whole_.deliver();
 
-    if (is_bitcode || has_gcc_lto_ir(first_object)) {
+    if (has_host_ir(first_object)) {
       log(job_.source, ": its host code is compiled again, with -fno-lto");
       if (!whole_.redo_host_compile("-fno-lto")) return whole_.deliver();
     }

@@ -1,5 +1,6 @@
 #include "autordc/compile/workshop.hpp"
 
+#include "autordc/options/host_options.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
@@ -36,11 +37,8 @@ bool keeps_files(const NvccCommand& command) { return command.has("keep") || com
 bool names_its_files(const NvccCommand& command) { return keeps_files(command) || command.has("objdir-as-tempdir"); }
 
 bool has_host_option(const NvccCommand& command, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(command.arguments(), [parts](const Argument& argument) {
-    const bool is_hosts = !argument.is_input && (argument.option == nullptr || argument.is("compiler-options"));
-    return is_hosts &&
-           std::ranges::any_of(parts, [&](std::string_view part) { return contains(argument.value, part); });
-  });
+  const std::string options = join(host_options(command), " ");
+  return std::ranges::any_of(parts, [&options](std::string_view part) { return contains(options, part); });
 }
 
 Workshop::Workshop(const Context& context, const NvccCommand& command, fs::path output)

@@ -13,11 +13,25 @@ namespace {
 
 // Host code reaches its data by offsets of 32 bits, and by default device code lies between the two. Only pointers of
 // 64 bits lead to device code, so it can follow all else. It starts a page of its own, which keeps it read-only.
-std::string script_for_large_code() {
-  std::string script = "SECTIONS {\n";
+//
+// Host code must also reach the symbols that mark the ends of its code and data. GNU ld has set them before .comment.
+// lld would put them after the last section, and so it would a static glibc's one section that belongs after .bss.
+std::string script_for_large_code(LinkerKind linker) {
+  constexpr std::string_view kEndsForLld = R"(
+  __libc_freeres_ptrs : { *(__libc_freeres_ptrs) }
+  PROVIDE(_etext = ADDR(.text) + SIZEOF(.text));
+  PROVIDE(etext = ADDR(.text) + SIZEOF(.text));
+  PROVIDE(_edata = ADDR(.bss));
+  PROVIDE(edata = ADDR(.bss));
+  PROVIDE(_end = ADDR(.bss) + SIZEOF(.bss));
+  PROVIDE(end = ADDR(.bss) + SIZEOF(.bss));
+)";
+  std::string sections;
   for (const std::string_view name : {fatbin::kLoadedSection, fatbin::kRelocatableSection, kPartsSection})
-    script += cat("  ", name, " ALIGN(CONSTANT(MAXPAGESIZE)) + CONSTANT(MAXPAGESIZE) : { *(", name, ") }\n");
-  return script + "} INSERT AFTER .bss;\n";
+    sections += cat("  ", name, " ALIGN(CONSTANT(MAXPAGESIZE)) + CONSTANT(MAXPAGESIZE) : { *(", name, ") }\n");
+
+  if (linker == LinkerKind::Lld) return cat("SECTIONS {", kEndsForLld, sections, "} INSERT AFTER .bss;\n");
+  return cat("SECTIONS {\n  . = _end;\n", sections, "} INSERT BEFORE .comment;\n");
 }
 
 Outcome run_once(const Context& context, const RealLinker& linker, const LinkerCommand& command, const Strings& words,
@@ -39,17 +53,19 @@ Outcome run_once(const Context& context, const RealLinker& linker, const LinkerC
 Outcome run_with_room(const Context& context, const RealLinker& linker, const LinkerCommand& command, Strings words,
                       Capture capture) {
   Outcome first = run_once(context, linker, command, words, capture);
-  if (!has_refused(first) || !advice::LinkerErrors(first.errors).has_overflow() || !linker.can_insert_sections())
-    return first;
+  if (!has_refused(first) || !advice::LinkerErrors(first.errors).has_overflow()) return first;
+  const LinkerKind kind = linker.kind();
+  if (kind == LinkerKind::Other) return first;
 
   log("an address is out of reach, so the link is tried again with the device code last");
   const fs::path script = context.scratch().new_folder() / "device-code-last.ld";
-  write_file(script, script_for_large_code());
+  write_file(script, script_for_large_code(kind));
   words.insert(words.begin(), {"-T", script});
   Outcome second = run_once(context, linker, command, words, capture);
 
   // The user's own script may have no place for it.
-  const bool is_script_refused = has_refused(second) && count_word(second.errors, "insert") > 0;
+  const bool is_script_refused =
+      contains(second.errors, "not found for insert") || contains(second.errors, "unable to insert");
   return is_script_refused ? first : second;
 }
 

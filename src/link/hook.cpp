@@ -151,7 +151,7 @@ int act_as_linker(const Context& context, const std::string& name, const Strings
 
   save_piped_files(link);
   take_stand_in_out_of_run_paths(link);
-  link.command.remaps_like_lld = !link.command.remaps.empty() && contains(link.linker.answer_to({"--version"}), "LLD");
+  link.command.remaps_like_lld = !link.command.remaps.empty() && link.linker.kind() == LinkerKind::Lld;
   LinkInputs inputs(link.command, link.linker_folders());
   bool has_device_code = false;
   for (size_t object = 0; object < inputs.objects().size() && !has_device_code; ++object)

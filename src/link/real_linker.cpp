@@ -119,9 +119,10 @@ std::string RealLinker::answer_to(const Strings& words) const {
   return without_colours(outcome.output + outcome.errors);
 }
 
-bool RealLinker::can_insert_sections() const {
+LinkerKind RealLinker::kind() const {
   const std::string version = answer_to({"--version"});
-  return version.starts_with("GNU ld") || contains(version, "LLD");
+  if (version.starts_with("GNU ld")) return LinkerKind::GnuLd;
+  return contains(version, "LLD") ? LinkerKind::Lld : LinkerKind::Other;
 }
 
 Strings RealLinker::own_library_folders(const std::string& emulation) const {

@@ -198,7 +198,7 @@ bool report_device_failures(const LinkContext& context) {
 
 void report_host_failure(const LinkContext& context, const RealLinker& linker, std::string_view errors) {
   advice::Link link = describe_link(context);
-  link.can_move_device_code = linker.can_insert_sections();
+  link.can_move_device_code = linker.kind() != LinkerKind::Other;
   for (const std::string& message : advice::for_host_link(link, errors)) say(Severity::Note, message);
 }
 

@@ -119,7 +119,7 @@ class Parser {
       const std::string& word = command_.words[at_];
       if (word.starts_with('-')) {
         option(word);
-      } else if (!reads_data_) {
+      } else if (!states_.back().reads_data) {
         add_input(word, false);
       }
     }
@@ -127,6 +127,12 @@ class Parser {
   }
 
  private:
+  struct State {
+    bool whole_archive = false;
+    bool static_only = false;
+    bool reads_data = false;  // After -b binary a file is embedded as it is, whatever it holds.
+  };
+
   void option(const std::string& word) {
     const auto found = find_linker_option(word);
     const size_t equals = word.find('=');
@@ -148,7 +154,7 @@ class Parser {
       case Effect::Flag:
         break;
       case Effect::Library:
-        if (!reads_data_) add_input(value, true);
+        if (!states_.back().reads_data) add_input(value, true);
         break;
       case Effect::Script:
         add_input(value, false);
@@ -179,7 +185,7 @@ class Parser {
         command_.listings.push_back({name, value});
         break;
       case Effect::Format:
-        reads_data_ = value == "binary";
+        states_.back().reads_data = value == "binary";
         break;
       case Effect::Sysroot:
         command_.sysroot = value;
@@ -239,11 +245,10 @@ class Parser {
   }
 
   LinkerCommand& command_;
-  Strings default_folders_;             // Of the last -Y. They are searched after those of every -L.
-  std::vector<LinkerInput> states_{1};  // The stack of --push-state. Only the two flags of each are used.
+  Strings default_folders_;       // Of the last -Y. They are searched after those of every -L.
+  std::vector<State> states_{1};  // The stack of --push-state.
   bool is_in_library_ = false;
-  bool reads_data_ = false;  // After -b binary a file is embedded as it is, whatever it holds.
-  size_t start_ = 0;         // The first word of the argument that is being read.
+  size_t start_ = 0;  // The first word of the argument that is being read.
   size_t at_ = 0;
 };
 

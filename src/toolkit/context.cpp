@@ -6,7 +6,6 @@
 #include "autordc/toolkit/launcher.hpp"
 
 namespace autordc {
-namespace {
 
 // A value that is made when it is first asked for. If that throws, the next call tries again.
 template <class Value>
@@ -23,8 +22,6 @@ class Lazy {
   std::mutex mutex_;
   std::optional<Value> value_;
 };
-
-}  // namespace
 
 struct Context::State {
   State(Environment typed, Runner& chosen_runner) : typed_settings(std::move(typed)), runner(chosen_runner) {}

@@ -138,7 +138,7 @@ std::vector<PlacedRecipe> possible_places(const Context& context, const Record& 
 // Makes the twin in the first place where the source is still the one that was compiled, and returns that place too.
 std::pair<Twin, PlacedRecipe> replay_exactly(const Context& context, const Record& record, const fs::path& object) {
   // It throws if the compiler is missing. Inside the loop, that would be reported as a change to the source.
-  host_compiler(*record.recipe);
+  const fs::path compiler = host_compiler(*record.recipe);
 
   std::string problem;
   for (const PlacedRecipe& placed : possible_places(context, record, object)) {
@@ -149,7 +149,9 @@ std::pair<Twin, PlacedRecipe> replay_exactly(const Context& context, const Recor
       const Transcript& transcript = rerun.transcript();
       if (digest_sources(transcript, device_texts(transcript), placed.root.native()).code == placed.recipe.code_digest)
         return {read_twin(transcript, rerun.product()), placed};
-      if (problem.empty()) problem = changed_source_message(record);
+      if (problem.empty())
+        problem = cat(changed_source_message(record), "\nor it was compiled with another ",
+                      compiler.filename().native(), " than ", compiler.native(), ", which PATH gives here");
     } catch (const Error& error) {
       if (problem.empty()) problem = cat(record.source, " or its headers may have changed: ", error.what());
     }

@@ -1,7 +1,7 @@
 #include "autordc/twin/twin.hpp"
 
 #include <unordered_map>
-#include "autordc/options/host_lto.hpp"
+#include "autordc/options/host_options.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/symbol_names.hpp"

@@ -13,7 +13,7 @@ std::vector<Note> overlapping_device_links(const Link& link, const LinkerErrors&
 // An object of nvcc -dlink was made with a file that has since been compiled again, or left out of the link.
 std::vector<Note> stale_device_links(const Link& link, const LinkerErrors& errors);
 
-// Objects that plain nvcc, or an earlier autordc, compiled with host LTO. See options/host_lto.hpp.
+// Objects that plain nvcc, or an earlier autordc, compiled with host LTO. See options/host_options.hpp.
 std::vector<Note> device_code_in_host_ir(const Link& link, const LinkerErrors& errors);
 
 std::vector<Note> device_code_without_pic(const Link& link, const LinkerErrors& errors);

@@ -1,6 +1,6 @@
 // A symbol that a link lacks, and the explanations that are tried for it. Each gives a note only on evidence.
 //
-// To add one, write a function of the type Explanation, declare it below, and list it in why_undefined() of
+// To add one, write a function of the type Explanation, declare it below, and list it in why_undefined_on_*() of
 // host_link.cpp, of device_link.cpp, or of both. The first that fits is the only one shown, so the surer ones come
 // first. Most need only look through `namesakes`, and word their result with note(). other_signature() is a short
 // example.
@@ -11,6 +11,9 @@
 #include "autordc/advice/note.hpp"
 
 namespace autordc::advice {
+
+// Each missing symbol costs a search of the whole link.
+constexpr size_t kMostSearches = 40;
 
 enum class Side { Host, Device };
 

@@ -15,7 +15,7 @@ inline std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t 
 
 template <class T>
 T load(std::string_view bytes, uint64_t offset) {
-  T value;
+  T value{};
   slice(bytes, offset, sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
   return value;
 }

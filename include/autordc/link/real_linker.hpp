@@ -6,6 +6,9 @@
 
 namespace autordc {
 
+// A script can add to the layout of the first two, with INSERT.
+enum class LinkerKind { GnuLd, Lld, Other };
+
 class RealLinker {
  public:
   // `name` is the one by which the compiler asked for it, such as ld.gold.
@@ -24,8 +27,7 @@ class RealLinker {
   // Where it looks for libraries after the folders of -L, for this emulation. Only GNU ld tells.
   [[nodiscard]] Strings own_library_folders(const std::string& emulation) const;
 
-  // Whether a script can add to its own layout, with INSERT. GNU ld and lld can, and gold and mold cannot.
-  [[nodiscard]] bool can_insert_sections() const;
+  [[nodiscard]] LinkerKind kind() const;
 
  private:
   const Context& context_;

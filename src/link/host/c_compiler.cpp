@@ -17,8 +17,9 @@ std::string target_triple(uint16_t machine) { return machine == EM_AARCH64 ? "aa
 // The compiler that drives the link knows its target, so it comes first. Where none does, as under `seal`, those that
 // the user has named come next. Any of them may be for another processor, which only its object shows.
 Strings c_compilers(uint16_t machine) {
-  const Strings names{link_driver().value_or(""),      environment("NVCC_CCBIN"), "cc",   "gcc",
-                      target_triple(machine) + "-gcc", environment("CC"),         "clang"};
+  const fs::path named = environment("NVCC_CCBIN");
+  const fs::path nvccs = fs::is_directory(named) ? named / "gcc" : named;
+  const Strings names{link_driver().value_or(""), nvccs, "cc", "gcc", target_triple(machine) + "-gcc", "clang"};
   Strings compilers;
   for (const std::string& name : names) {
     if (const std::optional<fs::path> path = find_program(name)) compilers.push_back(*path);

@@ -68,10 +68,10 @@ std::string object_defining(const LinkContext& context, Strings symbols) {
 
 // lld and mold stop at a symbol that is defined twice, GNU ld at a file that it cannot read, and host LTO at a
 // compiler that fails. gold has no such stop, and is only spared the debug sections.
-Strings trial_line(const LinkContext& context, const LinkerCommand& command, const std::string& version,
-                   Strings predefined, const Witnesses& witnesses) {
+Strings trial_line(const LinkContext& context, const LinkerCommand& command, LinkerKind linker, Strings predefined,
+                   const Witnesses& witnesses) {
   const fs::path folder = context.scratch().new_folder();
-  const bool is_lld = contains(version, "LLD");
+  const bool is_lld = linker == LinkerKind::Lld;
 
   // The first object and the last both define one symbol, which makes the trial fail. The last also defines
   // kLastSymbol, whose trace shows that the linker got through all its inputs.
@@ -90,7 +90,7 @@ Strings trial_line(const LinkContext& context, const LinkerCommand& command, con
     words.push_back(cat("--", listing.option, '=', folder.native(), "/list"));
 
   if (is_lld) words.emplace_back("--error-limit=0");
-  if (version.starts_with("GNU ld")) {
+  if (linker == LinkerKind::GnuLd) {
     write_file(folder / "unreadable", {"\0", 1});
     words.push_back(folder / "unreadable");
   }
@@ -169,7 +169,7 @@ std::optional<LinkerChoice> ask_linker(const LinkContext& context, const Strings
   }
   const Witnesses witnesses = choose_witnesses(inputs, command, choice.files);
 
-  const Strings trial = trial_line(context, command, linker.answer_to({"--version"}), predefined, witnesses);
+  const Strings trial = trial_line(context, command, linker.kind(), predefined, witnesses);
   if (!read_trace(linker.answer_to(trial), command, inputs, witnesses, choice)) return std::nullopt;
 
   for (const size_t object : logging() ? choice.objects : std::set<size_t>())

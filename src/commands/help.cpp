@@ -15,8 +15,7 @@ constexpr std::string_view kHelp = R"(autordc stands in for nvcc, and adds -rdc 
                                say which files are relocatable, and why
   autordc seal ARCHIVE [LIBRARIES...]
                                device-link a static library in place
-  autordc doctor [NVCC-OPTIONS...]
-                               check the toolkit, compiler, LTO, hook and cache
+  autordc doctor [-ccbin CXX]  check the toolkit, compiler, LTO, hook and cache
   autordc cache [trim|clear]   show, trim or clear the cache
   autordc fingerprint          print all that shapes an object, for ccache
   autordc help, version        (--help and --version are nvcc's)

@@ -7,23 +7,23 @@
 
 namespace autordc {
 
-// A value that is made when it is first asked for. If that throws, the next call tries again.
-template <class Value>
-class Lazy {
- public:
-  template <class Make>
-  const Value& get(const Make& make) {
-    const std::scoped_lock lock(mutex_);
-    if (!value_) value_.emplace(make());
-    return *value_;
-  }
-
- private:
-  std::mutex mutex_;
-  std::optional<Value> value_;
-};
-
 struct Context::State {
+  // A value that is made when it is first asked for. If that throws, the next call tries again.
+  template <class Value>
+  class Lazy {
+   public:
+    template <class Make>
+    const Value& get(const Make& make) {
+      const std::scoped_lock lock(mutex_);
+      if (!value_) value_.emplace(make());
+      return *value_;
+    }
+
+   private:
+    std::mutex mutex_;
+    std::optional<Value> value_;
+  };
+
   State(Environment typed, Runner& chosen_runner) : typed_settings(std::move(typed)), runner(chosen_runner) {}
 
   Environment typed_settings;

@@ -127,7 +127,7 @@ std::optional<fs::path> Toolkit::device_runtime(uint16_t machine, const Strings&
     folders.push_back(fs::path(bin_folder) / "../targets" / target / "lib");
 
   for (const fs::path folder : folders) {
-    const fs::path library = real_path(folder) / "libcudadevrt.a";
+    fs::path library = real_path(folder) / "libcudadevrt.a";
     if (is_file(library) && is_archive_for(library, machine)) return library;
   }
   return std::nullopt;

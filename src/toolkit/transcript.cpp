@@ -153,10 +153,11 @@ fs::path Transcript::host_text() const {
 
 // The shell gets the step's own text, as it does from nvcc.
 Command Transcript::host_compile(const Strings& options, const fs::path& object) const {
-  const auto step = std::find_if(steps_.rbegin(), steps_.rend(), [](const Strings& words) { return has(words, "-o"); });
-  if (step == steps_.rend()) throw FormatError("nvcc ran no host compiler");
+  std::string shell;
+  for (size_t step = 0; step < steps_.size(); ++step) {
+    if (has(steps_[step], "-o")) shell = shell_commands_[step];
+  }
 
-  const std::string& shell = shell_commands_[static_cast<size_t>(steps_.rend() - step) - 1];
   const std::string up_to_output = shell.substr(0, shell.rfind(" -o \""));
   return {.words = {"/bin/sh", "-c", cat(up_to_output, ' ', shell_line(options), " -o ", shell_quote(object.native()))},
           .folder = folder_,

@@ -1,6 +1,8 @@
 // Bounds-checked access to binary data.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
@@ -15,9 +17,9 @@ inline std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t 
 
 template <class T>
 T load(std::string_view bytes, uint64_t offset) {
-  T value{};
-  slice(bytes, offset, sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
-  return value;
+  std::array<char, sizeof(T)> raw{};
+  slice(bytes, offset, sizeof(T)).copy(raw.data(), sizeof(T));
+  return std::bit_cast<T>(raw);
 }
 
 // The text from `offset` to the next zero byte.

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <thread>
 
@@ -61,55 +62,79 @@ struct Sightings {
   }
 };
 
+// As fork, for a child that ends with us.
+pid_t start_process() {
+  const pid_t process = fork();
+  if (process < 0) throw Error("cannot start a process: ", errno_text());
+  if (process == 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  return process;
+}
+
+constexpr std::array kPassedOn{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
 // A signal for the whole process group, such as Ctrl-C, reaches the command by itself, and must not be passed on.
-// Nothing in a signal tells whom else it was for. So an idle child keeps the signals blocked, and shows which it has
-// got.
+// Nothing in a signal tells whom else it was for. So an idle child waits for one too, and ends with its number.
 class GroupMember {
  public:
-  GroupMember() : process_(fork()) {
+  // `signals` must be blocked, and hold SIGRTMIN.
+  explicit GroupMember(const sigset_t& signals) : process_(start_process()) {
     if (process_ != 0) return;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    while (true) pause();
+    int signal = 0;
+    sigwait(&signals, &signal);
+    _exit(signal);
   }
   GroupMember(const GroupMember&) = delete;
   GroupMember& operator=(const GroupMember&) = delete;
   ~GroupMember() {
-    if (process_ > 0 && kill(process_, SIGKILL) == 0) waitpid(process_, nullptr, 0);
+    if (process_ != 0 && kill(process_, SIGKILL) == 0) waitpid(process_, nullptr, 0);
   }
 
-  [[nodiscard]] bool has_got(int signal) const {
-    for (const std::string& line : read_process_list(cat("/proc/", process_, "/status"), '\n')) {
-      if (line.starts_with("ShdPnd:"))
-        return (std::stoull(line.substr(7), nullptr, 16) >> static_cast<unsigned>(signal - 1) & 1U) != 0;
-    }
-    return false;
+  // This ends it. It takes a real-time signal only after all others.
+  int first_signal() {
+    int status = 0;
+    kill(process_, SIGRTMIN);
+    waitpid(std::exchange(process_, 0), &status, 0);
+    return WEXITSTATUS(status);
   }
 
  private:
   pid_t process_;
 };
 
+// `timeout` signals us and then the group, which is one signal.
+void drop_repeat_of(int signal) {
+  constexpr timespec kNoWait{};
+  sigset_t same{};
+  sigemptyset(&same);
+  sigaddset(&same, signal);
+  sigtimedwait(&same, nullptr, &kNoWait);
+}
+
 // Returns the command's status, as waitpid gives it.
-int watch(pid_t command, const sigset_t& signals, Sightings& seen) {
+int watch(pid_t command, const sigset_t& signals, std::optional<GroupMember>& member, Sightings& seen) {
   constexpr timespec kBetweenLooks{.tv_sec = 0, .tv_nsec = 100'000'000};
   constexpr std::chrono::milliseconds kToReachTheGroup(20);
-  std::optional<GroupMember> member(std::in_place);
+
+  // These may have come before the command was there.
+  sigset_t early{};
+  sigpending(&early);
+  for (const int signal : kPassedOn) {
+    if (sigismember(&early, signal) == 1) kill(command, signal);
+  }
+
   int status = 0;
   while (waitpid(command, &status, WNOHANG) == 0) {
     const int signal = sigtimedwait(&signals, nullptr, seen.has_own_compile ? nullptr : &kBetweenLooks);
     if (signal < 0) seen.look_below(std::to_string(command));
-    if (signal < 0 || signal == SIGCHLD) continue;
+    if (!has(kPassedOn, signal)) continue;
 
-    std::this_thread::sleep_for(kToReachTheGroup);
-    if (!member->has_got(signal)) kill(command, signal);
-    member.emplace();
-
-    // `timeout` signals us and then the group, which is one signal.
-    sigset_t same{};
-    sigemptyset(&same);
-    sigaddset(&same, signal);
-    constexpr timespec kNoWait{};
-    sigtimedwait(&same, nullptr, &kNoWait);
+    if (sigismember(&early, signal) != 1) {
+      std::this_thread::sleep_for(kToReachTheGroup);
+      if (member->first_signal() != signal) kill(command, signal);
+    }
+    sigdelset(&early, signal);
+    member.emplace(signals);
+    drop_repeat_of(signal);
   }
   return status;
 }
@@ -123,20 +148,20 @@ int run_and_watch(const Context& context, const Strings& words, const Environmen
   sigset_t signals{};
   sigset_t inherited{};
   sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) sigaddset(&signals, signal);
+  for (const int signal : kPassedOn) sigaddset(&signals, signal);
+  for (const int signal : {SIGCHLD, SIGRTMIN}) sigaddset(&signals, signal);
   sigprocmask(SIG_BLOCK, &signals, &inherited);
   std::signal(SIGCHLD, SIG_DFL);  // The status is lost if it is ignored.
 
-  const pid_t command = fork();
-  if (command < 0) throw Error("cannot start a process: ", errno_text());
+  std::optional<GroupMember> member(std::in_place, signals);
+  const pid_t command = start_process();
   if (command == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, &inherited, nullptr);
     context.become(words, variables);
   }
 
   Sightings seen;
-  const int status = watch(command, signals, seen);
+  const int status = watch(command, signals, member, seen);
   sigprocmask(SIG_SETMASK, &inherited, nullptr);
   if (WIFSIGNALED(status)) throw Interrupted{WTERMSIG(status)};
 

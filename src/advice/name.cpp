@@ -85,18 +85,21 @@ bool stands_in(std::string_view errors, std::string_view word) {
   return false;
 }
 
-LinkerErrors::LinkerErrors(std::string_view errors) : text_(with_brackets_closed_up(without_colours(errors))) {}
+// lld goes on with an error in lines of their own, which start with ">>>".
+LinkerErrors::LinkerErrors(std::string_view errors)
+    : text_(with_brackets_closed_up(without_colours(errors))),
+      pic_errors_(split(replace_all(text_, "\n>>>", " "), '\n')) {
+  std::erase_if(pic_errors_, [](const std::string& error) { return !contains(error, "-fPIC"); });
+}
 
 bool LinkerErrors::has_overflow() const {
   return std::ranges::any_of(std::array{"R_X86_64_", "R_AARCH64_", "GOTPCREL", "overflow"},
                              [this](const char* sign) { return contains(text_, sign); });
 }
 
-// lld names the file in lines of their own, which start with ">>>".
 bool LinkerErrors::asks_for_pic(std::string_view file) const {
-  return std::ranges::any_of(split(replace_all(text_, "\n>>>", " "), '\n'), [file](const std::string& error) {
-    return contains(error, "-fPIC") && contains(error, cat(' ', file, ':'));
-  });
+  const std::string blame = cat(' ', file, ':');
+  return std::ranges::any_of(pic_errors_, [&blame](const std::string& error) { return contains(error, blame); });
 }
 
 bool LinkerErrors::names(std::string_view symbol) const {

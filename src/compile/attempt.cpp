@@ -1,5 +1,6 @@
 #include "autordc/compile/attempt.hpp"
 
+#include "autordc/options/host_options.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/toolkit/compile_messages.hpp"
 #include "autordc/toolkit/dependency_file.hpp"

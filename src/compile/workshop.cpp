@@ -36,11 +36,6 @@ bool keeps_files(const NvccCommand& command) { return command.has("keep") || com
 
 bool names_its_files(const NvccCommand& command) { return keeps_files(command) || command.has("objdir-as-tempdir"); }
 
-bool has_host_option(const NvccCommand& command, std::initializer_list<std::string_view> parts) {
-  const std::string options = join(host_options(command), " ");
-  return std::ranges::any_of(parts, [&options](std::string_view part) { return contains(options, part); });
-}
-
 Workshop::Workshop(const Context& context, const NvccCommand& command, fs::path output)
     : context_(context),
       source_(command.inputs()[0]),

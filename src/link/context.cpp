@@ -19,8 +19,9 @@ std::string LinkContext::object_name(size_t object) const {
 
 std::optional<fs::path> LinkContext::device_runtime() const {
   for (const plan::Unit& unit : units) {
+    if (unit.build != plan::Build::DeviceRuntime) continue;
     const fs::path path = inputs.file_of(unit.object).path;
-    if (unit.build == plan::Build::DeviceRuntime && path.filename() == "libcudadevrt.a") return fs::absolute(path);
+    if (path.filename() == "libcudadevrt.a") return fs::absolute(path);
   }
   return toolkit().device_runtime(inputs.machine(), command.library_folders);
 }

@@ -11,15 +11,17 @@ Strings host_options(const NvccCommand& command) {
   return words;
 }
 
-HostLto host_lto_of(const NvccCommand& command) {
+bool has_host_option(const NvccCommand& command, std::initializer_list<std::string_view> parts) {
   const std::string options = join(host_options(command), " ");
-  if (!contains(options, "-flto")) return HostLto::None;
+  return std::ranges::any_of(parts, [&options](std::string_view part) { return contains(options, part); });
+}
 
-  for (const char* option :
-       {"-flto=thin", "-fwhole-program-vtables", "-fvirtual-function-elimination", "-fsanitize=cfi"}) {
-    if (contains(options, option)) return HostLto::KeepIfPossible;
-  }
-  return HostLto::Drop;
+HostLto host_lto_of(const NvccCommand& command) {
+  if (!has_host_option(command, {"-flto"})) return HostLto::None;
+
+  const bool is_kept = has_host_option(
+      command, {"-flto=thin", "-fwhole-program-vtables", "-fvirtual-function-elimination", "-fsanitize=cfi"});
+  return is_kept ? HostLto::KeepIfPossible : HostLto::Drop;
 }
 
 // The host compiler obeys the last such option, and nvcc puts those that it forwards after all of -Xcompiler.

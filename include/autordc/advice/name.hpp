@@ -43,6 +43,7 @@ class LinkerErrors {
 
  private:
   std::string text_;
+  Strings pic_errors_;
 };
 
 }  // namespace autordc::advice

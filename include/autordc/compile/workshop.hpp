@@ -59,7 +59,4 @@ class Workshop {
 bool keeps_files(const NvccCommand& command);
 bool names_its_files(const NvccCommand& command);
 
-// Whether any of the options for the host compiler holds one of `parts`.
-bool has_host_option(const NvccCommand& command, std::initializer_list<std::string_view> parts);
-
 }  // namespace autordc

@@ -8,6 +8,9 @@ namespace autordc {
 // Those of -Xcompiler and those that nvcc forwards, as single words.
 Strings host_options(const NvccCommand& command);
 
+// Whether any of the options for the host compiler holds one of `parts`.
+bool has_host_option(const NvccCommand& command, std::initializer_list<std::string_view> parts);
+
 // An object with device code cannot have the host compiler's -flto.
 //
 // nvcc hands the device code to the host compiler as assembly, with the same label in every file. LTO puts the files'

@@ -55,12 +55,15 @@ void make_modules(LinkContext& context) {
   std::map<std::string, std::optional<codegen::ModuleCode>> made;
   for (BuiltModule& built : std::exchange(context.built, {})) made[built.key] = std::move(built.code);
 
+  // A link without modules needs no toolkit.
+  const std::optional<fs::path> device_runtime = context.modules.empty() ? std::nullopt : context.device_runtime();
+
   size_t piece_count = 0;
   std::vector<BuiltModule*> largest_first;
   for (const plan::DeviceModule& module : context.modules) {
     context.built.push_back({codegen::describe_job(context, module, context.units, context.request)});
     BuiltModule& built = context.built.back();
-    built.job.device_runtime = context.device_runtime();
+    built.job.device_runtime = device_runtime;
     built.job.measures_all_baselines = context.purpose == Purpose::Explain;
     built.job.caps_for_guess = register_caps_of(context, module);
     built.key = codegen::module_key(built.job);

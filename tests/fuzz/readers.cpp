@@ -9,7 +9,9 @@
 #include "autordc/codegen/ptx/call_graph.hpp"
 #include "autordc/codegen/ptx/constants.hpp"
 #include "autordc/codegen/ptx/direct_calls.hpp"
+#include "autordc/codegen/ptx/library_variables.hpp"
 #include "autordc/codegen/ptx/linker.hpp"
+#include "autordc/codegen/ptx/numbered_functions.hpp"
 #include "autordc/codegen/ptx/parameters.hpp"
 #include "autordc/codegen/ptx/splitter.hpp"
 #include "autordc/options/linker_command.hpp"
@@ -113,6 +115,15 @@ void drive_ptx_rewriter(std::string_view text) {
   ptx::address_constants(linked, places);
   if (!roots.empty()) linked.rename({{roots[0], "renamed"}});
   ptx::read(ptx::write(linked));
+
+  std::map<std::string, uint64_t> slots;
+  for (size_t index = text.size() % 2; index < parts[0].definitions.size(); index += 2)
+    slots[parts[0].definitions[index].name] = index;
+  ptx::with_addresses_from_table(text, slots, parts[0].definitions.size());
+
+  ptx::Program numbered = parts[0];
+  ptx::number_functions(numbered, roots);
+  ptx::link({numbered}, roots);
 }
 
 void drive_options(std::string_view bytes) {

@@ -40,6 +40,16 @@ target_include_directories(autordc_core PUBLIC include)
 target_include_directories(autordc_core SYSTEM PRIVATE
   ${BOOST_PROCESS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR} ${LZ4_INCLUDE_DIR} ${SPDLOG_INCLUDE_DIRS})
 target_link_libraries(autordc_core PRIVATE Threads::Threads nlohmann_json::nlohmann_json ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
+# The C that links compile into users' programs is embedded as text.
+file(GLOB runtime_files CONFIGURE_DEPENDS src/runtime/*.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${runtime_files})
+foreach(file IN LISTS runtime_files)
+  cmake_path(GET file FILENAME name)
+  file(READ ${file} text)
+  string(APPEND runtime_texts "{\"${name}\", R\"c(${text})c\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/runtime_files.inc CONTENT "@runtime_texts@" @ONLY)
+target_include_directories(autordc_core PRIVATE ${PROJECT_BINARY_DIR}/generated)
 # Only standard headers, so that an edit never has it made again.
 target_precompile_headers(autordc_core PRIVATE
   <algorithm> <array> <atomic> <filesystem> <functional> <map> <memory> <mutex> <optional> <set> <span> <string>

@@ -57,10 +57,18 @@ std::optional<Note> in_shared_library(const Missing& missing) {
 
   const auto library = std::ranges::find_if(missing.link.files, has_it);
   if (library == missing.link.files.end()) return std::nullopt;
-  return missing.note("is inside a shared library, where other device code cannot reach it",
-                      cat(library->name, " has it, but CUDA links device code only from objects and static libraries"),
-                      cat("build ", fs::path(library->name).filename().native(),
-                          " as a static library, or add the file that defines it to this link"));
+
+  const std::string name = fs::path(library->name).filename();
+  if (!has_string(library->section(".dynstr"), cat('\0', missing.name.symbol)) && missing.name.is_function()) {
+    return missing.note("is inside a shared library that does not export it",
+                        cat(library->name, " hides it, by its visibility or by a version script"),
+                        cat("export it from ", name, ", or add the file that defines it to this link"));
+  }
+  return missing.note("is inside a shared library that does not lend it",
+                      cat(library->name,
+                          " has it. By default a library lends only if autordc links it, if it ships PTX, and "
+                          "what a header declares or no kernel of the same file uses"),
+                      cat("link ", name, " with autordc and AUTORDC_SHARED=on, or build it as a static library"));
 }
 
 std::optional<Note> built_by_plain_nvcc(const Missing& missing) {

@@ -81,6 +81,9 @@ void check_survivors(const ModuleJob& job, const plan::Piece& piece, const Sourc
     if (must_survive(piece, symbol) && (!sizes.contains(symbol.name) || !symbol.registered))
       doubtful.insert(symbol.name);
   }
+  for (const std::string& target : piece.contents.pointer_targets) {
+    if (!sizes.contains(target)) doubtful.insert(target);
+  }
 
   for (const auto& [unit, source] : sources.files) {
     const plan::Unit& member = job.units.at(unit);
@@ -187,8 +190,11 @@ void check_for_unplanned_state(const ModuleJob& job, const plan::Piece& piece, c
   for (const SharedSymbol& symbol : piece.contents.symbols) unplanned.erase(symbol.name_in_module);
 
   for (const size_t unit : piece.files) {
-    for (const DeviceSymbol& symbol : job.units.at(unit).code()->symbols) {
-      const bool is_settable = symbol.kind == SymbolKind::Variable && symbol.registered;
+    const std::vector<DeviceSymbol>& symbols = job.units.at(unit).code()->symbols;
+    for (uint32_t index = 0; index < symbols.size(); ++index) {
+      const DeviceSymbol& symbol = symbols[index];
+      const bool is_settable =
+          (symbol.kind == SymbolKind::Variable && symbol.registered) || job.units.at(unit).is_library_variable(index);
       if (is_settable && unplanned.contains(symbol.name))
         throw Error("LTO made a copy of ", demangle(symbol.name), " from ", job.units.at(unit).name);
     }

@@ -1,5 +1,6 @@
 #include "autordc/codegen/parts.hpp"
 
+#include "autordc/codegen/ptx/library_variables.hpp"
 #include "autordc/plan/ptxas_options.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/parallel.hpp"
@@ -27,12 +28,18 @@ std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& 
   const std::optional<fatbin::Image> ptx = image_of(member, fatbin::Kind::Ptx, *source);
   const bool is_unchanged =
       defined_nowhere.empty() && member.own_names.empty() && member.weakened.empty() && job.caps_for_guess.empty();
-  const bool has_cubin = !target.is_ptx() && is_unchanged && image_of(member, fatbin::Kind::Cubin, *source);
+  const bool borrows = piece.contents.borrows_variables();
+  if (borrows && (!member.record || !ptx))
+    throw Error(member.name, " names a shared library's variable, and has no PTX for ", target.name());
+  const bool has_cubin = !target.is_ptx() && is_unchanged && !borrows && image_of(member, fatbin::Kind::Cubin, *source);
   if (!member.record || !ptx || has_cubin) return {{index}};
 
-  const Blob text(ptx::with_linkage(as_planned(member, ptx->contents()), defined_nowhere, ptx::Linkage::Extern,
-                                    ptx::Linkage::Weak));
-  return {{.piece = index, .objects = {{{text}}}}};
+  std::string text = as_planned(member, ptx->contents());
+  text = ptx::with_linkage(std::move(text), defined_nowhere, ptx::Linkage::Extern, ptx::Linkage::Weak);
+  if (borrows)
+    text = ptx::with_addresses_from_table(text, piece.contents.slots(&plan::SharedSymbol::name),
+                                          piece.contents.table_size);
+  return {{.piece = index, .objects = {{{Blob(std::move(text))}}}}};
 }
 
 // Groups share a part unless their text or its options must differ. The groups that are too large stay by themselves,

@@ -1,6 +1,7 @@
 #include "autordc/codegen/piece_ptx.hpp"
 
 #include "autordc/codegen/lto.hpp"
+#include "autordc/codegen/ptx/library_variables.hpp"
 #include "autordc/codegen/ptx/parameters.hpp"
 #include "autordc/codegen/ptx/piece.hpp"
 #include "autordc/codegen/ptx/splitter.hpp"
@@ -40,6 +41,18 @@ ptx::Program with_followers_bound(ptx::Program part, const plan::Piece& piece, c
     part.rename({{follower.name, follower.stand_in}});
   }
   return part;
+}
+
+ptx::Program with_table(const ptx::Program& program, const plan::Contents& contents) {
+  std::unordered_map<std::string_view, size_t> origins;
+  for (const ptx::Definition& definition : program.definitions) origins[definition.name] = definition.origin;
+
+  const std::map<std::string, uint64_t> slots = contents.slots(&plan::SharedSymbol::name_in_module);
+  ptx::Program changed = ptx::read(ptx::with_addresses_from_table(ptx::write(program), slots, contents.table_size));
+  for (ptx::Definition& definition : changed.definitions) {
+    if (origins.contains(definition.name)) definition.origin = origins.at(definition.name);
+  }
+  return changed;
 }
 
 void cap_registers(const ModuleJob& job, const PtxRequest& request, ptx::Program& program) {
@@ -91,6 +104,7 @@ PiecePtx make_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources&
 
   ptx::Program program = ptx::shape_piece(std::move(programs), request.contents);
   if (has_lto) check_for_unplanned_state(job, piece, program);
+  if (request.contents.borrows_variables()) program = with_table(program, request.contents);
   if (has_lto) result.kernels_that_leak_offsets = ptx::kernels_that_leak_offsets(program);
   if (request.candidate.has_direct_calls)
     result.calls = ptx::make_calls_direct(program, request.contents.has_all_targets);

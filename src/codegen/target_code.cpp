@@ -4,6 +4,7 @@
 
 #include "autordc/codegen/constant_bank.hpp"
 #include "autordc/codegen/name_patterns.hpp"
+#include "autordc/codegen/ptx/library_variables.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/toolkit/resource_usage.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -48,6 +49,7 @@ std::optional<Selection> select_symbols(const ModuleJob& job, const ConstantBank
     return std::nullopt;
 
   Selection wanted{{}, bank.names};
+  if (!job.module.borrowed.empty()) wanted.variables.emplace_back(ptx::kAddressTable);
   Selection unwanted;
   for (const plan::Piece& piece : job.module.pieces) {
     for (const plan::SharedSymbol& symbol : piece.contents.symbols)

@@ -21,6 +21,7 @@ class CauseFinder {
       : context_(context), plan_(context.plan), index_(index), unit_(context.units[index]), positions_(positions) {}
 
   std::vector<Cause> run() {
+    if (unit_.origin) return {};
     if (unit_.build == plan::Build::DeviceRuntime)
       return {{CauseKind::RuntimeLibrary, {}, {}, "it is the toolkit's device runtime", ""}};
     if (unit_.build == plan::Build::ByHand) {
@@ -153,6 +154,9 @@ class CauseFinder {
     } else if (edge.reason == plan::Reason::Kernel && edge.provider == index_) {
       add(CauseKind::SharedKernel, symbol, other, cat("device code in ", partner, " uses its kernel ", symbol.name),
           "launch that kernel only from the host");
+    } else if (edge.symbol == plan::kForNumbers) {
+      add(CauseKind::Pointer, symbol, {}, "its function pointers may cross to a shared library, and so are numbers",
+          "take each function's address in the library or program that calls through it");
     } else if (edge.reason == plan::Reason::Pointer) {
       add(CauseKind::Pointer, symbol, other, cat("calls through function pointers cross between it and ", partner),
           "take each function's address in the file that calls through it");

@@ -6,6 +6,8 @@
 #include "autordc/binary/elf.hpp"
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/commands/explanation.hpp"
+#include "autordc/link/device/module_names.hpp"
+#include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/refusals.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/toolkit/device_messages.hpp"
@@ -54,6 +56,10 @@ FileMode mode_of(plan::Mode mode) {
   return FileMode::Unlinked;
 }
 
+Symbol symbol_at(const LinkContext& context, plan::Place place) {
+  return symbol_named(name_before_link(context.units[place.unit].code()->symbols[place.symbol].name));
+}
+
 File file_of_unit(const LinkContext& context, size_t index) {
   const plan::Unit& unit = context.units[index];
   File file{.object = context.inputs.name(unit.object), .mode = mode_of(context.plan.modes[index])};
@@ -63,6 +69,13 @@ File file_of_unit(const LinkContext& context, size_t index) {
   }
 
   if (unit.build == plan::Build::DeviceRuntime) return file;
+  if (unit.origin) {
+    file.mode = FileMode::SharedLibrary;
+    for (const auto& [symbol, lent] : unit.origin->lent) {
+      if (lent.is_exported) file.lends.push_back(symbol_at(context, {index, symbol}));
+    }
+    return file;
+  }
   for (const DeviceSymbol& symbol : unit.own().symbols) {
     if (symbol.is_provided() && symbol.kind != SymbolKind::Literal) file.provides.push_back(symbol_named(symbol.name));
     if (symbol.linkage == Linkage::Imported && context.is_truly_missing({index, symbol.name}))
@@ -78,6 +91,8 @@ class Describer {
 
   Explanation run() {
     add_files();
+    for (const plan::Place place : borrowed_symbols(context_))
+      result_.files[positions_[place.unit]].borrowed.push_back(symbol_at(context_, place));
     add_edges();
     for (const plan::Island& island : plan_.islands) add_island(island);
     for (size_t module = 0; module < context_.built.size(); ++module) add_module(module);

@@ -83,9 +83,11 @@ Json json_of(const Kernel& kernel) {
 }
 
 Json json_of(const File& file) {
-  return {{"object", file.object},          {"source", or_null(file.source)}, {"mode", name_of(file.mode)},
-          {"island", or_null(file.island)}, {"targets", file.targets},        {"provides", list_of(file.provides)},
-          {"needs", list_of(file.needs)},   {"causes", list_of(file.causes)}};
+  return {{"object", file.object},        {"source", or_null(file.source)},
+          {"mode", name_of(file.mode)},   {"island", or_null(file.island)},
+          {"targets", file.targets},      {"provides", list_of(file.provides)},
+          {"needs", list_of(file.needs)}, {"causes", list_of(file.causes)},
+          {"lends", list_of(file.lends)}, {"borrowed", list_of(file.borrowed)}};
 }
 
 Json json_of(const Piece& piece) {

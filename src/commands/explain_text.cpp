@@ -131,6 +131,8 @@ class TextWriter {
     lines_.push_back(cat(objects_[index], file.source.empty() ? "" : cat(" (", names_[index], ')'), ": ",
                          name_of(file.mode), file.island ? cat(", in island ", *file.island) : "", meaning_of(file)));
     if (!file.provides.empty()) lines_.push_back("  provides: " + symbol_list(file.provides));
+    if (!file.lends.empty()) lines_.push_back("  lends:    " + symbol_list(file.lends));
+    if (!file.borrowed.empty()) lines_.push_back("  borrowed: " + symbol_list(file.borrowed));
     if (!file.needs.empty()) lines_.push_back("  needs:    " + symbol_list(file.needs));
 
     const std::vector<Reason> reasons = reasons_of(file, explanation_, names_);

@@ -115,7 +115,8 @@ enum class Members { AsTheLinkerTakes, InAnyOrder };
 // Returns the exit status, or nothing if the link has failed and may work with members in any order.
 std::optional<int> link_with_device_code(const HookedLink& link, LinkInputs& inputs, Members members) {
   LinkContext context(link.context, link.command, inputs, received_link_request());
-  if (members == Members::AsTheLinkerTakes) context.linker = &link.linker;
+  context.linker = &link.linker;
+  context.asks_for_members = members == Members::AsTheLinkerTakes;
   HeldMessages messages;
   if (!run_passes(context) || report_broken_device_links(context)) return 1;
   report_machine_code_objects(context);

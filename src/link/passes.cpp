@@ -1,6 +1,8 @@
 #include "autordc/link/passes.hpp"
 
 #include "autordc/link/device/launch_limits.hpp"
+#include "autordc/link/libraries/lending.hpp"
+#include "autordc/link/libraries/refusals.hpp"
 #include "autordc/link/lto_report.hpp"
 #include "autordc/link/report.hpp"
 
@@ -10,10 +12,12 @@ bool run_passes(LinkContext& context) {
   read_device_code(context);
   ask_for_archive_members(context);
   resolve_host_symbols(context);
+  context.overrides.numbers_functions = context.command.shared && context.settings().shared == SharedSetting::On;
 
   while (true) {
     if (!plan_islands(context)) continue;
     cut_islands(context);
+    if (give_up_numbers(context)) continue;
     if (context.purpose == Purpose::Link && report_refusals(context)) return false;
     make_modules(context);
     if (!add_overrides(context)) break;
@@ -21,6 +25,8 @@ bool run_passes(LinkContext& context) {
   if (context.purpose == Purpose::Explain) return true;
   if (report_device_failures(context)) return false;
   report_plan(context);
+  report_lending(context);
+  report_borrowing(context);
   report_pieces(context);
   report_kernel_changes(context);
 

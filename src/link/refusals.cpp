@@ -2,6 +2,7 @@
 
 #include "autordc/binary/elf.hpp"
 #include "autordc/binary/fatbin.hpp"
+#include "autordc/link/libraries/refusals.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -84,6 +85,11 @@ Refusal refusal_for(const LinkContext& context, const plan::Conflict& conflict) 
               "\ndevice code has no weak definitions: nvcc inlines the default, and -rdc=true refuses the pair"
               "\nfix: move the default into a file of its own, which nothing else in it uses");
       break;
+    case plan::Conflict::Kind::RawPointers:
+      refusal.kind = Refusal::Kind::NoTwin;
+      refusal.text = "this link cannot exchange function pointers with a shared library\n" +
+                     describe_raw_pointers(context, conflict.unit);
+      break;
     case plan::Conflict::Kind::StrandedVariable:
       refusal.kind = Refusal::Kind::PrivateCopy;
       refusal.text =
@@ -101,14 +107,14 @@ Refusal refusal_for(const LinkContext& context, const plan::Need& need, size_t o
   const std::string name = context.object_name(owner);
   const bool is_shared = context.inputs.file_of(owner).kind == InputKind::SharedLibrary;
   const std::string fix =
-      is_shared ? cat("build ", name, " as a static library, or add the file that defines it to this link")
+      is_shared ? cat("link ", name, " with autordc and AUTORDC_SHARED=on, or build it as a static library")
                 : cat("compile the source of ", name, " with autordc, or with nvcc -dc");
   return {Refusal::Kind::PrivateCopy,
           {need.unit},
           need.symbol,
           cat(context.units[need.unit].name, " would get a copy of its own of the extern variable ",
               demangle(need.symbol), '\n', name, " has the real one, but ",
-              is_shared ? "device code cannot reach into a shared library"
+              is_shared ? "that shared library does not lend it"
                         : "holds neither relocatable code nor a record from which autordc could make that",
               "\nfix: ", fix)};
 }
@@ -146,6 +152,7 @@ std::vector<Refusal> find_refusals(const LinkContext& context) {
     if (module.conflict) refusals.push_back(refusal_for(context, *module.conflict));
   }
   add_unreachable_variables(context, refusals);
+  append(refusals, find_library_refusals(context));
   return refusals;
 }
 

@@ -75,6 +75,7 @@ advice::Link describe_link(const LinkContext& context) {
     link.files.push_back(describe_file(context, object));
 
   for (const plan::Unit& unit : context.units) {
+    if (unit.origin) continue;
     advice::File& file = link.files[unit.object];
     file.is_relocatable |= unit.build != plan::Build::WholeProgram;
     if (!unit.record) continue;

@@ -22,6 +22,9 @@ enum class Effect {
   RunPath,
   Remap,
   RemapFile,
+  Soname,
+  VersionScript,
+  ExcludedArchives,
   Script,  // This one and all before it take a value.
   Flag,
   Shared,
@@ -60,6 +63,9 @@ const OptionTable& linker_options() {
         {RunPath, "rpath R"},
         {Remap, "remap-inputs"},
         {RemapFile, "remap-inputs-file"},
+        {Soname, "h soname"},
+        {VersionScript, "version-script"},
+        {ExcludedArchives, "exclude-libs"},
         {Script, "T script dT default-script"},
         {Flag, "export-dynamic trace version"},
         {Shared, "shared Bshareable"},
@@ -74,11 +80,11 @@ const OptionTable& linker_options() {
         {Push, "push-state"},
         {Pop, "pop-state"},
         {None,
-         "a A c f F G h I O P y architecture audit auxiliary defsym depaudit "
-         "dynamic-linker dynamic-list error-handling-script exclude-libs export-dynamic-symbol "
+         "a A c f F G I O P y architecture audit auxiliary defsym depaudit "
+         "dynamic-linker dynamic-list error-handling-script export-dynamic-symbol "
          "export-dynamic-symbol-list filter fini hash-style image-base init just-symbols mllvm mri-script "
-         "oformat out-implib plugin plugin-opt retain-symbols-file rpath-link section-start soname "
-         "symbol-ordering-file Tbss Tdata trace-symbol Ttext Ttext-segment unresolved-symbols version-script wrap"}};
+         "oformat out-implib plugin plugin-opt retain-symbols-file rpath-link section-start "
+         "symbol-ordering-file Tbss Tdata trace-symbol Ttext Ttext-segment unresolved-symbols wrap"}};
 
     OptionTable map;
     for (const auto& [effect, names] : rows) {
@@ -174,6 +180,15 @@ class Parser {
         break;
       case Effect::RemapFile:
         add_remaps(is_file(value) ? read_file(value) : "");
+        break;
+      case Effect::Soname:
+        command_.soname = value;
+        break;
+      case Effect::VersionScript:
+        command_.version_scripts.push_back({at_, command_.words[at_].size() - value.size()});
+        break;
+      case Effect::ExcludedArchives:
+        append(command_.excluded_archives, split(replace_all(value, ":", ","), ','));
         break;
       case Effect::Output:
         command_.output = value;

@@ -59,7 +59,23 @@ void CodeGraph::index_island(const Island& island) {
 
 bool CodeGraph::is_state(Place place) const {
   const DeviceSymbol& symbol = at(place);
-  return stays_with_owner(place) || (symbol.kind == SymbolKind::Variable && !is_class_data(symbol.name));
+  const bool is_borrowed_kernel = symbol.kind == SymbolKind::Kernel && units_[place.unit].origin;
+  return stays_with_owner(place) || is_borrowed_kernel ||
+         (symbol.kind == SymbolKind::Variable && !is_class_data(symbol.name));
+}
+
+std::optional<Place> CodeGraph::in_library(Place place) const {
+  if (units_[place.unit].is_library_variable(place.symbol)) return place;
+  if (!is_made_one(place)) return std::nullopt;
+
+  for (const size_t unit : plan_.islands[island_of_[place.unit]].members) {
+    if (!units_[unit].origin) continue;
+    const auto index = indices_.at(unit).find(at(place).name);
+    if (index != indices_.at(unit).end() && units_[unit].is_library_variable(index->second) &&
+        units_[unit].origin->lent.contains(index->second))
+      return Place{unit, index->second};
+  }
+  return std::nullopt;
 }
 
 // Someone else's machine code does not tell which of its functions has which import.
@@ -112,7 +128,7 @@ std::vector<Place> CodeGraph::entries(size_t unit) const {
   std::vector<Place> places;
   for (uint32_t index = 0; index < symbols_of(unit).size(); ++index) {
     const DeviceSymbol& symbol = at({unit, index});
-    const bool is_entry = (symbol.registered && !is_left_out({unit, index})) || code.build == Build::ByHand;
+    const bool is_entry = code.is_entry(symbol) && (code.build == Build::ByHand || !is_left_out({unit, index}));
     if (is_entry && !std::ranges::binary_search(dropped_kernels(unit), symbol.name))
       add_definitions({unit, index}, places);
   }
@@ -195,6 +211,9 @@ Reach CodeGraph::reach(const std::vector<size_t>& owners, const std::function<bo
 
     (is_copied ? reach.copied : reach.called).push_back(place);
     add(named_by(place), is_copied);
+    const bool has_numbers = at(place).touches_pointers && plan_.islands[island_of_[place.unit]].numbers_functions;
+    if (has_numbers && is_copied && reach.pointer_targets.empty())
+      add(reach.pointer_targets = plan_.pointer_targets, true);
     if (!is_copied && called_units.insert(place.unit).second) add(imported_by(place.unit), false);
   }
 

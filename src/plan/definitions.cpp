@@ -38,7 +38,7 @@ std::vector<Place> Definitions::choose(std::string_view name, std::optional<size
   enum class Rank { Strong, WeakWithCode, WeakWithoutTwin, WeakWithFailedTwin, Unlinked };
   const auto rank = [this](Place place) {
     const Unit& unit = units_[place.unit];
-    if (modes_[place.unit] == Mode::Unlinked) return Rank::Unlinked;
+    if (modes_[place.unit] == Mode::Unlinked || unit.origin) return Rank::Unlinked;
     if (is_strong(place)) return Rank::Strong;
     if (unit.code() != nullptr) return Rank::WeakWithCode;
     return unit.twin_error ? Rank::WeakWithFailedTwin : Rank::WeakWithoutTwin;

@@ -27,6 +27,7 @@ std::vector<Island> collect_islands(const Units& units, const Plan& plan, const 
     island->has_guess |= edge.basis == Basis::Guess;
     if (edge.reason == Reason::Copy) island->copies_made_one.push_back(edge.symbol);
   }
+  if (Island* island = plan.numbered.empty() ? nullptr : island_of(plan.numbered[0])) island->numbers_functions = true;
   for (Island& island : islands) sort_unique(island.copies_made_one);
 
   for (const std::string_view name : definitions.defined_twice()) {

@@ -23,6 +23,7 @@ class Grouper {
     for (size_t node = 0; node < nodes_.size(); ++node) add_edges(node);
     for (const std::vector<size_t>& component : strong_components(edges_)) sum_up(component);
     join_namesakes();
+    for (const size_t target : positions_among(reach_.copied, reach_.pointer_targets)) sets_.join(target, variables_);
 
     std::vector<size_t> entries;
     for (const size_t owner : owners) append(entries, positions_among(reach_.copied, graph_.entries(owner)));

@@ -18,11 +18,13 @@ std::pair<Method, Why> best_method(const Unit& unit, bool has_failed, LtoPolicy 
 }  // namespace
 
 LtoRules::LtoRules(const Island& island, const CodeGraph& graph, const Overrides& overrides, LtoPolicy policy)
-    : graph_(graph) {
+    : graph_(graph), policy_(policy) {
   for (const size_t unit : island.members) {
     const Unit& code = graph.unit(unit);
     const auto [method, why] = best_method(code, overrides.as_compiled.contains(unit), policy);
     Traits& traits = traits_.try_emplace(unit, Traits{PtxasOptions(code.options), method, {why, unit}}).first->second;
+    // Numbers need all the code that handles pointers in one piece, if only from its PTX.
+    if (island.numbers_functions && method == Method::Separate) traits.method = Method::Optimised;
     traits.contested_in_ir.insert(code.weakened.begin(), code.weakened.end());
     traits.has_kernels = has_kernels(*code.code());
 
@@ -111,6 +113,7 @@ void LtoRules::choose_files_for_lto(Piece& piece) const {
     if (graph_.unit(unit).options.floating_point != graph_.unit(lead).options.floating_point)
       why = {Why::FloatingPoint, lead, unit};
     if (!graph_.unit(unit).options.allows_lto()) why = {Why::CompiledWithout, unit};
+    if (policy_.obstacle != Why::None) why = {policy_.obstacle, unit};
     if (!graph_.unit(unit).own_names.empty()) why = {Why::OwnNames, unit};
     for (const std::string_view name : traits(unit).contested_in_ir) {
       if (definers.contains(name)) why = {Why::SameName, definers.at(name), unit};

@@ -172,7 +172,7 @@ class Gatherer {
   // Host code may name what its file's piece does not, and a pointer has no name at all.
   void join_as_planned() {
     for (const Edge& edge : plan_.edges) {
-      if (edge.reason >= Reason::Copy && draft_of_owner_.contains(edge.user))
+      if (edge.reason >= Reason::Copy && draft_of_owner_.contains(edge.user) && draft_of_owner_.contains(edge.provider))
         sets_.join(draft_of_owner_.at(edge.user), draft_of_owner_.at(edge.provider));
     }
   }
@@ -251,6 +251,17 @@ class Gatherer {
     return names;
   }
 
+  // Nothing unless these users mean a shared library's variable.
+  std::optional<uint64_t> give_slot(const std::vector<User>& users, const std::string& name, DeviceModule& module) {
+    for (const User& user : users) {
+      const std::optional<Place> place = graph_.in_library(user.place);
+      if (!place) continue;
+      module.borrowed.push_back({name, *place});
+      return module.borrowed.size() - 1;
+    }
+    return std::nullopt;
+  }
+
   // Tells each piece of a module how it holds each symbol that the host or another piece can name.
   void share_symbols(const std::vector<size_t>& group, DeviceModule& module) {
     UsersByIdentity users = users_in(group);
@@ -261,19 +272,24 @@ class Gatherer {
       const DeviceSymbol& symbol = graph_.at(owner.place);
       const bool is_kernel = symbol.kind == SymbolKind::Kernel;
       const bool is_defined_nowhere = symbol.linkage == Linkage::Imported;
-      if (its_users.size() == 1 && !graph_.stays_with_owner(owner.place) && !is_defined_nowhere) continue;
+      const std::optional<uint64_t> slot = give_slot(its_users, names.at(identity), module);
+      const bool is_named_outside =
+          graph_.stays_with_owner(owner.place) || graph_.unit(owner.place.unit).is_kept(symbol);
+      if (its_users.size() == 1 && !is_named_outside && !is_defined_nowhere && !slot && !is_kernel) continue;
 
       const std::string& name = names.at(identity);
       for (const User& user : its_users) {
         piece(user.draft)
-            .contents.symbols.push_back({.name = symbol.name,
-                                         .name_in_module = name,
-                                         .is_kernel = is_kernel,
-                                         .registered = symbol.registered,
-                                         .holding = holding_of(user, owner, identity),
-                                         .is_defined_nowhere = is_defined_nowhere,
-                                         .is_state = graph_.is_state(user.place),
-                                         .bytes = is_kernel ? 0 : symbol.bytes});
+            .contents.symbols.push_back(
+                {.name = symbol.name,
+                 .name_in_module = name,
+                 .is_kernel = is_kernel,
+                 .registered = symbol.registered,
+                 .holding = slot ? Holding::Extern : holding_of(user, owner, identity),
+                 .is_defined_nowhere = is_defined_nowhere && !slot,
+                 .is_state = slot ? graph_.at(module.borrowed.back().place).is_mutable : graph_.is_state(user.place),
+                 .bytes = is_kernel ? 0 : symbol.bytes,
+                 .slot = slot});
         if (name != symbol.name && has(piece(user.draft).owners, user.place.unit))
           module.renamed[user.place.unit][symbol.name] = name;
       }
@@ -294,6 +310,7 @@ class Gatherer {
       std::ranges::for_each(drafts_[draft].code, check);
       std::ranges::for_each(drafts_[draft].state, check);
     }
+    std::ranges::for_each(module.borrowed, check, &BorrowedVariable::place);
   }
 
   // The runtime must not be told of a variable that the module lacks.
@@ -312,6 +329,7 @@ class Gatherer {
     std::set<size_t> lenders;
     for (const size_t draft : group) {
       piece(draft).contents.is_alone = group.size() == 1;
+      piece(draft).contents.table_size = module.borrowed.size();
       assign_symbols_to_groups(piece(draft));
       append(module.owners, piece(draft).owners);
       lenders.insert(piece(draft).files.begin(), piece(draft).files.end());

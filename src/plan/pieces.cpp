@@ -5,6 +5,7 @@
 #include "autordc/plan/header_variables.hpp"
 #include "autordc/plan/inlined_size.hpp"
 #include "autordc/plan/kernel_groups.hpp"
+#include "autordc/plan/library_pointers.hpp"
 #include "autordc/plan/lto_rules.hpp"
 #include "autordc/plan/modules.hpp"
 
@@ -45,7 +46,10 @@ class IslandCutter {
     std::vector<DeviceModule> modules = gather_modules(plan_, island_, graph_, draft_pieces(groups));
     if (merge_variable_owners(modules, groups)) modules = gather_modules(plan_, island_, graph_, draft_pieces(groups));
 
-    for (DeviceModule& module : modules) find_stranded_variable(module);
+    for (DeviceModule& module : modules) {
+      find_stranded_variable(module);
+      if (plan_.islands[island_].numbers_functions) find_raw_pointers(module);
+    }
     return modules;
   }
 
@@ -66,6 +70,16 @@ class IslandCutter {
             module.conflict = {Conflict::Kind::StrandedVariable, owner, place.unit, graph_.at(place).name};
         }
       }
+    }
+  }
+
+  // Only an optimised piece has all the functions that its calls may mean.
+  void find_raw_pointers(DeviceModule& module) const {
+    for (const Piece& piece : module.pieces) {
+      const size_t unit = piece.files[0];
+      if (piece.contents.method == Method::Optimised || graph_.unit(unit).build == Build::DeviceRuntime) continue;
+      if (has_function_pointers(graph_.unit(unit).code()->pointers))
+        module.conflict = {Conflict::Kind::RawPointers, unit, unit, kForNumbers};
     }
   }
 
@@ -179,6 +193,9 @@ class IslandCutter {
 
     rules_.choose_files_for_lto(draft.piece);
     draft.piece.contents.followers = reach.followers;
+    draft.piece.contents.numbers_functions = plan_.islands[island_].numbers_functions;
+    for (const Place target : reach.pointer_targets)
+      draft.piece.contents.pointer_targets.push_back(graph_.at(target).name);
     draft.piece.groups = group_kernels(graph_, group, reach);
     return draft;
   }

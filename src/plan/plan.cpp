@@ -3,6 +3,7 @@
 #include "autordc/plan/copies.hpp"
 #include "autordc/plan/header_variables.hpp"
 #include "autordc/plan/islands.hpp"
+#include "autordc/plan/library_pointers.hpp"
 #include "autordc/plan/own_addresses.hpp"
 #include "autordc/plan/pointer_joins.hpp"
 
@@ -32,7 +33,12 @@ class Planner {
     // turn.
     do {
       mark_all();
-    } while (promote_for_unmatched_variables() || join_copies() || join_by_pointer());
+    } while (promote_for_unmatched_variables() || join_copies() || join_by_pointer() || join_for_numbers() ||
+             mark_pointer_targets());
+
+    for (size_t unit = 0; unit < units_.size(); ++unit) {
+      if (is_numbered(unit)) plan_.numbered.push_back(unit);
+    }
 
     plan_.islands = collect_islands(units_, plan_, definitions_, sets_);
     plan_.conflicts = definitions_.overridden_defaults();
@@ -49,6 +55,8 @@ class Planner {
   }
   [[nodiscard]] const DeviceSymbol& symbol_at(Place place) const { return definitions_.at(place); }
   [[nodiscard]] bool is_whole_program(size_t unit) const { return units_[unit].build == Build::WholeProgram; }
+
+  [[nodiscard]] bool is_in_library(size_t unit) const { return units_[unit].origin.has_value(); }
 
   // Whether the link makes the code of the unit's kernels and variables.
   [[nodiscard]] bool is_owner(size_t unit) const { return plan_.modes[unit] >= Mode::Promoted; }
@@ -82,6 +90,9 @@ class Planner {
   void start(size_t index) {
     const Unit& unit = units_[index];
     note_own_copies(index);
+    if (overrides_.numbers_functions && unit.build != Build::DeviceRuntime &&
+        has_function_pointers(unit.own().pointers))
+      number(index);
     // The user's own device link has resolved its files already, and they can only be joined all together.
     if (unit.users_dlink) return sets_.join(index, first_of_dlink_.try_emplace(*unit.users_dlink, index).first->second);
 
@@ -93,6 +104,7 @@ class Planner {
 
     // A whole-program file has nothing to mark, unless its own code gives a reason to promote it.
     if (unit.record->calls_runtime_stubs) promote(index, "the device runtime");
+    if (!unit.kept_variables.empty()) promote_on_guess(index, unit.kept_variables[0]);
     for (const DeviceSymbol& symbol : unit.own().symbols) {
       if (symbol.linkage == Linkage::Imported) import_variable(index, symbol);
     }
@@ -100,12 +112,10 @@ class Planner {
       wants_direct_calls_.push_back(index);
   }
 
-  // The entries are what host code can name. Code that was compiled with -dc may tell us too little to find what is
-  // dead in it, so there every symbol counts.
   void mark_entries(size_t unit) {
     const std::vector<DeviceSymbol>& symbols = symbols_of(unit);
     for (uint32_t index = 0; index < symbols.size(); ++index) {
-      if (symbols[index].registered || units_[unit].build == Build::ByHand) mark({unit, index});
+      if (units_[unit].is_entry(symbols[index])) mark({unit, index});
     }
     mark_dead_imports(unit);
   }
@@ -131,11 +141,13 @@ class Planner {
     if (symbol.is_also_imported) borrow(place.unit, symbol, definitions_.choose(symbol.name, place.unit));
     if (symbol.kind == SymbolKind::Literal && symbol.linkage == Linkage::Private)
       find_shared_memory(place.unit, symbol);
+    if (symbol.touches_pointers && is_in_library(place.unit)) note_borrowed_pointers(place);
     if (symbol.touches_pointers) share_function_addresses(place);
 
     const bool is_follower = follows_kernel(symbol, units_[place.unit]);
     has_followers_ |= is_follower;
     if (!is_follower && has_identity(place)) promote(place.unit, symbol.name);
+    if (units_[place.unit].is_library_variable(place.symbol)) return;
     for (const uint32_t used : symbol.uses) {
       mark({place.unit, used});
       if (!follows_kernel(symbol_at({place.unit, used}), units_[place.unit])) note_used_copy({place.unit, used});
@@ -180,6 +192,7 @@ class Planner {
         if (!is_whole_program(provider.unit) || !is_address_held(provider)) continue;
         link(provider.unit);
         promote(provider.unit, function.name);
+        if (is_in_library(provider.unit) && !is_in_library(user.unit)) share_address(user.unit, provider);
       }
     }
   }
@@ -196,7 +209,7 @@ class Planner {
   }
 
   void promote(size_t unit, std::string_view symbol) {
-    if (is_owner(unit)) return;
+    if (is_owner(unit) || is_in_library(unit)) return;
     plan_.modes[unit] = Mode::Promoted;
     plan_.promoted_for[unit] = symbol;
     if (ask_for_code(unit, std::nullopt, symbol)) mark_entries(unit);
@@ -204,7 +217,7 @@ class Planner {
 
   void import(size_t user, const DeviceSymbol& symbol) {
     const std::vector<Place>& providers = definitions_.providers_of(symbol.name);
-    if (providers.empty() && symbol.kind == SymbolKind::Variable && is_whole_program(user)) {
+    if (providers.empty() && symbol.kind == SymbolKind::Variable && is_whole_program(user) && !is_in_library(user)) {
       plan_.variables_defined_nowhere.push_back({user, symbol.name});
       promote(user, symbol.name);
     } else if (providers.empty()) {
@@ -262,7 +275,7 @@ class Planner {
   }
 
   void promote_on_guess(size_t unit, std::string_view symbol) {
-    if (is_plain(unit)) plan_.guessed.insert(unit);
+    if (is_plain(unit) && !is_in_library(unit)) plan_.guessed.insert(unit);
     promote(unit, symbol);
   }
 
@@ -281,7 +294,8 @@ class Planner {
 
   // Whether the two units' kernels are loaded as one module.
   bool is_together(size_t one, size_t other) {
-    return one == other || (is_owner(one) && is_owner(other) && sets_.root(one) == sets_.root(other));
+    const auto is_joinable = [this](size_t unit) { return is_owner(unit) || is_in_library(unit); };
+    return one == other || (is_joinable(one) && is_joinable(other) && sets_.root(one) == sets_.root(other));
   }
 
   // The user chose what their own device link holds. So its files are not joined to others that the user made
@@ -302,7 +316,8 @@ class Planner {
     const Unit& unit = units_[index];
     for (const DeviceSymbol& symbol : unit.own().symbols) {
       const bool may_be_hosts = symbol.registered && symbol.host_use != HostUse::None;
-      const bool is_in_use = is_whole_program(index) || unit.is_relocatable_by_user() || may_be_hosts;
+      const bool is_in_use = is_whole_program(index) || unit.is_relocatable_by_user() || may_be_hosts ||
+                             overrides_.copies_made_one.contains(symbol.name);
       if (is_in_use && symbol.linkage != Linkage::Imported) note_copy(index, symbol, !unit.is_plain());
     }
   }
@@ -312,12 +327,34 @@ class Planner {
     if (symbol.linkage != Linkage::Imported && !plan_.guessed.contains(place.unit)) note_copy(place.unit, symbol, true);
   }
 
+  // The copies of two libraries can never be one. That is no fault while each copy stands alone, and none is borrowed.
+  void leave_libraries_apart(std::vector<Copy>& copies) const {
+    std::set<std::string_view> libraries;
+    for (const Copy& copy : copies) {
+      const Unit& unit = units_[copy.unit];
+      if (copy.symbol->copy_use != CopyUse::StandsAlone || (unit.origin && is_borrowed(copy))) return;
+      if (unit.origin) libraries.insert(unit.origin->library);
+    }
+    if (libraries.size() > 1) std::erase_if(copies, [this](const Copy& copy) { return is_in_library(copy.unit); });
+  }
+
+  [[nodiscard]] bool is_borrowed(const Copy& copy) const {
+    const std::vector<DeviceSymbol>& symbols = symbols_of(copy.unit);
+    const auto in_twin = std::ranges::find(symbols, copy.symbol->name, &DeviceSymbol::name);
+    return in_twin != symbols.end() && is_marked_[copy.unit][static_cast<size_t>(in_twin - symbols.begin())];
+  }
+
   // True if it joined anything. A name's copies are forgotten then, all but one for any later ones to join.
   bool join_copies() {
     const size_t edges_before = plan_.edges.size();
     for (auto& [thing, copies] : copies_) {
       for (Copy& copy : copies) copy.needs_rdc |= !is_plain(copy.unit);
-      if (copies.size() < 2 || (!made_one_.contains(thing) && !must_be_one(copies))) continue;
+      leave_libraries_apart(copies);
+      const bool is_decided = made_one_.contains(thing) || overrides_.copies_made_one.contains(thing.first);
+      if (copies.size() < 2 || (!is_decided && !must_be_one(copies))) continue;
+
+      const auto is_librarys_own = [this](const Copy& copy) { return is_in_library(copy.unit) && !is_borrowed(copy); };
+      if (std::ranges::all_of(copies, is_librarys_own)) continue;
 
       const auto is_users = [this](const Copy& copy) { return units_[copy.unit].is_relocatable_by_user(); };
       const Copy first = *std::ranges::min_element(copies, {}, is_users);
@@ -351,14 +388,15 @@ class Planner {
     std::vector<PointerUser> users;
     for (size_t index = 0; index < units_.size(); ++index) {
       const Unit& unit = units_[index];
-      const Module& module = is_owner(index) && !is_plain(index) ? unit.best_known() : unit.own();
+      const bool has_all_code = (is_owner(index) && !is_plain(index)) || lends_pointers_.contains(index);
+      const Module& module = has_all_code ? unit.best_known() : unit.own();
       if (plan_.modes[index] == Mode::Unlinked || unit.is_finished || unit.build == Build::DeviceRuntime) continue;
       if (module.pointers.empty()) continue;
       users.push_back({.unit = index,
                        .facts = &module.pointers,
                        .by_hand = unit.build == Build::ByHand,
                        .has_rdc_meaning = unit.has_rdc_meaning(),
-                       .is_plain = unit.is_plain(),
+                       .is_plain = unit.is_plain() && !unit.origin,
                        .is_left_apart = overrides_.left_apart.contains(index)});
     }
     return users;
@@ -380,6 +418,67 @@ class Planner {
 
     for (const size_t unit : std::exchange(wants_direct_calls_, {})) promote_on_guess(unit, kForDirectCalls);
     return true;
+  }
+
+  bool is_numbered(size_t unit) { return first_numbered_ && sets_.root(unit) == sets_.root(*first_numbered_); }
+
+  // True if that is news.
+  bool number(size_t unit) {
+    if (!numbered_.insert(unit).second) return false;
+    if (!first_numbered_) first_numbered_ = unit;
+    join_as_owners({unit, *first_numbered_, Reason::Pointer, kForNumbers});
+    return true;
+  }
+
+  // A copy of a library's code takes its own addresses, but its variable holds those of the library.
+  void note_borrowed_pointers(Place place) {
+    lends_pointers_.insert(place.unit);
+    const Unit& unit = units_[place.unit];
+    if (unit.origin->numbers_functions || unit.is_library_variable(place.symbol)) share_address(place.unit, place);
+  }
+
+  void share_address(size_t user, Place in_library) {
+    const Origin& origin = *units_[in_library.unit].origin;
+    const DeviceSymbol& symbol = symbol_at(in_library);
+    if (origin.numbers_functions) {
+      number(user);
+    } else {
+      raw_addresses_.push_back({user, in_library.unit, origin.library, reason_for(symbol.kind), symbol.name});
+    }
+  }
+
+  bool join_for_numbers() {
+    Crossings found = find_crossings(units_, plan_, pointer_users());
+    plan_.crossings = std::move(found.numbered);
+    plan_.raw_crossings = std::move(found.raw);
+    append(plan_.raw_crossings, raw_addresses_);
+
+    bool has_joined = false;
+    for (const Crossing& crossing : plan_.crossings) has_joined |= number(crossing.unit);
+    return has_joined;
+  }
+
+  // A number may come from anywhere, so a call needs a copy of each function that a library offers with its prototype.
+  bool mark_pointer_targets() {
+    if (!first_numbered_) return false;
+    std::set<std::string_view> called;
+    for (const PointerUser& user : pointer_users()) {
+      if (is_numbered(user.unit))
+        called.insert(user.facts->called_prototypes.begin(), user.facts->called_prototypes.end());
+    }
+
+    const size_t targets_before = plan_.pointer_targets.size();
+    for (size_t unit = 0; unit < units_.size(); ++unit) {
+      for (const auto& [symbol, prototype] : units_[unit].pointer_targets) {
+        if (!called.contains(prototype) || !marked_targets_.insert({unit, symbol}).second) continue;
+        link(unit);
+        plan_.modes[unit] = std::max(plan_.modes[unit], Mode::Lender);
+        sets_.join(unit, *first_numbered_);
+        plan_.pointer_targets.push_back({unit, symbol});
+        mark({unit, symbol});
+      }
+    }
+    return plan_.pointer_targets.size() > targets_before;
   }
 
   void drop_joined_suspects() {
@@ -411,6 +510,12 @@ class Planner {
   std::set<NameAndHeader> made_one_;
   bool has_followers_ = false;
   std::set<Place> unmatched_;
+
+  std::set<size_t> lends_pointers_;  // Libraries' files of which code that handles pointers is borrowed.
+  std::vector<Crossing> raw_addresses_;
+  std::set<size_t> numbered_;
+  std::optional<size_t> first_numbered_;
+  std::set<Place> marked_targets_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "autordc/plan/unit.hpp"
 
+#include "autordc/toolkit/symbol_names.hpp"
+
 namespace autordc::plan {
 
 const Twin* Unit::twin() const {
@@ -11,6 +13,12 @@ const Module& Unit::own() const {
   static const Module unread;
   if (record) return record->module;
   return foreign ? *foreign : unread;
+}
+
+bool Unit::is_library_variable(uint32_t symbol) const {
+  if (!origin) return false;
+  const DeviceSymbol& own = code()->symbols[symbol];
+  return own.kind == SymbolKind::Variable && own.is_defined() && !is_class_data(own.name);
 }
 
 const Module* Unit::code() const {

@@ -31,6 +31,7 @@ LtoObstacle obstacle_of_option(std::string_view name) {
 std::string describe(LtoObstacle obstacle) {
   if (obstacle == LtoObstacle::Setting || obstacle == LtoObstacle::SettingInFormat1) return "AUTORDC_LTO=off";
   if (obstacle == LtoObstacle::PtxasOptions) return "ptxas options that a link cannot repeat";
+  if (obstacle == LtoObstacle::ByHand) return "-dc";
   if (obstacle == LtoObstacle::MachineCodeOnly) return "machine-code targets only";
   const auto* const found = std::ranges::find(kBarringOptions, obstacle, &BarringOption::obstacle);
   return found == kBarringOptions.end() ? "an option that bars LTO" : cat("--", found->name.text());

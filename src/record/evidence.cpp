@@ -8,6 +8,7 @@
 #include "autordc/record/module_builder.hpp"
 #include "autordc/record/pass_files.hpp"
 #include "autordc/record/pointer_facts.hpp"
+#include "autordc/record/signs.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
@@ -34,6 +35,7 @@ void discount_constants(const std::deque<PassFiles>& passes, Module& module) {
   for (DeviceSymbol& symbol : module.symbols) {
     if (symbol.kind != SymbolKind::Variable) continue;
     const LoweredVariable* variable = lowered_variable(passes, symbol.name);
+    symbol.is_mutable = variable != nullptr && !variable->is_const;
     const bool is_named = variable != nullptr && (variable->is_const || is_table(symbol, *variable));
     if (!is_named && !is_initial_value(symbol, variable)) continue;
 
@@ -96,6 +98,7 @@ Module read_relocatable(const Transcript& transcript, ToolkitHeaders& headers, H
   describe_copies(builder.module(), builder, passes, host_uses);
   builder.module().pointers = pointer_facts(builder.module(), builder, passes);
   discount_constants(passes, builder.module());
+  if (host_uses != nullptr) note_meant_for_others(transcript, passes, headers, builder);
   Module module = builder.finish();
   module.id = read_module_id(transcript);
   for (DeviceSymbol& symbol : module.symbols) {

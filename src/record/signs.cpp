@@ -2,6 +2,7 @@
 
 #include "autordc/binary/ptx.hpp"
 #include "autordc/toolkit/lowered.hpp"
+#include "autordc/toolkit/preprocessed.hpp"
 #include "autordc/toolkit/stub.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
@@ -51,7 +52,65 @@ Strings external_definitions(const DevicePass& pass, const LoweredCode& lowered)
   return names;
 }
 
+// Such as "area", for "Shape::area(float) const".
+std::string identifier_of(std::string_view name) {
+  const std::string readable = replace_all(demangle(name), "[abi:cxx11]", "");
+  if (count_word(readable, "operator") > 0) return "operator";
+  const std::string scoped = readable.substr(0, readable.find('('));
+  const std::string last = is_template_instance(name) ? template_identifier(name) : scoped;
+  return last.substr(last.find_last_of(": ~") + 1);
+}
+
+// For each word in the user's own headers, the headers that have it.
+using HeadersByWord = std::unordered_map<std::string_view, std::set<std::string_view>>;
+
+HeadersByWord words_in_headers(std::string_view preprocessed, ToolkitHeaders& headers) {
+  std::set<std::string, std::less<>> own_headers;
+  for (IncludedFile& file : included_files(preprocessed)) {
+    if (!file.is_system_header && !headers.is_in_toolkit_folder(file.name)) own_headers.insert(std::move(file.name));
+  }
+  own_headers.erase(source_of(preprocessed));
+
+  HeadersByWord words;
+  for_each_source_line(preprocessed, [&](std::string_view file, std::string_view line) {
+    if (!own_headers.contains(file)) return;
+    for (const auto* start = line.begin(); start != line.end();) {
+      const auto* const end = std::find_if_not(start, line.end(), is_identifier_character);
+      if (end != start) words[std::string_view(start, end)].insert(file);
+      start = std::find_if(end, line.end(), is_identifier_character);
+    }
+  });
+  return words;
+}
+
 }  // namespace
+
+// A word in a header passes for a declaration. Whole-program mode refuses a variable's definition after one.
+void note_meant_for_others(const Transcript& transcript, const std::deque<PassFiles>& passes, ToolkitHeaders& headers,
+                           ModuleBuilder& builder) {
+  const DevicePass pass = transcript.device_passes().back();
+  const LoweredCode& lowered = passes.back().lowered;
+  const Strings names = external_definitions(pass, lowered);
+  if (names.empty()) return;
+
+  const std::unordered_set<std::string_view> reached = lowered.reached_by_kernels();
+  std::unordered_map<std::string_view, std::string_view> defining_files;
+  for (const LoweredFunction& function : lowered.functions()) defining_files[function.name] = function.file;
+  const MappedFile text(pass.preprocessed);
+  std::optional<HeadersByWord> words;
+  const auto is_declared = [&](const std::string& name) {
+    if (!words) words = words_in_headers(text.bytes(), headers);
+    const auto found = words->find(identifier_of(name));
+    return found != words->end() && found->second.size() > found->second.count(defining_files[name]);
+  };
+
+  for (const std::string& name : names) {
+    DeviceSymbol* symbol = builder.find(name);
+    if (symbol == nullptr || !symbol->is_provided()) continue;
+    const bool can_be_declared = symbol->is_code() || builder.callers() == ptx::Callers::AnyFile;
+    symbol->is_for_others = !reached.contains(name) || (can_be_declared && is_declared(name));
+  }
+}
 
 Signs read_signs(const Transcript& transcript) {
   ToolkitHeaders headers(transcript);

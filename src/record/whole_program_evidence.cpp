@@ -8,6 +8,7 @@
 #include "autordc/record/pass_files.hpp"
 #include "autordc/record/pointer_facts.hpp"
 #include "autordc/record/shadow.hpp"
+#include "autordc/record/signs.hpp"
 #include "autordc/toolkit/preprocessed.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
@@ -74,6 +75,7 @@ class WholeProgramReader {
     }
     add_device_uses();
     note_static_header_variables();
+    note_meant_for_others(transcript_, passes_, headers_, builder_);
     describe_copies(builder_.module(), compiled_, passes_, &host_uses_);
 
     evidence_.module = builder_.finish();

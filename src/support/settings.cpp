@@ -26,6 +26,7 @@ constexpr Setting kLto{"lto", "AUTORDC_LTO"};
 constexpr Setting kPortable{"portable", "AUTORDC_PORTABLE", true};
 constexpr Setting kExplicitRdc{"explicit-rdc", "AUTORDC_EXPLICIT_RDC"};
 constexpr Setting kDirectCalls{"direct-calls", "AUTORDC_DIRECT_CALLS", true};
+constexpr Setting kShared{"shared", "AUTORDC_SHARED"};
 constexpr Setting kCompile{"compile", "AUTORDC_COMPILE"};
 constexpr Setting kLauncher{"launcher", "AUTORDC_LAUNCHER"};
 constexpr Setting kCacheFolder{"cache-dir", "AUTORDC_CACHE_DIR"};
@@ -33,8 +34,8 @@ constexpr Setting kCacheSize{"cache-size", "AUTORDC_CACHE_SIZE"};
 constexpr Setting kLog{"log", "AUTORDC_LOG"};
 constexpr Setting kDisable{"disable", "AUTORDC_DISABLE", true};
 
-constexpr std::array kSettings{kNvcc,     kLto,         kPortable,  kExplicitRdc, kDirectCalls, kCompile,
-                               kLauncher, kCacheFolder, kCacheSize, kLog,         kDisable};
+constexpr std::array kSettings{kNvcc,    kLto,      kPortable,    kExplicitRdc, kDirectCalls, kShared,
+                               kCompile, kLauncher, kCacheFolder, kCacheSize,   kLog,         kDisable};
 
 std::string text_of(const Environment& typed, const Setting& setting) {
   const auto found = typed.find(setting.variable);
@@ -124,6 +125,7 @@ Settings read_settings(const Environment& typed) {
           .portable = is_on(typed, kPortable),
           .optimize_explicit_rdc = choice(typed, kExplicitRdc, {"keep", "optimize"}) == 1,
           .direct_calls = is_on(typed, kDirectCalls),
+          .shared = static_cast<SharedSetting>(choice(typed, kShared, {"auto", "on", "off"})),
           .runs_nvcc_whole = choice(typed, kCompile, {"steps", "whole"}) == 1,
           .launcher = text_of(typed, kLauncher),
           .cache_folder = cache.empty() ? user_folder("XDG_CACHE_HOME", ".cache") : std::filesystem::absolute(cache),

@@ -60,6 +60,10 @@ struct File {
   std::vector<Symbol> needs{};
   std::vector<Cause> causes{};
 
+  // Of a shared library's file: what others may name, and what this link has of it.
+  std::vector<Symbol> lends{};
+  std::vector<Symbol> borrowed{};
+
   [[nodiscard]] const std::string& short_name() const { return source.empty() ? object : source; }
 };
 

@@ -56,6 +56,34 @@ struct Glue {
   size_t first_object;  // It stands before this member on the link line.
 };
 
+// A shared library on the link line that lends device code.
+struct Library {
+  Lending lending;
+  std::vector<size_t> units{};  // One for each of its files.
+};
+
+struct LentVariable {
+  plan::Place place;
+  std::string stamp;
+  std::optional<std::string> name_in_object;  // If its object registers it.
+};
+
+// What the shared library that is being linked lends. See libraries/lending.hpp.
+struct LentCode {
+  Lending lending;
+  std::vector<LentVariable> variables;
+  std::set<std::string> plain_stamps;       // Those of all else.
+  std::vector<plan::Place> passed_on;       // What it has of other libraries for that.
+  std::map<std::string, Strings> left_out;  // By the reason, the names in the source.
+};
+
+// See libraries/glue.hpp.
+struct LibraryGlue {
+  std::string bytes;
+  Strings linker_options{};
+  std::string version_script{};  // Stands for the link's first, if the stamps need that.
+};
+
 // What register_modules() has made, and what LinkLine must do to get it into the link. See changed_members.hpp for
 // natural archives, forced members and the roll call.
 struct JoinedObjects {
@@ -64,6 +92,7 @@ struct JoinedObjects {
   std::set<size_t> natural_archives;     // Those whose other copies it takes where it would take the originals.
   std::set<size_t> dropped;              // The user's own device links that a module has taken over.
   std::vector<Glue> glue;
+  std::optional<LibraryGlue> library_glue;
   std::string roll_call;  // An object that needs each module member of the natural archives, if there is one.
 };
 
@@ -91,8 +120,12 @@ struct LinkContext : Context {
 
   plan::Units units;
   size_t objects_read = 0;
+  std::deque<Library> libraries;
+  std::map<std::string, size_t> library_units;  // By a digest of the file.
 
-  const RealLinker* linker = nullptr;  // If there is one to ask.
+  const RealLinker* linker = nullptr;  // Null without a link, as under `explain`.
+  bool asks_for_members = false;
+  std::map<std::string, bool> is_exported_by_script;
   std::optional<LinkerChoice> linker_choice;
   bool is_linker_mute = false;  // It was asked, and gave no answer.
   bool forces_members = false;  // No archive is to be natural.
@@ -101,6 +134,7 @@ struct LinkContext : Context {
   Search search = Search::LinkedObjects;
   plan::Overrides overrides;
   plan::Plan plan;
+  LentCode lent;
   std::vector<Export> exports;
   std::vector<size_t> added_members;  // Of archives, which only device code or an export brings into the link.
 

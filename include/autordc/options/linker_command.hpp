@@ -32,8 +32,8 @@ struct Remap {
   size_t word = 0;  // Where its option starts.
 };
 
-// The value of -rpath or -R, which ends its word.
-struct RunPath {
+// Where an option's value stands. It ends its word.
+struct ValuePlace {
   size_t word = 0;
   size_t offset = 0;
 };
@@ -44,7 +44,10 @@ struct LinkerCommand {
   Strings library_folders;
   Strings required_symbols;
   std::vector<Remap> remaps;
-  std::vector<RunPath> run_paths;
+  std::vector<ValuePlace> run_paths;
+  std::vector<ValuePlace> version_scripts;
+  Strings excluded_archives;  // From --exclude-libs.
+  std::string soname;
   std::string output = "a.out";
   std::vector<Listing> listings;
   std::string sysroot;

@@ -26,6 +26,7 @@ struct Reach {
   std::vector<Place> state;         // The variables and kernels that the copied code names, wherever they are defined.
   std::vector<Place> called_state;  // Those that the called code names. Only this list is not sorted.
   std::vector<Follower> followers;  // Lenders' variables that the walk replaced with their stand-ins.
+  std::vector<Place> pointer_targets;  // The plan's, if the copied code handles pointers that are numbers.
 };
 
 // Where each of `places` stands in `sorted`. Those that are not there are left out.
@@ -45,7 +46,12 @@ class CodeGraph {
   [[nodiscard]] bool is_state(Place place) const;
 
   // State that host code can name stays with its file. Other state is defined by each piece that reaches it.
-  [[nodiscard]] bool stays_with_owner(Place place) const { return at(place).registered && is_owner(place.unit); }
+  [[nodiscard]] bool stays_with_owner(Place place) const {
+    return (at(place).registered && is_owner(place.unit)) || units_[place.unit].is_library_variable(place.symbol);
+  }
+
+  // The variable of a shared library that this one is, or is one with.
+  [[nodiscard]] std::optional<Place> in_library(Place place) const;
 
   // Whether the first rule has made it one with other files' copies.
   [[nodiscard]] bool is_made_one(Place place) const;

@@ -23,7 +23,7 @@ class Definitions {
 
   // Chooses as a linker does. All strong definitions in the link are taken, so that a clash shows. Without one, a
   // single weak definition is taken, if possible one that needs no new twin. The last resort is the first definition
-  // in an archive member that is not linked yet.
+  // in an archive member that is not linked yet, or in a shared library.
   [[nodiscard]] std::vector<Place> choose(std::string_view name, std::optional<size_t> other_than) const;
 
   // Every importer of a name must get the same providers, so the first choice stands even if more units are linked

@@ -51,6 +51,7 @@ class LtoRules {
 
  private:
   const CodeGraph& graph_;
+  LtoPolicy policy_;
   std::map<size_t, Traits> traits_;
 };
 

@@ -73,10 +73,11 @@ struct SharedSymbol {
   bool is_state = true;             // If not, it is a constant that is shared only to save room.
   uint64_t bytes = 0;               // Of a variable.
   std::optional<uint64_t> group{};  // The one of its piece's groups that may name it, unless all may.
+  std::optional<uint64_t> slot{};   // Of a shared library's variable: its place in the module's table of addresses.
 
   static auto fields(auto& self) {
     return std::tie(self.name, self.name_in_module, self.is_kernel, self.registered, self.holding,
-                    self.is_defined_nowhere, self.is_state, self.bytes, self.group);
+                    self.is_defined_nowhere, self.is_state, self.bytes, self.group, self.slot);
   }
 
   [[nodiscard]] size_t holding_group() const { return group.value_or(0); }
@@ -111,9 +112,25 @@ struct Contents {
   std::vector<Follower> followers{};
   Strings dropped_kernels{};  // Of a given piece: those that nothing launches.
 
+  uint64_t table_size = 0;  // How many variables of shared libraries its module names.
+  bool numbers_functions = false;
+  Strings pointer_targets{};  // What a number may mean, beyond the addresses that it takes.
+
   static auto fields(auto& self) {
     return std::tie(self.method, self.symbols, self.lent, self.dynamic_arrays, self.is_alone, self.calls_out,
-                    self.has_all_targets, self.followers, self.dropped_kernels);
+                    self.has_all_targets, self.followers, self.dropped_kernels, self.table_size, self.numbers_functions,
+                    self.pointer_targets);
+  }
+
+  [[nodiscard]] bool borrows_variables() const { return !slots(&SharedSymbol::name).empty(); }
+
+  // Of the shared libraries' variables, by one of their two names.
+  [[nodiscard]] std::map<std::string, uint64_t> slots(std::string SharedSymbol::*name) const {
+    std::map<std::string, uint64_t> by_name;
+    for (const SharedSymbol& symbol : symbols) {
+      if (symbol.slot) by_name[symbol.*name] = *symbol.slot;
+    }
+    return by_name;
   }
 
   [[nodiscard]] bool has_kernels() const { return std::ranges::any_of(symbols, &SharedSymbol::is_kept_kernel); }
@@ -154,12 +171,18 @@ struct Piece {
     const auto is_shared_static = [](const SharedSymbol& symbol) {
       return symbol.is_state && !symbol.registered && !symbol.is_defined_nowhere;
     };
-    return !without_lto.empty() || std::ranges::any_of(contents.symbols, is_shared_static);
+    return !without_lto.empty() || contents.numbers_functions ||
+           std::ranges::any_of(contents.symbols, is_shared_static);
   }
 };
 
 // Stands in the name of a symbol that is one file's own in its module, before a number.
 constexpr std::string_view kFileMark = "$file";
+
+struct BorrowedVariable {
+  std::string name_in_module;
+  Place place;  // In the library's file.
+};
 
 // What is registered with the runtime as one.
 struct DeviceModule {
@@ -169,7 +192,8 @@ struct DeviceModule {
   std::vector<size_t> files;   // The owners, then those that only lend.
   // By owner: each name that the module changes. A variable that it leaves out gets an empty one.
   std::map<size_t, std::map<std::string, std::string>> renamed;
-  std::optional<Conflict> conflict{};  // With one, the module would be wrong.
+  std::vector<BorrowedVariable> borrowed{};  // By slot.
+  std::optional<Conflict> conflict{};        // With one, the module would be wrong.
 };
 
 // What the link's settings and toolkit allow.

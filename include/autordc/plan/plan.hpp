@@ -21,6 +21,9 @@
 //     Proof is joined or refused.     A file that is needed and has no twin is an obstacle.
 //     A guess costs nothing.          pointer_joins.hpp, and link/device/launch_limits.hpp for the cost
 //
+// A shared library's file is always a lender. Its variables stay where they are, and library_pointers.hpp has the rule
+// for its functions' addresses.
+//
 // Twins are costly, so most are made only when a plan asks for them. The caller makes those in `wanted_twins`, and
 // plans again, until none is wanted.
 #pragma once
@@ -85,6 +88,7 @@ struct Conflict {
     Namesake,          // The unit's variable is one with others of its header, and the other's comes from elsewhere.
     WeakDefault,       // The unit's code has the default built in, and the other overrides it.
     StrandedVariable,  // It should follow the unit's kernels, but the other's code is not made for them alone.
+    RawPointers,       // The unit's code cannot be rewritten for pointers that are numbers, as the other's are.
   };
 
   Kind kind;
@@ -99,6 +103,7 @@ struct Island {
   std::vector<std::string_view> duplicates;       // Other names that several members define strongly.
   bool joined_by_pointer = false;
   bool has_guess = false;
+  bool numbers_functions = false;
 };
 
 // Calls through pointers that might cross files, and were left as nvcc builds them.
@@ -107,6 +112,19 @@ struct Suspect {
   std::vector<size_t> callers;
   std::vector<size_t> address_takers;
 };
+
+// A pointer that may pass between a unit's code and a shared library's own kernels.
+struct Crossing {
+  size_t unit;
+  size_t library_unit;       // It stands for the library on the link line.
+  std::string_view library;  // Whose kernels they are.
+  Reason reason;             // The symbol is as in an edge, or is a function or a variable that holds an address.
+  std::string_view symbol;
+  bool library_calls = false;
+};
+
+// Stands in place of a symbol for the units that are joined because their pointers are numbers.
+constexpr std::string_view kForNumbers = "pointers of a shared library";
 
 // Stands in Plan::promoted_for, in place of a symbol, for a unit that is promoted because it wants direct calls.
 constexpr std::string_view kForDirectCalls = "direct calls";
@@ -125,6 +143,11 @@ struct Plan {
   std::vector<Obstacle> obstacles;
   std::vector<Conflict> conflicts;
   std::vector<Suspect> suspects;
+
+  std::vector<size_t> numbered;         // The members of the one island whose pointers are numbers.
+  std::vector<Place> pointer_targets;   // What its calls may mean, beyond the addresses that its code takes.
+  std::vector<Crossing> crossings;      // With the libraries that number their functions.
+  std::vector<Crossing> raw_crossings;  // With others. These would be wrong.
 };
 
 Plan make_plan(const Units& units, const Overrides& overrides);

@@ -6,7 +6,7 @@
 #include <memory>
 #include <set>
 
-#include "autordc/record/record.hpp"
+#include "autordc/record/lending.hpp"
 #include "autordc/support/memo.hpp"
 
 namespace autordc::plan {
@@ -17,6 +17,15 @@ enum class Build {
   Relocatable,    // By autordc, because whole-program mode could not build it.
   ByHand,         // With -dc. These stay together, as in nvcc's one device link.
   DeviceRuntime,  // libcudadevrt.
+};
+
+// Of a file that a shared library lends. Others copy its functions, and its variables stay in the library.
+struct Origin {
+  std::string library;  // As LentFile has these three.
+  bool numbers_functions = false;
+  bool may_need_rdc_macro = false;
+  std::map<uint32_t, LentSymbol> lent{};    // By symbol.
+  std::vector<LibraryPointers> pointers{};  // One of each library's files has them.
 };
 
 // The link fills it in as far as a plan shows to be worth while. An object has several units if ld -r merged it.
@@ -30,10 +39,17 @@ struct Unit {
   std::vector<std::string_view> register_functions{};
   bool is_merged = false;  // ld -r put it in one object with other whole-program code.
 
+  std::optional<Origin> origin{};  // If its object is a shared library.
+
   // From the host link.
   bool is_linked = true;                // False for an archive member that it does not take.
   std::optional<size_t> users_dlink{};  // The object of the user's own device link, if that holds it.
   bool is_finished = false;             // That object is a library's own, and nothing but an import may undo it.
+
+  // For the sake of shared libraries. See link/libraries/.
+  std::optional<size_t> replaced_dlink{};             // The user's own device link, which a module must stand for.
+  Strings kept_variables{};                           // Sorted. It lends them, and no object registers them.
+  std::map<uint32_t, std::string> pointer_targets{};  // By symbol, the prototype of each that a number may mean.
 
   // What takes time to learn.
   std::optional<Module> foreign{};  // For want of a record.
@@ -67,6 +83,18 @@ struct Unit {
   [[nodiscard]] bool forbids_rdc_macro() const { return record && record->forbids_rdc_macro; }
   // Whether plain nvcc builds it, and that is what the user asked for.
   [[nodiscard]] bool is_plain() const { return build == Build::WholeProgram && !has_rdc_meaning(); }
+  // The entries are what host code can name. Code that was compiled with -dc may tell us too little to find what is
+  // dead in it, so there every symbol counts.
+  [[nodiscard]] bool is_entry(const DeviceSymbol& symbol) const {
+    return symbol.registered || build == Build::ByHand || is_kept(symbol);
+  }
+  [[nodiscard]] bool is_kept(const DeviceSymbol& symbol) const {
+    return std::ranges::binary_search(kept_variables, symbol.name);
+  }
+
+  // Whether that symbol of its code is a variable in a shared library, which only an address can stand for.
+  [[nodiscard]] bool is_library_variable(uint32_t symbol) const;
+
   [[nodiscard]] bool is_relocatable_by_user() const { return build == Build::ByHand || users_dlink; }
 };
 
@@ -80,6 +108,11 @@ struct Overrides {
   std::map<size_t, Strings> dropped_kernels{};  // Sorted. Nothing launches them.
   // By the kernel's name in the object. 0 if a cap has been tried, and cannot be set.
   std::map<size_t, std::map<std::string, size_t>> register_caps{};
+
+  // Of a shared library's own link.
+  std::set<std::string, std::less<>> copies_made_one{};  // What it lends leads to them.
+  bool numbers_functions = false;                        // All its pointers can cross to other links.
+  std::map<size_t, std::string> not_lent{};              // Its variables are not. The text says why.
 };
 
 }  // namespace autordc::plan

@@ -22,6 +22,7 @@ enum class LtoObstacle : uint8_t {
   SettingInFormat1,  // With that, the file got its machine code when it was compiled.
   Controls,
   MachineCodeOnly,  // Its targets are, so the object must not show its kernels in any other form.
+  ByHand,           // It was made with -dc, and a link works from its PTX.
 };
 
 // `name` is the long name of an nvcc option that bars LTO.
@@ -49,7 +50,9 @@ struct CodeOptions {
   [[nodiscard]] bool allows_lto() const { return lto_obstacle == LtoObstacle::None; }
 
   // If so, its relocatable code has PTX for each of its virtual architectures, and no machine code.
-  [[nodiscard]] bool is_assembled_at_link() const { return allows_lto() || lto_obstacle == LtoObstacle::Setting; }
+  [[nodiscard]] bool is_assembled_at_link() const {
+    return allows_lto() || lto_obstacle == LtoObstacle::Setting || lto_obstacle == LtoObstacle::ByHand;
+  }
 };
 
 }  // namespace autordc

@@ -78,12 +78,15 @@ struct DeviceSymbol {
   // The file name of the header that defines a strong variable. Those of two headers are two, whatever their names.
   std::string header{};
 
+  bool is_for_others = false;  // A header declares it, or no kernel of its file reaches it.
+  bool is_mutable = false;     // A variable that is known not to be const, so that no code holds its first value.
+
   static auto fields(auto& self) {
     return std::tie(self.name, self.kind, self.linkage, self.registered, self.copy_use, self.touches_pointers,
                     self.in_constant_bank, self.may_be_set_by_host, self.bytes, self.uses, self.is_also_imported,
                     self.dynamic_alignment, self.leads_to, self.is_named_constant, self.device_use, self.host_use,
                     self.is_blank, self.is_from_header, self.is_weak_in_ir, self.repeated_calls, self.is_never_inlined,
-                    self.declares_state, self.weak_default, self.header);
+                    self.declares_state, self.weak_default, self.header, self.is_for_others, self.is_mutable);
   }
 
   [[nodiscard]] bool is_code() const { return kind == SymbolKind::Function || kind == SymbolKind::Kernel; }
@@ -99,6 +102,7 @@ struct DeviceSymbol {
     const bool is_frameworks = forbids_rdc_macro && host_use == HostUse::OnlyInItsHeader;
     return linkage != Linkage::Strong || (is_from_header && !is_frameworks);
   }
+  [[nodiscard]] bool is_defined() const { return linkage != Linkage::Imported; }
   [[nodiscard]] bool is_provided() const { return linkage == Linkage::Weak || linkage == Linkage::Strong; }
 };
 

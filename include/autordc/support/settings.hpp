@@ -9,6 +9,7 @@
 namespace autordc {
 
 enum class LtoSetting { Auto, On, Off };
+enum class SharedSetting { Auto, On, Off };
 
 struct Settings {
   std::string nvcc;
@@ -16,6 +17,7 @@ struct Settings {
   bool portable = false;
   bool optimize_explicit_rdc = false;
   bool direct_calls = false;
+  SharedSetting shared = SharedSetting::Auto;
   bool runs_nvcc_whole = false;
   std::string launcher;
   std::filesystem::path cache_folder;  // Empty when there is nowhere to keep one.

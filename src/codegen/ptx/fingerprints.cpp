@@ -11,11 +11,11 @@ namespace {
 
 using SymbolsByName = std::unordered_map<std::string_view, const Symbol*>;
 
-// Labels, parameters and other local names are numbered in the order in which they appear. Private data stands for
-// itself by its size and contents, since its name, such as $str1, depends on what else the file has.
-std::string fingerprint(const Symbol& symbol, const SymbolsByName& symbols) {
+// Labels, parameters and other local names are numbered in the order in which they appear.
+std::string fingerprint(const Symbol& symbol, const SymbolsByName& symbols, const Meaning& meaning) {
   std::string text(symbol.directives);
   std::unordered_map<std::string_view, size_t> local_names;
+
   for (const std::string_view part : {symbol.signature, symbol.body}) {
     for (Lexer lexer(part); !lexer.at_end();) {
       const std::string_view token = lexer.next();
@@ -31,26 +31,43 @@ std::string fingerprint(const Symbol& symbol, const SymbolsByName& symbols) {
       } else if (named == symbols.end()) {
         text += cat('#', local_names.try_emplace(token, local_names.size()).first->second);
       } else {
-        const Symbol& used = *named->second;
-        const bool is_private_data = used.linkage == Linkage::Private && used.prototype.empty();
-        text += is_private_data ? cat(used.bytes, used.body) : std::string(token);
+        text += meaning(*named->second);
       }
     }
   }
   return digest_of(text);
 }
 
+SymbolsByName by_name(const std::vector<Symbol>& symbols) {
+  SymbolsByName found;
+  for (const Symbol& symbol : symbols) found[symbol.name] = &symbol;
+  return found;
+}
+
+// Private data stands for itself by its size and contents, since its name, such as $str1, depends on what else the file
+// has.
+std::string contents_or_name(const Symbol& symbol) {
+  const bool is_private_data = symbol.linkage == Linkage::Private && symbol.prototype.empty();
+  return is_private_data ? cat(symbol.bytes, symbol.body) : std::string(symbol.name);
+}
+
 }  // namespace
+
+Strings fingerprints(const std::vector<Symbol>& symbols, const Meaning& meaning) {
+  const SymbolsByName named = by_name(symbols);
+  Strings digests;
+  for (const Symbol& symbol : symbols) digests.push_back(fingerprint(symbol, named, meaning));
+  return digests;
+}
 
 std::map<std::string, std::string> fingerprints(std::string_view text) {
   const std::vector<Symbol> symbols = parse(text);
-  SymbolsByName by_name;
-  for (const Symbol& symbol : symbols) by_name[symbol.name] = &symbol;
+  const SymbolsByName named = by_name(symbols);
 
   std::map<std::string, std::string> digests;
   for (const Symbol& symbol : symbols) {
     if (symbol.linkage == Linkage::Weak || symbol.linkage == Linkage::Visible)
-      digests[std::string(symbol.name)] = fingerprint(symbol, by_name);
+      digests[std::string(symbol.name)] = fingerprint(symbol, named, contents_or_name);
   }
   return digests;
 }

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "autordc/codegen/ptx/linker.hpp"
+#include "autordc/codegen/ptx/numbered_functions.hpp"
 
 namespace autordc::ptx {
 namespace {
@@ -42,6 +43,15 @@ void align_dynamic_memory(Program& program, const std::vector<plan::DynamicArray
   }
 }
 
+// A function is kept for its number only if some call may mean it.
+Program link_with_numbers(std::vector<Program> parts, const Strings& roots, const Strings& targets) {
+  Strings all_roots = roots;
+  append(all_roots, targets);
+  std::vector<Program> linked{link(std::move(parts), all_roots)};
+  number_functions(linked[0], targets);
+  return link(std::move(linked), roots);
+}
+
 }  // namespace
 
 Program shape_piece(std::vector<Program> parts, const plan::Contents& contents) {
@@ -61,7 +71,8 @@ Program shape_piece(std::vector<Program> parts, const plan::Contents& contents) 
     }
   }
 
-  Program program = link(std::move(parts), roots);
+  Program program = contents.numbers_functions ? link_with_numbers(std::move(parts), roots, contents.pointer_targets)
+                                               : link(std::move(parts), roots);
   if (contents.method == plan::Method::Optimised) {
     make_copies_private(program, shared, contents.calls_out);
     align_dynamic_memory(program, contents.dynamic_arrays);

@@ -66,17 +66,18 @@ void MacroVariables::check_owned_elsewhere(size_t unit) {
 // leaves its own copy alone.
 void MacroVariables::check_owner(size_t unit, size_t index, const std::string& name, bool is_left_alone) {
   plan::Unit& owner = context_.units[index];
-  const bool is_by_hand = owner.build == plan::Build::ByHand;
+  const bool is_by_hand = owner.build == plan::Build::ByHand || (owner.origin && owner.has_rdc_meaning());
   if (!objects_.is_importer(unit) && !(is_by_hand && (is_left_alone || context_.selection->is_linked(owner.object))))
     return;
 
   // Vendors' archives are large, so their device code is read only if a host symbol could be the variable's shadow.
   const std::string identifier = name.substr(name.rfind(':') + 1);
   const auto is_shadow = [&](const HostSymbol& symbol) { return symbol.defined && contains(symbol.name, identifier); };
-  if (is_by_hand && !owner.foreign && std::ranges::any_of(context_.inputs.symbols(owner.object), is_shadow))
+  if (is_by_hand && !owner.record && !owner.foreign &&
+      std::ranges::any_of(context_.inputs.symbols(owner.object), is_shadow))
     read_foreign(context_, owner, ForeignIr::Read);
 
-  std::optional<std::string> exported = exported_like(owner.own(), name);
+  std::optional<std::string> exported = exported_like(owner.origin ? *owner.code() : owner.own(), name);
   const bool needs_macro_too = !exported && objects_.is_importer(index) && objects_.is_candidate(index);
   if (needs_macro_too) exported = exported_like(objects_.of(index).module, name);
   if (!exported) return;

@@ -5,6 +5,7 @@
 // twice to the same file, so the link's loop ends.
 #include "autordc/link/device/launch_limits.hpp"
 #include "autordc/link/device/launched_kernels.hpp"
+#include "autordc/link/libraries/lending.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/toolkit/device_messages.hpp"
 
@@ -122,7 +123,9 @@ bool add_overrides(LinkContext& context) {
   bool has_added = false;
   for (const BuiltModule& built : context.built) {
     has_added |= override_for_losses(context, built);
-    if (built.failure) has_added |= override_for_failure(context, built, launched) || leave_apart(context, built);
+    if (built.failure)
+      has_added |= override_for_failure(context, built, launched) || leave_apart(context, built) ||
+                   give_up_lending(context, built);
   }
   return has_added;
 }

@@ -14,6 +14,9 @@
 #include "autordc/link/device/rdc_macro.hpp"
 #include "autordc/link/host/exports.hpp"
 #include "autordc/link/inputs/full_twins.hpp"
+#include "autordc/link/libraries/borrowing.hpp"
+#include "autordc/link/libraries/by_hand.hpp"
+#include "autordc/link/libraries/lending.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/support/progress.hpp"
@@ -25,18 +28,20 @@ namespace {
 
 // The object that the user's own `nvcc -dlink` made, if that device link includes the unit.
 std::optional<size_t> users_dlink_of(const LinkContext& context, const plan::Unit& unit) {
-  if (unit.register_functions.empty()) return std::nullopt;
+  if (unit.register_functions.empty() || unit.replaced_dlink) return std::nullopt;
   const std::optional<size_t> object = context.selection->definer(unit.register_functions[0]);
   return object && context.inputs.file_of(*object).kind != InputKind::SharedLibrary ? object : std::nullopt;
 }
 
 bool may_share_without_import(const plan::Unit& unit) {
   const auto is_copy = [&unit](const DeviceSymbol& symbol) { return symbol.is_copy(unit.forbids_rdc_macro()); };
+  if (unit.origin && !unit.origin->pointers.empty()) return true;
   return unit.record && (!unit.own().pointers.empty() || std::ranges::any_of(unit.own().symbols, is_copy));
 }
 
 void note_host_link(LinkContext& context) {
-  const bool may_join_dlink = std::ranges::any_of(context.units, may_share_without_import);
+  const bool may_join_dlink =
+      context.overrides.numbers_functions || std::ranges::any_of(context.units, may_share_without_import);
   for (plan::Unit& unit : context.units) {
     unit.is_linked = context.selection->is_linked(unit.object);
     unit.users_dlink = users_dlink_of(context, unit);
@@ -156,11 +161,18 @@ bool replace_host_ir(LinkContext& context) {
 
 bool plan_islands(LinkContext& context) {
   note_host_link(context);
+  keep_library_names_apart(context);
   context.plan = plan::make_plan(context.units, context.overrides);
   const bool has_learnt = make_twins(context) || take_full_twins(context) || search_all_objects(context) ||
                           search_ir(context) || take_members(context) || give_rdc_macro_where_needed(context) ||
-                          replace_host_ir(context) || keep_definitions_apart(context);
-  return !has_learnt;
+                          replace_host_ir(context) || keep_definitions_apart(context) ||
+                          prepare_by_hand_borrowers(context);
+  if (has_learnt) return false;
+
+  // What a library lends follows from the finished plan of its own code.
+  if (!plan_lending(context)) return true;
+  make_twins(context);
+  return false;
 }
 
 }  // namespace autordc

@@ -11,6 +11,11 @@
 namespace autordc {
 namespace {
 
+// The files of src/runtime, by name.
+constexpr auto kRuntimeFiles = std::to_array<std::pair<std::string_view, std::string_view>>({
+#include "runtime_files.inc"
+});
+
 // For the two processors that CUDA has.
 std::string target_triple(uint16_t machine) { return machine == EM_AARCH64 ? "aarch64-linux-gnu" : "x86_64-linux-gnu"; }
 
@@ -57,6 +62,7 @@ std::string compile_c(const LinkContext& context, const CJob& job) {
     const fs::path folder = context.scratch().new_folder();
     write_file(folder / "island.c", job.source);
     for (const auto& [name, bytes] : job.files) write_file(folder / name, bytes);
+    for (const auto& [name, text] : kRuntimeFiles) write_file(folder / name, text);
 
     std::string errors;
     for (const std::string& compiler : compilers) {
@@ -72,6 +78,11 @@ std::string compile_c(const LinkContext& context, const CJob& job) {
     throw Error("cannot compile the host code of a device link for ", triple, '\n', errors,
                 "fix: name a working gcc or clang for that target with NVCC_CCBIN");
   });
+}
+
+std::string embed(std::string_view name, std::string_view section) {
+  return cat("__asm__(\".pushsection ", section, ",\\\"a\\\"\\n.balign 8\\n", name, ": .incbin \\\"", name,
+             "\\\"\\n.popsection\");\nextern HIDDEN const char ", name, "[];\n");
 }
 
 Strings protection_options(std::string_view object) {

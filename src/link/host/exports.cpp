@@ -57,7 +57,7 @@ std::vector<Export> find_exports(const LinkContext& context) {
   // Of several files that have the symbol, one that is in the link anyway is preferred.
   std::map<std::string_view, size_t> owners;
   for (size_t unit = 0; unit < context.units.size(); ++unit) {
-    if (!context.units[unit].record) continue;
+    if (!context.units[unit].record || context.units[unit].origin) continue;
     for (const DeviceSymbol& symbol : context.units[unit].best_known().symbols) {
       const auto name = symbol.registered && symbol.is_provided() ? wanted_name(unit, symbol) : std::nullopt;
       if (!name) continue;

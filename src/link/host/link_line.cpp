@@ -69,7 +69,22 @@ LinkLine::LinkLine(const LinkContext& context, const JoinedObjects& joined) : co
   // Each -u comes first on the line, so that it holds for every archive.
   for (const auto& [object, symbol] : joined.forced) append(before_[0], {"-u", symbol});
   if (!joined.roll_call.empty()) add_roll_call(joined.roll_call);
+  if (joined.library_glue) add_library_glue(*joined.library_glue);
   add_openmp_runtime();
+}
+
+// The glue comes first, so that --as-needed keeps each library whose stamps it refers to.
+void LinkLine::add_library_glue(const LibraryGlue& glue) {
+  const LinkerCommand& command = context_.command;
+  append(before_[0], glue.linker_options);
+  before_[0].push_back(write_for(context_.inputs.file_of(context_.units[0].object).path, glue.bytes, "libraries.o"));
+  if (!glue.linker_options.empty() && !context_.selection->definer("dlopen") && context_.inputs.can_find_library("dl"))
+    before_[command.inputs.back().word].emplace_back("-ldl");
+  if (glue.version_script.empty()) return;
+
+  const auto [word, offset] = command.version_scripts[0];
+  const std::string copy = write_for(command.words[word].substr(offset), glue.version_script);
+  replaced_[word] = {1, {command.words[word].substr(0, offset) + copy}};
 }
 
 // A copy keeps its name and folders, for --exclude-libs and for a script's patterns, such as *lib/libgpu.a:*. An object

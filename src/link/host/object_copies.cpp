@@ -104,7 +104,17 @@ std::string ObjectCopies::member_symbol(size_t object, std::string_view tag) {
   }();
 }
 
+std::string ObjectCopies::redirect_variables(size_t object, const std::string& suffix) {
+  elf::Editor& copy = editor(object);
+  for (const elf::Symbol& symbol : copy.symbols()) {
+    if (!symbol.is_defined() && is_one_of(symbol.name, {"__cudaRegisterVar", "__cudaRegisterManagedVar"}))
+      copy.rename_symbol(symbol, cat(symbol.name, suffix));
+  }
+  return suffixes_[object];
+}
+
 void ObjectCopies::redirect_registration(size_t unit, const GlueMember& glue) {
+  suffixes_[context_.units[unit].object] = glue.suffix;
   elf::Editor& copy = editor(context_.units[unit].object);
   for (const elf::Symbol& symbol : copy.symbols()) {
     if (symbol.is_defined()) continue;
@@ -210,7 +220,7 @@ void ObjectCopies::bind_shadows(const plan::DeviceModule& module, const std::str
     const Names renamed = renamed_in(module, unit);
     for (const DeviceSymbol& symbol : context_.units[unit].code()->symbols) {
       const bool is_variable = symbol.registered && symbol.is_provided() && symbol.kind != SymbolKind::Kernel;
-      if (is_variable && context_.units[unit].record && !renamed.contains(symbol.name))
+      if (is_variable && context_.units[unit].build < plan::Build::ByHand && !renamed.contains(symbol.name))
         definers.emplace(symbol.name, unit);
     }
   }

@@ -14,6 +14,7 @@
 #include "autordc/codegen/module_code.hpp"
 #include "autordc/link/host/changed_members.hpp"
 #include "autordc/link/host/object_copies.hpp"
+#include "autordc/link/libraries/glue.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/support/parallel.hpp"
 
@@ -31,17 +32,19 @@ void register_modules(LinkContext& context) {
     glued.emplace_back(&built, copies.join_module(module));
     joined.glue.push_back({{}, context.units[module.owners[0]].object});
     for (const size_t unit : module.owners) {
-      if (const std::optional<size_t> users_dlink = context.units[unit].users_dlink)
-        joined.dropped.insert(*users_dlink);
+      for (const std::optional<size_t>& dlink : {context.units[unit].users_dlink, context.units[unit].replaced_dlink}) {
+        if (dlink) joined.dropped.insert(*dlink);
+      }
     }
   }
 
   for_each_in_parallel(glued.size(), [&](size_t index) {
     const auto& [built, members] = glued[index];
-    joined.glue[index].bytes =
-        compile_glue(context, members, *built->code, codegen::parts_for_driver(built->job, *built->code));
+    joined.glue[index].bytes = compile_glue(context, members, added_variables(context, built->job.module), *built->code,
+                                            codegen::parts_for_driver(built->job, *built->code));
   });
 
+  joined.library_glue = make_library_glue(context, copies);
   copies.add_exports();
   copies.disarm_linked_objects();
 

@@ -1,4 +1,5 @@
 #include "autordc/link/inputs/linker_choice.hpp"
+#include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/record/tripwires.hpp"
 #include "autordc/support/error.hpp"
@@ -37,6 +38,7 @@ bool may_need_others(const LinkContext& context, const plan::Unit& unit) {
 
 void read_device_code(LinkContext& context) {
   for (size_t& object = context.objects_read; object < context.inputs.objects().size(); ++object) {
+    if (context.inputs.file_of(object).kind == InputKind::SharedLibrary) read_library(context, object);
     if (!context.inputs.objects()[object].has_device_code) continue;
     for (plan::Unit& unit : read_units(context.inputs, object))
       note_names(context, context.units.emplace_back(std::move(unit)));
@@ -69,7 +71,7 @@ void ask_for_archive_members(LinkContext& context) {
     return context.inputs.file_of(unit.object).is_searched() && context.inputs.brings_device_code(unit.object);
   };
   const auto has_needs = [&context](const plan::Unit& unit) { return may_need_others(context, unit); };
-  if (context.linker == nullptr || std::ranges::none_of(context.units, is_in_archive) ||
+  if (!context.asks_for_members || std::ranges::none_of(context.units, is_in_archive) ||
       std::ranges::none_of(context.units, has_needs))
     return;
 

@@ -14,6 +14,8 @@ void note_lost_lto(const LinkContext& context, size_t unit, std::string_view rea
                           "option --autordc-portable=1"));
 }
 
+}  // namespace
+
 void take_full_twin(LinkContext& context, size_t index) {
   plan::Unit& unit = context.units[index];
   Record& record = *unit.record;
@@ -33,8 +35,6 @@ void take_full_twin(LinkContext& context, size_t index) {
     note_lost_lto(context, index, cat("the cache has no more of it, and ", take_line(problem)));
   }
 }
-
-}  // namespace
 
 bool take_full_twins(LinkContext& context) {
   std::vector<size_t> wanted;

@@ -49,10 +49,19 @@ struct GlueMember {
   std::map<std::string, std::string> module_names;
 };
 
+// A variable of the module that none of its objects registers. See link/libraries/glue.hpp, which defines the shadow.
+struct AddedVariable {
+  std::string shadow;
+  std::string name;
+  uint64_t bytes;
+  bool is_constant;
+};
+
 // Both return the object's bytes. The roll call (see changed_members.hpp) does nothing but refer to the members'
 // symbols. `parts` are the fatbins that the driver links on a GPU for which `code` has no machine code.
 std::string compile_roll_call(const LinkContext& context, const std::vector<GlueMember>& members);
 std::string compile_glue(const LinkContext& context, const std::vector<GlueMember>& members,
-                         const codegen::ModuleCode& code, const std::vector<std::string_view>& parts);
+                         const std::vector<AddedVariable>& variables, const codegen::ModuleCode& code,
+                         const std::vector<std::string_view>& parts);
 
 }  // namespace autordc

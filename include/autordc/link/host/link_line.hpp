@@ -35,6 +35,7 @@ class LinkLine {
   void replace(const Mention& mention, const Strings& paths);
   void copy_changed_scripts();
   void add_roll_call(const std::string& bytes);
+  void add_library_glue(const LibraryGlue& glue);
   void add_openmp_runtime();
 
   const LinkContext& context_;

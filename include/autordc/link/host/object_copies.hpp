@@ -22,6 +22,10 @@ class ObjectCopies {
   // Takes the owners' own device code out, and redirects their registration to the glue.
   std::vector<GlueMember> join_module(const plan::DeviceModule& module);
 
+  // Adds a suffix to the functions with which the object registers variables. Returns the one that they had for its
+  // module, if any.
+  std::string redirect_variables(size_t object, const std::string& suffix);
+
   // Gives global names to the stubs and shadows that other objects refer to.
   void add_exports();
 
@@ -51,6 +55,7 @@ class ObjectCopies {
   const LinkContext& context_;
   std::map<size_t, elf::Editor> editors_;
   std::map<size_t, std::string> member_symbols_;
+  std::map<size_t, std::string> suffixes_;
 };
 
 }  // namespace autordc

@@ -9,6 +9,9 @@ namespace autordc {
 // True if any unit has changed, so that the plan is out of date.
 bool take_full_twins(LinkContext& context);
 
+// The same for one unit, whose record has a `full_twin`.
+void take_full_twin(LinkContext& context, size_t index);
+
 // Prints such a note for each object with __CUDACC_RDC__ that the link has taken, if it has only machine code.
 void report_machine_code_objects(const LinkContext& context);
 

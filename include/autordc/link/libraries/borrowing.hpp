@@ -1,0 +1,34 @@
+// Makes units of the files that a link's shared libraries lend.
+//
+// A library's file is a lender like any other, so the planner copies its functions into the pieces that call them. Its
+// variables stay in the library, and pieces read their addresses from a table (codegen/ptx/library_variables.hpp).
+//
+// A twin holds all of its file, also what the library hides. That must neither serve another file's import nor give way
+// to another file's definition, so it gets another name if anything else in the link has its own.
+#pragma once
+
+#include "autordc/link/context.hpp"
+
+namespace autordc {
+
+// Adds the units of one shared library, if it lends anything. A file that two libraries pass on becomes one unit.
+void read_library(LinkContext& context, size_t object);
+
+// The names depend on the other units' symbols, so this comes before each plan.
+void keep_library_names_apart(LinkContext& context);
+
+// Null unless the place is in a library that lends it.
+const LentSymbol* lent_symbol(const LinkContext& context, plan::Place place);
+
+// A library's variable whose shadow some object's host code lacks. The link defines one.
+struct WantedShadow {
+  std::string_view name;
+  plan::Place variable;
+};
+
+std::vector<WantedShadow> find_wanted_shadows(const LinkContext& context);
+
+// All that the link's modules and host code have of shared libraries, sorted.
+std::vector<plan::Place> borrowed_symbols(const LinkContext& context);
+
+}  // namespace autordc

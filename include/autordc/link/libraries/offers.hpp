@@ -1,0 +1,19 @@
+// What a shared library would lend if nothing stood in the way.
+//
+// It offers a function whose host symbol it exports. CUDA 13 hides every shadow, so it offers each external variable,
+// unless a version script exports neither that nor any device function. By default the symbol must also be meant for
+// others, and its file must ship PTX anyway: a library that keeps its code to itself gives none away.
+#pragma once
+
+#include "autordc/link/context.hpp"
+
+namespace autordc {
+
+// By unit, the names in its code. Until a unit has its twin, they are a forecast.
+using Offers = std::map<size_t, std::set<std::string>>;
+
+Offers find_offers(LinkContext& context);
+
+bool may_be_given_away(const LinkContext& context, const plan::Unit& unit);
+
+}  // namespace autordc

@@ -1,0 +1,204 @@
+#include "autordc/link/libraries/borrowing.hpp"
+
+#include "autordc/link/device/module_names.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/support/message.hpp"
+#include "autordc/support/serialize.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
+
+namespace autordc {
+namespace {
+
+using plan::Place;
+
+// Gives the unit the names that its library stored, and then `changes`.
+void set_names(plan::Unit& unit, const LentFile& file, const Names& changes) {
+  std::map<std::string_view, std::string_view> names_in_code;
+  unit.own_names.clear();
+  for (const ChangedName& name : file.changed_names) {
+    unit.own_names[name.in_code] = name.in_module;
+    names_in_code[name.in_module] = name.in_code;
+  }
+
+  const std::vector<DeviceSymbol>& stored = file.record.twin->module.symbols;
+  for (size_t index = 0; index < stored.size(); ++index) {
+    const std::string& name = stored[index].name;
+    const auto change = changes.find(name);
+    unit.record->twin->module.symbols[index].name = change == changes.end() ? name : change->second;
+    if (change != changes.end())
+      unit.own_names[std::string(names_in_code.try_emplace(name, name).first->second)] = change->second;
+  }
+}
+
+size_t add_library_unit(LinkContext& context, size_t object, const LentFile& file) {
+  const std::string identity = digest_of(serialize(file), file.record.twin->digest);
+  const auto [known, is_new] = context.library_units.try_emplace(identity, context.units.size());
+  if (!is_new) return known->second;
+
+  plan::Unit& unit = context.units.emplace_back();
+  unit.object = object;
+  unit.name = cat(context.inputs.name(object), " (", file.record.source, ')');
+  unit.record = file.record;
+  unit.origin = plan::Origin{file.library, file.numbers_functions, file.may_need_rdc_macro};
+  unit.options = file.record.options;
+  unit.targets = file.record.targets;
+  return known->second;
+}
+
+void add_library(LinkContext& context, size_t object, Lending lending) {
+  Library& library = context.libraries.emplace_back(Library{std::move(lending)});
+  for (const LentFile& file : library.lending.files) library.units.push_back(add_library_unit(context, object, file));
+  if (library.units.empty()) return;
+  append(context.units[library.units[0]].origin->pointers, library.lending.pointers);
+
+  for (const LentSymbol& symbol : library.lending.symbols) {
+    plan::Unit& unit = context.units[library.units[symbol.file]];
+    if (symbol.symbol >= unit.code()->symbols.size()) continue;
+    LentSymbol& known = unit.origin->lent.try_emplace(symbol.symbol, symbol).first->second;
+    if (symbol.is_exported && !known.is_exported) known = symbol;
+    if (symbol.prototype) unit.pointer_targets[symbol.symbol] = *symbol.prototype;
+  }
+}
+
+// Finds which of the libraries' definitions must not be known by their names.
+class NameKeeper {
+ public:
+  explicit NameKeeper(const LinkContext& context) {
+    for (const plan::Unit& unit : context.units) {
+      if (unit.origin) continue;
+      // A record lists an extern __shared__ variable as a private literal.
+      for (const DeviceSymbol& symbol : unit.best_known().symbols) {
+        if (symbol.linkage == Linkage::Private && symbol.kind != SymbolKind::Literal) continue;
+        (symbol.is_provided() && unit.is_linked ? defined_ : wanted_).insert(symbol.name);
+      }
+    }
+
+    for (const Library& library : context.libraries) {
+      for (const LentSymbol& lent : library.lending.symbols) {
+        const Module& twin = library.lending.files[lent.file].record.twin->module;
+        if (lent.is_exported) keepers_.try_emplace(twin.symbols[lent.symbol].name, library.units[lent.file]);
+      }
+    }
+  }
+
+  // Libraries must be asked for in their order.
+  Names changes_in(const Library& library) {
+    const std::set<size_t> units(library.units.begin(), library.units.end());
+    Names changes;
+    for (size_t index = 0; index < library.units.size(); ++index) {
+      const LentFile& file = library.lending.files[index];
+      const size_t number = std::stoul(digest_of(file.library, file.record.twin->digest).substr(0, 8), nullptr, 16);
+      for (const DeviceSymbol& symbol : file.record.twin->module.symbols) {
+        if (symbol.is_provided() && must_give_way(symbol, library.units[index], units))
+          changes.try_emplace(symbol.name, own_name(symbol.name, number));
+      }
+    }
+    return changes;
+  }
+
+ private:
+  // A weak definition, or a header's variable, is meant to meet its namesakes.
+  bool must_give_way(const DeviceSymbol& symbol, size_t unit, const std::set<size_t>& library_units) {
+    const bool is_hidden_from_user = wanted_.contains(symbol.name) && !keepers_.contains(symbol.name);
+    if (symbol.linkage == Linkage::Weak || symbol.is_from_header)
+      return is_hidden_from_user && !defined_.contains(symbol.name);
+    if (is_hidden_from_user || defined_.contains(symbol.name)) return true;
+    return !library_units.contains(keepers_.try_emplace(symbol.name, unit).first->second);
+  }
+
+  std::unordered_set<std::string_view> defined_;  // By the link's own files.
+  std::unordered_set<std::string_view> wanted_;   // Imported, or defined by a member that may yet be taken.
+  std::unordered_map<std::string_view, size_t> keepers_;
+};
+
+bool may_name_variables(const LinkContext& context, size_t object) {
+  LinkInputs& inputs = context.inputs;
+  if (!context.selection->is_linked(object) || inputs.file_of(object).kind == InputKind::SharedLibrary) return false;
+  return inputs.objects()[object].has_device_code ||
+         std::ranges::any_of(inputs.symbols(object), is_symbol_function, &HostSymbol::name);
+}
+
+}  // namespace
+
+// The link may need nothing of it, and so goes on.
+void read_library(LinkContext& context, size_t object) {
+  try {
+    const std::string_view section = elf::File(context.inputs.objects()[object].bytes).contents(kLendingSection);
+    if (!section.empty()) add_library(context, object, decode_lending(section));
+  } catch (const FormatError& error) {
+    say(Severity::Warning, cat("cannot borrow device code from ", context.inputs.name(object), ": ", error.what(),
+                               "\nfix: link that library again, with this autordc"));
+  }
+}
+
+void keep_library_names_apart(LinkContext& context) {
+  if (context.libraries.empty()) return;
+  NameKeeper keeper(context);
+  std::map<size_t, std::pair<const LentFile*, Names>> by_unit;
+  for (const Library& library : context.libraries) {
+    const Names changes = keeper.changes_in(library);
+    for (size_t index = 0; index < library.units.size(); ++index)
+      by_unit.try_emplace(library.units[index], &library.lending.files[index], changes);
+  }
+  for (const auto& [unit, stored] : by_unit) set_names(context.units[unit], *stored.first, stored.second);
+}
+
+const LentSymbol* lent_symbol(const LinkContext& context, Place place) {
+  const std::optional<plan::Origin>& origin = context.units[place.unit].origin;
+  return origin && origin->lent.contains(place.symbol) ? &origin->lent.at(place.symbol) : nullptr;
+}
+
+// Before CUDA 13 a library may export its own shadow, but only its own runtime knows that one.
+std::vector<WantedShadow> find_wanted_shadows(const LinkContext& context) {
+  std::map<std::string_view, Place> offered;
+  for (size_t unit = 0; unit < context.units.size(); ++unit) {
+    if (!context.units[unit].origin) continue;
+    for (const auto& [symbol, lent] : context.units[unit].origin->lent) {
+      if (lent.is_exported && context.units[unit].is_library_variable(symbol))
+        offered.try_emplace(context.units[unit].code()->symbols[symbol].name, Place{unit, symbol});
+    }
+  }
+
+  std::vector<WantedShadow> wanted;
+  for (size_t object = 0; !offered.empty() && object < context.inputs.objects().size(); ++object) {
+    if (!may_name_variables(context, object)) continue;
+    for (const HostSymbol& symbol : context.inputs.symbols(object)) {
+      const auto variable = symbol.defined ? offered.end() : offered.find(symbol.name);
+      if (variable == offered.end()) continue;
+      const std::optional<size_t> definer = context.selection->definer(symbol.name);
+      if (!definer || *definer == context.units[variable->second.unit].object)
+        wanted.push_back({variable->first, variable->second});
+      offered.erase(variable);
+    }
+  }
+  return wanted;
+}
+
+std::vector<Place> borrowed_symbols(const LinkContext& context) {
+  std::map<size_t, std::set<std::string_view>> imported;
+  for (const plan::Edge& edge : context.plan.edges) {
+    const std::optional<plan::Origin>& provider = context.units[edge.provider].origin;
+    if (provider && edge.reason <= plan::Reason::Variable) imported[edge.provider].insert(edge.symbol);
+  }
+
+  // What a library's own files import from each other needs no stamp, unless others may import it too.
+  std::vector<Place> places;
+  for (const auto& [unit, names] : imported) {
+    for (const auto& [symbol, lent] : context.units[unit].origin->lent) {
+      if (lent.is_exported && names.contains(context.units[unit].code()->symbols[symbol].name))
+        places.push_back({unit, symbol});
+    }
+  }
+
+  for (const Place target : context.plan.pointer_targets) {
+    if (context.units[target.unit].origin) places.push_back(target);
+  }
+  for (const plan::DeviceModule& module : context.modules) {
+    for (const plan::BorrowedVariable& variable : module.borrowed) places.push_back(variable.place);
+  }
+  for (const WantedShadow& shadow : find_wanted_shadows(context)) places.push_back(shadow.variable);
+  sort_unique(places);
+  return places;
+}
+
+}  // namespace autordc

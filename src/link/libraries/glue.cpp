@@ -1,0 +1,238 @@
+#include "autordc/link/libraries/glue.hpp"
+
+#include "autordc/codegen/ptx/library_variables.hpp"
+#include "autordc/link/host/c_compiler.hpp"
+#include "autordc/link/libraries/borrowing.hpp"
+#include "autordc/link/libraries/exported.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
+
+namespace autordc {
+namespace {
+
+using plan::Place;
+
+constexpr std::string_view kWrapperPrefix = "__wrap_";
+
+std::string table_shadow(const plan::DeviceModule& module) { return cat("autordc_table_", module.owners[0]); }
+
+std::string kept_shadow(Place variable) { return cat("autordc_kept_", variable.unit, '_', variable.symbol); }
+
+const DeviceSymbol& symbol_at(const LinkContext& context, Place place) {
+  return context.units[place.unit].code()->symbols[place.symbol];
+}
+
+// For messages. A name in a record is plain, but what it demangles to need not be.
+std::string quoted_name(std::string_view name) {
+  std::string text = name_in_source(name_before_link(name));
+  std::erase_if(text, [](char c) { return c == '"' || c == '\\' || c == '?' || c < ' '; });
+  return cat('"', text, '"');
+}
+
+// By the name under which the owner's object registers each of its variables, the name in the module.
+Names registered_names(const LinkContext& context, const plan::DeviceModule& module, size_t owner) {
+  Names names = names_in_module(context, module, owner);
+  if (context.plan.modes[owner] == plan::Mode::Promoted) return names;
+  for (const DeviceSymbol& symbol : context.units[owner].code()->symbols) {
+    if (symbol.registered) names.try_emplace(symbol.name, symbol.name);
+  }
+  return names;
+}
+
+class LibraryGlueWriter {
+ public:
+  LibraryGlueWriter(const LinkContext& context, ObjectCopies& copies) : context_(context), copies_(copies) {}
+
+  // Empty if there is nothing to write.
+  std::string source() {
+    add_references();
+    add_borrowed_variables();
+    add_stamps();
+    if (text_.empty()) return {};
+
+    add_watches();
+    return cat("#include \"shadows.h\"\n", text_,
+               "__attribute__((constructor)) static void keep_from_collection(void) {\n", kept_, "}\n");
+  }
+
+ private:
+  void keep(std::string_view name) { kept_ += cat("  __asm__ volatile(\"\" : : \"r\"(", name, "));\n"); }
+
+  [[nodiscard]] const std::string& stamp_of(Place place) const { return lent_symbol(context_, place)->stamp; }
+
+  // The loader binds the address of data at once, even where it binds functions lazily.
+  void add_references() {
+    std::vector<Place> places = borrowed_symbols(context_);
+    append(places, context_.lent.passed_on);
+    std::map<std::string_view, bool> stamps;
+    for (const Place place : places)
+      stamps[stamp_of(place)] = context_.units[place.unit].is_library_variable(place.symbol);
+    if (stamps.empty()) return;
+
+    std::string addresses;
+    for (const auto& [stamp, is_variable] : stamps) {
+      text_ += cat("extern const ", is_variable ? "struct stamp " : "char ", stamp, ";\n");
+      addresses += cat('&', stamp, ", ");
+    }
+    text_ += cat("static const void* const needed_stamps[] = {", addresses, "};\n");
+    keep("needed_stamps");
+  }
+
+  // `fields` are some of its designated initialisers. Returns its name.
+  std::string add_shadow(const std::string& fields) {
+    const std::string name = cat("shadow_", shadow_count_++);
+    text_ += cat("static struct shadow ", name, " = {", fields, "};\n");
+    return name;
+  }
+
+  std::string add_borrowed_shadow(Place variable, const std::string& more_fields = {}) {
+    const std::string name = add_shadow(
+        cat(".stamp = &", stamp_of(variable), ", .bytes = ", symbol_at(context_, variable).bytes, more_fields));
+    borrowed_shadows_ += cat('&', name, ", ");
+    return name;
+  }
+
+  // Returns its entry in the list of tables.
+  std::string add_table(const plan::DeviceModule& module) {
+    std::string stamps;
+    std::string names;
+    std::map<std::string_view, Place> by_name;
+    for (const plan::BorrowedVariable& variable : module.borrowed) {
+      stamps += cat('&', stamp_of(variable.place), ", ");
+      names += quoted_name(variable.name_in_module) + ", ";
+      by_name[variable.name_in_module] = variable.place;
+    }
+
+    for (const size_t owner : module.owners) {
+      for (const auto& [in_object, in_module] : registered_names(context_, module, owner)) {
+        if (by_name.contains(in_module))
+          watched_[context_.units[owner].object][in_object] = add_borrowed_shadow(by_name.at(in_module));
+      }
+    }
+
+    const std::string table = table_shadow(module);
+    text_ += cat("HIDDEN char ", table, ";\nstatic const struct stamp* const ", table, "_stamps[] = {", stamps,
+                 "};\nstatic const char* const ", table, "_names[] = {", names, "};\n");
+    return cat("{&", table, ", ", module.borrowed.size(), ", ", table, "_stamps, ", table, "_names}, ");
+  }
+
+  void add_borrowed_variables() {
+    std::string tables;
+    for (const BuiltModule& built : context_.built) {
+      if (built.code && !built.job.module.borrowed.empty()) tables += add_table(built.job.module);
+    }
+
+    for (const WantedShadow& wanted : find_wanted_shadows(context_)) {
+      const std::string name = cat("wanted_", shadow_count_);
+      text_ += cat("HIDDEN void* ", name, " __asm__(\"", wanted.name, "\") = 0;\n");
+      add_borrowed_shadow(wanted.variable, cat(", .address = &", name,
+                                               ", .is_managed = ", lent_symbol(context_, wanted.variable)->is_managed));
+    }
+
+    if (tables.empty() && borrowed_shadows_.empty()) return;
+    text_ += cat("#include \"borrowed_symbols.h\"\nconst struct table autordc_tables[] = {", tables,
+                 "{0}};\nstruct shadow* const autordc_borrowed_shadows[] = {", borrowed_shadows_, "0};\n");
+  }
+
+  // Returns the function and the argument of its stamp.
+  std::string add_finder(const LentVariable& variable) {
+    const plan::Unit& unit = context_.units[variable.place.unit];
+    if (unit.origin) return cat("find_passed_on_variable, &", stamp_of(variable.place));
+
+    if (variable.name_in_object)
+      return cat("find_own_variable, &", watched_[unit.object][*variable.name_in_object] = add_shadow("0"));
+    text_ += cat("HIDDEN char ", kept_shadow(variable.place), ";\n");
+    return cat("find_own_variable, &", add_shadow(".address = &" + kept_shadow(variable.place)));
+  }
+
+  void add_stamps() {
+    const LentCode& lent = context_.lent;
+    if (lent.lending.symbols.empty()) return;
+    text_ += "#include \"lender.h\"\n" + embed("lending", kLendingSection);
+    keep("lending");
+
+    for (const std::string& stamp : lent.plain_stamps) text_ += cat("const char ", stamp, " = 1;\n");
+    std::set<std::string_view> defined;
+    for (const LentVariable& variable : lent.variables) {
+      if (!defined.insert(variable.stamp).second) continue;
+      const std::string finder = add_finder(variable);
+      text_ += cat("const struct stamp ", variable.stamp, " = {", finder, "};\n");
+    }
+  }
+
+  void add_watches() {
+    for (const auto& [object, shadows] : watched_) {
+      const std::string suffix = cat("_watched_", object);
+      text_ += cat("static const struct watched names", suffix, "[] = {\n");
+      for (const auto& [name, shadow] : shadows) text_ += cat("  {\"", name, "\", &", shadow, "},\n");
+      text_ += cat("};\nWATCH(", suffix, ", ", copies_.redirect_variables(object, suffix), ", names", suffix, ")\n");
+    }
+  }
+
+  const LinkContext& context_;
+  ObjectCopies& copies_;
+  std::string text_;
+  std::string kept_;
+  std::string borrowed_shadows_;
+  size_t shadow_count_ = 0;
+  std::map<size_t, Names> watched_;  // By object and registered name, the shadow in this glue.
+};
+
+Strings wrapper_options(const LinkContext& context, std::string_view glue) {
+  Strings options;
+  for (const HostSymbol& symbol : read_host_symbols(glue)) {
+    if (!symbol.defined || !symbol.name.starts_with(kWrapperPrefix)) continue;
+    const std::string_view function = symbol.name.substr(kWrapperPrefix.size());
+    if (const std::optional<size_t> object = context.selection->definer(symbol.name)) {
+      throw Error(context.object_name(*object), " wraps ", function,
+                  ", as autordc must to reach a shared library's variable",
+                  "\nfix: remove that wrapper, or link the library statically");
+    }
+    options.push_back(cat("--wrap=", function));
+  }
+  return options;
+}
+
+std::string version_script_with_stamps(const LinkContext& context) {
+  Strings stamps;
+  for (const LentSymbol& symbol : context.lent.lending.symbols) stamps.push_back(symbol.stamp);
+  if (stamps.empty() || context.command.version_scripts.empty()) return {};
+
+  sort_unique(stamps);
+  const auto [word, offset] = context.command.version_scripts[0];
+  return with_exports(read_file(context.command.words[word].substr(offset)), stamps);
+}
+
+}  // namespace
+
+std::vector<AddedVariable> added_variables(const LinkContext& context, const plan::DeviceModule& module) {
+  std::vector<AddedVariable> variables;
+  if (!module.borrowed.empty())
+    variables.push_back({table_shadow(module), std::string(ptx::kAddressTable), 8 * module.borrowed.size(), true});
+
+  for (const LentVariable& variable : context.lent.variables) {
+    if (variable.name_in_object || !std::ranges::binary_search(module.owners, variable.place.unit)) continue;
+    const DeviceSymbol& symbol = symbol_at(context, variable.place);
+    const auto renamed = module.renamed.find(variable.place.unit);
+    const bool is_renamed = renamed != module.renamed.end() && renamed->second.contains(symbol.name);
+    variables.push_back({kept_shadow(variable.place), is_renamed ? renamed->second.at(symbol.name) : symbol.name,
+                         symbol.bytes, symbol.in_constant_bank});
+  }
+  return variables;
+}
+
+std::optional<LibraryGlue> make_library_glue(const LinkContext& context, ObjectCopies& copies) {
+  CJob job{.source = LibraryGlueWriter(context, copies).source()};
+  if (job.source.empty()) return std::nullopt;
+
+  const std::string section = context.lent.lending.symbols.empty() ? "" : encode_lending(context.lent.lending);
+  job.files = {{"lending", section}};
+  job.options = protection_options(
+      std::ranges::find_if(context.units, [](const plan::Unit& unit) { return !unit.origin; })->object_bytes);
+  job.options.emplace_back("-O1");
+
+  LibraryGlue glue{.bytes = compile_c(context, job), .version_script = version_script_with_stamps(context)};
+  glue.linker_options = wrapper_options(context, glue.bytes);
+  return glue;
+}
+
+}  // namespace autordc

@@ -1,0 +1,278 @@
+#include "autordc/link/libraries/lent_graph.hpp"
+
+#include "autordc/codegen/images.hpp"
+#include "autordc/link/libraries/by_hand.hpp"
+#include "autordc/link/libraries/offers.hpp"
+#include "autordc/plan/own_addresses.hpp"
+#include "autordc/support/hash.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
+
+namespace autordc {
+namespace {
+
+using plan::Place;
+
+bool is_lent_state(const DeviceSymbol& symbol) {
+  return symbol.kind == SymbolKind::Variable && symbol.is_defined() && !is_class_data(symbol.name);
+}
+
+bool has_image(std::string_view fatbin, fatbin::Kind kind) {
+  return std::ranges::count(fatbin::images(fatbin), kind, &fatbin::Image::kind) > 0;
+}
+
+// A borrower's copy of a constant would have another address than the one that the library's kernels hold.
+void turn_held_constants_into_variables(Module& module) {
+  const std::vector<bool> is_held = plan::addresses_in_own_code(module);
+  for (size_t index = 0; index < is_held.size(); ++index) {
+    if (is_held[index] && module.symbols[index].is_named_constant) module.symbols[index].kind = SymbolKind::Variable;
+  }
+}
+
+std::optional<Record> record_with_twin(const plan::Unit& unit) {
+  std::optional<Record> record = unit.record ? unit.record : record_from_fatbin(unit);
+  if (!record) return std::nullopt;
+
+  if (unit.twin() != nullptr) {
+    record->twin = *unit.twin();
+  } else {
+    record->twin = Twin{record->module, digest_of(unit.fatbins[0]), Blob::view_of(unit.fatbins[0])};
+  }
+  if (!unit.origin) turn_held_constants_into_variables(record->twin->module);
+  return record;
+}
+
+// By its name in the file's relocatable code, the name under which the object registers each variable.
+std::map<std::string, std::string> registered_names(const plan::Unit& unit, const Record& record) {
+  std::map<std::string, std::string> names;
+  for (const DeviceSymbol& symbol : record.module.symbols) {
+    if (!symbol.registered || !symbol.is_defined() || symbol.is_code()) continue;
+    const Strings in_code = record.relocatable
+                                ? Strings{symbol.name}
+                                : relocatable_names(symbol.name, record.module.id, record.twin->module.id);
+    for (const std::string& name : in_code)
+      names[unit.own_names.contains(name) ? unit.own_names.at(name) : name] = symbol.name;
+  }
+  return names;
+}
+
+}  // namespace
+
+LentGraph::LentGraph(const LinkContext& context)
+    : context_(context), definitions_(context.units, context.plan.modes), island_of_(context.units.size()) {
+  for (size_t island = 0; island < context.plan.islands.size(); ++island) {
+    for (const size_t unit : context.plan.islands[island].members) island_of_[unit] = island;
+  }
+
+  for (size_t index = 0; index < context.units.size(); ++index) {
+    const plan::Unit& unit = context.units[index];
+    for (uint32_t symbol = 0; unit.is_linked && symbol < unit.own().symbols.size(); ++symbol) {
+      const DeviceSymbol& own = unit.own().symbols[symbol];
+      if (own.is_provided() && own.is_copy(unit.forbids_rdc_macro())) copies_[own.name].push_back({index, symbol});
+    }
+  }
+}
+
+const Record* LentGraph::record_of(size_t unit) {
+  const auto [known, is_new] = records_.try_emplace(unit);
+  if (is_new) known->second = record_with_twin(context_.units[unit]);
+  return known->second ? &*known->second : nullptr;
+}
+
+bool LentGraph::ask_for_code(size_t unit) {
+  if (context_.units[unit].code() != nullptr) return true;
+  if (!context_.units[unit].twin_error) needs_.twins.insert(unit);
+  return false;
+}
+
+size_t LentGraph::node_of(Place place) {
+  const auto [known, is_new] = indices_.try_emplace(place, nodes_.size());
+  if (is_new) nodes_.push_back({place});
+  if (is_new) edges_.emplace_back();
+  return known->second;
+}
+
+size_t LentGraph::add(Place place) {
+  const size_t node = node_of(place);
+  while (visited_ < nodes_.size()) visit(visited_++);
+  return node;
+}
+
+std::optional<std::string> LentGraph::obstacle_in_file(Place place) {
+  const plan::Unit& unit = context_.units[place.unit];
+  if (!ask_for_code(place.unit)) return cat(unit.name, " has no twin\n", unit.twin_error.value_or(""));
+  if (!may_be_given_away(context_, unit)) return cat(unit.name, " ships no PTX");
+  if (record_of(place.unit) == nullptr) return cat(unit.name, " holds only IR, or several files");
+  if (symbol(place).declares_state) return cat("inline PTX in ", unit.name, " declares a variable");
+
+  const Twin& twin = *record_of(place.unit)->twin;
+  const auto is_any_variable = [](const DeviceSymbol& own) {
+    return own.kind == SymbolKind::Variable && !is_class_data(own.name);
+  };
+  if (symbol(place).is_code() && !has_image(twin.fatbin.bytes(), fatbin::Kind::Ptx) &&
+      std::ranges::any_of(twin.module.symbols, is_any_variable))
+    return cat(unit.name, " has variables, and no PTX in which a borrower could reach them");
+  return std::nullopt;
+}
+
+void LentGraph::visit(size_t node) {
+  const Place place = nodes_[node].place;
+  nodes_[node].obstacle = obstacle_in_file(place);
+  if (nodes_[node].obstacle) return;
+
+  const DeviceSymbol& own = symbol(place);
+  const auto lead_to = [&](uint32_t used) {
+    const size_t next = node_of({place.unit, used});
+    edges_[node].push_back(next);
+  };
+  if (!own.is_defined() || own.is_also_imported) follow_import(node);
+  if (is_lent_state(own)) find_home(node);
+  if (!is_lent_state(own) || !own.is_mutable) std::ranges::for_each(own.uses, lead_to);
+
+  // nvlink wants every import of code that is linked as it was compiled.
+  const Record& record = *record_of(place.unit);
+  if (!own.is_code() || !own.is_defined() || record.options.is_assembled_at_link()) return;
+  for (uint32_t index = 0; index < record.twin->module.symbols.size(); ++index) {
+    if (!record.twin->module.symbols[index].is_defined()) lead_to(index);
+  }
+}
+
+// What nothing here provides is left to the borrower's link, unless the library's kernels have a copy of their own.
+void LentGraph::follow_import(size_t node) {
+  const Place place = nodes_[node].place;
+  const DeviceSymbol& import = symbol(place);
+  const std::vector<Place> providers = definitions_.choose(import.name, place.unit);
+  for (const Place provider : providers) {
+    if (context_.units[provider.unit].build == plan::Build::DeviceRuntime) continue;
+    const size_t next = node_of(provider);
+    edges_[node].push_back(next);
+  }
+  if (!providers.empty() || import.is_defined()) return;
+
+  needs_.has_missing_symbol |= !may_be_supplied_by_toolkit(import.name);
+  const auto is_its_copy = [&import](const plan::Need& need) { return need.symbol == import.name; };
+  if (std::ranges::any_of(context_.plan.variables_defined_nowhere, is_its_copy))
+    nodes_[node].obstacle = cat("nothing defines the extern variable ", demangle(import.name));
+}
+
+// Another library's copy counts only where this link has made it one with those here.
+std::vector<Place> LentGraph::copies_in_use(const DeviceSymbol& variable) const {
+  std::vector<Place> own;
+  const auto found = variable.is_provided() ? copies_.find(variable.name) : copies_.end();
+  if (found == copies_.end()) return {};
+
+  std::optional<Place> in_library;
+  for (const Place copy : found->second) {
+    const plan::Unit& unit = context_.units[copy.unit];
+    if (unit.own().symbols[copy.symbol].header != variable.header) continue;
+    if (!unit.origin) own.push_back(copy);
+    if (unit.origin && !in_library) in_library = copy;
+  }
+
+  const auto is_one_with_library = [&](Place copy) {
+    const std::optional<size_t> island = island_of_[copy.unit];
+    return island && island == island_of_[in_library->unit] &&
+           std::ranges::binary_search(context_.plan.islands[*island].copies_made_one, variable.name);
+  };
+  if (in_library && std::ranges::all_of(own, is_one_with_library)) return {*in_library};
+  return own;
+}
+
+size_t LentGraph::instances_of(const DeviceSymbol& variable) const {
+  std::set<std::pair<std::string_view, size_t>> instances;
+  for (const Place copy : copies_in_use(variable)) {
+    const plan::Unit& unit = context_.units[copy.unit];
+    const std::optional<size_t> island = island_of_[copy.unit];
+    if (island && std::ranges::binary_search(context_.plan.islands[*island].copies_made_one, variable.name)) {
+      instances.emplace("island", *island);
+    } else if (unit.is_relocatable_by_user()) {
+      instances.emplace("device link", unit.users_dlink.value_or(SIZE_MAX));
+    } else {
+      instances.emplace("file", copy.unit);
+    }
+  }
+  return instances.size();
+}
+
+// A static link would make them one once the function is borrowed. Here that happens whether or not it ever is, so by
+// default it must not change a library that plain nvcc builds correctly.
+void LentGraph::ask_to_make_one(size_t node) {
+  const DeviceSymbol& variable = symbol(nodes_[node].place);
+  size_t standing_alone = 0;
+  bool can_be_joined = !context_.overrides.copies_made_one.contains(variable.name);
+  for (const Place copy : copies_in_use(variable)) {
+    const plan::Unit& unit = context_.units[copy.unit];
+    if (unit.is_plain() && unit.own().symbols[copy.symbol].copy_use == CopyUse::StandsAlone) ++standing_alone;
+    can_be_joined &= ask_for_code(copy.unit) && !unit.is_merged && !context_.overrides.not_lent.contains(copy.unit);
+  }
+
+  for (const Place copy : definitions_.of(variable.name)) {
+    const uint64_t bytes = definitions_.at(copy).bytes;
+    can_be_joined &= bytes == 0 || bytes == variable.bytes;
+  }
+  if (can_be_joined && (standing_alone < 2 || context_.settings().shared == SharedSetting::On))
+    needs_.copies_made_one.insert(variable.name);
+  nodes_[node].obstacle = cat("several files each have their own ", name_in_source(variable.name));
+}
+
+void LentGraph::find_home(size_t node) {
+  const Place place = nodes_[node].place;
+  const DeviceSymbol& variable = symbol(place);
+  const bool is_frameworks = context_.units[place.unit].forbids_rdc_macro() && variable.linkage == Linkage::Strong;
+  const bool is_passed_on = context_.units[place.unit].origin.has_value();
+  const std::vector<Place> copies = is_frameworks || is_passed_on ? std::vector<Place>() : copies_in_use(variable);
+  if (copies.size() > 1 && is_kept_apart(variable)) return ask_to_make_one(node);
+  if (copies.empty() || copies[0].unit == place.unit) return judge_home(node);
+
+  // Without a twin there is no such place, and its first node will have the obstacle.
+  Place home{copies[0].unit, 0};
+  for (const Place definition : definitions_.of(variable.name)) {
+    if (definition.unit == home.unit) home = definition;
+  }
+  if (context_.units[home.unit].best_known().symbols.at(home.symbol).name != variable.name) return judge_home(node);
+  const size_t next = node_of(home);
+  nodes_[node].home = next;
+  edges_[node].push_back(next);
+}
+
+void LentGraph::judge_home(size_t node) {
+  Node& home = nodes_[node];
+  const plan::Unit& unit = context_.units[home.place.unit];
+  const DeviceSymbol& variable = symbol(home.place);
+  home.home = node;
+  if (unit.origin) {
+    if (!unit.origin->lent.contains(home.place.symbol))
+      home.obstacle = cat(unit.name, " does not lend ", name_in_source(variable.name));
+    return;
+  }
+
+  const auto [names, is_new] = names_in_objects_.try_emplace(home.place.unit);
+  if (is_new) names->second = registered_names(unit, *record_of(home.place.unit));
+  if (names->second.contains(variable.name)) home.name_in_object = names->second.at(variable.name);
+
+  const bool is_by_hand = unit.build == plan::Build::ByHand;
+  const bool needs_module =
+      !home.name_in_object || (unit.users_dlink && !is_in_users_dlink(context_, unit, variable.name));
+  if (const auto why = context_.overrides.not_lent.find(home.place.unit); why != context_.overrides.not_lent.end()) {
+    home.obstacle = why->second;
+  } else if (unit.is_merged || is_slim_lto_object(unit.object_bytes)) {
+    home.obstacle =
+        cat("the object of ", unit.name, " cannot be changed, as it is merged with others or holds only IR");
+  } else if (needs_module && is_by_hand && (unit.is_finished || has_image(unit.fatbins[0], fatbin::Kind::LtoIr))) {
+    home.obstacle = cat("the device link of ", unit.name, " does not keep ", name_in_source(variable.name));
+  }
+}
+
+void LentGraph::spread_obstacles() {
+  for (const std::vector<size_t>& component : strong_components(edges_)) {
+    std::optional<std::string> obstacle;
+    for (const size_t node : component) {
+      if (!obstacle) obstacle = nodes_[node].obstacle;
+      for (const size_t next : edges_[node]) {
+        if (!obstacle) obstacle = nodes_[next].obstacle;
+      }
+    }
+    for (const size_t node : component) nodes_[node].obstacle = obstacle;
+  }
+}
+
+}  // namespace autordc

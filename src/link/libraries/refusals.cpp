@@ -1,0 +1,241 @@
+#include "autordc/link/libraries/refusals.hpp"
+
+#include "autordc/advice/note.hpp"
+#include "autordc/codegen/images.hpp"
+#include "autordc/link/device/module_names.hpp"
+#include "autordc/link/libraries/borrowing.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/support/message.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
+
+namespace autordc {
+namespace {
+
+using plan::Place;
+
+std::string what_crosses(const plan::Crossing& crossing) {
+  if (crossing.reason == plan::Reason::Class)
+    return "objects with virtual functions, of " + demangle_type(crossing.symbol);
+  if (crossing.reason == plan::Reason::Pointer) return "function pointers or virtual objects";
+  const std::string name = name_in_source(name_before_link(crossing.symbol));
+  return crossing.reason == plan::Reason::Variable ? "the function pointers in " + name : "the address of " + name;
+}
+
+class LibraryChecker {
+ public:
+  explicit LibraryChecker(const LinkContext& context) : context_(context), units_(context.units) {}
+
+  std::vector<Refusal> run() {
+    check_pointers();
+    for (const Place place : borrowed_symbols(context_)) {
+      if (units_[place.unit].is_library_variable(place.symbol)) check_variable(place);
+    }
+    for (const plan::DeviceModule& module : context_.modules) {
+      if (!module.borrowed.empty()) check_module(module);
+    }
+    return std::move(refusals_);
+  }
+
+ private:
+  [[nodiscard]] const DeviceSymbol& symbol_at(Place place) const {
+    return units_[place.unit].code()->symbols[place.symbol];
+  }
+  [[nodiscard]] std::string name_at(Place place) const {
+    return name_in_source(name_before_link(symbol_at(place).name));
+  }
+  [[nodiscard]] const std::string& library_at(Place place) const { return units_[place.unit].origin->library; }
+
+  void refuse(Refusal::Kind kind, std::vector<size_t> units, std::string_view symbol, std::string text) {
+    if (texts_.insert(text).second) refusals_.push_back({kind, std::move(units), symbol, std::move(text)});
+  }
+
+  // One message for each library will do. A user who knows that nothing crosses can turn the guesses off.
+  void check_pointers() {
+    std::set<std::string_view> libraries;
+    for (const plan::Crossing& crossing : context_.plan.raw_crossings) {
+      const bool is_waived =
+          context_.settings().shared == SharedSetting::Off && crossing.reason >= plan::Reason::Pointer;
+      if (is_waived || !libraries.insert(crossing.library).second) continue;
+      const std::string user =
+          cat(units_[crossing.unit].origin ? "code that is borrowed from " : "", units_[crossing.unit].name);
+      refuse(Refusal::Kind::NoTwin, {crossing.unit}, crossing.symbol,
+             cat(user, " and the kernels of ", crossing.library, " may exchange ", what_crosses(crossing),
+                 "\na device function's address means nothing outside the library that took it\nfix: link ",
+                 crossing.library,
+                 " with AUTORDC_SHARED=on; or, if no such pointer passes between them, make this link with "
+                 "AUTORDC_SHARED=off"));
+    }
+  }
+
+  void check_variable(Place place) {
+    const DeviceSymbol& symbol = symbol_at(place);
+    if (lent_symbol(context_, place) == nullptr) {
+      return refuse(Refusal::Kind::PrivateCopy, {place.unit}, symbol.name,
+                    cat("this link needs ", name_at(place), " of ", units_[place.unit].name,
+                        ", which does not lend it\nfix: link ", library_at(place), " with AUTORDC_SHARED=on"));
+    }
+    if (symbol.is_provided()) check_second_library(place);
+    if (symbol.is_from_header && units_[place.unit].origin->may_need_rdc_macro) check_private_copies(place);
+  }
+
+  // A copy that nothing changes is as good as another.
+  void check_second_library(Place place) {
+    const DeviceSymbol& symbol = symbol_at(place);
+    const auto makes_it_one = [&symbol](const plan::Island& island) {
+      return std::ranges::binary_search(island.copies_made_one, symbol.name);
+    };
+    const bool is_copy = symbol.linkage == Linkage::Weak || symbol.is_from_header;
+    if (is_copy && std::ranges::none_of(context_.plan.islands, makes_it_one)) return;
+
+    if (exported_.empty()) index_exported_variables();
+    for (const Place other : exported_[name_before_link(symbol.name)]) {
+      if (library_at(other) == library_at(place) || symbol_at(other).header != symbol.header) continue;
+      const auto [first, second] = std::minmax(library_at(place), library_at(other));
+      return refuse(
+          Refusal::Kind::Conflict, {place.unit, other.unit}, symbol.name,
+          cat(first, " and ", second, " each have their own ", name_at(place), ", and this link needs one",
+              "\nfix: define it in one shared library, and link the other against that; or rename one of them"));
+    }
+  }
+
+  void index_exported_variables() {
+    for (size_t unit = 0; unit < units_.size(); ++unit) {
+      if (!units_[unit].origin) continue;
+      for (const auto& [symbol, lent] : units_[unit].origin->lent) {
+        if (lent.is_exported && units_[unit].is_library_variable(symbol))
+          exported_[name_before_link(symbol_at({unit, symbol}).name)].push_back({unit, symbol});
+      }
+    }
+  }
+
+  // A static link would compile both files again with __CUDACC_RDC__, and the library's cannot be.
+  void check_private_copies(Place place) {
+    const std::string name = name_at(place);
+    for (size_t index = 0; index < units_.size(); ++index) {
+      const plan::Unit& unit = units_[index];
+      if (!unit.is_linked || !unit.record || !unit.record->may_need_rdc_macro) continue;
+      const auto is_own_copy = [&name](const DeviceSymbol& own) {
+        return own.registered && own.linkage == Linkage::Private && own.copy_use != CopyUse::None &&
+               name_in_source(own.name) == name;
+      };
+      if (std::ranges::none_of(unit.own().symbols, is_own_copy)) continue;
+      return refuse(Refusal::Kind::PrivateCopy, {index, place.unit}, symbol_at(place).name,
+                    cat(unit.name, " and ", units_[place.unit].name, " each have a copy of ", name,
+                        ", for want of __CUDACC_RDC__", "\nfix: compile the library's files with -dc"));
+    }
+  }
+
+  void check_module(const plan::DeviceModule& module) {
+    for (const plan::Piece& piece : module.pieces) {
+      for (const plan::SharedSymbol& symbol : piece.contents.symbols) {
+        if (symbol.slot) check_use(piece, symbol.name, module.borrowed[*symbol.slot].place);
+      }
+    }
+
+    std::map<std::string_view, Place> borrowed;
+    for (const plan::BorrowedVariable& variable : module.borrowed)
+      borrowed[symbol_at(variable.place).name] = variable.place;
+    for (const size_t owner : module.owners) check_initialisers(owner, borrowed);
+  }
+
+  void check_use(const plan::Piece& piece, std::string_view name, Place variable) {
+    const size_t index = piece.files[0];
+    const plan::Unit& user = units_[index];
+    for (const Target& target : piece.owners.empty() ? std::vector<Target>() : user.targets) {
+      if (!codegen::source_for(units_[variable.unit], target)) {
+        return refuse(Refusal::Kind::NoTwin, {index, variable.unit}, name,
+                      cat(user.name, " needs ", name_at(variable), " on ", target.name(), ", for which ",
+                          units_[variable.unit].name, " has no code\nfix: compile both for the same architectures"));
+      }
+      const bool has_ptx =
+          user.record && codegen::image_of(user, fatbin::Kind::Ptx, codegen::source_for(user, target).value());
+      if (piece.contents.method == plan::Method::Given && !has_ptx) {
+        return refuse(
+            Refusal::Kind::NoTwin, {index, variable.unit}, name,
+            cat(user.name, " names ", name_at(variable), " of ", library_at(variable), ", and has no PTX for ",
+                target.name(), "\nmachine code cannot be changed to reach a shared library's variable",
+                "\nfix: compile it with -arch=", target.architecture().real_name(), ", or without -dc and -G"));
+      }
+    }
+  }
+
+  void check_initialisers(size_t owner, const std::map<std::string_view, Place>& borrowed) {
+    const std::vector<DeviceSymbol>& symbols = units_[owner].code()->symbols;
+    for (const DeviceSymbol& holder : symbols) {
+      if (holder.is_code() || !holder.registered || borrowed.contains(holder.name)) continue;
+      for (const uint32_t used : holder.uses) {
+        const auto variable = borrowed.find(symbols[used].name);
+        if (variable == borrowed.end()) continue;
+        refuse(Refusal::Kind::PrivateCopy, {owner}, holder.name,
+               cat("the initialiser of ", name_in_source(holder.name), " in ", units_[owner].name,
+                   " has the address of ", name_at(variable->second), ", which is in ", library_at(variable->second),
+                   "\nthat address is known only when the program runs\nfix: assign it in a kernel, or with "
+                   "cudaMemcpyToSymbol"));
+      }
+    }
+  }
+
+  const LinkContext& context_;
+  const plan::Units& units_;
+  std::map<std::string_view, std::vector<Place>> exported_;
+  std::set<std::string> texts_;
+  std::vector<Refusal> refusals_;
+};
+
+// The functions whose addresses the unit may take, and that no library has.
+Strings functions_unknown_to_libraries(const LinkContext& context, const plan::Unit& unit) {
+  std::unordered_set<std::string_view> known;
+  for (const plan::Unit& other : context.units) {
+    if (!other.origin) continue;
+    for (const auto& [symbol, lent] : other.origin->lent) known.insert(other.code()->symbols[symbol].name);
+  }
+
+  Strings names;
+  const std::vector<DeviceSymbol>& symbols = unit.best_known().symbols;
+  for (const DeviceSymbol& user : symbols) {
+    for (const uint32_t used : user.touches_pointers ? user.uses : std::vector<uint32_t>()) {
+      const DeviceSymbol& function = symbols[used];
+      if (function.kind == SymbolKind::Function && !known.contains(function.name) &&
+          !may_be_supplied_by_toolkit(function.name))
+        names.push_back(name_in_source(function.name));
+    }
+  }
+  sort_unique(names);
+  return names;
+}
+
+}  // namespace
+
+std::vector<Refusal> find_library_refusals(const LinkContext& context) {
+  return context.libraries.empty() ? std::vector<Refusal>() : LibraryChecker(context).run();
+}
+
+std::string describe_raw_pointers(const LinkContext& context, size_t index) {
+  const auto failure = context.overrides.as_compiled.find(index);
+  if (failure != context.overrides.as_compiled.end())
+    return cat("the code of ", context.units[index].name, " cannot be rewritten for them: ", failure->second);
+  return cat(
+      "the code of ", context.units[index].name, " handles pointers, and cannot be rewritten with the rest that does",
+      "\nfix: compile it with PTX for each architecture, without -G, and with the ptxas options of the other files");
+}
+
+void report_borrowing(const LinkContext& context) {
+  for (const Place place : logging() ? borrowed_symbols(context) : std::vector<Place>())
+    log("borrowed from ", context.units[place.unit].name, ": ",
+        demangle(context.units[place.unit].code()->symbols[place.symbol].name));
+
+  std::set<std::pair<size_t, std::string_view>> told;
+  for (const plan::Crossing& crossing : context.plan.crossings) {
+    const plan::Unit& unit = context.units[crossing.unit];
+    if (!crossing.library_calls || unit.origin || !told.emplace(crossing.unit, crossing.library).second) continue;
+    const Strings names = functions_unknown_to_libraries(context, unit);
+    if (names.empty()) continue;
+    say(Severity::Warning, cat("a kernel of ", crossing.library,
+                               " ends with an error if a pointer or a virtual call leads it to a function of ",
+                               unit.name, "\nthe library was linked without ", advice::some_of(names, 3),
+                               "\nfix: hand such objects only to functions that the library lends, or define their "
+                               "classes in the library"));
+  }
+}
+
+}  // namespace autordc

@@ -17,6 +17,8 @@ TARGETS = {
     "-gencode arch=compute_75,code=sm_75 -gencode arch=compute_80,code=compute_80": 1,
 }
 
+WITH_PTX = {target: weight for target, weight in TARGETS.items() if target != "-gencode arch=compute_90,code=sm_90"}
+
 # Files that are joined may differ within one of these families, as each has code for every GPU that the others have.
 SM_90 = "-arch=sm_90"
 FOR_SM_90 = {SM_90: 3, "-gencode arch=compute_90,code=sm_90": 2, "-gencode arch=compute_80,code=sm_90": 1}
@@ -78,5 +80,5 @@ def flags_of(unit: Unit, program: Program, target: str, options: str, float_opti
     floats = float_options if unit.float_options is None else unit.float_options
     unfused = "-fmad=false" if program.needs_unfused_floats and "-fmad=false" not in floats else ""
     headers = "" if unit.needs_math_header else "$FEWER_HEADERS"
-    rdc = "-rdc=true -DORACLE" if program.asks_for_rdc else ""
+    rdc = "-rdc=true -DORACLE" if program.asks_for_rdc or unit.asks_for_rdc else ""
     return Flags(target, " ".join(f"{rdc} {options} {floats} {unfused} {headers}".split()))

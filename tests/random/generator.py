@@ -5,10 +5,25 @@ from random import Random
 
 import features
 from features import Feature
-from program import Program, Unit
+from program import APP, Program, Unit
 from scene import Scene
 
-APP = "app"
+# For each shared library, the earlier ones that it is linked against.
+LAYOUTS = [
+    [[]],
+    [[]],
+    [[]],
+    [[], []],
+    [[], [0]],
+    [[], [0]],
+    [[], [0], [1]],
+    [[], [0], [0, 1]],
+    [[], [0], [0]],
+    [[], [0], [0]],
+]
+
+# Many features find bad interactions. Few keep one join from hiding that another is missing.
+FEATURE_COUNTS = [1, 2, 2, 3, 4, 6, 9, 12]
 
 
 class Generator:
@@ -16,11 +31,20 @@ class Generator:
         """`only` names the features to choose from. If it is empty, all are."""
         self.rng, self.only, self.program = rng, only, Program()
 
-    def generate(self) -> Program:
-        file_count = self.rng.choices([2, 3, 4, 5], [2, 6, 3, 1])[0]  # compile time is nearly all per file
+    def generate(self, shared: bool) -> Program:
+        """With `shared`, device code is sure to cross from a shared library."""
         if self.sometimes(0.12, features.builds.optimize):
             self.program.features.append(features.builds.optimize.__name__)
             features.builds.optimize(self.program)
+        self.program.borrows = shared or self.sometimes(0.25)
+        scenes = self.add_split_scenes() if self.program.borrows else self.add_whole_scenes()
+        if scenes and self.sometimes(0.35, features.edits.edit):
+            self.add(features.edits.edit, self.rng.choice([scenes[0], *scenes]))
+        self.rng.shuffle(self.program.steps)
+        return self.program
+
+    def add_whole_scenes(self) -> list[Scene]:
+        file_count = self.rng.choices([2, 3, 4, 5], [2, 6, 3, 1])[0]  # compile time is nearly all per file
         # A project that asks for rdc has no claim to what plain nvcc gives a kernel.
         barred = features.FOR_GUESSED_PAIRS if self.program.asks_for_rdc else []
         pairs = [feature for feature in features.FOR_PAIRS if feature not in barred]
@@ -29,11 +53,44 @@ class Generator:
             file_count -= 2
         bystander_count = min(self.rng.choices([0, 1, 2], [6, 4, 1])[0], max(file_count - 2, 0))
         scenes = [self.add_group(size) for size in self.group_sizes(file_count - bystander_count)]
-        scenes += [self.add_bystander() for _ in range(bystander_count)]
-        if scenes and self.sometimes(0.35, features.edits.edit):
-            self.add(features.edits.edit, self.rng.choice([scenes[0], *scenes]))
-        self.rng.shuffle(self.program.steps)
-        return self.program
+        return scenes + [self.add_bystander() for _ in range(bystander_count)]
+
+    def add_split_scenes(self) -> list[Scene]:
+        scene = Scene(self.rng, self.program, self.add_libraries(), chaining=self.rng.choice([0, 0.3, 0.7]))
+        odds_of_dc = 0 if self.program.asks_for_rdc else self.rng.choice([0, 0, 0, 0, 0.5, 1])
+        for unit in scene.units:
+            if scene.chance(odds_of_dc) and scene.agrees_on_rdc_macro(True):
+                unit.prebuilt = unit.passive and scene.chance()
+                unit.asks_for_rdc = not unit.prebuilt
+        has_pointers = self.program.lends_all == set(self.program.binaries()) - {APP} and scene.chance(0.8)
+        barred = features.WITHIN_ONE_BINARY + features.WITH_POINTERS
+        pool = [feature for feature in features.FOR_GROUPS if feature not in barred]
+        if has_pointers:
+            pool += 3 * features.WITH_POINTERS
+            for unit in scene.units:
+                unit.needs_optimiser = True
+        self.fill_group(scene, pool)
+        self.add(features.functions.call_into_a_library, scene)
+        return [scene, self.add_bystander()] if scene.chance(0.15) else [scene]
+
+    def add_libraries(self) -> list[Unit]:
+        """Returns their files, after the program's own."""
+        rng, links, layout = self.rng, self.program.links, self.rng.choice(LAYOUTS)
+        libraries = [f"liblayer{i}.so" for i in range(len(layout))]
+        for library, needed in zip(libraries, layout, strict=True):
+            links[library] = [libraries[i] for i in needed]
+        odds_of_all = rng.choice([0, 0, 0.5, 1, 1])
+        self.program.lends_all = {library for library in libraries if rng.random() < odds_of_all}
+
+        extra_count = max(rng.randint(1, 3) - len(libraries), 0)
+        binaries = [APP, *libraries, *rng.choices([APP, *libraries], k=extra_count)]
+        units = [Unit(f"part{i}", name, passive=i > 0 and rng.random() < 0.35) for i, name in enumerate(binaries)]
+        self.program.units += units
+        # If main calls nothing in the lowest library, the program may get it only through another.
+        acting = {unit.binary for unit in units if not unit.passive}
+        is_indirect = libraries[0] not in acting and any(libraries[0] in links.get(name, []) for name in acting)
+        links[APP] = libraries[1:] if is_indirect else libraries
+        return units
 
     def allowed(self, pool: Collection[Feature]) -> list[Feature]:
         return [feature for feature in pool if not self.only or feature.__name__ in self.only]
@@ -65,18 +122,24 @@ class Generator:
     def add_group(self, size: int) -> Scene:
         start = len(self.program.units)
         binary = f"libgroup{start}.so" if self.rng.random() < 0.25 else APP
+        if binary != APP:
+            self.program.links.setdefault(APP, []).append(binary)
         units = [Unit(f"part{start + i}", binary, passive=i > 0 and self.rng.random() < 0.3) for i in range(size)]
         self.program.units += units
         scene = Scene(self.rng, self.program, units, chaining=self.rng.choice([0, 0.3, 0.7]))
-        # Many features find bad interactions. Few keep one join from hiding that another is missing.
-        self.add_some(features.FOR_GROUPS, self.rng.choice([1, 2, 2, 3, 4, 6, 9, 12]), scene)
+        self.fill_group(scene, features.FOR_GROUPS)
+        return scene
+
+    def fill_group(self, scene: Scene, pool: list[Feature]) -> None:
+        self.add_some(pool, self.rng.choice(FEATURE_COUNTS), scene)
         if self.sometimes(0.3, features.variables.same_named_statics):
             self.add(features.variables.same_named_statics, scene)
         self.add(features.functions.plain, scene)
-        return scene
 
     def add_bystander(self) -> Scene:
-        binary = self.rng.choice([APP, self.rng.choice(self.program.units).binary])
+        # AUTORDC_SHARED=on may change any kernel of its library.
+        libraries = [name for name in self.program.links.get(APP, []) if name not in self.program.lends_all]
+        binary = self.rng.choice([APP, *libraries])
         unit = Unit(f"bystander{len(self.program.units)}", binary, bystander=True)
         self.program.units.append(unit)
         return self.fill_bystander(unit)

@@ -28,19 +28,20 @@ def feature_list(text: str) -> list[str]:
     return text.split(",")
 
 
-def add_features_option(parser: argparse.ArgumentParser) -> None:
+def add_generator_options(parser: argparse.ArgumentParser) -> None:
     explanation = f"make programs of these only, which changes what a seed gives: {', '.join(features.NAMES)}"
     parser.add_argument("--features", type=feature_list, default=[], metavar="A,B", help=explanation)
+    parser.add_argument("--shared", action="store_true", help="make every program borrow from shared libraries")
 
 
-def generate_project(seed: int, only: Collection[str] = ()) -> tuple[Program, Recipe]:
+def generate_project(seed: int, only: Collection[str] = (), shared: bool = False) -> tuple[Program, Recipe]:
     rng = Random(seed)
-    program = Generator(rng, only).generate()
+    program = Generator(rng, only).generate(shared)
     return program, generate_recipe(rng, program)
 
 
-def write_project(seed: int, folder: Path, only: Collection[str] = ()) -> tuple[Program, Recipe]:
-    program, recipe = generate_project(seed, only)
+def write_project(seed: int, folder: Path, only: Collection[str] = (), shared: bool = False) -> tuple[Program, Recipe]:
+    program, recipe = generate_project(seed, only, shared)
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(Path(__file__).with_name("probe.cuh"), folder)
     (folder / "main.cpp").write_text(program.main_source())
@@ -71,6 +72,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seed", type=int)
     parser.add_argument("folder", type=Path)
-    add_features_option(parser)
+    add_generator_options(parser)
     arguments = parser.parse_args()
-    write_project(arguments.seed, arguments.folder, arguments.features)
+    write_project(arguments.seed, arguments.folder, arguments.features, arguments.shared)

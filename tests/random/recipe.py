@@ -6,9 +6,18 @@ Commands are shell lines that use $AUTORDC, $NVCC, $CUDA_LIBRARIES and $FEWER_HE
 from dataclasses import dataclass, field
 from random import Random
 
-from flags import FOR_SM_90, SM_90, Flags, choose_family, choose_float_options, choose_options, choose_target, flags_of
-from generator import APP
-from program import Program, Unit
+from flags import (
+    FOR_SM_90,
+    SM_90,
+    WITH_PTX,
+    Flags,
+    choose_family,
+    choose_float_options,
+    choose_options,
+    choose_target,
+    flags_of,
+)
+from program import APP, Program, Unit
 
 # An archive member that would fail the link if it were taken.
 UNNEEDED_SOURCE = """__device__ unsigned defined_nowhere(unsigned x);
@@ -35,15 +44,27 @@ def command(*words: object) -> str:
     return " ".join(filter(None, map(str, words)))
 
 
+def stem(binary: str) -> str:
+    return binary.removeprefix("lib").removesuffix(".so")
+
+
+def common_target(rng: Random, program: Program) -> str:
+    """A library needs its borrowers' targets. Only AUTORDC_SHARED=on lends without PTX, and not to -dc code."""
+    if not program.borrows:
+        return choose_target(rng)
+    if any(unit.prebuilt for unit in program.units):
+        return SM_90
+    has_rdc = program.asks_for_rdc or any(unit.asks_for_rdc for unit in program.units)
+    needs_ptx = has_rdc or program.lends_all != set(program.binaries()) - {APP}
+    return choose_target(rng, WITH_PTX) if needs_ptx else choose_target(rng)
+
+
 def generate_recipe(rng: Random, program: Program) -> Recipe:
-    recipe, target = Recipe(), choose_target(rng)
+    recipe, target = Recipe(), common_target(rng, program)
     if program.edit:
         recipe.rebuild.append(f"cp {program.edit.unit.name}.edited {program.edit.unit.name}.cu")
-    libraries = sorted({unit.binary for unit in program.units} - {APP})
-    for binary in [*libraries, APP]:
-        # The loader finds a library that was named by a relative path through that path, and tests run in the folder.
-        ending = command(*(f"./{name}" for name in libraries), "-o", APP) if binary == APP else f"-shared -o {binary}"
-        BinaryBuild(rng, program, recipe, binary, target).add_commands(ending)
+    for binary in program.binaries():
+        BinaryBuild(rng, program, recipe, binary, target).add_commands()
     if rng.random() < program.odds_of_no_lto and not any(unit.needs_optimiser for unit in program.units):
         recipe.settings["AUTORDC_LTO"] = "off"
     if program.asks_for_rdc:
@@ -61,23 +82,41 @@ class BinaryBuild:
         self.sources = [unit for unit in self.units if not unit.prebuilt]
         self.prebuilt = [unit for unit in self.units if unit.prebuilt]
         self.edited = program.edit.unit if program.edit and program.edit.unit in self.units else None
-        self.family = choose_family(rng)
+        # A binary holds copies of what it borrows, so an edit to a library needs its link too.
+        self.relinks = bool(self.edited) or bool(
+            program.edit and program.borrows and program.depends_on(binary, program.edit.unit.binary)
+        )
+        self.setting = "AUTORDC_SHARED=on" if binary in program.lends_all else ""
+        self.family = None if program.borrows else choose_family(rng)
         if self.family and self.prebuilt:
             self.family = FOR_SM_90
         self.target = SM_90 if self.prebuilt or self.family else target
         self.options = choose_options(rng, program, self.sources, shared=binary != APP)
         self.float_options = choose_float_options(rng)
 
-    def add_commands(self, ending: str) -> None:
+    def add_commands(self) -> None:
         for unit in self.prebuilt:
-            self.recipe.flags[unit] = Flags(SM_90, "-dc -Xcompiler -fPIC $FEWER_HEADERS")
+            self.recipe.flags[unit] = flags_of(unit, self.program, SM_90, "-dc -Xcompiler -fPIC", "")
             self.recipe.prebuild.append(command('"$NVCC"', self.recipe.flags[unit], f"{unit.name}.cu"))
         are_alike = not self.family and all(unit.float_options is None for unit in self.sources)
-        if self.sources and are_alike and not self.edited and self.rng.random() < 0.4:
-            self.build_in_one_command(ending)
+        agree_on_rdc = len({unit.asks_for_rdc for unit in self.sources}) == 1
+        if are_alike and agree_on_rdc and not self.edited and self.rng.random() < 0.4:
+            self.build_in_one_command()
         else:
             self.compile_separately()
-            self.link(ending)
+            self.link()
+
+    def ending(self, for_linker: str) -> str:
+        """A link's libraries and output. `for_linker` goes before an option of the compiler that links."""
+        rng, libraries = self.rng, self.program.links.get(self.binary, [])[::-1]
+        # The loader finds a library through its relative path, or this -rpath, as tests run in the folder.
+        words = [rng.choice([f"./{name}", f"-L. -l{stem(name)} -Xlinker -rpath=."]) for name in libraries]
+        if self.program.borrows:
+            checks = ["", "-Xlinker --as-needed", "-Xlinker --as-needed -Xlinker --no-undefined"]
+            words.insert(0, rng.choice(checks))
+            linker = rng.choice(["", "", "", "gold", "lld", "mold"])
+            words.append(linker and f"$(command -v ld.{linker} >/dev/null && echo {for_linker}-fuse-ld={linker})")
+        return command(*words, "" if self.binary == APP else "-shared", "-o", self.binary)
 
     def common_flags(self, unit: Unit) -> Flags:
         return flags_of(unit, self.program, self.target, self.options, self.float_options)
@@ -95,11 +134,12 @@ class BinaryBuild:
         position = self.rng.randint(0, len(inputs))
         return [*inputs[:position], main, *inputs[position:]] if self.binary == APP else inputs
 
-    def build_in_one_command(self, ending: str) -> None:
+    def build_in_one_command(self) -> None:
         flags = self.common_flags(self.sources[0])
         self.recipe.flags |= dict.fromkeys(self.sources, flags)
         inputs = [f"{unit.name}.o" if unit.prebuilt else f"{unit.name}.cu" for unit in self.units]
-        self.recipe.add('"$AUTORDC"', flags, *self.with_main(inputs, "main.cpp"), ending)
+        inputs = self.with_main(inputs, "main.cpp")
+        self.recipe.add(self.setting, '"$AUTORDC"', flags, *inputs, self.ending("-Xcompiler "), again=self.relinks)
 
     def compile_separately(self) -> None:
         per_file = self.family or self.rng.random() < 0.4
@@ -108,10 +148,11 @@ class BinaryBuild:
             output = self.rng.choice(["", f"-o {unit.name}.o"])
             self.recipe.add('"$AUTORDC"', flags, f"-c {unit.name}.cu", output, again=unit is self.edited)
 
-    def link(self, ending: str) -> None:
-        rng, is_app, again = self.rng, self.binary == APP, bool(self.edited)
-        # Nothing in a shared library's link asks for its steps, so the files that have some must stay out of archives.
-        may_archive = [unit for unit in self.units if is_app or not unit.has_steps] if rng.random() < 0.45 else []
+    def link(self) -> None:
+        rng, is_app, again = self.rng, self.binary == APP, self.relinks
+        # Nothing in a shared library's link asks for its steps or what it lends, so their files stay out of archives.
+        may_archive = [unit for unit in self.units if is_app or not (unit.has_steps or self.program.borrows)]
+        may_archive = may_archive if rng.random() < 0.45 else []
         members = [unit for unit in may_archive if rng.random() < 0.7]
         objects = [f"{unit.name}.o" for unit in self.units if unit not in members]
         rng.shuffle(objects)
@@ -122,15 +163,17 @@ class BinaryBuild:
             inputs.append(self.archive(members))
         if rng.random() < 0.6:
             # With no target, nvcc itself would leave out the code of a -dc object.
-            target = self.target if self.prebuilt else rng.choice([self.target, ""])
-            self.recipe.add('"$AUTORDC"', target, *inputs, ending, again=again)
+            has_dc = any(unit.prebuilt or unit.asks_for_rdc for unit in self.units)
+            target = self.target if has_dc else rng.choice([self.target, ""])
+            self.recipe.add(self.setting, '"$AUTORDC"', target, *inputs, self.ending("-Xcompiler "), again=again)
         else:
             runtime = ["$CUDA_LIBRARIES", rng.choice(["-lcudadevrt", ""]), "-lcudart_static -lrt -lpthread -ldl"]
-            self.recipe.add('g++ $("$AUTORDC" link-flags)', *inputs, ending, *runtime, again=again)
+            start = command(self.setting, 'g++ $("$AUTORDC" link-flags)')
+            self.recipe.add(start, *inputs, self.ending(""), *runtime, again=again)
 
     def archive(self, members: list[Unit]) -> str:
         """Returns the words that name the new archive in a link."""
-        name = self.binary.removeprefix("lib").removesuffix(".so") + "_parts"
+        name = stem(self.binary) + "_parts"
         objects = [f"{unit.name}.o" for unit in members]
         if not self.recipe.has_unneeded_member and self.rng.random() < 0.3:
             self.recipe.has_unneeded_member = True

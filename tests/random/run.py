@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from flags import FEWER_HEADERS
-from project import add_features_option, generate_project
+from project import add_generator_options, generate_project
 from trial import Setup, TrialError, feature_names, run_trial
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
@@ -50,7 +50,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--time-limit", type=float, default=math.inf, metavar="SECONDS", help="start no seed later")
     parser.add_argument("--build-oracle", action="store_true", help="even without a GPU, to check the generator")
     parser.add_argument("--list", action="store_true", help="print each seed's features, and build nothing")
-    add_features_option(parser)
+    add_generator_options(parser)
     return parser.parse_args()
 
 
@@ -97,7 +97,8 @@ def main() -> int:
     arguments, gpu = parse_arguments(), has_gpu()
     if arguments.list:
         for seed in arguments.seeds:
-            print(f"seed {seed}: {feature_names(generate_project(seed, arguments.features)[0])}")
+            program, _ = generate_project(seed, arguments.features, arguments.shared)
+            print(f"seed {seed}: {feature_names(program)}")
         return 0
     setup = Setup(
         autordc=arguments.autordc,
@@ -105,6 +106,7 @@ def main() -> int:
         cuda_libraries=cuda_libraries(arguments.nvcc),
         fewer_headers=fewer_headers(arguments.nvcc),
         features=arguments.features,
+        shared=arguments.shared,
         has_gpu=gpu,
         build_oracle=gpu or arguments.build_oracle,
     )

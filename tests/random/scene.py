@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from random import Random
 
-from inspections import modules_differ
-from program import Inspection, OneBinding, Program, Step, Unit
+from inspections import is_not_one_variable, modules_differ
+from program import APP, Inspection, OneBinding, Program, Step, Unit
 
 WORD = 2**32
 
@@ -16,11 +16,12 @@ Expectation = Callable[[int], int]
 
 @dataclass
 class Function:
-    """A device function from unsigned to unsigned that any file of its scene may call."""
+    """A device function from unsigned to unsigned that its owner's users may call."""
 
     name: str
     declaration: str
     pure: bool
+    owner: Unit
 
 
 @dataclass
@@ -47,7 +48,10 @@ class Formula:
 
 @dataclass
 class Scene:
-    """Files of one binary that may share device symbols with each other, and with no other file."""
+    """Files that may share device symbols with each other, and with no other file.
+
+    They may lie in several binaries. A file may then name only what its providers define, on the host too.
+    """
 
     rng: Random
     program: Program
@@ -69,18 +73,47 @@ class Scene:
     def number(self) -> str:
         return f"{self.value()}u"
 
-    def unit(self, rather_not: Unit | None = None) -> Unit:
-        return self.pick(self.units, rather_not)
+    def is_split(self) -> bool:
+        return len({unit.binary for unit in self.units}) > 1
 
-    def actors(self) -> list[Unit]:
+    def unit(self) -> Unit:
+        return self.pick(self.units)
+
+    def providers(self, *users: Unit) -> list[Unit]:
+        return [unit for unit in self.units if all(self.program.may_use(user, unit) for user in users)]
+
+    def provider(self, user: Unit) -> Unit:
+        return self.pick(self.providers(user), user)
+
+    def users(self, owner: Unit) -> list[Unit]:
+        return [unit for unit in self.units if self.program.may_use(unit, owner)]
+
+    def user(self, owner: Unit) -> Unit:
+        return self.pick(self.users(owner), owner)
+
+    def neighbours(self, unit: Unit) -> list[Unit]:
+        """The files of its binary, which may launch each other's kernels, and need each other in a cycle."""
+        return [other for other in self.units if other.binary == unit.binary]
+
+    def neighbour(self, unit: Unit) -> Unit:
+        return self.pick(self.neighbours(unit), unit)
+
+    def actors(self, using: Unit | None = None) -> list[Unit]:
         """The files that may hold steps."""
-        return [unit for unit in self.units if not unit.passive]
+        return [unit for unit in (self.users(using) if using else self.units) if not unit.passive]
 
-    def actor(self, rather_not: Unit | None = None) -> Unit:
-        return self.pick(self.actors(), rather_not)
+    def actor(self, using: Unit | None = None) -> Unit:
+        """Seldom one of a library that has no other to borrow from."""
+        if using:
+            return self.pick(self.actors(using), using)
+        borrowers = [unit for unit in self.actors() if self.providers(unit) != self.neighbours(unit)]
+        return self.pick(borrowers if borrowers and self.chance(0.85) else self.actors())
 
-    def pick(self, units: list[Unit], *rather_not: Unit | None) -> Unit:
-        return self.rng.choice([unit for unit in units if unit not in rather_not] or units)
+    def pick(self, units: list[Unit], *rather_not: Unit) -> Unit:
+        """Another file than these if there is one, and mostly one of another binary."""
+        others = [unit for unit in units if unit not in rather_not] or units
+        beyond = [unit for unit in others if all(unit.binary != avoided.binary for avoided in rather_not)]
+        return self.rng.choice(beyond if beyond not in ([], others) and self.chance(0.7) else others)
 
     def library(self) -> Unit:
         """The scene's one file that the real nvcc compiles with -dc. Other features put nothing into it."""
@@ -101,6 +134,11 @@ class Scene:
         self.program.headers[path] = f"#pragma once\n{text}\n"
         return f'#include "{path}"'
 
+    def publish(self, owner: Unit, declaration: str) -> None:
+        """By default, a library lends what a kernel of its file reaches only if a header declares it."""
+        if self.is_split() and owner.binary not in {APP, *self.program.lends_all}:
+            owner.pieces.insert(0, self.header(declaration))
+
     def scramble(self) -> str:
         return f"x = (x ^ (x >> {self.rng.randint(5, 17)})) * {self.number()} + {self.number()};"
 
@@ -108,7 +146,8 @@ class Scene:
         return Formula(self.value(), self.value())
 
     def body(self, *users: Unit, pure: bool = False) -> Body:
-        candidates = [function for function in self.functions if function.pure or not pure]
+        providers = self.providers(*users)
+        candidates = [it for it in self.functions if it.owner in providers and (it.pure or not pure)]
         if not candidates or not self.chance(self.chaining):
             return Body(self.scramble(), pure=True)
         callee = self.rng.choice(candidates)
@@ -131,17 +170,19 @@ class Scene:
         head = f"__device__ unsigned {name}(unsigned x)"
         inlining = "__noinline__ " if self.chance(0.25) else ""
         owner.add(scope % f"{inlining}{head} {{ {statements} return x; }}")
-        return Function(prefix + name, scope % f"{head};", pure)
+        return Function(prefix + name, scope % f"{head};", pure, owner)
 
     def lend(self, owner: Unit, stem: str, statements: str, pure: bool = False) -> Function:
         """Defines a function with external linkage and offers it to later bodies."""
-        self.functions.append(self.define(owner, stem, statements, pure))
-        return self.functions[-1]
+        function = self.define(owner, stem, statements, pure)
+        self.publish(owner, function.declaration)
+        self.functions.append(function)
+        return function
 
     def borrow(self, borrower: Unit) -> tuple[str, Formula]:
         """A call with a known result, which makes an importer of any file but a bystander."""
         formula = self.formula()
-        owner = borrower if borrower.bystander else self.unit(rather_not=borrower)
+        owner = borrower if borrower.bystander else self.provider(borrower)
         return self.call(self.define(owner, "borrowed", str(formula)), borrower), formula
 
     def host_function(self, owner: Unit, caller: Unit, stem: str, statements: str) -> str:
@@ -197,18 +238,26 @@ class Scene:
         self.launch(actor, stem, kernel, before, expect)
         return kernel
 
-    def probe_function(self, function: Function, rather_not: Unit | None = None) -> str:
-        actor = self.actor(rather_not)
+    def probe_function(self, function: Function) -> str:
+        actor = self.actor(using=function.owner)
         return self.probe(actor, "call", self.call(function, actor))
 
     def inspect(self, complaint: Callable[..., str | None], **arguments: object) -> None:
-        inspection = Inspection(self.units[0].binary, self.program.features[-1], partial(complaint, **arguments))
-        self.program.inspections.append(inspection)
+        """Every binary is asked, and one that lacks the kernel has no complaint."""
+        feature, question = self.program.features[-1], partial(complaint, **arguments)
+        for binary in sorted({unit.binary for unit in self.units}):
+            self.program.inspections.append(Inspection(binary, feature, question))
 
     def expect_one_module(self, *kernels: str) -> None:
-        """Kernels that use one variable, or one address, can be right only in one module."""
-        self.inspect(modules_differ, kernels=kernels)
+        """Kernels that use one variable, or one address, can be right only in one module, unless a library keeps it."""
+        if not self.is_split():
+            self.inspect(modules_differ, kernels=kernels)
+
+    def expect_one_copy(self, kernel: str, name: str) -> None:
+        if not self.is_split():
+            self.inspect(is_not_one_variable, kernel=kernel, name=name)
 
     def expect_one_binding(self, *names: str) -> None:
         """Whichever file's host code launches, configures or copies one of these, it must reach the same module."""
-        self.program.bindings.append(OneBinding(self.program.features[-1], names))
+        if not self.is_split():
+            self.program.bindings.append(OneBinding(self.program.features[-1], names))

@@ -32,6 +32,7 @@ class Setup:
     cuda_libraries: str
     fewer_headers: str
     features: list[str]
+    shared: bool
     has_gpu: bool
     build_oracle: bool
 
@@ -77,14 +78,16 @@ def feature_names(program: Program) -> str:
 
 
 def run_trial(seed: int, folder: Path, setup: Setup) -> None:
-    program, recipe = write_project(seed, folder, setup.features)
+    program, recipe = write_project(seed, folder, setup.features, setup.shared)
     trial = Trial(program, recipe, Shell(folder, setup, recipe.settings), setup)
     try:
         trial.run()
     except TrialError as error:
         files = [f"{unit.name}.cu in {unit.binary}: {flags}" for unit, flags in recipe.flags.items()]
         settings = [f"{name}={value}" for name, value in recipe.settings.items()]
-        lines = [f"{trial.stage}: {error}", f"features: {feature_names(program)}", *files, *settings]
+        settings += [f"AUTORDC_SHARED=on for {library}" for library in sorted(program.lends_all)]
+        links = [f"{binary} needs {', '.join(needed)}" for binary, needed in program.links.items() if needed]
+        lines = [f"{trial.stage}: {error}", f"features: {feature_names(program)}", *files, *links, *settings]
         raise TrialError("\n".join(lines).replace(" $FEWER_HEADERS", "")) from None
 
 
@@ -131,11 +134,14 @@ class Trial:
         return output
 
     def rebuild(self, edit: Edit, expected: str) -> None:
-        binary = self.shell.folder / edit.unit.binary
-        old_code = device_code(binary)
+        old_code = self.all_device_code()
         self.run_all(self.recipe.rebuild)
-        stale = [f"edit: the device code of {binary.name} is unchanged"] if device_code(binary) == old_code else []
+        stale = ["edit: the device code is unchanged"] if self.all_device_code() == old_code else []
         self.require_none(self.wrong_output(with_values(expected, edit.expected)) + self.wrong_code() + stale)
+
+    def all_device_code(self) -> list[list[bytes]]:
+        """An edit to what a library lends may change only its borrowers' kernels."""
+        return [device_code(self.shell.folder / binary) for binary in self.program.binaries()]
 
     def wrong_output(self, expected: str) -> list[str]:
         if not self.setup.has_gpu:

@@ -90,6 +90,7 @@ FOR_GROUPS = [
     indirect.function_pointer,
     indirect.virtual_call,
     indirect.callback,
+    indirect.pointer_handed_down,
     runtime.launch_from_device,
     runtime.query_device,
     addresses.function_address,
@@ -124,6 +125,29 @@ FOR_GROUPS = [
     resources.largest_block,
     resources.large_frame,
     resources.recursion_over_a_frame,
+]
+
+# Function pointers and objects cross from a shared library only with AUTORDC_SHARED=on, and not with -G.
+WITH_POINTERS = [
+    indirect.function_pointer,
+    indirect.virtual_call,
+    indirect.callback,
+    indirect.pointer_handed_down,
+    hierarchies.class_hierarchy,
+    addresses.function_address,
+    addresses.inline_function_address,
+    crossings.own_and_foreign_pointer,
+    crossings.crossing_object_reads_a_static,
+]
+
+# A library's link cannot know what these need of it, or they share what a library does not lend.
+WITHIN_ONE_BINARY = [
+    rdc_macro.library_state_is_static_without_rdc,
+    rdc_macro.extern_state_owned_by_plain_file,
+    shared_memory.shared_struct_in_third_file,
+    one_name.header_variable,
+    one_name.state_in_inline_ptx,
+    crossings.object_made_by_a_dc_file,
 ]
 
 # These add nothing to a scene that has decided otherwise about __CUDACC_RDC__.

@@ -78,8 +78,11 @@ def compare(scene: Scene, owner: Unit, address: str, declaration: str) -> None:
         unit.add(f"__device__ const void* {getter}();")
         return f"{getter}()"
 
-    comparer = scene.actor()
-    storer = owner if comparer is not owner and scene.chance(0.8) else scene.unit(rather_not=comparer)
+    if declaration:
+        scene.publish(owner, declaration)
+    comparer = scene.pick(scene.actors(using=owner))
+    between = [unit for unit in scene.users(owner) if unit in scene.providers(comparer)]
+    storer = owner if comparer is not owner and scene.chance(0.8) else scene.pick(between, comparer)
     store, fill = scene.remote_kernel(storer, comparer, "store", f"cell->pointer = (void*){address_in(storer)};")
     same = scene.probe(comparer, "same", f"x = cell->pointer == {address_in(comparer)};", fill, expect=lambda _: 1)
     scene.expect_one_module(store, same)

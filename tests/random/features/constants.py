@@ -13,6 +13,8 @@ def constant_set_by_host(scene: Scene) -> None:
     initial = ", ".join(scene.number() for _ in range(LENGTH))
     start = {"static": "static __constant__", "defined const": "extern __constant__ const"}.get(form, "__constant__")
     owner.add(f"{start} unsigned {name}[{LENGTH}] = {{{initial}}};")
+    if form != "static":
+        scene.publish(owner, f"extern {start.removeprefix('extern ')} unsigned {name}[{LENGTH}];")
     index = f"x % {LENGTH}" if form == "defined const" or scene.chance() else "0"
     read = f"x += {name}[{index}];"
 
@@ -21,18 +23,21 @@ def constant_set_by_host(scene: Scene) -> None:
             unit.add(f"extern __constant__ {'' if form == 'plain' else 'const '}unsigned {name}[{LENGTH}];")
         return unit
 
-    def any_namer() -> Unit:
-        return owner if form == "static" or scene.chance() else declared_in(scene.unit(rather_not=owner))
+    def any_namer(units: list[Unit]) -> Unit:
+        namers = [unit for unit in scene.users(owner) if unit in units]
+        if form == "static" or (owner in namers and scene.chance()):
+            return owner
+        return declared_in(scene.pick(namers, owner))
 
     def probe(actor: Unit, statements: str) -> str:
         values = [scene.value() for _ in range(LENGTH)]
         copy = f"check(cudaMemcpyToSymbol({name}, values, sizeof values), __func__);"
         upload = f"unsigned values[] = {{{', '.join(f'{value}u' for value in values)}}}; {copy}"
-        before = scene.host_function(setter, actor, "set", upload)
+        before = scene.host_function(any_namer(scene.providers(actor)), actor, "set", upload)
         return scene.probe(actor, "setting", statements, before, lambda x: x + values[x % LENGTH * (index != "0")])
 
-    setter, lender = any_namer(), any_namer()
-    borrower = scene.actor(rather_not=lender)
+    lender = any_namer(scene.units)
+    borrower = scene.actor(using=lender)
     kernels = [probe(borrower, scene.call(scene.lend(lender, "setting", read), borrower))]
-    kernels += [probe(reader, read) for reader in [any_namer()] if not reader.passive]
+    kernels += [probe(reader, read) for reader in [any_namer(scene.units)] if not reader.passive]
     scene.expect_one_module(*kernels)

@@ -1,6 +1,5 @@
 """A file has a target of its own for a call, and is handed another file's too. It must run the one that it is given."""
 
-from inspections import is_not_one_variable
 from program import Unit
 from scene import Scene
 
@@ -21,7 +20,7 @@ def own_and_foreign_pointer_in_plain_files(scene: Scene) -> None:
 
 def call_both_pointers(scene: Scene, imports: bool) -> None:
     caller, signature, alias = scene.actor(), unique_signature(scene), scene.name("Pointer")
-    maker = scene.unit(rather_not=caller)
+    maker = scene.provider(caller)
     types = f"typedef unsigned (*{alias})({signature.parameters});"
     own, foreign = (light_target(scene, signature, unit) for unit in (caller, maker))
     fallback = scene.name("fallback")
@@ -70,13 +69,13 @@ def object_made_by_a_dc_file(scene: Scene) -> None:
 def crossing_object_reads_a_static(scene: Scene) -> None:
     """Only the caller's file sets the static, and only the method of the other file's object reads it."""
     interface, state, caller = Interface(scene), header_state.function_static(scene), scene.actor()
-    maker = scene.unit(rather_not=caller)
+    maker = scene.provider(caller)
     include = scene.header(state.definition)
     caller.add(include)
     maker.add(include)
     has_own_target = scene.chance()
     setter, before = scene.remote_kernel(caller, caller, "set", f"{state.value} = x;", scene.value())
     scene.expect_one_module(setter, interface.probe(maker, caller, f"x += {state.value};", before, has_own_target))
-    scene.inspect(is_not_one_variable, kernel=setter, name=state.name)
+    scene.expect_one_copy(setter, state.name)
     if has_own_target:
         interface.probe(caller, caller)

@@ -6,13 +6,15 @@ from scene import Formula, Scene
 
 def edit(scene: Scene) -> None:
     """The generator knows both results, so the oracle is not built again."""
-    unit, before, after = scene.unit(), scene.formula(), scene.formula()
+    unit = scene.pick([unit for unit in scene.units if not unit.prebuilt])
+    before, after = scene.formula(), scene.formula()
     kind = scene.rng.choice([edit_function, edit_initial_value, edit_in_a_call])
     statements, old, new = kind(scene, unit, before, after)
     function = scene.define(unit, "edited", statements)
+    scene.publish(unit, function.declaration)
     expected = {}
     # Sometimes the file's own kernel does not call it, since that decides whether the object carries its twin.
-    for actor in [actor for actor in scene.actors() if actor is not unit or scene.chance()] or [unit]:
+    for actor in [actor for actor in scene.actors(using=unit) if actor is not unit or scene.chance()] or [unit]:
         step = scene.launch(actor, "edited", scene.kernel(actor, "edited", scene.call(function, actor)), expect=before)
         expected[step.name] = after(step.argument)
     scene.program.edit = Edit(unit, old, new, expected)
@@ -34,5 +36,5 @@ def edit_initial_value(scene: Scene, unit: Unit, before: Formula, after: Formula
 
 def edit_in_a_call(scene: Scene, unit: Unit, before: Formula, after: Formula) -> tuple[str, str, str]:
     """The file may become an importer, and another a provider."""
-    callee = scene.define(scene.unit(rather_not=unit), "newly_called", str(after))
+    callee = scene.define(scene.provider(unit), "newly_called", str(after))
     return str(before), str(before), scene.call(callee, unit)

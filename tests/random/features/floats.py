@@ -21,7 +21,7 @@ OPERATIONS = {
 def float_rules_per_file(scene: Scene) -> None:
     """A lender and its borrower each do the same operation, under their own rules."""
     actor = scene.actor()
-    owner = scene.unit(rather_not=actor)
+    owner = scene.provider(actor)
     for unit in actor, owner:
         if unit.float_options is None:
             unit.float_options = scene.rng.choice(OPTIONS) + scene.rng.choice(["", "", " -fmad=false"])
@@ -42,7 +42,7 @@ def float_rules_per_file(scene: Scene) -> None:
 def unfused_floats(scene: Scene) -> None:
     scene.program.needs_unfused_floats = True
     actor = scene.actor()
-    probe_unfused(scene, actor, scene.unit(rather_not=actor), *scene.rng.choice([(" + c", ""), ("", " + c")]))
+    probe_unfused(scene, actor, scene.provider(actor), *scene.rng.choice([(" + c", ""), ("", " + c")]))
 
 
 def probe_unfused(scene: Scene, actor: Unit, owner: Unit, inside: str, outside: str) -> None:

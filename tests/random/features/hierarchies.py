@@ -33,11 +33,12 @@ def class_hierarchy(scene: Scene) -> None:
         f"struct {other} : {bases} {{ {override(other, 'second')} }};",
     ]
     types = scene.header("\n".join(classes))
-    for definition in definitions:
-        with_types(scene.unit(), types).add(definition)
-
     caller = scene.actor()
-    makers = [scene.unit(rather_not=caller)] + [caller] * scene.chance(0.4)
+    makers = [scene.provider(caller)] + [caller] * scene.chance(0.4)
+    # A vtable names its bases' methods, so one binary has them all.
+    home = scene.neighbours(scene.pick(scene.providers(caller, *makers)))
+    for definition in definitions:
+        with_types(scene.pick(home), types).add(definition)
     for view, method in scene.rng.sample([(root, "first"), (middle, "first"), (side, "second")], 2):
         call = f"(({view}*)cell->pointer)->{method}({methods[method].arguments})"
         for maker in makers:

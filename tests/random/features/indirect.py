@@ -29,7 +29,7 @@ def implementation(scene: Scene, signature: Signature, *users: Unit) -> str:
 
 def pointer_target(scene: Scene, signature: Signature, taker: Unit) -> str:
     """A function whose address `taker` may take."""
-    owner = taker if scene.chance(0.75) else scene.unit()
+    owner = taker if scene.chance(0.75) else scene.pick(scene.providers(taker))
     name = scene.name("target")
     linkage = "static " if owner is taker and scene.chance() else ""
     head = f"{linkage}__device__ unsigned {name}({signature.parameters})"
@@ -69,7 +69,7 @@ def probe_call(scene: Scene, caller: Unit, types: str, call: str, fill: str, imp
     its kernels anything would rightly be left apart.
     """
     if scene.chance(0.25):
-        relay, name = scene.unit(rather_not=caller), scene.name("relay")
+        relay, name = scene.provider(caller), scene.name("relay")
         head = f"__device__ unsigned {name}(Cell* cell, unsigned x)"
         relay.add(types)
         relay.add(f"{head} {{ return {call}; }}")
@@ -84,7 +84,7 @@ def probe_call(scene: Scene, caller: Unit, types: str, call: str, fill: str, imp
 def function_pointer(scene: Scene) -> None:
     """Only the maker lets out a function of this type, so a caller in another file has no target of its own."""
     caller, signature, alias = scene.actor(), unique_signature(scene), scene.name("Pointer")
-    maker = caller if scene.chance(0.2) else scene.unit(rather_not=caller)
+    maker = caller if scene.chance(0.2) else scene.provider(caller)
     types = f"typedef unsigned (*{alias})({signature.parameters});"
     maker.add(types)
     first, second = (pointer_target(scene, signature, maker) for _ in range(2))
@@ -110,10 +110,22 @@ def callback(scene: Scene) -> None:
     """A lent function calls back through a pointer that it is given."""
     actor, signature, name = scene.actor(), unique_signature(scene), scene.name("apply")
     head = f"__device__ unsigned {name}(unsigned (*function)({signature.parameters}), unsigned x)"
-    scene.unit(rather_not=actor).add(f"{head} {{ return function({signature.arguments}) + 1u; }}")
+    scene.provider(actor).add(f"{head} {{ return function({signature.arguments}) + 1u; }}")
     actor.add(f"{head};")
     first, second = (pointer_target(scene, signature, actor) for _ in range(2))
     scene.probe(actor, "callback", f"x = {name}(x & 2 ? {first} : {second}, x);")
+
+
+def pointer_handed_down(scene: Scene) -> None:
+    """One file takes the address of a function, and a kernel of the function's own file calls it."""
+    actor, signature, name = scene.actor(), unique_signature(scene), scene.name("target")
+    owner, head = scene.provider(actor), f"__device__ unsigned {name}({signature.parameters})"
+    owner.add(f"{head} {implementation(scene, signature, owner)}")
+    actor.add(f"{head};")
+    call = f"cell->value = ((decltype(&{name}))cell->pointer)({signature.arguments});"
+    _, make = scene.remote_kernel(actor, actor, "make", f"cell->pointer = (void*){name};")
+    _, use = scene.remote_kernel(owner, actor, "use", call, scene.value())
+    scene.probe(actor, "handed", "x += cell->value;", f"{make} {use}")
 
 
 def virtual_call(scene: Scene) -> None:
@@ -122,9 +134,9 @@ def virtual_call(scene: Scene) -> None:
     root = " = 0;" if scene.chance() else f" {{ {signature.fold}return x; }}"
     types = f"struct {base} {{ __device__ virtual unsigned method({signature.parameters}) const{root} }};"
     call = f"(({base}*)cell->pointer)->method({signature.arguments})"
-    makers = [caller if scene.chance(0.2) else scene.unit(rather_not=caller)]
+    makers = [caller if scene.chance(0.2) else scene.provider(caller)]
     if scene.chance(0.35):
-        makers.append(scene.unit(rather_not=makers[0]))
+        makers.append(scene.pick(scene.providers(caller), makers[0]))
     for maker in makers:
         first, second = (derived_class(scene, signature, base, types, maker) for _ in range(2))
         new = f"x & 1 ? ({base}*)new {first}(x) : ({base}*)new {second}(x)"
@@ -140,7 +152,7 @@ def derived_class(scene: Scene, signature: Signature, base: str, types: str, mak
     if scene.chance(0.7):
         maker.add(f"{start} __device__ unsigned {method} override {implementation(scene, salted, maker)} }};")
         return name
-    owner = scene.unit(rather_not=maker)
+    owner = scene.provider(maker)
     for unit in maker, owner:
         unit.add(types)
         unit.add(f"{start} __device__ unsigned {method} override; }};")

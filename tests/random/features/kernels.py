@@ -5,7 +5,7 @@ from scene import Scene
 
 def launch_from_another_file(scene: Scene) -> None:
     actor = scene.actor()
-    owner = scene.unit(rather_not=actor)
+    owner = scene.neighbour(actor)
     kernel = scene.kernel(owner, "remote", scene.body(owner).text)
     actor.add(f"__global__ void {kernel}(Cell* cell, unsigned x);")
     scene.launch(actor, "remote", kernel)
@@ -13,7 +13,7 @@ def launch_from_another_file(scene: Scene) -> None:
 
 def template_instantiated_elsewhere(scene: Scene) -> None:
     actor = scene.actor()
-    owner = scene.unit(rather_not=actor)
+    owner = scene.neighbour(actor)
     name, argument = scene.name("explicit_kernel"), scene.number()
     head = f"template <unsigned N> __global__ void {name}(Cell* cell, unsigned x)"
     actor.add(f"{head};")
@@ -35,7 +35,7 @@ def template_instantiated_everywhere(scene: Scene) -> None:
 def template_configured_elsewhere(scene: Scene) -> None:
     """One file only raises the kernel's limit on dynamic shared memory, and another's launch needs that."""
     actor, name, tile, formula = scene.actor(), scene.name("big") + "_kernel", scene.name("tile"), scene.formula()
-    other = scene.unit(rather_not=actor)
+    other = scene.neighbour(actor)
     exchange = f"{tile}[20000 + threadIdx.x] = x; __syncthreads(); cell->value = {tile}[20000];"
     head = f"template <class T> __global__ void {name}(Cell* cell, T x)"
     include = scene.header(f"{head} {{ extern __shared__ unsigned {tile}[]; {formula} {exchange} }}")
@@ -51,7 +51,7 @@ def launch_from_global_constructor(scene: Scene) -> None:
     """Plain rdc registers kernels too late for this, so the oracle launches from main: the kernel must be pure."""
     actor = scene.actor()
     statements = scene.body(actor, pure=True).text
-    provider = scene.unit(rather_not=actor)
+    provider = scene.provider(actor)
     statements += " " + scene.call(scene.lend(provider, "early", scene.scramble(), pure=True), actor)
     kernel, launch = scene.kernel(actor, "early", statements), scene.name("early_launch")
     run = f"Cell* cell = new_cell(); {kernel}<<<1, 1>>>(cell, {scene.number()}); return result(cell, __func__);"

@@ -19,11 +19,12 @@ def awkward_variable_name(scene: Scene) -> None:
     update = f"x += {name}[x >> 1 & 1]; {name}[x >> 2 & 1] = x;"
     kernels = [scene.probe(owner, "awkward", update)]
 
-    user = owner if is_static else scene.unit(rather_not=owner)
+    user = owner if is_static else scene.user(owner)
     if user is not owner:
+        scene.publish(owner, f"extern __device__ unsigned {name}[2];")
         user.add(scene.header(f"extern __device__ unsigned {name}[2];", scene.rng.choice(FOLDERS)))
     if is_static or user.passive:
-        kernels.append(scene.probe_function(scene.lend(user, "awkward", update), rather_not=user))
+        kernels.append(scene.probe_function(scene.lend(user, "awkward", update)))
     else:
         kernels.append(scene.probe(user, "awkward", update))
     scene.expect_one_module(*kernels)
@@ -33,7 +34,7 @@ def awkward_function_name(scene: Scene) -> None:
     actor, name, formula = scene.actor(), scene.name(scene.rng.choice(FUNCTIONS + WITH_DOLLARS)), scene.formula()
     head = scene.rng.choice(['extern "C" ', 'extern "C" ', ""]) + f"__device__ unsigned {name}(unsigned x)"
     actor.add(scene.header(f"{head};", scene.rng.choice(FOLDERS)))
-    scene.unit(rather_not=actor).add(f"{head} {{ {formula} return x; }}")
+    scene.provider(actor).add(f"{head} {{ {formula} return x; }}")
     scene.probe(actor, "awkward", f"x = {name}(x);", expect=formula)
 
 

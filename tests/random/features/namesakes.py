@@ -15,7 +15,7 @@ def same_named_inline_functions(scene: Scene) -> None:
         functor = f"struct {name} {{ __device__ unsigned operator()(unsigned x) const {body} }};"
         unit.add(functor if is_functor else f"inline __device__ unsigned {name}(unsigned x) {body}")
     for actor in scene.actors():
-        lender = actor if actor.bystander else scene.unit(rather_not=actor)
+        lender = actor if actor.bystander else scene.provider(actor)
         lent = scene.call(scene.lend(lender, "uses_own", use, pure=True), actor)
         probe_both(scene, actor, f"{use} {lent}", formulas[actor], formulas[lender])
 
@@ -35,8 +35,8 @@ def buffer_per_file(scene: Scene) -> None:
         unit.needs_optimiser = True  # a documented limit: without LTO the names clash
         unit.add(include)
     for actor in values:
-        # Every file stages its value, and this one first, so that a merged buffer holds another's.
-        stagers = [actor, *(unit for unit in values if unit is not actor)]
+        # Each file stages its value, and this one first, so that a merged buffer holds another's.
+        stagers = [actor, *(unit for unit in scene.providers(actor) if unit in values and unit is not actor)]
         before = " ".join(stage(scene, unit, actor, name, values[unit]) for unit in stagers)
         call, formula = scene.borrow(actor)
         probe_both(scene, actor, f"x += {name}[0]; {call}", Formula(1, values[actor]), formula, before)

@@ -1,6 +1,5 @@
 """State of which plain nvcc gives each file a copy, and which must be one thing all the same."""
 
-from inspections import is_not_one_variable
 from program import Unit
 from scene import Formula, Scene
 
@@ -28,7 +27,7 @@ def header_variable(scene: Scene) -> None:
 
 def share(scene: Scene, state: State, may_update_in_both: bool = True) -> None:
     actor = scene.actor()
-    other = scene.unit(rather_not=actor)
+    other = scene.provider(actor)
     include = scene.header(state.definition)
     actor.add(include)
     other.add(include)
@@ -41,8 +40,10 @@ def share(scene: Scene, state: State, may_update_in_both: bool = True) -> None:
         ways.append(set_by_kernel)
     if may_update_in_both and not state.is_constant:
         ways.append(updated_by_both)
+    if not other.passive:
+        ways.append(set_in_another_step)
     kernel = scene.rng.choice(ways)(scene, state, actor, other)
-    scene.inspect(is_not_one_variable, kernel=kernel, name=state.name)
+    scene.expect_one_copy(kernel, state.name)
 
 
 def probe_read(scene: Scene, state: State, reader: Unit, setter: Unit, before: str, value: int) -> str:
@@ -80,6 +81,15 @@ def read_by_host(scene: Scene, state: State, setter: Unit, reader: Unit) -> str:
     return kernel
 
 
+def set_in_another_step(scene: Scene, state: State, setter: Unit, reader: Unit) -> str:
+    """Neither file calls the other, so the reader may be in a library that knows nothing of the setter."""
+    if state.is_constant or (state.has_shadow and scene.chance()):
+        scene.step(setter, "upload", state.upload(scene.value()))
+    else:
+        scene.probe(setter, "set", f"{state.value} = x;")
+    return scene.probe(reader, "read", f"x += {state.value};")
+
+
 def updated_by_both(scene: Scene, state: State, actor: Unit, other: Unit) -> str:
     """Each copy would stand alone, but plain nvcc does not build one of the files."""
     update = f"{state.value} += x; x = {state.value};"
@@ -92,7 +102,7 @@ def updated_by_both(scene: Scene, state: State, actor: Unit, other: Unit) -> str
 def state_in_inline_ptx(scene: Scene) -> None:
     """The function is never inlined, as each copy of its text would declare another counter."""
     actor = scene.actor()
-    owner = scene.unit(rather_not=actor)
+    owner = scene.provider(actor)
     name, counter = scene.name("next_ticket"), scene.name("last_ticket")
     head = f"__device__ unsigned {name}(unsigned x)"
     ptx = f"{{ .global .u32 {counter}; atom.global.add.u32 %0, [{counter}], %1; }}"

@@ -21,14 +21,15 @@ def state_per_file_without_rdc(scene: Scene) -> None:
     """desul has one variable under rdc, and otherwise a copy in each file, which that file fills before a launch."""
     if not scene.agrees_on_rdc_macro(False):
         return
-    owner, actor, name, value = scene.unit(), scene.actor(), scene.name("locks"), scene.value()
+    actor, name, value = scene.actor(), scene.name("locks"), scene.value()
     upload = f"check(cudaMemcpyToSymbol({name}, &host_{name}, sizeof host_{name}), __func__);"
     include = scene.header(
         f"extern unsigned host_{name};\n"
         f"#ifdef __CUDACC_RDC__\nextern __constant__ unsigned {name};\ninline void ensure_{name}() {{}}\n"
         f"#else\nstatic __constant__ unsigned {name};\nstatic inline void ensure_{name}() {{ {upload} }}\n#endif"
     )
-    lender = scene.unit(rather_not=actor)
+    lender = scene.provider(actor)
+    owner = scene.pick(scene.providers(actor, lender))
     for unit in owner, actor, lender:
         unit.add(include)
     owner.add(f"unsigned host_{name};\n#ifdef __CUDACC_RDC__\n__constant__ unsigned {name};\n#endif")
@@ -69,7 +70,7 @@ def extern_state_owned_by_plain_file(scene: Scene) -> None:
     if not scene.agrees_on_rdc_macro(True):
         return
     actor, name = scene.actor(), state_name(scene)
-    owner = scene.unit(rather_not=actor)
+    owner = scene.provider(actor)
     state = State(name, f"__device__ unsigned {name};", name)
     variable = state.definition
     include = scene.header(f"#ifdef __CUDACC_RDC__\nextern {variable}\n#else\nstatic {variable}\n#endif")
@@ -96,7 +97,7 @@ def importer_needs_rdc_macro(scene: Scene) -> None:
         return
     actor, name, formula = scene.actor(), scene.name("only_with_rdc"), scene.formula()
     head = f"__device__ unsigned {name}(unsigned x)"
-    scene.unit(rather_not=actor).add(f"{head} {{ {formula} return x; }}")
+    scene.provider(actor).add(f"{head} {{ {formula} return x; }}")
     undeclared = f"#ifdef __CUDACC_RDC__\n{head};\n#endif"
     renamed = f"#ifndef __CUDACC_RDC__\n#define {name} {name}_missing\n#endif\n{head};"
     actor.add(scene.header(scene.rng.choice([undeclared, renamed])))

@@ -30,7 +30,7 @@ def largest_block(scene: Scene) -> None:
     """All 1,024 threads call a function that takes most of the registers that such a block allows."""
     actor = scene.actor()
     statements = many_live_values(20, "(x >> i) + i", "(x & 3)")
-    call = scene.call(scene.define(scene.unit(rather_not=actor), "busy", statements), actor)
+    call = scene.call(scene.define(scene.provider(actor), "busy", statements), actor)
     gather = "all[threadIdx.x] = x; __syncthreads(); x += all[1023] ^ all[x % 1024];"
     kernel = scene.kernel(actor, "wide", f"__shared__ unsigned all[1024]; x += threadIdx.x; {call} {call} {gather}")
     scene.launch(actor, "wide", kernel, block="1024")
@@ -40,15 +40,16 @@ def largest_block(scene: Scene) -> None:
 def large_frame(scene: Scene) -> None:
     """No other feature calls the function, as a recursion above it would leave the kernel the default stack."""
     actor, formula = scene.actor(), scene.formula()
-    function = scene.define(scene.unit(rather_not=actor), "roomy", f"{frame(LARGE_FRAME_WORDS)} {formula}")
+    function = scene.define(scene.provider(actor), "roomy", f"{frame(LARGE_FRAME_WORDS)} {formula}")
     kernel = scene.probe(actor, "frame", scene.call(function, actor), expect=formula)
     scene.inspect(too_little_stack, kernel=kernel, least=4 * LARGE_FRAME_WORDS)
 
 
 def recursion_over_a_frame(scene: Scene) -> None:
     """The default stack of 1 KB holds the leaf's frame once, and not at each of the six levels."""
-    actor, walker = scene.actor(), scene.unit()
-    owner = scene.unit(rather_not=walker)
+    actor = scene.actor()
+    walker = scene.pick(scene.providers(actor))
+    owner = scene.provider(walker)
     for unit in actor, walker, owner:
         unit.needs_optimiser = True  # -G makes every frame large
     leaf = scene.call(scene.define(owner, "leaf", f"{frame(64)} {scene.scramble()}"), walker)

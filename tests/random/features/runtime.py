@@ -7,8 +7,7 @@ def run_somewhere(scene: Scene, stem: str, statements: str, pure: bool) -> None:
     if scene.chance():
         scene.probe(scene.actor(), stem, statements)
     else:
-        owner = scene.unit()
-        scene.probe_function(scene.lend(owner, stem, statements, pure), rather_not=owner)
+        scene.probe_function(scene.lend(scene.unit(), stem, statements, pure))
 
 
 def print_on_device(scene: Scene) -> None:
@@ -28,7 +27,7 @@ def query_device(scene: Scene) -> None:
 def launch_from_device(scene: Scene) -> None:
     """The parent does nothing after the launch, so it cannot race with the child."""
     actor = scene.actor()
-    owner = scene.unit()
+    owner = scene.pick(scene.neighbours(actor))
     child, parent = scene.kernel(owner, "child", scene.body(owner).text), scene.name("parent_kernel")
     actor.add(f"__global__ void {child}(Cell* cell, unsigned x);")
     statements = f"{scene.body(actor).text} {child}<<<1, 1>>>(cell, x);"

@@ -10,7 +10,7 @@ THREADS = 64
 def shared_struct_in_third_file(scene: Scene) -> None:
     """NCCL's pattern. To a whole-program file the declaration means dynamic shared memory, of which there is none."""
     actor = scene.actor()
-    reader = scene.unit(rather_not=actor)
+    reader = scene.provider(actor)
     owner = scene.pick(scene.units, actor, reader)
     if scene.chance():
         # Nothing else draws this file into the join.

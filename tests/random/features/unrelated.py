@@ -27,7 +27,7 @@ def copies_that_stand_alone(scene: Scene) -> None:
     values = {unit: scene.value() for unit in scene.units}
     for unit, value in values.items():
         # The other file sets its copy last, so that a merged one holds the wrong value.
-        other = scene.unit(rather_not=unit)
+        other = scene.neighbour(unit)
         before = [scene.host_function(setter, unit, "set", state.upload(values[setter])) for setter in (unit, other)]
         scene.probe(unit, "own_copy", f"x += {state.value};", " ".join(before), Formula(1, value))
 

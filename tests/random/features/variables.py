@@ -55,7 +55,7 @@ def kernel_access(scene: Scene, actor: Unit, variable: Variable) -> None:
 
 
 def lent_access(scene: Scene, owner: Unit, variable: Variable) -> None:
-    scene.probe_function(scene.lend(owner, "access", device_access(scene, variable)), rather_not=owner)
+    scene.probe_function(scene.lend(owner, "access", device_access(scene, variable)))
 
 
 def extern_variable(scene: Scene) -> None:
@@ -67,6 +67,7 @@ def extern_variable(scene: Scene) -> None:
     if not owner.bystander and scene.chance():
         owner.add(declaration)  # as if from a header; whole-program nvcc calls the definition a redefinition
     owner.add(scope % f"{space} unsigned {variable.declarator}{initializer(scene, variable)};")
+    scene.publish(owner, declaration)
     variable.name = prefix + variable.name
 
     def declared_in(unit: Unit) -> Unit:
@@ -74,19 +75,22 @@ def extern_variable(scene: Scene) -> None:
             unit.add(declaration)
         return unit
 
-    declared_in(scene.unit())  # perhaps never used there
+    declared_in(scene.pick(scene.users(owner)))  # perhaps never used there
     accesses = [scene.rng.choice([kernel_access, lent_access])]
     accesses += scene.rng.sample([kernel_access, lent_access, host_write, host_read], scene.rng.randint(1, 3))
     for access in accesses:
-        access(scene, declared_in(scene.unit() if access is lent_access else scene.actor()), variable)
+        units = scene.users(owner) if access is lent_access else scene.actors(using=owner)
+        access(scene, declared_in(scene.pick(units)), variable)
 
 
 def inline_variable(scene: Scene) -> None:
     scene.program.needs_cxx17 = True
     variable = Variable(scene.name("everywhere"), "__device__", scene.rng.choice([0, 3]))
     definition = f"inline __device__ unsigned {variable.declarator}{initializer(scene, variable)};"
+    if scene.is_split():
+        definition = scene.header(definition)
     actor = scene.actor()
-    other = scene.unit(rather_not=actor)
+    other = scene.provider(actor)
     actor.add(definition)
     other.add(definition)
     scene.probe(actor, "update", f"{variable.element('0')} += x; x = {variable.element('0')};")
@@ -108,7 +112,7 @@ def local_static(scene: Scene) -> None:
         owner.add(f"static __device__ unsigned {helper}(unsigned x) {{ {statements} return x; }}")
         statements = f"x = {helper}(x);"
     counter = scene.lend(owner, "counter", statements)
-    kernels = [scene.probe_function(counter, rather_not=owner) for _ in range(scene.rng.randint(1, 2))]
+    kernels = [scene.probe_function(counter) for _ in range(scene.rng.randint(1, 2))]
     if not owner.passive:
         kernels.append(scene.probe(owner, "count", scene.call(counter, owner)))
     scene.expect_one_module(*kernels)
@@ -128,7 +132,7 @@ def add_statics(scene: Scene, unit: Unit) -> None:
     statements = device_access(scene, variable)
     unit.add(hidden % f"__device__ unsigned private_access(unsigned x) {{ {statements} return x; }}")
     if unit.passive or scene.chance():
-        scene.probe_function(scene.lend(unit, "gateway", "x = private_access(x);"), rather_not=unit)
+        scene.probe_function(scene.lend(unit, "gateway", "x = private_access(x);"))
     if unit.passive:
         return
     unit.add(hidden % "__global__ void private_kernel(Cell* cell, unsigned x) { cell->value = private_access(x); }")

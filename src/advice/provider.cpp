@@ -44,22 +44,26 @@ bool may_be_for_device(const SourceDefinition& definition) {
 
 }  // namespace
 
-// A library may export no host copy, and still name the symbol in its full symbol table.
+// A library may export no host copy, and still name the symbol in its full symbol table, or in a file that it lends.
+// The table of names is searched as text, where one name may be the end of another.
 std::optional<Note> in_shared_library(const Missing& missing) {
-  const auto has_it = [&missing](const File& file) {
+  const std::string& symbol = missing.name.symbol;
+  const auto is_its_definition = [&symbol](const DeviceSymbol& own) { return own.is_provided() && own.name == symbol; };
+  const auto has_it = [&](const File& file) {
     if (!file.is_shared_library || !file.has_device_code()) return false;
-
-    const std::string entry = cat('\0', missing.name.symbol);
+    for (const Module* code : file.lent_code) {
+      if (std::ranges::any_of(code->symbols, is_its_definition)) return true;
+    }
+    const std::string entry = missing.name.is_mangled() ? symbol : cat('\0', symbol);
     if (has_string(file.section(".strtab"), entry) || has_string(file.section(".dynstr"), entry)) return true;
-    return !missing.name.is_mangled() &&
-           has_string(file.section(".strtab"), cat("_ZL", missing.name.symbol.size(), missing.name.symbol));
+    return !missing.name.is_mangled() && has_string(file.section(".strtab"), cat("_ZL", symbol.size(), symbol));
   };
 
   const auto library = std::ranges::find_if(missing.link.files, has_it);
   if (library == missing.link.files.end()) return std::nullopt;
 
   const std::string name = fs::path(library->name).filename();
-  if (!has_string(library->section(".dynstr"), cat('\0', missing.name.symbol)) && missing.name.is_function()) {
+  if (missing.name.is_function() && !has_string(library->section(".dynstr"), symbol)) {
     return missing.note("is inside a shared library that does not export it",
                         cat(library->name, " hides it, by its visibility or by a version script"),
                         cat("export it from ", name, ", or add the file that defines it to this link"));

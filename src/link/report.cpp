@@ -83,6 +83,10 @@ advice::Link describe_link(const LinkContext& context) {
     file.source = unit.record->source;
   }
 
+  for (const Library& library : context.libraries) {
+    for (const LentFile& file : library.lending.files)
+      link.files[library.object].lent_code.push_back(&file.record.twin->module);
+  }
   for (const Glue& glue : context.joined.glue) link.joined_code_bytes += glue.bytes.size();
   return link;
 }

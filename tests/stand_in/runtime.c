@@ -111,6 +111,12 @@ static int use_variable(void* shadow) {
 
 static int use_second_variable(void*, void* shadow) { return use_variable(shadow); }
 
+// The shadow serves as the address.
+static int get_address(void** address, void* shadow) {
+  *address = shadow;
+  return use_variable(shadow);
+}
+
 // All of the device's memory reads as zero.
 static int copy(void* target, void*, size_t size, int kind) {
   if (kind == kDeviceToHost) memset(target, 0, size);
@@ -160,13 +166,16 @@ static const struct {
     {"cudaMemcpyToSymbolAsync", (Function)use_variable},
     {"cudaMemcpyFromSymbol", (Function)copy_from_variable},
     {"cudaMemcpyFromSymbolAsync", (Function)copy_from_variable},
-    {"cudaGetSymbolAddress", (Function)use_second_variable},
+    {"cudaGetSymbolAddress", (Function)get_address},
     {"cudaGetSymbolSize", (Function)use_second_variable},
     {"cudaMalloc", (Function)allocate},
     {"cudaMallocManaged", (Function)allocate},
     {"cudaMemcpy", (Function)copy},
     {"cudaMemset", (Function)succeed},
     {"cudaFree", (Function)succeed},
+    {"cudaStreamCreateWithFlags", (Function)succeed},
+    {"cudaStreamSynchronize", (Function)succeed},
+    {"cudaStreamDestroy", (Function)succeed},
     {"cudaDeviceSynchronize", (Function)succeed},
     {"cudaGetLastError", (Function)succeed},
 };

@@ -29,6 +29,7 @@ struct File {
   std::string_view bytes;
   std::vector<HostSymbol> symbols;
   std::vector<const Record*> records;
+  std::vector<const Module*> lent_code{};  // Of a shared library, with the names that it stored.
 
   // Such as "a.o (a.cu)".
   [[nodiscard]] std::string label() const;

@@ -58,6 +58,7 @@ struct Glue {
 
 // A shared library on the link line that lends device code.
 struct Library {
+  size_t object;
   Lending lending;
   std::vector<size_t> units{};  // One for each of its files.
 };

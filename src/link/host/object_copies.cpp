@@ -40,11 +40,14 @@ std::string module_tag(const LinkContext& context, const plan::DeviceModule& mod
   return '_' + tag.digest().substr(0, 12);
 }
 
-// The names that a relocatable owner, or the twin of a promoted one, has otherwise in its module.
+// The names that a relocatable owner, or the twin of a promoted one, has otherwise in its module. A variable that the
+// module leaves out still has its shadow, which must meet no other.
 Names renamed_in(const plan::DeviceModule& module, size_t unit) {
   const auto found = module.renamed.find(unit);
   Names names = found == module.renamed.end() ? Names() : found->second;
-  std::erase_if(names, [](const auto& name) { return name.second.empty(); });
+  for (auto& [in_unit, in_module] : names) {
+    if (in_module.empty()) in_module = own_name(in_unit, unit);
+  }
   return names;
 }
 

@@ -46,7 +46,7 @@ size_t add_library_unit(LinkContext& context, size_t object, const LentFile& fil
 }
 
 void add_library(LinkContext& context, size_t object, Lending lending) {
-  Library& library = context.libraries.emplace_back(Library{std::move(lending)});
+  Library& library = context.libraries.emplace_back(Library{object, std::move(lending)});
   for (const LentFile& file : library.lending.files) library.units.push_back(add_library_unit(context, object, file));
   if (library.units.empty()) return;
   append(context.units[library.units[0]].origin->pointers, library.lending.pointers);

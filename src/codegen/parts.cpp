@@ -29,8 +29,6 @@ std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& 
   const bool is_unchanged =
       defined_nowhere.empty() && member.own_names.empty() && member.weakened.empty() && job.caps_for_guess.empty();
   const bool borrows = piece.contents.borrows_variables();
-  if (borrows && (!member.record || !ptx))
-    throw Error(member.name, " names a shared library's variable, and has no PTX for ", target.name());
   const bool has_cubin = !target.is_ptx() && is_unchanged && !borrows && image_of(member, fatbin::Kind::Cubin, *source);
   if (!member.record || !ptx || has_cubin) return {{index}};
 

@@ -5,7 +5,6 @@
 #include "autordc/plan/header_variables.hpp"
 #include "autordc/plan/inlined_size.hpp"
 #include "autordc/plan/kernel_groups.hpp"
-#include "autordc/plan/library_pointers.hpp"
 #include "autordc/plan/lto_rules.hpp"
 #include "autordc/plan/modules.hpp"
 
@@ -73,13 +72,14 @@ class IslandCutter {
     }
   }
 
-  // Only an optimised piece has all the functions that its calls may mean.
+  // Only an optimised piece has all the functions that its calls may mean. Machine code does not tell which of its
+  // functions handle pointers.
   void find_raw_pointers(DeviceModule& module) const {
     for (const Piece& piece : module.pieces) {
-      const size_t unit = piece.files[0];
-      if (piece.contents.method == Method::Optimised || graph_.unit(unit).build == Build::DeviceRuntime) continue;
-      if (has_function_pointers(graph_.unit(unit).code()->pointers))
-        module.conflict = {Conflict::Kind::RawPointers, unit, unit, kForNumbers};
+      const Unit& unit = graph_.unit(piece.files[0]);
+      if (piece.contents.method == Method::Optimised || unit.build == Build::DeviceRuntime) continue;
+      if (piece.touches_pointers || unit.code()->pointers.has_any_prototype())
+        module.conflict = {Conflict::Kind::RawPointers, piece.files[0], piece.files[0], kForNumbers};
     }
   }
 
@@ -236,6 +236,7 @@ class IslandCutter {
         add_needs(draft, graph_.entries(unit));
       }
 
+      draft.piece.touches_pointers = touches_pointers(places);
       add_needs(draft, graph_.imported_by(unit));
       for (const Place place : places) {
         const DeviceSymbol& symbol = graph_.at(place);

@@ -21,6 +21,13 @@ bool Unit::is_library_variable(uint32_t symbol) const {
   return own.kind == SymbolKind::Variable && own.is_defined() && !is_class_data(own.name);
 }
 
+bool Unit::lends(std::string_view symbol) const {
+  const auto is_that_one = [&](const auto& lent) {
+    return lent.second.is_exported && code()->symbols[lent.first].name == symbol;
+  };
+  return origin && std::ranges::any_of(origin->lent, is_that_one);
+}
+
 const Module* Unit::code() const {
   if (build != Build::WholeProgram) return &own();
   return twin() != nullptr ? &twin()->module : nullptr;

@@ -10,6 +10,7 @@ from flags import (
     FOR_SM_90,
     SM_90,
     WITH_PTX,
+    WITH_PTX_FOR_EACH,
     Flags,
     choose_family,
     choose_float_options,
@@ -49,14 +50,18 @@ def stem(binary: str) -> str:
 
 
 def common_target(rng: Random, program: Program) -> str:
-    """A library needs its borrowers' targets. Only AUTORDC_SHARED=on lends without PTX, and not to -dc code."""
+    """A library needs its borrowers' targets. Only AUTORDC_SHARED=on lends without PTX, and -dc and -G need it."""
     if not program.borrows:
         return choose_target(rng)
     if any(unit.prebuilt for unit in program.units):
         return SM_90
-    has_rdc = program.asks_for_rdc or any(unit.asks_for_rdc for unit in program.units)
-    needs_ptx = has_rdc or program.lends_all != set(program.binaries()) - {APP}
-    return choose_target(rng, WITH_PTX) if needs_ptx else choose_target(rng)
+    if program.asks_for_rdc or any(unit.asks_for_rdc for unit in program.units):
+        return choose_target(rng, WITH_PTX_FOR_EACH)
+    lends_all = program.lends_all == set(program.binaries()) - {APP}
+    target = choose_target(rng) if lends_all else choose_target(rng, WITH_PTX)
+    for unit in program.units:
+        unit.needs_optimiser |= target not in WITH_PTX_FOR_EACH
+    return target
 
 
 def generate_recipe(rng: Random, program: Program) -> Recipe:
@@ -112,6 +117,7 @@ class BinaryBuild:
         # The loader finds a library through its relative path, or this -rpath, as tests run in the folder.
         words = [rng.choice([f"./{name}", f"-L. -l{stem(name)} -Xlinker -rpath=."]) for name in libraries]
         if self.program.borrows:
+            words.append("-Xlinker -rpath-link=.")
             checks = ["", "-Xlinker --as-needed", "-Xlinker --as-needed -Xlinker --no-undefined"]
             words.insert(0, rng.choice(checks))
             linker = rng.choice(["", "", "", "gold", "lld", "mold"])

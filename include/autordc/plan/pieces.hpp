@@ -165,6 +165,7 @@ struct Piece {
   NoLto no_lto;
   uint64_t code_bytes = 0;
   std::vector<KernelGroup> groups{};  // Of an optimised piece.
+  bool touches_pointers = false;      // Of any other.
 
   // Whether its LTO must keep all the functions of its files. See codegen/lto.hpp.
   [[nodiscard]] bool needs_open_run() const {

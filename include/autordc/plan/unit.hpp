@@ -95,6 +95,9 @@ struct Unit {
   // Whether that symbol of its code is a variable in a shared library, which only an address can stand for.
   [[nodiscard]] bool is_library_variable(uint32_t symbol) const;
 
+  // Whether its library lets others name this symbol.
+  [[nodiscard]] bool lends(std::string_view symbol) const;
+
   [[nodiscard]] bool is_relocatable_by_user() const { return build == Build::ByHand || users_dlink; }
 };
 

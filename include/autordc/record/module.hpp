@@ -150,6 +150,10 @@ struct PointerFacts {
   [[nodiscard]] bool has_target(const std::string& prototype) const {
     return has(taken_prototypes, prototype) || has(vtable_prototypes, prototype);
   }
+  [[nodiscard]] bool has_any_prototype() const {
+    return has(called_prototypes, kAnyPrototype) || has(taken_prototypes, kAnyPrototype);
+  }
+
   [[nodiscard]] bool empty() const {
     return called_prototypes.empty() && taken_prototypes.empty() && vtable_prototypes.empty();
   }

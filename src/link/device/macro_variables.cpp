@@ -80,7 +80,7 @@ void MacroVariables::check_owner(size_t unit, size_t index, const std::string& n
   std::optional<std::string> exported = exported_like(owner.origin ? *owner.code() : owner.own(), name);
   const bool needs_macro_too = !exported && objects_.is_importer(index) && objects_.is_candidate(index);
   if (needs_macro_too) exported = exported_like(objects_.of(index).module, name);
-  if (!exported) return;
+  if (!exported || (owner.origin && !owner.lends(*exported))) return;
 
   // An inline variable is one in all files too.
   const bool is_merged = is_by_hand && objects_.of(unit).has(*exported, {Linkage::Weak});
@@ -119,18 +119,19 @@ void MacroVariables::check_lent(size_t lender) {
   }
 
   for (const uint32_t index : reached_from(*code, starts)) {
-    const DeviceSymbol& symbol = code->symbols[index];
-    if (!is_own_variable(symbol) || symbol.kind != SymbolKind::Variable || symbol.linkage == Linkage::Weak) continue;
-
-    const std::string name = name_in_source(symbol.name);
     try {
-      share_with_macro(lender, name);
+      check_lent_variable(lender, code->symbols[index]);
     } catch (const Error& error) {
       if (context_.purpose == Purpose::Explain) return;
-      throw Error("other files' kernels would use the copy of ", name, " that belongs to ", context_.units[lender].name,
-                  ", for want of __CUDACC_RDC__\n", error.what());
+      throw Error("other files' kernels would use the copy of ", name_in_source(code->symbols[index].name),
+                  " that belongs to ", context_.units[lender].name, ", for want of __CUDACC_RDC__\n", error.what());
     }
   }
+}
+
+void MacroVariables::check_lent_variable(size_t lender, const DeviceSymbol& symbol) {
+  if (is_own_variable(symbol) && symbol.kind == SymbolKind::Variable && symbol.linkage != Linkage::Weak)
+    share_with_macro(lender, name_in_source(symbol.name));
 }
 
 void MacroVariables::check_copies() {
@@ -167,7 +168,9 @@ void MacroVariables::share_with_macro(size_t user, const std::string& name) {
     (own->is_unused() || context_.plan.modes[unit] == plan::Mode::Unlinked ? others : users).push_back(unit);
   }
 
-  if (users.size() + others.size() < 2 || external_with_macro(user, name) == nullptr) {
+  // A borrower has the other copies of what a shared library lends.
+  const bool has_other_copies = users.size() + others.size() > 1 || !context_.lent.variables.empty();
+  if (!has_other_copies || external_with_macro(user, name) == nullptr) {
     tried_.erase(name);
     return;
   }

@@ -160,6 +160,7 @@ bool replace_host_ir(LinkContext& context) {
 }  // namespace
 
 bool plan_islands(LinkContext& context) {
+  context.lent = {};
   note_host_link(context);
   keep_library_names_apart(context);
   context.plan = plan::make_plan(context.units, context.overrides);
@@ -170,7 +171,7 @@ bool plan_islands(LinkContext& context) {
   if (has_learnt) return false;
 
   // What a library lends follows from the finished plan of its own code.
-  if (!plan_lending(context)) return true;
+  if (!plan_lending(context)) return !give_rdc_macro_for_lending(context);
   make_twins(context);
   return false;
 }

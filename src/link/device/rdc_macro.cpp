@@ -95,18 +95,37 @@ class Chooser {
   MacroCauses causes_;
 };
 
-}  // namespace
-
-bool give_rdc_macro_where_needed(LinkContext& context) {
-  MacroObjects objects(context);
-  const MacroCauses causes = Chooser(context, objects).run();
-
+bool replace_objects(LinkContext& context, MacroObjects& objects, const MacroCauses& causes) {
   for (const auto& [unit, symbol] : causes) {
     log(context.units[unit].name, ": it needs __CUDACC_RDC__ for ", demangle(symbol));
     replace_object(context, unit, objects.of(unit).bytes.value(), "needs __CUDACC_RDC__ for " + demangle(symbol));
     context.units[unit].rdc_macro_cause = symbol;
   }
   return !causes.empty();
+}
+
+}  // namespace
+
+bool give_rdc_macro_where_needed(LinkContext& context) {
+  MacroObjects objects(context);
+  return replace_objects(context, objects, Chooser(context, objects).run());
+}
+
+// Where that cannot be done, a borrower with a copy of its own is refused.
+bool give_rdc_macro_for_lending(LinkContext& context) {
+  MacroObjects objects(context);
+  MacroCauses causes;
+  MacroVariables variables(context, objects, causes);
+  for (const LentVariable& variable : context.lent.variables) {
+    const plan::Unit& unit = context.units[variable.place.unit];
+    if (!objects.is_candidate(variable.place.unit)) continue;
+    try {
+      variables.check_lent_variable(variable.place.unit, unit.code()->symbols[variable.place.symbol]);
+    } catch (const Error& error) {
+      log(unit.name, ": cannot try it with __CUDACC_RDC__: ", error.what());
+    }
+  }
+  return replace_objects(context, objects, causes);
 }
 
 }  // namespace autordc

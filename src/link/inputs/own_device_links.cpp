@@ -40,7 +40,9 @@ std::optional<std::string> dropped_code(const LinkContext& context, size_t unit,
   const auto is_served = [&own](const fatbin::Image& target) {
     return std::ranges::any_of(own, [&](const fatbin::Image& image) { return can_serve(image, target.architecture); });
   };
-  if (own.empty() || std::ranges::any_of(linked, is_served)) return std::nullopt;
+  // With only PTX targets the device link is empty, and the driver makes it.
+  const bool is_left_to_driver = linked.empty() && std::ranges::count(own, fatbin::Kind::Ptx, &fatbin::Image::kind) > 0;
+  if (own.empty() || is_left_to_driver || std::ranges::any_of(linked, is_served)) return std::nullopt;
 
   return cat("the device link ", context.object_name(device_link), " has none of the code of ",
              context.units[unit].name, ", so its kernels cannot be launched\nthat file was compiled for ",

@@ -59,6 +59,19 @@ std::set<std::string_view> library_variables_among(const LinkContext& context, c
   return names;
 }
 
+std::vector<std::string_view> linked_fatbins(const LinkContext& context, size_t dlink) {
+  const std::string_view object = context.inputs.objects()[dlink].bytes;
+  return elf::is_elf(object) ? fatbin::split_section(elf::File(object).contents(fatbin::kLoadedSection))
+                             : std::vector<std::string_view>();
+}
+
+// With only PTX targets, nvcc leaves the link to the driver, and does not notice what a library must supply.
+bool is_left_to_driver(const LinkContext& context, const plan::Unit& unit) {
+  if (!unit.users_dlink || unit.is_finished || !unit.is_linked) return false;
+  const std::vector<std::string_view> fatbins = linked_fatbins(context, *unit.users_dlink);
+  return fatbins.size() == 1 && fatbin::images(fatbins[0]).empty();
+}
+
 bool give_record(plan::Unit& unit) {
   if (unit.record || !unit.foreign || unit.build != plan::Build::ByHand) return false;
   unit.record = record_from_fatbin(unit);
@@ -104,11 +117,15 @@ std::optional<Record> record_from_fatbin(const plan::Unit& unit) {
 }
 
 bool is_in_users_dlink(const LinkContext& context, const plan::Unit& unit, std::string_view variable) {
-  const std::string_view object = context.inputs.objects()[unit.users_dlink.value()].bytes;
-  const Module linked = unit.memo->get("its device link", [object] {
-    return foreign_module(fatbin::split_section(elf::File(object).contents(fatbin::kLoadedSection)), object);
-  });
-  return std::ranges::count(linked.symbols, variable, &DeviceSymbol::name) > 0;
+  const auto read_names = [&] {
+    const size_t dlink = unit.users_dlink.value();
+    const auto names = std::make_shared<std::set<std::string, std::less<>>>();
+    for (DeviceSymbol& symbol :
+         foreign_module(linked_fatbins(context, dlink), context.inputs.objects()[dlink].bytes).symbols)
+      names->insert(std::move(symbol.name));
+    return names;
+  };
+  return is_left_to_driver(context, unit) || unit.memo->get("names in its device link", read_names)->contains(variable);
 }
 
 void replace_users_dlink(LinkContext& context, size_t dlink) {
@@ -124,6 +141,9 @@ bool prepare_by_hand_borrowers(LinkContext& context) {
   for (const plan::Edge& edge : plan.edges) {
     if (context.units[edge.provider].origin) joined.push_back(edge.user);
     if (context.units[edge.user].origin && edge.reason == plan::Reason::Copy) joined.push_back(edge.provider);
+  }
+  for (size_t unit = 0; !context.libraries.empty() && unit < context.units.size(); ++unit) {
+    if (is_left_to_driver(context, context.units[unit])) joined.push_back(unit);
   }
   for (const size_t unit : joined) {
     const std::optional<size_t> dlink = context.units[unit].users_dlink;

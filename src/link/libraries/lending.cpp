@@ -191,7 +191,6 @@ class LendingPlanner {
 }  // namespace
 
 bool plan_lending(LinkContext& context) {
-  context.lent = {};
   if (!context.command.shared || context.settings().shared == SharedSetting::Off) return false;
   Offers offers = find_offers(context);
   if (offers.empty() && context.settings().shared != SharedSetting::On) return false;

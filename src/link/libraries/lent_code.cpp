@@ -39,10 +39,7 @@ std::set<size_t> units_with_pointers_in_use(const LinkContext& context) {
 
     // Machine code does not tell which of its functions handle pointers.
     const DeviceSymbol& symbol = definitions.at(place);
-    const PointerFacts& facts = unit.code()->pointers;
-    if (symbol.touches_pointers || has(facts.called_prototypes, kAnyPrototype) ||
-        has(facts.taken_prototypes, kAnyPrototype))
-      units.insert(place.unit);
+    if (symbol.touches_pointers || unit.code()->pointers.has_any_prototype()) units.insert(place.unit);
     if (!symbol.is_defined()) append(pending, definitions.providers_of(symbol.name));
     for (const uint32_t used : symbol.uses) pending.push_back({place.unit, used});
   }

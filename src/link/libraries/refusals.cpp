@@ -126,9 +126,10 @@ class LibraryChecker {
   }
 
   void check_module(const plan::DeviceModule& module) {
+    const std::vector<Target> targets = codegen::module_targets(module, units_, context_.request.targets);
     for (const plan::Piece& piece : module.pieces) {
       for (const plan::SharedSymbol& symbol : piece.contents.symbols) {
-        if (symbol.slot) check_use(piece, symbol.name, module.borrowed[*symbol.slot].place);
+        if (symbol.slot) check_use(piece, targets, symbol.name, module.borrowed[*symbol.slot].place);
       }
     }
 
@@ -138,23 +139,26 @@ class LibraryChecker {
     for (const size_t owner : module.owners) check_initialisers(owner, borrowed);
   }
 
-  void check_use(const plan::Piece& piece, std::string_view name, Place variable) {
+  void check_use(const plan::Piece& piece, const std::vector<Target>& targets, std::string_view name, Place variable) {
     const size_t index = piece.files[0];
     const plan::Unit& user = units_[index];
-    for (const Target& target : piece.owners.empty() ? std::vector<Target>() : user.targets) {
+    for (const Target& target : targets) {
+      const std::optional<Architecture> source = codegen::source_for(user, target);
+      if (!source) continue;
+
       if (!codegen::source_for(units_[variable.unit], target)) {
-        return refuse(Refusal::Kind::NoTwin, {index, variable.unit}, name,
-                      cat(user.name, " needs ", name_at(variable), " on ", target.name(), ", for which ",
-                          units_[variable.unit].name, " has no code\nfix: compile both for the same architectures"));
+        return refuse(
+            Refusal::Kind::NoTwin, {index, variable.unit}, name,
+            cat(user.name, " needs ", name_at(variable), " on ", target.architecture().real_name(), ", for which ",
+                units_[variable.unit].name, " has no code\nfix: compile both for the same architectures"));
       }
-      const bool has_ptx =
-          user.record && codegen::image_of(user, fatbin::Kind::Ptx, codegen::source_for(user, target).value());
+      const bool has_ptx = user.record && codegen::image_of(user, fatbin::Kind::Ptx, *source);
       if (piece.contents.method == plan::Method::Given && !has_ptx) {
         return refuse(
             Refusal::Kind::NoTwin, {index, variable.unit}, name,
             cat(user.name, " names ", name_at(variable), " of ", library_at(variable), ", and has no PTX for ",
                 target.name(), "\nmachine code cannot be changed to reach a shared library's variable",
-                "\nfix: compile it with -arch=", target.architecture().real_name(), ", or without -dc and -G"));
+                "\nfix: compile it with PTX for each architecture, or without -dc and -G"));
       }
     }
   }

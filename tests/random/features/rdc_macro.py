@@ -29,7 +29,7 @@ def state_per_file_without_rdc(scene: Scene) -> None:
         f"#else\nstatic __constant__ unsigned {name};\nstatic inline void ensure_{name}() {{ {upload} }}\n#endif"
     )
     lender = scene.provider(actor)
-    owner = scene.pick(scene.providers(actor, lender))
+    owner = scene.pick(scene.neighbours(lender))  # a library gives the macro only if it has the definition
     for unit in owner, actor, lender:
         unit.add(include)
     owner.add(f"unsigned host_{name};\n#ifdef __CUDACC_RDC__\n__constant__ unsigned {name};\n#endif")

@@ -50,6 +50,8 @@ def recursion_over_a_frame(scene: Scene) -> None:
     actor = scene.actor()
     walker = scene.pick(scene.providers(actor))
     owner = scene.provider(walker)
+    if owner is walker:
+        return  # the leaf would be inlined into each level
     for unit in actor, walker, owner:
         unit.needs_optimiser = True  # -G makes every frame large
     leaf = scene.call(scene.define(owner, "leaf", f"{frame(64)} {scene.scramble()}"), walker)

@@ -31,6 +31,7 @@ class MacroVariables {
   // For a variable that a lent function uses. A header that gives each file a copy counts on a kernel seeing only its
   // own file's, and lending breaks that.
   void check_lent(size_t lender);
+  void check_lent_variable(size_t lender, const DeviceSymbol& symbol);
 
   // For a variable that nothing sets, once all that could own it have had their turn. If it would be extern with the
   // macro, it is either in a library whose device code is linked already, which is an error, or its owner is missing

@@ -14,4 +14,7 @@ namespace autordc {
 // True if it has replaced an object, after which the plan is out of date.
 bool give_rdc_macro_where_needed(LinkContext& context);
 
+// The same for the variables that a shared library lends.
+bool give_rdc_macro_for_lending(LinkContext& context);
+
 }  // namespace autordc

@@ -1,6 +1,7 @@
 #include "autordc/codegen/parts.hpp"
 
 #include "autordc/codegen/ptx/library_variables.hpp"
+#include "autordc/codegen/ptx/numbered_functions.hpp"
 #include "autordc/plan/ptxas_options.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/parallel.hpp"
@@ -29,7 +30,8 @@ std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& 
   const bool is_unchanged =
       defined_nowhere.empty() && member.own_names.empty() && member.weakened.empty() && job.caps_for_guess.empty();
   const bool borrows = piece.contents.borrows_variables();
-  const bool has_cubin = !target.is_ptx() && is_unchanged && !borrows && image_of(member, fatbin::Kind::Cubin, *source);
+  const bool has_cubin = !target.is_ptx() && is_unchanged && !borrows && !piece.contents.numbers_functions &&
+                         image_of(member, fatbin::Kind::Cubin, *source);
   if (!member.record || !ptx || has_cubin) return {{index}};
 
   std::string text = as_planned(member, ptx->contents());
@@ -37,6 +39,12 @@ std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& 
   if (borrows)
     text = ptx::with_addresses_from_table(text, piece.contents.slots(&plan::SharedSymbol::name),
                                           piece.contents.table_size);
+  if (piece.contents.numbers_functions) {
+    ptx::Program program = ptx::read(text);
+    const plan::Contents& contents = piece.contents;
+    ptx::number_functions_in_row(program, contents.pointer_targets, contents.place_in_row, contents.row_length);
+    text = ptx::write(program);
+  }
   return {{.piece = index, .objects = {{{Blob(std::move(text))}}}}};
 }
 

@@ -194,6 +194,9 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
     case Why::StateInPtx:
       return cat("inline PTX in ", name(why.unit),
                  " declares a variable, which a copy of its function would not share");
+    case Why::Numbers:
+      return cat("its pointers may cross to a shared library, and mean code of ", name(why.unit),
+                 ", which it cannot copy");
     case Why::CalledBack:
       return cat("code without LTO also uses the functions that it has from ", name(why.unit));
   }

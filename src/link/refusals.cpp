@@ -85,11 +85,6 @@ Refusal refusal_for(const LinkContext& context, const plan::Conflict& conflict) 
               "\ndevice code has no weak definitions: nvcc inlines the default, and -rdc=true refuses the pair"
               "\nfix: move the default into a file of its own, which nothing else in it uses");
       break;
-    case plan::Conflict::Kind::RawPointers:
-      refusal.kind = Refusal::Kind::NoTwin;
-      refusal.text = "this link cannot exchange function pointers with a shared library\n" +
-                     describe_raw_pointers(context, conflict.unit);
-      break;
     case plan::Conflict::Kind::StrandedVariable:
       refusal.kind = Refusal::Kind::PrivateCopy;
       refusal.text =

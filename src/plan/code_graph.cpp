@@ -195,6 +195,7 @@ Reach CodeGraph::reach(const std::vector<size_t>& owners, const std::function<bo
 
   std::set<std::pair<Place, bool>> seen;
   std::set<size_t> called_units;
+  std::set<bool> has_added_targets;  // For copied code, and for called code.
   while (!pending.empty()) {
     const auto [place, from_copy] = pending.back();
     pending.pop_back();
@@ -212,13 +213,13 @@ Reach CodeGraph::reach(const std::vector<size_t>& owners, const std::function<bo
     (is_copied ? reach.copied : reach.called).push_back(place);
     add(named_by(place), is_copied);
     const bool has_numbers = at(place).touches_pointers && plan_.islands[island_of_[place.unit]].numbers_functions;
-    if (has_numbers && is_copied && reach.pointer_targets.empty())
-      add(reach.pointer_targets = plan_.pointer_targets, true);
+    if (has_numbers && has_added_targets.insert(is_copied).second) add(plan_.pointer_targets, is_copied);
     if (!is_copied && called_units.insert(place.unit).second) add(imported_by(place.unit), false);
   }
 
   for (std::vector<Place>* places : {&reach.copied, &reach.called, &reach.state}) std::ranges::sort(*places);
   sort_unique(reach.followers);
+  if (has_added_targets.contains(true)) reach.pointer_targets = plan_.pointer_targets;
   return reach;
 }
 

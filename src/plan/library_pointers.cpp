@@ -16,24 +16,24 @@ class CrossingFinder {
   }
 
   Crossings run(const std::vector<PointerUser>& users) {
-    for (size_t unit = 0; unit < units_.size(); ++unit) {
-      if (!units_[unit].origin) continue;
-      for (const LibraryPointers& library : units_[unit].origin->pointers) {
-        for (const PointerUser& user : users) add(user, unit, library);
+    for (const Unit& unit : units_) {
+      if (!unit.origin) continue;
+      for (const LibraryPointers& library : unit.origin->pointers) {
+        for (const PointerUser& user : users) add(user, library);
       }
     }
     return std::move(found_);
   }
 
  private:
-  void add(const PointerUser& user, size_t library_unit, const LibraryPointers& library) {
+  void add(const PointerUser& user, const LibraryPointers& library) {
     const PointerUser kernels{kLibrarysKernels, &library.facts, false, false, true, false};
     std::set<std::pair<bool, std::string_view>> seen;
     for (const Edge& edge : match_pointers({user, kernels}).joins) {
       const bool library_calls = edge.user == kLibrarysKernels;
       if (edge.symbol == kKernelPrototype || !seen.emplace(library_calls, edge.symbol).second) continue;
 
-      const Crossing crossing{user.unit, library_unit, library.library, edge.reason, edge.symbol, library_calls};
+      const Crossing crossing{user.unit, library.library, edge.reason, edge.symbol, library_calls};
       const bool is_proof = edge.basis == Basis::Proof && !joined_by_pointer_.contains(edge.user);
       if (library.numbers_functions) {
         found_.numbered.push_back(crossing);

@@ -42,12 +42,13 @@ class IslandCutter {
     refuse_clashes();
 
     std::vector<Owners> groups = group_owners();
+    if (plan_.islands[island_].numbers_functions) keep_numbers_together(groups);
     std::vector<DeviceModule> modules = gather_modules(plan_, island_, graph_, draft_pieces(groups));
     if (merge_variable_owners(modules, groups)) modules = gather_modules(plan_, island_, graph_, draft_pieces(groups));
 
     for (DeviceModule& module : modules) {
       find_stranded_variable(module);
-      if (plan_.islands[island_].numbers_functions) find_raw_pointers(module);
+      form_row(module);
     }
     return modules;
   }
@@ -72,15 +73,43 @@ class IslandCutter {
     }
   }
 
-  // Only an optimised piece has all the functions that its calls may mean. Machine code does not tell which of its
-  // functions handle pointers.
-  void find_raw_pointers(DeviceModule& module) const {
-    for (const Piece& piece : module.pieces) {
-      const Unit& unit = graph_.unit(piece.files[0]);
-      if (piece.contents.method == Method::Optimised || unit.build == Build::DeviceRuntime) continue;
-      if (piece.touches_pointers || unit.code()->pointers.has_any_prototype())
-        module.conflict = {Conflict::Kind::RawPointers, piece.files[0], piece.files[0], kForNumbers};
+  // A piece that is optimised must hold all the functions that its numbers may mean. If some cannot go into it, all
+  // code that handles pointers goes without LTO.
+  void keep_numbers_together(const std::vector<Owners>& groups) {
+    const std::vector<Draft> drafts = draft_pieces(groups);
+    const auto apart = std::ranges::find_if(drafts, [](const Draft& draft) { return is_in_row(draft.piece); });
+    for (const Draft& draft : apart == drafts.end() ? std::span<const Draft>() : drafts) {
+      if (draft.piece.contents.method == Method::Optimised && touches_pointers(draft.code))
+        rules_.lower_method(draft.piece.owners, Method::Separate, {Why::Numbers, apart->piece.files[0]});
     }
+  }
+
+  static bool is_in_row(const Piece& piece) {
+    return piece.contents.method != Method::Optimised && piece.contents.numbers_functions;
+  }
+
+  static void form_row(DeviceModule& module) {
+    const auto length = static_cast<size_t>(std::ranges::count_if(module.pieces, is_in_row));
+    size_t place = 0;
+    for (Piece& piece : module.pieces) {
+      if (!is_in_row(piece)) continue;
+      piece.contents.place_in_row = place++;
+      piece.contents.row_length = length;
+    }
+  }
+
+  // For a piece that is not optimised. Machine code does not tell which of its functions handle pointers.
+  void note_numbers(Draft& draft) const {
+    const Unit& unit = graph_.unit(draft.piece.files[0]);
+    if (!plan_.islands[island_].numbers_functions || unit.build == Build::DeviceRuntime) return;
+
+    Contents& contents = draft.piece.contents;
+    for (const Place target : plan_.pointer_targets) {
+      if (std::ranges::binary_search(draft.code, target)) contents.pointer_targets.push_back(graph_.at(target).name);
+    }
+    if (touches_pointers(draft.code)) add_needs(draft, plan_.pointer_targets);
+    contents.numbers_functions =
+        touches_pointers(draft.code) || !contents.pointer_targets.empty() || unit.code()->pointers.has_any_prototype();
   }
 
   // A piece of several owners also holds variables that only another owner's kernels read, and those do no harm.
@@ -236,7 +265,7 @@ class IslandCutter {
         add_needs(draft, graph_.entries(unit));
       }
 
-      draft.piece.touches_pointers = touches_pointers(places);
+      note_numbers(draft);
       add_needs(draft, graph_.imported_by(unit));
       for (const Place place : places) {
         const DeviceSymbol& symbol = graph_.at(place);

@@ -443,7 +443,7 @@ class Planner {
     if (origin.numbers_functions) {
       number(user);
     } else {
-      raw_addresses_.push_back({user, in_library.unit, origin.library, reason_for(symbol.kind), symbol.name});
+      raw_addresses_.push_back({user, origin.library, reason_for(symbol.kind), symbol.name});
     }
   }
 

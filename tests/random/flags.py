@@ -60,14 +60,13 @@ def choose_options(rng: Random, program: Program, units: list[Unit], shared: boo
     """Options that suit all of these files. Those for floating point and for headers are each file's own."""
     standards = ["-std=c++17", "-std=c++20"] + ([] if program.needs_cxx17 else ["-std=c++14"])
     optimised = any(unit.needs_optimiser for unit in units)
-    may_differ_in_ptxas = not program.crosses_pointers
     odds_and_choices = [
         (0.4, ["-O0", "-O1", "-O2", "-O3"]),
         (0.25, ["-lineinfo"] if optimised else ["-G", "-G -g", "-lineinfo", "-lineinfo"]),
         (0.3, standards),
         # nvlink rightly refuses a callee that takes more registers than its kernel may, so the limits are generous.
-        (0.2 * may_differ_in_ptxas, ["-maxrregcount=64", "-maxrregcount=96", "-maxrregcount=128"]),
-        (0.08 * may_differ_in_ptxas, ["-Xptxas -dlcm=cg"] if optimised else ["-Xptxas -dlcm=cg", "-Xptxas -O1"]),
+        (0.2, ["-maxrregcount=64", "-maxrregcount=96", "-maxrregcount=128"]),
+        (0.08, ["-Xptxas -dlcm=cg"] if optimised else ["-Xptxas -dlcm=cg", "-Xptxas -O1"]),
         (1 if shared else 0.2, ["-Xcompiler -fPIC"]),
     ]
     options = " ".join(rng.choice(choices) for odds, choices in odds_and_choices if rng.random() < odds)

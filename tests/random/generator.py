@@ -65,11 +65,8 @@ class Generator:
         has_pointers = self.program.lends_all == set(self.program.binaries()) - {APP} and scene.chance(0.8)
         barred = features.WITHIN_ONE_BINARY + features.WITH_POINTERS
         pool = [feature for feature in features.FOR_GROUPS if feature not in barred]
-        self.program.crosses_pointers = has_pointers
         if has_pointers:
             pool += 3 * features.WITH_POINTERS
-            for unit in scene.units:
-                unit.needs_optimiser = True
         self.fill_group(scene, pool)
         self.add(features.functions.call_into_a_library, scene)
         return [scene, self.add_bystander()] if scene.chance(0.15) else [scene]

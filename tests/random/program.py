@@ -87,7 +87,6 @@ class Program:
     bindings: list[OneBinding] = field(default_factory=list)
     links: dict[str, list[str]] = field(default_factory=dict)  # the shared libraries that each binary's link names
     lends_all: set[str] = field(default_factory=set)  # the libraries that are linked with AUTORDC_SHARED=on
-    crosses_pointers: bool = False  # to or from a shared library, so all its files need the same ptxas options
     borrows: bool = False  # device code crosses from a shared library
     edit: Edit | None = None
     features: list[str] = field(default_factory=list)  # the last is the one that is being added

@@ -46,6 +46,7 @@ struct NoLto {
     OnlyLends,   // It holds functions for code without LTO to call.
     OwnNames,    // Some of its definitions are kept apart from another file's.
     StateInPtx,  // Each copy of a function would have its own of a variable that inline PTX declares.
+    Numbers,     // Its pointers are numbers, and may mean code that cannot be optimised with it.
   };
 
   Reason reason = Reason::None;
@@ -116,10 +117,14 @@ struct Contents {
   bool numbers_functions = false;
   Strings pointer_targets{};  // What a number may mean, beyond the addresses that it takes.
 
+  // Of the pieces that are not optimised, and find each other's functions by their numbers.
+  uint64_t place_in_row = 0;
+  uint64_t row_length = 0;
+
   static auto fields(auto& self) {
     return std::tie(self.method, self.symbols, self.lent, self.dynamic_arrays, self.is_alone, self.calls_out,
                     self.has_all_targets, self.followers, self.dropped_kernels, self.table_size, self.numbers_functions,
-                    self.pointer_targets);
+                    self.pointer_targets, self.place_in_row, self.row_length);
   }
 
   [[nodiscard]] bool borrows_variables() const { return !slots(&SharedSymbol::name).empty(); }
@@ -165,7 +170,6 @@ struct Piece {
   NoLto no_lto;
   uint64_t code_bytes = 0;
   std::vector<KernelGroup> groups{};  // Of an optimised piece.
-  bool touches_pointers = false;      // Of any other.
 
   // Whether its LTO must keep all the functions of its files. See codegen/lto.hpp.
   [[nodiscard]] bool needs_open_run() const {

@@ -88,7 +88,6 @@ struct Conflict {
     Namesake,          // The unit's variable is one with others of its header, and the other's comes from elsewhere.
     WeakDefault,       // The unit's code has the default built in, and the other overrides it.
     StrandedVariable,  // It should follow the unit's kernels, but the other's code is not made for them alone.
-    RawPointers,       // The unit's code cannot be rewritten for pointers that are numbers, as the other's are.
   };
 
   Kind kind;
@@ -116,7 +115,6 @@ struct Suspect {
 // A pointer that may pass between a unit's code and a shared library's own kernels.
 struct Crossing {
   size_t unit;
-  size_t library_unit;       // It stands for the library on the link line.
   std::string_view library;  // Whose kernels they are.
   Reason reason;             // The symbol is as in an edge, or is a function or a variable that holds an address.
   std::string_view symbol;

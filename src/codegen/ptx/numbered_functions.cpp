@@ -22,10 +22,11 @@ using CallShape = std::pair<std::string, Strings>;
 // A vtable may name __cxa_pure_virtual or __cxa_deleted_virtual, which nothing defines.
 bool is_placeholder(const Definition& function) { return function.is_extern() && function.name.starts_with("__cxa_"); }
 
-// Instructions that return the address of the function with the number in %number, or else trap.
+// Instructions that return the address of the function with the number in %number.
 std::string binary_search_among(std::span<const NumberedTarget> targets) {
+  if (targets.empty()) return "bra $autordc_missed;\n";
   if (targets.size() == 1) {
-    return cat("setp.ne.u64 %test, %number, ", targets[0].number, ";\n@%test trap;\nmov.u64 %address, ",
+    return cat("setp.ne.u64 %test, %number, ", targets[0].number, ";\n@%test bra $autordc_missed;\nmov.u64 %address, ",
                targets[0].name, ";\nbra $autordc_found;\n");
   }
   const size_t half = targets.size() / 2;
@@ -34,18 +35,36 @@ std::string binary_search_among(std::span<const NumberedTarget> targets) {
              binary_search_among(targets.first(half)), upper, ":\n", binary_search_among(targets.subspan(half)));
 }
 
-Definition search_function(const std::string& name, std::span<const NumberedTarget> targets, size_t origin) {
+std::string call_of_search(std::string_view search, std::string_view number, std::string_view address) {
+  return cat("{\n.param .b64 $sought;\nst.param.b64 [$sought], ", number, ";\n.param .b64 $found;\ncall ($found), ",
+             search, ", ($sought);\nld.param.b64 ", address, ", [$found];\n}\n");
+}
+
+Definition search_declaration(const std::string& name) {
   Definition search;
   search.name = name;
+  search.linkage = Linkage::Extern;
   search.signature = cat(".func (.param .b64 $address) ", name, "(.param .b64 $number)");
   search.prototype = "(64)(64)";
-  search.body = cat("{\n.reg .pred %test;\n.reg .b64 %number, %address;\nld.param.u64 %number, [$number];\n",
-                    binary_search_among(targets), "$autordc_found:\nst.param.b64 [$address], %address;\nret;\n}");
-  search.bytes = search.body.size();
-  search.origin = origin;
-  for (const NumberedTarget& target : targets) search.mentions.push_back(target.name);
   return search;
 }
+
+// It traps for any other number, unless there is a next search to ask.
+Definition search_function(const std::string& name, std::span<const NumberedTarget> targets,
+                           const std::optional<std::string>& next = {}) {
+  Definition search = search_declaration(name);
+  search.linkage = Linkage::Private;
+  search.body = cat("{\n.reg .pred %test;\n.reg .b64 %number, %address;\nld.param.u64 %number, [$number];\n",
+                    binary_search_among(targets), "$autordc_missed:\n",
+                    next ? call_of_search(*next, "%number", "%address") : "trap;\n",
+                    "$autordc_found:\nst.param.b64 [$address], %address;\nret;\n}");
+  search.bytes = search.body.size();
+  for (const NumberedTarget& target : targets) search.mentions.push_back(target.name);
+  if (next) search.callees.push_back(*next);
+  return search;
+}
+
+std::string search_in_row(size_t index) { return cat("autordc_find_function_", index); }
 
 class Numberer {
  public:
@@ -66,9 +85,21 @@ class Numberer {
 
     for (const auto& [number, function] : by_number) {
       numbers_[function->name] = cat(number);
-      if (!is_placeholder(*function))
-        targets_[{function->prototype, alignments_in(function->signature)}].push_back({number, function->name});
+      if (is_placeholder(*function)) continue;
+      all_targets_.push_back({number, function->name});
+      targets_[{function->prototype, alignments_in(function->signature)}].push_back(all_targets_.back());
     }
+  }
+
+  // Every call then starts at the first search of the row.
+  void join_row(size_t index, size_t count) {
+    const std::optional<std::string> next = index + 1 < count ? std::optional(search_in_row(index + 1)) : std::nullopt;
+    first_in_row_ = search_in_row(0);
+    searches_[*first_in_row_] = search_declaration(*first_in_row_);
+    if (next) searches_[*next] = search_declaration(*next);
+
+    Definition& own = searches_[search_in_row(index)] = search_function(search_in_row(index), all_targets_, next);
+    own.linkage = Linkage::Visible;
   }
 
   void run() {
@@ -118,7 +149,7 @@ class Numberer {
 
       const CallShape shape{call.prototype, call.alignments};
       caller.body.append(old, done_up_to, offset_of(block->first()) - done_up_to).append(block->prologue());
-      caller.body += targets_[shape].size() > kMostDirectTargets
+      caller.body += first_in_row_ || targets_[shape].size() > kMostDirectTargets
                          ? call_after_search(*block, statements[call.statement].text, shape, caller)
                          : calls_by_name(*block, targets_[shape], caller);
       done_up_to = offset_of(block->last()) + 1;
@@ -143,24 +174,28 @@ class Numberer {
   // The address gets a register of its own, as the number may be an argument too, or be needed after the call.
   std::string call_after_search(const CallBlock& block, std::string_view call, const CallShape& shape,
                                 Definition& caller) {
-    const std::string search = cat("autordc_find_function_", digest_of(shape.first, shape.second));
-    if (!searches_.contains(search)) searches_[search] = search_function(search, targets_[shape], caller.origin);
+    const std::string search =
+        first_in_row_.value_or(cat("autordc_find_function_", digest_of(shape.first, shape.second)));
+    if (!searches_.contains(search)) {
+      searches_[search] = search_function(search, targets_[shape]);
+      searches_[search].origin = caller.origin;
+    }
     caller.callees.push_back(search);
     caller.calls_through_pointers = true;
 
     std::string by_address(call);
     by_address.replace(static_cast<size_t>(block.pointer().data() - call.data()), block.pointer().size(),
                        "%autordc_function");
-    return cat("{\n.reg .b64 %autordc_function;\n{\n.param .b64 $number;\nst.param.b64 [$number], ", block.pointer(),
-               ";\n.param .b64 $address;\ncall ($address), ", search,
-               ", ($number);\nld.param.b64 %autordc_function, [$address];\n}\n",
+    return cat("{\n.reg .b64 %autordc_function;\n", call_of_search(search, block.pointer(), "%autordc_function"),
                replace_all(block.calling(""), call, by_address), '}');
   }
 
   std::vector<Definition>& definitions_;
   Renames numbers_;
   std::map<CallShape, std::vector<NumberedTarget>> targets_;  // Each sorted by number.
+  std::vector<NumberedTarget> all_targets_;
   std::map<std::string, Definition> searches_;
+  std::optional<std::string> first_in_row_;
 };
 
 }  // namespace
@@ -175,5 +210,12 @@ uint64_t function_number(std::string_view name) {
 }
 
 void number_functions(Program& program, const Strings& more_targets) { Numberer(program, more_targets).run(); }
+
+std::string number_functions_in_row(Program& program, const Strings& more_targets, size_t index, size_t count) {
+  Numberer numberer(program, more_targets);
+  numberer.join_row(index, count);
+  numberer.run();
+  return search_in_row(index);
+}
 
 }  // namespace autordc::ptx

@@ -44,11 +44,16 @@ void align_dynamic_memory(Program& program, const std::vector<plan::DynamicArray
 }
 
 // A function is kept for its number only if some call may mean it.
-Program link_with_numbers(std::vector<Program> parts, const Strings& roots, const Strings& targets) {
+Program link_with_numbers(std::vector<Program> parts, Strings roots, const plan::Contents& contents) {
   Strings all_roots = roots;
-  append(all_roots, targets);
+  append(all_roots, contents.pointer_targets);
   std::vector<Program> linked{link(std::move(parts), all_roots)};
-  number_functions(linked[0], targets);
+  if (contents.row_length == 0) {
+    number_functions(linked[0], contents.pointer_targets);
+  } else {
+    roots.push_back(
+        number_functions_in_row(linked[0], contents.pointer_targets, contents.place_in_row, contents.row_length));
+  }
   return link(std::move(linked), roots);
 }
 
@@ -71,8 +76,8 @@ Program shape_piece(std::vector<Program> parts, const plan::Contents& contents) 
     }
   }
 
-  Program program = contents.numbers_functions ? link_with_numbers(std::move(parts), roots, contents.pointer_targets)
-                                               : link(std::move(parts), roots);
+  Program program =
+      contents.numbers_functions ? link_with_numbers(std::move(parts), roots, contents) : link(std::move(parts), roots);
   if (contents.method == plan::Method::Optimised) {
     make_copies_private(program, shared, contents.calls_out);
     align_dynamic_memory(program, contents.dynamic_arrays);

@@ -198,18 +198,16 @@ bool plan_lending(LinkContext& context) {
 }
 
 bool give_up_numbers(LinkContext& context) {
-  for (const plan::DeviceModule& module : context.modules) {
-    if (!module.conflict || module.conflict->kind != plan::Conflict::Kind::RawPointers) continue;
-    if (!std::exchange(context.overrides.numbers_functions, false)) return false;
-    for (plan::Unit& unit : context.units) {
-      if (!unit.origin) unit.pointer_targets.clear();
-    }
+  const std::optional<Refusal> cause = context.overrides.numbers_functions ? find_raw_pointers(context) : std::nullopt;
+  if (!cause) return false;
 
-    say(Severity::Warning, cat("the function pointers and virtual objects of ", context.command.output,
-                               " will not work outside it\n", describe_raw_pointers(context, module.conflict->unit)));
-    return true;
+  say(Severity::Warning, cat("the function pointers and virtual objects of ", context.command.output,
+                             " will not work outside it\n", cause->text));
+  context.overrides.numbers_functions = false;
+  for (plan::Unit& unit : context.units) {
+    if (!unit.origin) unit.pointer_targets.clear();
   }
-  return false;
+  return true;
 }
 
 bool give_up_lending(LinkContext& context, const BuiltModule& failed) {

@@ -4,6 +4,7 @@
 #include "autordc/codegen/images.hpp"
 #include "autordc/link/device/module_names.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
+#include "autordc/link/libraries/closed_libraries.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -12,6 +13,19 @@ namespace autordc {
 namespace {
 
 using plan::Place;
+
+constexpr std::string_view kFixForPtx = "\nfix: compile it with PTX for each architecture, or without -dc and -G";
+
+// The first for which the piece has code that cannot be rewritten.
+std::optional<Target> target_without_ptx(const LinkContext& context, const plan::Piece& piece,
+                                         const std::vector<Target>& targets) {
+  const plan::Unit& unit = context.units[piece.files[0]];
+  for (const Target& target : piece.contents.method == plan::Method::Given ? targets : std::vector<Target>()) {
+    const std::optional<Architecture> source = codegen::source_for(unit, target);
+    if (source && (!unit.record || !codegen::image_of(unit, fatbin::Kind::Ptx, *source))) return target;
+  }
+  return std::nullopt;
+}
 
 std::string what_crosses(const plan::Crossing& crossing) {
   if (crossing.reason == plan::Reason::Class)
@@ -27,6 +41,10 @@ class LibraryChecker {
 
   std::vector<Refusal> run() {
     check_pointers();
+    if (context_.libraries.empty()) return std::move(refusals_);
+
+    check_numbers();
+    if (std::optional<Refusal> refusal = find_raw_pointers(context_)) refusals_.push_back(std::move(*refusal));
     for (const Place place : borrowed_symbols(context_)) {
       if (units_[place.unit].is_library_variable(place.symbol)) check_variable(place);
     }
@@ -52,7 +70,9 @@ class LibraryChecker {
   // One message for each library will do. A user who knows that nothing crosses can turn the guesses off.
   void check_pointers() {
     std::set<std::string_view> libraries;
-    for (const plan::Crossing& crossing : context_.plan.raw_crossings) {
+    std::vector<plan::Crossing> crossings = context_.plan.raw_crossings;
+    append(crossings, find_crossings_to_closed_libraries(context_));
+    for (const plan::Crossing& crossing : crossings) {
       const bool is_waived =
           context_.settings().shared == SharedSetting::Off && crossing.reason >= plan::Reason::Pointer;
       if (is_waived || !libraries.insert(crossing.library).second) continue;
@@ -62,7 +82,7 @@ class LibraryChecker {
              cat(user, " and the kernels of ", crossing.library, " may exchange ", what_crosses(crossing),
                  "\na device function's address means nothing outside the library that took it\nfix: link ",
                  crossing.library,
-                 " with AUTORDC_SHARED=on; or, if no such pointer passes between them, make this link with "
+                 " with autordc and AUTORDC_SHARED=on; or, if no such pointer passes between them, make this link with "
                  "AUTORDC_SHARED=off"));
     }
   }
@@ -142,23 +162,51 @@ class LibraryChecker {
   void check_use(const plan::Piece& piece, const std::vector<Target>& targets, std::string_view name, Place variable) {
     const size_t index = piece.files[0];
     const plan::Unit& user = units_[index];
-    for (const Target& target : targets) {
-      const std::optional<Architecture> source = codegen::source_for(user, target);
-      if (!source) continue;
+    const auto is_lacked = [&](const Target& target) {
+      return codegen::source_for(user, target) && !codegen::source_for(units_[variable.unit], target);
+    };
 
-      if (!codegen::source_for(units_[variable.unit], target)) {
-        return refuse(
-            Refusal::Kind::NoTwin, {index, variable.unit}, name,
-            cat(user.name, " needs ", name_at(variable), " on ", target.architecture().real_name(), ", for which ",
-                units_[variable.unit].name, " has no code\nfix: compile both for the same architectures"));
-      }
-      const bool has_ptx = user.record && codegen::image_of(user, fatbin::Kind::Ptx, *source);
-      if (piece.contents.method == plan::Method::Given && !has_ptx) {
-        return refuse(
-            Refusal::Kind::NoTwin, {index, variable.unit}, name,
-            cat(user.name, " names ", name_at(variable), " of ", library_at(variable), ", and has no PTX for ",
-                target.name(), "\nmachine code cannot be changed to reach a shared library's variable",
-                "\nfix: compile it with PTX for each architecture, or without -dc and -G"));
+    if (const auto target = std::ranges::find_if(targets, is_lacked); target != targets.end()) {
+      refuse(Refusal::Kind::NoTwin, {index, variable.unit}, name,
+             cat(user.name, " needs ", name_at(variable), " on ", target->architecture().real_name(), ", for which ",
+                 units_[variable.unit].name, " has no code\nfix: compile both for the same architectures"));
+    } else if (const std::optional<Target> bare = target_without_ptx(context_, piece, targets)) {
+      refuse(Refusal::Kind::NoTwin, {index, variable.unit}, name,
+             cat(user.name, " names ", name_at(variable), " of ", library_at(variable), ", and has no PTX for ",
+                 bare->name(), "\nmachine code cannot be changed to reach a shared library's variable", kFixForPtx));
+    }
+  }
+
+  // A number is made from a name, which a library may have hidden from the rest of the link. Only weak functions of one
+  // name are one function.
+  void check_numbers() {
+    std::map<std::string_view, Place> targets;
+    const auto check = [&](Place function) {
+      const auto known = targets.find(name_before_link(symbol_at(function).name));
+      if (known == targets.end()) return;
+      const Place target = known->second;
+      const bool is_same_library = units_[function.unit].origin && library_at(function) == library_at(target);
+      if (is_same_library ||
+          (symbol_at(function).linkage == Linkage::Weak && symbol_at(target).linkage == Linkage::Weak))
+        return;
+      refuse(
+          Refusal::Kind::Conflict, {function.unit, target.unit}, symbol_at(target).name,
+          cat(units_[function.unit].name, " and ", units_[target.unit].name, " each have a function ", name_at(target),
+              "\na pointer that crosses a shared library's boundary tells a function only by its name\nfix: rename "
+              "one"));
+    };
+
+    for (const Place target : context_.plan.pointer_targets) {
+      if (!units_[target.unit].origin) continue;
+      check(target);
+      targets.try_emplace(name_before_link(symbol_at(target).name), target);
+    }
+    for (const size_t unit : context_.plan.numbered) {
+      if (units_[unit].origin || units_[unit].code() == nullptr) continue;
+      for (const DeviceSymbol& user : units_[unit].code()->symbols) {
+        for (const uint32_t used : user.touches_pointers ? user.uses : std::vector<uint32_t>()) {
+          if (symbol_at({unit, used}).is_defined()) check({unit, used});
+        }
       }
     }
   }
@@ -210,17 +258,24 @@ Strings functions_unknown_to_libraries(const LinkContext& context, const plan::U
 
 }  // namespace
 
-std::vector<Refusal> find_library_refusals(const LinkContext& context) {
-  return context.libraries.empty() ? std::vector<Refusal>() : LibraryChecker(context).run();
-}
+std::vector<Refusal> find_library_refusals(const LinkContext& context) { return LibraryChecker(context).run(); }
 
-std::string describe_raw_pointers(const LinkContext& context, size_t index) {
-  const auto failure = context.overrides.as_compiled.find(index);
-  if (failure != context.overrides.as_compiled.end())
-    return cat("the code of ", context.units[index].name, " cannot be rewritten for them: ", failure->second);
-  return cat(
-      "the code of ", context.units[index].name, " handles pointers, and cannot be rewritten with the rest that does",
-      "\nfix: compile it with PTX for each architecture, without -G, and with the ptxas options of the other files");
+std::optional<Refusal> find_raw_pointers(const LinkContext& context) {
+  for (const plan::DeviceModule& module : context.modules) {
+    for (const plan::Piece& piece : module.pieces) {
+      if (!piece.contents.numbers_functions) continue;
+      const std::vector<Target> targets = codegen::module_targets(module, context.units, context.request.targets);
+      const std::optional<Target> target = target_without_ptx(context, piece, targets);
+      if (!target) continue;
+      return Refusal{Refusal::Kind::NoTwin,
+                     {piece.files[0]},
+                     {},
+                     cat(context.units[piece.files[0]].name,
+                         " has function pointers that may cross a shared library's boundary, and no PTX for ",
+                         target->name(), "\nmachine code cannot be changed for that", kFixForPtx)};
+    }
+  }
+  return std::nullopt;
 }
 
 void report_borrowing(const LinkContext& context) {

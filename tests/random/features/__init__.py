@@ -127,7 +127,7 @@ FOR_GROUPS = [
     resources.recursion_over_a_frame,
 ]
 
-# Function pointers and objects cross from a shared library only with AUTORDC_SHARED=on, and not with -G.
+# Function pointers and objects cross from a shared library only with AUTORDC_SHARED=on.
 WITH_POINTERS = [
     indirect.function_pointer,
     indirect.virtual_call,

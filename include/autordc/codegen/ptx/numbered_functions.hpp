@@ -7,7 +7,8 @@
 //     call %pointer, prototype;                   if (%pointer == 6719722671305337456) call area; else ... else trap;
 //
 // A call with more than kMostDirectTargets targets stays a call through a pointer. A search function first turns the
-// number into the address.
+// number into the address. So does each call in code that is assembled file by file: there every text has a search
+// function for its own addresses, which hands any other number on to the next text's.
 #pragma once
 
 #include "autordc/codegen/ptx/program.hpp"
@@ -22,5 +23,8 @@ uint64_t function_number(std::string_view name);
 //
 // Throws Error if two such functions have one number, or if a call is in an unknown form.
 void number_functions(Program& program, const Strings& more_targets);
+
+// The same for the text that has the place `index` among `count`. Returns the name of its search function.
+std::string number_functions_in_row(Program& program, const Strings& more_targets, size_t index, size_t count);
 
 }  // namespace autordc::ptx

@@ -57,11 +57,17 @@ void note_string_pointers(const PassFiles& files, ModuleBuilder& builder) {
     const ptx::Access access = builder.access(used.name);
     return used.kind == SymbolKind::Literal && (access.leaks || access.compares);
   };
+  const auto is_printing = [&builder](uint32_t index) {
+    return is_one_of(builder.module().symbols[index].name, {"vprintf", "__assertfail"});
+  };
+
   for (const LoweredFunction& function : files.lowered.functions()) {
     DeviceSymbol* symbol = builder.find(std::string(function.name));
     if (symbol == nullptr || std::ranges::none_of(symbol->uses, is_shown_string)) continue;
     const auto is_pointer = [&pointers](const std::string& name) { return pointers.contains(name); };
-    symbol->touches_pointers |= std::ranges::any_of(files.lowered.ends_reached(function, pointers), is_pointer);
+    if (std::ranges::none_of(files.lowered.ends_reached(function, pointers), is_pointer)) continue;
+    symbol->touches_pointers = true;
+    symbol->shows_string = std::ranges::none_of(symbol->uses, is_printing);
   }
 }
 

@@ -22,10 +22,17 @@ void* dlopen(const char* name, int flags);
 void* dlsym(void* library, const char* name);
 int dprintf(int descriptor, const char* format, ...);
 
+// GNU ld also wraps the names that a program's libraries leave undefined, and refuses a hidden symbol for those.
+#ifdef IN_SHARED_LIBRARY
+#define WRAPPER_VISIBILITY HIDDEN
+#else
+#define WRAPPER_VISIBILITY
+#endif
+
 // The runtime may be too old or too new to have one, and then nothing calls it.
 #define WRAPPER(result, function, parameters)                \
   __attribute__((weak)) result __real_##function parameters; \
-  HIDDEN result __wrap_##function parameters
+  WRAPPER_VISIBILITY result __wrap_##function parameters
 
 int __real_cudaMemcpyToSymbolAsync(void*, const void*, size, size, int, void*);
 

@@ -19,7 +19,7 @@
 #include "autordc/options/nvcc_command.hpp"
 #include "autordc/options/words.hpp"
 #include "autordc/plan/pieces.hpp"
-#include "autordc/record/record.hpp"
+#include "autordc/record/lending.hpp"
 #include "autordc/record/tripwires.hpp"
 #include "autordc/support/compress.hpp"
 #include "autordc/twin/replay.hpp"
@@ -121,9 +121,16 @@ void drive_ptx_rewriter(std::string_view text) {
     slots[parts[0].definitions[index].name] = index;
   ptx::with_addresses_from_table(text, slots, parts[0].definitions.size());
 
-  ptx::Program numbered = parts[0];
-  ptx::number_functions(numbered, roots);
-  ptx::link({numbered}, roots);
+  try {
+    ptx::Program numbered = parts[0];
+    ptx::number_functions(numbered, roots);
+    ptx::link({numbered}, roots);
+    numbered = parts[0];
+    ptx::number_functions_in_row(numbered, roots, text.size() % 3, 3);
+    ptx::link({numbered}, roots);
+  } catch (const Error& error) {
+    require(!std::string_view(error.what()).empty(), "a call that cannot be numbered is named");
+  }
 }
 
 void drive_options(std::string_view bytes) {
@@ -161,6 +168,41 @@ void drive_record_fields(std::string_view fields) {
   const std::string payload = zstd_compress(fields);
   drive_record(cat(std::string_view("AUTORDC\0", 8), bytes_of(Version), bytes_of(static_cast<uint32_t>(payload.size())),
                    payload, Version == 1 ? "" : bytes_of(uint64_t{0})));
+}
+
+// Each of the library's files lends to an importer of all that it defines.
+void drive_lending(std::string_view section) {
+  const Lending lending = decode_lending(section);
+  plan::Units units;
+  Record importer{.source = {}, .toolkit_version = {}, .relocatable = true, .targets = {}, .options = {}, .module = {}};
+  DeviceSymbol kernel{"kernel", SymbolKind::Kernel, Linkage::Strong, true};
+  for (const LentFile& file : lending.files) {
+    units.push_back({.record = file.record,
+                     .origin = plan::Origin{file.library, file.numbers_functions},
+                     .options = file.record.options,
+                     .targets = file.record.targets});
+    units.back().origin->pointers = lending.pointers;
+    for (const DeviceSymbol& symbol : file.record.twin->module.symbols) {
+      kernel.uses.push_back(static_cast<uint32_t>(importer.module.symbols.size()));
+      importer.module.symbols.push_back({symbol.name, symbol.kind, Linkage::Imported});
+    }
+  }
+
+  for (const LentSymbol& symbol : lending.symbols) {
+    require(is_plain(symbol.stamp), "a stamp is an identifier");
+    units[symbol.file].origin->lent[symbol.symbol] = symbol;
+    if (symbol.prototype) units[symbol.file].pointer_targets[symbol.symbol] = *symbol.prototype;
+  }
+  importer.module.symbols.push_back(kernel);
+  units.push_back({.build = plan::Build::Relocatable, .record = importer});
+  plan::cut_into_pieces(plan::make_plan(units, {}), units, {});
+}
+
+// As for a record. The fields have their length before them, and the files' records after them.
+void drive_lending_fields(std::string_view bytes) {
+  const std::string payload = zstd_compress(slice(bytes, 4, load<uint32_t>(bytes, 0)));
+  drive_lending(cat("AUTORDCL", bytes_of(kLendingVersion), bytes_of(static_cast<uint32_t>(payload.size())), payload,
+                    bytes.substr(4 + load<uint32_t>(bytes, 0))));
 }
 
 constexpr std::string_view kPtxSample = R"(.version 8.0
@@ -220,6 +262,12 @@ std::vector<Reader> readers(const fs::path& fixtures) {
   const Strings options{"-c \"a b.cu\"\r\n-DX=\\\"y\\\" -Xcompiler '-O2 -g' --std=c++17 -optf missing -o",
                         "--push-state --whole-archive -Bstatic -l x -L=lib --pop-state -T script @missing -u",
                         "/* comment */ GROUP ( \"a b.so\", AS_NEEDED ( -lm ) ) INPUT(c.o);"};
+  const std::string library = read_file(fixtures / "lending-v1/libfixture.so");
+  const std::string lending(elf::File(library).contents(kLendingSection));
+  const std::string lending_fields = fields_of(lending);
+  const std::string unpacked_lending = cat(bytes_of(static_cast<uint32_t>(lending_fields.size())), lending_fields,
+                                           lending.substr(16 + load<uint32_t>(lending, 12)));
+
   return {{"object", drive_object, objects},
           {"archive", drive_archive, {archive, ar::write({{"a-name-longer-than-16.txt", "odd"}, {"b", ""}})}},
           {"fatbin", drive_fatbin, fatbins},
@@ -228,7 +276,9 @@ std::vector<Reader> readers(const fs::path& fixtures) {
           {"options", drive_options, options},
           {"record", drive_record, records},
           {"record-fields-1", drive_record_fields<1>, fields_1},
-          {"record-fields-2", drive_record_fields<2>, fields_2}};
+          {"record-fields-2", drive_record_fields<2>, fields_2},
+          {"lending", drive_lending, {lending}},
+          {"lending-fields", drive_lending_fields, {unpacked_lending}}};
 }
 
 }  // namespace autordc::test

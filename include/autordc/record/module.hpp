@@ -80,13 +80,16 @@ struct DeviceSymbol {
 
   bool is_for_others = false;  // A header declares it, or no kernel of its file reaches it.
   bool is_mutable = false;     // A variable that is known not to be const, so that no code holds its first value.
+  bool shows_string =
+      false;  // A function that hands on a constant pointer to a string, which each copy would have its own of.
 
   static auto fields(auto& self) {
     return std::tie(self.name, self.kind, self.linkage, self.registered, self.copy_use, self.touches_pointers,
                     self.in_constant_bank, self.may_be_set_by_host, self.bytes, self.uses, self.is_also_imported,
                     self.dynamic_alignment, self.leads_to, self.is_named_constant, self.device_use, self.host_use,
                     self.is_blank, self.is_from_header, self.is_weak_in_ir, self.repeated_calls, self.is_never_inlined,
-                    self.declares_state, self.weak_default, self.header, self.is_for_others, self.is_mutable);
+                    self.declares_state, self.weak_default, self.header, self.is_for_others, self.is_mutable,
+                    self.shows_string);
   }
 
   [[nodiscard]] bool is_code() const { return kind == SymbolKind::Function || kind == SymbolKind::Kernel; }

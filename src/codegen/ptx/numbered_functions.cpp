@@ -5,6 +5,7 @@
 #include "autordc/codegen/ptx/call_site.hpp"
 #include "autordc/codegen/ptx/direct_calls.hpp"
 #include "autordc/support/error.hpp"
+#include "autordc/support/graph.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
@@ -103,6 +104,7 @@ class Numberer {
   }
 
   void run() {
+    find_recursive_functions();
     for (Definition& user : definitions_) {
       replace_addresses(user);
       if (user.calls_through_pointers) replace_calls(user);
@@ -111,6 +113,35 @@ class Numberer {
   }
 
  private:
+  // The nodes are the definitions, and then one for each shape of call.
+  void find_recursive_functions() {
+    std::map<std::string_view, size_t> functions;
+    for (size_t index = 0; index < definitions_.size(); ++index) functions[definitions_[index].name] = index;
+    Edges edges(definitions_.size());
+    std::map<CallShape, size_t> shapes;
+    for (const auto& [shape, targets] : targets_) {
+      shapes[shape] = edges.size();
+      std::vector<size_t>& callees = edges.emplace_back();
+      for (const NumberedTarget& target : targets) callees.push_back(functions.at(target.name));
+    }
+
+    for (size_t index = 0; index < definitions_.size(); ++index) {
+      const Definition& caller = definitions_[index];
+      for (const std::string& callee : caller.callees) edges[index].push_back(functions.at(callee));
+      if (!caller.calls_through_pointers) continue;
+      for (const PointerCall& call : pointer_calls(split_body(caller.body))) {
+        const auto shape = shapes.find({call.prototype, call.alignments});
+        if (shape != shapes.end()) edges[index].push_back(shape->second);
+      }
+    }
+
+    for (const std::vector<size_t>& component : strong_components(edges)) {
+      for (const auto& [shape, node] : component.size() > 1 ? shapes : std::map<CallShape, size_t>()) {
+        if (has(component, node)) recursive_shapes_.insert(shape);
+      }
+    }
+  }
+
   // A byte of an address, as in 0xFF00(name), needs no care: PTX takes a byte of a number in the same way.
   void replace_addresses(Definition& user) const {
     if (std::erase_if(user.mentions, [this](const std::string& name) { return numbers_.contains(name); }) == 0) return;
@@ -149,13 +180,19 @@ class Numberer {
 
       const CallShape shape{call.prototype, call.alignments};
       caller.body.append(old, done_up_to, offset_of(block->first()) - done_up_to).append(block->prologue());
-      caller.body += first_in_row_ || targets_[shape].size() > kMostDirectTargets
-                         ? call_after_search(*block, statements[call.statement].text, shape, caller)
-                         : calls_by_name(*block, targets_[shape], caller);
+      if (first_in_row_ || targets_[shape].size() > kMostDirectTargets) {
+        caller.body += call_at_address(*block, statements[call.statement].text, search_for(*block, shape, caller));
+      } else if (recursive_shapes_.contains(shape)) {
+        caller.body +=
+            call_at_address(*block, statements[call.statement].text, choice_of_address(*block, shape, caller));
+      } else {
+        caller.body += calls_by_name(*block, targets_[shape], caller);
+      }
       done_up_to = offset_of(block->last()) + 1;
     }
     caller.body.append(old, done_up_to);
     sort_unique(caller.callees);
+    sort_unique(caller.mentions);
   }
 
   static std::string calls_by_name(const CallBlock& block, std::span<const NumberedTarget> targets,
@@ -171,9 +208,8 @@ class Numberer {
     return cat(text, "trap;\n", done, ":\n}");
   }
 
-  // The address gets a register of its own, as the number may be an argument too, or be needed after the call.
-  std::string call_after_search(const CallBlock& block, std::string_view call, const CallShape& shape,
-                                Definition& caller) {
+  // This and the next give instructions that put the address into %autordc_function.
+  std::string search_for(const CallBlock& block, const CallShape& shape, Definition& caller) {
     const std::string search =
         first_in_row_.value_or(cat("autordc_find_function_", digest_of(shape.first, shape.second)));
     if (!searches_.contains(search)) {
@@ -182,12 +218,29 @@ class Numberer {
     }
     caller.callees.push_back(search);
     caller.calls_through_pointers = true;
+    return call_of_search(search, block.pointer(), "%autordc_function");
+  }
 
+  std::string choice_of_address(const CallBlock& block, const CallShape& shape, Definition& caller) {
+    std::string text =
+        ".reg .pred %autordc_is_it, %autordc_is_known;\nmov.pred %autordc_is_known, 0;\nmov.u64 %autordc_function, "
+        "0;\n";
+    for (const auto& [number, name] : targets_[shape]) {
+      caller.mentions.push_back(name);
+      text += cat("setp.eq.u64 %autordc_is_it, ", block.pointer(), ", ", number,
+                  ";\n@%autordc_is_it mov.u64 %autordc_function, ", name,
+                  ";\nor.pred %autordc_is_known, %autordc_is_known, %autordc_is_it;\n");
+    }
+    caller.calls_through_pointers = true;
+    return text + "@!%autordc_is_known trap;\n";
+  }
+
+  // The address gets a register of its own, as the number may be an argument too, or be needed after the call.
+  static std::string call_at_address(const CallBlock& block, std::string_view call, const std::string& finding) {
     std::string by_address(call);
     by_address.replace(static_cast<size_t>(block.pointer().data() - call.data()), block.pointer().size(),
                        "%autordc_function");
-    return cat("{\n.reg .b64 %autordc_function;\n", call_of_search(search, block.pointer(), "%autordc_function"),
-               replace_all(block.calling(""), call, by_address), '}');
+    return cat("{\n.reg .b64 %autordc_function;\n", finding, replace_all(block.calling(""), call, by_address), '}');
   }
 
   std::vector<Definition>& definitions_;
@@ -196,6 +249,7 @@ class Numberer {
   std::vector<NumberedTarget> all_targets_;
   std::map<std::string, Definition> searches_;
   std::optional<std::string> first_in_row_;
+  std::set<CallShape> recursive_shapes_;  // Such a call may lead to another like it.
 };
 
 }  // namespace

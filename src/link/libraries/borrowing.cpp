@@ -30,10 +30,21 @@ void set_names(plan::Unit& unit, const LentFile& file, const Names& changes) {
   }
 }
 
+// A library that passes a file on has only the copies that it needs of it.
+void add_missing_copies(const Module& stored, Module& known) {
+  std::unordered_set<std::string> names;
+  for (const DeviceSymbol& copy : known.symbols) names.insert(copy.name);
+  std::ranges::copy_if(stored.symbols, std::back_inserter(known.symbols),
+                       [&names](const DeviceSymbol& copy) { return !names.contains(copy.name); });
+}
+
 size_t add_library_unit(LinkContext& context, size_t object, const LentFile& file) {
   const std::string identity = digest_of(serialize(file), file.record.twin->digest);
   const auto [known, is_new] = context.library_units.try_emplace(identity, context.units.size());
-  if (!is_new) return known->second;
+  if (!is_new) {
+    add_missing_copies(file.record.module, context.units[known->second].record->module);
+    return known->second;
+  }
 
   plan::Unit& unit = context.units.emplace_back();
   unit.object = object;

@@ -229,6 +229,7 @@ std::optional<LibraryGlue> make_library_glue(const LinkContext& context, ObjectC
   job.options = protection_options(
       std::ranges::find_if(context.units, [](const plan::Unit& unit) { return !unit.origin; })->object_bytes);
   job.options.emplace_back("-O1");
+  if (context.command.shared) job.options.emplace_back("-DIN_SHARED_LIBRARY");
 
   LibraryGlue glue{.bytes = compile_c(context, job), .version_script = version_script_with_stamps(context)};
   glue.linker_options = wrapper_options(context, glue.bytes);

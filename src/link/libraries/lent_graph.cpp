@@ -3,7 +3,6 @@
 #include "autordc/codegen/images.hpp"
 #include "autordc/link/libraries/by_hand.hpp"
 #include "autordc/link/libraries/offers.hpp"
-#include "autordc/plan/own_addresses.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
@@ -20,11 +19,10 @@ bool has_image(std::string_view fatbin, fatbin::Kind kind) {
   return std::ranges::count(fatbin::images(fatbin), kind, &fatbin::Image::kind) > 0;
 }
 
-// A borrower's copy of a constant would have another address than the one that the library's kernels hold.
-void turn_held_constants_into_variables(Module& module) {
-  const std::vector<bool> is_held = plan::addresses_in_own_code(module);
-  for (size_t index = 0; index < is_held.size(); ++index) {
-    if (is_held[index] && module.symbols[index].is_named_constant) module.symbols[index].kind = SymbolKind::Variable;
+// Each borrower's copy of a constant would have another address.
+void turn_exposed_constants_into_variables(Module& module) {
+  for (DeviceSymbol& symbol : module.symbols) {
+    if (symbol.is_named_constant && symbol.device_use == DeviceUse::Exposes) symbol.kind = SymbolKind::Variable;
   }
 }
 
@@ -37,7 +35,7 @@ std::optional<Record> record_with_twin(const plan::Unit& unit) {
   } else {
     record->twin = Twin{record->module, digest_of(unit.fatbins[0]), Blob::view_of(unit.fatbins[0])};
   }
-  if (!unit.origin) turn_held_constants_into_variables(record->twin->module);
+  if (!unit.origin) turn_exposed_constants_into_variables(record->twin->module);
   return record;
 }
 
@@ -103,6 +101,10 @@ std::optional<std::string> LentGraph::obstacle_in_file(Place place) {
   if (!may_be_given_away(context_, unit)) return cat(unit.name, " ships no PTX");
   if (record_of(place.unit) == nullptr) return cat(unit.name, " holds only IR, or several files");
   if (symbol(place).declares_state) return cat("inline PTX in ", unit.name, " declares a variable");
+  if (symbol(place).shows_string && symbol(place).kind == SymbolKind::Function)
+    return cat(
+        demangle(symbol(place).name),
+        " hands on a constant pointer to a string, whose address a copy would change; an array of char can be lent");
 
   const Twin& twin = *record_of(place.unit)->twin;
   const auto is_any_variable = [](const DeviceSymbol& own) {
@@ -223,12 +225,14 @@ void LentGraph::find_home(size_t node) {
   if (copies.size() > 1 && is_kept_apart(variable)) return ask_to_make_one(node);
   if (copies.empty() || copies[0].unit == place.unit) return judge_home(node);
 
-  // Without a twin there is no such place, and its first node will have the obstacle.
-  Place home{copies[0].unit, 0};
-  for (const Place definition : definitions_.of(variable.name)) {
-    if (definition.unit == home.unit) home = definition;
-  }
-  if (context_.units[home.unit].best_known().symbols.at(home.symbol).name != variable.name) return judge_home(node);
+  const auto is_in_that_unit = [&copies](Place definition) { return definition.unit == copies[0].unit; };
+  const std::span<const Place> definitions = definitions_.of(variable.name);
+  const auto found = std::ranges::find_if(definitions, is_in_that_unit);
+  if (found == definitions.end()) return judge_home(node);
+
+  // A constant whose address that file lets nobody see stays a copy there.
+  const Place home = *found;
+  if (!obstacle_in_file(home) && !is_lent_state(symbol(home))) return judge_home(node);
   const size_t next = node_of(home);
   nodes_[node].home = next;
   edges_[node].push_back(next);

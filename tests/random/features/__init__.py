@@ -145,6 +145,7 @@ WITHIN_ONE_BINARY = [
     rdc_macro.library_state_is_static_without_rdc,
     rdc_macro.extern_state_owned_by_plain_file,
     shared_memory.shared_struct_in_third_file,
+    addresses.lent_string_pointer,
     one_name.header_variable,
     one_name.state_in_inline_ptx,
     crossings.object_made_by_a_dc_file,

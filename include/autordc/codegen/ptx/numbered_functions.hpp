@@ -6,9 +6,10 @@
 //     mov.u64 %pointer, area;        becomes      mov.u64 %pointer, 6719722671305337456;
 //     call %pointer, prototype;                   if (%pointer == 6719722671305337456) call area; else ... else trap;
 //
-// A call with more than kMostDirectTargets targets stays a call through a pointer. A search function first turns the
-// number into the address. So does each call in code that is assembled file by file: there every text has a search
-// function for its own addresses, which hands any other number on to the next text's.
+// A call in a recursion stays a call through a pointer, as it does in direct_calls.hpp, once the tests have chosen the
+// address. With more than kMostDirectTargets targets, a search function turns the number into the address. So does each
+// call in code that is assembled file by file: there every text has a search function for its own addresses, which
+// hands any other number on to the next text's.
 #pragma once
 
 #include "autordc/codegen/ptx/program.hpp"

@@ -20,7 +20,7 @@ _autordc() {
     previous=${COMP_WORDS[COMP_CWORD - 2]}
   fi
 
-  if [[ $previous == --autordc-lto ]]; then
+  if [[ $previous == --autordc-lto || $previous == --autordc-shared ]]; then
     words="auto on off"
   elif [[ $previous == --autordc-explicit-rdc ]]; then
     words="keep optimize"
@@ -33,7 +33,7 @@ _autordc() {
   elif [[ $current == --* ]]; then
     words="--autordc-nvcc= --autordc-lto= --autordc-portable --autordc-explicit-rdc= --autordc-direct-calls
            --autordc-compile= --autordc-launcher= --autordc-cache-dir= --autordc-cache-size= --autordc-log=
-           --autordc-disable"
+           --autordc-shared= --autordc-disable"
   elif [[ $command == cache ]] && ((COMP_CWORD == 2)); then
     words="show trim clear"
   elif ((COMP_CWORD == 1)); then

@@ -19,6 +19,7 @@ local -a settings=(
   '--autordc-portable[all objects link without their source]'
   '--autordc-explicit-rdc=-[obey -rdc=true, or let autordc decide]:mode:(keep optimize)'
   '--autordc-direct-calls[speed up the indirect calls of a self-contained file]'
+  '--autordc-shared=-[what device code a shared library lends]:extent:(auto on off)'
   '--autordc-compile=-[run the steps of nvcc side by side, or nvcc itself]:way:(steps whole)'
   '--autordc-launcher=-[a program in front of each step]:program:_command_names -e'
   '--autordc-cache-dir=-[the cache folder]:folder:_files -/'

@@ -4,6 +4,7 @@
 #include "autordc/link/host/link_line.hpp"
 #include "autordc/link/inputs/full_twins.hpp"
 #include "autordc/link/inputs/own_device_links.hpp"
+#include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/link/report.hpp"
 #include "autordc/link/run_path.hpp"
@@ -157,7 +158,7 @@ int act_as_linker(const Context& context, const std::string& name, const Strings
   bool has_device_code = false;
   for (size_t object = 0; object < inputs.objects().size() && !has_device_code; ++object)
     has_device_code = inputs.brings_device_code(object);
-  if (!has_device_code) return link_host_code(link, inputs);
+  if (!has_device_code && !may_name_lent_variables(inputs)) return link_host_code(link, inputs);
 
   if (const std::optional<int> status = link_with_device_code(link, inputs, Members::AsTheLinkerTakes)) return *status;
 

@@ -327,12 +327,14 @@ class Planner {
     if (symbol.linkage != Linkage::Imported && !plan_.guessed.contains(place.unit)) note_copy(place.unit, symbol, true);
   }
 
-  // The copies of two libraries can never be one. That is no fault while each copy stands alone, and none is borrowed.
+  // The copies of two libraries can never be one. That is a fault only if one is borrowed, or has no purpose alone.
   void leave_libraries_apart(std::vector<Copy>& copies) const {
     std::set<std::string_view> libraries;
     for (const Copy& copy : copies) {
       const Unit& unit = units_[copy.unit];
-      if (copy.symbol->copy_use != CopyUse::StandsAlone || (unit.origin && is_borrowed(copy))) return;
+      const CopyUse use = copy.symbol->copy_use;
+      const bool is_one_sided = use == CopyUse::Sets || (use == CopyUse::Reads && copy.symbol->is_blank);
+      if (unit.origin ? is_borrowed(copy) : is_one_sided) return;
       if (unit.origin) libraries.insert(unit.origin->library);
     }
     if (libraries.size() > 1) std::erase_if(copies, [this](const Copy& copy) { return is_in_library(copy.unit); });

@@ -1,6 +1,7 @@
 #include "autordc/record/copy_use.hpp"
 
 #include "autordc/record/pointer_facts.hpp"
+#include "autordc/record/shadow.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
@@ -30,6 +31,16 @@ CopyUse use_of_variable(const DeviceSymbol& variable, const ptx::Access& device,
   // To let out a __constant__ variable's address counts as a read, so it is the comparison that must ask for one copy.
   const bool is_in_doubt = leaks || (device.compares && variable.in_constant_bank && !is_per_file);
   return is_in_doubt && !(reads && sets) ? CopyUse::Unknown : use_of(reads, sets);
+}
+
+// Nothing tells whether someone else's variable is a constant, or what its host code does with it. A large one with a
+// first value and no store passes for a table, as cuRAND's are, even if its address is handed on.
+CopyUse use_of_foreign_variable(const DeviceSymbol& variable, const ptx::Access& device, const ShadowUses& host) {
+  if (variable.device_use == DeviceUse::Unknown || host.is_used(variable.name).value_or(true)) return CopyUse::Unknown;
+  if (variable.device_use == DeviceUse::None) return CopyUse::None;
+
+  const bool is_table = !variable.is_blank && variable.bytes >= kLargeVariableBytes && !device.stores;
+  return variable.device_use == DeviceUse::Loads || is_table ? CopyUse::Reads : CopyUse::Unknown;
 }
 
 class CopyReader {
@@ -131,12 +142,16 @@ void describe_copies(Module& module, const ModuleBuilder& compiled, const std::d
 void describe_foreign_copies(Module& module, const ModuleBuilder& compiled, std::string_view object) {
   const std::map<std::string_view, ptx::Access> addresses = function_addresses(module, compiled);
   const bool may_configure = RuntimeCalls(object).configures_kernels;
+  std::optional<ShadowUses> host;
   for (DeviceSymbol& symbol : module.symbols) {
     if (symbol.linkage != Linkage::Weak) continue;
     const bool is_state = symbol.kind == SymbolKind::Variable && !is_class_data(symbol.name);
     if (symbol.kind == SymbolKind::Kernel) {
       symbol.copy_use = may_configure ? CopyUse::Unknown : CopyUse::Reads;
-    } else if (is_state || symbol.declares_state) {
+    } else if (is_state) {
+      if (!host) host.emplace(object);
+      symbol.copy_use = use_of_foreign_variable(symbol, compiled.access(symbol.name), *host);
+    } else if (symbol.declares_state) {
       symbol.copy_use = CopyUse::Unknown;
     } else if (addresses.contains(symbol.name)) {
       symbol.copy_use = use_of_address(addresses.at(symbol.name), ptx::Callers::AnyFile);

@@ -36,17 +36,24 @@ int dprintf(int descriptor, const char* format, ...);
 
 int __real_cudaMemcpyToSymbolAsync(void*, const void*, size, size, int, void*);
 
-// The runtime tells nothing of contexts, and the program need not link the driver.
+enum { kRememberedContexts = 256 };
+
+// The runtime tells nothing of contexts, and the program need not link the driver. A launch leaves little in the
+// processor's caches, so all that the next one reads here stands together.
 static struct driver {
   int (*get_context)(void* stream, void** context);
+  int (*get_id)(void* context, unsigned long long* id);
+
+  // The contexts whose tables are filled, each in the place that its number gives. Filling again writes the same bytes,
+  // so threads need no lock, and two contexts may share a place.
+  unsigned long long filled[kRememberedContexts];
+
   int (*push_context)(void* context);
   int (*pop_context)(void** context);
-  int (*get_id)(void* context, unsigned long long* id);
-} driver;
+} driver __attribute__((aligned(64)));
 
-static int has_driver(void) {
+__attribute__((cold, noinline)) static int load_driver(void) {
   enum { kBindNow = 2 };
-  if (__atomic_load_n(&driver.get_id, __ATOMIC_ACQUIRE)) return 1;
   void* library = dlopen("libcuda.so.1", kBindNow);
   if (!library) return 0;
 
@@ -56,6 +63,8 @@ static int has_driver(void) {
   __atomic_store_n(&driver.get_id, dlsym(library, "cuCtxGetId"), __ATOMIC_RELEASE);
   return driver.get_id != 0;
 }
+
+static int has_driver(void) { return __atomic_load_n(&driver.get_id, __ATOMIC_ACQUIRE) || load_driver(); }
 
 // Null stands for the current one.
 static void* context_of(void* stream) {
@@ -137,13 +146,8 @@ static int fill_table(const struct table* table) {
   return status;
 }
 
-// The contexts whose tables are filled, each in the place that its number gives. Filling again writes the same bytes,
-// so threads need no lock, and two contexts may share a place.
-enum { kRememberedContexts = 256 };
-static unsigned long long filled_contexts[kRememberedContexts];
-
 // If there is no context to be had, the launch itself says so.
-static void fill_tables(void* stream) {
+__attribute__((cold, noinline)) static void fill_tables(void* stream) {
   struct thread_state state;
   if (enter_context(stream, &state) == kSuccess) {
     int is_filled = 1;
@@ -151,14 +155,14 @@ static void fill_tables(void* stream) {
     set_managed_pointers();
 
     const unsigned long long number = number_of_context(0);
-    if (is_filled) __atomic_store_n(&filled_contexts[number % kRememberedContexts], number, __ATOMIC_RELEASE);
+    if (is_filled) __atomic_store_n(&driver.filled[number % kRememberedContexts], number, __ATOMIC_RELEASE);
   }
   leave_context(&state);
 }
 
 static void prepare_launch(void* stream) {
   const unsigned long long number = number_of_context(stream);
-  if (!number || __atomic_load_n(&filled_contexts[number % kRememberedContexts], __ATOMIC_ACQUIRE) != number)
+  if (!number || __atomic_load_n(&driver.filled[number % kRememberedContexts], __ATOMIC_ACQUIRE) != number)
     fill_tables(stream);
 }
 

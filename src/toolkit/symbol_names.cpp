@@ -127,6 +127,10 @@ std::string name_in_source(std::string_view name) {
                                                                          : readable;
 }
 
+bool is_toolkits_name(std::string_view name) {
+  return starts_with_any(name, {"__", "_ZN4cuda", "_ZZN4cuda", "_ZN3cub", "_ZN6thrust", "_ZN18cooperative_groups"});
+}
+
 bool is_driver_function(std::string_view name) {
   return is_one_of(name, {"vprintf", "malloc", "free", "__assertfail"});
 }

@@ -41,9 +41,12 @@ struct LentSymbol {
   bool is_exported = false;                // A borrower may name it.
   std::optional<std::string> prototype{};  // If a pointer may mean this function.
   bool is_managed = false;
+  bool has_exported_shadow =
+      false;  // Before CUDA 13, -dc leaves it visible. Any other host symbol of its name is not it.
 
   static auto fields(auto& self) {
-    return std::tie(self.file, self.symbol, self.stamp, self.is_exported, self.prototype, self.is_managed);
+    return std::tie(self.file, self.symbol, self.stamp, self.is_exported, self.prototype, self.is_managed,
+                    self.has_exported_shadow);
   }
 };
 

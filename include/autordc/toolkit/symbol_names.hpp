@@ -43,6 +43,9 @@ bool is_same_function(std::string_view device_name, std::string_view host_name);
 // Whether this function of the runtime takes a device variable, as cudaMemcpyToSymbol does.
 bool is_symbol_function(std::string_view name);
 
+// Whether the name is reserved, or in a namespace of the toolkit's libraries.
+bool is_toolkits_name(std::string_view name);
+
 // Whether the driver supplies this function to any module. The list spares work, and need not be complete.
 bool is_driver_function(std::string_view name);
 

@@ -37,10 +37,12 @@ const DeviceSymbol* variable_like(const Module& module, const std::string& sourc
 
 }  // namespace
 
-// A lender's twin also shows what its lent functions use.
+// A lender's twin also shows what its lent functions use, in this link or from the shared library that it makes.
 const Module& MacroVariables::code_in_use(size_t unit) const {
-  return context_.plan.modes[unit] >= plan::Mode::Lender ? context_.units[unit].best_known()
-                                                         : context_.units[unit].own();
+  const auto is_its_own = [unit](const LentVariable& variable) { return variable.place.unit == unit; };
+  const bool lends =
+      context_.plan.modes[unit] >= plan::Mode::Lender || std::ranges::any_of(context_.lent.variables, is_its_own);
+  return lends ? context_.units[unit].best_known() : context_.units[unit].own();
 }
 
 // The name alone proves nothing: the variable must become extern with the macro.

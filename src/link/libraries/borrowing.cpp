@@ -131,6 +131,18 @@ bool may_name_variables(const LinkContext& context, size_t object) {
 
 }  // namespace
 
+bool may_name_lent_variables(LinkInputs& inputs) {
+  const auto lends = [&inputs](const InputFile& file) {
+    return file.kind == InputKind::SharedLibrary &&
+           !elf::File(inputs.objects()[file.first_object].bytes).contents(kLendingSection).empty();
+  };
+  const auto takes_symbols = [&inputs](const InputFile& file) {
+    return file.kind == InputKind::Object && file.object_count == 1 &&
+           std::ranges::any_of(inputs.symbols(file.first_object), is_symbol_function, &HostSymbol::name);
+  };
+  return std::ranges::any_of(inputs.files(), lends) && std::ranges::any_of(inputs.files(), takes_symbols);
+}
+
 // The link may need nothing of it, and so goes on.
 void read_library(LinkContext& context, size_t object) {
   try {
@@ -177,8 +189,9 @@ std::vector<WantedShadow> find_wanted_shadows(const LinkContext& context) {
       const auto variable = symbol.defined ? offered.end() : offered.find(symbol.name);
       if (variable == offered.end()) continue;
       const std::optional<size_t> definer = context.selection->definer(symbol.name);
-      if (!definer || *definer == context.units[variable->second.unit].object)
-        wanted.push_back({variable->first, variable->second});
+      const bool is_librarys_shadow = definer && context.inputs.file_of(*definer).kind == InputKind::SharedLibrary &&
+                                      lent_symbol(context, variable->second)->has_exported_shadow;
+      if (!definer || is_librarys_shadow) wanted.push_back({variable->first, variable->second});
       offered.erase(variable);
     }
   }

@@ -192,6 +192,16 @@ Strings wrapper_options(const LinkContext& context, std::string_view glue) {
   return options;
 }
 
+// The linker marks its output as protected only if every object is, so any one that it links will tell.
+Strings protection_options_of_link(const LinkContext& context) {
+  for (size_t object = 0; object < context.inputs.objects().size(); ++object) {
+    const std::string_view bytes = context.inputs.objects()[object].bytes;
+    if (context.selection->is_linked(object) && elf::is_elf(bytes) && elf::File(bytes).header().e_type == ET_REL)
+      return protection_options(bytes);
+  }
+  return {};
+}
+
 std::string version_script_with_stamps(const LinkContext& context) {
   Strings stamps;
   for (const LentSymbol& symbol : context.lent.lending.symbols) stamps.push_back(symbol.stamp);
@@ -226,9 +236,8 @@ std::optional<LibraryGlue> make_library_glue(const LinkContext& context, ObjectC
 
   const std::string section = context.lent.lending.symbols.empty() ? "" : encode_lending(context.lent.lending);
   job.files = {{"lending", section}};
-  job.options = protection_options(
-      std::ranges::find_if(context.units, [](const plan::Unit& unit) { return !unit.origin; })->object_bytes);
-  job.options.emplace_back("-O1");
+  job.options = protection_options_of_link(context);
+  job.options.emplace_back("-O2");
   if (context.command.shared) job.options.emplace_back("-DIN_SHARED_LIBRARY");
 
   LibraryGlue glue{.bytes = compile_c(context, job), .version_script = version_script_with_stamps(context)};

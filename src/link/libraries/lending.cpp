@@ -157,7 +157,7 @@ class LendingPlanner {
       } else if (unit.users_dlink && (!node.name_in_object || !is_in_users_dlink(context_, unit, name))) {
         replace_users_dlink(context_, *unit.users_dlink);
         has_changed = true;
-      } else if (!node.name_in_object && !has(unit.kept_variables, name)) {
+      } else if (!node.name_in_object && !unit.is_kept(graph_.symbol(node.place))) {
         unit.kept_variables.insert(std::ranges::lower_bound(unit.kept_variables, name), name);
         has_changed = true;
       }
@@ -194,6 +194,16 @@ bool plan_lending(LinkContext& context) {
   if (!context.command.shared || context.settings().shared == SharedSetting::Off) return false;
   Offers offers = find_offers(context);
   if (offers.empty() && context.settings().shared != SharedSetting::On) return false;
+
+  const auto has_versions = [](const LinkerScript& script) {
+    return count_word(script.text, "VERSION") > 0 && contains(script.text, "local");
+  };
+  if (const auto script = std::ranges::find_if(context.inputs.scripts(), has_versions);
+      script != context.inputs.scripts().end()) {
+    context.lent.left_out[cat("the VERSION command in ", script->path,
+                              " would hide its stamps; --version-script does not")] = {"anything"};
+    return false;
+  }
   return LendingPlanner(context, std::move(offers)).run();
 }
 

@@ -1,6 +1,8 @@
 #include "autordc/link/libraries/lent_code.hpp"
 
 #include "autordc/link/libraries/borrowing.hpp"
+#include "autordc/link/libraries/exported.hpp"
+#include "autordc/link/libraries/offers.hpp"
 #include "autordc/plan/library_pointers.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
 
@@ -142,6 +144,7 @@ class LentCodeWriter {
       const FilePtxFacts& facts = ptx_facts_of(context_, graph_, node.place.unit);
       lent.is_managed = facts.contains(symbol.name) && facts.at(symbol.name).is_managed;
       lent.is_exported |= can_be_named_by_others(symbol, unit) && (!unit.origin || symbol.linkage == Linkage::Weak);
+      lent.has_exported_shadow = unit.build == plan::Build::ByHand && visible_in(unit).contains(symbol.name);
       if (lent.is_exported) exported_variables_.emplace(node.place.unit, symbol.name);
     }
     if (node.home == index) lent_.variables.push_back({node.place, stamps_[index], node.name_in_object});
@@ -149,13 +152,17 @@ class LentCodeWriter {
     lent_.lending.symbols.push_back(std::move(lent));
   }
 
+  const std::unordered_set<std::string_view>& visible_in(const plan::Unit& unit) {
+    const auto [names, is_new] = visible_.try_emplace(unit.object);
+    if (is_new) names->second = visible_definitions(context_, unit.object);
+    return names->second;
+  }
+
   // By these a borrower's link knows when its own copy must be the library's.
   void add_copies(size_t index, Module& stored) const {
     const plan::Unit& unit = context_.units[index];
     for (DeviceSymbol copy : unit.own().symbols) {
-      if (!copy.is_provided() || !copy.is_copy(unit.forbids_rdc_macro()) ||
-          !exported_variables_.contains({index, copy.name}))
-        continue;
+      if (!is_shared_copy(unit, copy) || !exported_variables_.contains({index, copy.name})) continue;
       copy.uses.clear();
       copy.repeated_calls.clear();
       stored.symbols.push_back(std::move(copy));
@@ -170,6 +177,7 @@ class LentCodeWriter {
   Strings stamps_;                  // By node.
   std::map<size_t, size_t> files_;  // By unit.
   std::set<std::pair<size_t, std::string>> exported_variables_;
+  std::map<size_t, std::unordered_set<std::string_view>> visible_;  // By object.
 };
 
 }  // namespace

@@ -251,6 +251,7 @@ void LentGraph::judge_home(size_t node) {
 
   const auto [names, is_new] = names_in_objects_.try_emplace(home.place.unit);
   if (is_new) names->second = registered_names(unit, *record_of(home.place.unit));
+  if (is_new && (unit.is_merged || is_slim_lto_object(unit.object_bytes))) unchangeable_.insert(home.place.unit);
   if (names->second.contains(variable.name)) home.name_in_object = names->second.at(variable.name);
 
   const bool is_by_hand = unit.build == plan::Build::ByHand;
@@ -258,7 +259,7 @@ void LentGraph::judge_home(size_t node) {
       !home.name_in_object || (unit.users_dlink && !is_in_users_dlink(context_, unit, variable.name));
   if (const auto why = context_.overrides.not_lent.find(home.place.unit); why != context_.overrides.not_lent.end()) {
     home.obstacle = why->second;
-  } else if (unit.is_merged || is_slim_lto_object(unit.object_bytes)) {
+  } else if (unchangeable_.contains(home.place.unit)) {
     home.obstacle =
         cat("the object of ", unit.name, " cannot be changed, as it is merged with others or holds only IR");
   } else if (needs_module && is_by_hand && (unit.is_finished || has_image(unit.fatbins[0], fatbin::Kind::LtoIr))) {

@@ -23,7 +23,7 @@ bool may_offer(const LinkContext& context, const plan::Unit& unit) {
 bool is_meant_for_others(const plan::Unit& unit, const DeviceSymbol& symbol, bool file_has_kernels) {
   const bool means_rdc = unit.build == plan::Build::ByHand || unit.has_rdc_meaning();
   const bool is_instance = symbol.kind == SymbolKind::Function && is_template_instance(symbol.name);
-  if (symbol.kind == SymbolKind::Kernel) return false;
+  if (symbol.kind == SymbolKind::Kernel || is_toolkits_name(symbol.name)) return false;
   if (symbol.is_for_others || (unit.build == plan::Build::ByHand && is_instance)) return true;
   return symbol.linkage == Linkage::Strong && (means_rdc || (!file_has_kernels && symbol.is_code()));
 }
@@ -67,7 +67,7 @@ class OfferFinder {
     const bool file_has_kernels = has_kernels(unit.own());
     for (const DeviceSymbol& symbol : unit.own().symbols) {
       const bool is_headers = is_variable_by_name(symbol) && (symbol.is_from_header || symbol.linkage == Linkage::Weak);
-      const bool is_meant = is_headers ? symbol.is_copy(unit.forbids_rdc_macro()) && symbol.kind == SymbolKind::Variable
+      const bool is_meant = is_headers ? is_shared_copy(unit, symbol) && symbol.kind == SymbolKind::Variable
                                        : lends_all(context_) || is_meant_for_others(unit, symbol, file_has_kernels);
       if (is_meant && symbol.is_provided()) meant.insert(symbol.name);
     }
@@ -87,6 +87,13 @@ class OfferFinder {
 }  // namespace
 
 Offers find_offers(LinkContext& context) { return OfferFinder(context).run(); }
+
+bool is_shared_copy(const plan::Unit& unit, const DeviceSymbol& variable) {
+  const bool is_table =
+      variable.copy_use == CopyUse::Reads && !variable.is_blank && variable.bytes >= kLargeVariableBytes;
+  return variable.is_provided() && variable.is_copy(unit.forbids_rdc_macro()) && !is_table &&
+         !is_toolkits_name(variable.name);
+}
 
 // Another library's code is given away already.
 bool may_be_given_away(const LinkContext& context, const plan::Unit& unit) {

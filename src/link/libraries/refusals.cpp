@@ -3,8 +3,9 @@
 #include "autordc/advice/note.hpp"
 #include "autordc/codegen/images.hpp"
 #include "autordc/link/device/module_names.hpp"
+#include "autordc/link/host/object_copies.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
-#include "autordc/link/libraries/closed_libraries.hpp"
+#include "autordc/link/libraries/loaded_code.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
@@ -35,6 +36,15 @@ std::string what_crosses(const plan::Crossing& crossing) {
   return crossing.reason == plan::Reason::Variable ? "the function pointers in " + name : "the address of " + name;
 }
 
+bool is_imported_in(const Lending& lending, std::string_view name) {
+  return std::ranges::any_of(lending.files, [name](const LentFile& file) {
+    const auto is_that_import = [name](const DeviceSymbol& symbol) {
+      return !symbol.is_defined() && symbol.name == name;
+    };
+    return std::ranges::any_of(file.record.twin->module.symbols, is_that_import);
+  });
+}
+
 class LibraryChecker {
  public:
   explicit LibraryChecker(const LinkContext& context) : context_(context), units_(context.units) {}
@@ -44,6 +54,8 @@ class LibraryChecker {
     if (context_.libraries.empty()) return std::move(refusals_);
 
     check_numbers();
+    check_copies_of_libraries();
+    check_weak_defaults();
     if (std::optional<Refusal> refusal = find_raw_pointers(context_)) refusals_.push_back(std::move(*refusal));
     for (const Place place : borrowed_symbols(context_)) {
       if (units_[place.unit].is_library_variable(place.symbol)) check_variable(place);
@@ -71,19 +83,20 @@ class LibraryChecker {
   void check_pointers() {
     std::set<std::string_view> libraries;
     std::vector<plan::Crossing> crossings = context_.plan.raw_crossings;
-    append(crossings, find_crossings_to_closed_libraries(context_));
+    append(crossings, find_crossings_in_loaded_code(context_));
     for (const plan::Crossing& crossing : crossings) {
       const bool is_waived =
           context_.settings().shared == SharedSetting::Off && crossing.reason >= plan::Reason::Pointer;
       if (is_waived || !libraries.insert(crossing.library).second) continue;
       const std::string user =
           cat(units_[crossing.unit].origin ? "code that is borrowed from " : "", units_[crossing.unit].name);
+      const std::string_view limit =
+          crossing.library_calls ? ", with which its kernels can call the functions that it has" : "";
       refuse(Refusal::Kind::NoTwin, {crossing.unit}, crossing.symbol,
              cat(user, " and the kernels of ", crossing.library, " may exchange ", what_crosses(crossing),
-                 "\na device function's address means nothing outside the library that took it\nfix: link ",
-                 crossing.library,
-                 " with autordc and AUTORDC_SHARED=on; or, if no such pointer passes between them, make this link with "
-                 "AUTORDC_SHARED=off"));
+                 "\na device function's address means nothing outside the library or program that took it\nfix: link ",
+                 crossing.library, " with autordc and AUTORDC_SHARED=on", limit,
+                 "; or, if no such pointer passes between them, make this link with AUTORDC_SHARED=off"));
     }
   }
 
@@ -94,8 +107,21 @@ class LibraryChecker {
                     cat("this link needs ", name_at(place), " of ", units_[place.unit].name,
                         ", which does not lend it\nfix: link ", library_at(place), " with AUTORDC_SHARED=on"));
     }
+    check_stamp(place);
     if (symbol.is_provided()) check_second_library(place);
-    if (symbol.is_from_header && units_[place.unit].origin->may_need_rdc_macro) check_private_copies(place);
+    if (symbol.is_from_header && symbol.linkage == Linkage::Private && units_[place.unit].origin->may_need_rdc_macro)
+      check_private_copies(place);
+  }
+
+  // A stamp has only the last part of its library's path, and the loader would give both variables the first one's.
+  void check_stamp(Place place) {
+    const Place first = stamps_.try_emplace(lent_symbol(context_, place)->stamp, place).first->second;
+    const size_t one = units_[first.unit].object;
+    const size_t other = units_[place.unit].object;
+    if (one == other) return;
+    refuse(Refusal::Kind::Conflict, {first.unit, place.unit}, symbol_at(place).name,
+           cat(context_.inputs.name(one), " and ", context_.inputs.name(other), " have one name, and each has its own ",
+               name_at(place), "\nfix: give each library a name or a SONAME of its own"));
   }
 
   // A copy that nothing changes is as good as another.
@@ -110,11 +136,61 @@ class LibraryChecker {
     if (exported_.empty()) index_exported_variables();
     for (const Place other : exported_[name_before_link(symbol.name)]) {
       if (library_at(other) == library_at(place) || symbol_at(other).header != symbol.header) continue;
-      const auto [first, second] = std::minmax(library_at(place), library_at(other));
-      return refuse(
-          Refusal::Kind::Conflict, {place.unit, other.unit}, symbol.name,
-          cat(first, " and ", second, " each have their own ", name_at(place), ", and this link needs one",
-              "\nfix: define it in one shared library, and link the other against that; or rename one of them"));
+      return refuse_two_variables(place, other, symbol.name);
+    }
+  }
+
+  // A copy that is only set has no purpose but to be another's. Whichever library linked the other would have joined
+  // them.
+  void check_copies_of_libraries() {
+    std::map<std::string_view, std::vector<Place>> copies;
+    for (size_t unit = 0; unit < units_.size(); ++unit) {
+      for (uint32_t index = 0; units_[unit].origin && index < units_[unit].own().symbols.size(); ++index)
+        copies[units_[unit].own().symbols[index].name].push_back({unit, index});
+    }
+
+    const auto copy_at = [this](Place place) -> const DeviceSymbol& {
+      return units_[place.unit].own().symbols[place.symbol];
+    };
+    for (const auto& [name, places] : copies) {
+      const auto setter =
+          std::ranges::find(places, CopyUse::Sets, [&](Place place) { return copy_at(place).copy_use; });
+      for (const Place reader : setter == places.end() ? std::vector<Place>() : places) {
+        const bool is_apart =
+            library_at(reader) != library_at(*setter) && copy_at(reader).header == copy_at(*setter).header;
+        if (is_apart && copy_at(reader).copy_use == CopyUse::Reads) refuse_two_variables(*setter, reader, name);
+      }
+    }
+  }
+
+  void refuse_two_variables(Place one, Place other, std::string_view name) {
+    const auto [first, second] = std::minmax(library_at(one), library_at(other));
+    refuse(Refusal::Kind::Conflict, {one.unit, other.unit}, name,
+           cat(first, " and ", second, " each have their own ", name_in_source(name_before_link(name)),
+               ", and this link needs one",
+               "\nfix: define it in one shared library, and link the other against that; or rename one of them"));
+  }
+
+  // The library's own link has settled what its code calls.
+  void check_weak_defaults() {
+    std::unordered_map<std::string_view, size_t> overrides;
+    for (size_t index = 0; index < units_.size(); ++index) {
+      for (const DeviceSymbol& symbol : units_[index].own().symbols) {
+        const bool is_strong = symbol.linkage == Linkage::Strong && symbol.weak_default == WeakDefault::No;
+        if (is_strong && units_[index].is_linked && !units_[index].origin) overrides.emplace(symbol.name, index);
+      }
+    }
+
+    for (const Library& library : context_.libraries) {
+      for (const LentSymbol& lent : library.lending.symbols) {
+        const DeviceSymbol& symbol = library.lending.files[lent.file].record.twin->module.symbols[lent.symbol];
+        if (!lent.is_exported || symbol.weak_default == WeakDefault::No || !overrides.contains(symbol.name)) continue;
+        if (symbol.weak_default == WeakDefault::Unused && !is_imported_in(library.lending, symbol.name)) continue;
+        refuse(Refusal::Kind::Conflict, {overrides.at(symbol.name)}, symbol.name,
+               cat(units_[overrides.at(symbol.name)].name, " overrides the weak ", name_in_source(symbol.name),
+                   ", but ", context_.inputs.name(library.object),
+                   " would keep its default\nfix: link that library statically, or rename one"));
+      }
     }
   }
 
@@ -133,15 +209,15 @@ class LibraryChecker {
     const std::string name = name_at(place);
     for (size_t index = 0; index < units_.size(); ++index) {
       const plan::Unit& unit = units_[index];
-      if (!unit.is_linked || !unit.record || !unit.record->may_need_rdc_macro) continue;
+      if (!unit.is_linked || unit.origin) continue;
       const auto is_own_copy = [&name](const DeviceSymbol& own) {
-        return own.registered && own.linkage == Linkage::Private && own.copy_use != CopyUse::None &&
-               name_in_source(own.name) == name;
+        return own.kind == SymbolKind::Variable && !own.is_unused() && name_in_source(own.name) == name;
       };
       if (std::ranges::none_of(unit.own().symbols, is_own_copy)) continue;
       return refuse(Refusal::Kind::PrivateCopy, {index, place.unit}, symbol_at(place).name,
                     cat(unit.name, " and ", units_[place.unit].name, " each have a copy of ", name,
-                        ", for want of __CUDACC_RDC__", "\nfix: compile the library's files with -dc"));
+                        ", for want of __CUDACC_RDC__",
+                        "\nfix: put its definition into the library, or compile the library's files with -dc"));
     }
   }
 
@@ -230,6 +306,7 @@ class LibraryChecker {
   const LinkContext& context_;
   const plan::Units& units_;
   std::map<std::string_view, std::vector<Place>> exported_;
+  std::map<std::string_view, Place> stamps_;
   std::set<std::string> texts_;
   std::vector<Refusal> refusals_;
 };
@@ -264,6 +341,11 @@ std::optional<Refusal> find_raw_pointers(const LinkContext& context) {
   for (const plan::DeviceModule& module : context.modules) {
     for (const plan::Piece& piece : module.pieces) {
       if (!piece.contents.numbers_functions) continue;
+      for (const size_t owner : piece.owners) {
+        if (std::optional<std::string> why = why_object_cannot_join(context, owner))
+          return Refusal{Refusal::Kind::NoTwin, {owner}, {}, std::move(*why)};
+      }
+
       const std::vector<Target> targets = codegen::module_targets(module, context.units, context.request.targets);
       const std::optional<Target> target = target_without_ptx(context, piece, targets);
       if (!target) continue;

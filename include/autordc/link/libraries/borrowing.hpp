@@ -11,6 +11,9 @@
 
 namespace autordc {
 
+// Whether a link with no device code of its own must be planned all the same.
+bool may_name_lent_variables(LinkInputs& inputs);
+
 // Adds the units of one shared library, if it lends anything. A file that two libraries pass on becomes one unit.
 void read_library(LinkContext& context, size_t object);
 

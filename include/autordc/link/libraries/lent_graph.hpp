@@ -67,6 +67,7 @@ class LentGraph {
   std::map<size_t, std::optional<Record>> records_;
   std::map<size_t, std::map<std::string, std::string>> names_in_objects_;  // By unit, and by name in its code.
   std::unordered_map<std::string_view, std::vector<plan::Place>> copies_;  // In the units' own modules.
+  std::set<size_t> unchangeable_;                                          // Units whose objects are.
   std::vector<std::optional<size_t>> island_of_;
   std::map<plan::Place, size_t> indices_;
   std::vector<Node> nodes_;

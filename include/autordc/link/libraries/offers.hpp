@@ -14,6 +14,10 @@ using Offers = std::map<size_t, std::set<std::string>>;
 
 Offers find_offers(LinkContext& context);
 
+// Whether a borrower's copy of this variable may have to be the library's. That is not so of the tables that the
+// toolkit's headers put into each file, and a large one of the user's that is only read passes for those.
+bool is_shared_copy(const plan::Unit& unit, const DeviceSymbol& variable);
+
 bool may_be_given_away(const LinkContext& context, const plan::Unit& unit);
 
 }  // namespace autordc

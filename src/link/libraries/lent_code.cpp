@@ -122,12 +122,22 @@ class LentCodeWriter {
       lent_.lending.files.push_back(stored_file(context_, context_.units[unit], *graph_.record_of(unit), library_));
     }
 
+    for (const size_t node : reached) {
+      if (is_another_librarys(node)) homes_in_other_libraries_.insert(*graph_.nodes()[node].home);
+    }
     for (const size_t node : reached) add_node(node);
     for (const auto& [unit, file] : files_) add_copies(unit, lent_.lending.files[file].record.module);
     lent_.lending.pointers = describe_pointers(context_, library_);
   }
 
  private:
+  // A copy here that the link has made one with another library's. Only that one is exported, or a borrower would see
+  // two.
+  [[nodiscard]] bool is_another_librarys(size_t index) const {
+    const LentGraph::Node& node = graph_.nodes()[index];
+    return node.home && node.home != index && context_.units[graph_.nodes()[*node.home].place.unit].origin;
+  }
+
   void add_node(size_t index) {
     const LentGraph::Node& node = graph_.nodes()[index];
     const plan::Unit& unit = context_.units[node.place.unit];
@@ -144,6 +154,7 @@ class LentCodeWriter {
       const FilePtxFacts& facts = ptx_facts_of(context_, graph_, node.place.unit);
       lent.is_managed = facts.contains(symbol.name) && facts.at(symbol.name).is_managed;
       lent.is_exported |= can_be_named_by_others(symbol, unit) && (!unit.origin || symbol.linkage == Linkage::Weak);
+      lent.is_exported = (lent.is_exported && !is_another_librarys(index)) || homes_in_other_libraries_.contains(index);
       lent.has_exported_shadow = unit.build == plan::Build::ByHand && visible_in(unit).contains(symbol.name);
       if (lent.is_exported) exported_variables_.emplace(node.place.unit, symbol.name);
     }
@@ -174,8 +185,9 @@ class LentCodeWriter {
   LentGraph& graph_;
   const LentRoots& roots_;
   std::string library_;
-  Strings stamps_;                  // By node.
-  std::map<size_t, size_t> files_;  // By unit.
+  Strings stamps_;                             // By node.
+  std::map<size_t, size_t> files_;             // By unit.
+  std::set<size_t> homes_in_other_libraries_;  // Nodes.
   std::set<std::pair<size_t, std::string>> exported_variables_;
   std::map<size_t, std::unordered_set<std::string_view>> visible_;  // By object.
 };

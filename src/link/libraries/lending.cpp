@@ -5,7 +5,7 @@
 #include "autordc/link/libraries/by_hand.hpp"
 #include "autordc/link/libraries/lent_code.hpp"
 #include "autordc/link/libraries/offers.hpp"
-#include "autordc/link/libraries/refusals.hpp"
+#include "autordc/link/libraries/pointer_refusals.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/device_messages.hpp"

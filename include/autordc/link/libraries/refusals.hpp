@@ -7,9 +7,6 @@ namespace autordc {
 
 std::vector<Refusal> find_library_refusals(const LinkContext& context);
 
-// If some code must have numbers for pointers and cannot: why, and the fix.
-std::optional<Refusal> find_raw_pointers(const LinkContext& context);
-
 // Logs what the link has borrowed, and warns of functions that a library's kernels may be handed and cannot call.
 void report_borrowing(const LinkContext& context);
 

@@ -120,8 +120,10 @@ class LendingPlanner {
 
     std::set<size_t> without_ir;
     for (const LentGraph::Node& node : graph_.nodes()) {
-      const std::optional<Record>& record = context_.units[node.place.unit].record;
-      if (!node.obstacle && record && record->full_twin) without_ir.insert(node.place.unit);
+      // Its obstacle may be just that it lacks PTX.
+      const plan::Unit& unit = context_.units[node.place.unit];
+      if (unit.record && unit.record->full_twin && may_be_given_away(context_, unit))
+        without_ir.insert(node.place.unit);
     }
     for (const size_t unit : without_ir) take_full_twin(context_, unit);
 

@@ -41,6 +41,14 @@ class CrossingFinder {
         found_.raw.push_back(crossing);
       }
     }
+
+    // Two addresses may be compared though nothing calls either.
+    for (const std::string& prototype : library.facts.taken_prototypes) {
+      const bool is_taken_here =
+          has(user.facts->taken_prototypes, prototype) || has(user.facts->taken_prototypes, kAnyPrototype);
+      if (library.numbers_functions && prototype != kKernelPrototype && is_taken_here)
+        return found_.numbered.push_back({user.unit, library.library, Reason::Pointer, prototype, false});
+    }
   }
 
   const Units& units_;

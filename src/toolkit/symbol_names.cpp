@@ -128,7 +128,8 @@ std::string name_in_source(std::string_view name) {
 }
 
 bool is_toolkits_name(std::string_view name) {
-  return starts_with_any(name, {"__", "_ZN4cuda", "_ZZN4cuda", "_ZN3cub", "_ZN6thrust", "_ZN18cooperative_groups"});
+  return starts_with_any(
+      name, {"__cuda", "__nv", "_ZN4cuda", "_ZZN4cuda", "_ZN3cub", "_ZN6thrust", "_ZN18cooperative_groups"});
 }
 
 bool is_driver_function(std::string_view name) {

@@ -16,6 +16,11 @@ bool labels_prototype(std::span<const Statement> statements, size_t at) {
   return statements[at].form == Form::Label && at + 1 < statements.size() && is_prototype(statements[at + 1]);
 }
 
+// With -G. Only the debug sections name it, so it may move, but must stand once.
+bool is_debug_label(const Statement& statement) {
+  return statement.form == Form::Label && statement.tokens[0].starts_with("$L__tmp");
+}
+
 bool is_argument_store(const Statement& statement) { return statement.tokens[0].starts_with("st.param"); }
 
 bool is_instruction(const Statement& statement) {
@@ -92,7 +97,7 @@ std::optional<CallBlock> CallBlock::around(std::span<const Statement> statements
 bool CallBlock::find_braces() {
   const auto can_repeat = [this](size_t at) {
     const Statement& statement = statements_[at];
-    return statement.form == Form::Line || labels_prototype(statements_, at) ||
+    return statement.form == Form::Line || labels_prototype(statements_, at) || is_debug_label(statement) ||
            (statement.form == Form::Other && !callee_of(statement));
   };
 
@@ -138,6 +143,9 @@ bool CallBlock::find_prologue() {
 
 std::string CallBlock::prologue() const {
   std::string text;
+  for (size_t at = first_; at <= last_; ++at) {
+    if (is_debug_label(statements_[at])) text += cat(statements_[at].text, '\n');
+  }
   for (const size_t at : prologue_) text += cat(statements_[at].text, '\n');
   return text;
 }
@@ -147,7 +155,7 @@ std::string CallBlock::calling(std::string_view function) const {
   for (size_t at = first_; at <= last_; ++at) {
     const Statement& statement = statements_[at];
     const bool is_for_pointer = labels_prototype(statements_, at) || is_prototype(statement);
-    if (has(prologue_, at) || (is_for_pointer && !function.empty())) continue;
+    if (has(prologue_, at) || is_debug_label(statement) || (is_for_pointer && !function.empty())) continue;
     if (at != call_ || function.empty()) {
       text += cat(statement.text, '\n');
       continue;

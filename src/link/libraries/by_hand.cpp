@@ -65,7 +65,6 @@ std::vector<std::string_view> linked_fatbins(const LinkContext& context, size_t 
                              : std::vector<std::string_view>();
 }
 
-// With only PTX targets, nvcc leaves the link to the driver, and does not notice what a library must supply.
 bool is_left_to_driver(const LinkContext& context, const plan::Unit& unit) {
   if (!unit.users_dlink || unit.is_finished || !unit.is_linked) return false;
   const std::vector<std::string_view> fatbins = linked_fatbins(context, *unit.users_dlink);
@@ -125,7 +124,7 @@ bool is_in_users_dlink(const LinkContext& context, const plan::Unit& unit, std::
       names->insert(std::move(symbol.name));
     return names;
   };
-  return is_left_to_driver(context, unit) || unit.memo->get("names in its device link", read_names)->contains(variable);
+  return unit.memo->get("names in its device link", read_names)->contains(variable);
 }
 
 void replace_users_dlink(LinkContext& context, size_t dlink) {
@@ -135,15 +134,22 @@ void replace_users_dlink(LinkContext& context, size_t dlink) {
   }
 }
 
+bool replace_dlink_left_to_driver(LinkContext& context) {
+  const auto unit =
+      std::ranges::find_if(context.units, [&](const plan::Unit& own) { return is_left_to_driver(context, own); });
+  if (unit == context.units.end()) return false;
+  replace_users_dlink(context, unit->users_dlink.value());
+  return true;
+}
+
 bool prepare_by_hand_borrowers(LinkContext& context) {
+  if (!context.libraries.empty() && replace_dlink_left_to_driver(context)) return true;
+
   const plan::Plan& plan = context.plan;
   std::vector<size_t> joined = plan.numbered;
   for (const plan::Edge& edge : plan.edges) {
     if (context.units[edge.provider].origin) joined.push_back(edge.user);
     if (context.units[edge.user].origin && edge.reason == plan::Reason::Copy) joined.push_back(edge.provider);
-  }
-  for (size_t unit = 0; !context.libraries.empty() && unit < context.units.size(); ++unit) {
-    if (is_left_to_driver(context, context.units[unit])) joined.push_back(unit);
   }
   for (const size_t unit : joined) {
     const std::optional<size_t> dlink = context.units[unit].users_dlink;

@@ -40,6 +40,7 @@ class LendingPlanner {
     graph_.spread_obstacles();
     leave_out_obstructed(roots_.exported);
     leave_out_obstructed(roots_.targets);
+    if (!roots_.exported.empty() && replace_dlink_left_to_driver(context_)) return true;
     if (make_variables_findable() || offer_targets_to_own_kernels()) return true;
 
     describe_lent_code(context_, graph_, roots_);

@@ -18,8 +18,12 @@ bool is_in_users_dlink(const LinkContext& context, const plan::Unit& unit, std::
 // For all the units of that device link.
 void replace_users_dlink(LinkContext& context, size_t dlink);
 
-// Does both for the units that the plan joins to a library's variables or numbers. True if the plan is then out of
-// date.
+// With only PTX targets, nvcc leaves the link to the driver, and does not notice what a library must supply. It also
+// takes libcudadevrt every time, whose registration in a program would displace a library's. False if there is none.
+bool replace_dlink_left_to_driver(LinkContext& context);
+
+// Gives records and modules to the units that the plan joins to a library's variables or numbers. True if the plan is
+// then out of date.
 bool prepare_by_hand_borrowers(LinkContext& context);
 
 }  // namespace autordc

@@ -16,7 +16,7 @@ struct LentRoots {
 };
 
 // The unit must have a record in the graph.
-const FilePtxFacts& ptx_facts_of(const LinkContext& context, LentGraph& graph, size_t unit);
+const FilePtxFacts& ptx_facts_of(const LinkContext& context, LentGraph& graph, size_t index);
 
 // Nothing for a function without PTX.
 std::optional<std::string> prototype_of(const LinkContext& context, LentGraph& graph, plan::Place function);

@@ -57,7 +57,7 @@ FileMode mode_of(plan::Mode mode) {
 }
 
 Symbol symbol_at(const LinkContext& context, plan::Place place) {
-  return symbol_named(name_before_link(context.units[place.unit].code()->symbols[place.symbol].name));
+  return symbol_named(name_before_link(context.symbol_at(place).name));
 }
 
 File file_of_unit(const LinkContext& context, size_t index) {

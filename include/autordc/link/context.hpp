@@ -148,6 +148,11 @@ struct LinkContext : Context {
   // The object as the user knows it; the source, for one compiled into scratch.
   [[nodiscard]] std::string object_name(size_t object) const;
 
+  // In the unit's relocatable code, which must be at hand.
+  [[nodiscard]] const DeviceSymbol& symbol_at(plan::Place place) const {
+    return units[place.unit].code()->symbols[place.symbol];
+  }
+
   // The link's own libcudadevrt.a, or else that of its target.
   [[nodiscard]] std::optional<fs::path> device_runtime() const;
 

@@ -120,7 +120,7 @@ bool give_rdc_macro_for_lending(LinkContext& context) {
     const plan::Unit& unit = context.units[variable.place.unit];
     if (!objects.is_candidate(variable.place.unit)) continue;
     try {
-      variables.check_lent_variable(variable.place.unit, unit.code()->symbols[variable.place.symbol]);
+      variables.check_lent_variable(variable.place.unit, context.symbol_at(variable.place));
     } catch (const Error& error) {
       log(unit.name, ": cannot try it with __CUDACC_RDC__: ", error.what());
     }

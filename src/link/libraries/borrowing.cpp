@@ -171,16 +171,21 @@ const LentSymbol* lent_symbol(const LinkContext& context, Place place) {
   return origin && origin->lent.contains(place.symbol) ? &origin->lent.at(place.symbol) : nullptr;
 }
 
-// Before CUDA 13 a library may export its own shadow, but only its own runtime knows that one.
-std::vector<WantedShadow> find_wanted_shadows(const LinkContext& context) {
-  std::map<std::string_view, Place> offered;
+std::vector<Place> exported_variables(const LinkContext& context) {
+  std::vector<Place> places;
   for (size_t unit = 0; unit < context.units.size(); ++unit) {
     if (!context.units[unit].origin) continue;
     for (const auto& [symbol, lent] : context.units[unit].origin->lent) {
-      if (lent.is_exported && context.units[unit].is_library_variable(symbol))
-        offered.try_emplace(context.units[unit].code()->symbols[symbol].name, Place{unit, symbol});
+      if (lent.is_exported && context.units[unit].is_library_variable(symbol)) places.push_back({unit, symbol});
     }
   }
+  return places;
+}
+
+// Before CUDA 13 a library may export its own shadow, but only its own runtime knows that one.
+std::vector<WantedShadow> find_wanted_shadows(const LinkContext& context) {
+  std::map<std::string_view, Place> offered;
+  for (const Place place : exported_variables(context)) offered.try_emplace(context.symbol_at(place).name, place);
 
   std::vector<WantedShadow> wanted;
   for (size_t object = 0; !offered.empty() && object < context.inputs.objects().size(); ++object) {

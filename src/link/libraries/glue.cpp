@@ -17,10 +17,6 @@ std::string table_shadow(const plan::DeviceModule& module) { return cat("autordc
 
 std::string kept_shadow(Place variable) { return cat("autordc_kept_", variable.unit, '_', variable.symbol); }
 
-const DeviceSymbol& symbol_at(const LinkContext& context, Place place) {
-  return context.units[place.unit].code()->symbols[place.symbol];
-}
-
 // For messages. A name in a record is plain, but what it demangles to need not be.
 std::string quoted_name(std::string_view name) {
   std::string text = name_in_source(name_before_link(name));
@@ -86,7 +82,7 @@ class LibraryGlueWriter {
 
   std::string add_borrowed_shadow(Place variable, const std::string& more_fields = {}) {
     const std::string name = add_shadow(
-        cat(".stamp = &", stamp_of(variable), ", .bytes = ", symbol_at(context_, variable).bytes, more_fields));
+        cat(".stamp = &", stamp_of(variable), ", .bytes = ", context_.symbol_at(variable).bytes, more_fields));
     borrowed_shadows_ += cat('&', name, ", ");
     return name;
   }
@@ -221,7 +217,7 @@ std::vector<AddedVariable> added_variables(const LinkContext& context, const pla
 
   for (const LentVariable& variable : context.lent.variables) {
     if (variable.name_in_object || !std::ranges::binary_search(module.owners, variable.place.unit)) continue;
-    const DeviceSymbol& symbol = symbol_at(context, variable.place);
+    const DeviceSymbol& symbol = context.symbol_at(variable.place);
     const auto renamed = module.renamed.find(variable.place.unit);
     const bool is_renamed = renamed != module.renamed.end() && renamed->second.contains(symbol.name);
     variables.push_back({kept_shadow(variable.place), is_renamed ? renamed->second.at(symbol.name) : symbol.name,

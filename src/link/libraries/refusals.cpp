@@ -135,13 +135,8 @@ class VariableChecker : LibraryChecker {
   }
 
   void index_exported_variables() {
-    for (size_t unit = 0; unit < units().size(); ++unit) {
-      if (!units()[unit].origin) continue;
-      for (const auto& [symbol, lent] : units()[unit].origin->lent) {
-        if (lent.is_exported && units()[unit].is_library_variable(symbol))
-          exported_[name_before_link(symbol_at({unit, symbol}).name)].push_back({unit, symbol});
-      }
-    }
+    for (const Place place : exported_variables(context()))
+      exported_[name_before_link(symbol_at(place).name)].push_back(place);
   }
 
   // A static link would compile both files again with __CUDACC_RDC__, and the library's cannot be.
@@ -223,8 +218,7 @@ std::vector<Refusal> find_library_refusals(const LinkContext& context) {
 
 void report_borrowing(const LinkContext& context) {
   for (const Place place : logging() ? borrowed_symbols(context) : std::vector<Place>())
-    log("borrowed from ", context.units[place.unit].name, ": ",
-        demangle(context.units[place.unit].code()->symbols[place.symbol].name));
+    log("borrowed from ", context.units[place.unit].name, ": ", demangle(context.symbol_at(place).name));
   warn_of_unknown_functions(context);
 }
 

@@ -23,6 +23,9 @@ void keep_library_names_apart(LinkContext& context);
 // Null unless the place is in a library that lends it.
 const LentSymbol* lent_symbol(const LinkContext& context, plan::Place place);
 
+// Those of the link's shared libraries, in their order.
+std::vector<plan::Place> exported_variables(const LinkContext& context);
+
 // A library's variable whose shadow some object's host code lacks. The link defines one.
 struct WantedShadow {
   std::string_view name;

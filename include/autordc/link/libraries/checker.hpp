@@ -18,9 +18,7 @@ class LibraryChecker {
 
   [[nodiscard]] const LinkContext& context() const { return context_; }
   [[nodiscard]] const plan::Units& units() const { return context_.units; }
-  [[nodiscard]] const DeviceSymbol& symbol_at(plan::Place place) const {
-    return units()[place.unit].code()->symbols[place.symbol];
-  }
+  [[nodiscard]] const DeviceSymbol& symbol_at(plan::Place place) const { return context_.symbol_at(place); }
   [[nodiscard]] const std::string& library_at(plan::Place place) const { return units()[place.unit].origin->library; }
   [[nodiscard]] std::string name_at(plan::Place place) const;
 

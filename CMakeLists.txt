@@ -39,7 +39,8 @@ add_library(autordc_core STATIC ${AUTORDC_SOURCES})
 target_include_directories(autordc_core PUBLIC include)
 target_include_directories(autordc_core SYSTEM PRIVATE
   ${BOOST_PROCESS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR} ${LZ4_INCLUDE_DIR} ${SPDLOG_INCLUDE_DIRS})
-target_link_libraries(autordc_core PRIVATE Threads::Threads nlohmann_json::nlohmann_json ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
+target_link_libraries(autordc_core PRIVATE
+  Threads::Threads ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
 # The C that links compile into users' programs is embedded as text.
 file(GLOB runtime_files CONFIGURE_DEPENDS src/runtime/*.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${runtime_files})

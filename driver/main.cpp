@@ -17,11 +17,17 @@ namespace {
 
 // nvcc takes no input without an extension, so these words are free.
 const std::map<std::string, int (*)(const Context&, const Strings&)> kOwnCommands{
-    {"run", commands::run_build},      {"link-flags", commands::link_flags},
-    {"launch", commands::launch},      {"explain", commands::explain},
-    {"seal", commands::seal},          {"doctor", commands::doctor},
-    {"cache", commands::manage_cache}, {"fingerprint", commands::fingerprint},
-    {"help", commands::help},          {"version", commands::show_version},
+    {"run", commands::run_build},
+    {"link-flags", commands::link_flags},
+    {"launch", commands::launch},
+    {"explain", commands::explain},
+    {"seal", commands::seal},
+    {"doctor", commands::doctor},
+    {"cache", commands::manage_cache},
+    {"fingerprint", commands::fingerprint},
+    {"tune", commands::tune_program},
+    {"help", commands::help},
+    {"version", commands::show_version},
 };
 
 int dispatch(const std::string& name, const Strings& words, Environment& settings) {

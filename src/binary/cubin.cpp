@@ -133,10 +133,12 @@ const Kernel* find_kernel(const std::vector<Kernel>& kernels, std::string_view n
   return found != kernels.end() && found->name == name ? &*found : nullptr;
 }
 
-uint64_t largest_block(uint64_t registers) {
+uint64_t resident_threads(uint64_t registers) {
   const uint64_t allotted = boost::alignment::align_up(std::max<uint64_t>(registers, 1), kRegisterStep);
-  return std::min(kMostThreads, kRegistersPerLane / allotted * kSchedulers * kWarpThreads);
+  return kRegistersPerLane / allotted * kSchedulers * kWarpThreads;
 }
+
+uint64_t largest_block(uint64_t registers) { return std::min(kMostThreads, resident_threads(registers)); }
 
 uint64_t most_registers(uint64_t threads) {
   const uint64_t warps = std::max<uint64_t>(threads / (kSchedulers * kWarpThreads), 1);

@@ -1,5 +1,7 @@
 #include "autordc/codegen/candidates.hpp"
 
+#include <utility>
+
 namespace autordc::codegen {
 namespace {
 
@@ -16,7 +18,10 @@ bool rules_out(const Refusal& refusal, const Candidate& candidate, bool avoids_r
     case Obstacle::FoldedAddress:
       return candidate.has_lto;
     case Obstacle::TiedConstant:
+    case Obstacle::Tuned:
       return false;
+    case Obstacle::AvoidsRelocatable:
+      return candidate.is_relocatable;
     case Obstacle::CallsOut:
     case Obstacle::BesideDebugCode:
       return !candidate.is_relocatable;
@@ -39,10 +44,31 @@ bool rules_out(const Refusal& refusal, const Candidate& candidate, bool avoids_r
   return is_as_tried || candidate.has_lto || (refusal.obstacle == Obstacle::Failed && !avoids_relocatable);
 }
 
+bool needs_relocatable(const Refusal& refusal) {
+  return refusal.obstacle == Obstacle::CallsOut || refusal.obstacle == Obstacle::BesideDebugCode;
+}
+
+// These guess at the speed of the code, or bound the time of the link.
+bool is_rule_of_thumb(const Refusal& refusal) {
+  const std::array obstacles{Obstacle::TooLargeForLto, Obstacle::TooLargeForWholeProgram, Obstacle::IndirectCall};
+  return has(obstacles, refusal.obstacle) || refusal.is_for(Limit::Frame);
+}
+
+bool forbids(const Refusal& refusal, const Candidate& tuned) {
+  if (is_rule_of_thumb(refusal)) return false;
+  return refusal.obstacle == Obstacle::Limit || rules_out(refusal, tuned, false);
+}
+
+// False if the kernel has that cap already, so that a cap is no cure.
+bool add_cap_for_block(const Refusal& refusal, Way& way) {
+  const size_t cap = register_cap(refusal.baseline);
+  const auto known = way.register_caps.find(refusal.kernel);
+  if (known != way.register_caps.end() && known->second <= cap) return false;
+  way.cap(refusal.kernel, cap);
+  return true;
+}
+
 bool is_open(const Candidate& candidate, const std::vector<Refusal>& refusals, bool avoids_relocatable) {
-  const auto needs_relocatable = [](const Refusal& refusal) {
-    return refusal.obstacle == Obstacle::CallsOut || refusal.obstacle == Obstacle::BesideDebugCode;
-  };
   if (candidate.is_relocatable && avoids_relocatable && std::ranges::none_of(refusals, needs_relocatable)) return false;
   if (candidate == kBaseline) return true;
 
@@ -57,19 +83,43 @@ bool is_open(const Candidate& candidate, const std::vector<Refusal>& refusals, b
 }  // namespace
 
 Candidate Choice::candidate() const {
+  if (tuned) return tuned->candidate;
   for (const Candidate& next : kCandidates) {
     if (is_open(next, refusals, avoids_relocatable)) return next;
   }
   return refusals.back().candidate;
 }
 
-std::map<std::string, size_t> Choice::register_caps() const {
-  std::map<std::string, size_t> caps;
-  if (!candidate().is_capped) return caps;
+Way Choice::way() const {
+  if (tuned) return *tuned;
+
+  Way chosen{candidate()};
   for (const Refusal& refusal : refusals) {
-    if (refusal.is_for(Limit::Block)) caps[refusal.kernel] = register_cap(refusal.baseline);
+    if (chosen.candidate.is_capped && refusal.is_for(Limit::Block))
+      chosen.cap(refusal.kernel, register_cap(refusal.baseline));
   }
-  return caps;
+  return chosen;
+}
+
+void Choice::tune(Way way) {
+  tuned = std::move(way);
+  std::vector<Refusal> known = refusals;
+  if (avoids_relocatable && std::ranges::none_of(refusals, needs_relocatable))
+    known.push_back({Obstacle::AvoidsRelocatable});
+  hold_tuned_way_to(known);
+}
+
+bool Choice::hold_tuned_way_to(const std::vector<Refusal>& found) {
+  Way capped = *tuned;
+  for (const Refusal& refusal : found) {
+    if (!forbids(refusal, tuned->candidate)) continue;
+    if (refusal.is_for(Limit::Block) && add_cap_for_block(refusal, capped)) continue;
+
+    tuned.reset();
+    tuning_refusal = refusal;
+    return true;
+  }
+  return std::exchange(*tuned, capped) != capped;
 }
 
 const Refusal* Choice::why_no_lto() const {

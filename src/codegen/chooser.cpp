@@ -3,6 +3,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "autordc/plan/ptxas_options.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/toolkit/device_messages.hpp"
 #include "autordc/toolkit/resource_usage.hpp"
@@ -30,9 +31,18 @@ std::vector<Choice> first_choices(const ModuleJob& job, const plan::Piece& piece
 // The frame only suggests which code is faster, and the user who insists on LTO may know better. A kernel that must
 // keep to the job's cap has to spill with any candidate.
 std::vector<Limit> limits_for(const ModuleJob& job, const std::string& kernel) {
-  const bool may_spill = job.context.settings().lto == LtoSetting::On || job.caps_for_guess.contains(kernel);
+  const bool may_spill = job.insists_on_lto || job.caps_for_guess.contains(kernel);
   if (may_spill) return {Limit::Stack, Limit::SharedMemory, Limit::Block};
   return {Limit::Stack, Limit::Frame, Limit::SharedMemory, Limit::Block};
+}
+
+// A kernel's own cap would take the place of its file's, which the user has set.
+Way within_own_cap(const ModuleJob& job, const TunedGroup& tuned) {
+  const size_t own = plan::PtxasOptions({.ptxas = ptxas_options_of(job, job.module.pieces[tuned.piece])}).register_cap;
+  Way way = tuned.way;
+  std::erase_if(way.register_caps, [own](const auto& cap) { return own > 0 && cap.second >= own; });
+  way.candidate.is_capped = !way.register_caps.empty();
+  return way;
 }
 
 }  // namespace
@@ -40,6 +50,8 @@ std::vector<Limit> limits_for(const ModuleJob& job, const std::string& kernel) {
 Chooser::Chooser(const ModuleJob& job, Target target, Target assembled_for)
     : job_(job), target_(std::move(target)), assembled_for_(std::move(assembled_for)) {
   for (const plan::Piece& piece : job.module.pieces) choices_.push_back(first_choices(job, piece));
+  for (const TunedGroup& tuned : job.tuning_for(target_))
+    choices_[tuned.piece][tuned.group].tune(within_own_cap(job, tuned));
 }
 
 void Chooser::follow(const Chooser& other) {
@@ -49,6 +61,7 @@ void Chooser::follow(const Chooser& other) {
 
 bool Chooser::had_failure() const {
   const auto has_failed = [](const Choice& choice) {
+    if (choice.tuning_refusal && choice.tuning_refusal->obstacle == Obstacle::Failed) return true;
     return std::ranges::count(choice.refusals, Obstacle::Failed, &Refusal::obstacle) > 0;
   };
   return baseline_errors_ || std::ranges::any_of(choices_ | std::views::join, has_failed);
@@ -64,7 +77,7 @@ void Chooser::make_machine_code() { make(true); }
 Ways Chooser::chosen_ways() const {
   Ways ways(choices_.size());
   for (size_t piece = 0; piece < choices_.size(); ++piece) {
-    for (const Choice& choice : choices_[piece]) ways[piece].push_back({choice.candidate(), choice.register_caps()});
+    for (const Choice& choice : choices_[piece]) ways[piece].push_back(choice.way());
   }
   return ways;
 }
@@ -91,13 +104,17 @@ void Chooser::make(bool assembles) {
 
 bool Chooser::refuse(size_t piece, size_t group, std::vector<Refusal> refusals) {
   Choice& choice = choices_[piece][group];
-  Choice changed = choice;
   const Candidate tried = choice.candidate();
   for (Refusal& refusal : refusals) refusal.candidate = tried;
-  append(changed.refusals, refusals);
-  if (changed.candidate() == tried) return false;
 
-  choice = std::move(changed);
+  if (choice.tuned) {
+    if (!choice.hold_tuned_way_to(refusals)) return false;
+  } else {
+    Choice changed = choice;
+    append(changed.refusals, refusals);
+    if (changed.candidate() == tried) return false;
+    choice = std::move(changed);
+  }
   has_changed_since_ptx_ = true;
   return true;
 }
@@ -186,22 +203,23 @@ bool Chooser::avoid_register_shortage(const std::string& errors) {
   return has_changed;
 }
 
-// A cap of ours is the first suspect, and its failure is no fault.
+// A tuned way is the first suspect. The next is a cap of ours, whose failure is no fault.
 bool Chooser::refuse_failed(const std::vector<size_t>& pieces, const std::string& errors) {
-  if (avoid_register_shortage(errors)) return true;
-
-  for (const Obstacle obstacle : {Obstacle::CapFailed, Obstacle::Failed}) {
+  const auto blame = [&](Obstacle obstacle, const std::function<bool(const Choice&)>& is_suspect) {
     const Refusal failure{.obstacle = obstacle, .errors = std::string(trim(errors))};
     bool has_changed = false;
     for (const size_t piece : pieces) {
       for (size_t group = 0; group < choices_[piece].size(); ++group) {
-        if (obstacle == Obstacle::Failed || choices_[piece][group].candidate().is_capped)
-          has_changed |= refuse(piece, group, {failure});
+        if (is_suspect(choices_[piece][group])) has_changed |= refuse(piece, group, {failure});
       }
     }
-    if (has_changed) return true;
-  }
-  return false;
+    return has_changed;
+  };
+
+  if (blame(Obstacle::Failed, [](const Choice& choice) { return choice.tuned.has_value(); })) return true;
+  if (avoid_register_shortage(errors)) return true;
+  if (blame(Obstacle::CapFailed, [](const Choice& choice) { return choice.candidate().is_capped; })) return true;
+  return blame(Obstacle::Failed, [](const Choice&) { return true; });
 }
 
 // The whole module is linked, as a kernel's registers and stack include those of the other pieces' functions that it
@@ -279,7 +297,11 @@ void Chooser::add_reports(std::vector<PieceReport>& pieces) const {
     if (has(part.groups, size_t{0})) report.calls = part.ptx.calls;
 
     std::map<size_t, GroupReport> groups;
-    for (const size_t group : part.groups) groups[group] = {target_.name(), part.assembly, choices_[part.piece][group]};
+    for (const size_t group : part.groups) {
+      Choice choice = choices_[part.piece][group];
+      if (choice.tuned) choice.refusals = {{Obstacle::Tuned, choice.candidate()}};
+      groups[group] = {target_.name(), part.assembly, std::move(choice), {}, group};
+    }
     if (part.assembly == Assembly::Relocatable && !part.candidate.is_relocatable) {
       for (auto& [index, group] : groups) group.choice.refusals.push_back({Obstacle::TiedConstant, part.candidate});
     }

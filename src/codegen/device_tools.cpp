@@ -3,6 +3,7 @@
 #include "autordc/support/process.hpp"
 #include "autordc/toolkit/device_messages.hpp"
 #include "autordc/toolkit/resource_usage.hpp"
+#include "autordc/toolkit/transcript.hpp"
 
 namespace autordc::codegen {
 namespace {
@@ -31,6 +32,15 @@ std::string DeviceTools::add_file(std::string_view bytes, std::string_view exten
   std::string name = new_name(extension, stands_for);
   write_file(folder_ / name, bytes);
   return name;
+}
+
+// nvlink would choose among a file's images by their number alone, and take compute_100f's for compute_100.
+std::string DeviceTools::add_ir(const plan::Unit& member, const Architecture& architecture, bool leads) {
+  const std::optional<fatbin::Image> image = image_of(member, fatbin::Kind::LtoIr, architecture);
+  if (!image) throw Error(member.name, " has no IR for ", architecture.virtual_name());
+
+  const std::string options = leads ? std::string(image->options) : without_kernel_options(image->options);
+  return add_file(fatbin::of_one_image(*image, options), ".fatbin", member.name);
 }
 
 // Puts the user's name in place of each scratch file's, which is the prefix, a number and an extension.

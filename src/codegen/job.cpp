@@ -1,7 +1,5 @@
 #include "autordc/codegen/job.hpp"
 
-#include "autordc/support/hash.hpp"
-
 namespace autordc::codegen {
 namespace {
 
@@ -44,10 +42,18 @@ std::optional<size_t> ModuleJob::machine_code_for(const Target& ptx) const {
   return newest;
 }
 
-std::string digest_of_caps(const std::map<std::string, size_t>& register_caps) {
-  Hasher digest;
-  for (const auto& [kernel, cap] : register_caps) digest.add(kernel).add(cat(cap));
-  return digest.digest();
+std::vector<TunedGroup> ModuleJob::tuning_for(const Target& target) const {
+  std::vector<TunedGroup> own = tuning;
+  std::erase_if(own, [&target](const TunedGroup& group) { return group.target != target.name(); });
+  const std::optional<size_t> machine_code = target.is_ptx() ? machine_code_for(target) : std::nullopt;
+  return own.empty() && machine_code ? tuning_for(targets[*machine_code]) : own;
+}
+
+void ModuleJob::tune(std::vector<TunedGroup> groups) {
+  tuning = std::move(groups);
+  for (size_t target = 0; target < targets.size(); ++target) {
+    if (std::ranges::count(tuning, targets[target].name(), &TunedGroup::target) > 0) is_assembled[target] = true;
+  }
 }
 
 std::vector<Target> ModuleJob::targets_lacked_by(size_t unit) const {
@@ -65,6 +71,7 @@ ModuleJob describe_job(const Context& context, const plan::DeviceModule& module,
 
   std::vector<Target> targets = module_targets(module, units, request.targets);
   ModuleJob job{context, module, units, std::move(targets), {}, std::move(request)};
+  job.insists_on_lto = context.settings().lto == LtoSetting::On;
   for (const Target& target : job.targets) job.is_assembled.push_back(needs_machine_code(job, target));
   return job;
 }

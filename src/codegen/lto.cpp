@@ -4,10 +4,10 @@
 #include <unordered_set>
 
 #include "autordc/codegen/name_patterns.hpp"
+#include "autordc/codegen/plain_ir.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
-#include "autordc/toolkit/transcript.hpp"
 
 namespace autordc::codegen {
 namespace {
@@ -49,15 +49,6 @@ std::optional<Selection> select_symbols(const ModuleJob& job, const plan::Piece&
   if (unwanted.kernels.empty() && unwanted.variables.empty()) return std::nullopt;
   return Selection{name_patterns(wanted.kernels, unwanted.kernels),
                    name_patterns(wanted.variables, unwanted.variables)};
-}
-
-// nvlink would choose among a file's images by their number alone, and take compute_100f's for compute_100.
-std::string ir_file(const plan::Unit& member, const Architecture& architecture, bool leads, DeviceTools& tools) {
-  const std::optional<fatbin::Image> image = image_of(member, fatbin::Kind::LtoIr, architecture);
-  if (!image) throw Error(member.name, " has no IR for ", architecture.virtual_name());
-
-  const std::string options = leads ? std::string(image->options) : without_kernel_options(image->options);
-  return tools.add_file(fatbin::of_one_image(*image, options), ".fatbin", member.name);
 }
 
 // An nvlink without -Xnvvm takes the floating-point options from the IR. One with it takes only -prec-sqrt from there,
@@ -131,7 +122,7 @@ Blob ptx_from_own_ir(const Context& context, const plan::Unit& member, const Arc
     const LinkRequest none;
     DeviceTools tools(context, none, member.name);
     return Blob(tools.optimise({.architecture = architecture,
-                                .files = {ir_file(member, architecture, true, tools)},
+                                .files = {tools.add_ir(member, architecture, true)},
                                 .nvvm_options = nvvm_options(context.toolkit(), member.options),
                                 .is_open = true}));
   };
@@ -140,15 +131,20 @@ Blob ptx_from_own_ir(const Context& context, const plan::Unit& member, const Arc
 
 }  // namespace
 
-ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Sources& sources) {
-  const std::string key = digest_of("LTO", digest_of_sources(job, piece, sources), serialize(piece.contents));
+ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, bool has_plain_ir) {
+  const std::string key = digest_of("LTO", digest_of_sources(job, piece, sources), serialize(piece.contents),
+                                    has_plain_ir ? digest_of_plain_ir(job, piece) : "");
   return remember_tool_result(job, key, job.lead_of(piece).name, [&](DeviceTools& tools) {
+    if (has_plain_ir) check_plain_ir(job, sources);
     LtoRun run{.architecture = newest_of(sources),
                .files = {},
                .nvvm_options = nvvm_options(job.context.toolkit(), job.lead_of(piece).options),
                .is_open = piece.needs_open_run()};
-    for (const auto& [unit, source] : sources.files)
-      run.files.push_back(ir_file(job.units.at(unit), source, unit == piece.files[0], tools));
+    for (const auto& [unit, source] : sources.files) {
+      const plan::Unit& member = job.units.at(unit);
+      const plan::Unit plain = has_plain_ir ? with_plain_ir(job.context, member) : plan::Unit();
+      run.files.push_back(tools.add_ir(has_plain_ir ? plain : member, source, unit == piece.files[0]));
+    }
     if (!run.is_open) run.selection = select_symbols(job, piece, sources);
 
     std::string text = tools.optimise(run);

@@ -6,6 +6,7 @@
 
 #include "autordc/codegen/chooser.hpp"
 #include "autordc/codegen/driver_code.hpp"
+#include "autordc/codegen/plain_ir.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/parallel.hpp"
@@ -210,9 +211,12 @@ std::string module_key(const ModuleJob& job) {
   Hasher key;
   key.add("module code").add(job.context.toolkit().identity).add(serialize(job.targets));
   key.add(stamp_of(job.device_runtime.value_or("")));
-  key.add(job.request.nvlink).add(job.request.fatbinary).add(digest_of_caps(job.caps_for_guess));
-  key.add(
-      cat(job.request.shows_resource_usage, job.measures_all_baselines, job.context.settings().lto == LtoSetting::On));
+  key.add(job.request.nvlink).add(job.request.fatbinary).add(serialize(job.caps_for_guess));
+  key.add(cat(job.request.shows_resource_usage, job.measures_all_baselines, job.insists_on_lto));
+  key.add(serialize(job.tuning));
+  for (const TunedGroup& tuned : job.tuning) {
+    if (tuned.way.candidate.has_plain_ir) key.add(digest_of_plain_ir(job, job.module.pieces[tuned.piece]));
+  }
   for (const plan::Piece& piece : job.module.pieces) {
     key.add(serialize(piece.contents)).add(serialize(piece.groups));
     for (const size_t unit : piece.files)

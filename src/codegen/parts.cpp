@@ -9,10 +9,6 @@
 namespace autordc::codegen {
 namespace {
 
-// A group with more inlined code keeps ptxas busy for seconds, so two of them are assembled side by side. One that uses
-// the constant bank stays with its neighbours, as a second user could force both to be relocatable.
-constexpr uint64_t kSlowGroupBytes = uint64_t{256} << 10U;
-
 // The file's own machine code serves, unless its names, its registers or a variable that is defined nowhere must be
 // changed.
 std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& target) {
@@ -49,7 +45,9 @@ std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& 
 }
 
 // Groups share a part unless their text or its options must differ. The groups that are too large stay by themselves,
-// so that the baseline of their neighbours does not assemble them again.
+// so that the baseline of their neighbours does not assemble them again. One that is tuned to have LTO all the same is
+// optimised alone. Two slow groups are assembled side by side, but one that uses the constant bank stays with its
+// neighbours, as a second user could force both to be relocatable.
 std::vector<std::vector<size_t>> groups_by_part(const plan::Piece& piece, const std::vector<Way>& ways) {
   std::vector<bool> is_wanted(piece.groups.size());
   is_wanted[0] = true;
@@ -63,10 +61,12 @@ std::vector<std::vector<size_t>> groups_by_part(const plan::Piece& piece, const 
   for (size_t group = 0; group < piece.groups.size(); ++group) {
     if (!is_wanted[group]) continue;
 
+    // A cap reaches the functions of relocatable code with pointers, and a baseline's texts could not keep to one.
     Candidate kind = ways[group].candidate;
-    kind.is_capped &= kind.is_relocatable && piece.groups[group].uses_pointers;
-    const bool is_slow = kind.has_lto && piece.groups[group].inlined_bytes > kSlowGroupBytes;
-    if (is_slow && !has_slow_group.insert(kind).second && !piece.groups[group].uses_constants) {
+    kind.is_capped &= kind.is_relocatable && (piece.groups[group].uses_pointers || !kind.has_lto);
+    const bool is_slow = kind.has_lto && piece.groups[group].is_slow;
+    const bool is_past_limit = kind.has_lto && piece.groups[group].is_too_large;
+    if (is_past_limit || (is_slow && !has_slow_group.insert(kind).second && !piece.groups[group].uses_constants)) {
       parts.push_back({group});
     } else {
       by_kind[{kind, piece.groups[group].is_too_large}].push_back(group);
@@ -139,10 +139,23 @@ std::string with_constants_in_bank(const Object& object, Assembly assembly) {
   return ptx::write(program);
 }
 
-Part make_part(const ModuleJob& job, size_t piece, const Sources& sources, const PtxRequest& request) {
+// LTO leaves out the groups that are too large, so here all but this one count as such. An open run has them all.
+plan::Piece for_lto_of(plan::Piece piece, size_t group) {
+  const bool has_all = piece.needs_open_run();
+  for (plan::KernelGroup& other : piece.groups) other.is_too_large = !has_all;
+  piece.groups[group].is_too_large = false;
+  return piece;
+}
+
+Part make_part(const ModuleJob& job, size_t piece, const Sources& sources, const PtxRequest& request,
+               const std::vector<size_t>& groups = {}) {
+  const plan::Piece& planned = job.module.pieces[piece];
+  const bool is_past_limit = request.candidate.has_lto && planned.groups[groups[0]].is_too_large;
   Part part{.piece = piece,
+            .groups = groups,
             .candidate = request.candidate,
-            .ptx = piece_ptx(job, job.module.pieces[piece], sources, request),
+            .ptx = is_past_limit ? piece_ptx(job, for_lto_of(planned, groups[0]), sources, request)
+                                 : piece_ptx(job, planned, sources, request),
             .register_caps = request.register_caps,
             .scope = request.scope};
   part.assembly = assembly_for(request, part.ptx);
@@ -169,8 +182,7 @@ std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& t
     request.contents.is_alone &= by_part.size() == 1;
     if (request.candidate == kBaseline && !request.contents.is_alone)
       request.scope = cat("piece", piece, '_', groups[0]);
-    parts[part] = make_part(job, piece, *sources, request);
-    parts[part].groups = groups;
+    parts[part] = make_part(job, piece, *sources, request, groups);
   });
   return parts;
 }

@@ -1,6 +1,7 @@
 #include "autordc/codegen/piece_ptx.hpp"
 
 #include "autordc/codegen/lto.hpp"
+#include "autordc/codegen/plain_ir.hpp"
 #include "autordc/codegen/ptx/library_variables.hpp"
 #include "autordc/codegen/ptx/parameters.hpp"
 #include "autordc/codegen/ptx/piece.hpp"
@@ -87,7 +88,7 @@ PiecePtx make_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources&
   const Sources optimised = request.candidate.has_lto ? sources_for_lto(job, piece, sources) : Sources();
   const bool has_lto = !optimised.files.empty();
   if (has_lto) {
-    const ToolResult lto = optimise(job, piece, optimised);
+    const ToolResult lto = optimise(job, piece, optimised, request.candidate.has_plain_ir);
     result.messages = lto.messages;
     programs.push_back(with_followers_bound(ptx::read(lto.file.bytes()), piece, optimised));
   }
@@ -153,10 +154,11 @@ std::string digest_of_sources(const ModuleJob& job, const plan::Piece& piece, co
 PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, const PtxRequest& request) {
   // Beyond these, a candidate changes only the assembly.
   const std::string method =
-      cat(request.candidate.has_lto, request.candidate.has_direct_calls, request.candidate == kBaseline, request.scope);
+      cat(request.candidate.has_lto, request.candidate.has_direct_calls, request.candidate == kBaseline, request.scope,
+          request.candidate.has_plain_ir ? digest_of_plain_ir(job, piece) : "");
   const std::string key =
       digest_of("piece", digest_of_sources(job, piece, sources), serialize(piece.contents), serialize(request.contents),
-                method, digest_of_caps(job.caps_for_guess), digest_of_caps(request.register_caps));
+                method, serialize(job.caps_for_guess), serialize(request.register_caps));
 
   return remember(job, key, [&] {
     log(job.lead_of(piece).name, ": making its piece for ", sources.architecture.virtual_name(),

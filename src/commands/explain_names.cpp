@@ -146,6 +146,9 @@ std::string_view name_of(const codegen::Refusal& refusal) {
       return "grid-constant";
     case codegen::Obstacle::FoldedAddress:
       return "folded-address";
+    case codegen::Obstacle::Tuned:
+      return "tuned";
+    case codegen::Obstacle::AvoidsRelocatable:
     case codegen::Obstacle::CapFailed:
     case codegen::Obstacle::Failed:
       return "failed";

@@ -10,7 +10,7 @@ int fingerprint(const Context& context, const Strings& arguments) {
   if (!arguments.empty()) throw Error("fingerprint takes no arguments");
 
   // A new setting does not compile here until it is printed or passed over.
-  const auto& [nvcc, lto, portable, optimize_explicit_rdc, direct_calls, shared, runs_nvcc_whole, launcher,
+  const auto& [nvcc, lto, tuning_file, portable, optimize_explicit_rdc, direct_calls, shared, runs_nvcc_whole, launcher,
                cache_folder, cache_bytes, disabled] = context.settings();
   print(cat("autordc ", version(), ", build ", build_id(), "\nlto ", static_cast<int>(lto), ", portable ", portable,
             ", explicit-rdc ", optimize_explicit_rdc, ", direct-calls ", direct_calls, ", whole ", runs_nvcc_whole,

@@ -13,6 +13,9 @@
 #include "autordc/toolkit/compile_messages.hpp"
 #include "autordc/toolkit/device_messages.hpp"
 #include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/twin/movable.hpp"
+#include "autordc/twin/recipe.hpp"
+#include "autordc/twin/unused_options.hpp"
 
 namespace autordc {
 namespace {
@@ -159,7 +162,25 @@ class Compilation {
     }
 
     record.may_need_rdc_macro = object_with_macro.has_value();
-    return attempt.deliver(with_record(MappedFile(attempt.product()).bytes(), record, object_with_macro.value_or("")));
+    const MappedFile object(attempt.product());
+    if (!relocatable.has_changed_text()) add_recipe(attempt.transcript(), object.bytes(), record);
+    return attempt.deliver(with_record(object.bytes(), record, object_with_macro.value_or("")));
+  }
+
+  // For the plain IR that tuning may ask for.
+  void add_recipe(const Transcript& transcript, std::string_view object, Record& record) const {
+    if (job_.context.settings().portable || !record.options.allows_lto()) return;
+
+    const fs::path root = job_.workshop.is_reproducible() ? project_root(transcript, job_.source) : "";
+    const SourceDigests digests = digest_sources(transcript, device_texts(transcript), root.native());
+    const std::optional<MadeRecipe> made =
+        make_recipe(job_.context, job_.command, transcript, digests, job_.output, root);
+    if (!made) return;
+
+    record.recipe = made->recipe;
+    record.recipe->exact_digest.clear();  // It depends on which attempt has preprocessed the text.
+    drop_unused_options(job_.context, {transcript}, *record.recipe);
+    if (!root.empty()) make_movable(job_.context.cache(), record, root, object);
   }
 
   SourceJob job_;

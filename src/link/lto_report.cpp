@@ -144,6 +144,10 @@ std::string describe(const codegen::Refusal& refusal) {
       return "the optimiser would give it another address for a function than a constant of another file has";
     case Obstacle::CapFailed:
       return "its register cap failed: " + refusal.errors;
+    case Obstacle::AvoidsRelocatable:
+      return "relocatable code would not keep the alignment of its shared memory, or its registers";
+    case Obstacle::Tuned:
+      return cat("it is tuned to ", describe(refusal.candidate));
     case Obstacle::Limit:
       return describe_limit(refusal);
     case Obstacle::Failed:
@@ -153,8 +157,9 @@ std::string describe(const codegen::Refusal& refusal) {
 }
 
 std::string describe(const codegen::Candidate& candidate) {
-  return cat(candidate.has_lto ? "LTO" : "no LTO", candidate.is_relocatable ? ", relocatable" : ", whole-program",
-             candidate.is_capped ? ", capped" : "", candidate.has_direct_calls ? "" : ", no direct calls");
+  return cat(candidate.has_lto ? "LTO" : "no LTO", candidate.has_plain_ir ? " of plain IR" : "",
+             candidate.is_relocatable ? ", relocatable" : ", whole-program", candidate.is_capped ? ", capped" : "",
+             candidate.has_direct_calls ? "" : ", no direct calls");
 }
 
 std::optional<std::string> describe_no_lto(const LinkContext& context, const plan::Piece& piece,

@@ -5,10 +5,13 @@
 #include "autordc/link/libraries/refusals.hpp"
 #include "autordc/link/lto_report.hpp"
 #include "autordc/link/report.hpp"
+#include "autordc/link/tuning/apply.hpp"
+#include "autordc/link/tuning/saved_module.hpp"
 
 namespace autordc {
 
 bool run_passes(LinkContext& context) {
+  const std::vector<tuning::Entry> tuning = read_tuning_file(context.settings().tuning_file);
   read_device_code(context);
   ask_for_archive_members(context);
   resolve_host_symbols(context);
@@ -22,14 +25,16 @@ bool run_passes(LinkContext& context) {
     make_modules(context);
     if (!add_overrides(context)) break;
   }
+  if (context.purpose == Purpose::Link && report_device_failures(context)) return false;
+  apply_tuning(context, tuning);
   if (context.purpose == Purpose::Explain) return true;
-  if (report_device_failures(context)) return false;
   report_plan(context);
   report_lending(context);
   report_borrowing(context);
   report_pieces(context);
   report_kernel_changes(context);
 
+  save_modules(context);
   register_modules(context);
   return true;
 }

@@ -164,7 +164,10 @@ class Grouper {
       // A kernel that uses pointers gets each target twice: to call directly, and for its address.
       group.copied_bytes += nodes_[node].uses_pointers ? 2 * function_bytes : std::min(sizes[node], function_bytes);
     }
-    for (KernelGroup& group : groups) sort_unique(group.symbols);
+    for (KernelGroup& group : groups) {
+      sort_unique(group.symbols);
+      group.is_slow = group.inlined_bytes > kSlowGroupBytes;
+    }
   }
 
   const CodeGraph& graph_;

@@ -32,8 +32,41 @@ static void register_added_variables(void);
 
 static void close_module(void) { __cudaUnregisterFatBinary(handle); }
 
+#ifdef TUNING_ID
+char* secure_getenv(const char*);
+int snprintf(char*, size, const char*, ...);
+int open(const char*, int, ...);
+int close(int);
+long lseek(int, long, int);
+void* mmap(void*, size, int, int, int, long);
+
+// `autordc tune` names a folder. A file there with this module's name tells it that the module was loaded, and may hold
+// other code for it: the wrapper's version, the offsets of the fatbin and of its parts, a zero, and then those.
+static void take_trial_code(void) {
+  enum { kReadOrCreate = 0100, kFromEnd = 2, kReadAndWrite = 3, kPrivate = 2 };
+  const char* folder = secure_getenv("__AUTORDC_TRIAL");
+  if (!folder) return;
+
+  char path[4096];
+  snprintf(path, sizeof path, "%s/%s", folder, TUNING_ID);
+  int file = open(path, kReadOrCreate, 0600);
+  long bytes = lseek(file, 0, kFromEnd);
+  if (bytes > 0) {
+    size* words = mmap(0, bytes, kReadAndWrite, kPrivate, file, 0);
+    for (size* offset = words + 1; *offset; ++offset) *offset += (size)words;
+    wrapper.version = words[0];
+    wrapper.code = (const void*)words[1];
+    wrapper.parts = words[0] == 2 ? (const void* const*)(words + 2) : 0;
+  }
+  close(file);
+}
+#else
+static void take_trial_code(void) {}
+#endif
+
 static void** open_module(void) {
   if (!handle) {
+    take_trial_code();
     handle = __cudaRegisterFatBinary(&wrapper);
     atexit(close_module);
     register_added_variables();

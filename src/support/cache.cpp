@@ -64,6 +64,10 @@ std::optional<std::string> Cache::find(const std::string& key) const {
   return bytes;
 }
 
+bool Cache::touch(const std::string& key) const {
+  return usable_ && utimensat(AT_FDCWD, entry_path(key).c_str(), nullptr, 0) == 0;
+}
+
 void Cache::store(const std::string& key, std::string_view value) const {
   if (!usable_ || value.size() >= most_bytes_) return;
 

@@ -137,6 +137,7 @@ pid_t spawn(const Command& command, int output, int errors) {
     if (group == 0) prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (group != 0) setpgid(0, group);
     if (group != 0) std::signal(SIGTTOU, SIG_IGN);  // It may print, though it is not the terminal's own group.
+    if (!command.input.empty()) dup2(open(command.input.c_str(), O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     if (output >= 0) dup2(output, STDOUT_FILENO);
     if (errors >= 0) dup2(errors, STDERR_FILENO);
     if (!command.folder.empty() && chdir(command.folder.c_str()) != 0) _exit(127);

@@ -23,6 +23,7 @@ struct Setting {
 
 constexpr Setting kNvcc{"nvcc", "AUTORDC_NVCC"};
 constexpr Setting kLto{"lto", "AUTORDC_LTO"};
+constexpr Setting kTuning{"tuning", "AUTORDC_TUNING"};
 constexpr Setting kPortable{"portable", "AUTORDC_PORTABLE", true};
 constexpr Setting kExplicitRdc{"explicit-rdc", "AUTORDC_EXPLICIT_RDC"};
 constexpr Setting kDirectCalls{"direct-calls", "AUTORDC_DIRECT_CALLS", true};
@@ -34,8 +35,8 @@ constexpr Setting kCacheSize{"cache-size", "AUTORDC_CACHE_SIZE"};
 constexpr Setting kLog{"log", "AUTORDC_LOG"};
 constexpr Setting kDisable{"disable", "AUTORDC_DISABLE", true};
 
-constexpr std::array kSettings{kNvcc,    kLto,      kPortable,    kExplicitRdc, kDirectCalls, kShared,
-                               kCompile, kLauncher, kCacheFolder, kCacheSize,   kLog,         kDisable};
+constexpr std::array kSettings{kNvcc,    kLto,      kTuning,      kPortable,  kExplicitRdc, kDirectCalls, kShared,
+                               kCompile, kLauncher, kCacheFolder, kCacheSize, kLog,         kDisable};
 
 std::string text_of(const Environment& typed, const Setting& setting) {
   const auto found = typed.find(setting.variable);
@@ -122,6 +123,7 @@ Settings read_settings(const Environment& typed) {
   const std::string cache = text_of(typed, kCacheFolder);
   return {.nvcc = text_of(typed, kNvcc),
           .lto = static_cast<LtoSetting>(choice(typed, kLto, {"auto", "on", "off"})),
+          .tuning_file = text_of(typed, kTuning),
           .portable = is_on(typed, kPortable),
           .optimize_explicit_rdc = choice(typed, kExplicitRdc, {"keep", "optimize"}) == 1,
           .direct_calls = is_on(typed, kDirectCalls),

@@ -44,6 +44,8 @@ Context Context::with_settings(Environment typed_settings) const {
   return {std::move(typed_settings), state_->runner};
 }
 
+Context Context::with_runner(Runner& runner) const { return {state_->typed_settings, runner}; }
+
 const Settings& Context::settings() const {
   return state_->settings.get([this] { return read_settings(state_->typed_settings); });
 }

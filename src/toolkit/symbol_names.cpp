@@ -56,17 +56,18 @@ std::string source_in_module_id(std::string_view id) {
   return name;
 }
 
-bool is_template_instance(std::string_view name) {
-  std::string readable = demangle(name);
-
-  // Cut off the parameters, from the last parenthesis back to the one that opens it.
+std::string_view without_parameters(std::string_view readable) {
+  // From the last parenthesis back to the one that opens it.
   size_t end = readable.rfind(')');
   for (size_t depth = 0; end != std::string::npos; --end) {
     depth += static_cast<size_t>(readable[end] == ')');
     if (readable[end] == '(' && --depth == 0) break;
   }
-  readable = readable.substr(0, end);
+  return readable.substr(0, end);
+}
 
+bool is_template_instance(std::string_view name) {
+  std::string readable(without_parameters(demangle(name)));
   for (const char* spelling : {"operator<=>", "operator<<", "operator<"})
     readable = replace_all(readable, spelling, "");
   return contains(readable, "<");
@@ -122,9 +123,18 @@ bool is_private_name(std::string_view name) {
 }
 
 std::string name_in_source(std::string_view name) {
-  const std::string readable = demangle(name);
-  return readable.starts_with("_INTERNAL_") && is_private_name(readable) ? readable.substr(readable.find("::") + 2)
-                                                                         : readable;
+  std::string readable = demangle(name);
+  size_t at = 0;
+  while ((at = readable.find("_INTERNAL_", at)) != std::string::npos) {
+    const size_t end = readable.find("::", at);
+    const bool starts_word = at == 0 || !is_word_character(readable[at - 1]);
+    if (starts_word && end != std::string::npos && is_private_name(readable.substr(at, end - at))) {
+      readable.erase(at, end + 2 - at);
+    } else {
+      ++at;
+    }
+  }
+  return readable;
 }
 
 bool is_toolkits_name(std::string_view name) {

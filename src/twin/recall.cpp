@@ -70,7 +70,7 @@ class Rerun {
     for (const std::string& option : record.options.ptxas) {
       if (!record.options.is_assembled_at_link()) append(words, {"-Xptxas", option});
     }
-    if (recipe.has_host_debug_information && change != twin_command) words.emplace_back("-g");
+    if (recipe.has_host_debug_information && change == relocatable_object_command) words.emplace_back("-g");
 
     Command command = private_invocation(
         context, change(confined_to(NvccCommand(words), scratch_), record, macro).add({"-v", "-o", product()}));
@@ -136,14 +136,17 @@ std::vector<PlacedRecipe> possible_places(const Context& context, const Record& 
 }
 
 // Makes the twin in the first place where the source is still the one that was compiled, and returns that place too.
-std::pair<Twin, PlacedRecipe> replay_exactly(const Context& context, const Record& record, const fs::path& object) {
+std::pair<Twin, PlacedRecipe> replay_exactly(const Context& context, const Record& record, const fs::path& object,
+                                             Rerun::Change change = twin_command) {
+  const RdcMacro macro = record.relocatable && !record.hides_rdc_macro ? RdcMacro::Defined : RdcMacro::Hidden;
+
   // It throws if the compiler is missing. Inside the loop, that would be reported as a change to the source.
   const fs::path compiler = host_compiler(*record.recipe);
 
   std::string problem;
   for (const PlacedRecipe& placed : possible_places(context, record, object)) {
     try {
-      const Rerun rerun(context, record, placed, twin_command, RdcMacro::Hidden);
+      const Rerun rerun(context, record, placed, change, macro);
       rerun.check();
 
       const Transcript& transcript = rerun.transcript();
@@ -191,6 +194,14 @@ Twin recall_twin(const Context& context, const Record& record, const fs::path& o
   });
   mark_what_host_sets(record.module, twin.module);
   return twin;
+}
+
+Blob recall_plain_ir(const Context& context, const Record& record, const fs::path& object,
+                     std::string_view code_digest) {
+  return context.cache().remember(cache_key(context, cat("plain IR of ", code_digest), record), [&] {
+    log(record.source, ": making its plain IR");
+    return replay_exactly(context, record, object, plain_ir_command).first.fatbin;
+  });
 }
 
 std::optional<std::string> recall_relocatable_object(const Context& context, const Record& own_record,

@@ -74,6 +74,11 @@ NvccCommand relocatable_object_command(NvccCommand command, const Record& record
   return as_relocatable(without_host_lto(std::move(command)), record, macro);
 }
 
+NvccCommand plain_ir_command(NvccCommand command, const Record& record, RdcMacro macro) {
+  command = twin_command(std::move(command), record, macro);
+  return command.remove_if([](const Argument& argument) { return contains(argument.spelling.back(), "-gen-opt-lto"); });
+}
+
 Twin read_twin(const Transcript& transcript, const fs::path& fatbin) {
   const Blob bytes(read_file(fatbin));
   return {twin_module(transcript), digest_of(bytes.bytes()), bytes};

@@ -49,11 +49,11 @@ TEST_CASE("candidates: each refusal leads to the next that can mend it") {
 }
 
 TEST_CASE("candidates: a cap holds only for a capped candidate, and the refusal that cost the LTO is known") {
-  CHECK(after({past(Limit::Block)}).register_caps() == std::map<std::string, size_t>{{"k", 72}});
+  CHECK(after({past(Limit::Block)}).way().register_caps == std::map<std::string, size_t>{{"k", 72}});
   CHECK(after({past(Limit::Block)}).why_no_lto() == nullptr);
 
   const Choice spilling = after({past(Limit::Block), past(Limit::Frame), past(Limit::Stack)});
-  CHECK(spilling.register_caps().empty());
+  CHECK(spilling.way().register_caps.empty());
   CHECK(spilling.why_no_lto() == &spilling.refusals[1]);
 }
 

@@ -41,6 +41,9 @@ std::vector<Kernel> kernels(std::string_view cubin);
 // Null if `kernels`, which are sorted, have none of this name.
 const Kernel* find_kernel(const std::vector<Kernel>& kernels, std::string_view name);
 
+// How many threads with so many registers a multiprocessor's registers hold.
+uint64_t resident_threads(uint64_t registers);
+
 // The threads in the largest block that a kernel with so many registers can launch.
 uint64_t largest_block(uint64_t registers);
 

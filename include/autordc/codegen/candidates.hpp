@@ -6,10 +6,13 @@
 //
 //     LTO, whole-program           refused: Block
 //     LTO, whole-program, capped   kept, at 64 registers
+//
+// A tuned group tries its own way first. That has been timed, so only a refusal that is not about speed counts.
 #pragma once
 
 #include <array>
 #include <map>
+#include <optional>
 
 #include "autordc/codegen/limits.hpp"
 
@@ -20,11 +23,26 @@ struct Candidate {
   bool is_relocatable = false;
   bool is_capped = false;        // Each kernel that would lose its largest block has a cap on its registers.
   bool has_direct_calls = true;  // See ptx/direct_calls.hpp.
+  bool has_plain_ir = false;     // Only by tuning. See plain_ir.hpp.
 
   static auto fields(auto& self) {
-    return std::tie(self.has_lto, self.is_relocatable, self.is_capped, self.has_direct_calls);
+    return std::tie(self.has_lto, self.is_relocatable, self.is_capped, self.has_direct_calls, self.has_plain_ir);
   }
   auto operator<=>(const Candidate&) const = default;
+};
+
+// How one group of kernels is to be made.
+struct Way {
+  Candidate candidate;
+  std::map<std::string, size_t> register_caps{};  // By kernel.
+
+  static auto fields(auto& self) { return std::tie(self.candidate, self.register_caps); }
+  bool operator==(const Way&) const = default;
+
+  void cap(const std::string& kernel, size_t registers) {
+    candidate.is_capped = true;
+    register_caps[kernel] = registers;
+  }
 };
 
 // What -rdc=true makes.
@@ -53,6 +71,8 @@ enum class Obstacle : uint8_t {
   Limit,
   CapFailed,  // A tool refuses the cap, as ptxas does its spills under -warn-spills and -Werror.
   Failed,
+  AvoidsRelocatable,  // Only of a tuned way.
+  Tuned,              // Only for reports.
 };
 
 // Why a group cannot have some of the candidates.
@@ -79,13 +99,22 @@ struct Choice {
   bool avoids_relocatable = false;
   std::vector<Refusal> refusals{};
 
-  static auto fields(auto& self) { return std::tie(self.avoids_relocatable, self.refusals); }
+  std::optional<Way> tuned{};
+  std::optional<Refusal> tuning_refusal{};  // Why it has lost its tuned way.
+
+  static auto fields(auto& self) {
+    return std::tie(self.avoids_relocatable, self.refusals, self.tuned, self.tuning_refusal);
+  }
 
   // If all are ruled out, the last that was tried. The baseline never is, unless it is avoided.
   [[nodiscard]] Candidate candidate() const;
+  [[nodiscard]] Way way() const;
 
-  // By kernel. None unless the candidate is capped.
-  [[nodiscard]] std::map<std::string, size_t> register_caps() const;
+  // Takes `way` as the tuned one, unless what is known already forbids it.
+  void tune(Way way);
+
+  // Caps the tuned way or gives it up, if a refusal of it calls for that. True if it has done either.
+  bool hold_tuned_way_to(const std::vector<Refusal>& found);
 
   // The refusal that ruled out the last candidate with LTO. Null if the candidate has LTO.
   [[nodiscard]] const Refusal* why_no_lto() const;

@@ -50,6 +50,9 @@ class DeviceTools {
   // Returns the file's name.
   std::string add_file(std::string_view bytes, std::string_view extension, const std::string& stands_for);
 
+  // The same of a file's IR. Only the one that leads a piece keeps its options for kernels.
+  std::string add_ir(const plan::Unit& member, const Architecture& architecture, bool leads);
+
   // Returns PTX.
   std::string optimise(const LtoRun& run);
 

@@ -12,6 +12,15 @@
 
 namespace autordc::codegen {
 
+struct TunedGroup {
+  std::string target;
+  size_t piece = 0;
+  size_t group = 0;
+  Way way{};
+
+  static auto fields(auto& self) { return std::tie(self.target, self.piece, self.group, self.way); }
+};
+
 struct ModuleJob {
   const Context& context;
   const plan::DeviceModule& module;
@@ -23,9 +32,11 @@ struct ModuleJob {
 
   LinkRequest request;  // The link line's options, with those that the owners were compiled with.
   std::optional<fs::path> device_runtime{};
+  bool insists_on_lto = false;
   bool measures_all_baselines = false;
   std::function<void(size_t)> on_piece_assembled = [](size_t) {};  // Each time that it is.
   std::map<std::string, size_t> caps_for_guess{};                  // By kernel. See link/device/launch_limits.hpp.
+  std::vector<TunedGroup> tuning{};
 
   // Keeps the tools' results while the module is made, as several candidates and targets may need the same.
   std::shared_ptr<Memo> memo = std::make_shared<Memo>();
@@ -33,12 +44,16 @@ struct ModuleJob {
   // The newest machine code that is made from the same source as this PTX, or for its GPU.
   [[nodiscard]] std::optional<size_t> machine_code_for(const Target& ptx) const;
 
+  // PTX that is not tuned itself follows its machine code.
+  [[nodiscard]] std::vector<TunedGroup> tuning_for(const Target& target) const;
+
+  // PTX that is tuned is assembled, so that it is held to the limits by itself.
+  void tune(std::vector<TunedGroup> groups);
+
   [[nodiscard]] std::string name() const { return "the module of " + lead_of(module.pieces[0]).name; }
   [[nodiscard]] const plan::Unit& lead_of(const plan::Piece& piece) const { return units.at(piece.files[0]); }
   [[nodiscard]] std::vector<Target> targets_lacked_by(size_t unit) const;
 };
-
-std::string digest_of_caps(const std::map<std::string, size_t>& register_caps);
 
 ModuleJob describe_job(const Context& context, const plan::DeviceModule& module, const plan::Units& units,
                        LinkRequest request);

@@ -13,7 +13,7 @@
 namespace autordc::codegen {
 
 // The PTX of all the groups that are not too large, and perhaps more. From the cache, if it has it. Throws Error.
-ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Sources& sources);
+ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, bool has_plain_ir);
 
 // The file's PTX as it was compiled.
 ptx::Program own_ptx(const plan::Unit& member, const Architecture& architecture);

@@ -28,12 +28,6 @@ struct Part {
   std::string scope{};                            // As in PtxRequest.
 };
 
-// How one group of kernels is to be made.
-struct Way {
-  Candidate candidate;
-  std::map<std::string, size_t> register_caps{};
-};
-
 // The parts with their PTX, or none if the piece was not built for the target. `ways` has one for each of the
 // piece's groups. This function and those that assemble throw Error.
 std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& target, const std::vector<Way>& ways);

@@ -26,8 +26,9 @@ struct GroupReport {
   Assembly assembly = Assembly::Relocatable;
   Choice choice{};
   std::vector<KernelReport> kernels{};  // None where the target is not assembled.
+  size_t group = 0;
 
-  static auto fields(auto& self) { return std::tie(self.target, self.assembly, self.choice, self.kernels); }
+  static auto fields(auto& self) { return std::tie(self.target, self.assembly, self.choice, self.kernels, self.group); }
 };
 
 struct PieceReport {

@@ -10,6 +10,7 @@ int fingerprint(const Context& context, const Strings& arguments);
 int link_flags(const Context& context, const Strings& arguments);
 int launch(const Context& context, const Strings& arguments);
 int explain(const Context& context, const Strings& arguments);
+int tune_program(const Context& context, const Strings& arguments);
 int seal(const Context& context, const Strings& arguments);
 int doctor(const Context& context, const Strings& arguments);
 int manage_cache(const Context& context, const Strings& arguments);

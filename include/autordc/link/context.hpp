@@ -15,6 +15,19 @@ struct Export {
   std::string_view name;
 };
 
+// What nvcc made of a kernel that has been joined unasked. See device/launch_limits.hpp.
+struct OriginalKernel {
+  size_t unit = 0;
+  Target target{};
+  cubin::Kernel kernel{};
+  std::string name_in_module{};
+  bool needs_alignment = false;  // More than relocatable code gives to dynamic shared memory.
+
+  static auto fields(auto& self) {
+    return std::tie(self.unit, self.target, self.kernel, self.name_in_module, self.needs_alignment);
+  }
+};
+
 // How a kernel in a module differs from the whole-program code that nvcc made of it.
 struct KernelChange {
   enum class Kind { Capped, SmallerBlock, SharedMemory, Stack, Alignment };
@@ -48,7 +61,9 @@ struct BuiltModule {
 
   // A shared library of -dc objects may leave its device link to the program that loads it.
   bool is_left_to_loader = false;
+  std::vector<OriginalKernel> originals{};
   std::vector<KernelChange> changes{};
+  std::string tuning_id{};  // By which `autordc tune` knows it. Empty if it has nothing to tune.
 };
 
 struct Glue {

@@ -12,6 +12,8 @@ struct LinkRequest {
   Strings fatbinary;
   std::vector<Target> targets;  // Empty unless the command names each of them.
   bool shows_resource_usage = false;
+
+  static auto fields(auto& self) { return std::tie(self.nvlink, self.fatbinary, self.shows_resource_usage); }
 };
 
 LinkRequest link_request(const NvccCommand& command);

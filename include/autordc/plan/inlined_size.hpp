@@ -16,6 +16,9 @@ constexpr uint64_t kMostKernelBytes = uint64_t{2} << 20U;
 // For the whole-program assembly of the kernels past those limits, each of which has its own copy of its functions.
 constexpr uint64_t kMostCopiedBytes = uint64_t{1} << 20U;
 
+// A group with more inlined code keeps ptxas busy for seconds.
+constexpr uint64_t kSlowGroupBytes = uint64_t{256} << 10U;
+
 // What inlining adds to each of `places`, which are sorted, from the others. A table of functions, such as a vtable,
 // gets their sizes, and adds nothing to its users.
 std::vector<uint64_t> inlined_bytes(const CodeGraph& graph, const std::vector<Place>& places);

@@ -152,13 +152,14 @@ struct KernelGroup {
   uint64_t inlined_bytes = 0;
   uint64_t largest_kernel_bytes = 0;
   uint64_t copied_bytes = 0;  // With each function once for each kernel.
+  bool is_slow = false;       // It keeps ptxas busy for seconds.
   bool is_too_large = false;  // For LTO.
   bool is_too_large_for_whole_program = false;
 
   // What shapes its code, for cache keys. An edit that only changes a size must not change those.
   static auto fields(auto& self) {
-    return std::tie(self.symbols, self.uses_pointers, self.calls_out, self.is_too_large,
-                    self.is_too_large_for_whole_program);
+    return std::tie(self.symbols, self.uses_pointers, self.calls_out, self.uses_constants, self.is_slow,
+                    self.is_too_large, self.is_too_large_for_whole_program);
   }
 };
 
@@ -170,6 +171,11 @@ struct Piece {
   NoLto no_lto;
   uint64_t code_bytes = 0;
   std::vector<KernelGroup> groups{};  // Of an optimised piece.
+
+  // What its code is made from.
+  static auto fields(auto& self) {
+    return std::tie(self.owners, self.files, self.without_lto, self.contents, self.code_bytes, self.groups);
+  }
 
   // Whether its LTO must keep all the functions of its files. See codegen/lto.hpp.
   [[nodiscard]] bool needs_open_run() const {
@@ -187,6 +193,8 @@ constexpr std::string_view kFileMark = "$file";
 struct BorrowedVariable {
   std::string name_in_module;
   Place place;  // In the library's file.
+
+  static auto& sole_field(auto& self) { return self.name_in_module; }
 };
 
 // What is registered with the runtime as one.
@@ -199,6 +207,9 @@ struct DeviceModule {
   std::map<size_t, std::map<std::string, std::string>> renamed;
   std::vector<BorrowedVariable> borrowed{};  // By slot.
   std::optional<Conflict> conflict{};        // With one, the module would be wrong.
+
+  // What its code is made from.
+  static auto fields(auto& self) { return std::tie(self.pieces, self.owners, self.files, self.borrowed); }
 };
 
 // What the link's settings and toolkit allow.

@@ -66,6 +66,7 @@ struct Unit {
   std::vector<Target> targets{};
   std::vector<Architecture> lent_architectures{};               // Of someone else's object whose IR may be copied from.
   std::map<std::string, std::string, std::less<>> own_names{};  // See link/device/own_definitions.hpp.
+  std::string object_path{};                                    // Absolute. Its recipe is looked for from there.
   Strings weakened{};    // Its strong variables that are one with other files'. See copies.hpp.
   std::string digest{};  // Of all that shapes code made from it.
   std::shared_ptr<Memo> memo = std::make_shared<Memo>();  // Of its finished PTX, which many pieces may need at once.

@@ -23,6 +23,9 @@ class Cache {
   [[nodiscard]] std::optional<std::string> find(const std::string& key) const;
   void store(const std::string& key, std::string_view value) const;
 
+  // Whether it has the key, which counts as a use.
+  [[nodiscard]] bool touch(const std::string& key) const;
+
   // A build from between two releases may have encoded the value otherwise, and then there is none.
   template <class Value>
   [[nodiscard]] std::optional<Value> recall(const std::string& key) const {

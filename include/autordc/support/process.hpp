@@ -22,6 +22,7 @@ struct Command {
   Capture capture = Capture::Everything;
   bool errors_are_shown = false;  // If ours go to a terminal, so do the child's, which keeps their colours.
   bool foreground = false;        // It stays in our process group, and may read the terminal.
+  fs::path input{};               // In place of our standard input.
 };
 
 struct Outcome {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -53,6 +54,14 @@ class Writer {
     put(items.size());
     for (const T& item : items) put(item);
   }
+  template <class Key, class T, class Order>
+  void put(const std::map<Key, T, Order>& items) {
+    put(items.size());
+    for (const auto& [key, item] : items) {
+      put(key);
+      put(item);
+    }
+  }
   template <class T>
   void put(const std::optional<T>& item) {
     put(item.has_value());
@@ -97,6 +106,14 @@ class Reader {
   void get(std::vector<T>& items) {
     items.resize(list_length());
     for (T& item : items) get(item);
+  }
+  template <class Key, class T, class Order>
+  void get(std::map<Key, T, Order>& items) {
+    for (uint64_t left = list_length(); left > 0; --left) {
+      Key key{};
+      get(key);
+      get(items[key]);
+    }
   }
   template <class T>
   void get(std::optional<T>& item) {

@@ -14,6 +14,7 @@ enum class SharedSetting { Auto, On, Off };
 struct Settings {
   std::string nvcc;
   LtoSetting lto = LtoSetting::Auto;
+  std::string tuning_file;
   bool portable = false;
   bool optimize_explicit_rdc = false;
   bool direct_calls = false;

@@ -23,6 +23,7 @@ class Context {
 
   // A new context, with these in place of the settings of the same names.
   [[nodiscard]] Context with_settings(Environment typed_settings) const;
+  [[nodiscard]] Context with_runner(Runner& runner) const;
 
   // Each is worked out when it is first asked for, and throws an Error if it cannot be. So a link of host code needs
   // no toolkit, and `autordc help` needs nothing.

@@ -34,6 +34,9 @@ std::string template_identifier(std::string_view name);
 // A name for a copy of a symbol, which demangles as SCOPE::NAME. A debugger's breakpoint on NAME holds in any scope.
 std::string name_in_scope(std::string_view scope, std::string_view name);
 
+// Of a function's name that has been demangled.
+std::string_view without_parameters(std::string_view readable);
+
 // Whether a function is an instance of a template, or a member of one. Its parameters do not count.
 bool is_template_instance(std::string_view name);
 
@@ -61,7 +64,7 @@ bool is_device_launch(std::string_view name);
 // Whether whole-program mode replaces this device runtime function with one that returns an error.
 bool is_stubbed_runtime_function(std::string_view name);
 
-// A variable's name with its namespaces, and without what makes a static one private.
+// The name with its namespaces, and without what makes a static one private.
 std::string name_in_source(std::string_view name);
 
 }  // namespace autordc

@@ -1,4 +1,4 @@
-// Compiles a whole-program file again at the link, from the recipe in its record, unless the cache has the result.
+// Compiles a file again at the link, from the recipe in its record, unless the cache has the result.
 // That is always of exactly the code that was compiled, or else these throw an Error.
 //
 // Much may have happened since the compile. The source may have been edited, and a twin of the new text would give the
@@ -19,6 +19,10 @@ namespace autordc {
 
 // `object` is the file that holds the record.
 Twin recall_twin(const Context& context, const Record& record, const fs::path& object);
+
+// A fatbin. See codegen/plain_ir.hpp. `code_digest` is that of the file's own IR, which holds its line numbers.
+Blob recall_plain_ir(const Context& context, const Record& record, const fs::path& object,
+                     std::string_view code_digest);
 
 // The object that the file gives as an importer, with its record. Nothing if it does not compile with the macro.
 std::optional<std::string> recall_relocatable_object(const Context& context, const Record& own_record,

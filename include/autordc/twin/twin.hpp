@@ -24,6 +24,9 @@ NvccCommand confined_to(NvccCommand command, const fs::path& folder);
 NvccCommand twin_command(NvccCommand command, const Record& record, RdcMacro macro);
 NvccCommand relocatable_object_command(NvccCommand command, const Record& record, RdcMacro macro);
 
+// As a twin, but its IR has not been optimised, which is how `nvcc -dlto` leaves it.
+NvccCommand plain_ir_command(NvccCommand command, const Record& record, RdcMacro macro);
+
 Twin read_twin(const Transcript& transcript, const fs::path& fatbin);
 
 // `outcome` is without what -v adds.

@@ -5,6 +5,7 @@
 #include "autordc/binary/ptx.hpp"
 #include "autordc/binary/ptx_lexer.hpp"
 #include "autordc/support/hash.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::ptx {
 namespace {
@@ -51,7 +52,52 @@ std::string contents_or_name(const Symbol& symbol) {
   return is_private_data ? cat(symbol.bytes, symbol.body) : std::string(symbol.name);
 }
 
+bool is_private_function(const Symbol& symbol) {
+  return symbol.linkage == Linkage::Private && symbol.kind == Kind::Function;
+}
+
+// A variable that the source has named is each file's own, whatever it starts with.
+std::string without_private_function_name(const Symbol& symbol) {
+  if (is_private_function(symbol)) return "private";
+  return is_private_name(symbol.name) ? std::string(symbol.name) : contents_or_name(symbol);
+}
+
+// Each call counts, by the place of its callee in the order in which they are found.
+std::string digest_with_callees(const std::vector<Symbol>& symbols, const Strings& own_digests, uint32_t start) {
+  Hasher digest;
+  std::vector<uint32_t> reached{start};
+  std::unordered_map<uint32_t, size_t> places;
+  for (size_t next = 0; next < reached.size(); ++next) {
+    const Symbol& symbol = symbols[reached[next]];
+    digest.add(own_digests[reached[next]]);
+
+    std::vector<uint32_t> named = symbol.mentions;
+    for (const Call& call : symbol.calls) {
+      if (call.callee) named.push_back(*call.callee);
+    }
+    for (const uint32_t other : named) {
+      if (!is_private_function(symbols[other])) continue;
+      const auto [place, is_new] = places.try_emplace(other, reached.size());
+      if (is_new) reached.push_back(other);
+      digest.add(cat(place->second));
+    }
+  }
+  return digest.digest();
+}
+
 }  // namespace
+
+std::map<std::string, std::string> fingerprints_with_callees(std::string_view text) {
+  const std::vector<Symbol> symbols = parse(text);
+  const Strings own_digests = fingerprints(symbols, without_private_function_name);
+
+  std::map<std::string, std::string> digests;
+  for (uint32_t index = 0; index < symbols.size(); ++index) {
+    if (symbols[index].linkage == Linkage::Weak || symbols[index].linkage == Linkage::Visible)
+      digests[std::string(symbols[index].name)] = digest_with_callees(symbols, own_digests, index);
+  }
+  return digests;
+}
 
 Strings fingerprints(const std::vector<Symbol>& symbols, const Meaning& meaning) {
   const SymbolsByName named = by_name(symbols);

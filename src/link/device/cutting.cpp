@@ -87,6 +87,7 @@ void cut_islands(LinkContext& context) {
       plan::Unit& unit = context.units[index];
       if (unit.code() == nullptr) continue;
       complete(unit, island);
+      unit.object_path = fs::absolute(context.inputs.file_of(unit.object).path);
       context.inputs.release_pages(unit.object);
     }
   }

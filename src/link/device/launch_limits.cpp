@@ -53,50 +53,40 @@ std::set<std::string_view> kernels_with_aligned_memory(const Module& twin) {
   return kernels;
 }
 
-class ChangeFinder {
- public:
-  ChangeFinder(const LinkContext& context, const BuiltModule& built)
-      : context_(context), built_(built), job_(built.job), makings_(makings(built)) {}
-
-  // A kernel is added once for each target on which it has changed.
-  void add_unit(size_t index, std::vector<KernelChange>& changes) {
-    const plan::Unit& unit = context_.units[index];
-    const Names names = names_in_module(context_, job_.module, index);
-    const std::set<std::string_view> aligned = kernels_with_aligned_memory(*unit.code());
-    for (size_t target = 0; target < built_.code->kernels.size(); ++target) {
-      if (!job_.is_assembled[target]) continue;
-      for (const cubin::Kernel& before : codegen::whole_program_kernels(context_, unit, job_.targets[target])) {
-        const auto name = names.find(before.name);
-        const cubin::Kernel* after =
-            name == names.end() ? nullptr : cubin::find_kernel(built_.code->kernels[target], name->second);
-        if (after == nullptr) continue;
-        const bool needs_alignment = aligned.contains(name_before_module(after->name));
-        for (const Change kind : changes_of(before, *after, needs_alignment))
-          changes.push_back({kind, index, before, *after});
-      }
+void add_originals(const LinkContext& context, const codegen::ModuleJob& job, size_t index,
+                   std::vector<OriginalKernel>& originals) {
+  const plan::Unit& unit = context.units[index];
+  const Names names = names_in_module(context, job.module, index);
+  const std::set<std::string_view> aligned = kernels_with_aligned_memory(*unit.code());
+  for (size_t target = 0; target < job.targets.size(); ++target) {
+    if (!job.is_assembled[target]) continue;
+    for (const cubin::Kernel& kernel : codegen::whole_program_kernels(context, unit, job.targets[target])) {
+      if (!names.contains(kernel.name)) continue;
+      const std::string& name = names.at(kernel.name);
+      originals.push_back({index, job.targets[target], kernel, name, aligned.contains(name_before_module(name))});
     }
   }
+}
 
- private:
-  std::vector<Change> changes_of(const cubin::Kernel& before, const cubin::Kernel& after, bool needs_alignment) {
-    const Making& making = makings_[after.name];
-    std::vector<Change> kinds;
-    if (codegen::breaks(codegen::Limit::Block, {after.registers, after.launch_bound}, {before.registers})) {
-      kinds.push_back(Change::SmallerBlock);
-    } else if (job_.caps_for_guess.contains(after.name)) {
-      kinds.push_back(Change::Capped);
-    }
-    if (after.shared_bytes > before.shared_bytes) kinds.push_back(Change::SharedMemory);
-    if (making.has_unbounded_stack && !codegen::fits_default_stack(before.stack_bytes)) kinds.push_back(Change::Stack);
-    if (making.is_relocatable && needs_alignment) kinds.push_back(Change::Alignment);
-    return kinds;
+std::vector<Change> changes_of(const codegen::ModuleJob& job, const OriginalKernel& original,
+                               const cubin::Kernel& after, const Making& making) {
+  const cubin::Kernel& before = original.kernel;
+  std::vector<Change> kinds;
+  if (codegen::breaks(codegen::Limit::Block, {after.registers, after.launch_bound}, {before.registers})) {
+    kinds.push_back(Change::SmallerBlock);
+  } else if (job.caps_for_guess.contains(after.name)) {
+    kinds.push_back(Change::Capped);
   }
+  if (after.shared_bytes > before.shared_bytes) kinds.push_back(Change::SharedMemory);
+  if (making.has_unbounded_stack && !codegen::fits_default_stack(before.stack_bytes)) kinds.push_back(Change::Stack);
+  if (making.is_relocatable && original.needs_alignment) kinds.push_back(Change::Alignment);
+  return kinds;
+}
 
-  const LinkContext& context_;
-  const BuiltModule& built_;
-  const codegen::ModuleJob& job_;
-  std::map<std::string_view, Making> makings_;
-};
+// Tuned PTX is assembled where the original's was not.
+bool stands_for(const Target& original, const Target& target) {
+  return original == target || (target.is_ptx() && original.virtual_architecture == target.architecture());
+}
 
 size_t cap_for(const cubin::Kernel& before) { return cubin::most_registers(cubin::largest_block(before.registers)); }
 
@@ -128,10 +118,26 @@ std::map<std::string, size_t> register_caps_of(const LinkContext& context, const
   return caps;
 }
 
-std::vector<KernelChange> find_kernel_changes(const LinkContext& context, const BuiltModule& built) {
+std::vector<OriginalKernel> original_kernels(const LinkContext& context, const codegen::ModuleJob& job) {
+  std::vector<OriginalKernel> originals;
+  for (const size_t unit : job.module.owners) {
+    if (is_changed_unasked(context, job.module, unit)) add_originals(context, job, unit, originals);
+  }
+  return originals;
+}
+
+std::vector<KernelChange> find_kernel_changes(const BuiltModule& built) {
   std::vector<KernelChange> changes;
-  for (const size_t unit : built.job.module.owners) {
-    if (is_changed_unasked(context, built.job.module, unit)) ChangeFinder(context, built).add_unit(unit, changes);
+  if (built.originals.empty()) return changes;
+
+  std::map<std::string_view, Making> by_kernel = makings(built);
+  for (const OriginalKernel& original : built.originals) {
+    for (size_t target = 0; target < built.job.targets.size(); ++target) {
+      const cubin::Kernel* after = cubin::find_kernel(built.code->kernels[target], original.name_in_module);
+      if (after == nullptr || !stands_for(original.target, built.job.targets[target])) continue;
+      for (const Change kind : changes_of(built.job, original, *after, by_kernel[after->name]))
+        changes.push_back({kind, original.unit, original.kernel, *after});
+    }
   }
   return changes;
 }

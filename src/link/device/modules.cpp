@@ -37,7 +37,8 @@ void make(const LinkContext& context, BuiltModule& built) {
 
   try {
     if (!built.code) built.code = codegen::make_module_code(built.job);
-    built.changes = find_kernel_changes(context, built);
+    built.originals = original_kernels(context, built.job);
+    built.changes = find_kernel_changes(built);
   } catch (const codegen::PieceError& error) {
     built.failure = failure_of(error, error.pieces);
   } catch (const codegen::DeviceLinkError& error) {

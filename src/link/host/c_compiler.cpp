@@ -80,6 +80,10 @@ std::string compile_c(const LinkContext& context, const CJob& job) {
   });
 }
 
+std::string_view runtime_file(std::string_view name) {
+  return std::ranges::find(kRuntimeFiles, name, [](const auto& file) { return file.first; })->second;
+}
+
 std::string embed(std::string_view name, std::string_view section) {
   return cat("__asm__(\".pushsection ", section, ",\\\"a\\\"\\n.balign 8\\n", name, ": .incbin \\\"", name,
              "\\\"\\n.popsection\");\nextern HIDDEN const char ", name, "[];\n");

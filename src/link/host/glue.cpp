@@ -1,5 +1,6 @@
 #include "autordc/link/host/glue.hpp"
 
+#include "autordc/codegen/module_code.hpp"
 #include "autordc/link/host/c_compiler.hpp"
 
 namespace autordc {
@@ -90,9 +91,11 @@ std::string compile_roll_call(const LinkContext& context, const std::vector<Glue
 }
 
 std::string compile_glue(const LinkContext& context, const std::vector<GlueMember>& members,
-                         const std::vector<AddedVariable>& variables, const codegen::ModuleCode& code,
-                         const std::vector<std::string_view>& parts) {
-  CJob job{.source = glue_source(members, variables, code.is_linked, parts.size()),
+                         const std::vector<AddedVariable>& variables, const BuiltModule& built) {
+  const codegen::ModuleCode& code = *built.code;
+  const std::vector<std::string_view> parts = codegen::parts_for_driver(built.job, code);
+  const std::string tuning_id = built.tuning_id.empty() ? "" : cat("#define TUNING_ID \"", built.tuning_id, "\"\n");
+  CJob job{.source = tuning_id + glue_source(members, variables, code.is_linked, parts.size()),
            .files = {{"island_code", code.fatbin}}};
   for (size_t part = 0; part < parts.size(); ++part) job.files.emplace_back(part_name(part), parts[part]);
   job.options = compiler_options(members);

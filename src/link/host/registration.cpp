@@ -11,7 +11,6 @@
 //     roll call   otherwise, an object that refers to that symbol
 //
 // This pass starts afresh each time, as the hook may run it again with all members forced.
-#include "autordc/codegen/module_code.hpp"
 #include "autordc/link/host/changed_members.hpp"
 #include "autordc/link/host/object_copies.hpp"
 #include "autordc/link/libraries/glue.hpp"
@@ -40,8 +39,7 @@ void register_modules(LinkContext& context) {
 
   for_each_in_parallel(glued.size(), [&](size_t index) {
     const auto& [built, members] = glued[index];
-    joined.glue[index].bytes = compile_glue(context, members, added_variables(context, built->job.module), *built->code,
-                                            codegen::parts_for_driver(built->job, *built->code));
+    joined.glue[index].bytes = compile_glue(context, members, added_variables(context, built->job.module), *built);
   });
 
   joined.library_glue = make_library_glue(context, copies);

@@ -14,8 +14,12 @@ namespace autordc {
 // By the kernel's name in the module.
 std::map<std::string, size_t> register_caps_of(const LinkContext& context, const plan::DeviceModule& module);
 
-// What the module's kernels have lost, and the caps that they have.
-std::vector<KernelChange> find_kernel_changes(const LinkContext& context, const BuiltModule& built);
+// One for each target that is assembled.
+std::vector<OriginalKernel> original_kernels(const LinkContext& context, const codegen::ModuleJob& job);
+
+// What the module's kernels have lost, and the caps that they have. A kernel has a change for each target that shows
+// it.
+std::vector<KernelChange> find_kernel_changes(const BuiltModule& built);
 
 // Adds the overrides that may undo a loss. False if there are none.
 bool override_for_losses(LinkContext& context, const BuiltModule& built);

@@ -11,6 +11,9 @@ struct CJob {
   std::vector<std::pair<std::string, std::string_view>> files{};  // By name, what the source embeds.
 };
 
+// The text of one of the files of src/runtime.
+std::string_view runtime_file(std::string_view name);
+
 // C that makes the contents of the job's file `name` an array of the same name.
 std::string embed(std::string_view name, std::string_view section);
 

@@ -58,10 +58,9 @@ struct AddedVariable {
 };
 
 // Both return the object's bytes. The roll call (see changed_members.hpp) does nothing but refer to the members'
-// symbols. `parts` are the fatbins that the driver links on a GPU for which `code` has no machine code.
+// symbols.
 std::string compile_roll_call(const LinkContext& context, const std::vector<GlueMember>& members);
 std::string compile_glue(const LinkContext& context, const std::vector<GlueMember>& members,
-                         const std::vector<AddedVariable>& variables, const codegen::ModuleCode& code,
-                         const std::vector<std::string_view>& parts);
+                         const std::vector<AddedVariable>& variables, const BuiltModule& built);
 
 }  // namespace autordc

@@ -1,0 +1,23 @@
+// LTO of IR that has not been optimised, as `nvcc -dlto` does it.
+//
+// An object holds optimised IR, in which each file has inlined its own functions already. LTO cannot undo that, and
+// sometimes does better from the start. Only a run can tell, so only tuning asks for this, and the link then compiles
+// the files again from their recipes.
+#pragma once
+
+#include "autordc/codegen/piece_ptx.hpp"
+
+namespace autordc::codegen {
+
+// A unit with only the name and the IR, which lasts as long as `member`. What a shared library lends, or another
+// compiler has made, stays as it is. Throws Error.
+plan::Unit with_plain_ir(const Context& context, const plan::Unit& member);
+
+// LTO keeps one definition of each name. Throws Error if two files have different ones, as each would have inlined its
+// own with -rdc=true.
+void check_plain_ir(const ModuleJob& job, const Sources& sources);
+
+// What shapes the piece's plain IR, beyond what shapes its optimised IR.
+std::string digest_of_plain_ir(const ModuleJob& job, const plan::Piece& piece);
+
+}  // namespace autordc::codegen

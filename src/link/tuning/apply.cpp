@@ -1,0 +1,191 @@
+#include "autordc/link/tuning/apply.hpp"
+
+#include <ranges>
+
+#include "autordc/codegen/module_code.hpp"
+#include "autordc/link/device/launch_limits.hpp"
+#include "autordc/link/lto_report.hpp"
+#include "autordc/link/tuning/kernels.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/support/message.hpp"
+#include "autordc/support/parallel.hpp"
+
+namespace autordc {
+namespace {
+
+using tuning::Entry;
+
+struct Match {
+  const Entry* entry;
+  tuning::Kernel kernel;
+};
+
+class Tuner {
+ public:
+  Tuner(LinkContext& context, const std::vector<Entry>& entries)
+      : context_(context),
+        entries_(entries),
+        program_(tuning::as_field(fs::path(context.command.output).filename().native())) {
+    for (const Entry& entry : entries) by_kernel_.emplace(entry.kernel, &entry);
+  }
+
+  void run() {
+    std::vector<std::vector<Match>> matches;
+    for (const BuiltModule& built : context_.built)
+      matches.push_back(built.code ? match(built.job) : std::vector<Match>());
+
+    for_each_in_parallel(matches.size(), [&](size_t module) {
+      if (!matches[module].empty()) tune(context_.built[module], matches[module]);
+    });
+    for (const Entry& entry : entries_) {
+      if (!matched_.contains(&entry) && is_meant_for_this_link(entry))
+        ignore(entry,
+               cat("this link makes no joined kernel ", entry.kernel, " of ", entry.file, " with a choice of methods"));
+    }
+    if (context_.purpose == Purpose::Link) report();
+  }
+
+ private:
+  void ignore(const Entry& entry, std::string_view why) {
+    const std::scoped_lock lock(mutex_);
+    ignored_.try_emplace(entry.line, take_line(why));
+  }
+
+  // Of two entries, the one under this link's heading holds, or else the one that names the kernel more exactly.
+  std::map<std::string, const Entry*> entries_by_target(const tuning::Kernel& kernel) {
+    const auto rank = [this](const Entry* entry) {
+      return std::tuple(entry->program == program_, entry->kernel.size(), entry->file.size());
+    };
+    std::map<std::string, const Entry*> chosen;
+    for (const std::string& name : {kernel.name, kernel.signature}) {
+      const auto [first, last] = by_kernel_.equal_range(name);
+      for (const Entry* entry : std::ranges::subrange(first, last) | std::views::values) {
+        if (!names_file(*entry, kernel.source)) continue;
+        matched_.insert(entry);
+        const Entry*& best = chosen.try_emplace(entry->target, entry).first->second;
+        if (rank(entry) > rank(best)) best = entry;
+      }
+    }
+    return chosen;
+  }
+
+  // A file may serve builds for several GPUs, so another target's entry is told of only if the kernel has none to use.
+  std::vector<Match> match(const codegen::ModuleJob& job) {
+    std::vector<Match> matches;
+    for (const tuning::Kernel& kernel : tuning::kernels_of(job)) {
+      sources_.insert(kernel.source);
+      const std::map<std::string, const Entry*> by_target = entries_by_target(kernel);
+      const size_t before = matches.size();
+      for (const Target& target : job.targets) {
+        if (by_target.contains(target.name())) matches.push_back({by_target.at(target.name()), kernel});
+      }
+      if (matches.size() > before) continue;
+      for (const auto& [target, entry] : by_target) ignore(*entry, cat(kernel.name, " is not built for ", target));
+    }
+    return matches;
+  }
+
+  // The kernels of a group have one method, which is that of its first line.
+  std::vector<codegen::TunedGroup> groups_for(std::vector<Match>& matches) {
+    std::ranges::stable_sort(matches, {}, [](const Match& match) { return match.entry->line; });
+    std::vector<codegen::TunedGroup> groups;
+    std::map<std::tuple<std::string, size_t, size_t>, std::pair<const Entry*, size_t>> leaders;
+    for (const auto& [entry, kernel] : matches) {
+      const auto [known, is_new] =
+          leaders.try_emplace({entry->target, kernel.piece, kernel.group}, entry, groups.size());
+      if (is_new) groups.push_back({entry->target, kernel.piece, kernel.group, {entry->method.candidate}});
+
+      const auto& [leader, group] = known->second;
+      if (entry->method.candidate != leader->method.candidate) {
+        ignore(*entry, cat(kernel.name, " must be made together with ", leader->kernel, ", which has another method"));
+      } else if (entry->method.register_cap != 0) {
+        groups[group].way.cap(kernel.name_in_module, entry->method.register_cap);
+      }
+    }
+    return groups;
+  }
+
+  void check_result(const codegen::ModuleCode& code, const Match& match) {
+    const auto& [entry, kernel] = match;
+    const codegen::GroupReport* group = tuning::report_of(code, kernel.piece, kernel.group, entry->target);
+    if (group == nullptr) return ignore(*entry, cat(kernel.name, " is not built for ", entry->target));
+    if (group->choice.tuning_refusal) return ignore(*entry, describe(*group->choice.tuning_refusal));
+
+    const auto made = std::ranges::find(group->kernels, kernel.name_in_module, &codegen::KernelReport::name);
+    if (entry->method.register_cap == 0 || made == group->kernels.end()) return;
+    if (made->usage.launch_bound != 0 || made->register_cap != entry->method.register_cap)
+      ignore(*entry, "only its cap, which yields to launch bounds, to a lower cap, and to rdc's largest block");
+  }
+
+  void tune(BuiltModule& built, std::vector<Match>& matches) {
+    try {
+      BuiltModule tuned = tuned_module(built, groups_for(matches));
+      built.code = std::move(tuned.code);
+      built.changes = std::move(tuned.changes);
+      for (const Match& match : matches) check_result(*built.code, match);
+    } catch (const Error& error) {
+      for (const Match& match : matches) ignore(*match.entry, error.what());
+    }
+  }
+
+  // A project's other programs have entries too.
+  [[nodiscard]] bool is_meant_for_this_link(const Entry& entry) const {
+    const auto is_its_file = [&entry](const std::string& source) { return names_file(entry, source); };
+    return entry.program.empty() || entry.program == program_ || std::ranges::any_of(sources_, is_its_file);
+  }
+
+  void report() const {
+    constexpr size_t kMostLines = 10;
+    if (ignored_.empty()) return;
+
+    const std::string& path = context_.settings().tuning_file;
+    std::string text = cat("ignoring what does not fit in ", path, ", so these kernels may be slower");
+    for (const auto& [line, why] : ignored_ | std::views::take(kMostLines))
+      text += cat('\n', path, ':', line, ": ", why);
+    if (ignored_.size() > kMostLines) text += cat("\nand ", ignored_.size() - kMostLines, " more lines");
+    say(Severity::Note, text + "\nfix: run `autordc tune` again, or delete those lines");
+  }
+
+  LinkContext& context_;
+  const std::vector<Entry>& entries_;
+  std::string program_;
+  std::multimap<std::string_view, const Entry*> by_kernel_;
+  std::set<const Entry*> matched_;
+  std::set<std::string> sources_;  // Of the kernels that could have an entry.
+
+  std::mutex mutex_;
+  std::map<size_t, std::string> ignored_;  // By line.
+};
+
+}  // namespace
+
+std::vector<Entry> read_tuning_file(const std::string& path) {
+  if (path.empty()) return {};
+  if (!is_file(path)) {
+    throw Error("AUTORDC_TUNING names ", fs::absolute(path).native(), ", which is not a file",
+                "\nfix: give its full path, as a build may link in any folder; `autordc tune` writes it");
+  }
+  return tuning::parse(MappedFile(path).bytes(), path);
+}
+
+BuiltModule tuned_module(const BuiltModule& untuned, std::vector<codegen::TunedGroup> groups) {
+  BuiltModule tuned{.job = untuned.job, .originals = untuned.originals};
+  tuned.job.tune(std::move(groups));
+  tuned.code = codegen::make_module_code(tuned.job);
+  if (tuned.code->baseline_errors) throw Error("it cannot be held against what -rdc=true would make");
+
+  std::set<std::pair<KernelChange::Kind, std::string_view>> known;
+  for (const KernelChange& change : untuned.changes) known.emplace(change.kind, change.after.name);
+  tuned.changes = find_kernel_changes(tuned);
+  for (const KernelChange& change : tuned.changes) {
+    if (change.kind != KernelChange::Kind::Capped && !known.contains({change.kind, change.after.name}))
+      throw Error(describe(change));
+  }
+  return tuned;
+}
+
+void apply_tuning(LinkContext& context, const std::vector<Entry>& entries) {
+  if (!entries.empty()) Tuner(context, entries).run();
+}
+
+}  // namespace autordc

@@ -1,0 +1,151 @@
+#include "autordc/link/tuning/file.hpp"
+
+#include <regex>
+
+#include "autordc/link/lto_report.hpp"
+#include "autordc/support/error.hpp"
+
+namespace autordc::tuning {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::string_view kOpening =
+    "# Written by `autordc tune`. A link uses it if AUTORDC_TUNING names it.\n"
+    "# target | file | kernel | method\n";
+
+// ptxas takes no other caps.
+constexpr size_t kFewestRegisters = 24;
+constexpr size_t kMostRegisters = 255;
+
+std::optional<std::string> heading_in(std::string_view line) {
+  if (!line.starts_with('[') || !line.ends_with(']')) return std::nullopt;
+  return std::string(trim(line.substr(1, line.size() - 2)));
+}
+
+std::string in_quotes(std::string_view text) {
+  constexpr size_t kMostShown = 60;
+  return cat('\'', as_field(text.substr(0, kMostShown)), '\'');
+}
+
+size_t cap_in(std::string_view words) {
+  const size_t cap = leading_number(words);
+  if (words != cat(cap, " registers"))
+    throw Error("a method may end with 'no direct calls' and a cap such as '64 registers', not ", in_quotes(words));
+  if (cap < kFewestRegisters || cap > kMostRegisters)
+    throw Error("a cap is from ", kFewestRegisters, " to ", kMostRegisters, " registers");
+  return cap;
+}
+
+Method parse_method(std::string_view text) {
+  Strings parts;
+  for (const std::string& part : split(text, ',')) parts.emplace_back(trim(part));
+  if (parts.empty() || !is_one_of(parts[0], {"LTO", "LTO of plain IR", "no LTO"}))
+    throw Error("the method ", in_quotes(trim(text)), " must start with 'LTO', 'LTO of plain IR' or 'no LTO'");
+  if (parts.size() < 2 || !is_one_of(parts[1], {"whole-program", "relocatable"}))
+    throw Error("after '", parts[0], "' comes ', whole-program' or ', relocatable'");
+
+  Method method{{.has_lto = parts[0] != "no LTO",
+                 .is_relocatable = parts[1] == "relocatable",
+                 .has_plain_ir = parts[0] == "LTO of plain IR"}};
+  for (size_t part = 2; part < parts.size(); ++part) {
+    if (parts[part] == "no direct calls") {
+      method.candidate.has_direct_calls = false;
+    } else if (std::exchange(method.register_cap, cap_in(parts[part])) != 0) {
+      throw Error("it has two caps");
+    }
+  }
+  return method;
+}
+
+// A kernel's name may hold a bar, as an operator among its template arguments.
+Entry parse_entry(std::string_view line) {
+  if (std::ranges::count(line, '|') < 3) throw Error("an entry is TARGET | FILE | KERNEL | METHOD");
+  const size_t after_target = line.find('|');
+  const size_t after_file = line.find('|', after_target + 1);
+  const size_t after_kernel = line.rfind('|');
+  const auto between = [line](size_t one, size_t other) {
+    return std::string(trim(line.substr(one + 1, other - one - 1)));
+  };
+
+  Entry entry{.program = {},
+              .target = std::string(trim(line.substr(0, after_target))),
+              .file = between(after_target, after_file),
+              .kernel = between(after_file, after_kernel)};
+  static const std::regex target("(sm|compute)_[0-9]{2,4}[a-z]?");
+  if (!std::regex_match(entry.target, target)) throw Error(in_quotes(entry.target), " is no target, such as sm_90");
+  if (entry.file.empty() || entry.kernel.empty()) throw Error("it names no ", entry.file.empty() ? "file" : "kernel");
+
+  entry.method = parse_method(line.substr(after_kernel + 1));
+  return entry;
+}
+
+std::string_view without_mark(std::string_view text) {
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
+}  // namespace
+
+std::string describe(const Method& method) {
+  const std::string cap = method.register_cap == 0 ? "" : cat(", ", method.register_cap, " registers");
+  return autordc::describe(method.candidate) + cap;
+}
+
+std::string as_field(std::string_view name) {
+  std::string field(trim(name));
+  std::ranges::replace_if(
+      field, [](unsigned char c) { return c == '|' || c < ' '; }, '?');
+  return field;
+}
+
+bool names_file(const Entry& entry, std::string_view source) {
+  return cat('/', as_field(source)).ends_with('/' + entry.file);
+}
+
+std::vector<Entry> parse(std::string_view text, std::string_view path) {
+  std::vector<Entry> entries;
+  std::map<Strings, size_t> first_lines;
+  std::string program;
+  text = without_mark(text);
+  for (size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = trim(take_line(text));
+    const std::optional<std::string> heading = heading_in(line);
+    program = heading.value_or(program);
+    if (heading || line.empty() || line.starts_with('#')) continue;
+
+    try {
+      Entry& entry = entries.emplace_back(parse_entry(line));
+      entry.program = program;
+      entry.line = number;
+      const auto [first, is_new] = first_lines.try_emplace({program, entry.target, entry.file, entry.kernel}, number);
+      if (!is_new) throw Error("line ", first->second, " is for the same kernel and target");
+    } catch (const Error& error) {
+      throw Error(path, ':', number, ": this line of the tuning file is damaged\n", error.what(),
+                  "\nfix: correct the line, or delete it");
+    }
+  }
+  return entries;
+}
+
+std::string edited(std::string_view text, const std::set<size_t>& dropped_lines, const std::vector<Entry>& added) {
+  const std::string_view line_end = contains(text, "\r\n") ? "\r\n" : "\n";
+  std::map<std::string, std::string> by_program;
+  for (const Entry& entry : added)
+    by_program[entry.program] +=
+        cat(join({entry.target, entry.file, entry.kernel, describe(entry.method)}, " | "), line_end);
+
+  std::string result(text.empty() ? kOpening : "");
+  for (size_t number = 1; !text.empty(); ++number) {
+    std::string_view line = take_line(text);
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    if (!dropped_lines.contains(number)) result += cat(line, line_end);
+    if (const std::optional<std::string> heading = heading_in(trim(without_mark(line))))
+      result += std::exchange(by_program[*heading], {});
+  }
+
+  for (const auto& [program, lines] : by_program) {
+    if (!lines.empty()) result += cat(line_end, '[', program, ']', line_end, lines);
+  }
+  return result;
+}
+
+}  // namespace autordc::tuning

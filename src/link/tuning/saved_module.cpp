@@ -1,0 +1,129 @@
+#include "autordc/link/tuning/saved_module.hpp"
+
+#include "autordc/link/tuning/file.hpp"
+#include "autordc/support/hash.hpp"
+
+namespace autordc {
+namespace {
+
+// What src/codegen reads of a unit.
+struct StoredUnit {
+  plan::Unit unit;  // Its views are in the next two.
+  std::vector<Blob> fatbins{};
+  Blob object{};
+  bool is_from_library = false;
+
+  static auto fields(auto& self) {
+    auto& own = self.unit;
+    return std::tie(own.name, own.object_path, own.build, own.record, own.foreign, own.recalled_twin, own.options,
+                    own.targets, own.own_names, own.weakened, own.digest, self.fatbins, self.object,
+                    self.is_from_library);
+  }
+};
+
+struct StoredModule {
+  std::string program;
+  std::string toolkit_identity;
+  std::string nvcc;
+  plan::DeviceModule module;
+  std::map<size_t, std::string> unit_keys;
+  std::vector<Target> targets;
+  LinkRequest request;
+  std::optional<std::string> device_runtime;
+  bool insists_on_lto = false;
+  std::map<std::string, size_t> caps_for_guess;
+  std::vector<OriginalKernel> originals;
+
+  static auto fields(auto& self) {
+    return std::tie(self.program, self.toolkit_identity, self.nvcc, self.module, self.unit_keys, self.targets,
+                    self.request, self.device_runtime, self.insists_on_lto, self.caps_for_guess, self.originals);
+  }
+};
+
+std::string key_of_module(const std::string& tuning_id) { return digest_of("saved module", tuning_id); }
+
+// Each file has an entry of its own, so that a link after an edit stores only that one.
+std::string store_unit(const Cache& cache, const plan::Unit& unit) {
+  const Recipe recipe = unit.record ? unit.record->recipe.value_or(Recipe()) : Recipe();
+  std::string key = digest_of("saved unit", unit.digest, unit.name, recipe.folder, recipe.code_digest);
+  if (cache.touch(key)) return key;
+
+  StoredUnit stored{.unit = unit, .is_from_library = unit.origin.has_value()};
+  if (unit.twin() != nullptr) stored.unit.recalled_twin = Twin{unit.twin()->module, {}, {}};
+  if (unit.record) stored.unit.record->twin.reset();
+  for (const std::string_view fatbin : unit.fatbins) stored.fatbins.push_back(Blob::view_of(fatbin));
+  if (codegen::has_only_ir(unit)) stored.object = Blob::view_of(unit.object_bytes);
+  cache.store(key, serialize(stored));
+  return key;
+}
+
+bool has_something_to_tune(const plan::Piece& piece) {
+  return piece.contents.method == plan::Method::Optimised && piece.contents.has_kernels();
+}
+
+}  // namespace
+
+void save_modules(LinkContext& context) {
+  std::map<size_t, std::string> unit_keys;
+  for (BuiltModule& built : context.built) {
+    const codegen::ModuleJob& job = built.job;
+    if (!built.code || std::ranges::none_of(job.module.pieces, has_something_to_tune)) continue;
+
+    StoredModule stored{.program = tuning::as_field(fs::path(context.command.output).filename().native()),
+                        .toolkit_identity = context.toolkit().identity,
+                        .nvcc = context.nvcc().path,
+                        .module = job.module,
+                        .unit_keys = {},
+                        .targets = job.targets,
+                        .request = job.request,
+                        .device_runtime = job.device_runtime,
+                        .insists_on_lto = job.insists_on_lto,
+                        .caps_for_guess = job.caps_for_guess,
+                        .originals = built.originals};
+    for (const size_t unit : job.module.files) {
+      if (!unit_keys.contains(unit)) unit_keys[unit] = store_unit(context.cache(), context.units[unit]);
+      stored.unit_keys[unit] = unit_keys[unit];
+    }
+
+    // It depends on nothing but the code, so that the program is the same wherever it is built.
+    built.tuning_id = digest_of(built.code->fatbin, built.code->own_parts);
+    context.cache().store(key_of_module(built.tuning_id), serialize(stored));
+  }
+}
+
+std::unique_ptr<SavedModule> SavedModule::find(const Context& context, const std::string& tuning_id) {
+  std::optional<StoredModule> stored = context.cache().recall<StoredModule>(key_of_module(tuning_id));
+  if (!stored) return nullptr;
+  if (stored->toolkit_identity != context.toolkit().identity) {
+    throw Error(stored->program, " was linked with another toolkit than that of ", context.nvcc().path.native(),
+                "\nfix: set AUTORDC_NVCC=", stored->nvcc, ", or link it again if that toolkit has changed");
+  }
+
+  auto saved = std::make_unique<SavedModule>();
+  saved->program_ = stored->program;
+  saved->module_ = std::move(stored->module);
+  saved->units_.resize(stored->unit_keys.rbegin()->first + 1);
+  for (const auto& [index, key] : stored->unit_keys) {
+    std::optional<StoredUnit> found = context.cache().recall<StoredUnit>(key);
+    if (!found) return nullptr;
+
+    plan::Unit& unit = saved->units_[index] = std::move(found->unit);
+    for (const Blob& fatbin : found->fatbins) unit.fatbins.push_back(saved->bytes_.emplace_back(fatbin).bytes());
+    unit.object_bytes = saved->bytes_.emplace_back(found->object).bytes();
+    if (found->is_from_library) unit.origin = plan::Origin();
+  }
+
+  saved->built_.emplace(BuiltModule{.job = {.context = context,
+                                            .module = saved->module_,
+                                            .units = saved->units_,
+                                            .targets = stored->targets,
+                                            .is_assembled = std::vector(stored->targets.size(), true),
+                                            .request = stored->request,
+                                            .device_runtime = stored->device_runtime,
+                                            .insists_on_lto = stored->insists_on_lto,
+                                            .caps_for_guess = stored->caps_for_guess},
+                                    .originals = stored->originals});
+  return saved;
+}
+
+}  // namespace autordc

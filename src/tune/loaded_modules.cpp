@@ -1,0 +1,136 @@
+// Finds the groups of kernels that a run has launched, and makes their default code.
+#include "autordc/codegen/module_code.hpp"
+#include "autordc/link/device/launch_limits.hpp"
+#include "autordc/support/message.hpp"
+#include "autordc/support/parallel.hpp"
+#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/tune/trials.hpp"
+
+namespace autordc::tune {
+namespace {
+
+// As the driver chooses: the newest machine code that fits, or else the newest PTX.
+std::optional<Target> target_for(const std::vector<Target>& targets, const Architecture& gpu) {
+  std::optional<Target> best;
+  for (const Target& target : targets) {
+    const Architecture& own = target.architecture();
+    if (!can_be_assembled_for(own, gpu) || (!target.is_ptx() && !shares_machine_code(own, gpu))) continue;
+    const bool is_of_same_kind = best && best->is_ptx() == target.is_ptx();
+    if (!best || (is_of_same_kind ? is_older(best->architecture(), own) : best->is_ptx())) best = target;
+  }
+  return best;
+}
+
+bool launches_from_device(const codegen::ModuleJob& job) {
+  const auto is_launch = [](const DeviceSymbol& symbol) {
+    return symbol.linkage == Linkage::Imported && is_device_launch(symbol.name);
+  };
+  return std::ranges::any_of(job.module.files, [&](size_t index) {
+    const plan::Unit& unit = job.units.at(index);
+    return unit.build != plan::Build::DeviceRuntime && std::ranges::any_of(unit.code()->symbols, is_launch);
+  });
+}
+
+bool is_launched(const LoadedModule& module, const Timing& timing) {
+  return std::ranges::any_of(module.kernels, [&timing](const tuning::Kernel& kernel) {
+    return timing.kernels.contains(kernel.name_in_module);
+  });
+}
+
+std::string describe_lost_link(const std::string& name, bool has_built) {
+  const std::string_view fix = has_built
+                                   ? "give a build command that does link it, with this autordc, such as 'make -B'"
+                                   : "give the command that links it, as in: autordc tune --build 'make -B' ./app";
+  return cat("cannot repeat the link of some device code that ", name, " loads\n",
+             "the cache has nothing of that link, or it was made by another build of autordc\nfix: ", fix);
+}
+
+std::string describe_device_launch(const codegen::ModuleJob& job) {
+  return cat("cannot tune ", job.name(), ", as it launches kernels from the device\n",
+             "CUPTI does not time those\nfix: tune with input that launches other joined kernels, if there are any");
+}
+
+std::string describe_nothing_joined(const std::string& name) {
+  return cat(name, " launches no joined kernel, so there is nothing to tune\n",
+             "a file that shares no device code keeps nvcc's, and -G or AUTORDC_LTO=off leaves no choice of methods\n",
+             "fix: build it with this autordc, and without -rdc=true or with AUTORDC_EXPLICIT_RDC=optimize; "
+             "`autordc explain` lists the joined kernels");
+}
+
+// Returns what stands in the way of the others.
+std::set<std::string> find_modules(const Context& context, const Program& program, const Architecture& gpu,
+                                   bool has_built, std::deque<LoadedModule>& modules) {
+  std::set<std::string> obstacles;
+  for (const std::string& tuning_id : program.loaded_modules()) {
+    std::unique_ptr<SavedModule> saved = SavedModule::find(context, tuning_id);
+    if (!saved) {
+      obstacles.insert(describe_lost_link(program.name(), has_built));
+      continue;
+    }
+
+    BuiltModule untuned = saved->built();
+    const std::optional<Target> target = target_for(untuned.job.targets, gpu);
+    if (launches_from_device(untuned.job)) {
+      obstacles.insert(describe_device_launch(untuned.job));
+    } else if (target) {
+      untuned.job.targets = {*target};
+      untuned.job.is_assembled = {true};
+      std::vector<tuning::Kernel> kernels = tuning::kernels_of(untuned.job);
+      modules.push_back({tuning_id, std::move(saved), std::move(untuned), std::move(kernels)});
+    }
+  }
+  return obstacles;
+}
+
+void add_groups(const LoadedModule& module, const Timing& timing, std::vector<Group>& groups) {
+  std::map<std::pair<size_t, size_t>, std::vector<const tuning::Kernel*>> by_group;
+  for (const tuning::Kernel& kernel : module.kernels) {
+    if (timing.kernels.contains(kernel.name_in_module)) by_group[{kernel.piece, kernel.group}].push_back(&kernel);
+  }
+
+  for (const auto& [place, kernels] : by_group) {
+    const auto& [piece, group] = place;
+    const codegen::GroupReport* report = tuning::report_of(*module.untuned.code, piece, group, module.target());
+    if (report == nullptr) continue;
+
+    Contest& contest = groups.emplace_back(Group{&module, kernels, {}}).contest;
+    contest.entrants.push_back({report->choice.way()});
+    contest.uses_pointers = module.untuned.job.module.pieces[piece].groups[group].uses_pointers;
+    for (const tuning::Kernel* kernel : kernels)
+      contest.launched[kernel->name_in_module] = timing.kernels.at(kernel->name_in_module);
+    for (const codegen::KernelReport& kernel : report->kernels) {
+      if (kernel.usage.launch_bound != 0) contest.bounded.insert(kernel.name);
+    }
+  }
+}
+
+// The others could gain nothing that matters, and would only slow the making of each trial.
+void mark_hot_groups(std::vector<Group>& groups) {
+  constexpr double kLeastShareOfProgram = 0.002;
+  double total = 0;
+  for (const Group& group : groups) total += total_of(group.contest.launched);
+  for (Group& group : groups) group.contest.is_hot = total_of(group.contest.launched) >= kLeastShareOfProgram * total;
+}
+
+}  // namespace
+
+Trials prepare_trials(const Context& context, const Program& program, const Architecture& gpu, bool has_built) {
+  Trials trials;
+  const std::set<std::string> obstacles = find_modules(context, program, gpu, has_built, trials.modules);
+  for_each_in_parallel(trials.modules.size(), [&](size_t index) {
+    LoadedModule& module = trials.modules[index];
+    if (!is_launched(module, program.first_timing())) return;
+    module.untuned.code = codegen::make_module_code(module.untuned.job);
+    module.untuned.changes = find_kernel_changes(module.untuned);
+  });
+
+  for (const LoadedModule& module : trials.modules) add_groups(module, program.first_timing(), trials.groups);
+  if (trials.groups.empty())
+    throw Error(obstacles.empty() ? describe_nothing_joined(program.name()) : *obstacles.begin());
+  for (const std::string& obstacle : obstacles) say(Severity::Note, obstacle);
+
+  mark_hot_groups(trials.groups);
+  return trials;
+}
+
+}  // namespace autordc::tune

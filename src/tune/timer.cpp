@@ -1,0 +1,123 @@
+#include "autordc/tune/timer.hpp"
+
+#include <dlfcn.h>
+
+#include <bit>
+#include <set>
+
+#include "autordc/link/host/c_compiler.hpp"
+#include "autordc/support/error.hpp"
+#include "autordc/support/guardian.hpp"
+
+namespace autordc::tune {
+namespace {
+
+[[noreturn]] void refuse_without_gpu(std::string_view cause) {
+  throw Error("tune needs a GPU, and ", cause,
+              "\nfix: run it on a machine with the GPU that the program is for; builds with its result need none");
+}
+
+template <class... Parameters>
+void call_driver(void* driver, const char* name, Parameters... arguments) {
+  const auto function = std::bit_cast<int (*)(Parameters...)>(dlsym(driver, name));
+  if (function == nullptr) refuse_without_gpu(cat("libcuda.so.1 has no ", name));
+  if (const int status = function(arguments...))
+    refuse_without_gpu(cat("the driver's ", name, " gives error ", status));
+}
+
+struct Cupti {
+  fs::path headers;
+  fs::path library;
+};
+
+// A wheel has only the name with a version.
+std::optional<fs::path> cupti_library_in(const fs::path& folder, std::string_view major_version) {
+  for (const std::string& name : {cat("libcupti.so.", major_version), std::string("libcupti.so")}) {
+    if (is_file(folder / name)) return folder / name;
+  }
+  return std::nullopt;
+}
+
+// Beside the toolkit's other libraries; or where NVIDIA's installer, CUDA 12's wheels and Debian put it.
+Cupti find_cupti(const Toolkit& toolkit) {
+  const fs::path root = real_path(toolkit.bin_folder).parent_path();
+  Strings folders = toolkit.library_folders;
+  append(folders, {root / "lib", root / "extras/CUPTI/lib64", root.parent_path() / "cuda_cupti/lib"});
+
+  for (const fs::path folder : folders) {
+    const std::optional<fs::path> library = cupti_library_in(folder, cat(leading_number(toolkit.version)));
+    for (const char* headers : {"../include", "../../include"}) {
+      if (library && is_file(folder / headers / "cupti.h")) return {folder / headers, *library};
+    }
+  }
+  throw Error("tune needs CUPTI to time kernels, and the toolkit in ", root.native(), " has none",
+              "\nfix: install it with its headers: cuda-cupti-dev from NVIDIA or conda, Debian's libcupti-dev, "
+              "or pip's nvidia-cuda-cupti");
+}
+
+}  // namespace
+
+// The driver stays loaded, which makes each run start sooner.
+Architecture find_gpu() {
+  constexpr int kMajorVersion = 75;
+  constexpr int kMinorVersion = 76;
+  child_group();  // The guardian is forked, and the driver starts threads.
+  void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+  if (driver == nullptr) refuse_without_gpu("no NVIDIA driver is installed");
+
+  int count = 0;
+  call_driver(driver, "cuInit", 0U);
+  call_driver(driver, "cuDeviceGetCount", &count);
+
+  std::set<Architecture> found;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    int device = 0;
+    int major = 0;
+    int minor = 0;
+    call_driver(driver, "cuDeviceGet", &device, ordinal);
+    call_driver(driver, "cuDeviceGetAttribute", &major, kMajorVersion, device);
+    call_driver(driver, "cuDeviceGetAttribute", &minor, kMinorVersion, device);
+    found.insert({cat(major, minor)});
+  }
+
+  if (found.empty()) refuse_without_gpu("the driver finds none");
+  if (found.size() > 1) {
+    throw Error("this machine has GPUs of several architectures, ", found.begin()->real_name(), " and ",
+                found.rbegin()->real_name(), "\nfix: tune for one at a time, with CUDA_VISIBLE_DEVICES");
+  }
+  return *found.begin();
+}
+
+// nvcc knows the host compiler and its own headers. Its shell gets only the names of links in scratch.
+fs::path build_timer(const Context& context) {
+  const Cupti cupti = find_cupti(context.toolkit());
+  const fs::path folder = context.scratch().new_folder();
+  fs::create_directory_symlink(cupti.headers, folder / "include");
+  fs::create_directory_symlink(cupti.library.parent_path(), folder / "lib");
+  write_file(folder / "timer.c", runtime_file("timer.h"));
+
+  const Strings words{context.nvcc().path,
+                      "-shared",
+                      "-nodlink",
+                      "-cudart=none",
+                      "-cudadevrt=none",
+                      "-O2",
+                      "-w",
+                      "-Xcompiler=-fPIC",
+                      "-Iinclude",
+                      "timer.c",
+                      "-Llib",
+                      "-l:" + cupti.library.filename().native(),
+                      cat("-Xlinker=-rpath=", folder.native(), "/lib"),
+                      "-o",
+                      "timer.so"};
+  const Environment no_flags{{"NVCC_PREPEND_FLAGS", {}}, {"NVCC_APPEND_FLAGS", {}}, {"TMPDIR", folder}};
+  const Outcome outcome = context.run({.words = words, .folder = folder, .environment = no_flags});
+  if (!outcome.succeeded()) {
+    throw Error("cannot compile the library that times kernels\n", trim(outcome.errors),
+                "\nfix: name a working host compiler with NVCC_CCBIN");
+  }
+  return folder / "timer.so";
+}
+
+}  // namespace autordc::tune

@@ -37,7 +37,9 @@ plan::Unit with_plain_ir(const Context& context, const plan::Unit& member) {
   if (!member.record->recipe) throw Error(member.name, " has no plain IR, as its compile cannot be repeated");
 
   try {
-    const auto recall = [&] { return recall_plain_ir(context, *member.record, member.object_path, member.digest); };
+    const auto recall = [&] {
+      return recall_plain_ir(context, *member.record, member.object_path, member.code()->id, member.digest);
+    };
     return {.name = member.name, .fatbins = {member.memo->get("plain IR", recall).bytes()}};
   } catch (const Error& error) {
     std::string_view cause = error.what();

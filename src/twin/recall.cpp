@@ -6,6 +6,7 @@
 #include "autordc/support/log.hpp"
 #include "autordc/toolkit/compile_messages.hpp"
 #include "autordc/toolkit/invocation.hpp"
+#include "autordc/toolkit/steps.hpp"
 #include "autordc/twin/movable.hpp"
 #include "autordc/twin/replay.hpp"
 
@@ -56,7 +57,8 @@ class Rerun {
  public:
   using Change = NvccCommand (*)(NvccCommand, const Record&, RdcMacro);
 
-  Rerun(const Context& context, const Record& record, const PlacedRecipe& placed, Change change, RdcMacro macro)
+  Rerun(const Context& context, const Record& record, const PlacedRecipe& placed, Change change, RdcMacro macro,
+        const std::optional<std::string>& module_id = {})
       : scratch_(context.scratch().new_folder()) {
     const Recipe& recipe = placed.recipe;
 
@@ -72,8 +74,8 @@ class Rerun {
     }
     if (recipe.has_host_debug_information && change == relocatable_object_command) words.emplace_back("-g");
 
-    Command command = private_invocation(
-        context, change(confined_to(NvccCommand(words), scratch_), record, macro).add({"-v", "-o", product()}));
+    Command command = private_invocation(context, change(confined_to(NvccCommand(words), scratch_), record, macro)
+                                                      .add({module_id ? "-dryrun" : "-v", "-o", product()}));
     command.folder = recipe.folder;
     command.environment.merge(replay_environment(recipe, scratch_));
     command.environment["TMPDIR"] = scratch_;
@@ -81,6 +83,7 @@ class Rerun {
     outcome_ = context.run(command);
     transcript_ = Transcript(outcome_.errors, command.folder);
     outcome_.errors = transcript_.messages();
+    if (module_id && outcome_.succeeded()) run_steps(context, command, *module_id);
   }
   Rerun(const Rerun&) = delete;
   Rerun& operator=(const Rerun&) = delete;
@@ -97,6 +100,19 @@ class Rerun {
   [[nodiscard]] fs::path product() const { return scratch_ / "twin.out"; }
 
  private:
+  // The names of static symbols hold the module ID, which nvcc may choose at random, and takes from no option.
+  void run_steps(const Context& context, Command command, const std::string& module_id) {
+    StepGraph graph = read_steps(transcript_);
+    graph.environment.merge(command.environment);
+    command.environment = graph.environment;
+    for (const DevicePass& pass : transcript_.device_passes()) write_file(pass.module_id, module_id);
+
+    for (const Step& step : graph.steps) {
+      command.words = {"/bin/sh", "-c", "exec " + replace_all(step.shell, "--gen_module_id_file", "")};
+      if (outcome_.succeeded()) outcome_ = context.run(command);
+    }
+  }
+
   fs::path scratch_;
   Outcome outcome_;
   Transcript transcript_{""};
@@ -137,7 +153,8 @@ std::vector<PlacedRecipe> possible_places(const Context& context, const Record& 
 
 // Makes the twin in the first place where the source is still the one that was compiled, and returns that place too.
 std::pair<Twin, PlacedRecipe> replay_exactly(const Context& context, const Record& record, const fs::path& object,
-                                             Rerun::Change change = twin_command) {
+                                             Rerun::Change change = twin_command,
+                                             const std::optional<std::string>& module_id = {}) {
   const RdcMacro macro = record.relocatable && !record.hides_rdc_macro ? RdcMacro::Defined : RdcMacro::Hidden;
 
   // It throws if the compiler is missing. Inside the loop, that would be reported as a change to the source.
@@ -146,7 +163,7 @@ std::pair<Twin, PlacedRecipe> replay_exactly(const Context& context, const Recor
   std::string problem;
   for (const PlacedRecipe& placed : possible_places(context, record, object)) {
     try {
-      const Rerun rerun(context, record, placed, change, macro);
+      const Rerun rerun(context, record, placed, change, macro, module_id);
       rerun.check();
 
       const Transcript& transcript = rerun.transcript();
@@ -196,11 +213,12 @@ Twin recall_twin(const Context& context, const Record& record, const fs::path& o
   return twin;
 }
 
-Blob recall_plain_ir(const Context& context, const Record& record, const fs::path& object,
+Blob recall_plain_ir(const Context& context, const Record& record, const fs::path& object, const std::string& module_id,
                      std::string_view code_digest) {
   return context.cache().remember(cache_key(context, cat("plain IR of ", code_digest), record), [&] {
     log(record.source, ": making its plain IR");
-    return replay_exactly(context, record, object, plain_ir_command).first.fatbin;
+    if (!is_plain(module_id)) throw Error("its module ID is damaged");
+    return replay_exactly(context, record, object, plain_ir_command, module_id).first.fatbin;
   });
 }
 

@@ -20,8 +20,9 @@ namespace autordc {
 // `object` is the file that holds the record.
 Twin recall_twin(const Context& context, const Record& record, const fs::path& object);
 
-// A fatbin. See codegen/plain_ir.hpp. `code_digest` is that of the file's own IR, which holds its line numbers.
-Blob recall_plain_ir(const Context& context, const Record& record, const fs::path& object,
+// A fatbin. See codegen/plain_ir.hpp. The last two are those of the file's optimised IR, which has the line numbers
+// too.
+Blob recall_plain_ir(const Context& context, const Record& record, const fs::path& object, const std::string& module_id,
                      std::string_view code_digest);
 
 // The object that the file gives as an importer, with its record. Nothing if it does not compile with the macro.

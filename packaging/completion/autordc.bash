@@ -30,14 +30,16 @@ _autordc() {
     words="text json dot"
   elif [[ $command == explain && $current == -* ]]; then
     words=--format
+  elif [[ $command == tune && $current == -* ]]; then
+    words="--output --build --timeout"
   elif [[ $current == --* ]]; then
     words="--autordc-nvcc= --autordc-lto= --autordc-portable --autordc-explicit-rdc= --autordc-direct-calls
            --autordc-compile= --autordc-launcher= --autordc-cache-dir= --autordc-cache-size= --autordc-log=
-           --autordc-shared= --autordc-disable"
+           --autordc-shared= --autordc-tuning= --autordc-disable"
   elif [[ $command == cache ]] && ((COMP_CWORD == 2)); then
     words="show trim clear"
   elif ((COMP_CWORD == 1)); then
-    words="run launch link-flags explain seal doctor cache fingerprint help version"
+    words="run launch link-flags explain tune seal doctor cache fingerprint help version"
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
   if [[ ${COMPREPLY[0]-} == *= ]]; then compopt -o nospace; fi

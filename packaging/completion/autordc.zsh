@@ -6,6 +6,7 @@ local -a own_commands=(
   'launch:run one compiler command, hooked'
   'link-flags:print the flag that hooks a g++ or clang++ link'
   'explain:say which files are relocatable, and why'
+  'tune:time the kernels of a program, and write down the fastest code'
   'seal:device-link a static library in place'
   'doctor:check the toolkit, compiler, LTO, hook and cache'
   'cache:show, trim or clear the cache'
@@ -16,6 +17,7 @@ local -a own_commands=(
 local -a settings=(
   '--autordc-nvcc=-[the real nvcc]:program:_files'
   '--autordc-lto=-[link-time optimisation of joined files]:mode:(auto on off)'
+  '--autordc-tuning=-[link the code that tune has found fastest]:file:_files'
   '--autordc-portable[all objects link without their source]'
   '--autordc-explicit-rdc=-[obey -rdc=true, or let autordc decide]:mode:(keep optimize)'
   '--autordc-direct-calls[speed up the indirect calls of a self-contained file]'
@@ -37,6 +39,8 @@ fi
 case $words[2] in
   run | launch) shift 2 words; ((CURRENT -= 2)); _normal ;;
   explain) _arguments '--format[the form of the answer]:format:(text json dot)' '*:file:_files' ;;
+  tune) _arguments '--output[the tuning file]:file:_files' '--build[a command that links the program]:command:' \
+    '--timeout[the limit for a run or a tool]:seconds:' '*:file:_files' ;;
   cache) ((CURRENT == 3)) && compadd show trim clear ;;
   seal) _files -g '*.a' ;;
   link-flags | fingerprint | help | version) _message 'no more arguments' ;;

@@ -93,7 +93,7 @@ void Chooser::make(bool assembles) {
       assemble_and_link(job_, assembled_for_, code_);
       if (!refuse_by_limits()) return;
     } catch (const PieceError& error) {
-      if (!refuse_failed(error.pieces, error.what())) throw;
+      if (!refuse_tuned_part(error) && !refuse_failed(error.pieces, error.what())) throw;
     } catch (const DeviceLinkError& error) {
       std::vector<size_t> all_pieces(choices_.size());
       std::iota(all_pieces.begin(), all_pieces.end(), 0);
@@ -200,6 +200,17 @@ bool Chooser::avoid_register_shortage(const std::string& errors) {
     has_changed |= choice.candidate() != tried;
   }
   has_changed_since_ptx_ |= has_changed;
+  return has_changed;
+}
+
+// The other parts of its piece keep their tuned ways.
+bool Chooser::refuse_tuned_part(const PieceError& error) {
+  const size_t piece = error.pieces[0];
+  const Refusal failure{.obstacle = Obstacle::Failed, .errors = std::string(trim(error.what()))};
+  bool has_changed = false;
+  for (const size_t group : error.groups) {
+    if (choices_[piece][group].tuned) has_changed |= refuse(piece, group, {failure});
+  }
   return has_changed;
 }
 

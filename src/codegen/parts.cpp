@@ -163,6 +163,14 @@ Part make_part(const ModuleJob& job, size_t piece, const Sources& sources, const
   return part;
 }
 
+void for_groups(const std::vector<size_t>& groups, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    throw PartError(error.what(), groups);
+  }
+}
+
 }  // namespace
 
 std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& target, const std::vector<Way>& ways) {
@@ -182,7 +190,7 @@ std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& t
     request.contents.is_alone &= by_part.size() == 1;
     if (request.candidate == kBaseline && !request.contents.is_alone)
       request.scope = cat("piece", piece, '_', groups[0]);
-    parts[part] = make_part(job, piece, *sources, request, groups);
+    for_groups(groups, [&] { parts[part] = make_part(job, piece, *sources, request, groups); });
   });
   return parts;
 }
@@ -231,10 +239,11 @@ void assemble_part(const ModuleJob& job, const Target& target, Part& part) {
     Object& object = part.objects[index];
     const std::string_view text = object.ptx.text.bytes();
     const std::string key = digest_of(cubin_key(job, text, target, options), serialize(object.bank_places));
-    object.cubin = remember_tool_result(job, key, subject, [&](DeviceTools& tools) {
+    const auto run = [&](DeviceTools& tools) {
       if (object.bank_places.empty()) return tools.assemble(text, target.architecture(), options);
       return tools.assemble(with_constants_in_bank(object, part.assembly), target.architecture(), options);
-    });
+    };
+    for_groups(part.groups, [&] { object.cubin = remember_tool_result(job, key, subject, run); });
   });
 }
 

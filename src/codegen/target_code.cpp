@@ -27,9 +27,13 @@ void for_each_piece(const ModuleJob& job, const std::function<void(size_t)>& wor
   std::ranges::stable_sort(order, std::greater(), [&pieces](size_t piece) { return pieces[piece].code_bytes; });
 
   std::vector<std::optional<std::string>> errors(pieces.size());
+  std::vector<std::vector<size_t>> groups(pieces.size());
   for_each_in_parallel(order.size(), [&](size_t turn) {
     try {
       work(order[turn]);
+    } catch (const PartError& error) {
+      errors[order[turn]] = error.what();
+      groups[order[turn]] = error.groups;
     } catch (const Error& error) {
       errors[order[turn]] = error.what();
     }
@@ -39,7 +43,7 @@ void for_each_piece(const ModuleJob& job, const std::function<void(size_t)>& wor
   for (size_t piece = 0; piece < pieces.size(); ++piece) {
     if (errors[piece]) failed.push_back(piece);
   }
-  if (!failed.empty()) throw PieceError(*errors[failed[0]], failed);
+  if (!failed.empty()) throw PieceError(*errors[failed[0]], failed, groups[failed[0]]);
 }
 
 // Given code brings all its kernels and variables, also where it only lends. Nothing if all of them are wanted, or if

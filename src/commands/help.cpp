@@ -13,6 +13,7 @@ constexpr std::string_view kHelp = R"(autordc stands in for nvcc, and adds -rdc 
   autordc launch COMPILER...   the same for one command, as a CMake launcher
   autordc explain [--format text|json|dot] OBJECTS, ARCHIVES OR FOLDERS...
                                say which files are relocatable, and why
+  autordc tune PROGRAM ARGS... time its kernels, and write down the fastest code
   autordc seal ARCHIVE [LIBS]  device-link a static library in place
   autordc doctor [-ccbin CXX]  check the toolkit, compiler, LTO, hook and cache
   autordc cache [trim|clear]   show, trim or clear the cache
@@ -22,13 +23,12 @@ constexpr std::string_view kHelp = R"(autordc stands in for nvcc, and adds -rdc 
 Settings, as AUTORDC_NAME=VALUE or --autordc-name=VALUE:
   NVCC=PATH                    the real nvcc; by default the next one on PATH
   LTO=auto|on|off              link-time optimisation of joined files
+  TUNING=FILE                  link the code that tune has found fastest
   PORTABLE=1                   objects link without their source
   EXPLICIT_RDC=keep|optimize   obey -rdc=true, or treat it as "decide for me"
   DIRECT_CALLS=1               speed up virtual calls in self-contained files
   SHARED=auto|on|off           what device code a shared library lends
-  COMPILE=steps|whole          run nvcc's steps side by side, or nvcc itself
-  LAUNCHER=sccache             a program to put in front of each step
-  CACHE_DIR=PATH  CACHE_SIZE=2G  LOG=FILE  DISABLE=1
+  COMPILE=steps|whole LAUNCHER=CMD CACHE_DIR=DIR CACHE_SIZE=2G LOG=F DISABLE=1
 )";
 
 }  // namespace

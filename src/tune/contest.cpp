@@ -41,10 +41,11 @@ Entrant& entrant_for(Contest& contest, const Way& way) {
 
 using PickCap = std::function<std::optional<size_t>(const KernelTime&)>;
 
-Way with_caps(const Contest& contest, const Entrant& entrant, const PickCap& pick) {
+// Kernels that take less than `least_time` stay as they are.
+Way with_caps(const Contest& contest, const Entrant& entrant, double least_time, const PickCap& pick) {
   Way way = entrant.way;
   for (const auto& [name, kernel] : entrant.samples[0]) {
-    if (contest.bounded.contains(name) || kernel.milliseconds < kLeastShare * entrant.time()) continue;
+    if (contest.bounded.contains(name) || kernel.milliseconds < least_time) continue;
     if (const std::optional<size_t> cap = pick(kernel)) way.cap(name, *cap);
   }
   return way;
@@ -52,13 +53,18 @@ Way with_caps(const Contest& contest, const Entrant& entrant, const PickCap& pic
 
 // Left to itself, ptxas gives up registers for threads. A high cap tells it not to, as far as the block allows.
 std::vector<Way> capped_ways(const Contest& contest, const Entrant& entrant, size_t lower_steps) {
-  std::vector<Way> ways;
-  ways.push_back(with_caps(contest, entrant, [](const KernelTime& kernel) {
+  const Sample& sample = entrant.samples[0];
+  double least_time = kLeastShare * total_of(sample);
+  std::vector<Way> ways{with_caps(contest, entrant, least_time, [](const KernelTime& kernel) {
     const size_t highest = cubin::most_registers(kernel.threads);
     return highest > kernel.registers ? std::optional(highest) : std::nullopt;
-  }));
+  })};
+
+  // In relocatable code with pointers, the lowest cap may have to hold for all functions.
+  if (contest.uses_pointers && entrant.way.candidate.is_relocatable)
+    least_time = std::ranges::max(sample | std::views::values, {}, &KernelTime::milliseconds).milliseconds;
   for (size_t step = 0; step < lower_steps; ++step) {
-    ways.push_back(with_caps(contest, entrant, [step](const KernelTime& kernel) {
+    ways.push_back(with_caps(contest, entrant, least_time, [step](const KernelTime& kernel) {
       const std::vector<size_t> caps = lower_caps(kernel.registers, kernel.threads);
       return step < caps.size() ? std::optional(caps[step]) : std::nullopt;
     }));

@@ -31,6 +31,41 @@ Usage recursing(uint64_t bytes, uint64_t unbounded_bytes, uint64_t level_bytes) 
   return {.stack = {bytes, false, unbounded_bytes, {{"walk", level_bytes}}}};
 }
 
+Choice tuned_to(Candidate candidate, Choice choice = {}) {
+  choice.tune({candidate});
+  return choice;
+}
+
+TEST_CASE("candidates: a tuned way outlasts the rules of thumb") {
+  Choice choice = tuned_to({.has_plain_ir = true}, after({{Obstacle::TooLargeForLto}}));
+  CHECK_FALSE(choice.hold_tuned_way_to({{Obstacle::IndirectCall}, past(Limit::Frame)}));
+  CHECK(choice.candidate() == Candidate{.has_plain_ir = true});
+}
+
+TEST_CASE("candidates: a tuned way is capped for its block, once") {
+  Choice choice = tuned_to({.has_lto = false});
+  CHECK(choice.hold_tuned_way_to({past(Limit::Block)}));
+  CHECK(choice.way() == codegen::Way{{.has_lto = false, .is_capped = true}, {{"k", 72}}});
+  CHECK(choice.hold_tuned_way_to({past(Limit::Block)}));
+  CHECK(choice.way() == codegen::Way{});
+}
+
+TEST_CASE("candidates: a tuned way that would break a promise gives way to the default") {
+  for (const codegen::Refusal& refusal : std::vector<codegen::Refusal>{past(Limit::Stack),
+                                                                       past(Limit::SharedMemory),
+                                                                       {Obstacle::ParameterOffset},
+                                                                       {Obstacle::FoldedAddress},
+                                                                       {Obstacle::BesideDebugCode},
+                                                                       {Obstacle::Failed}}) {
+    Choice choice = tuned_to({.has_plain_ir = true});
+    CHECK(choice.hold_tuned_way_to({refusal}));
+    CHECK(choice.candidate() == Candidate{});
+    CHECK(choice.tuning_refusal.value().obstacle == refusal.obstacle);
+  }
+  CHECK(tuned_to({}, after({{Obstacle::CallsOut}})).candidate().is_relocatable);
+  CHECK(tuned_to(codegen::kBaseline, Choice{true}).candidate() == Candidate{});
+}
+
 TEST_CASE("candidates: each refusal leads to the next that can mend it") {
   CHECK(after({}).candidate() == Candidate{});
   CHECK(after({past(Limit::Block)}).candidate() == Candidate{.is_capped = true});

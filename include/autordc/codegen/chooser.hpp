@@ -53,6 +53,7 @@ class Chooser {
   bool refuse_by_ptx();
   bool refuse_by_limits();
   bool avoid_register_shortage(const std::string& errors);
+  bool refuse_tuned_part(const PieceError& error);
   bool refuse_failed(const std::vector<size_t>& pieces, const std::string& errors);
 
   const ModuleJob& job_;

@@ -82,13 +82,22 @@ class DeviceLinkError : public Error {
   using Error::Error;
 };
 
+// The code of one part of a piece could not be made.
+class PartError : public DeviceLinkError {
+ public:
+  PartError(std::string_view errors, std::vector<size_t> failed) : DeviceLinkError(errors), groups(std::move(failed)) {}
+
+  std::vector<size_t> groups;
+};
+
 // The code of some pieces could not be made. what() tells of the first.
 class PieceError : public DeviceLinkError {
  public:
-  PieceError(std::string_view errors, std::vector<size_t> failed)
-      : DeviceLinkError(errors), pieces(std::move(failed)) {}
+  PieceError(std::string_view errors, std::vector<size_t> failed, std::vector<size_t> failed_groups)
+      : DeviceLinkError(errors), pieces(std::move(failed)), groups(std::move(failed_groups)) {}
 
   std::vector<size_t> pieces;
+  std::vector<size_t> groups;  // Those of the first piece's that have failed, if that is known.
 };
 
 }  // namespace autordc::codegen

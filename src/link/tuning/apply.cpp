@@ -109,7 +109,8 @@ class Tuner {
     const auto& [entry, kernel] = match;
     const codegen::GroupReport* group = tuning::report_of(code, kernel.piece, kernel.group, entry->target);
     if (group == nullptr) return ignore(*entry, cat(kernel.name, " is not built for ", entry->target));
-    if (group->choice.tuning_refusal) return ignore(*entry, describe(*group->choice.tuning_refusal));
+    if (const std::optional<codegen::Refusal>& refusal = group->choice.tuning_refusal)
+      return ignore(*entry, refusal->errors.empty() ? describe(*refusal) : "it cannot be made: " + refusal->errors);
 
     const auto made = std::ranges::find(group->kernels, kernel.name_in_module, &codegen::KernelReport::name);
     if (entry->method.register_cap == 0 || made == group->kernels.end()) return;

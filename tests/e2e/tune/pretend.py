@@ -19,6 +19,7 @@ def main() -> None:
     end = sys.argv.index("--")
     folder = Path(os.environ["__AUTORDC_TRIAL"])
     shown = folder / "shown.fatbin"
+    shown.touch()
     subprocess.run(sys.argv[end + 1 :], env=os.environ | {"SHOWN_CODE": str(shown)}, check=True)
     modules.fatbins = lambda _: modules.fatbins_in(shown.read_bytes())
 

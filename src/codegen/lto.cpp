@@ -135,7 +135,7 @@ ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Source
   const std::string key = digest_of("LTO", digest_of_sources(job, piece, sources), serialize(piece.contents),
                                     has_plain_ir ? digest_of_plain_ir(job, piece) : "");
   return remember_tool_result(job, key, job.lead_of(piece).name, [&](DeviceTools& tools) {
-    if (has_plain_ir) check_plain_ir(job, sources);
+    if (has_plain_ir) check_plain_ir(job, sources, newest_of(sources));
     LtoRun run{.architecture = newest_of(sources),
                .files = {},
                .nvvm_options = nvvm_options(job.context.toolkit(), job.lead_of(piece).options),

@@ -1,5 +1,7 @@
 #include "autordc/codegen/plain_ir.hpp"
 
+#include <span>
+
 #include "autordc/codegen/device_tools.hpp"
 #include "autordc/codegen/ptx/fingerprints.hpp"
 #include "autordc/support/hash.hpp"
@@ -12,21 +14,26 @@ namespace {
 
 using Fingerprints = std::map<std::string, std::string>;
 
-// The IR cannot be read, so libnvvm writes it out as PTX, without optimising it.
-Fingerprints fingerprints_of(const Context& context, const plan::Unit& member, const Architecture& architecture) {
-  const plan::Unit plain = with_plain_ir(context, member);
-  Hasher key;
-  key.add("fingerprints of IR").add(context.toolkit().identity).add(architecture.text);
-  for (const std::string_view fatbin : plain.fatbins) key.add(fatbin);
+using Files = std::span<const std::pair<size_t, Architecture>>;
 
-  return context.cache().remember(key.digest(), [&] {
+// The IR cannot be read, so libnvvm links it and writes it out as PTX, without optimising it.
+Fingerprints fingerprints_of(const ModuleJob& job, Files files, const Architecture& architecture) {
+  std::vector<plan::Unit> plain;
+  Hasher key;
+  key.add("fingerprints of IR").add(job.context.toolkit().identity).add(architecture.text);
+  for (const auto& [unit, source] : files) {
+    key.add(source.text);
+    for (const std::string_view fatbin : plain.emplace_back(with_plain_ir(job.context, job.units.at(unit))).fatbins)
+      key.add(fatbin);
+  }
+
+  return remember(job, key.digest(), [&] {
     const LinkRequest none;
-    DeviceTools tools(context, none, member.name);
-    const std::string text = tools.optimise({.architecture = architecture,
-                                             .files = {tools.add_ir(plain, architecture, true)},
-                                             .nvvm_options = {"-opt=0"},
-                                             .is_open = true});
-    return ptx::fingerprints_with_callees(text);
+    DeviceTools tools(job.context, none, plain[0].name);
+    LtoRun run{.architecture = architecture, .files = {}, .nvvm_options = {"-opt=0"}, .is_open = true};
+    for (size_t file = 0; file < files.size(); ++file)
+      run.files.push_back(tools.add_ir(plain[file], files[file].second, false));
+    return ptx::fingerprints_with_callees(tools.optimise(run));
   });
 }
 
@@ -47,20 +54,19 @@ plan::Unit with_plain_ir(const Context& context, const plan::Unit& member) {
   }
 }
 
-void check_plain_ir(const ModuleJob& job, const Sources& sources) {
-  std::vector<Fingerprints> by_file(sources.files.size());
-  for_each_in_parallel(by_file.size(), [&](size_t file) {
-    const auto& [unit, architecture] = sources.files[file];
-    by_file[file] = fingerprints_of(job.context, job.units.at(unit), architecture);
-  });
+// A __forceinline__ function is gone even from that PTX, and shows only in its callers.
+void check_plain_ir(const ModuleJob& job, const Sources& sources, const Architecture& architecture) {
+  const Files files = sources.files;
+  std::vector<Fingerprints> alone(files.size());
+  for_each_in_parallel(files.size(),
+                       [&](size_t file) { alone[file] = fingerprints_of(job, files.subspan(file, 1), architecture); });
 
-  const auto name_of_file = [&](size_t file) { return job.units.at(sources.files[file].first).name; };
-  std::map<std::string_view, size_t> first_files;
-  for (size_t file = 0; file < by_file.size(); ++file) {
-    for (const auto& [name, fingerprint] : by_file[file]) {
-      const size_t first = first_files.try_emplace(name, file).first->second;
-      if (by_file[first].at(name) != fingerprint)
-        throw Error(name_of_file(first), " and ", name_of_file(file), " each have their own ", demangle(name));
+  const Fingerprints together = fingerprints_of(job, files, architecture);
+  for (size_t file = 0; file < files.size(); ++file) {
+    for (const auto& [name, fingerprint] : alone[file]) {
+      if (!together.contains(name) || together.at(name) == fingerprint) continue;
+      throw Error("plain IR could change ", name_in_source(name), " of ", job.units.at(files[file].first).name,
+                  ", as another file has other IR for an inline function in it");
     }
   }
 }

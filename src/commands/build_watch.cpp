@@ -16,14 +16,6 @@
 namespace autordc::commands {
 namespace {
 
-Strings children_of(const fs::path& process) {
-  Strings children;
-  std::error_code ended;
-  for (fs::directory_iterator thread(process / "task", ended); thread != fs::end(thread); thread.increment(ended))
-    append(children, read_process_list(thread->path() / "children", ' '));
-  return children;
-}
-
 bool names_cuda_source(const Strings& words) {
   return std::ranges::any_of(words, [](const std::string& word) {
     return word.ends_with(".cu") || is_one_of(word, {"cu", "-x=cu"});

@@ -39,6 +39,7 @@ TuneRequest read_tune_request(const Settings& settings, const Strings& arguments
     const bool is_joined = name != *word;
     if (!is_joined && ++word == arguments.end()) throw Error(name, " needs a value", kTuneUsage);
     options[name] = is_joined ? word->substr(name.size() + 1) : *word;
+    if (options[name].empty()) throw Error(name, " needs a value", kTuneUsage);
   }
 
   if (word != arguments.end() && *word == "--") ++word;
@@ -75,6 +76,10 @@ void run_build_command(const Context& context, const std::string& build) {
 }  // namespace
 
 int tune_program(const Context& users_context, const Strings& arguments) {
+  if (arguments == Strings{"--help"}) {
+    print(cat(trim(kTuneUsage), '\n'));
+    return 0;
+  }
   const TuneRequest request = read_tune_request(users_context.settings(), arguments);
   read_old_tuning(request.output);
   const Architecture gpu = tune::find_gpu();

@@ -195,6 +195,14 @@ Strings read_process_list(const fs::path& path, char separator) {
 
 Strings parent_arguments() { return read_process_list(cat("/proc/", getppid(), "/cmdline"), '\0'); }
 
+Strings children_of(const fs::path& process) {
+  Strings children;
+  std::error_code ended;
+  for (fs::directory_iterator thread(process / "task", ended); thread != fs::end(thread); thread.increment(ended))
+    append(children, read_process_list(thread->path() / "children", ' '));
+  return children;
+}
+
 const fs::path& own_executable() {
   static const fs::path path = real_path("/proc/self/exe");
   return path;

@@ -98,8 +98,6 @@ pid_t child_group() {
   return guardian;
 }
 
-void stop_children() { kill(-child_group(), SIGTERM); }
-
 void remove_at_exit(const fs::path& path) {
   const std::scoped_lock lock(folders_mutex);
   tell_guardian(Order::RemoveFolder, doomed_folders.emplace_back(path));

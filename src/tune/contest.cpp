@@ -168,7 +168,7 @@ void Contest::add_failure(const Way& way) { entrant_for(*this, way).has_failed =
 std::vector<Way> Contest::methods() const {
   using codegen::Candidate;
   std::vector<Way> ways{{codegen::kBaseline}};
-  if (!is_hot) return ways;
+  if (!is_open()) return ways;
 
   for (const bool is_relocatable : {false, true}) {
     for (Candidate candidate : {Candidate{}, Candidate{.has_plain_ir = true}, Candidate{.has_lto = false}}) {
@@ -188,7 +188,7 @@ std::vector<Way> Contest::methods() const {
 std::vector<Way> Contest::caps() const {
   constexpr double kCloseRatio = 1.15;
   const std::vector<const Entrant*> ranked = fastest_first(*this);
-  if (!is_hot || ranked.empty()) return {};
+  if (!is_open()) return {};
 
   std::vector<Way> ways = capped_ways(*this, *ranked[0], 3);
   if (ranked.size() > 1 && ranked[1]->time() < kCloseRatio * ranked[0]->time())
@@ -201,7 +201,7 @@ std::vector<Way> Contest::caps() const {
 std::vector<Way> Contest::finalists() const {
   constexpr size_t kMostFinalists = 3;
   const std::vector<const Entrant*> ranked = fastest_first(*this);
-  if (!is_hot || entrants[0].has_failed) return {};
+  if (!is_open()) return {};
 
   const auto [quickest, slowest] = std::ranges::minmax(entrants[0].samples | std::views::transform(total_of));
   const double close_ratio = (1 + (2 * kLeastGain)) * slowest / quickest;
@@ -213,7 +213,7 @@ std::vector<Way> Contest::finalists() const {
 }
 
 std::optional<Way> Contest::challenger() const {
-  if (!is_hot || entrants[0].has_failed) return std::nullopt;
+  if (!is_open()) return std::nullopt;
   const Entrant& fastest = *fastest_first(*this)[0];
   return fastest.time() < (1 - kLeastGain) * entrants[0].time() ? std::optional(fastest.way) : std::nullopt;
 }

@@ -62,7 +62,7 @@ std::set<std::string> find_modules(const Context& context, const Program& progra
                                    bool has_built, std::deque<LoadedModule>& modules) {
   std::set<std::string> obstacles;
   for (const std::string& tuning_id : program.loaded_modules()) {
-    std::unique_ptr<SavedModule> saved = SavedModule::find(context, tuning_id);
+    std::unique_ptr<SavedModule> saved = SavedModule::find(context, tuning_id, program.words());
     if (!saved) {
       obstacles.insert(describe_lost_link(program.name(), has_built));
       continue;
@@ -104,12 +104,18 @@ void add_groups(const LoadedModule& module, const Timing& timing, std::vector<Gr
   }
 }
 
-// The others could gain nothing that matters, and would only slow the making of each trial.
+// The coldest, which together take a hundredth of the time, could gain nothing that matters.
 void mark_hot_groups(std::vector<Group>& groups) {
-  constexpr double kLeastShareOfProgram = 0.002;
+  constexpr double kColdShare = 0.01;
+  std::multimap<double, Contest*> coldest_first;
   double total = 0;
-  for (const Group& group : groups) total += total_of(group.contest.launched);
-  for (Group& group : groups) group.contest.is_hot = total_of(group.contest.launched) >= kLeastShareOfProgram * total;
+  for (Group& group : groups) total += coldest_first.emplace(total_of(group.contest.launched), &group.contest)->first;
+
+  double so_far = 0;
+  for (const auto& [time, contest] : coldest_first) {
+    so_far += time;
+    contest->is_hot = so_far > kColdShare * total;
+  }
 }
 
 }  // namespace

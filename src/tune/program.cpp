@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "autordc/codegen/module_code.hpp"
-#include "autordc/support/guardian.hpp"
 #include "autordc/tune/time_limit.hpp"
 
 namespace autordc::tune {
@@ -93,11 +92,10 @@ Program::Program(const Context& context, Strings words, fs::path timer, seconds 
 Run Program::run_in(const fs::path& folder, seconds time_limit) const {
   LimitedRunner runner(time_limit);
   const Environment variables{{"CUDA_INJECTION64_PATH", timer_}, {"__AUTORDC_TRIAL", folder}};
-  const Outcome outcome =
-      context_.with_runner(runner).run({.words = words_, .environment = variables, .input = repeatable_input()});
-
-  // What a script has started would go on using the GPU.
-  stop_children();
+  const Outcome outcome = [&] {
+    const Leftovers leftovers;  // They would go on using the GPU.
+    return context_.with_runner(runner).run({.words = words_, .environment = variables, .input = repeatable_input()});
+  }();
 
   Run run;
   if (!outcome.succeeded()) run.failure = describe_failure(outcome);
@@ -113,6 +111,7 @@ Run Program::run(const TrialCode& code) const {
   for (const auto& [module, path] : code) fs::create_symlink(path, folder / module);
 
   Run run = run_in(folder, time_limit_);
+  if (!run.failure && run.timing.ended_processes == 0) run.failure = "gave no times";
   for (const size_t error : run.timing.errors) {
     if (!run.failure && !first_.errors.contains(error)) run.failure = cat("got error ", error, " from CUDA");
   }

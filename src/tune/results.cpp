@@ -3,8 +3,6 @@
 #include <iomanip>
 #include <sstream>
 
-#include "autordc/toolkit/symbol_names.hpp"
-
 namespace autordc::tune {
 namespace {
 
@@ -44,21 +42,6 @@ class ShortNames {
       if (std::ranges::any_of(by_name_.at(kernel.name), is_confused)) entry.file = above.filename() / entry.file;
     }
     return entry.file;
-  }
-
-  // Whether the entry is for one of the program's kernels that passes the test.
-  template <class Test>
-  [[nodiscard]] bool finds(const Entry& entry, const Test& test) const {
-    const auto is_named = [&](const tuning::Kernel* kernel) {
-      return names_file(entry, kernel->source) && test(*kernel);
-    };
-    const auto by_name = by_name_.find(entry.kernel);
-    if (by_name != by_name_.end()) return std::ranges::any_of(by_name->second, is_named);
-
-    const auto overloads = by_name_.find(std::string(without_parameters(entry.kernel)));
-    return overloads != by_name_.end() && std::ranges::any_of(overloads->second, [&](const tuning::Kernel* kernel) {
-             return kernel->signature == entry.kernel && is_named(kernel);
-           });
   }
 
  private:
@@ -126,28 +109,30 @@ std::string table_of(const Trials& trials, const Timing& first) {
   return table.str();
 }
 
-// What another input or GPU has shown stays. A line for a kernel that is gone goes.
+// Only the lines that the runs have outdated go. Where the default has won, it gets a line if another would apply.
 std::string tuning_text(const Trials& trials, std::string_view old_text, const std::vector<Entry>& old_entries) {
   const ShortNames names(trials);
-  std::set<const tuning::Kernel*> contested;
+  const tuning::EntryIndex old_index(old_entries);
+
+  std::set<size_t> dropped;
   std::map<Strings, Entry> added;
   for (const Group& group : trials.groups) {
+    if (!group.contest.is_open()) continue;
     for (const tuning::Kernel* kernel : group.kernels) {
-      if (group.contest.is_hot) contested.insert(kernel);
-      if (!group.winner) continue;
-      const Entry entry{group.module->saved->program(), group.module->target(), names.file_of(*kernel),
-                        names.name_of(*kernel), method_for(*group.winner, *kernel)};
-      added.try_emplace({entry.program, entry.target, entry.file, entry.kernel}, entry);
-    }
-  }
+      Entry entry{group.module->saved->program(), group.module->target(), names.file_of(*kernel),
+                  names.name_of(*kernel)};
+      if (group.winner) entry.method = method_for(*group.winner, *kernel);
 
-  std::set<Strings> tuned_links;
-  for (const LoadedModule& module : trials.modules) tuned_links.insert({module.saved->program(), module.target()});
-  std::set<size_t> dropped;
-  for (const Entry& entry : old_entries) {
-    const bool is_gone = !names.finds(entry, [](const tuning::Kernel&) { return true; });
-    const bool is_timed = names.finds(entry, [&](const tuning::Kernel& kernel) { return contested.contains(&kernel); });
-    if (tuned_links.contains({entry.program, entry.target}) && (is_gone || is_timed)) dropped.insert(entry.line);
+      bool is_needed = group.winner.has_value();
+      for (const Entry* old : old_index.entries_for(*kernel)) {
+        if (old->target != entry.target) continue;
+        const bool is_outdated =
+            old->program == entry.program && (old->kernel == entry.kernel || old->kernel == kernel->signature);
+        if (is_outdated) dropped.insert(old->line);
+        is_needed |= !is_outdated;
+      }
+      if (is_needed) added.try_emplace({entry.program, entry.target, entry.file, entry.kernel}, entry);
+    }
   }
 
   std::vector<Entry> entries;

@@ -1,5 +1,6 @@
 #include "autordc/tune/trials.hpp"
 
+#include "autordc/advice/note.hpp"
 #include "autordc/link/lto_report.hpp"
 #include "autordc/link/tuning/apply.hpp"
 #include "autordc/support/log.hpp"
@@ -54,6 +55,7 @@ class Referee {
     run_stage("register caps", without_known_ways(make_trials(side_by_side(groups_, &Contest::caps))), 1);
     run_stage("the fastest again", make_trials(side_by_side(groups_, &Contest::finalists)), 2);
     hold_final();
+    report_unsteady_kernels();
   }
 
  private:
@@ -61,6 +63,12 @@ class Referee {
     std::string text = cat(groups_[group].kernels[0]->name, " with ", describe(way.candidate));
     for (const auto& [kernel, cap] : way.register_caps) text += cat(' ', cap);
     return text;
+  }
+
+  // The user may be able to mend that, as by building again after an edit.
+  void note_lack_of_plain_ir(std::string_view errors) {
+    if (contains(errors, "plain IR") && !std::exchange(has_noted_plain_ir_, true))
+      say(Severity::Note, cat("not trying LTO of plain IR for some kernels\n", errors));
   }
 
   // A link may cap a way, or refuse it. The trial gets those that it makes.
@@ -81,6 +89,7 @@ class Referee {
           tuning::report_of(*built.code, kernel.piece, kernel.group, module.target())->choice;
       if (choice.tuning_refusal) {
         log("tune: not offered: ", describe_way(group, way), ", as ", describe(*choice.tuning_refusal));
+        if (way.candidate.has_plain_ir) note_lack_of_plain_ir(choice.tuning_refusal->errors);
       } else {
         trial.ways[group] = choice.way();
       }
@@ -200,11 +209,27 @@ class Referee {
     }
   }
 
+  void report_unsteady_kernels() const {
+    Strings names;
+    for (const Group& group : groups_) {
+      if (group.contest.entrants[0].has_failed) names.push_back(group.kernels[0]->name);
+    }
+    if (names.empty()) return;
+
+    const std::string text =
+        cat(program_.name(),
+            " does not launch the same kernels on each run, so these are not tuned: ", advice::some_of(names, 6),
+            "\nfix: give a command that does the same work each time");
+    if (names.size() == groups_.size()) throw Error(text);
+    say(Severity::Note, text);
+  }
+
   const Context& context_;
   LimitedRunner& tools_;
   const Program& program_;
   std::vector<Group>& groups_;
   Trial default_;
+  bool has_noted_plain_ir_ = false;
   std::mutex mutex_;
 };
 

@@ -8,8 +8,8 @@ namespace {
 using tuning::Entry;
 
 TEST_CASE("tuning file: it reads the same however an editor has saved it") {
-  const std::vector<Entry> wanted{
-      {"app", "sm_90a", "my dir/a.cu", "k<&operator|>", {{.is_relocatable = true, .has_direct_calls = false}, 64}, 3}};
+  const std::vector<Entry> wanted{{"app", "sm_90a", "my dir/a.cu", "k<&operator|>",
+                                   tuning::Method{{.is_relocatable = true, .has_direct_calls = false}, 64}, 3}};
   CHECK(tuning::parse(
             "# note\n[app]\nsm_90a | my dir/a.cu | k<&operator|> | LTO, relocatable, no direct calls, 64 registers\n",
             "f") == wanted);
@@ -25,7 +25,7 @@ TEST_CASE("tuning file: a damaged line is named") {
       {"<<<<<<< HEAD", "TARGET | FILE"},
       {"90 | a.cu | j | LTO, relocatable", "'90' is no target"},
       {"sm_90 | | j | LTO, relocatable", "no file"},
-      {"sm_90 | a.cu | j | fast", "'fast' must start with"},
+      {"sm_90 | a.cu | j | fast", "'fast' must be 'default', or"},
       {"sm_90 | a.cu | j | LTO", "', whole-program'"},
       {"sm_90 | a.cu | j | LTO, relocatable, 64 regs", "not '64 regs'"},
       {"sm_90 | a.cu | j | LTO, relocatable, 256 registers", "from 24 to 255"},
@@ -39,8 +39,8 @@ TEST_CASE("tuning file: a damaged line is named") {
 }
 
 TEST_CASE("tuning file: an edit keeps all other lines, and what it adds reads back") {
-  const std::vector<Entry> added{{"app", "sm_90", "a.cu", "k", {{.has_plain_ir = true}}, 3},
-                                 {"lib.so", "compute_75", "b.cu", "j", {{.has_lto = false}, 40}, 7}};
+  const std::vector<Entry> added{{"app", "sm_90", "a.cu", "k", tuning::Method{{.has_plain_ir = true}}, 3},
+                                 {"lib.so", "compute_75", "b.cu", "j", std::nullopt, 7}};
   const std::string text = tuning::edited("# mine\n[app]\nsm_90 | a.cu | k | LTO, relocatable\n# end", {3}, added);
   CHECK(text.starts_with("# mine\n[app]\nsm_90 | a.cu | k | LTO of plain IR, whole-program\n# end\n"));
   CHECK(tuning::parse(text, "f") == added);

@@ -13,9 +13,9 @@ namespace autordc::codegen {
 // compiler has made, stays as it is. Throws Error.
 plan::Unit with_plain_ir(const Context& context, const plan::Unit& member);
 
-// LTO keeps one definition of each name. Throws Error if two files have different ones, as each would have inlined its
-// own with -rdc=true.
-void check_plain_ir(const ModuleJob& job, const Sources& sources);
+// LTO keeps one definition of each name, where with -rdc=true each file would have inlined its own. So this throws
+// Error unless each file's code is the same beside the others as it is alone. `architecture` is that of the LTO.
+void check_plain_ir(const ModuleJob& job, const Sources& sources, const Architecture& architecture);
 
 // What shapes the piece's plain IR, beyond what shapes its optimised IR.
 std::string digest_of_plain_ir(const ModuleJob& job, const plan::Piece& piece);

@@ -94,6 +94,9 @@ std::optional<fs::path> find_program(std::string_view name, const Strings& folde
 // The items of a file such as /proc/1/environ. None if the process has ended, or is someone else's.
 Strings read_process_list(const fs::path& path, char separator);
 
+// Their process IDs. `process` is a folder in /proc.
+Strings children_of(const fs::path& process);
+
 const fs::path& own_executable();
 fs::path parent_executable();
 Strings parent_arguments();

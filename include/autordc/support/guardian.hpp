@@ -16,9 +16,6 @@ namespace autordc {
 // The process group for children. The first call starts its guardian, so make that call before any thread.
 pid_t child_group();
 
-// Asks all that runs in that group to end.
-void stop_children();
-
 // A folder with all that is in it, or a link. Call child_group() first.
 void remove_at_exit(const fs::path& path);
 

@@ -46,6 +46,9 @@ struct Contest {
   std::vector<double> challenger_times{};
   std::vector<double> default_times{};
 
+  // Whether other ways may win. They cannot if the default's own runs do not all launch its kernels.
+  [[nodiscard]] bool is_open() const { return is_hot && !entrants[0].has_failed; }
+
   // Null if it has not been tried.
   [[nodiscard]] const Entrant* find(const Way& way) const;
 

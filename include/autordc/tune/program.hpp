@@ -22,6 +22,7 @@ class Program {
   // Runs it once, as it was built. Throws Error if that fails, or if it cannot be timed.
   Program(const Context& context, Strings words, fs::path timer, std::chrono::seconds time_limit);
 
+  [[nodiscard]] const Strings& words() const { return words_; }
   [[nodiscard]] const std::string& name() const { return words_[0]; }
   [[nodiscard]] const Timing& first_timing() const { return first_; }
   [[nodiscard]] const Strings& loaded_modules() const { return loaded_modules_; }

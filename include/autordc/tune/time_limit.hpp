@@ -24,4 +24,17 @@ class LimitedRunner final : public Runner {
   std::atomic<bool> has_overrun_ = false;
 };
 
+// When this is destroyed, it ends the processes that have become ours since it was made. Those are all that a program
+// has left behind, as the guardian makes this process their reaper.
+class Leftovers {
+ public:
+  Leftovers() = default;
+  Leftovers(const Leftovers&) = delete;
+  Leftovers& operator=(const Leftovers&) = delete;
+  ~Leftovers();
+
+ private:
+  Strings earlier_ = children_of("/proc/self");
+};
+
 }  // namespace autordc::tune

@@ -93,8 +93,10 @@ std::map<std::string, std::string> fingerprints_with_callees(std::string_view te
 
   std::map<std::string, std::string> digests;
   for (uint32_t index = 0; index < symbols.size(); ++index) {
-    if (symbols[index].linkage == Linkage::Weak || symbols[index].linkage == Linkage::Visible)
-      digests[std::string(symbols[index].name)] = digest_with_callees(symbols, own_digests, index);
+    const Symbol& symbol = symbols[index];
+    const bool is_named_by_number = symbol.linkage == Linkage::Private && !is_private_name(symbol.name);
+    if (symbol.linkage != Linkage::Extern && !is_named_by_number)
+      digests[std::string(symbol.name)] = digest_with_callees(symbols, own_digests, index);
   }
   return digests;
 }

@@ -16,7 +16,7 @@ namespace {
 using tuning::Entry;
 
 struct Match {
-  const Entry* entry;
+  const Entry* entry;  // It has a method.
   tuning::Kernel kernel;
 };
 
@@ -25,9 +25,8 @@ class Tuner {
   Tuner(LinkContext& context, const std::vector<Entry>& entries)
       : context_(context),
         entries_(entries),
-        program_(tuning::as_field(fs::path(context.command.output).filename().native())) {
-    for (const Entry& entry : entries) by_kernel_.emplace(entry.kernel, &entry);
-  }
+        program_(tuning::as_field(fs::path(context.command.output).filename().native())),
+        index_(entries) {}
 
   void run() {
     std::vector<std::vector<Match>> matches;
@@ -57,14 +56,10 @@ class Tuner {
       return std::tuple(entry->program == program_, entry->kernel.size(), entry->file.size());
     };
     std::map<std::string, const Entry*> chosen;
-    for (const std::string& name : {kernel.name, kernel.signature}) {
-      const auto [first, last] = by_kernel_.equal_range(name);
-      for (const Entry* entry : std::ranges::subrange(first, last) | std::views::values) {
-        if (!names_file(*entry, kernel.source)) continue;
-        matched_.insert(entry);
-        const Entry*& best = chosen.try_emplace(entry->target, entry).first->second;
-        if (rank(entry) > rank(best)) best = entry;
-      }
+    for (const Entry* entry : index_.entries_for(kernel)) {
+      matched_.insert(entry);
+      const Entry*& best = chosen.try_emplace(entry->target, entry).first->second;
+      if (rank(entry) > rank(best)) best = entry;
     }
     return chosen;
   }
@@ -73,13 +68,14 @@ class Tuner {
   std::vector<Match> match(const codegen::ModuleJob& job) {
     std::vector<Match> matches;
     for (const tuning::Kernel& kernel : tuning::kernels_of(job)) {
-      sources_.insert(kernel.source);
       const std::map<std::string, const Entry*> by_target = entries_by_target(kernel);
-      const size_t before = matches.size();
+      bool has_entry = false;
       for (const Target& target : job.targets) {
-        if (by_target.contains(target.name())) matches.push_back({by_target.at(target.name()), kernel});
+        const auto found = by_target.find(target.name());
+        has_entry |= found != by_target.end();
+        if (found != by_target.end() && found->second->method) matches.push_back({found->second, kernel});
       }
-      if (matches.size() > before) continue;
+      if (has_entry) continue;
       for (const auto& [target, entry] : by_target) ignore(*entry, cat(kernel.name, " is not built for ", target));
     }
     return matches;
@@ -93,13 +89,13 @@ class Tuner {
     for (const auto& [entry, kernel] : matches) {
       const auto [known, is_new] =
           leaders.try_emplace({entry->target, kernel.piece, kernel.group}, entry, groups.size());
-      if (is_new) groups.push_back({entry->target, kernel.piece, kernel.group, {entry->method.candidate}});
+      if (is_new) groups.push_back({entry->target, kernel.piece, kernel.group, {entry->method->candidate}});
 
       const auto& [leader, group] = known->second;
-      if (entry->method.candidate != leader->method.candidate) {
+      if (entry->method->candidate != leader->method->candidate) {
         ignore(*entry, cat(kernel.name, " must be made together with ", leader->kernel, ", which has another method"));
-      } else if (entry->method.register_cap != 0) {
-        groups[group].way.cap(kernel.name_in_module, entry->method.register_cap);
+      } else if (entry->method->register_cap != 0) {
+        groups[group].way.cap(kernel.name_in_module, entry->method->register_cap);
       }
     }
     return groups;
@@ -113,8 +109,8 @@ class Tuner {
       return ignore(*entry, refusal->errors.empty() ? describe(*refusal) : "it cannot be made: " + refusal->errors);
 
     const auto made = std::ranges::find(group->kernels, kernel.name_in_module, &codegen::KernelReport::name);
-    if (entry->method.register_cap == 0 || made == group->kernels.end()) return;
-    if (made->usage.launch_bound != 0 || made->register_cap != entry->method.register_cap)
+    if (entry->method->register_cap == 0 || made == group->kernels.end()) return;
+    if (made->usage.launch_bound != 0 || made->register_cap != entry->method->register_cap)
       ignore(*entry, "only its cap, which yields to launch bounds, to a lower cap, and to rdc's largest block");
   }
 
@@ -131,8 +127,7 @@ class Tuner {
 
   // A project's other programs have entries too.
   [[nodiscard]] bool is_meant_for_this_link(const Entry& entry) const {
-    const auto is_its_file = [&entry](const std::string& source) { return names_file(entry, source); };
-    return entry.program.empty() || entry.program == program_ || std::ranges::any_of(sources_, is_its_file);
+    return entry.program == program_ || (entry.program.empty() && !context_.built.empty());
   }
 
   void report() const {
@@ -144,15 +139,14 @@ class Tuner {
     for (const auto& [line, why] : ignored_ | std::views::take(kMostLines))
       text += cat('\n', path, ':', line, ": ", why);
     if (ignored_.size() > kMostLines) text += cat("\nand ", ignored_.size() - kMostLines, " more lines");
-    say(Severity::Note, text + "\nfix: run `autordc tune` again, or delete those lines");
+    say(Severity::Note, text + "\nfix: delete those lines, and run `autordc tune` again");
   }
 
   LinkContext& context_;
   const std::vector<Entry>& entries_;
   std::string program_;
-  std::multimap<std::string_view, const Entry*> by_kernel_;
+  tuning::EntryIndex index_;
   std::set<const Entry*> matched_;
-  std::set<std::string> sources_;  // Of the kernels that could have an entry.
 
   std::mutex mutex_;
   std::map<size_t, std::string> ignored_;  // By line.

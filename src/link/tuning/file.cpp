@@ -13,6 +13,8 @@ constexpr std::string_view kOpening =
     "# Written by `autordc tune`. A link uses it if AUTORDC_TUNING names it.\n"
     "# target | file | kernel | method\n";
 
+constexpr std::string_view kDefault = "default";
+
 // ptxas takes no other caps.
 constexpr size_t kFewestRegisters = 24;
 constexpr size_t kMostRegisters = 255;
@@ -36,11 +38,15 @@ size_t cap_in(std::string_view words) {
   return cap;
 }
 
-Method parse_method(std::string_view text) {
+std::optional<Method> parse_method(std::string_view text) {
+  text = trim(text.substr(0, text.find('#')));
+  if (text == kDefault) return std::nullopt;
+
   Strings parts;
   for (const std::string& part : split(text, ',')) parts.emplace_back(trim(part));
   if (parts.empty() || !is_one_of(parts[0], {"LTO", "LTO of plain IR", "no LTO"}))
-    throw Error("the method ", in_quotes(trim(text)), " must start with 'LTO', 'LTO of plain IR' or 'no LTO'");
+    throw Error("the method ", in_quotes(text),
+                " must be 'default', or start with 'LTO', 'LTO of plain IR' or 'no LTO'");
   if (parts.size() < 2 || !is_one_of(parts[1], {"whole-program", "relocatable"}))
     throw Error("after '", parts[0], "' comes ', whole-program' or ', relocatable'");
 
@@ -129,9 +135,10 @@ std::vector<Entry> parse(std::string_view text, std::string_view path) {
 std::string edited(std::string_view text, const std::set<size_t>& dropped_lines, const std::vector<Entry>& added) {
   const std::string_view line_end = contains(text, "\r\n") ? "\r\n" : "\n";
   std::map<std::string, std::string> by_program;
-  for (const Entry& entry : added)
-    by_program[entry.program] +=
-        cat(join({entry.target, entry.file, entry.kernel, describe(entry.method)}, " | "), line_end);
+  for (const Entry& entry : added) {
+    const std::string method = entry.method ? describe(*entry.method) : std::string(kDefault);
+    by_program[entry.program] += cat(join({entry.target, entry.file, entry.kernel, method}, " | "), line_end);
+  }
 
   std::string result(text.empty() ? kOpening : "");
   for (size_t number = 1; !text.empty(); ++number) {

@@ -20,11 +20,23 @@ std::map<std::string_view, const std::string*> sources_by_kernel(const codegen::
   return sources;
 }
 
-// Only a template's name has its result type.
+// A template's name comes after its result type, at the last space that is in no brackets.
 std::string signature_of(std::string_view name_in_module) {
-  constexpr std::string_view kResult = "void ";
   const std::string readable = name_in_source(name_before_link(name_in_module));
-  return readable.substr(readable.starts_with(kResult) ? kResult.size() : 0);
+  const std::string_view name = without_parameters(readable);
+  size_t start = 0;
+  int parentheses = 0;
+  int angles = 0;
+  for (size_t at = 0; at < name.size(); ++at) {
+    if (name[at] == '(') ++parentheses;
+    if (name[at] == ')') --parentheses;
+    if (parentheses > 0) continue;
+
+    if (name[at] == '<') ++angles;
+    if (name[at] == '>') --angles;
+    if (name[at] == ' ' && angles == 0) start = at + 1;
+  }
+  return readable.substr(start);
 }
 
 }  // namespace
@@ -44,6 +56,19 @@ std::vector<Kernel> kernels_of(const codegen::ModuleJob& job) {
     }
   }
   return kernels;
+}
+
+EntryIndex::EntryIndex(const std::vector<Entry>& entries) {
+  for (const Entry& entry : entries) by_kernel_[entry.kernel].push_back(&entry);
+}
+
+std::vector<const Entry*> EntryIndex::entries_for(const Kernel& kernel) const {
+  std::vector<const Entry*> found;
+  for (const std::string_view name : std::set<std::string_view>{kernel.name, kernel.signature}) {
+    if (by_kernel_.contains(name)) append(found, by_kernel_.at(name));
+  }
+  std::erase_if(found, [&kernel](const Entry* entry) { return !names_file(*entry, kernel.source); });
+  return found;
 }
 
 const codegen::GroupReport* report_of(const codegen::ModuleCode& code, size_t piece, size_t group,

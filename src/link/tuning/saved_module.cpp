@@ -42,6 +42,10 @@ struct StoredModule {
 
 std::string key_of_module(const std::string& tuning_id) { return digest_of("saved module", tuning_id); }
 
+std::string key_of_output(const std::string& tuning_id, std::string_view program) {
+  return digest_of("output with the module", tuning_id, program);
+}
+
 // Each file has an entry of its own, so that a link after an edit stores only that one.
 std::string store_unit(const Cache& cache, const plan::Unit& unit) {
   const Recipe recipe = unit.record ? unit.record->recipe.value_or(Recipe()) : Recipe();
@@ -88,10 +92,12 @@ void save_modules(LinkContext& context) {
     // It depends on nothing but the code, so that the program is the same wherever it is built.
     built.tuning_id = digest_of(built.code->fatbin, built.code->own_parts);
     context.cache().store(key_of_module(built.tuning_id), serialize(stored));
+    context.cache().store(key_of_output(built.tuning_id, stored.program), "");
   }
 }
 
-std::unique_ptr<SavedModule> SavedModule::find(const Context& context, const std::string& tuning_id) {
+std::unique_ptr<SavedModule> SavedModule::find(const Context& context, const std::string& tuning_id,
+                                               const Strings& command) {
   std::optional<StoredModule> stored = context.cache().recall<StoredModule>(key_of_module(tuning_id));
   if (!stored) return nullptr;
   if (stored->toolkit_identity != context.toolkit().identity) {
@@ -101,6 +107,10 @@ std::unique_ptr<SavedModule> SavedModule::find(const Context& context, const std
 
   auto saved = std::make_unique<SavedModule>();
   saved->program_ = stored->program;
+  for (const std::string& word : command) {
+    const std::string name = tuning::as_field(fs::path(word).filename().native());
+    if (context.cache().touch(key_of_output(tuning_id, name))) saved->program_ = name;
+  }
   saved->module_ = std::move(stored->module);
   saved->units_.resize(stored->unit_keys.rbegin()->first + 1);
   for (const auto& [index, key] : stored->unit_keys) {

@@ -14,8 +14,8 @@ namespace autordc::ptx {
 // does line information. It covers the private data that the definition names, and only the names of all else.
 std::map<std::string, std::string> fingerprints(std::string_view text);
 
-// The same for code in which nothing has been inlined. A digest also covers the private functions that its definition
-// leads to, whose names differ from file to file.
+// The same for code that is not optimised, and of its static definitions too. A digest also covers the private
+// functions that its definition leads to, whose names differ from file to file.
 std::map<std::string, std::string> fingerprints_with_callees(std::string_view text);
 
 // What stands in a digest for the name of this symbol.

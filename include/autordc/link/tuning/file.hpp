@@ -20,9 +20,9 @@ struct Method {
 struct Entry {
   std::string program;  // The name of the link's output. Empty above the first heading.
   std::string target;
-  std::string file;    // The end of its source's path.
-  std::string kernel;  // With or without its parameters.
-  Method method{};
+  std::string file;                // The end of its source's path.
+  std::string kernel;              // With or without its parameters.
+  std::optional<Method> method{};  // Nothing for the default, which keeps other lines from the kernel.
   size_t line = 0;
 
   bool operator==(const Entry&) const = default;

@@ -15,13 +15,14 @@ void save_modules(LinkContext& context);
 class SavedModule {
  public:
   // Null if the cache does not have all of it. Throws Error if another toolkit has linked it.
-  static std::unique_ptr<SavedModule> find(const Context& context, const std::string& tuning_id);
+  static std::unique_ptr<SavedModule> find(const Context& context, const std::string& tuning_id,
+                                           const Strings& command);
 
   [[nodiscard]] const std::string& program() const { return program_; }
   [[nodiscard]] const BuiltModule& built() const { return *built_; }
 
  private:
-  std::string program_;  // The name of the link's output.
+  std::string program_;  // Of the outputs with this code, the one that the command names, or else the newest.
   plan::DeviceModule module_;
   plan::Units units_;
   std::vector<Blob> bytes_;  // The units have views of them.

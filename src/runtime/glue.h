@@ -44,7 +44,7 @@ void* mmap(void*, size, int, int, int, long);
 // other code for it: the wrapper's version, the offsets of the fatbin and of its parts, a zero, and then those.
 static void take_trial_code(void) {
   enum { kReadOrCreate = 0100, kFromEnd = 2, kReadAndWrite = 3, kPrivate = 2 };
-  const char* folder = secure_getenv("__AUTORDC_TRIAL");
+  const char* folder = secure_getenv("__autordc_trial");
   if (!folder) return;
 
   char path[4096];

@@ -117,7 +117,7 @@ static CUptiResult start_cupti(void) {
 int InitializeInjection(void) {
   char path[4096];
   timed_process = getpid();
-  snprintf(path, sizeof path, "%s/%d.times", getenv("__AUTORDC_TRIAL"), timed_process);
+  snprintf(path, sizeof path, "%s/%d.times", getenv("__autordc_trial"), timed_process);
   report = fopen(path, "we");
   if (!report) return 1;
 

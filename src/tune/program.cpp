@@ -91,7 +91,7 @@ Program::Program(const Context& context, Strings words, fs::path timer, seconds 
 
 Run Program::run_in(const fs::path& folder, seconds time_limit) const {
   LimitedRunner runner(time_limit);
-  const Environment variables{{"CUDA_INJECTION64_PATH", timer_}, {"__AUTORDC_TRIAL", folder}};
+  const Environment variables{{"CUDA_INJECTION64_PATH", timer_}, {"__autordc_trial", folder}};
   const Outcome outcome = [&] {
     const Leftovers leftovers;  // They would go on using the GPU.
     return context_.with_runner(runner).run({.words = words_, .environment = variables, .input = repeatable_input()});

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <bit>
 #include <set>
 
 #include "autordc/link/host/c_compiler.hpp"
@@ -19,7 +18,7 @@ namespace {
 
 template <class... Parameters>
 void call_driver(void* driver, const char* name, Parameters... arguments) {
-  const auto function = std::bit_cast<int (*)(Parameters...)>(dlsym(driver, name));
+  const auto function = reinterpret_cast<int (*)(Parameters...)>(dlsym(driver, name));
   if (function == nullptr) refuse_without_gpu(cat("libcuda.so.1 has no ", name));
   if (const int status = function(arguments...))
     refuse_without_gpu(cat("the driver's ", name, " gives error ", status));

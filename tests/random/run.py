@@ -49,6 +49,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="copy each failing seed's folder to DIR/SEED")
     parser.add_argument("--time-limit", type=float, default=math.inf, metavar="SECONDS", help="start no seed later")
     parser.add_argument("--build-oracle", action="store_true", help="even without a GPU, to check the generator")
+    parser.add_argument("--tuned", action="store_true", help="link again, with a random method for each kernel")
     parser.add_argument("--list", action="store_true", help="print each seed's features, and build nothing")
     add_generator_options(parser)
     return parser.parse_args()
@@ -107,6 +108,7 @@ def main() -> int:
         fewer_headers=fewer_headers(arguments.nvcc),
         features=arguments.features,
         shared=arguments.shared,
+        tuned=arguments.tuned,
         has_gpu=gpu,
         build_oracle=gpu or arguments.build_oracle,
     )

@@ -11,6 +11,7 @@ from outputs import differences, known_values, with_values
 from program import Edit, Program
 from project import write_project
 from recipe import Recipe, comparable_bystanders, oracle_commands, plain_command
+from tunings import tuning_text
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "stand_in"))
 from stand_in import watch
@@ -33,6 +34,7 @@ class Setup:
     fewer_headers: str
     features: list[str]
     shared: bool
+    tuned: bool
     has_gpu: bool
     build_oracle: bool
 
@@ -79,7 +81,7 @@ def feature_names(program: Program) -> str:
 
 def run_trial(seed: int, folder: Path, setup: Setup) -> None:
     program, recipe = write_project(seed, folder, setup.features, setup.shared)
-    trial = Trial(program, recipe, Shell(folder, setup, recipe.settings), setup)
+    trial = Trial(seed, program, recipe, Shell(folder, setup, recipe.settings), setup)
     try:
         trial.run()
     except TrialError as error:
@@ -93,6 +95,7 @@ def run_trial(seed: int, folder: Path, setup: Setup) -> None:
 
 @dataclass
 class Trial:
+    seed: int
     program: Program
     recipe: Recipe
     shell: Shell
@@ -110,7 +113,10 @@ class Trial:
         self.stage = "result"
         self.require_none(self.wrong_output(expected) + self.wrong_code() + self.touched_bystanders())
 
-        if self.program.edit:
+        if self.setup.tuned:
+            self.stage = "with random.tuning"
+            self.link_tuned(expected)
+        elif self.program.edit:
             self.stage = f"after the edit of {self.program.edit.unit.name}.cu"
             self.rebuild(self.program.edit, expected)
 
@@ -132,6 +138,13 @@ class Trial:
         output = self.shell.run("./oracle", PROGRAM_SECONDS)
         self.require_none(differences(self.program, with_values(output, known_values(self.program)), output))
         return output
+
+    def link_tuned(self, expected: str) -> None:
+        (self.shell.folder / "random.tuning").write_text(tuning_text(self.seed, self.program, self.shell.folder))
+        self.shell.environment["AUTORDC_TUNING"] = "random.tuning"
+        links = [line for line in self.recipe.commands if line.split()[-1] in self.program.binaries()]
+        (self.shell.folder / "tuned.txt").write_text("".join(map(self.shell.run, links)))
+        self.require_none(self.wrong_output(expected) + self.wrong_bindings("./app"))
 
     def rebuild(self, edit: Edit, expected: str) -> None:
         old_code = self.all_device_code()

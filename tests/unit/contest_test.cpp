@@ -1,5 +1,6 @@
 #include "autordc/tune/contest.hpp"
 
+#include <functional>
 #include <random>
 
 #include "helpers.hpp"
@@ -67,11 +68,11 @@ TEST_CASE("contest: a gain of under one percent keeps the default") {
 }
 
 TEST_CASE("contest: noise is seldom taken for a gain, and seldom hides one") {
-  std::mt19937 random(1);
-  std::normal_distribution noise(0.0, 0.5);
   int false_gains = 0;
   int true_gains = 0;
-  for (int round = 0; round < 200; ++round) {
+  for (unsigned seed = 1; seed <= 200; ++seed) {
+    std::mt19937 random(seed);
+    std::normal_distribution noise(0.0, 0.5);
     false_gains += winner_under([&](const Way&, const std::string&) { return 10 + noise(random); }) ? 1 : 0;
     const std::optional<Way> winner = winner_under(
         [&](const Way& way, const std::string&) { return (way.candidate.has_lto ? 10 : 8.5) + noise(random); });

@@ -17,7 +17,7 @@ import modules  # noqa: E402
 
 def main() -> None:
     end = sys.argv.index("--")
-    folder = Path(os.environ["__autordc_trial"])
+    folder = Path(os.environ["__autordc_trial"])  # noqa: SIM112
     shown = folder / "shown.fatbin"
     shown.touch()
     subprocess.run(sys.argv[end + 1 :], env=os.environ | {"SHOWN_CODE": str(shown)}, check=True)

@@ -56,6 +56,8 @@ plan::Unit with_plain_ir(const Context& context, const plan::Unit& member) {
 
 // A __forceinline__ function is gone even from that PTX, and shows only in its callers.
 void check_plain_ir(const ModuleJob& job, const Sources& sources, const Architecture& architecture) {
+  if (!job.context.toolkit().lto_takes_options) throw Error("plain IR needs CUDA 12.2 or later");
+
   const Files files = sources.files;
   std::vector<Fingerprints> alone(files.size());
   for_each_in_parallel(files.size(),

@@ -2,8 +2,9 @@
 
 # needs_cupti: the case is skipped unless the toolkit has it.
 needs_cupti() {
-  echo '#include <cupti.h>' >.cupti.c
-  "$REAL" -E .cupti.c >/dev/null 2>&1 || [[ -d $(dirname "$REAL")/../extras/CUPTI ]] || { echo "needs CUPTI"; exit 77; }
+  local toolkit
+  toolkit=$("$REAL" -dryrun a.o 2>&1 | sed -n 's/^#\$ _HERE_=//p')/..
+  compgen -G "$toolkit/lib*/libcupti.so*" >/dev/null || [[ -d $toolkit/extras/CUPTI ]] || { echo "needs CUPTI"; exit 77; }
 }
 
 # pretend_gpu: from here on, tune finds one sm_90 GPU, or as many as GPUS says. Link a program with $PRETEND, and

@@ -129,7 +129,7 @@ int InitializeInjection(void) {
 
   const char* text = "an unknown error";
   cuptiGetResultString(result, &text);
-  fprintf(report, "cupti %s\n", text);
+  fprintf(report, "cupti %s (%d)\n", text, result);
   fclose(report);
   return 1;
 }

@@ -328,12 +328,16 @@ class Planner {
   }
 
   // The copies of two libraries can never be one. That is a fault only if one is borrowed, or has no purpose alone.
+  // To pass a constant by reference is no sign of that.
   void leave_libraries_apart(std::vector<Copy>& copies) const {
+    const bool is_constant =
+        std::ranges::any_of(copies, [](const Copy& copy) { return copy.symbol->is_named_constant; });
     std::set<std::string_view> libraries;
     for (const Copy& copy : copies) {
       const Unit& unit = units_[copy.unit];
       const CopyUse use = copy.symbol->copy_use;
-      const bool is_one_sided = use == CopyUse::Sets || (use == CopyUse::Reads && copy.symbol->is_blank);
+      const bool is_one_sided =
+          (use == CopyUse::Sets && !is_constant) || (use == CopyUse::Reads && copy.symbol->is_blank);
       if (unit.origin ? is_borrowed(copy) : is_one_sided) return;
       if (unit.origin) libraries.insert(unit.origin->library);
     }

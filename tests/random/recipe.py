@@ -104,8 +104,8 @@ class BinaryBuild:
             self.recipe.flags[unit] = flags_of(unit, self.program, SM_90, "-dc -Xcompiler -fPIC", "")
             self.recipe.prebuild.append(command('"$NVCC"', self.recipe.flags[unit], f"{unit.name}.cu"))
         are_alike = not self.family and all(unit.float_options is None for unit in self.sources)
-        agree_on_rdc = len({unit.asks_for_rdc for unit in self.sources}) == 1
-        if are_alike and agree_on_rdc and not self.edited and self.rng.random() < 0.4:
+        have_same_needs = len({(unit.asks_for_rdc, unit.needs_math_header) for unit in self.sources}) == 1
+        if are_alike and have_same_needs and not self.edited and self.rng.random() < 0.4:
             self.build_in_one_command()
         else:
             self.compile_separately()

@@ -28,6 +28,11 @@ bool is_meant_for_others(const plan::Unit& unit, const DeviceSymbol& symbol, boo
   return symbol.linkage == Linkage::Strong && (means_rdc || (!file_has_kernels && symbol.is_code()));
 }
 
+// A relocatable file's record has its constants as literals, though their addresses may be seen.
+bool has_identity(const DeviceSymbol& copy) {
+  return copy.kind == SymbolKind::Variable || (copy.is_named_constant && copy.device_use == DeviceUse::Exposes);
+}
+
 class OfferFinder {
  public:
   explicit OfferFinder(LinkContext& context) : context_(context) {}
@@ -67,7 +72,7 @@ class OfferFinder {
     const bool file_has_kernels = has_kernels(unit.own());
     for (const DeviceSymbol& symbol : unit.own().symbols) {
       const bool is_headers = is_variable_by_name(symbol) && (symbol.is_from_header || symbol.linkage == Linkage::Weak);
-      const bool is_meant = is_headers ? is_shared_copy(unit, symbol) && symbol.kind == SymbolKind::Variable
+      const bool is_meant = is_headers ? is_shared_copy(unit, symbol) && has_identity(symbol)
                                        : lends_all(context_) || is_meant_for_others(unit, symbol, file_has_kernels);
       if (is_meant && symbol.is_provided()) meant.insert(symbol.name);
     }

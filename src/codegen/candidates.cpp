@@ -5,10 +5,7 @@
 namespace autordc::codegen {
 namespace {
 
-bool differs_only_in_cap(Candidate one, const Candidate& other) {
-  one.is_capped = other.is_capped;
-  return one == other;
-}
+bool differs_only_in_cap(const Candidate& one, const Candidate& other) { return one.uncapped() == other.uncapped(); }
 
 bool rules_out(const Refusal& refusal, const Candidate& candidate, bool avoids_relocatable) {
   const bool is_as_tried = differs_only_in_cap(candidate, refusal.candidate);

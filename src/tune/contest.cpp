@@ -28,12 +28,6 @@ std::vector<const Entrant*> fastest_first(const Contest& contest) {
   return ranked;
 }
 
-codegen::Candidate method_of(const Entrant& entrant) {
-  codegen::Candidate method = entrant.way.candidate;
-  method.is_capped = false;
-  return method;
-}
-
 Entrant& entrant_for(Contest& contest, const Way& way) {
   const auto known = std::ranges::find(contest.entrants, way, &Entrant::way);
   return known != contest.entrants.end() ? *known : contest.entrants.emplace_back(Entrant{way});
@@ -74,9 +68,9 @@ std::vector<Way> capped_ways(const Contest& contest, const Entrant& entrant, siz
 
 // The kernels of a group have one method, but each may have the cap that suits it.
 Way with_best_caps(const Contest& contest, const std::vector<const Entrant*>& ranked) {
-  Way way{method_of(*ranked[0])};
+  Way way{ranked[0]->way.candidate.uncapped()};
   std::vector<const Entrant*> alike = ranked;
-  std::erase_if(alike, [&way](const Entrant* entrant) { return method_of(*entrant) != way.candidate; });
+  std::erase_if(alike, [&way](const Entrant* entrant) { return entrant->way.candidate.uncapped() != way.candidate; });
 
   for (const auto& [name, kernel] : contest.launched) {
     const auto time_of_kernel = [&kernel_name = name](const Entrant* entrant) { return entrant->time_of(kernel_name); };

@@ -9,8 +9,7 @@ namespace {
 using tuning::Entry;
 
 tuning::Method method_for(const Way& way, const tuning::Kernel& kernel) {
-  tuning::Method method{way.candidate};
-  method.candidate.is_capped = false;
+  tuning::Method method{way.candidate.uncapped()};
   if (way.register_caps.contains(kernel.name_in_module))
     method.register_cap = way.register_caps.at(kernel.name_in_module);
   return method;

@@ -29,6 +29,12 @@ struct Candidate {
     return std::tie(self.has_lto, self.is_relocatable, self.is_capped, self.has_direct_calls, self.has_plain_ir);
   }
   auto operator<=>(const Candidate&) const = default;
+
+  [[nodiscard]] Candidate uncapped() const {
+    Candidate method = *this;
+    method.is_capped = false;
+    return method;
+  }
 };
 
 // How one group of kernels is to be made.

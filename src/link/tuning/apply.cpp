@@ -23,10 +23,7 @@ struct Match {
 class Tuner {
  public:
   Tuner(LinkContext& context, const std::vector<Entry>& entries)
-      : context_(context),
-        entries_(entries),
-        program_(tuning::as_field(fs::path(context.command.output).filename().native())),
-        index_(entries) {}
+      : context_(context), entries_(entries), program_(tuning::program_name(context.command.output)), index_(entries) {}
 
   void run() {
     std::vector<std::vector<Match>> matches;

@@ -103,6 +103,8 @@ std::string as_field(std::string_view name) {
   return field;
 }
 
+std::string program_name(std::string_view path) { return as_field(fs::path(path).filename().native()); }
+
 bool names_file(const Entry& entry, std::string_view source) {
   return cat('/', as_field(source)).ends_with('/' + entry.file);
 }

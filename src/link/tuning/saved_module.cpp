@@ -73,7 +73,7 @@ void save_modules(LinkContext& context) {
     const codegen::ModuleJob& job = built.job;
     if (!built.code || std::ranges::none_of(job.module.pieces, has_something_to_tune)) continue;
 
-    StoredModule stored{.program = tuning::as_field(fs::path(context.command.output).filename().native()),
+    StoredModule stored{.program = tuning::program_name(context.command.output),
                         .toolkit_identity = context.toolkit().identity,
                         .nvcc = context.nvcc().path,
                         .module = job.module,
@@ -108,7 +108,7 @@ std::unique_ptr<SavedModule> SavedModule::find(const Context& context, const std
   auto saved = std::make_unique<SavedModule>();
   saved->program_ = stored->program;
   for (const std::string& word : command) {
-    const std::string name = tuning::as_field(fs::path(word).filename().native());
+    const std::string name = tuning::program_name(word);
     if (context.cache().touch(key_of_output(tuning_id, name))) saved->program_ = name;
   }
   saved->module_ = std::move(stored->module);

@@ -34,6 +34,9 @@ std::string describe(const Method& method);
 // `name` with nothing that would end a field or a line.
 std::string as_field(std::string_view name);
 
+// The heading for a link's output.
+std::string program_name(std::string_view path);
+
 bool names_file(const Entry& entry, std::string_view source);
 
 // Throws an Error that names the first damaged line, as a line of `path`.

@@ -1,6 +1,5 @@
 #include "autordc/commands/build_watch.hpp"
 
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include "autordc/support/error.hpp"
 #include "autordc/support/guardian.hpp"
 #include "autordc/support/message.hpp"
+#include "autordc/support/signals.hpp"
 
 namespace autordc::commands {
 namespace {
@@ -56,9 +56,10 @@ struct Sightings {
 
 // As fork, for a child that ends with us.
 pid_t start_process() {
+  const pid_t parent = getpid();
   const pid_t process = fork();
   if (process < 0) throw Error("cannot start a process: ", errno_text());
-  if (process == 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (process == 0) end_with_parent(parent, SIGKILL);
   return process;
 }
 

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
@@ -128,13 +127,14 @@ pid_t spawn(const Command& command, int output, int errors) {
   static std::mutex one_at_a_time;  // Boost's status pipe must not leak into another thread's child.
   const std::scoped_lock lock(one_at_a_time);
 
+  const pid_t parent = getpid();
   const pid_t group = command.foreground ? 0 : child_group();
   StringArray variables(changed_environment(command.environment));
 
   // This runs in the child, between fork and exec.
   const auto prepare = [&](auto& executor) {
     executor.env = variables.get();
-    if (group == 0) prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (group == 0) end_with_parent(parent, SIGTERM);
     if (group != 0) setpgid(0, group);
     if (group != 0) std::signal(SIGTTOU, SIG_IGN);  // It may print, though it is not the terminal's own group.
     if (!command.input.empty()) dup2(open(command.input.c_str(), O_RDONLY | O_CLOEXEC), STDIN_FILENO);

@@ -1,5 +1,6 @@
 #include "autordc/support/signals.hpp"
 
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <array>
@@ -52,6 +53,13 @@ void handle_unless_ignored(int signal, void (*handler)(int)) {
 
 void catch_ending_signals() {
   for (const int signal : kEndingSignals) handle_unless_ignored(signal, pass_on);
+}
+
+void end_with_parent(pid_t parent, int signal) {
+  prctl(PR_SET_PDEATHSIG, signal);
+
+  // The kernel sends nothing for a death between the fork and that call.
+  if (getppid() != parent) die_by_signal(signal);
 }
 
 void ignore_ending_signals() {

@@ -16,6 +16,9 @@ void watch_foreground_child(pid_t child);
 
 void catch_ending_signals();
 
+// For a child that `parent` has just forked: it gets the signal when `parent` ends, or at once if that has happened.
+void end_with_parent(pid_t parent, int signal);
+
 // For a process that must outlive the others of its group.
 void ignore_ending_signals();
 

@@ -94,13 +94,26 @@ class GroupMember {
   pid_t process_;
 };
 
+sigset_t set_of(int signal) {
+  sigset_t set{};
+  sigemptyset(&set);
+  sigaddset(&set, signal);
+  return set;
+}
+
 // `timeout` signals us and then the group, which is one signal.
 void drop_repeat_of(int signal) {
   constexpr timespec kNoWait{};
-  sigset_t same{};
-  sigemptyset(&same);
-  sigaddset(&same, signal);
+  const sigset_t same = set_of(signal);
   sigtimedwait(&same, nullptr, &kNoWait);
+}
+
+// Keeps the command's signals blocked until its parent has passed on the early ones. One that has also reached it by
+// itself is then still pending, and counts once.
+void wait_for_go_ahead() {
+  const sigset_t awaited = set_of(SIGRTMIN);
+  int signal = 0;
+  sigwait(&awaited, &signal);
 }
 
 // Returns the command's status, as waitpid gives it.
@@ -114,6 +127,7 @@ int watch(pid_t command, const sigset_t& signals, std::optional<GroupMember>& me
   for (const int signal : kPassedOn) {
     if (sigismember(&early, signal) == 1) kill(command, signal);
   }
+  kill(command, SIGRTMIN);  // The go-ahead.
 
   int status = 0;
   while (waitpid(command, &status, WNOHANG) == 0) {
@@ -149,6 +163,7 @@ int run_and_watch(const Context& context, const Strings& words, const Environmen
   std::optional<GroupMember> member(std::in_place, signals);
   const pid_t command = start_process();
   if (command == 0) {
+    wait_for_go_ahead();
     sigprocmask(SIG_SETMASK, &inherited, nullptr);
     context.become(words, variables);
   }

@@ -1,5 +1,6 @@
 #include "autordc/commands/build_watch.hpp"
 
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -65,35 +66,6 @@ pid_t start_process() {
 
 constexpr std::array kPassedOn{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
-// A signal for the whole process group, such as Ctrl-C, reaches the command by itself, and must not be passed on.
-// Nothing in a signal tells whom else it was for. So an idle child waits for one too, and ends with its number.
-class GroupMember {
- public:
-  // `signals` must be blocked, and hold SIGRTMIN.
-  explicit GroupMember(const sigset_t& signals) : process_(start_process()) {
-    if (process_ != 0) return;
-    int signal = 0;
-    sigwait(&signals, &signal);
-    _exit(signal);
-  }
-  GroupMember(const GroupMember&) = delete;
-  GroupMember& operator=(const GroupMember&) = delete;
-  ~GroupMember() {
-    if (process_ != 0 && kill(process_, SIGKILL) == 0) waitpid(process_, nullptr, 0);
-  }
-
-  // This ends it. It takes a real-time signal only after all others.
-  int first_signal() {
-    int status = 0;
-    kill(process_, SIGRTMIN);
-    waitpid(std::exchange(process_, 0), &status, 0);
-    return WEXITSTATUS(status);
-  }
-
- private:
-  pid_t process_;
-};
-
 sigset_t set_of(int signal) {
   sigset_t set{};
   sigemptyset(&set);
@@ -101,12 +73,52 @@ sigset_t set_of(int signal) {
   return set;
 }
 
-// `timeout` signals us and then the group, which is one signal.
-void drop_repeat_of(int signal) {
+// Whether this blocked signal was pending. It no longer is.
+bool take_pending(int signal) {
   constexpr timespec kNoWait{};
-  const sigset_t same = set_of(signal);
-  sigtimedwait(&same, nullptr, &kNoWait);
+  const sigset_t wanted = set_of(signal);
+  return sigtimedwait(&wanted, nullptr, &kNoWait) == signal;
 }
+
+// A signal for the whole process group, such as Ctrl-C, reaches the command by itself, and must not be passed on.
+// Nothing in a signal tells whom else it was for. So an idle child keeps its signals blocked, and is asked.
+class GroupMember {
+ public:
+  GroupMember() {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw Error("socketpair: ", errno_text());
+    socket_ = Descriptor(ends[0]);
+    const Descriptor members_end(ends[1]);
+
+    process_ = start_process();
+    if (process_ == 0) answer(members_end.get());
+  }
+  GroupMember(const GroupMember&) = delete;
+  GroupMember& operator=(const GroupMember&) = delete;
+  ~GroupMember() {
+    if (kill(process_, SIGKILL) == 0) waitpid(process_, nullptr, 0);
+  }
+
+  // Whether it has had this signal since it was last asked for it.
+  bool takes(int signal) {
+    bool had_it = false;
+    send(socket_.get(), &signal, sizeof signal, MSG_NOSIGNAL);
+    recv(socket_.get(), &had_it, sizeof had_it, 0);
+    return had_it;
+  }
+
+ private:
+  [[noreturn]] static void answer(int socket) {
+    for (int signal = 0; recv(socket, &signal, sizeof signal, MSG_WAITALL) > 0;) {
+      const bool had_it = take_pending(signal);
+      send(socket, &had_it, sizeof had_it, MSG_NOSIGNAL);
+    }
+    _exit(0);
+  }
+
+  Descriptor socket_;
+  pid_t process_ = 0;
+};
 
 // Keeps the command's signals blocked until its parent has passed on the early ones. One that has also reached it by
 // itself is then still pending, and counts once.
@@ -116,18 +128,20 @@ void wait_for_go_ahead() {
   sigwait(&awaited, &signal);
 }
 
-// Returns the command's status, as waitpid gives it.
-int watch(pid_t command, const sigset_t& signals, std::optional<GroupMember>& member, Sightings& seen) {
-  constexpr timespec kBetweenLooks{.tv_sec = 0, .tv_nsec = 100'000'000};
-  constexpr std::chrono::milliseconds kToReachTheGroup(20);
-
-  // These may have come before the command was there.
-  sigset_t early{};
-  sigpending(&early);
+// These may have come before the command was there.
+void pass_on_early_signals(pid_t command, GroupMember& member) {
   for (const int signal : kPassedOn) {
-    if (sigismember(&early, signal) == 1) kill(command, signal);
+    if (!take_pending(signal)) continue;
+    member.takes(signal);
+    kill(command, signal);
   }
   kill(command, SIGRTMIN);  // The go-ahead.
+}
+
+// Returns the command's status, as waitpid gives it.
+int watch(pid_t command, const sigset_t& signals, GroupMember& member, Sightings& seen) {
+  constexpr timespec kBetweenLooks{.tv_sec = 0, .tv_nsec = 100'000'000};
+  constexpr std::chrono::milliseconds kToReachTheGroup(20);
 
   int status = 0;
   while (waitpid(command, &status, WNOHANG) == 0) {
@@ -135,13 +149,9 @@ int watch(pid_t command, const sigset_t& signals, std::optional<GroupMember>& me
     if (signal < 0) seen.look_below(std::to_string(command));
     if (!has(kPassedOn, signal)) continue;
 
-    if (sigismember(&early, signal) != 1) {
-      std::this_thread::sleep_for(kToReachTheGroup);
-      if (member->first_signal() != signal) kill(command, signal);
-    }
-    sigdelset(&early, signal);
-    member.emplace(signals);
-    drop_repeat_of(signal);
+    std::this_thread::sleep_for(kToReachTheGroup);
+    take_pending(signal);  // `timeout` signals us and then the group, which is one signal.
+    if (!member.takes(signal)) kill(command, signal);
   }
   return status;
 }
@@ -160,13 +170,15 @@ int run_and_watch(const Context& context, const Strings& words, const Environmen
   sigprocmask(SIG_BLOCK, &signals, &inherited);
   std::signal(SIGCHLD, SIG_DFL);  // The status is lost if it is ignored.
 
-  std::optional<GroupMember> member(std::in_place, signals);
+  GroupMember member;
   const pid_t command = start_process();
   if (command == 0) {
     wait_for_go_ahead();
     sigprocmask(SIG_SETMASK, &inherited, nullptr);
     context.become(words, variables);
   }
+
+  pass_on_early_signals(command, member);
 
   Sightings seen;
   const int status = watch(command, signals, member, seen);

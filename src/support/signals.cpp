@@ -56,10 +56,12 @@ void catch_ending_signals() {
 }
 
 void end_with_parent(pid_t parent, int signal) {
+  handle_unless_ignored(signal, SIG_DFL);  // Until the exec, the parent's handler would swallow it.
   prctl(PR_SET_PDEATHSIG, signal);
 
-  // The kernel sends nothing for a death between the fork and that call.
-  if (getppid() != parent) die_by_signal(signal);
+  // The kernel sends nothing for a death between the fork and that call. A parent in another PID namespace shows as 0.
+  const pid_t parent_now = getppid();
+  if (parent_now != parent && parent_now != 0) die_by_signal(signal);
 }
 
 void ignore_ending_signals() {

@@ -1,4 +1,6 @@
 // Shows, trims or clears the cache.
+#include <spdlog/fmt/fmt.h>
+
 #include <array>
 #include <cmath>
 #include <cstdio>
@@ -6,6 +8,7 @@
 #include "autordc/commands/commands.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/message.hpp"
+#include "autordc/toolkit/step_counts.hpp"
 
 namespace autordc::commands {
 namespace {
@@ -16,6 +19,16 @@ std::string mebibytes(uint64_t bytes) {
   std::array<char, 32> text{};
   std::snprintf(text.data(), text.size(), "%.1f MiB", tenths / 10);
   return text.data();
+}
+
+void print_step_counts(const Cache& steps) {
+  const StepCounts counts = read_step_counts(steps);
+  if (counts.empty()) return;
+
+  constexpr std::string_view kRow = "{:<18}{:>8}{:>8}{:>13}\n";
+  print(cat("steps:   ", mebibytes(steps.usage().bytes), " of their ", mebibytes(steps.most_bytes()), "\n\n"));
+  print(fmt::format(kRow, "step", "hits", "misses", "uncacheable"));
+  for (const auto& [tool, count] : counts) print(fmt::format(kRow, tool, count.hits, count.misses, count.uncacheable));
 }
 
 }  // namespace
@@ -29,11 +42,18 @@ int manage_cache(const Context& context, const Strings& arguments) {
                 "' cannot be made, or others can write to it\n", "fix: set AUTORDC_CACHE_DIR to a folder of your own");
   }
 
-  if (action != "show") context.cache().trim(action == "clear" ? 0 : context.settings().cache_bytes);
+  if (action == "clear") clear_step_counts(context.step_cache());
 
-  const Cache::Usage usage = context.cache().usage();
-  print(cat("folder:  ", context.cache().folder().native(), "\nentries: ", usage.entries,
-            "\nsize:    ", mebibytes(usage.bytes), " of ", mebibytes(context.settings().cache_bytes), '\n'));
+  Cache::Usage total;
+  for (const Cache* cache : {&context.cache(), &context.step_cache()}) {
+    if (action != "show") cache->trim(action == "clear" ? 0 : cache->most_bytes());
+    const Cache::Usage usage = cache->usage();
+    total = {total.entries + usage.entries, total.bytes + usage.bytes};
+  }
+
+  print(cat("folder:  ", context.cache().folder().native(), "\nentries: ", total.entries,
+            "\nsize:    ", mebibytes(total.bytes), " of ", mebibytes(context.settings().cache_bytes), '\n'));
+  print_step_counts(context.step_cache());
   return 0;
 }
 

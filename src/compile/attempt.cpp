@@ -5,6 +5,7 @@
 #include "autordc/toolkit/compile_messages.hpp"
 #include "autordc/toolkit/dependency_file.hpp"
 #include "autordc/toolkit/invocation.hpp"
+#include "autordc/twin/recipe.hpp"
 
 namespace autordc {
 namespace {
@@ -52,6 +53,21 @@ Command Attempt::invocation(NvccCommand command) const {
   return invocation;
 }
 
+StepOptions Attempt::step_options() const {
+  const NvccCommand& typed = workshop_.command();
+  const fs::path files_folder = command_.value("keep-dir").value_or("");
+  const auto bars_lto = [](const Argument& argument) { return argument.has_route(Route::BarsLto); };
+  return {.object = product_ != output_ ? std::optional(product_) : std::nullopt,
+          .has_scratch_files = files_folder == scratch_,
+          .origin = {.folder = fs::current_path(),
+                     .scratch = is_scratch_path(files_folder.native()) ? files_folder : scratch_,
+                     .seed = workshop_.seed(),
+                     .gives_seed = transcript_.takes_random_seed(),
+                     .keeps_lines = keeps_files(typed)},
+          .unknown_option = unknown_device_option(typed, transcript_),
+          .can_write_ir = std::ranges::none_of(typed.arguments(), bars_lto)};
+}
+
 void Attempt::list_steps() {
   const Outcome listing =
       workshop_.context().run(invocation(NvccCommand(command_).remove({"threads"}).add({"-dryrun"})));
@@ -68,11 +84,7 @@ void Attempt::list_steps() {
   try {
     StepGraph graph = read_steps(transcript_);
     graph.environment.insert(environment_.begin(), environment_.end());
-    const bool has_scratch_files = command_.value("keep-dir") == scratch_;
-    steps_.emplace(workshop_.context(), std::move(graph),
-                   StepOptions{product_ != output_ ? std::optional(product_) : std::nullopt, has_scratch_files,
-                               transcript_.takes_random_seed() ? workshop_.seed() : ""},
-                   workshop_.scheduler());
+    steps_.emplace(workshop_.context(), std::move(graph), step_options(), workshop_.scheduler());
   } catch (const FormatError& error) {
     workshop_.run_nvcc_whole(error.what());
   }

@@ -13,7 +13,7 @@ size_t Scheduler::running() const {
 // Whether one more step may start. It takes a slot if that needs one.
 bool Scheduler::make_room() {
   // A host compiler that has started early may be waiting for the next step, which therefore can have its slot.
-  const auto waiting = static_cast<size_t>(std::ranges::count_if(runs_, &StepRun::has_early_host));
+  const auto waiting = static_cast<size_t>(std::ranges::count_if(runs_, &StepRun::has_waiting_host));
   if (running() == waiting) return true;
 
   if (threads_ > 0 && running() >= threads_) return false;

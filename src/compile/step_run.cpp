@@ -1,5 +1,7 @@
 #include "autordc/compile/step_run.hpp"
 
+#include <ranges>
+
 #include "autordc/support/error.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/toolkit/launcher.hpp"
@@ -27,17 +29,19 @@ StepRun::StepRun(const Context& context, StepGraph graph, StepOptions options, S
       graph_(std::move(graph)),
       options_(std::move(options)),
       scheduler_(scheduler),
-      may_start_host_early_(options_.has_scratch_files && options_.object && context_.launcher().empty() &&
-                            EarlyHost::is_possible(graph_)),
+      has_host_step_(graph_.host_compile && options_.object && context_.launcher().empty() &&
+                     HostStep::is_possible(graph_)),
       jobs_(graph_.steps.size()) {
   // A launcher may start a server, which outlives our folder.
   if (context_.launcher().empty()) graph_.environment["TMPDIR"] = context_.scratch().new_folder();
+  options_.origin.keeps_lines |= graph_.host_compile && (!has_host_step_ || host_may_use_lines(graph_));
 
   for (Step& step : graph_.steps) {
     if (step.kind == StepKind::HostCompile && options_.object)
       step.shell = with_file(step, step.shell, "-o", *options_.object);
-    if (is_front_end(step) && !options_.seed.empty() && !has(step.words, "--frandom-seed"))
-      step.shell = replace_all(step.shell, " --gnu_version", cat(" --frandom-seed ", options_.seed, " --gnu_version"));
+    if (is_front_end(step) && options_.origin.gives_seed && !has(step.words, "--frandom-seed"))
+      step.shell =
+          replace_all(step.shell, " --gnu_version", cat(" --frandom-seed 0x", options_.origin.seed, " --gnu_version"));
 
     // shell_for() may have to change this file's name. If that cannot be done, it must throw now, while nvcc can still
     // be run whole.
@@ -126,6 +130,12 @@ bool StepRun::waits_for_module_id(size_t step) const {
          has(own.words, "--extended-lambda") && is_wanted(graph_.module_id_writer, allowed_);
 }
 
+bool StepRun::is_ready(size_t step) const {
+  const bool has_started = jobs_[step].child || (step == graph_.host_compile && host_outcome_);
+  return is_wanted(step, allowed_) && !has_started && !waits_for_module_id(step) &&
+         std::ranges::all_of(graph_.steps[step].needs, [this](size_t need) { return has_succeeded(need); });
+}
+
 std::optional<size_t> StepRun::next_step() const {
   // The lowest rank goes first. A relocatable attempt may be a guess, which its device side proves right or wrong, so
   // its host front end comes last. The host compiler waits for the stub, so the stub's writer goes before the other
@@ -138,10 +148,7 @@ std::optional<size_t> StepRun::next_step() const {
 
   std::optional<size_t> best;
   for (size_t step = 0; step < jobs_.size(); ++step) {
-    const bool is_ready =
-        is_wanted(step, allowed_) && !jobs_[step].child && !waits_for_module_id(step) &&
-        std::ranges::all_of(graph_.steps[step].needs, [this](size_t need) { return has_succeeded(need); });
-    if (is_ready && (!best || rank(step) < rank(*best))) best = step;
+    if (is_ready(step) && (!best || rank(step) < rank(*best))) best = step;
   }
   return best;
 }
@@ -172,22 +179,70 @@ void StepRun::launch(size_t step, const std::string& shell) {
 
 // The dependency file is written with the object, by whoever delivers that.
 void StepRun::start(size_t step) {
-  if (graph_.steps[step].kind != StepKind::Dependencies) return launch(step, shell_for(step));
-  jobs_[step].outcome.emplace();
+  const Step& own = graph_.steps[step];
+  Job& job = jobs_[step];
+  if (own.kind == StepKind::Dependencies) {
+    job.outcome.emplace();
+  } else if (own.kind == StepKind::HostCompile && host_) {
+    launch(step, *host_->start(false));
+  } else if (job.cached && options_.can_write_ir && OptimiserCache::can_serve(own)) {
+    launch(step, job.optimiser.emplace(context_, own, job.cached->command_key(), shell_for(step)).first_command());
+  } else {
+    launch(step, shell_for(step));
+  }
 }
 
 bool StepRun::can_start_host_early() const {
-  return may_start_host_early_ && is_wanted(*graph_.host_compile, allowed_) && !jobs_[*graph_.host_compile].child &&
-         has_passed(StepKind::HostFrontEnd);
+  return host_ && host_->is_worth_starting_early() && is_wanted(*graph_.host_compile, allowed_) &&
+         !jobs_[*graph_.host_compile].child && !host_outcome_;
 }
 
 void StepRun::start_host_early() {
-  may_start_host_early_ = false;
-  try {
-    launch(*graph_.host_compile, early_host_.emplace(context_, graph_).redirect(graph_.steps.back().shell));
-  } catch (const FormatError& error) {
-    log("the host compiler waits for the device code: ", error.what());
+  if (const std::optional<std::string> shell = host_->start(true)) launch(*graph_.host_compile, *shell);
+}
+
+fs::path StepRun::module_id_file(size_t step) const {
+  const fs::path& own = jobs_[step].own_module_id;
+  return own.empty() ? fs::path(graph_.steps[step].value_of(kModuleIdOption)) : own;
+}
+
+// A launcher has a cache of its own, and the user expects it to see every step.
+void StepRun::look_up(size_t step) {
+  const Step& own = graph_.steps[step];
+  Job& job = jobs_[step];
+  if (std::exchange(job.was_looked_up, true) || !context_.step_cache().is_on() || !context_.launcher().empty()) return;
+
+  if (own.kind == StepKind::HostCompile) {
+    if (host_) job.outcome = host_->restore();
+    if (!host_) note_uncacheable(context_, own, "it is a wrapper, or writes more than an object of machine code");
+    return;
   }
+  if (!is_front_end(own) && own.kind != StepKind::Assemble) return;
+  if (options_.unknown_option) return note_uncacheable(context_, own, "of " + *options_.unknown_option);
+
+  if (!job.cached || own.kind == StepKind::Assemble)
+    job.cached = CachedStep::of(context_, graph_, own, options_.origin);
+  if (!job.cached) return;
+
+  const bool is_told_id = is_front_end(own) && step != graph_.module_id_writer && shell_for(step) == own.shell;
+  job.outcome = job.cached->restore(module_id_file(step), is_told_id);
+  if (!job.outcome) job.own_module_id.clear();
+}
+
+void StepRun::collect(size_t step) {
+  Job& job = jobs_[step];
+  std::optional<Outcome> outcome = job.child->poll();
+  if (!outcome) {
+    const std::optional<std::string> shorter = job.optimiser ? job.optimiser->shorter_command() : std::nullopt;
+    if (shorter) job.child.reset();
+    if (shorter) launch(step, *shorter);
+    return;
+  }
+
+  job.child.reset();
+  if (job.optimiser) std::exchange(job.optimiser, std::nullopt)->finish(*outcome);
+  if (job.cached) job.cached->store(*outcome, module_id_file(step));
+  (step == graph_.host_compile && host_ ? host_outcome_ : job.outcome) = std::move(outcome);
 }
 
 // Stops the step or forgets its result, so that it can run again. What has read its output must run again too.
@@ -195,7 +250,12 @@ void StepRun::undo(size_t step) {
   jobs_[step].child.reset();
   jobs_[step].outcome.reset();
   jobs_[step].own_module_id.clear();
-  if (step == graph_.host_compile) early_host_.reset();
+  jobs_[step].was_looked_up = false;
+  jobs_[step].optimiser.reset();
+  if (step == graph_.host_compile) {
+    host_.reset();
+    host_outcome_.reset();
+  }
 
   for (size_t later = step + 1; later < jobs_.size(); ++later) {
     if (has(graph_.steps[later].needs, step)) undo(later);
@@ -229,30 +289,62 @@ void StepRun::check_module_ids() {
   }
 }
 
-void StepRun::feed_early_host() {
-  if (!early_host_) return;
+// The host compiler's messages take their lines from the front ends' files. True if some of those must be made again.
+bool StepRun::renew_lines() {
+  bool had_old_lines = false;
+  for (const size_t step : graph_.steps.back().needs) {
+    std::optional<CachedStep>& cached = jobs_[step].cached;
+    if (!cached || !cached->has_old_lines()) continue;
 
-  if (jobs_[*graph_.stub_writer].own_module_id.empty()) early_host_->offer_stub();
-  if (!has_passed(StepKind::Pack) || early_host_->offer_fatbin()) return;
+    log("the host compiler has messages, so ", tool_of(graph_.steps[step]), " runs for their line numbers");
+    cached->insist_on_lines();
+    undo(step);
+    had_old_lines = true;
+  }
+  return had_old_lines;
+}
 
-  log("the stub or the fatbin is in an unknown form, so the host compiler runs again");
-  undo(*graph_.host_compile);
+void StepRun::follow_host() {
+  const size_t step = graph_.host_compile.value_or(0);
+  if (!has_host_step_ || !is_wanted(step, allowed_) || !has_passed(StepKind::HostFrontEnd)) return;
+  if (!host_) host_.emplace(context_, graph_, options_.origin, *options_.object, options_.has_scratch_files);
+
+  const bool has_messages = host_outcome_ ? !StepMessages::of(*host_outcome_).is_silent() : host_->expects_messages();
+  if (has_messages && renew_lines()) return;
+
+  if (jobs_[*graph_.stub_writer].own_module_id.empty()) host_->offer_stub();
+  if (!has_passed(StepKind::Pack)) return;
+
+  if (host_->is_misled()) {
+    jobs_[step].child.reset();
+    host_outcome_.reset();
+  } else if (host_outcome_ && host_->finish(*host_outcome_)) {
+    jobs_[step].outcome = host_outcome_;
+  }
+  host_outcome_.reset();
 }
 
 void StepRun::take_news() {
-  for (Job& job : jobs_) {
-    if (job.child) job.outcome = job.child->poll();
-    if (job.outcome) job.child.reset();
+  for (size_t step = 0; step < jobs_.size(); ++step) {
+    if (jobs_[step].child) collect(step);
   }
-  check_module_ids();
+
+  // All that the cache has is taken before anything starts, as it may show that a step is not wanted.
+  for (bool has_news = true; has_news;) {
+    check_module_ids();
+    follow_host();
+
+    const auto is_new = [this](size_t step) { return !jobs_[step].was_looked_up && is_ready(step); };
+    const auto steps = std::views::iota(size_t{0}, jobs_.size());
+    const auto next = std::ranges::find_if(steps, is_new);
+    has_news = next != steps.end();
+    if (has_news) look_up(*next);
+  }
 
   // nvcc would not have started the steps that follow a failure.
   for (size_t step = first_failure() + 1; step < jobs_.size(); ++step) {
     if (jobs_[step].child) undo(step);
   }
-
-  feed_early_host();
-  if (early_host_ && jobs_[*graph_.host_compile].outcome) early_host_.reset();
 }
 
 }  // namespace autordc

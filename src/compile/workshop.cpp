@@ -38,6 +38,7 @@ bool names_its_files(const NvccCommand& command) { return keeps_files(command) |
 
 Workshop::Workshop(const Context& context, const NvccCommand& command, fs::path output)
     : context_(context),
+      command_(command),
       source_(command.inputs()[0]),
       output_(std::move(output)),
       is_reproducible_(command.has("objdir-as-tempdir") || (keeps_files(command) && command.has("frandom-seed"))),
@@ -46,7 +47,7 @@ Workshop::Workshop(const Context& context, const NvccCommand& command, fs::path 
   Hasher seed;
   seed.add(fs::current_path().native());
   for (const Argument& argument : command.arguments()) seed.add(argument.spelling);
-  seed_ = "0x" + seed.digest().substr(0, 7);
+  seed_ = seed.digest().substr(0, 7);
 
   if (const auto reason = reason_to_run_whole(context, command)) run_nvcc_whole(*reason);
 }

@@ -45,7 +45,7 @@ fs::path Cache::entry_path(const std::string& key) const {
 }
 
 std::optional<std::string> Cache::find(const std::string& key) const {
-  if (!usable_ || most_bytes_ == 0) return std::nullopt;
+  if (!is_on()) return std::nullopt;
 
   const fs::path path = entry_path(key);
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));

@@ -21,9 +21,10 @@ std::string buffer_for(uint64_t size, std::string_view packed, size_t best_ratio
 
 }  // namespace
 
-std::string zstd_compress(std::string_view bytes) {
+std::string zstd_compress(std::string_view bytes, Effort effort) {
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), &ZSTD_freeCCtx);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, static_cast<int>(effort));
 
   std::string frame(ZSTD_compressBound(bytes.size()), '\0');
   const size_t size = ZSTD_compress2(context.get(), frame.data(), frame.size(), bytes.data(), bytes.size());

@@ -12,6 +12,7 @@ namespace autordc {
 namespace {
 
 constexpr std::string_view kScratchPrefix = "autordc-scratch.";
+constexpr std::string_view kAnyScratchFolder = "autordc-scratch.any/0";
 
 // Not an Error. Passes catch those as the failure of one piece or twin, and go on without it, even without a join.
 template <class... Parts>
@@ -60,5 +61,20 @@ fs::path Scratch::new_folder_named(std::string_view name) {
 }
 
 bool is_scratch_path(std::string_view path) { return contains(path, kScratchPrefix) || contains(path, "/tmpxft_"); }
+
+std::string without_scratch(std::string_view text) {
+  std::string changed;
+  for (size_t at = find_part(text, kScratchPrefix); at != std::string_view::npos;
+       at = find_part(text, kScratchPrefix)) {
+    const size_t number = std::min(text.size(), at + kScratchPrefix.size() + std::string_view("XXXXXX/").size());
+    changed.append(text.substr(0, at)).append(kAnyScratchFolder);
+    text.remove_prefix(std::min(text.size(), text.find_first_not_of("0123456789", number)));
+  }
+  return changed.append(text);
+}
+
+std::string with_scratch(std::string_view text, const fs::path& folder) {
+  return replace_all(text, kAnyScratchFolder, (folder.parent_path().filename() / folder.filename()).native());
+}
 
 }  // namespace autordc

@@ -60,7 +60,7 @@ bool is_on(const Environment& typed, const Setting& setting) {
 uint64_t cache_bytes(const std::string& value) {
   constexpr std::string_view kUnits = "KMGT";
   constexpr size_t kMostDigits = 12;
-  if (value.empty()) return uint64_t{2} << 30U;
+  if (value.empty()) return uint64_t{4} << 30U;
 
   const size_t digits = std::min(value.size(), value.find_first_not_of("0123456789"));
   const std::string unit = value.substr(digits);

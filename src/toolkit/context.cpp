@@ -31,6 +31,7 @@ struct Context::State {
   Scratch scratch;
   Lazy<Settings> settings;
   Lazy<Cache> cache;
+  Lazy<Cache> step_cache;
   Lazy<RealNvcc> nvcc;
   Lazy<Toolkit> toolkit;
   Lazy<Strings> launcher;
@@ -51,7 +52,12 @@ const Settings& Context::settings() const {
 }
 
 const Cache& Context::cache() const {
-  return state_->cache.get([this] { return Cache(settings().cache_folder, settings().cache_bytes); });
+  return state_->cache.get([this] { return Cache(settings().cache_folder, settings().cache_bytes / 2); });
+}
+
+const Cache& Context::step_cache() const {
+  return state_->step_cache.get(
+      [this] { return Cache(cache().usable() ? cache().folder() / "steps" : fs::path(), cache().most_bytes()); });
 }
 
 const RealNvcc& Context::nvcc() const {

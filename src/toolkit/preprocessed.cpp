@@ -36,8 +36,6 @@ Strings times_in(std::string_view line) {
   return times;
 }
 
-bool is_line_marker(std::string_view line) { return line.size() > 2 && line.starts_with("# ") && is_digit(line[2]); }
-
 // Whether the braces that follow `head` end its statement, as a function's or a namespace's do and a type's do not.
 bool opens_body(std::string_view head) {
   if (contains(head, "=") && !contains(head, "operator")) return false;

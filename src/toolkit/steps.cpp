@@ -90,6 +90,10 @@ std::string Step::value_of(std::string_view option) const {
   return found == words.rend() || found == words.rbegin() ? "" : *(found - 1);
 }
 
+std::string StepGraph::variable(const std::string& name) const {
+  return environment.contains(name) ? environment.at(name).value_or("") : "";
+}
+
 StepGraph read_steps(const Transcript& listing) {
   // A later toolkit may pass something between its steps that the listing does not show.
   if (listing.is_at_least(13, 6)) throw FormatError("CUDA ", listing.toolkit_version(), " is newer than autordc knows");

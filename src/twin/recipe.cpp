@@ -24,7 +24,7 @@ bool is_opaque(const Argument& argument, const NvccCommand& command) {
 }
 
 // The preprocessor's options, each as one word. The last three words are left out: the input, -o and the output.
-Strings joined_options(const Strings& words) {
+Strings options_as_words(const Strings& words) {
   Strings options;
   for (size_t at = 1; at + 3 < words.size(); ++at) {
     const bool has_value =
@@ -138,18 +138,26 @@ std::optional<std::string> why_not_repeatable(const NvccCommand& command, const 
   const std::string source = command.inputs()[0];
   if (!is_file(source) || is_scratch_path(source) || starts_with_any(source, {"/dev/", "/proc/"}))
     return "it is not a lasting file";
-  if (!is_safe(CodeOptions{.ptxas = transcript.ptxas_options()})) return "of its ptxas options";
-
-  for (const Argument& argument : command.arguments()) {
-    if (is_opaque(argument, command)) return cat("of ", argument.spelling[0]);
-  }
-  return std::nullopt;
+  const std::optional<std::string> option = unknown_device_option(command, transcript);
+  return option ? std::optional("of " + *option) : std::nullopt;
 }
 
 }  // namespace
 
+std::optional<std::string> unknown_device_option(const NvccCommand& command, const Transcript& transcript) {
+  if (!is_safe(CodeOptions{.ptxas = transcript.ptxas_options()})) return "its ptxas options";
+  if (!trim(transcript.variable("CUDAFE_FLAGS")).empty()) return "CUDAFE_FLAGS";
+
+  for (const Argument& argument : command.arguments()) {
+    if (is_opaque(argument, command)) return argument.spelling[0];
+  }
+  return std::nullopt;
+}
+
+Strings joined_options(const Strings& words) { return without_wp(options_as_words(words)); }
+
 Strings repeatable_options(const Strings& preprocessor_words) {
-  Strings options = without_wp(joined_options(preprocessor_words));
+  Strings options = joined_options(preprocessor_words);
   std::erase_if(options, [](const std::string& option) { return !is_kept(option) && option != "-xc++"; });
   return options;
 }
@@ -192,7 +200,7 @@ std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand&
   if (!times) return give_up("it holds several dates or times");
 
   const Strings preprocessor_words = transcript.device_passes()[0].preprocessor_words;
-  const Strings options = joined_options(preprocessor_words);
+  const Strings options = options_as_words(preprocessor_words);
   const bool has_own_compiler = is_found_by_name(preprocessor_words[0]);
   const std::string stand_in = transcript.has_clang_as_host() ? "clang++" : "g++";
   Recipe recipe{fs::current_path(),

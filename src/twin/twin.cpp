@@ -17,6 +17,9 @@ NvccCommand as_relocatable(NvccCommand command, const Record& record, RdcMacro m
   command.remove_if([](const Argument& argument) { return argument.has_role(Role::Target); }).add({"-rdc=true"});
   if (options.allows_lto())
     command.add(options.has_draft_ptx ? Strings{"-Xcicc", "-gen-opt-lto"} : Strings{"-gen-opt-lto"});
+
+  // IR has the place of each statement, so a comment would change it, and with it all that a link makes of it.
+  if (options.has_draft_ptx && !command.has("generate-line-info")) command.add({"-Xcicc", "--Xopt,-strip-debug"});
   if (macro == RdcMacro::Hidden) command.add({"-U__CUDACC_RDC__", "-D__CUDACC_INTERNAL_NO_STUBS__"});
 
   // Tile code is never linked, so it needs its machine code now.
@@ -76,7 +79,9 @@ NvccCommand relocatable_object_command(NvccCommand command, const Record& record
 
 NvccCommand plain_ir_command(NvccCommand command, const Record& record, RdcMacro macro) {
   command = twin_command(std::move(command), record, macro);
-  return command.remove_if([](const Argument& argument) { return contains(argument.spelling.back(), "-gen-opt-lto"); });
+  return command.remove_if([](const Argument& argument) {
+    return contains(argument.spelling.back(), "-gen-opt-lto") || contains(argument.spelling.back(), "-strip-debug");
+  });
 }
 
 Twin read_twin(const Transcript& transcript, const fs::path& fatbin) {

@@ -53,6 +53,7 @@ class Attempt {
 
  private:
   [[nodiscard]] Command invocation(NvccCommand command) const;
+  [[nodiscard]] StepOptions step_options() const;
   void list_steps();
   void run_whole();
   void write_dependency_file() const;

@@ -8,7 +8,8 @@
 
 #include <deque>
 
-#include "autordc/compile/early_host.hpp"
+#include "autordc/compile/host_step.hpp"
+#include "autordc/compile/optimiser_cache.hpp"
 #include "autordc/compile/scheduler.hpp"
 
 namespace autordc {
@@ -26,7 +27,9 @@ enum class Stage {
 struct StepOptions {
   std::optional<fs::path> object{};  // In place of the one in the listing.
   bool has_scratch_files = false;    // If not, the object may depend on the files' names, and the user may read them.
-  std::string seed{};                // For front ends that have none.
+  StepOrigin origin{};
+  std::optional<std::string> unknown_option{};  // It keeps the front ends and ptxas out of the cache.
+  bool can_write_ir = false;
 };
 
 class StepRun {
@@ -62,7 +65,7 @@ class StepRun {
   [[nodiscard]] bool can_start_host_early() const;
   void start_host_early();
   [[nodiscard]] size_t running() const;
-  [[nodiscard]] bool has_early_host() const { return early_host_.has_value(); }
+  [[nodiscard]] bool has_waiting_host() const { return host_ && host_->waits_for_stub(); }
 
  private:
   struct Job {
@@ -70,26 +73,35 @@ class StepRun {
     std::optional<Outcome> outcome;
     fs::path own_module_id;  // Until it is known to be right.
     bool had_other_module_id = false;
+    bool was_looked_up = false;
+    std::optional<CachedStep> cached;
+    std::optional<OptimiserCache> optimiser;
   };
 
   [[nodiscard]] bool has_succeeded(size_t step) const;
   [[nodiscard]] size_t first_failure() const;
   [[nodiscard]] bool is_wanted(size_t step, Stage stage) const;
   [[nodiscard]] bool waits_for_module_id(size_t step) const;
+  [[nodiscard]] bool is_ready(size_t step) const;
+  [[nodiscard]] fs::path module_id_file(size_t step) const;
   [[nodiscard]] std::string shell_for(size_t step);
   void launch(size_t step, const std::string& shell);
+  void collect(size_t step);
+  void look_up(size_t step);
   void undo(size_t step);
   void check_module_ids();
-  void feed_early_host();
+  bool renew_lines();
+  void follow_host();
 
   const Context& context_;
   StepGraph graph_;
   StepOptions options_;
   Scheduler& scheduler_;
   Stage allowed_ = Stage::Nothing;
-  bool may_start_host_early_;
-  std::optional<EarlyHost> early_host_;
-  std::deque<Job> jobs_;  // One for each step.
+  bool has_host_step_;
+  std::optional<HostStep> host_;
+  std::optional<Outcome> host_outcome_;  // Until the object has its fatbin.
+  std::deque<Job> jobs_;                 // One for each step.
 };
 
 }  // namespace autordc

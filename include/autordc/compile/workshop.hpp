@@ -26,8 +26,11 @@ class Workshop {
   // The user has done what makes nvcc's object the same each time. It may then be so in another folder too.
   [[nodiscard]] bool is_reproducible() const { return is_reproducible_; }
 
-  // It stands in for the random part of a module ID, so that all front ends choose the same.
+  // Hexadecimal digits that stand in for the random part of a module ID, so that all front ends choose the same.
   [[nodiscard]] const std::string& seed() const { return seed_; }
+
+  // The user's own, without what the attempts add.
+  [[nodiscard]] const NvccCommand& command() const { return command_; }
 
   // For an attempt's intermediate files.
   fs::path scratch_folder();
@@ -43,6 +46,7 @@ class Workshop {
 
  private:
   const Context& context_;
+  NvccCommand command_;
   std::string source_;
   fs::path output_;
   bool is_reproducible_;

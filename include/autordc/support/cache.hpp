@@ -17,6 +17,8 @@ class Cache {
 
   // False if the folder cannot be made, or is not this user's alone.
   [[nodiscard]] bool usable() const { return usable_; }
+  [[nodiscard]] bool is_on() const { return usable_ && most_bytes_ > 0; }
+  [[nodiscard]] uint64_t most_bytes() const { return most_bytes_; }
   [[nodiscard]] const fs::path& folder() const { return folder_; }
 
   // `key` is a digest of all that the value depends on.

@@ -26,4 +26,10 @@ class Scratch {
 // Whether `path` is in the scratch folder of some autordc or nvcc process.
 bool is_scratch_path(std::string_view path);
 
+// `text` with one fixed name for every scratch folder, whose own names differ from run to run.
+std::string without_scratch(std::string_view text);
+
+// Puts `folder`, one of new_folder()'s, in that name's place.
+std::string with_scratch(std::string_view text, const fs::path& folder);
+
 }  // namespace autordc

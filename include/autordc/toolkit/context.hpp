@@ -32,6 +32,9 @@ class Context {
   [[nodiscard]] const RealNvcc& nvcc() const;
   [[nodiscard]] const Toolkit& toolkit() const;
 
+  // For the steps of compiles, which are many and large. It has half of the room, so it pushes nothing else out.
+  [[nodiscard]] const Cache& step_cache() const;
+
   // The program that AUTORDC_LAUNCHER names, as the first word of a command. No words without that setting.
   [[nodiscard]] const Strings& launcher() const;
 

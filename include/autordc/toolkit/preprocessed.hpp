@@ -16,6 +16,10 @@ namespace autordc {
 
 inline bool is_identifier_character(char c) { return is_word_character(c) || c == '$'; }
 
+inline bool is_line_marker(std::string_view line) {
+  return line.size() > 2 && line.starts_with("# ") && is_digit(line[2]);
+}
+
 // The file that a line marker names. Empty for any other line.
 std::string_view marked_file(std::string_view line);
 

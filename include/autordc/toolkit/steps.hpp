@@ -41,6 +41,11 @@ struct StepGraph {
   size_t module_id_writer = 0;
   std::optional<size_t> host_compile{};
   std::optional<size_t> stub_writer{};  // The device front end whose *.stub.c the host compiler includes.
+
+  // The first of its kind, which must be there.
+  [[nodiscard]] const Step& step_of(StepKind kind) const { return *std::ranges::find(steps, kind, &Step::kind); }
+  [[nodiscard]] fs::path stub() const { return steps.at(stub_writer.value()).value_of("--stub_file_name"); }
+  [[nodiscard]] std::string variable(const std::string& name) const;
 };
 
 // Throws FormatError, with the reason, unless the toolkit and every step are known.

@@ -24,6 +24,13 @@ namespace autordc {
 // The options that the link needs to make this file's machine code, and what bars LTO for it, if anything does.
 CodeOptions code_options(const NvccCommand& command, const Transcript& transcript, LtoSetting lto);
 
+// What to call an option for the front ends or ptxas that may do anything, such as read a file. Nothing if there is
+// none.
+std::optional<std::string> unknown_device_option(const NvccCommand& command, const Transcript& transcript);
+
+// The options of a command of the host compiler's, each as one word.
+Strings joined_options(const Strings& words);
+
 // The options of a preprocessor's command that a recipe may repeat, each as one word.
 Strings repeatable_options(const Strings& preprocessor_words);
 

@@ -1,0 +1,17 @@
+// Digests of the texts that the front ends and the host compiler read, which pass over what cannot change their code.
+#pragma once
+
+#include "autordc/support/text.hpp"
+
+namespace autordc {
+
+enum class Lines { Ignored, Kept };
+
+// It leaves out what stands between "#if 0" and "#endif", which is where the host's front end puts device code.
+// Without lines, it also leaves out all that a comment could change: line numbers, empty lines and spaces.
+std::string digest_of_code(std::string_view text, Lines lines);
+
+// Whether the code can ask for its own place in the source. clang names a lambda by that.
+bool may_ask_for_lines(std::string_view text, bool is_for_clang);
+
+}  // namespace autordc

@@ -1,0 +1,50 @@
+#include "autordc/binary/elf_layout.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "autordc/binary/bytes.hpp"
+
+namespace autordc::elf {
+namespace {
+
+uint64_t bytes_in_file(const Elf64_Shdr& header) { return header.sh_type == SHT_NOBITS ? 0 : header.sh_size; }
+
+void pad_to_multiple(std::string& bytes, uint64_t alignment) {
+  if (alignment > 1) bytes.resize((bytes.size() + alignment - 1) / alignment * alignment);
+}
+
+}  // namespace
+
+std::string with_section_replaced(const File& file, size_t section, std::string_view contents) {
+  std::vector<Elf64_Shdr> headers;
+  for (const Section& each : file.sections()) headers.push_back(each.header);
+  const uint64_t start = headers[section].sh_offset;
+
+  // An empty section has the offset of the one after it.
+  std::vector<size_t> later;
+  for (size_t index = 0; index < headers.size(); ++index) {
+    if (headers[index].sh_offset > start) later.push_back(index);
+  }
+  std::ranges::stable_sort(later, {}, [&headers](size_t index) {
+    return std::pair(headers[index].sh_offset, bytes_in_file(headers[index]) > 0);
+  });
+
+  std::string bytes = cat(slice(file.bytes(), 0, start), contents);
+  headers[section].sh_size = contents.size();
+  for (const size_t index : later) {
+    Elf64_Shdr& header = headers[index];
+    pad_to_multiple(bytes, header.sh_addralign);
+    const uint64_t old_offset = std::exchange(header.sh_offset, bytes.size());
+    bytes += slice(file.bytes(), old_offset, bytes_in_file(header));
+  }
+
+  pad_to_multiple(bytes, alignof(Elf64_Shdr));
+  Elf64_Ehdr file_header = file.header();
+  file_header.e_shoff = bytes.size();
+  bytes.replace(0, sizeof file_header, bytes_of(file_header));
+  for (const Elf64_Shdr& header : headers) bytes += bytes_of(header);
+  return bytes;
+}
+
+}  // namespace autordc::elf

@@ -1,0 +1,127 @@
+#include "autordc/toolkit/text_digest.hpp"
+
+#include "autordc/support/hash.hpp"
+#include "autordc/toolkit/preprocessed.hpp"
+
+namespace autordc {
+namespace {
+
+// Where the last of the raw strings that may start in the line ends, as an offset in `text`. Zero if there is none.
+size_t end_of_raw_strings(std::string_view text, std::string_view line) {
+  constexpr size_t kLongestDelimiter = 16;
+  size_t end = 0;
+  for (size_t at = line.find("R\""); at != std::string_view::npos; at = line.find("R\"", at + 1)) {
+    const bool ends_other_word = at > 0 && is_word_character(line[at - 1]) && !contains("8uUL", line.substr(at - 1, 1));
+    const std::string_view rest = line.substr(at + 2);
+    const size_t open = rest.find_first_of("() \\");
+    if (ends_other_word || open > kLongestDelimiter || rest[open] != '(') continue;
+
+    const auto start = static_cast<size_t>(rest.data() - text.data());
+    const size_t close = find_part(text, cat(')', rest.substr(0, open), '"'), start);
+    if (close != std::string_view::npos) end = std::max(end, close);
+  }
+  return end;
+}
+
+// No token goes on across one of these, so a space beside it means nothing.
+bool is_separator(char c) { return c == '(' || c == ')' || c == ',' || c == ';' || c == '{' || c == '}'; }
+
+class CodeReader {
+ public:
+  explicit CodeReader(Lines lines) : lines_(lines) {}
+
+  std::string read(std::string_view text) {
+    code_.reserve(text.size());
+    size_t raw_end = 0;
+    for (std::string_view rest = text; !rest.empty();) {
+      const size_t start = text.size() - rest.size();
+      const std::string_view line = take_line(rest);
+      const bool starts_in_raw_string = start <= raw_end && raw_end > 0;
+      raw_end = std::max(raw_end, end_of_raw_strings(text, line));
+
+      if (starts_in_raw_string || raw_end > start + line.size()) {
+        add_raw(line);
+      } else if (is_skipped(line)) {
+        if (lines_ == Lines::Kept) code_ += '\n';
+      } else if (lines_ == Lines::Kept) {
+        code_.append(line).push_back('\n');
+      } else {
+        add_without_place(line);
+      }
+    }
+    return std::move(code_);
+  }
+
+ private:
+  // The raw string is a guess, and may hide a true marker or #endif. So nothing that was known before it still counts.
+  void add_raw(std::string_view line) {
+    code_.append(cat(file_, is_system_, '"')).append(line).push_back('\n');
+    skipping_depth_ = 0;
+    has_new_file_ = true;
+  }
+
+  bool is_skipped(std::string_view line) {
+    if (skipping_depth_ == 0) {
+      skipping_depth_ = line == "#if 0" ? 1 : 0;
+      return false;
+    }
+    if (line.starts_with("#if")) ++skipping_depth_;
+    if (line.starts_with("#endif") || (skipping_depth_ == 1 && line.starts_with("#el"))) --skipping_depth_;
+    return skipping_depth_ > 0;
+  }
+
+  void add_without_place(std::string_view line) {
+    if (is_line_marker(line)) return follow_marker(line);
+
+    line = trim(line);
+    if (line.empty()) return;
+    if (std::exchange(has_new_file_, false)) code_ += cat("# ", is_system_, file_, '\n');
+
+    if (line[0] == '#' || contains(line, "\"") || contains(line, "'")) {
+      code_ += line;
+    } else {
+      add_without_spaces(line);
+    }
+    code_ += '\n';
+  }
+
+  // The file shows in messages and to __builtin_FILE, and a system header has fewer warnings.
+  void follow_marker(std::string_view marker) {
+    const std::string_view file = marked_file(marker);
+    if (file.empty()) return;
+
+    const bool is_system = contains(marker.substr(marker.rfind('"')), "3");
+    has_new_file_ |= file != file_ || is_system != is_system_;
+    file_ = file;
+    is_system_ = is_system;
+  }
+
+  // The line neither starts nor ends with a space.
+  void add_without_spaces(std::string_view line) {
+    for (size_t at = 0; at < line.size(); ++at) {
+      const bool is_idle =
+          line[at] == ' ' && (line[at + 1] == ' ' || is_separator(line[at + 1]) || is_separator(code_.back()));
+      if (!is_idle) code_ += line[at];
+    }
+  }
+
+  Lines lines_;
+  std::string code_;
+  size_t skipping_depth_ = 0;
+  std::string_view file_;
+  bool is_system_ = false;
+  bool has_new_file_ = false;
+};
+
+}  // namespace
+
+std::string digest_of_code(std::string_view text, Lines lines) { return digest_of(CodeReader(lines).read(text)); }
+
+bool may_ask_for_lines(std::string_view text, bool is_for_clang) {
+  Strings words{"__builtin_LINE", "__builtin_COLUMN", "__builtin_source_location"};
+  if (is_for_clang) append(words, {"__PRETTY_FUNCTION__", "__builtin_FUNCSIG", "__builtin_dump_struct"});
+  return std::ranges::any_of(words,
+                             [text](const auto& word) { return find_part(text, word) != std::string_view::npos; });
+}
+
+}  // namespace autordc

@@ -50,10 +50,16 @@ std::vector<cubin::Kernel> relocatable_kernels(const Context& context, const pla
   Strings options = member.options.ptxas;
   options.emplace_back("--compile-only");
 
-  const LinkRequest none;
-  DeviceTools tools(context, none, member.name);
-  const std::string file = tools.add_file(tools.assemble(text, target.architecture(), options), ".cubin", member.name);
-  return cubin::kernels(tools.link({target.architecture(), {file}, std::nullopt, has_debug_code(member), false}));
+  const bool is_debug_code = has_debug_code(member);
+  const std::string key = digest_of("relocatable kernels", context.toolkit().identity, target.architecture().text,
+                                    options, cat(is_debug_code), text);
+  return context.cache().remember(key, [&] {
+    const LinkRequest none;
+    DeviceTools tools(context, none, member.name);
+    const std::string file =
+        tools.add_file(tools.assemble(text, target.architecture(), options), ".cubin", member.name);
+    return cubin::kernels(tools.link({target.architecture(), {file}, std::nullopt, is_debug_code, false}));
+  });
 }
 
 }  // namespace autordc::codegen

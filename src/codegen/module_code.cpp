@@ -6,6 +6,7 @@
 
 #include "autordc/codegen/chooser.hpp"
 #include "autordc/codegen/driver_code.hpp"
+#include "autordc/codegen/early_baselines.hpp"
 #include "autordc/codegen/plain_ir.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
@@ -175,20 +176,23 @@ ModuleCode make_anew(ModuleJob job) {
   job.memo = std::make_shared<Memo>();
   Choosers choosers;
   for (const Target& target : job.targets) choosers.emplace_back(job, target, target);
-  make_first_ptx(job, choosers);
 
-  // The first candidates are nearly always kept, so the PTX for the driver does not wait for the machine code.
-  std::vector<std::vector<Part>> first_parts = parts_of_ptx_targets(job, choosers);
   DriverCode driver;
   std::optional<std::string> packed_ptx;
   bool has_changed = false;
-  for_each_in_parallel(2, [&](size_t half) {
-    if (half == 0) {
-      has_changed = make_machine_code(job, choosers);
-    } else {
-      driver = code_for_driver(job, std::exchange(first_parts, {}));
-      packed_ptx = pack_ptx_ahead(job, driver);
-    }
+  with_early_baselines(job, [&] {
+    make_first_ptx(job, choosers);
+
+    // The first candidates are nearly always kept, so the PTX for the driver does not wait for the machine code.
+    std::vector<std::vector<Part>> first_parts = parts_of_ptx_targets(job, choosers);
+    for_each_in_parallel(2, [&](size_t half) {
+      if (half == 0) {
+        has_changed = make_machine_code(job, choosers);
+      } else {
+        driver = code_for_driver(job, std::exchange(first_parts, {}));
+        packed_ptx = pack_ptx_ahead(job, driver);
+      }
+    });
   });
   if (has_changed) {
     driver = code_for_driver(job, parts_of_ptx_targets(job, choosers));

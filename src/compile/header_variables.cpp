@@ -101,15 +101,15 @@ Strings weaken_header_variables(SourceJob& job, Attempt& attempt) {
 
   Strings names;
   for (const fs::path& path : device_texts(attempt.transcript())) {
-    std::string text = read_file(path);
-    std::vector<HeaderVariable> variables = header_variables_in(text, attempt.transcript());
-
-    // From the last to the first, so that an insertion moves no offset that is still needed.
-    std::ranges::reverse(variables);
-    for (const HeaderVariable& variable : variables) {
-      text.insert(variable.offset, "inline ");
+    const std::string old_text = read_file(path);
+    std::string text;
+    size_t copied = 0;
+    for (const HeaderVariable& variable : header_variables_in(old_text, attempt.transcript())) {
+      text.append(old_text, copied, variable.offset - copied).append("inline ");
+      copied = variable.offset;
       names.push_back(variable.name);
     }
+    text.append(old_text, copied);
 
     write_file(path, text.insert(text.find('\n') + 1, kAllowInline));
   }
@@ -117,9 +117,10 @@ Strings weaken_header_variables(SourceJob& job, Attempt& attempt) {
 }
 
 void note_weakened(const Strings& names, Module& module) {
+  const std::set<std::string_view> weakened(names.begin(), names.end());
   for (DeviceSymbol& symbol : module.symbols) {
     if (symbol.linkage != Linkage::Weak || !symbol.is_from_header || !symbol.is_blank) continue;
-    if (!has(names, name_in_source(symbol.name))) continue;
+    if (!weakened.contains(name_in_source(symbol.name))) continue;
 
     symbol.linkage = Linkage::Strong;
     symbol.is_weak_in_ir = true;

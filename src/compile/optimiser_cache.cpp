@@ -40,7 +40,7 @@ std::optional<std::string> OptimiserCache::shorter_command() {
 
   log("cached: the PTX of this IR, so cicc runs again without its optimiser");
   count_step(cache_, kOptimiser, &StepCount::hits);
-  return with_file(step_, shell_, "-o", ir_) + " -lto";
+  return with_file(step_, without_writing_module_id(shell_), "-o", ir_) + " -lto";
 }
 
 void OptimiserCache::finish(const Outcome& outcome) const {

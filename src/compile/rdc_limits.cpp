@@ -29,9 +29,14 @@ std::vector<Target> targets_to_judge(std::vector<Target> targets) {
   return targets;
 }
 
+std::vector<cubin::Kernel> kernels_in_doubt(const SourceJob& job, const plan::Unit& member, const Target& target) {
+  std::vector<cubin::Kernel> kernels = codegen::whole_program_kernels(job.context, member, target);
+  std::erase_if(kernels, [](const cubin::Kernel& kernel) { return !codegen::needs_baseline(registers_of(kernel)); });
+  return kernels;
+}
+
 bool loses_block(const SourceJob& job, const plan::Unit& member, const Target& target) {
-  std::vector<cubin::Kernel> in_doubt = codegen::whole_program_kernels(job.context, member, target);
-  std::erase_if(in_doubt, [](const cubin::Kernel& kernel) { return !codegen::needs_baseline(registers_of(kernel)); });
+  const std::vector<cubin::Kernel> in_doubt = kernels_in_doubt(job, member, target);
   if (in_doubt.empty()) return false;
 
   const std::vector<cubin::Kernel> baselines = codegen::relocatable_kernels(job.context, member, target);
@@ -47,22 +52,27 @@ bool loses_block(const SourceJob& job, const plan::Unit& member, const Target& t
 
 }  // namespace
 
-bool may_break_rdc_limits(const SourceJob& job, const Record& record, const Module& twin_module, const Attempt& twin) {
+bool may_break_rdc_limits(const SourceJob& job, const Record& record,
+                          const std::function<std::optional<Twin>()>& make_twin) {
   if (std::ranges::any_of(job.whole.transcript().device_passes(), has_unbounded_stack)) return true;
 
   const MappedFile object(job.whole.product());
-  const MappedFile fatbin(twin.product());
-  const plan::Unit member{.name = job.source,
-                          .object_bytes = object.bytes(),
-                          .record = record,
-                          .recalled_twin = Twin{twin_module, {}, {}},
-                          .fatbins = {fatbin.bytes()},
-                          .options = record.options,
-                          .targets = record.targets,
-                          .digest = digest_of(fatbin.bytes(), serialize(record.options))};
+  const std::vector<Target> targets = targets_to_judge(record.targets);
+  plan::Unit member{.name = job.source,
+                    .object_bytes = object.bytes(),
+                    .record = record,
+                    .options = record.options,
+                    .targets = record.targets};
   try {
-    return std::ranges::any_of(targets_to_judge(record.targets),
-                               [&](const Target& target) { return loses_block(job, member, target); });
+    const auto is_clear = [&](const Target& target) { return kernels_in_doubt(job, member, target).empty(); };
+    if (std::ranges::all_of(targets, is_clear)) return false;
+
+    member.recalled_twin = make_twin();
+    if (!member.recalled_twin) return true;
+
+    member.fatbins = {member.recalled_twin->fatbin.bytes()};
+    member.digest = digest_of(member.recalled_twin->digest, serialize(record.options));
+    return std::ranges::any_of(targets, [&](const Target& target) { return loses_block(job, member, target); });
   } catch (const Error& error) {
     log(job.source, ": its registers cannot be compared with rdc's: ", error.what());
     return true;

@@ -22,6 +22,21 @@ bool is_front_end(const Step& step) {
   return step.kind == StepKind::HostFrontEnd || step.kind == StepKind::DeviceFrontEnd;
 }
 
+// Under rdc the host's front end often settles on another module ID than the device's would, and it runs last. The
+// object need not be nvcc's own, so the device's choice stands, and nothing runs twice.
+void let_device_choose_module_id(StepGraph& graph) {
+  Step& writer = graph.steps[graph.module_id_writer];
+  if (writer.kind != StepKind::HostFrontEnd || !has(writer.words, "--device-c")) return;
+
+  std::erase(writer.words, kWritesModuleId);
+  writer.shell = without_writing_module_id(writer.shell);
+
+  graph.module_id_writer = *graph.stub_writer;
+  Step& device = graph.steps[graph.module_id_writer];
+  device.words.emplace_back(kWritesModuleId);
+  device.shell = replace_all(device.shell, kModuleIdOption, cat(kWritesModuleId, ' ', kModuleIdOption));
+}
+
 }  // namespace
 
 StepRun::StepRun(const Context& context, StepGraph graph, StepOptions options, Scheduler& scheduler)
@@ -34,6 +49,7 @@ StepRun::StepRun(const Context& context, StepGraph graph, StepOptions options, S
       jobs_(graph_.steps.size()) {
   // A launcher may start a server, which outlives our folder.
   if (context_.launcher().empty()) graph_.environment["TMPDIR"] = context_.scratch().new_folder();
+  if (context_.launcher().empty()) let_device_choose_module_id(graph_);
   options_.origin.keeps_lines |= graph_.host_compile && (!has_host_step_ || host_may_use_lines(graph_));
 
   for (Step& step : graph_.steps) {
@@ -122,12 +138,22 @@ Outcome StepRun::outcome() const {
   return all;
 }
 
-// Under rdc, a kernel that is instantiated for a lambda makes the host's front end settle the ID before it has met an
-// external name. Frameworks have such kernels in their headers, so there the two would differ in every file.
+// Under rdc, the two sides often differ: a kernel that is instantiated for a lambda, or cuRAND's headers, make the
+// host's front end settle the ID before it has met an external name. So there it waits until the ID is written.
 bool StepRun::waits_for_module_id(size_t step) const {
   const Step& own = graph_.steps[step];
   return is_front_end(own) && own.kind != graph_.steps[graph_.module_id_writer].kind && has(own.words, "--device-c") &&
-         has(own.words, "--extended-lambda") && is_wanted(graph_.module_id_writer, allowed_);
+         is_wanted(graph_.module_id_writer, allowed_) && !is_module_id_known();
+}
+
+// A front end writes its ID when it has read the text, long before it ends. A launcher may write it at any time.
+bool StepRun::is_module_id_known() const {
+  const size_t writer = graph_.module_id_writer;
+  if (has_module_id_) return true;
+
+  const fs::path file = graph_.steps[writer].value_of(kModuleIdOption);
+  const bool is_fresh = jobs_[writer].child && options_.has_scratch_files && context_.launcher().empty();
+  return is_fresh && is_file(file) && fs::file_size(file) > 0;
 }
 
 bool StepRun::is_ready(size_t step) const {
@@ -156,18 +182,18 @@ std::optional<size_t> StepRun::next_step() const {
 // The step's command. A front end that cannot count on the module ID being there is told to work out its own.
 std::string StepRun::shell_for(size_t step) {
   const Step& own = graph_.steps[step];
-  if (!is_front_end(own) || step == graph_.module_id_writer) return own.shell;
+  if (!is_front_end(own)) return own.shell;
+  if (step == graph_.module_id_writer) return has_module_id_ ? without_writing_module_id(own.shell) : own.shell;
 
   // A launcher's cache must get the same command however the steps were timed.
-  if (has_succeeded(graph_.module_id_writer) && (context_.launcher().empty() || jobs_[step].had_other_module_id))
-    return own.shell;
+  if (is_module_id_known() && (context_.launcher().empty() || jobs_[step].had_other_module_id)) return own.shell;
 
   const fs::path shared_id_file = own.value_of(kModuleIdOption);
   jobs_[step].own_module_id =
       (is_scratch_path(shared_id_file.native()) ? shared_id_file.parent_path() : context_.scratch().new_folder()) /
       cat("own-", step, ".module_id");
   return replace_all(with_file(own, own.shell, kModuleIdOption, jobs_[step].own_module_id), kModuleIdOption,
-                     cat("--gen_module_id_file ", kModuleIdOption));
+                     cat(kWritesModuleId, ' ', kModuleIdOption));
 }
 
 void StepRun::launch(size_t step, const std::string& shell) {
@@ -177,13 +203,10 @@ void StepRun::launch(size_t step, const std::string& shell) {
        .errors_are_shown = true});
 }
 
-// The dependency file is written with the object, by whoever delivers that.
 void StepRun::start(size_t step) {
   const Step& own = graph_.steps[step];
   Job& job = jobs_[step];
-  if (own.kind == StepKind::Dependencies) {
-    job.outcome.emplace();
-  } else if (own.kind == StepKind::HostCompile && host_) {
+  if (own.kind == StepKind::HostCompile && host_) {
     launch(step, *host_->start(false));
   } else if (job.cached && options_.can_write_ir && OptimiserCache::can_serve(own)) {
     launch(step, job.optimiser.emplace(context_, own, job.cached->command_key(), shell_for(step)).first_command());
@@ -206,11 +229,14 @@ fs::path StepRun::module_id_file(size_t step) const {
   return own.empty() ? fs::path(graph_.steps[step].value_of(kModuleIdOption)) : own;
 }
 
+// Ends the step if it need not run. The dependency file is written with the object, by whoever delivers that.
 // A launcher has a cache of its own, and the user expects it to see every step.
 void StepRun::look_up(size_t step) {
   const Step& own = graph_.steps[step];
   Job& job = jobs_[step];
-  if (std::exchange(job.was_looked_up, true) || !context_.step_cache().is_on() || !context_.launcher().empty()) return;
+  job.was_looked_up = true;
+  if (own.kind == StepKind::Dependencies || graph_.is_idle(own)) job.outcome.emplace();
+  if (job.outcome || !context_.step_cache().is_on() || !context_.launcher().empty()) return;
 
   if (own.kind == StepKind::HostCompile) {
     if (host_) job.outcome = host_->restore();
@@ -224,7 +250,7 @@ void StepRun::look_up(size_t step) {
     job.cached = CachedStep::of(context_, graph_, own, options_.origin);
   if (!job.cached) return;
 
-  const bool is_told_id = is_front_end(own) && step != graph_.module_id_writer && shell_for(step) == own.shell;
+  const bool is_told_id = is_front_end(own) && !contains(shell_for(step), kWritesModuleId);
   job.outcome = job.cached->restore(module_id_file(step), is_told_id);
   if (!job.outcome) job.own_module_id.clear();
 }
@@ -270,7 +296,8 @@ void StepRun::redo_host_compile(std::string_view option) {
 // Runs a front end again if the module ID that it worked out was wrong. A front end writes its ID when it has read the
 // text, long before it ends, so it can be stopped early.
 void StepRun::check_module_ids() {
-  if (!has_succeeded(graph_.module_id_writer)) return;
+  has_module_id_ |= has_succeeded(graph_.module_id_writer);
+  if (!is_module_id_known()) return;
 
   for (size_t step = 0; step < jobs_.size(); ++step) {
     const fs::path& id_file = jobs_[step].own_module_id;

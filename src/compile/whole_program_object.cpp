@@ -63,6 +63,18 @@ bool wants_direct_calls(const Settings& settings, const Record& record) {
          std::ranges::any_of(pointers.called_prototypes, has_target);
 }
 
+bool can_be_assembled(const Context& context, const Transcript& transcript, const DevicePass& pass) {
+  const std::string ptxas = transcript.tool("ptxas");
+  const std::string architecture = "-arch=" + pass.architecture.real_name();
+  const std::string key = digest_of("can be assembled", stamp_of(ptxas), architecture, MappedFile(pass.ptx).bytes());
+  if (const std::optional<bool> known = context.step_cache().recall<bool>(key)) return *known;
+
+  const Outcome outcome =
+      context.run({.words = {ptxas, "-O0", architecture, pass.ptx, "-o", context.scratch().new_folder() / "check"}});
+  if (would_end_so_again(outcome)) context.step_cache().store(key, serialize(outcome.succeeded()));
+  return outcome.succeeded();
+}
+
 class Finisher {
  public:
   explicit Finisher(SourceJob& job)
@@ -76,8 +88,7 @@ class Finisher {
 
   std::optional<int> run() {
     // A twin that is known to be wanted starts now, and runs beside the rest of the compile.
-    if (job_.has_rdc_meaning) start_twin(twin_with_macro_, RdcMacro::Defined);
-    if (context_.settings().portable || signs_.is_meant_for_others) start_twin(twin_, RdcMacro::Hidden);
+    if (is_twin_expected()) start_twin(twin_);
 
     if (!whole_.reach(Stage::Product)) return std::nullopt;
     if (!is_object(whole_.product())) return whole_.deliver();  // As with -Xcompiler -fsyntax-only, or -S.
@@ -95,44 +106,54 @@ class Finisher {
   }
 
  private:
+  [[nodiscard]] bool is_twin_expected() const { return context_.settings().portable || signs_.is_meant_for_others; }
+
+  // It stands in for the source's path. No edit to host code may change it, or the link would assemble the twin again.
+  [[nodiscard]] std::string name_for_twin() const {
+    Hasher name;
+    name.add(fs::absolute(job_.source).lexically_relative(root_).native());
+    for (const DevicePass& pass : whole_.transcript().device_passes()) name.add(MappedFile(pass.ptx).bytes());
+    return name.digest();
+  }
+
   // Does nothing if `twin` has been started already.
-  void start_twin(std::optional<Attempt>& twin, RdcMacro macro, CodeForm form = CodeForm::Full) {
+  void start_twin(std::optional<Attempt>& twin, CodeForm form = CodeForm::Full) {
     if (twin) return;
 
-    const fs::path folder = job_.workshop.side_folder(
-        cat(macro == RdcMacro::Hidden ? "" : "rdc-", form == CodeForm::Full ? "" : "machine-", "twin"));
-    NvccCommand command = twin_command(confined_to(job_.command, folder), in_form(record_, form), macro);
+    const fs::path folder = job_.workshop.side_folder(form == CodeForm::Full ? "twin" : "machine-twin");
+    NvccCommand command = twin_command(confined_to(job_.command, folder), in_form(record_, form), RdcMacro::Hidden);
 
     // A module ID and the IR both hold the source's folder, unless the front end is told of another.
     Environment environment;
     const bool hides_folder = !root_.empty() && !command.has("device-debug") && !command.has("generate-line-info");
     if (hides_folder) {
-      command.add({"-Xcicc", cat("--orig_src_path_name,", digests_.exact, ",--orig_src_file_name,twin.cu")});
+      command.add({"-Xcicc", cat("--orig_src_path_name,", name_for_twin(), ",--orig_src_file_name,twin.cu")});
       environment["PWD"] = "/proc/self/cwd";
     }
 
     twin.emplace(std::move(command), folder / "twin.out", job_.workshop, environment);
-    if (macro == RdcMacro::Hidden && !signs_.has_runtime_stubs) twin->borrow_texts(whole_, true);
-    if (macro == RdcMacro::Hidden && form == CodeForm::Full) weakened_ = weaken_header_variables(job_, *twin);
+    if (!signs_.has_runtime_stubs) twin->borrow_texts(whole_, true);
+    if (form == CodeForm::Full) weakened_ = weaken_header_variables(job_, *twin);
 
     if (hides_folder && twin->is_stepwise() && twin->reach(Stage::Text))
       take_root_out_of_markers(twin->transcript(), root_);
     twin->allow(Stage::Product);
   }
 
-  // False if the file must be relocatable: its own code differs under rdc, the twin does not compile, or a kernel could
-  // lose by being whole-program.
+  // False if the file must be relocatable: its own code differs under rdc, or a kernel could lose by being
+  // whole-program. Most files show without a second compile that neither is so.
   bool keeps_rdc_meaning() {
-    if (!twin_with_macro_->reach(Stage::Product)) return false;
-
-    const Transcript& transcript = twin_with_macro_->transcript();
-    const Module relocatable = twin_module(transcript);
-    if (digest_sources(transcript, device_texts(transcript), root_.native()).own_code != digests_.own_code)
-      return false;
+    if (may_test_rdc_macro(whole_.transcript())) {
+      RdcMacroAttempt macro_attempt(job_);
+      if (macro_attempt.is_forbidden() || macro_attempt.differs_from(whole_)) return false;
+    }
 
     // A file that wants direct calls is made by the link in any case.
-    return wants_direct_calls(context_.settings(), record_) ||
-           !may_break_rdc_limits(job_, record_, relocatable, *twin_with_macro_);
+    if (wants_direct_calls(context_.settings(), record_)) return true;
+    return !may_break_rdc_limits(job_, record_, [this] {
+      start_twin(twin_);
+      return finish_twin(*twin_, weakened_);
+    });
   }
 
   // The form of the relocatable code that the object may hold. See twin/full_twin.hpp.
@@ -144,8 +165,8 @@ class Finisher {
 
   // nvcc has built the object, so a twin that fails matters only if a link asks for it.
   void embed_twin() {
-    start_twin(twin_, RdcMacro::Hidden);
-    if (allowed_form() != CodeForm::Full) start_twin(machine_twin_, RdcMacro::Hidden, allowed_form());
+    start_twin(twin_);
+    if (allowed_form() != CodeForm::Full) start_twin(machine_twin_, allowed_form());
 
     record_.twin = finish_twin(*twin_, weakened_);
     if (!record_.twin || !machine_twin_) return;
@@ -184,7 +205,7 @@ class Finisher {
     // A twin that a link makes has its headers' variables as they are, which would keep it out of LTO. See
     // header_variables.hpp.
     const bool needs_weak_variables = record_.forbids_rdc_macro && provides_function(record_.module);
-    if (twin_ || needs_other_code(record_.module) || needs_weak_variables || record_.calls_runtime_stubs ||
+    if (is_twin_expected() || needs_other_code(record_.module) || needs_weak_variables || record_.calls_runtime_stubs ||
         record_.wants_direct_calls || (!made_recipe && may_be_needed))
       embed_twin();
 
@@ -244,7 +265,6 @@ class Finisher {
   SourceDigests digests_;
   std::optional<Attempt> twin_;
   std::optional<Attempt> machine_twin_;
-  std::optional<Attempt> twin_with_macro_;
   std::vector<Transcript> repeatable_;  // The compiles that a link may repeat from the recipe.
   std::optional<std::string> object_with_macro_;
   Strings weakened_;  // In the twin.
@@ -264,11 +284,7 @@ bool needs_other_files(const Context& context, Attempt& whole) {
     const auto is_assembled = [&pass](const Target& target) {
       return !target.is_ptx() && target.virtual_architecture == pass.architecture;
     };
-    return std::ranges::none_of(targets, is_assembled) &&
-           !context
-                .run({.words = {transcript.tool("ptxas"), "-O0", "-arch=" + pass.architecture.real_name(), pass.ptx,
-                                "-o", context.scratch().new_folder() / "check"}})
-                .succeeded();
+    return std::ranges::none_of(targets, is_assembled) && !can_be_assembled(context, transcript, pass);
   });
 }
 

@@ -15,19 +15,30 @@ bool spans(const elf::Symbol& symbol, size_t section, uint64_t offset) {
 
 }  // namespace
 
+HostSymbolIndex::HostSymbolIndex(const std::vector<elf::Symbol>& symbols) : symbols_(symbols) {
+  for (const elf::Symbol& symbol : symbols) {
+    if (symbol.is_defined()) by_name_.emplace(symbol.name, &symbol);
+  }
+}
+
 // The host's name is normally the device's. But whole-program mode makes a shadow or a template's stub static, which
 // adds an L to the host's mangled name, so the demangled names are compared next.
-const elf::Symbol* find_host_symbol(const std::vector<elf::Symbol>& symbols, std::string_view device_name) {
-  auto found = std::ranges::find_if(
-      symbols, [device_name](const elf::Symbol& symbol) { return symbol.is_defined() && symbol.name == device_name; });
-  if (found == symbols.end()) {
-    const std::string readable = demangle(device_name);
-    found = std::ranges::find_if(symbols, [&](const elf::Symbol& symbol) {
-      const bool may_be_stub = symbol.type() == STT_FUNC && symbol.name.size() == device_name.size() + 1;
-      return (symbol.type() == STT_OBJECT || may_be_stub) && demangle(symbol.name) == readable;
-    });
+const elf::Symbol* HostSymbolIndex::find(std::string_view device_name) {
+  if (const auto found = by_name_.find(device_name); found != by_name_.end()) return found->second;
+
+  if (!by_readable_name_) {
+    by_readable_name_.emplace();
+    for (const elf::Symbol& symbol : symbols_) {
+      if (symbol.type() == STT_OBJECT || symbol.type() == STT_FUNC)
+        by_readable_name_->emplace(demangle(symbol.name), &symbol);
+    }
   }
-  return found == symbols.end() ? nullptr : &*found;
+
+  const auto [first, last] = by_readable_name_->equal_range(demangle(device_name));
+  const auto found = std::find_if(first, last, [device_name](const auto& item) {
+    return item.second->type() == STT_OBJECT || item.second->name.size() == device_name.size() + 1;
+  });
+  return found == last ? nullptr : found->second;
 }
 
 // Relocations do not tell the truth with AddressSanitizer, which refers to every variable. Nothing is learnt then.

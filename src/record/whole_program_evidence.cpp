@@ -22,15 +22,31 @@ bool has_vague_linkage(const LoweredFunction& function) {
   return function.is_inline || is_template_instance(function.name);
 }
 
-// A static's name is "_ZZ", then its function's, and then its own.
-bool is_static_of_vague_function(std::string_view name, const LoweredCode& lowered) {
+// A static's name is "_ZZ", then its function's, and then its own. These are the starts that belong to one file.
+std::set<std::string, std::less<>> starts_of_own_statics(const LoweredCode& lowered) {
+  std::set<std::string, std::less<>> starts;
+  for (const LoweredFunction& function : lowered.functions()) {
+    if (has_vague_linkage(function)) continue;
+    const std::string_view name = function.name;
+    starts.insert(name.starts_with("_Z") ? cat("_ZZ", name.substr(2)) : cat("_ZZ", name.size(), name, 'E'));
+  }
+  return starts;
+}
+
+bool is_static_of_vague_function(std::string_view name, const std::set<std::string, std::less<>>& own_starts) {
   if (!name.starts_with("_ZZ") || is_private_name(name)) return false;
-  return std::ranges::none_of(lowered.functions(), [name](const LoweredFunction& function) {
-    const bool is_mangled = function.name.starts_with("_Z");
-    const bool is_its_function = is_mangled ? name.substr(3).starts_with(function.name.substr(2))
-                                            : name.starts_with(cat("_ZZ", function.name.size(), function.name, 'E'));
-    return is_its_function && !has_vague_linkage(function);
-  });
+  for (size_t length = 1; length <= name.size(); ++length) {
+    if (own_starts.contains(name.substr(0, length))) return false;
+  }
+  return true;
+}
+
+std::unordered_set<std::string_view> mentioned_in(const std::vector<ptx::Symbol>& symbols) {
+  std::unordered_set<std::string_view> names;
+  for (const ptx::Symbol& user : symbols) {
+    for (const uint32_t index : user.mentions) names.insert(symbols[index].name);
+  }
+  return names;
 }
 
 Linkage linkage_of(const RegisteredVariable& variable, bool is_from_toolkit) {
@@ -98,13 +114,14 @@ class WholeProgramReader {
 
   // What host code cannot name, and other files may have too: statics, and functions that are more than their code.
   void add_other_copies(const PassFiles& files) {
+    const std::set<std::string, std::less<>> own_starts = starts_of_own_statics(files.lowered);
     std::set<std::string_view> functions;
     for (const ptx::Symbol& symbol : files.ptx) {
       const std::string name(symbol.name);
       const bool is_named = compiled_.access(name).is_named;
       if (symbol.kind == ptx::Kind::Function) {
         if (is_named || symbol.declares_state) functions.insert(symbol.name);
-      } else if (is_named && symbol.kind != ptx::Kind::Kernel && is_static_of_vague_function(name, files.lowered)) {
+      } else if (is_named && symbol.kind != ptx::Kind::Kernel && is_static_of_vague_function(name, own_starts)) {
         builder_.add({name, SymbolKind::Variable, Linkage::Weak});
       }
     }
@@ -179,7 +196,16 @@ class WholeProgramReader {
 
   // Whole-program mode makes every variable static, so only a twin can tell which of them are provided.
   void add_variables(const PassFiles& files) {
+    // The optimiser takes the private copy of an extern constant for zero, which leaves no trace in the PTX.
+    const std::unordered_set<std::string_view> in_ptx = mentioned_in(files.ptx);
+    const auto is_used_on_device = [&](const std::string& name) {
+      const LoweredVariable* lowered = files.lowered.variable(name);
+      return in_ptx.contains(name) || (lowered != nullptr && lowered->is_const && files.lowered.reaches({name}));
+    };
+
+    std::unordered_set<std::string_view> registered;
     for (const RegisteredVariable& variable : files.variables) {
+      registered.insert(variable.name);
       const LoweredVariable* lowered = files.lowered.variable(variable.name);
       const bool is_from_toolkit = lowered != nullptr && lowered->from_toolkit;
       DeviceSymbol symbol{variable.name, SymbolKind::Variable, linkage_of(variable, is_from_toolkit), true};
@@ -191,7 +217,7 @@ class WholeProgramReader {
       symbol.may_be_set_by_host = symbol.host_use != HostUse::None && !variable.is_extern;
 
       // An extern declaration that nothing uses is no import.
-      if (!variable.is_extern || symbol.host_use != HostUse::None || is_used_on_device(variable.name, files))
+      if (!variable.is_extern || symbol.host_use != HostUse::None || is_used_on_device(variable.name))
         builder_.add(std::move(symbol));
     }
 
@@ -200,9 +226,7 @@ class WholeProgramReader {
 
     // A variable that is declared extern inside a function is not registered at all.
     for (const std::string& name : files.lowered.uninitialised_variables()) {
-      const bool is_registered =
-          std::ranges::find(files.variables, name, &RegisteredVariable::name) != files.variables.end();
-      if (!is_registered && is_used_on_device(name, files))
+      if (!registered.contains(name) && is_used_on_device(name))
         builder_.add({name, SymbolKind::Variable, Linkage::Imported});
     }
   }
@@ -223,17 +247,6 @@ class WholeProgramReader {
       append(needs, files.lowered.ends_reached(function, external_names));
       sort_unique(needs);
     }
-  }
-
-  static bool is_used_on_device(const std::string& name, const PassFiles& files) {
-    const auto is_that_variable = [&](uint32_t index) { return files.ptx[index].name == name; };
-    if (std::ranges::any_of(
-            files.ptx, [&](const ptx::Symbol& user) { return std::ranges::any_of(user.mentions, is_that_variable); }))
-      return true;
-
-    // The optimiser takes the private copy of an extern constant for zero, which leaves no trace in the PTX.
-    const LoweredVariable* lowered = files.lowered.variable(name);
-    return lowered != nullptr && lowered->is_const && files.lowered.reaches({name});
   }
 
   const Transcript& transcript_;

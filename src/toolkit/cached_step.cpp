@@ -59,13 +59,6 @@ bool writes_lines_into_code(const Step& step) {
   return (writes_ir && !has(step.words, "-strip-debug")) || std::ranges::any_of(step.words, asks_for_lines);
 }
 
-// Any other failure may be the machine's, and must not outlast it.
-bool would_end_so_again(const Outcome& outcome) {
-  if (outcome.succeeded()) return true;
-  if (outcome.signal != 0 || failed_outside_the_source(outcome.errors)) return false;
-  return first_source_error(outcome.errors) || !missing_symbols(outcome.errors).empty();
-}
-
 std::optional<std::string> why_uncacheable(const Step& step, const std::optional<fs::path>& program) {
   if (!program || real_path(*program).filename() != tool_of(step)) return "it is a wrapper";
   if (input_of(step).empty() || has(step.words, "--tile_bc_file_name")) return "of its tile code";
@@ -165,6 +158,12 @@ void CachedStep::store(const Outcome& outcome, const fs::path& id_file) {
     packed = zstd_compress(is_stub ? without_scratch(file.bytes()) : file.bytes(), Effort::Least);
   }
   cache_->store(key_, serialize(entry));
+}
+
+bool would_end_so_again(const Outcome& outcome) {
+  if (outcome.succeeded()) return true;
+  if (outcome.signal != 0 || failed_outside_the_source(outcome.errors)) return false;
+  return first_source_error(outcome.errors) || !missing_symbols(outcome.errors).empty();
 }
 
 std::string tool_of(const Step& step) {

@@ -55,6 +55,15 @@ bool ToolkitHeaders::contains(std::string_view file) {
   return implicit_headers_.contains(file) || is_within(file, library_folders_);
 }
 
+bool ToolkitHeaders::may_ignore_rdc_macro(std::string_view file) {
+  const auto is_curands = [file](const std::string& folder) {
+    const std::string_view name = file.substr(folder_of(file).size());
+    return is_one_of(name, {"curand_mrg32k3a.h", "curand_poisson.h", "curand_precalc.h"}) &&
+           is_same_file(fs::path(folder) / name, file);
+  };
+  return contains(file) || std::ranges::any_of(runtime_folder_, is_curands);
+}
+
 bool ToolkitHeaders::is_in_toolkit_folder(std::string_view file) {
   return is_within(file, toolkit_folders_) || contains(file);
 }

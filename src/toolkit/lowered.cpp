@@ -150,23 +150,39 @@ Strings LoweredCode::shared_variables() const {
   return names;
 }
 
-// It works backwards: each function that mentions one of `names` joins them, until one is of the kind that is wanted.
-bool LoweredCode::reaches(std::set<std::string_view> names, From from) const {
-  for (std::vector<std::string_view> pending(names.begin(), names.end()); !pending.empty();) {
-    const std::string_view name = pending.back();
-    pending.pop_back();
+bool LoweredCode::reaches(const std::set<std::string_view>& names, From from) const {
+  if (names.empty()) return false;
 
-    for (const LoweredFunction& function : functions_) {
-      if (names.contains(function.name) || count_word(function.text, name) == 0) continue;
-      if (function.is_kernel || (from == From::AnyUserCode && !function.from_toolkit)) return true;
-      pending.push_back(*names.insert(function.name).first);
-    }
+  const auto [known, is_new] = used_words_.try_emplace(from);
+  if (is_new) known->second = words_used_by(from);
+  return std::ranges::any_of(names, [&used = known->second](std::string_view name) { return used.contains(name); });
+}
 
-    for (const auto& [variable_name, variable] : variables_) {
-      if (variable_name != name && count_word(variable.text, name) > 0) return true;
+// A definition's own name is no use of it.
+std::unordered_set<std::string_view> LoweredCode::words_used_by(From from) const {
+  std::unordered_multimap<std::string_view, std::string_view> others;
+  std::vector<std::pair<std::string_view, std::string_view>> pending;
+  for (const auto& [name, variable] : variables_) pending.emplace_back(name, variable.text);
+  for (const LoweredFunction& function : functions_) {
+    if (function.is_kernel || (from == From::AnyUserCode && !function.from_toolkit)) {
+      pending.emplace_back(function.name, function.text);
+    } else {
+      others.emplace(function.name, function.text);
     }
   }
-  return false;
+
+  std::unordered_set<std::string_view> used;
+  while (!pending.empty()) {
+    auto [name, text] = pending.back();
+    pending.pop_back();
+
+    for (std::string_view word; !(word = take_identifier(text)).empty();) {
+      if (word == name || !used.insert(word).second) continue;
+      const auto [first, last] = others.equal_range(word);
+      pending.insert(pending.end(), first, last);
+    }
+  }
+  return used;
 }
 
 std::unordered_set<std::string_view> LoweredCode::reached_by_kernels() const {

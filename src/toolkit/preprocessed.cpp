@@ -119,20 +119,38 @@ void for_each_source_line(std::string_view text, const std::function<void(std::s
   }
 }
 
-std::vector<HostMention> mentions_in_host_code(std::string_view text, std::string_view identifier) {
-  std::vector<HostMention> mentions;
+HostCode::HostCode(std::string_view text, const std::function<bool(std::string_view)>& is_wanted) {
   bool in_device_code = false;  // The front end leaves it between "#if 0" and "#endif".
+  std::string_view last_file;
+  bool is_wanted_file = false;
+
   for_each_source_line(text, [&](std::string_view file, std::string_view line) {
     if (line.starts_with("#if 0") || line.starts_with("#endif")) in_device_code = line.starts_with("#if 0");
-    if (in_device_code) return;
-    for (size_t at = find_word(line, identifier); at != std::string_view::npos;
-         at = find_word(line, identifier, at + 1)) {
-      const std::string_view before = line.substr(0, at);
-      const std::string_view after = line.substr(at + identifier.size());
-      mentions.push_back({file, before.substr(before.find_last_of(";{}") + 1), after.substr(0, after.find(';'))});
+    if (file.data() != last_file.data()) is_wanted_file = is_wanted(last_file = file);
+    if (in_device_code || !is_wanted_file) return;
+
+    for (const auto* start = line.begin(); start != line.end();) {
+      const auto* const end = std::find_if_not(start, line.end(), is_identifier_character);
+      if (end != start) places_[{start, end}].push_back({file, {line.begin(), start}, {end, line.end()}});
+      start = std::find_if(end, line.end(), is_identifier_character);
     }
   });
-  return mentions;
+}
+
+const std::vector<HostMention>& HostCode::mentions_of(std::string_view identifier) {
+  static const std::vector<HostMention> none;
+  const auto found = places_.find(identifier);
+  if (found == places_.end()) return none;
+  if (!asked_for_.insert(found->first).second) return found->second;
+
+  constexpr size_t kMostContext = 1024;  // One statement may list thousands of variables.
+  for (auto& [file, before, after] : found->second) {
+    before.remove_prefix(before.size() - std::min(before.size(), kMostContext));
+    before.remove_prefix(before.find_last_of(";{}") + 1);
+    after = after.substr(0, kMostContext);
+    after = after.substr(0, after.find(';'));
+  }
+  return found->second;
 }
 
 std::set<std::string> static_device_names(std::string_view text, const std::set<std::string_view>& files) {
@@ -190,7 +208,7 @@ SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs:
       if (starts_with_any(line, {"#define ", "#undef "})) return;  // Only -g3 leaves these in.
 
       if (name.data() != last_name.data()) {
-        is_toolkits = headers.contains(last_name = name);
+        is_toolkits = headers.may_ignore_rdc_macro(last_name = name);
         moves_with_toolkit = headers.is_in_toolkit_folder(name);
       }
 
@@ -223,8 +241,9 @@ std::string_view time_macro_of(std::string_view literal) {
 // CUB and Thrust pass the macro on under names of their own.
 bool may_test_rdc_macro(const Transcript& transcript) {
   const auto names_macro = [](std::string_view text) {
-    return contains(text, "RDC") &&
-           (contains(text, "CUDACC_RDC") || contains(text, "RDC_ENABLED") || contains(text, "HAS_RDC"));
+    const auto is_there = [text](std::string_view part) { return find_part(text, part) != std::string_view::npos; };
+    return std::ranges::any_of(std::array{"CUDACC_RDC", "RDC_ENABLED", "HAS_RDC", "_RUNTIME_FUNCTION", "CDP_DISPATCH"},
+                               is_there);
   };
 
   const std::vector<DevicePass> passes = transcript.device_passes();
@@ -237,7 +256,7 @@ bool may_test_rdc_macro(const Transcript& transcript) {
   std::set<std::string> seen;
   for (const fs::path& text : transcript.preprocessed_texts()) {
     for (const IncludedFile& file : included_files(MappedFile(text).bytes())) {
-      if (!seen.insert(file.name).second || headers.contains(file.name)) continue;
+      if (!seen.insert(file.name).second || headers.may_ignore_rdc_macro(file.name)) continue;
       if (!is_file(file.name) || names_macro(MappedFile(file.name).bytes())) return true;
     }
   }

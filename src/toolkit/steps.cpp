@@ -116,12 +116,14 @@ StepGraph read_steps(const Transcript& listing) {
     graph.steps.push_back(std::move(step));
   }
 
-  const auto id_writer = only_step(graph, [](const Step& step) { return has(step.words, "--gen_module_id_file"); });
+  const auto id_writer = only_step(graph, [](const Step& step) { return has(step.words, kWritesModuleId); });
   if (!id_writer) throw FormatError("the source of the module ID is unclear");
   graph.module_id_writer = *id_writer;
   join_host_side(graph);
   return graph;
 }
+
+std::string without_writing_module_id(std::string_view shell) { return replace_all(shell, kWritesModuleId, ""); }
 
 std::string with_file(const Step& step, std::string_view shell, std::string_view option, const fs::path& path) {
   const std::string old = cat(' ', option, " \"", step.value_of(option), '"');

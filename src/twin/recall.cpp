@@ -4,6 +4,7 @@
 #include "autordc/record/evidence.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
+#include "autordc/toolkit/cached_step.hpp"
 #include "autordc/toolkit/compile_messages.hpp"
 #include "autordc/toolkit/invocation.hpp"
 #include "autordc/toolkit/steps.hpp"
@@ -74,16 +75,31 @@ class Rerun {
     }
     if (recipe.has_host_debug_information && change == relocatable_object_command) words.emplace_back("-g");
 
-    Command command = private_invocation(context, change(confined_to(NvccCommand(words), scratch_), record, macro)
-                                                      .add({module_id ? "-dryrun" : "-v", "-o", product()}));
-    command.folder = recipe.folder;
-    command.environment.merge(replay_environment(recipe, scratch_));
-    command.environment["TMPDIR"] = scratch_;
+    const NvccCommand nvcc = change(confined_to(NvccCommand(words), scratch_), record, macro).add({"-o", product()});
+    const auto run_nvcc = [&](const std::string& option) {
+      Command command = private_invocation(context, NvccCommand(nvcc).add({option}));
+      command.folder = recipe.folder;
+      command.environment.merge(replay_environment(recipe, scratch_));
+      command.environment["TMPDIR"] = scratch_;
 
-    outcome_ = context.run(command);
-    transcript_ = Transcript(outcome_.errors, command.folder);
-    outcome_.errors = transcript_.messages();
-    if (module_id && outcome_.succeeded()) run_steps(context, command, *module_id);
+      outcome_ = context.run(command);
+      transcript_ = Transcript(outcome_.errors, command.folder);
+      outcome_.errors = transcript_.messages();
+      return command;
+    };
+
+    // Only steps that run one by one can be taken from the cache.
+    if (module_id || (nvcc.has("fatbin") && context.nvcc().program && !context.settings().runs_nvcc_whole)) {
+      const Command command = run_nvcc("-dryrun");
+      try {
+        if (outcome_.succeeded()) run_steps(context, command, digest_of(record.module.id, recipe.output), module_id);
+        return;
+      } catch (const FormatError& error) {
+        if (module_id) throw;
+        log(record.source, ": nvcc runs whole, because ", error.what());
+      }
+    }
+    run_nvcc("-v");
   }
   Rerun(const Rerun&) = delete;
   Rerun& operator=(const Rerun&) = delete;
@@ -101,15 +117,28 @@ class Rerun {
 
  private:
   // The names of static symbols hold the module ID, which nvcc may choose at random, and takes from no option.
-  void run_steps(const Context& context, Command command, const std::string& module_id) {
+  void run_steps(const Context& context, Command command, const std::string& seed,
+                 const std::optional<std::string>& module_id) {
     StepGraph graph = read_steps(transcript_);
     graph.environment.merge(command.environment);
     command.environment = graph.environment;
-    for (const DevicePass& pass : transcript_.device_passes()) write_file(pass.module_id, module_id);
+    for (const DevicePass& pass : transcript_.device_passes()) {
+      if (module_id) write_file(pass.module_id, *module_id);
+    }
 
+    const StepOrigin origin{.folder = command.folder, .scratch = scratch_, .seed = seed};
     for (const Step& step : graph.steps) {
-      command.words = {"/bin/sh", "-c", "exec " + replace_all(step.shell, "--gen_module_id_file", "")};
-      if (outcome_.succeeded()) outcome_ = context.run(command);
+      if (!outcome_.succeeded() || graph.is_idle(step)) continue;
+
+      const bool is_compiler = step.kind == StepKind::DeviceFrontEnd || step.kind == StepKind::Assemble;
+      std::optional<CachedStep> cached;
+      if (is_compiler && context.step_cache().is_on()) cached = CachedStep::of(context, graph, step, origin);
+
+      const fs::path id_file = step.value_of("--module_id_file_name");
+      const std::optional<Outcome> known = cached ? cached->restore(id_file, is_file(id_file)) : std::nullopt;
+      command.words = {"/bin/sh", "-c", "exec " + (module_id ? without_writing_module_id(step.shell) : step.shell)};
+      outcome_ = known ? *known : context.run(command);
+      if (cached && !known) cached->store(outcome_, id_file);
     }
   }
 

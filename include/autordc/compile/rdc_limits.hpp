@@ -9,7 +9,9 @@
 
 namespace autordc {
 
-// `record` has the whole-program module, and `twin` is compiled with __CUDACC_RDC__. Both attempts have their product.
-bool may_break_rdc_limits(const SourceJob& job, const Record& record, const Module& twin_module, const Attempt& twin);
+// `record` has the whole-program module, whose attempt has its product. The twin is asked for only if some kernel takes
+// so many registers that it could lose a block size.
+bool may_break_rdc_limits(const SourceJob& job, const Record& record,
+                          const std::function<std::optional<Twin>()>& make_twin);
 
 }  // namespace autordc

@@ -82,6 +82,7 @@ class StepRun {
   [[nodiscard]] size_t first_failure() const;
   [[nodiscard]] bool is_wanted(size_t step, Stage stage) const;
   [[nodiscard]] bool waits_for_module_id(size_t step) const;
+  [[nodiscard]] bool is_module_id_known() const;
   [[nodiscard]] bool is_ready(size_t step) const;
   [[nodiscard]] fs::path module_id_file(size_t step) const;
   [[nodiscard]] std::string shell_for(size_t step);
@@ -98,6 +99,7 @@ class StepRun {
   StepOptions options_;
   Scheduler& scheduler_;
   Stage allowed_ = Stage::Nothing;
+  bool has_module_id_ = false;  // Other steps may be reading it, so a writer that runs again does that too.
   bool has_host_step_;
   std::optional<HostStep> host_;
   std::optional<Outcome> host_outcome_;  // Until the object has its fatbin.

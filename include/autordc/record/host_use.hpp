@@ -31,7 +31,12 @@ class HostUses {
  public:
   // All arguments must outlive this.
   HostUses(const Context& context, const Transcript& transcript, std::string_view object, ToolkitHeaders& headers)
-      : context_(context), transcript_(transcript), shadows_(object), calls_(object), headers_(headers) {}
+      : context_(context),
+        transcript_(transcript),
+        object_(object),
+        shadows_(object),
+        calls_(object),
+        headers_(headers) {}
 
   // `definition` may be null. In doubt, the variable is used.
   HostUse of(const RegisteredVariable& variable, const LoweredVariable* definition, bool is_from_header);
@@ -44,22 +49,27 @@ class HostUses {
 
  private:
   HostUse find_use(const RegisteredVariable& variable, const LoweredVariable* definition, bool is_from_header);
+  ptx::Access find_access(const RegisteredVariable& variable, const LoweredVariable& definition);
 
   // Where the user's host code has the identifier.
-  std::vector<HostMention> mentions(std::string_view identifier, std::string_view defining_file);
+  const std::vector<HostMention>& mentions(std::string_view identifier, std::string_view defining_file);
 
   void read_object_without_anchors();
 
   const Context& context_;
   const Transcript& transcript_;
+  std::string_view object_;
   std::string object_without_anchors_;
   ShadowUses shadows_;
   RuntimeCalls calls_;
   ToolkitHeaders& headers_;
   std::map<std::string, HostUse> known_;        // Each architecture's pass asks again.
   std::map<std::string, ptx::Access> kernels_;  // By identifier, which all instances of a template have.
-  std::multiset<std::string> named_;            // The identifier of each variable that host code names.
+  std::map<std::string, size_t> named_;         // How many variables that host code names have each identifier.
+  size_t named_count_ = 0;
+  std::map<std::tuple<std::string, std::string_view, bool>, ptx::Access> accesses_;
   std::optional<MappedFile> text_;
+  std::map<bool, HostCode> code_;  // With the system's headers, and without.
 };
 
 }  // namespace autordc

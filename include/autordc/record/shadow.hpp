@@ -7,8 +7,19 @@
 
 namespace autordc {
 
-// The shadow of this device variable, or the stub of this kernel. Null if there is none.
-const elf::Symbol* find_host_symbol(const std::vector<elf::Symbol>& symbols, std::string_view device_name);
+class HostSymbolIndex {
+ public:
+  // The symbols must outlive it.
+  explicit HostSymbolIndex(const std::vector<elf::Symbol>& symbols);
+
+  // The shadow of this device variable, or the stub of this kernel. Null if there is none.
+  const elf::Symbol* find(std::string_view device_name);
+
+ private:
+  const std::vector<elf::Symbol>& symbols_;
+  std::map<std::string_view, const elf::Symbol*> by_name_;
+  std::optional<std::multimap<std::string, const elf::Symbol*>> by_readable_name_;
+};
 
 // Compilers for Arm reach several variables from one address, a section anchor, and only that has a relocation.
 enum class Anchors { Possible, TurnedOff };

@@ -77,6 +77,9 @@ class CachedStep {
   bool insists_on_lines_ = false;
 };
 
+// Whether a tool has succeeded, or has refused its input. Any other failure may be the machine's, and must not last.
+bool would_end_so_again(const Outcome& outcome);
+
 // Such as "cicc".
 std::string tool_of(const Step& step);
 

@@ -21,6 +21,10 @@ class ToolkitHeaders {
 
   bool contains(std::string_view file);
 
+  // Whether the program means the same with and without __CUDACC_RDC__, whatever the file does with that macro.
+  // cuRAND only makes its constant tables inline.
+  bool may_ignore_rdc_macro(std::string_view file);
+
   // Whether it is in a folder that nvcc itself names. That is good for a guess, and for what moves with the toolkit.
   bool is_in_toolkit_folder(std::string_view file);
 

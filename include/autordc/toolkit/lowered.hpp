@@ -61,7 +61,7 @@ class LoweredCode {
   [[nodiscard]] Strings shared_variables() const;
 
   // Whether the code that `from` chooses, or any variable's initialiser, leads to one of `names`.
-  [[nodiscard]] bool reaches(std::set<std::string_view> names, From from = From::Kernels) const;
+  [[nodiscard]] bool reaches(const std::set<std::string_view>& names, From from = From::Kernels) const;
 
   // Every word in the kernels, and in the functions and variables that they lead to.
   [[nodiscard]] std::unordered_set<std::string_view> reached_by_kernels() const;
@@ -84,6 +84,7 @@ class LoweredCode {
     Strings bases;
   };
 
+  [[nodiscard]] std::unordered_set<std::string_view> words_used_by(From from) const;
   [[nodiscard]] Strings roots_of(Strings classes) const;
   void read_members(std::string_view line, Class& type);
 
@@ -91,6 +92,7 @@ class LoweredCode {
   std::map<std::string_view, std::optional<size_t>> users_functions_;  // The place of each one's body, if it has one.
   std::map<std::string, LoweredVariable, std::less<>> variables_;
   std::map<std::string, Class, std::less<>> classes_;  // By mangled type name.
+  mutable std::map<From, std::unordered_set<std::string_view>> used_words_;
 };
 
 }  // namespace autordc

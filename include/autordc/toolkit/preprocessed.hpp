@@ -8,6 +8,7 @@
 
 #include <functional>
 #include <set>
+#include <unordered_map>
 
 #include "autordc/toolkit/headers.hpp"
 #include "autordc/toolkit/transcript.hpp"
@@ -43,8 +44,18 @@ struct HostMention {
   std::string_view after;
 };
 
-// Each place where the host code in *.cudafe1.cpp has `identifier`.
-std::vector<HostMention> mentions_in_host_code(std::string_view text, std::string_view identifier);
+// An index of the identifiers in the host code of *.cudafe1.cpp. It holds views of the text.
+class HostCode {
+ public:
+  // It passes over the files that are not wanted.
+  HostCode(std::string_view text, const std::function<bool(std::string_view)>& is_wanted);
+
+  const std::vector<HostMention>& mentions_of(std::string_view identifier);
+
+ private:
+  std::unordered_map<std::string_view, std::vector<HostMention>> places_;
+  std::set<std::string_view> asked_for_;  // Only their mentions are cut down from whole lines.
+};
 
 // The identifiers in those declarations of `files` that are static, and for the device.
 std::set<std::string> static_device_names(std::string_view text, const std::set<std::string_view>& files);
@@ -56,7 +67,7 @@ std::set<std::string> static_device_names(std::string_view text, const std::set<
 // - A compile that wonders whether __CUDACC_RDC__ matters compares `own_code`. The toolkit's headers change with that
 //   macro even if the user's code does not.
 // - A second run of the preprocessor that may see another __TIME__ is compared by `timeless`.
-// - `exact` stands in for the source's path in a twin that must name no folder.
+// - A twin that a link has made is cached under `exact`, as it may hold line numbers.
 struct SourceDigests {
   std::string code;      // Not changed by comments, line numbers, or where the toolkit is.
   std::string own_code;  // The same, of the user's files only.

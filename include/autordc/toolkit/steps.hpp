@@ -10,6 +10,8 @@
 
 namespace autordc {
 
+constexpr std::string_view kWritesModuleId = "--gen_module_id_file";
+
 // When several can start, they do so in this order.
 enum class StepKind {
   DevicePreprocess,
@@ -45,11 +47,18 @@ struct StepGraph {
   // The first of its kind, which must be there.
   [[nodiscard]] const Step& step_of(StepKind kind) const { return *std::ranges::find(steps, kind, &Step::kind); }
   [[nodiscard]] fs::path stub() const { return steps.at(stub_writer.value()).value_of("--stub_file_name"); }
+
+  // Whether it only checks the PTX of a fatbin, which is a twin. A link that takes that assembles it anyway.
+  [[nodiscard]] bool is_idle(const Step& step) const { return !host_compile && step.output.empty(); }
+
   [[nodiscard]] std::string variable(const std::string& name) const;
 };
 
 // Throws FormatError, with the reason, unless the toolkit and every step are known.
 StepGraph read_steps(const Transcript& listing);
+
+// A front end's command, changed to read the module ID from its file.
+std::string without_writing_module_id(std::string_view shell);
 
 // `shell` with the file that `option` names changed to `path`, which must be plain.
 std::string with_file(const Step& step, std::string_view shell, std::string_view option, const fs::path& path);

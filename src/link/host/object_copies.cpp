@@ -261,7 +261,7 @@ void ObjectCopies::bind_shadows(const plan::DeviceModule& module, const std::str
 
 bool ObjectCopies::export_symbol(size_t object, std::string_view device_name, std::string_view name) {
   elf::Editor& copy = editor(object);
-  const elf::Symbol* symbol = find_host_symbol(copy.symbols(), device_name);
+  const elf::Symbol* symbol = indexes_.try_emplace(object, copy.symbols()).first->second.find(device_name);
   if (symbol != nullptr) copy.add_alias(*symbol, name, STV_HIDDEN);
   return symbol != nullptr;
 }

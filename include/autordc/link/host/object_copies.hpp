@@ -9,6 +9,7 @@
 #include "autordc/binary/elf_editor.hpp"
 #include "autordc/link/device/module_names.hpp"
 #include "autordc/link/host/glue.hpp"
+#include "autordc/record/shadow.hpp"
 
 namespace autordc {
 
@@ -54,6 +55,7 @@ class ObjectCopies {
 
   const LinkContext& context_;
   std::map<size_t, elf::Editor> editors_;
+  std::map<size_t, HostSymbolIndex> indexes_;
   std::map<size_t, std::string> member_symbols_;
   std::map<size_t, std::string> suffixes_;
 };

@@ -59,7 +59,11 @@ std::string DeviceTools::with_users_names(std::string_view text) const {
 
 void DeviceTools::run_tool(const Strings& words) {
   // CUDA 12.0's LTO fails if TMPDIR is long. A launcher may start a server, which outlives our folder.
-  const Environment environment = has(context_.launcher(), words[0]) ? Environment() : Environment{{"TMPDIR", "."}};
+  Environment environment;
+  if (!has(context_.launcher(), words[0])) {
+    environment["TMPDIR"] = ".";
+    ask_for_huge_pages(environment);
+  }
   const Outcome outcome = context_.run({.words = words, .folder = folder_, .environment = environment});
 
   std::string text = with_users_names(without_notes_on_our_doing(outcome.output + outcome.errors));

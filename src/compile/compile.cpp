@@ -4,6 +4,7 @@
 #include "autordc/compile/forecast.hpp"
 #include "autordc/compile/header_variables.hpp"
 #include "autordc/compile/relocatable_attempt.hpp"
+#include "autordc/compile/variable_declarations.hpp"
 #include "autordc/compile/whole_program_object.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/record/signs.hpp"
@@ -53,8 +54,10 @@ class Compilation {
 
   int run() {
     Attempt& whole = job_.whole;
-    const Forecast expected =
-        whole.is_stepwise() && whole.reach(Stage::Text) ? read_forecast() : Forecast::SelfContained;
+    const bool has_text = whole.is_stepwise() && whole.reach(Stage::Text);
+    if (has_text && find_redefinition()) return compile_relocatable();
+
+    const Forecast expected = has_text ? read_forecast() : Forecast::SelfContained;
     if (expected == Forecast::Importer && is_surely_importer()) return compile_relocatable();
 
     // If the forecast is in doubt, the device's side runs alone until the verdict is in. The host's front end would
@@ -74,8 +77,26 @@ class Compilation {
  private:
   [[nodiscard]] Forecast read_forecast() const {
     ToolkitHeaders headers(job_.whole.transcript());
-    return forecast(MappedFile(device_texts(job_.whole.transcript()).back()).bytes(),
-                    [&headers](std::string_view file) { return headers.is_in_toolkit_folder(file); });
+    return forecast(
+        MappedFile(device_texts(job_.whole.transcript()).back()).bytes(),
+        [&headers](std::string_view file) { return headers.is_in_toolkit_folder(file) || is_standard_header(file); });
+  }
+
+  // It is the host's text that counts.
+  [[nodiscard]] std::optional<std::string> find_redefinition() const {
+    const Transcript& transcript = job_.whole.transcript();
+    ToolkitHeaders headers(transcript);
+    const auto is_skipped = [&headers](std::string_view file) {
+      return headers.contains(file) || is_standard_header(file);
+    };
+    return redefined_variable(variable_declarations(MappedFile(all_texts(transcript).back()).bytes(), is_skipped));
+  }
+
+  // A redefinition is told in the same words, whether or not the whole-program attempt has met it.
+  [[nodiscard]] std::string describe_refusal() const {
+    if (const std::optional<std::string> name = job_.whole.was_preprocessed() ? find_redefinition() : std::nullopt)
+      return cat("a redefinition of ", *name, ", which the file both declares extern and defines");
+    return first_source_error(job_.whole.outcome().errors).value_or("");
   }
 
   // Takes the relocatable attempt as far as its PTX, and looks there for proof that whole-program mode must fail.
@@ -140,21 +161,19 @@ class Compilation {
     if (!is_file(attempt.product())) return attempt.deliver();
 
     Record record = relocatable.finish_record();
-    const std::string refusal = job_.whole.outcome().errors;
-    if (is_ptxas_own_refusal(refusal, record.module)) return job_.whole.deliver();
+    if (is_ptxas_own_refusal(job_.whole.outcome().errors, record.module)) return job_.whole.deliver();
 
     log(job_.source, ": relocatable, as whole-program mode cannot build it",
         record.hides_rdc_macro ? "" : ", and with __CUDACC_RDC__");
 
     // The refusal is recorded only for a file whose kernels import nothing. Any other may have been spared the failing
     // attempt, and its object must come out the same either way.
-    if (imports_of_kernels(record.module).empty())
-      record.whole_program_error = first_source_error(refusal).value_or("");
+    if (imports_of_kernels(record.module).empty()) record.whole_program_error = describe_refusal();
 
     // If the macro would change the code, the object carries that version too, for a link that needs it.
     std::optional<std::string> object_with_macro;
     record.forbids_rdc_macro = record.hides_rdc_macro && forbids_rdc_macro(job_, attempt);
-    if (record.hides_rdc_macro && !record.forbids_rdc_macro && may_test_rdc_macro(attempt.transcript())) {
+    if (record.hides_rdc_macro && !record.forbids_rdc_macro && job_.may_test_rdc_macro(attempt)) {
       RdcMacroAttempt macro_attempt(job_);
       record.forbids_rdc_macro = macro_attempt.is_forbidden();
       if (macro_attempt.differs_from(attempt)) object_with_macro = macro_attempt.object();

@@ -5,6 +5,11 @@
 
 namespace autordc {
 
+bool SourceJob::may_test_rdc_macro(const Attempt& hidden) {
+  if (!names_rdc_macro) names_rdc_macro = autordc::may_test_rdc_macro(hidden.transcript());
+  return *names_rdc_macro;
+}
+
 Record SourceJob::start_record() const {
   // An nvcc that runs whole has listed only the steps before its failure.
   const bool is_listed = whole.is_stepwise() || whole.has_run_whole();

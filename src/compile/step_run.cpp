@@ -48,8 +48,11 @@ StepRun::StepRun(const Context& context, StepGraph graph, StepOptions options, S
                      HostStep::is_possible(graph_)),
       jobs_(graph_.steps.size()) {
   // A launcher may start a server, which outlives our folder.
-  if (context_.launcher().empty()) graph_.environment["TMPDIR"] = context_.scratch().new_folder();
-  if (context_.launcher().empty()) let_device_choose_module_id(graph_);
+  if (context_.launcher().empty()) {
+    graph_.environment["TMPDIR"] = context_.scratch().new_folder();
+    ask_for_huge_pages(graph_.environment);
+    let_device_choose_module_id(graph_);
+  }
   options_.origin.keeps_lines |= graph_.host_compile && (!has_host_step_ || host_may_use_lines(graph_));
 
   for (Step& step : graph_.steps) {

@@ -143,7 +143,7 @@ class Finisher {
   // False if the file must be relocatable: its own code differs under rdc, or a kernel could lose by being
   // whole-program. Most files show without a second compile that neither is so.
   bool keeps_rdc_meaning() {
-    if (may_test_rdc_macro(whole_.transcript())) {
+    if (job_.may_test_rdc_macro(whole_)) {
       RdcMacroAttempt macro_attempt(job_);
       if (macro_attempt.is_forbidden() || macro_attempt.differs_from(whole_)) return false;
     }
@@ -205,8 +205,10 @@ class Finisher {
     // A twin that a link makes has its headers' variables as they are, which would keep it out of LTO. See
     // header_variables.hpp.
     const bool needs_weak_variables = record_.forbids_rdc_macro && provides_function(record_.module);
-    if (is_twin_expected() || needs_other_code(record_.module) || needs_weak_variables || record_.calls_runtime_stubs ||
-        record_.wants_direct_calls || (!made_recipe && may_be_needed))
+    // One that was made only to judge the file's kernels would otherwise be made again by a link.
+    const bool has_twin_already = twin_ && allowed_form() == CodeForm::Full;
+    if (is_twin_expected() || has_twin_already || needs_other_code(record_.module) || needs_weak_variables ||
+        record_.calls_runtime_stubs || record_.wants_direct_calls || (!made_recipe && may_be_needed))
       embed_twin();
 
     if (!job_.has_rdc_meaning && (has_variables(record_.module) || has_more_than_kernels(record_)))
@@ -223,7 +225,7 @@ class Finisher {
   // If __CUDACC_RDC__ changes the file's code, a link may need the object that it gives with the macro. The record gets
   // the digest by which the link can check its own compile of that. If the link cannot compile it, it is made now.
   void prepare_for_rdc_macro(bool link_can_compile) {
-    if (record_.forbids_rdc_macro || !may_test_rdc_macro(whole_.transcript())) return;
+    if (record_.forbids_rdc_macro || !job_.may_test_rdc_macro(whole_)) return;
 
     RdcMacroAttempt macro_attempt(job_, link_can_compile ? CodeForm::Full : allowed_form());
     record_.forbids_rdc_macro = macro_attempt.is_forbidden();

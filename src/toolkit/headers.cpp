@@ -28,7 +28,7 @@ ToolkitHeaders::ToolkitHeaders(const Transcript& transcript) {
 // a file is entered, and 2 where the text returns to one.
 void ToolkitHeaders::read_implicit_headers(std::string_view text) {
   for (size_t depth = 0; !text.empty();) {
-    const std::string_view line = take_line(text);
+    const std::string_view line = take_directive(text);
     const std::string_view file = marked_file(line);
     const std::string_view flags = file.empty() ? "" : line.substr(line.rfind('"'));
 

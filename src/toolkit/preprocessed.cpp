@@ -92,12 +92,19 @@ std::string_view marked_file(std::string_view line) {
   return open == std::string_view::npos ? "" : line.substr(open + 1, line.rfind('"') - open - 1);
 }
 
+std::string_view take_directive(std::string_view& text) {
+  size_t at = text.find('#');
+  while (at != std::string_view::npos && at > 0 && text[at - 1] != '\n') at = text.find('#', at + 1);
+  text.remove_prefix(std::min(text.size(), at));
+  return take_line(text);
+}
+
 std::string source_of(std::string_view text) { return std::string(marked_file(take_line(text))); }
 
 std::vector<IncludedFile> included_files(std::string_view text) {
   std::vector<IncludedFile> files{{source_of(text), false}};
   while (!text.empty()) {
-    const std::string_view line = take_line(text);
+    const std::string_view line = take_directive(text);
     const std::string_view file = marked_file(line);
     if (file.empty() || file.starts_with('<')) continue;
 
@@ -256,7 +263,8 @@ bool may_test_rdc_macro(const Transcript& transcript) {
   std::set<std::string> seen;
   for (const fs::path& text : transcript.preprocessed_texts()) {
     for (const IncludedFile& file : included_files(MappedFile(text).bytes())) {
-      if (!seen.insert(file.name).second || headers.may_ignore_rdc_macro(file.name)) continue;
+      if (!seen.insert(file.name).second || is_standard_header(file.name) || headers.may_ignore_rdc_macro(file.name))
+        continue;
       if (!is_file(file.name) || names_macro(MappedFile(file.name).bytes())) return true;
     }
   }

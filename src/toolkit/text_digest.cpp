@@ -37,7 +37,8 @@ class CodeReader {
       const size_t start = text.size() - rest.size();
       const std::string_view line = take_line(rest);
       const bool starts_in_raw_string = start <= raw_end && raw_end > 0;
-      raw_end = std::max(raw_end, end_of_raw_strings(text, line));
+      const bool has_string = line.find('"') != std::string_view::npos;
+      if (has_string) raw_end = std::max(raw_end, end_of_raw_strings(text, line));
 
       if (starts_in_raw_string || raw_end > start + line.size()) {
         add_raw(line);
@@ -46,7 +47,7 @@ class CodeReader {
       } else if (lines_ == Lines::Kept) {
         code_.append(line).push_back('\n');
       } else {
-        add_without_place(line);
+        add_without_place(line, has_string);
       }
     }
     return std::move(code_);
@@ -70,14 +71,15 @@ class CodeReader {
     return skipping_depth_ > 0;
   }
 
-  void add_without_place(std::string_view line) {
+  void add_without_place(std::string_view line, bool has_string) {
     if (is_line_marker(line)) return follow_marker(line);
 
     line = trim(line);
     if (line.empty()) return;
     if (std::exchange(has_new_file_, false)) code_ += cat("# ", is_system_, file_, '\n');
 
-    if (line[0] == '#' || contains(line, "\"") || contains(line, "'")) {
+    // Nobody edits the system's headers, which are most of the text.
+    if (is_system_ || has_string || line[0] == '#' || line.find('\'') != std::string_view::npos) {
       code_ += line;
     } else {
       add_without_spaces(line);
@@ -98,11 +100,13 @@ class CodeReader {
 
   // The line neither starts nor ends with a space.
   void add_without_spaces(std::string_view line) {
-    for (size_t at = 0; at < line.size(); ++at) {
-      const bool is_idle =
-          line[at] == ' ' && (line[at + 1] == ' ' || is_separator(line[at + 1]) || is_separator(code_.back()));
-      if (!is_idle) code_ += line[at];
+    for (size_t space = line.find(' '); space != std::string_view::npos; space = line.find(' ')) {
+      const size_t next = line.find_first_not_of(' ', space);
+      const bool is_idle = is_separator(line[space - 1]) || is_separator(line[next]);
+      code_ += line.substr(0, is_idle ? space : space + 1);
+      line.remove_prefix(next);
     }
+    code_ += line;
   }
 
   Lines lines_;

@@ -32,6 +32,7 @@ fs::path host_compiler(const Recipe& recipe) {
 // nvcc adds to LD_LIBRARY_PATH in a way that leaves an empty entry, which means that folder, unless it is set.
 Environment replay_environment(const Recipe& recipe, const fs::path& scratch) {
   Environment variables = clean_environment();
+  ask_for_huge_pages(variables);
 
   Strings libraries = split(environment("LD_LIBRARY_PATH"), ':');
   std::erase_if(libraries, [](const std::string& folder) { return !folder.starts_with('/'); });

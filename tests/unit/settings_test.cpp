@@ -23,7 +23,7 @@ TEST_CASE("settings: the defaults") {
   CHECK(!read.portable);
   CHECK(!read.optimize_explicit_rdc);
   CHECK(!read.disabled);
-  CHECK(read.cache_bytes == 2ULL << 30U);
+  CHECK(read.cache_bytes == 4ULL << 30U);
 }
 
 TEST_CASE("settings: options beat the environment, and nvcc does not see them") {

@@ -24,6 +24,10 @@ struct SourceJob {
   Workshop workshop;
   Attempt whole;                          // The whole-program attempt, which is the command as it was typed.
   std::optional<bool> forbids_rdc_macro;  // Once that has been tried.
+  std::optional<bool> names_rdc_macro;    // Once that has been looked for.
+
+  // Whether any file of the user's may test __CUDACC_RDC__. `hidden` has been preprocessed without that macro.
+  bool may_test_rdc_macro(const Attempt& hidden);
 
   // All but the module. It needs only the list of steps.
   [[nodiscard]] Record start_record() const;

@@ -14,6 +14,9 @@
 
 namespace autordc {
 
+// Whether it is one of the C++ library's, which know nothing of CUDA, and are most of many a text.
+inline bool is_standard_header(std::string_view file) { return contains(file, "/include/c++/"); }
+
 class ToolkitHeaders {
  public:
   // The transcript's preprocessed texts must exist.

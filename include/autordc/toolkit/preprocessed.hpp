@@ -24,6 +24,9 @@ inline bool is_line_marker(std::string_view line) {
 // The file that a line marker names. Empty for any other line.
 std::string_view marked_file(std::string_view line);
 
+// Removes all up to the end of the next line that starts with '#', and returns that line.
+std::string_view take_directive(std::string_view& text);
+
 // The file that was preprocessed.
 std::string source_of(std::string_view text);
 

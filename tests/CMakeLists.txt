@@ -71,10 +71,14 @@ add_test(NAME random-programs WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/rand
          COMMAND ${python} run.py --autordc $<TARGET_FILE:autordc> --seeds 1-4 -j 1)
 set_tests_properties(random-programs PROPERTIES LABELS e2e)
 
+add_test(NAME random-edits WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/edits
+         COMMAND ${python} run.py $<TARGET_FILE:autordc> --seeds 0-4 --edits 5 -j 1)
+set_tests_properties(random-edits PROPERTIES LABELS e2e)
+
 add_test(NAME link-lines WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/link_lines
          COMMAND ${python} run.py $<TARGET_FILE:autordc> --seeds 12 -j 1)
 set_tests_properties(link-lines PROPERTIES LABELS e2e)
 
 # The longest start first, so that no core waits for one at the end.
-set_tests_properties(both-ways random-programs link-lines meaning/nvshmem-device-library meaning/nvshmem-query-only
+set_tests_properties(both-ways random-programs random-edits link-lines meaning/nvshmem-device-library meaning/nvshmem-query-only
   tools/cmake-kinds-of-target PROPERTIES COST 60)

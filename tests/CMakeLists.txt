@@ -72,7 +72,7 @@ add_test(NAME random-programs WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/rand
 set_tests_properties(random-programs PROPERTIES LABELS e2e)
 
 add_test(NAME random-edits WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/edits
-         COMMAND ${python} run.py $<TARGET_FILE:autordc> --seeds 0-4 --edits 5 -j 1)
+         COMMAND ${python} run.py $<TARGET_FILE:autordc> --seeds 0-4 --edits 6 -j 1)
 set_tests_properties(random-edits PROPERTIES LABELS e2e)
 
 add_test(NAME link-lines WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/link_lines

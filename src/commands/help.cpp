@@ -28,7 +28,7 @@ Settings, as AUTORDC_NAME=VALUE or --autordc-name=VALUE:
   EXPLICIT_RDC=keep|optimize   obey -rdc=true, or treat it as "decide for me"
   DIRECT_CALLS=1               speed up virtual calls in self-contained files
   SHARED=auto|on|off           what device code a shared library lends
-  COMPILE=steps|whole LAUNCHER=CMD CACHE_DIR=DIR CACHE_SIZE=2G LOG=F DISABLE=1
+  COMPILE=steps|whole LAUNCHER=CMD CACHE_DIR=DIR CACHE_SIZE=4G LOG=F DISABLE=1
 )";
 
 }  // namespace

@@ -16,9 +16,9 @@ namespace {
 
 // Whether the option is known to make the compiler read and write no file but its input, headers and the object.
 bool touches_no_file(const std::string& option) {
-  if (starts_with_any(
-          option, {"-include", "-imacros", "-fauto-profile", "-fbranch-prob", "-fvtv", "-fsyntax-only", "-fembed",
-                   "-gsplit", "-Wa,", "-fdiagnostics-format", "-fdiagnostics-add-output", "-fdiagnostics-set-output"}))
+  if (starts_with_any(option, {"-include", "-imacros", "-fauto-profile", "-fbranch-prob", "-fvtv", "-fsyntax-only",
+                               "-fembed", "-gembed", "-gsplit", "-Wa,", "-fdiagnostics-format",
+                               "-fdiagnostics-add-output", "-fdiagnostics-set-output"}))
     return option == "-Wa,--noexecstack";
 
   const Replay replay = judge_preprocessor_option(option);
@@ -68,8 +68,6 @@ bool is_free_of_lines(const std::string& option, bool is_clang) {
                                                                "-ftemplate",
                                                                "-fconstexpr"});
 }
-
-bool is_for_clang(const StepGraph& graph) { return has(graph.step_of(StepKind::HostFrontEnd).words, "--clang"); }
 
 // The front end has joined the parts of each string, and the assembler takes its directives in any case.
 bool has_assembler_include(std::string_view text) {
@@ -123,6 +121,8 @@ bool has_plain_host_compiler(const StepGraph& graph) {
   return compiler && is_compiler_name(real_path(*compiler).filename().native());
 }
 
+bool is_for_clang(const StepGraph& graph) { return has(graph.step_of(StepKind::HostFrontEnd).words, "--clang"); }
+
 bool host_may_use_lines(const StepGraph& graph) {
   const auto is_harmless = [is_clang = is_for_clang(graph)](const std::string& option) {
     return touches_no_file(option) && is_free_of_lines(option, is_clang);
@@ -145,10 +145,13 @@ HostCache::HostCache(const Context& context, const StepGraph& graph, const StepO
   const MappedFile text(graph.step_of(StepKind::HostFrontEnd).output);
   keeps_lines_ = host_may_use_lines(graph) || may_ask_for_lines(text.bytes(), is_for_clang(graph));
 
-  // Debug information names the folder as the shell does.
+  // Debug information names the folder as the shell does, and clang's has a checksum of the whole text.
+  const bool may_have_checksum = host_may_use_lines(graph) && is_for_clang(graph);
+  const std::string code = may_have_checksum
+                               ? digest_of(text.bytes())
+                               : digest_of_code(text.bytes(), keeps_lines_ ? Lines::Kept : Lines::Ignored);
   key_ = digest_of(without_scratch(commands), digest_of_surroundings(graph, origin),
-                   keeps_lines_ ? environment("PWD") : "",
-                   digest_of_code(text.bytes(), keeps_lines_ ? Lines::Kept : Lines::Ignored));
+                   keeps_lines_ ? environment("PWD") : "", code);
   entry_ = cache_->recall<Entry>(key_);
 }
 

@@ -1,5 +1,6 @@
 #include "autordc/compile/host_step.hpp"
 
+#include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
 
 namespace autordc {
@@ -42,10 +43,10 @@ const EmbeddedFatbin& HostStep::fatbin() {
   return *fatbin_;
 }
 
-// Debug information has the size of the array, if the compiler was told it.
+// If the compiler reads the true fatbin, its debug information has the array's size, and clang's a checksum too.
 std::string HostStep::fatbin_key() {
-  const bool may_show_size = !uses_blank_fatbin_ && host_may_use_lines(graph_);
-  return cat(fatbin().frame, may_show_size ? fatbin().data.size() : 0);
+  if (uses_blank_fatbin_ || !host_may_use_lines(graph_)) return fatbin().frame;
+  return cat(fatbin().frame, fatbin().data.size(), is_for_clang(graph_) ? digest_of(fatbin().data) : "");
 }
 
 std::optional<Outcome> HostStep::restore() {

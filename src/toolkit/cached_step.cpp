@@ -59,6 +59,18 @@ bool writes_lines_into_code(const Step& step) {
   return (writes_ir && !has(step.words, "-strip-debug")) || std::ranges::any_of(step.words, asks_for_lines);
 }
 
+// ptxas puts the size and time of each source file into its table of lines.
+Strings stamps_of_sources(std::string_view ptx, const fs::path& folder) {
+  constexpr std::string_view kDirective = "\t.file\t";
+  Strings stamps;
+  for (size_t at = find_part(ptx, kDirective); at != std::string_view::npos; at = find_part(ptx, kDirective, at + 1)) {
+    const std::string_view line = ptx.substr(at, ptx.find('\n', at) - at);
+    const size_t start = line.find('"') + 1;
+    stamps.push_back(stamp_of(folder / line.substr(start, line.rfind('"') - start)));
+  }
+  return stamps;
+}
+
 std::optional<std::string> why_uncacheable(const Step& step, const std::optional<fs::path>& program) {
   if (!program || real_path(*program).filename() != tool_of(step)) return "it is a wrapper";
   if (input_of(step).empty() || has(step.words, "--tile_bc_file_name")) return "of its tile code";
@@ -97,7 +109,12 @@ CachedStep::CachedStep(const Context& context, const Step& step, const StepOrigi
   const MappedFile input(origin.folder / input_of(step));
   input_digest_ = digest_of(input.bytes());
 
-  const bool keeps_lines = step.kind == StepKind::Assemble || origin.keeps_lines || writes_lines_into_code(step) ||
+  if (step.kind == StepKind::Assemble) {
+    key_ = digest_of(command_key_, input_digest_, stamps_of_sources(input.bytes(), origin.folder));
+    return;
+  }
+
+  const bool keeps_lines = origin.keeps_lines || writes_lines_into_code(step) ||
                            may_ask_for_lines(input.bytes(), has(step.words, "--clang"));
   key_ = digest_of(command_key_, keeps_lines ? input_digest_ : digest_of_code(input.bytes(), Lines::Ignored));
 }

@@ -98,7 +98,9 @@ class Project:
 
     def add_comment_to_line(self):
         lines, at = self.place()
-        lines[at] = self.rng.choice([lines[at] + "  // Why.", lines[at].replace("(", "(/* what */", 1), "  " + lines[at]])
+        lines[at] = self.rng.choice(
+            [lines[at] + "  // Why.", lines[at].replace("(", "(/* what */", 1), "  " + lines[at]]
+        )
 
     def change_data(self):
         self.files["data.bin"] = [self.digit()]
@@ -108,7 +110,14 @@ class Project:
 
     def edit(self):
         self.history.append({name: list(lines) for name, lines in self.files.items()})
-        edits = [self.change_digit, self.add_lines, self.add_comment_to_line, self.add_code, self.change_data, self.undo]
+        edits = [
+            self.change_digit,
+            self.add_lines,
+            self.add_comment_to_line,
+            self.add_code,
+            self.change_data,
+            self.undo,
+        ]
         chosen = self.rng.choices(edits, [5, 4, 2, 2, 1, 1])[0]
         chosen()
         return chosen.__name__
@@ -151,7 +160,10 @@ def try_seed(options, seed):
             fresh = compile_in(root / "work", project, command, environment | {"AUTORDC_CACHE_SIZE": "0"})
             differing = [what for what in cached | fresh if cached.get(what) != fresh.get(what)]
             if differing:
-                return f"seed {seed}, {' '.join(flags)}: after {', '.join(edits)}, these differ: {', '.join(differing)}", 0
+                return (
+                    f"seed {seed}, {' '.join(flags)}: after {', '.join(edits)}, these differ: {', '.join(differing)}",
+                    0,
+                )
         return None, (root / "log").read_text().count("] cached: ")
 
 
@@ -160,7 +172,9 @@ def main():
     parser.add_argument("autordc", type=os.path.abspath)
     parser.add_argument("--seeds", default="0-10", help="FIRST-LAST")
     parser.add_argument("--edits", type=int, default=8, help="for each seed")
-    parser.add_argument("--flag", action="append", default=[], help="one more for each compile, such as --flag=-ccbin=clang++")
+    parser.add_argument(
+        "--flag", action="append", default=[], help="one more for each compile, such as --flag=-ccbin=clang++"
+    )
     parser.add_argument("--real-headers", action="store_true", help="leave out none of the toolkit's headers")
     parser.add_argument("-j", type=int, default=os.cpu_count())
     options = parser.parse_args()

@@ -3,7 +3,10 @@
 // The module ID is a string that makes a file's private names unique, and all front ends must agree on it. In nvcc's
 // listing the device front ends wait for it, and the host's works it out from the file's first external name. Here a
 // front end that is ready sooner works it out for itself. If the two then differ, as they may where that name is only
-// in one side's text, the step runs again with the right one.
+// in one side's text, the step runs again with the right one. Under rdc that is common, so there the device's front
+// end chooses the ID, and the host's waits for it.
+//
+// A step is first looked for in the cache (toolkit/cached_step.hpp, compile/host_step.hpp).
 #pragma once
 
 #include <deque>

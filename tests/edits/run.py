@@ -69,46 +69,46 @@ OPTIONS = [
 
 
 class Project:
-    def __init__(self, rng):
+    def __init__(self, rng: random.Random) -> None:
         self.rng, self.count, self.history = rng, 0, []
         self.files = {"app.cu": ['#include "app.cuh"'], "app.cuh": ["// A header."], "data.bin": ["1"]}
         for snippets in (DEVICE_SNIPPETS, HOST_SNIPPETS, DEVICE_SNIPPETS + HOST_SNIPPETS):
             self.add_code(snippets)
 
-    def digit(self, _match=None):
+    def digit(self, _match: re.Match[str] | None = None) -> str:
         return str(self.rng.randint(2, 8))
 
-    def place(self):
+    def place(self) -> tuple[list[str], int]:
         lines = self.files[self.rng.choice(["app.cu", "app.cu", "app.cuh"])]
         return lines, self.rng.randrange(len(lines))
 
-    def add_code(self, snippets=None):
+    def add_code(self, snippets: list[str] | None = None) -> None:
         self.count += 1
         snippet = self.rng.choice(snippets or DEVICE_SNIPPETS + HOST_SNIPPETS + RARE_SNIPPETS)
         self.place()[0].extend(snippet.replace("@", f"_{self.count}").replace("$", "$2").split("\n"))
 
-    def change_digit(self):
+    def change_digit(self) -> None:
         places = [(lines, at) for lines in self.files.values() for at, line in enumerate(lines) if "$" in line]
         lines, at = self.rng.choice(places)
         lines[at] = re.sub(r"(?<=\$)\d", self.digit, lines[at])
 
-    def add_lines(self):
+    def add_lines(self) -> None:
         lines, at = self.place()
         lines[at:at] = self.rng.choice([["// A comment."], [""], ["/*", " * A long one.", " */"] * 4])
 
-    def add_comment_to_line(self):
+    def add_comment_to_line(self) -> None:
         lines, at = self.place()
         lines[at] = self.rng.choice(
             [lines[at] + "  // Why.", lines[at].replace("(", "(/* what */", 1), "  " + lines[at]]
         )
 
-    def change_data(self):
+    def change_data(self) -> None:
         self.files["data.bin"] = [self.digit()]
 
-    def undo(self):
+    def undo(self) -> None:
         self.files = self.rng.choice(self.history)
 
-    def edit(self):
+    def edit(self) -> str:
         self.history.append({name: list(lines) for name, lines in self.files.items()})
         edits = [
             self.change_digit,
@@ -122,7 +122,7 @@ class Project:
         chosen()
         return chosen.__name__
 
-    def write(self, folder):
+    def write(self, folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         for name, lines in self.files.items():
@@ -130,7 +130,7 @@ class Project:
             os.utime(folder / name, (0, 0))
 
 
-def compile_in(folder, project, command, environment):
+def compile_in(folder: Path, project: Project, command: list[str], environment: dict[str, str]) -> dict[str, object]:
     project.write(folder)
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300)
     results = {path.name: path.read_bytes() for path in folder.iterdir() if path.suffix != ".gcno"}
@@ -139,7 +139,7 @@ def compile_in(folder, project, command, environment):
     return results | {"the status": done.returncode, "the messages": messages}
 
 
-def try_seed(options, seed):
+def try_seed(options: argparse.Namespace, seed: int) -> tuple[str | None, int]:
     """What went wrong, if anything, and how many steps the cache has spared."""
     rng = random.Random(seed)
     flags = OPTIONS[seed % len(OPTIONS)]
@@ -167,7 +167,7 @@ def try_seed(options, seed):
         return None, (root / "log").read_text().count("] cached: ")
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("autordc", type=os.path.abspath)
     parser.add_argument("--seeds", default="0-10", help="FIRST-LAST")

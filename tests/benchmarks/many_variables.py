@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Time autordc's own work on files with many device variables: many_variables.py COMPILER [COUNT...]
 
-The time is the CPU time of autordc's own process, without the tools that it runs. It should grow no faster than the count.
+The time is the CPU time of autordc's own process, without the tools that it runs.
+It should grow no faster than the count.
 """
 
 import os

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Edit a file at random, and hold each compile that has a cache against one that has none.
 
-Both must end alike, print the same, and leave the same files, byte for byte. A seed chooses the options, the code and the edits.
+Both must end alike, print the same, and leave the same files, byte for byte.
+A seed chooses the options, the code and the edits.
 """
 
 import argparse

@@ -152,7 +152,8 @@ void Attempt::write_dependency_file() const {
 }
 
 int Attempt::deliver(const std::optional<std::string>& object) {
-  const bool succeeded = reach(Stage::Product);
+  bool succeeded = reach(Stage::Product);
+  if (!object && steps_ && steps_->renew_messages()) succeeded = reach(Stage::Product);
   if ((steps_ || !other_texts_.empty()) && was_preprocessed()) write_dependency_file();
 
   Outcome shown = command_.has("verbose") ? *whole_ : outcome();

@@ -179,7 +179,9 @@ Strings HostCache::files_read(const Outcome& outcome) const {
 
   const std::array own_names{fs::path(graph_->step_of(StepKind::HostFrontEnd).output).filename(),
                              fs::path(graph_->step_of(StepKind::Pack).output).filename(), graph_->stub().filename()};
-  std::erase_if(files, [&own_names](const fs::path& file) { return has(own_names, file.filename()); });
+  std::erase_if(files, [&own_names](const fs::path& file) {
+    return has(own_names, file.filename()) || is_scratch_path(file.native());
+  });
   sort_unique(files);
   return files;
 }

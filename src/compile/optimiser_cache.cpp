@@ -46,8 +46,8 @@ std::optional<std::string> OptimiserCache::shorter_command() {
 void OptimiserCache::finish(const Outcome& outcome) const {
   if (ptx_) return write_file(step_.output, zstd_decompress(*ptx_));
 
-  // Nothing tells which messages are the optimiser's.
-  if (!outcome.succeeded() || !outcome.output.empty() || !outcome.errors.empty() || !is_file(ir_)) return;
+  // Nothing tells whether any other message is the optimiser's.
+  if (!outcome.succeeded() || !StepMessages::of(outcome).is_silent_once_mended() || !is_file(ir_)) return;
 
   const fs::file_time_type middle = fs::last_write_time(ir_);
   if (fs::last_write_time(step_.output) - middle < kLeastTimesFrontEnd * (middle - start_)) return;

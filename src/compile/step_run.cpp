@@ -319,14 +319,14 @@ void StepRun::check_module_ids() {
   }
 }
 
-// The host compiler's messages take their lines from the front ends' files. True if some of those must be made again.
-bool StepRun::renew_lines() {
+// True if some of the steps had old line numbers, and so will run again.
+bool StepRun::renew_lines(const std::vector<size_t>& steps) {
   bool had_old_lines = false;
-  for (const size_t step : graph_.steps.back().needs) {
+  for (const size_t step : steps) {
     std::optional<CachedStep>& cached = jobs_[step].cached;
     if (!cached || !cached->has_old_lines()) continue;
 
-    log("the host compiler has messages, so ", tool_of(graph_.steps[step]), " runs for their line numbers");
+    log("there are messages to show, so ", tool_of(graph_.steps[step]), " runs for their line numbers");
     cached->insist_on_lines();
     undo(step);
     had_old_lines = true;
@@ -334,13 +334,22 @@ bool StepRun::renew_lines() {
   return had_old_lines;
 }
 
+bool StepRun::renew_messages() {
+  std::vector<size_t> speakers;
+  for (size_t step = 0; step < jobs_.size(); ++step) {
+    if (jobs_[step].outcome && !jobs_[step].outcome->errors.empty()) speakers.push_back(step);
+  }
+  return renew_lines(speakers);
+}
+
 void StepRun::follow_host() {
   const size_t step = graph_.host_compile.value_or(0);
   if (!has_host_step_ || !is_wanted(step, allowed_) || !has_passed(StepKind::HostFrontEnd)) return;
   if (!host_) host_.emplace(context_, graph_, options_.origin, *options_.object, options_.has_scratch_files);
 
+  // Its messages take their lines from the front ends' files.
   const bool has_messages = host_outcome_ ? !StepMessages::of(*host_outcome_).is_silent() : host_->expects_messages();
-  if (has_messages && renew_lines()) return;
+  if (has_messages && renew_lines(graph_.steps[step].needs)) return;
 
   if (jobs_[*graph_.stub_writer].own_module_id.empty()) host_->offer_stub();
   if (!has_passed(StepKind::Pack)) return;

@@ -84,6 +84,10 @@ StepMessages StepMessages::of(const Outcome& outcome) {
   return {outcome.status, without_scratch(outcome.output), without_scratch(outcome.errors), todays_style()};
 }
 
+bool StepMessages::is_silent_once_mended() const {
+  return status == 0 && output.empty() && without_mended_warnings(errors).empty();
+}
+
 bool StepMessages::has_todays_style() const { return style == todays_style(); }
 
 Outcome StepMessages::outcome(const StepOrigin& origin) const {
@@ -136,7 +140,8 @@ std::optional<Outcome> CachedStep::restore(const fs::path& id_file, bool has_id)
   const auto serves = [&] {
     const bool has_same_lines = entry->input_digest == input_digest_;
     if (!has_same_lines && insists_on_lines_) return false;
-    if (!entry->messages.is_silent() && !(has_same_lines && entry->messages.has_todays_style())) return false;
+    if (!has_same_lines && !entry->messages.is_silent_once_mended()) return false;
+    if (!entry->messages.is_silent() && !entry->messages.has_todays_style()) return false;
     return has_id ? entry->module_id == read_file(id_file) : entry->seed.empty() || entry->seed == origin_->seed;
   };
 
@@ -180,7 +185,8 @@ void CachedStep::store(const Outcome& outcome, const fs::path& id_file) {
 bool would_end_so_again(const Outcome& outcome) {
   if (outcome.succeeded()) return true;
   if (outcome.signal != 0 || failed_outside_the_source(outcome.errors)) return false;
-  return first_source_error(outcome.errors) || !missing_symbols(outcome.errors).empty();
+  return first_source_error(outcome.errors) || !missing_symbols(outcome.errors).empty() ||
+         lacks_function_for_address(outcome.errors);
 }
 
 std::string tool_of(const Step& step) {

@@ -67,6 +67,8 @@ bool has_ptxas_error(std::string_view errors) {
   return contains(errors, "ptxas error") || contains(errors, "ptxas fatal");
 }
 
+bool lacks_function_for_address(std::string_view errors) { return contains(errors, "Cannot take address of function"); }
+
 CodeOrigin origin_of_refused_code(std::string_view errors) {
   if (contains(errors, "newer than toolkit") || contains(errors, "Unsupported .version"))
     return CodeOrigin::NewerToolkit;

@@ -58,6 +58,9 @@ class StepRun {
 
   [[nodiscard]] bool has_passed(StepKind kind) const;
 
+  // For when all messages will be shown. True if some step must run again, as its cached ones have old line numbers.
+  bool renew_messages();
+
   // Makes the host compiler's step run again, with one more option.
   void redo_host_compile(std::string_view option);
 
@@ -94,7 +97,7 @@ class StepRun {
   void look_up(size_t step);
   void undo(size_t step);
   void check_module_ids();
-  bool renew_lines();
+  bool renew_lines(const std::vector<size_t>& steps);
   void follow_host();
 
   const Context& context_;

@@ -4,8 +4,8 @@
 //
 // A comment moves the lines below it, and so changes the preprocessed text, though not the code. A front end's key
 // therefore leaves the line numbers out, unless they can reach the code. Its entry still knows them. If they differ,
-// the entry serves only if the step printed nothing, and its files then have old line markers. Those matter only to the
-// host compiler's messages, for which StepRun makes the files again.
+// the entry serves only if the step printed nothing that an object's compile would show. Its files then have old line
+// markers. If any message with such lines is to be shown after all, StepRun runs the step again.
 #pragma once
 
 #include "autordc/toolkit/context.hpp"
@@ -36,6 +36,7 @@ struct StepMessages {
   static StepMessages of(const Outcome& outcome);
 
   [[nodiscard]] bool is_silent() const { return status == 0 && output.empty() && errors.empty(); }
+  [[nodiscard]] bool is_silent_once_mended() const;  // See without_mended_warnings().
   [[nodiscard]] bool has_todays_style() const;
   [[nodiscard]] Outcome outcome(const StepOrigin& origin) const;
 };

@@ -34,6 +34,9 @@ bool has_elflink_error(std::string_view errors);
 
 bool has_ptxas_error(std::string_view errors);
 
+// Whether ptxas refuses a whole program that takes the address of an extern function, as a vtable may.
+bool lacks_function_for_address(std::string_view errors);
+
 // What either tool says of code that it cannot read.
 enum class CodeOrigin { NoComplaint, NewerToolkit, OtherToolkit };
 

@@ -7,6 +7,7 @@
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/toolkit/step_counts.hpp"
+#include "autordc/toolkit/stub.hpp"
 #include "autordc/toolkit/text_digest.hpp"
 #include "autordc/twin/recipe.hpp"
 #include "autordc/twin/replay.hpp"
@@ -151,15 +152,16 @@ HostCache::HostCache(const Context& context, const StepGraph& graph, const StepO
                                ? digest_of(text.bytes())
                                : digest_of_code(text.bytes(), keeps_lines_ ? Lines::Kept : Lines::Ignored);
   key_ = digest_of(without_scratch(commands), digest_of_surroundings(graph, origin),
-                   keeps_lines_ ? environment("PWD") : "", code);
-  entry_ = cache_->recall<Entry>(key_);
+                   keeps_lines_ ? graph.variable("PWD") : "", code);
+  had_messages_ = cache_->recall<bool>(key_);
 }
 
 std::string HostCache::options() const { return cat("-MD -MT host -MF ", dependency_file_.native()); }
 
-std::string HostCache::rest_of_key(std::string_view fatbin_key) const {
+std::string HostCache::whole_key(std::string_view fatbin_key) const {
   const std::string stub = without_scratch(read_file(graph_->stub()));
-  return digest_of(fatbin_key, digest_of_code(stub, keeps_lines_ ? Lines::Kept : Lines::Ignored));
+  if (keeps_lines_) return digest_of(key_, fatbin_key, digest_of_code(stub, Lines::Kept));
+  return digest_of(key_, fatbin_key, digest_of_code(without_count_of_temporaries(stub), Lines::Ignored));
 }
 
 std::string HostCache::digest_of_lines() const {
@@ -187,29 +189,33 @@ Strings HostCache::files_read(const Outcome& outcome) const {
 }
 
 std::optional<HostCache::Result> HostCache::recall(std::string_view fatbin_key) const {
+  const std::optional<Entry> entry = cache_->recall<Entry>(whole_key(fatbin_key));
   const auto is_unchanged = [](const auto& input) { return digest_of_file(input.first) == input.second; };
-  const bool is_hit =
-      entry_ && entry_->rest_of_key == rest_of_key(fatbin_key) && std::ranges::all_of(entry_->inputs, is_unchanged) &&
-      (!expects_messages() || (entry_->lines == digest_of_lines() && entry_->messages.has_todays_style()));
-  if (!is_hit) return std::nullopt;
+  if (!entry || !std::ranges::all_of(entry->inputs, is_unchanged)) return std::nullopt;
+
+  // Unless messages were expected, the front ends' files may have old line numbers.
+  const auto has_todays_messages = [&] {
+    return expects_messages() && entry->lines == digest_of_lines() && entry->messages.has_todays_style();
+  };
+  if (!entry->messages.is_silent() && !has_todays_messages()) return std::nullopt;
 
   log("cached: the host compiler's object");
   count_step(*cache_, tool_of(graph_->steps.back()), &StepCount::hits);
-  return Result{entry_->messages.outcome(*origin_), zstd_decompress(entry_->object)};
+  return Result{entry->messages.outcome(*origin_), zstd_decompress(entry->object)};
 }
 
 void HostCache::store(std::string_view fatbin_key, const Result& result) const {
   count_step(*cache_, tool_of(graph_->steps.back()), &StepCount::misses);
   if (!is_file(dependency_file_) || result.object.size() > kMostUnpackedBytes) return;
 
-  Entry entry{
-      rest_of_key(fatbin_key), {}, {}, StepMessages::of(result.outcome), zstd_compress(result.object, Effort::Least)};
+  Entry entry{{}, {}, StepMessages::of(result.outcome), zstd_compress(result.object, Effort::Least)};
   if (!entry.messages.is_silent()) entry.lines = digest_of_lines();
   for (const std::string& file : files_read(result.outcome)) {
     if (!is_file(file)) return log("not cached: the host compiler's object, because it names ", file);
     entry.inputs[file] = digest_of_file(file);
   }
-  cache_->store(key_, serialize(entry));
+  cache_->store(whole_key(fatbin_key), serialize(entry));
+  cache_->store(key_, serialize(!entry.messages.is_silent()));
 }
 
 }  // namespace autordc

@@ -9,8 +9,6 @@
 namespace autordc {
 namespace {
 
-constexpr std::string_view kModuleIdOption = "--module_id_file_name";
-
 Stage stage_of(StepKind kind) {
   if (kind <= StepKind::Dependencies) return Stage::Text;
   if (kind == StepKind::DeviceFrontEnd) return Stage::Ptx;
@@ -212,7 +210,9 @@ void StepRun::start(size_t step) {
   if (own.kind == StepKind::HostCompile && host_) {
     launch(step, *host_->start(false));
   } else if (job.cached && options_.can_write_ir && OptimiserCache::can_serve(own)) {
-    launch(step, job.optimiser.emplace(context_, own, job.cached->command_key(), shell_for(step)).first_command());
+    const std::string shell = shell_for(step);
+    job.optimiser.emplace(context_, own, *job.cached, shell, module_id_file(step));
+    launch(step, job.optimiser->first_command());
   } else {
     launch(step, shell_for(step));
   }
@@ -261,15 +261,13 @@ void StepRun::look_up(size_t step) {
 void StepRun::collect(size_t step) {
   Job& job = jobs_[step];
   std::optional<Outcome> outcome = job.child->poll();
-  if (!outcome) {
-    const std::optional<std::string> shorter = job.optimiser ? job.optimiser->shorter_command() : std::nullopt;
-    if (shorter) job.child.reset();
-    if (shorter) launch(step, *shorter);
-    return;
-  }
+  if (!outcome) return;
 
   job.child.reset();
-  if (job.optimiser) std::exchange(job.optimiser, std::nullopt)->finish(*outcome);
+  const std::optional<std::string> next = job.optimiser ? job.optimiser->next_command(*outcome) : std::nullopt;
+  if (next) return launch(step, *next);
+
+  job.optimiser.reset();
   if (job.cached) job.cached->store(*outcome, module_id_file(step));
   (step == graph_.host_compile && host_ ? host_outcome_ : job.outcome) = std::move(outcome);
 }

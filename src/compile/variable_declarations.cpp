@@ -58,8 +58,11 @@ std::optional<std::string> opened_scope(std::span<const Token> statement) {
     return statement.size() == 1 && statement[0].text == "extern" ? std::optional("") : std::nullopt;
 
   std::string scope;
-  for (++token; token != statement.end() && token->text != "__attribute__"; ++token) {
-    if (token->text != "inline") scope += token->text;
+  size_t depth = 0;  // In an attribute's parentheses.
+  for (++token; token != statement.end(); ++token) {
+    depth += static_cast<size_t>(token->text == "(");
+    if (depth == 0 && !is_one_of(token->text, {"inline", "__attribute__"})) scope += token->text;
+    depth -= static_cast<size_t>(token->text == ")");
   }
   return scope + "::";
 }

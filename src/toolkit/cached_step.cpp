@@ -41,14 +41,6 @@ std::string todays_style() {
              digest_of_variables({}, {"LANG", "LC_", "TERM", "COLUMNS", "NO_COLOR", "NOCOLOR", "GCC_", "EDG_"}));
 }
 
-std::string input_of(const Step& step) {
-  const auto is_input = [&step](const std::string& word) {
-    return word.ends_with(step.kind == StepKind::Assemble ? ".ptx" : ".ii");
-  };
-  const auto found = std::find_if(step.words.rbegin(), step.words.rend(), is_input);
-  return found == step.words.rend() ? "" : *found;
-}
-
 // IR has the place of each statement, unless that is stripped.
 bool writes_lines_into_code(const Step& step) {
   const bool writes_ir = has(step.words, "-olto") || has(step.words, "-lto");
@@ -73,7 +65,7 @@ Strings stamps_of_sources(std::string_view ptx, const fs::path& folder) {
 
 std::optional<std::string> why_uncacheable(const Step& step, const std::optional<fs::path>& program) {
   if (!program || real_path(*program).filename() != tool_of(step)) return "it is a wrapper";
-  if (input_of(step).empty() || has(step.words, "--tile_bc_file_name")) return "of its tile code";
+  if (step.input().empty() || has(step.words, "--tile_bc_file_name")) return "of its tile code";
   if (has(step.words, "-show-src")) return "it reads the source too";
   return std::nullopt;
 }
@@ -103,14 +95,15 @@ std::optional<CachedStep> CachedStep::of(const Context& context, const StepGraph
   }
 
   const fs::path libdevice = fs::path(graph.variable("NVVMIR_LIBRARY_DIR")) / "libdevice.10.bc";
+  const std::string shell_folder = writes_lines_into_code(step) ? graph.variable("PWD") : "";
   return CachedStep(context, step, origin,
                     digest_of(stamp_of(*program), stamp_of(libdevice), digest_of_surroundings(graph, origin),
-                              without_scratch(shell_line(step.words))));
+                              shell_folder, without_scratch(shell_line(step.words))));
 }
 
 CachedStep::CachedStep(const Context& context, const Step& step, const StepOrigin& origin, std::string command_key)
     : cache_(&context.step_cache()), step_(&step), origin_(&origin), command_key_(std::move(command_key)) {
-  const MappedFile input(origin.folder / input_of(step));
+  const MappedFile input(origin.folder / step.input());
   input_digest_ = digest_of(input.bytes());
 
   if (step.kind == StepKind::Assemble) {
@@ -118,8 +111,11 @@ CachedStep::CachedStep(const Context& context, const Step& step, const StepOrigi
     return;
   }
 
-  const bool keeps_lines = origin.keeps_lines || writes_lines_into_code(step) ||
-                           may_ask_for_lines(input.bytes(), has(step.words, "--clang"));
+  const bool asks_for_lines = may_ask_for_lines(input.bytes(), has(step.words, "--clang"));
+  if (asks_for_lines) log("line numbers count for ", tool_of(step), ", because the code may ask for them");
+  code_shows_lines_ = asks_for_lines || writes_lines_into_code(step);
+
+  const bool keeps_lines = origin.keeps_lines || code_shows_lines_;
   key_ = digest_of(command_key_, keeps_lines ? input_digest_ : digest_of_code(input.bytes(), Lines::Ignored));
 }
 
@@ -149,7 +145,7 @@ std::optional<Outcome> CachedStep::restore(const fs::path& id_file, bool has_id)
   count_step(*cache_, tool_of(*step_), is_hit ? &StepCount::hits : &StepCount::misses);
   if (!is_hit) return std::nullopt;
 
-  log("cached: ", tool_of(*step_), " of ", input_of(*step_));
+  log("cached: ", tool_of(*step_), " of ", step_->input());
   const std::vector<fs::path> files = outputs();
   for (size_t index = 0; index < files.size(); ++index) {
     if (!entry->files.at(index)) continue;

@@ -91,7 +91,7 @@ std::string Step::value_of(std::string_view option) const {
 }
 
 std::string StepGraph::variable(const std::string& name) const {
-  return environment.contains(name) ? environment.at(name).value_or("") : "";
+  return environment.contains(name) ? environment.at(name).value_or("") : autordc::environment(name.c_str());
 }
 
 StepGraph read_steps(const Transcript& listing) {
@@ -121,6 +121,13 @@ StepGraph read_steps(const Transcript& listing) {
   graph.module_id_writer = *id_writer;
   join_host_side(graph);
   return graph;
+}
+
+std::string Step::input() const {
+  const std::string_view extension = kind == StepKind::Assemble ? ".ptx" : ".ii";
+  const auto is_input = [extension](const std::string& word) { return word.ends_with(extension); };
+  const auto found = std::find_if(words.rbegin(), words.rend(), is_input);
+  return found == words.rend() ? "" : *found;
 }
 
 std::string without_writing_module_id(std::string_view shell) { return replace_all(shell, kWritesModuleId, ""); }

@@ -28,6 +28,16 @@ bool is_whole_stub(std::string_view stub) {
   return stub.ends_with(" diagnostic pop\n") && count_word(stub, kRegistrationConstructor) == 2;
 }
 
+std::string without_count_of_temporaries(std::string_view stub) {
+  constexpr std::string_view kHead = "__nv_cudaEntityRegisterCallback( void **__T";
+  const size_t head = stub.find(kHead);
+  if (head == std::string_view::npos) return std::string(stub);
+
+  const std::string name = cat("__T", leading_number(stub.substr(head + kHead.size())));
+  const std::string body = replace_all(stub.substr(head), name + ')', "handle)");
+  return cat(stub.substr(0, head), replace_all(body, name + ',', "handle,"));
+}
+
 std::vector<RegisteredVariable> registered_variables(std::string_view stub) {
   constexpr std::string_view kShadow = "__shadow_var(";
   if (!contains(stub, kRegistrationConstructor)) throw FormatError("device code is registered in an unknown way");

@@ -1,6 +1,7 @@
 #include "autordc/toolkit/text_digest.hpp"
 
 #include "autordc/support/hash.hpp"
+#include "autordc/toolkit/headers.hpp"
 #include "autordc/toolkit/preprocessed.hpp"
 
 namespace autordc {
@@ -26,6 +27,27 @@ size_t end_of_raw_strings(std::string_view text, std::string_view line) {
 // No token goes on across one of these, so a space beside it means nothing.
 bool is_separator(char c) { return c == '(' || c == ')' || c == ',' || c == ';' || c == '{' || c == '}'; }
 
+// The line numbers of these always count. So only what other files ask of them can make another line's number count.
+bool is_library_header(std::string_view file) { return is_standard_header(file) || contains(file, "/include/cccl/"); }
+
+// glibc's assert asks for its own line, and never for a caller's.
+bool starts_with_assert_line(std::string_view text) {
+  return starts_with_any(text, {"__builtin_LINE (), __extension__ __PRETTY_FUNCTION__",
+                                "__builtin_LINE(), __extension__ __PRETTY_FUNCTION__"});
+}
+
+bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [text](auto part) { return find_part(text, part) != std::string_view::npos; });
+}
+
+bool may_ask_for_callers_line(std::string_view line) {
+  constexpr std::string_view kBuiltin = "__builtin_LINE";
+  for (size_t at = line.find(kBuiltin); at != std::string_view::npos; at = line.find(kBuiltin, at + 1)) {
+    if (!starts_with_assert_line(line.substr(at))) return true;
+  }
+  return has_any(line, {"__builtin_COLUMN", "__builtin_source_location"});
+}
+
 class CodeReader {
  public:
   explicit CodeReader(Lines lines) : lines_(lines) {}
@@ -36,6 +58,7 @@ class CodeReader {
     for (std::string_view rest = text; !rest.empty();) {
       const size_t start = text.size() - rest.size();
       const std::string_view line = take_line(rest);
+      ++lines_since_marker_;
       const bool starts_in_raw_string = start <= raw_end && raw_end > 0;
       const bool has_string = line.find('"') != std::string_view::npos;
       if (has_string) raw_end = std::max(raw_end, end_of_raw_strings(text, line));
@@ -56,6 +79,7 @@ class CodeReader {
  private:
   // The raw string is a guess, and may hide a true marker or #endif. So nothing that was known before it still counts.
   void add_raw(std::string_view line) {
+    if (contains(line, "__builtin_LINE")) add_line_number();
     code_.append(cat(file_, is_system_, '"')).append(line).push_back('\n');
     skipping_depth_ = 0;
     has_new_file_ = true;
@@ -77,6 +101,7 @@ class CodeReader {
     line = trim(line);
     if (line.empty()) return;
     if (std::exchange(has_new_file_, false)) code_ += cat("# ", is_system_, file_, '\n');
+    if (is_library_ || contains(line, "__builtin_LINE")) add_line_number();
 
     // Nobody edits the system's headers, which are most of the text.
     if (is_system_ || has_string || line[0] == '#' || line.find('\'') != std::string_view::npos) {
@@ -87,8 +112,18 @@ class CodeReader {
     code_ += '\n';
   }
 
+  void add_line_number() {
+    code_ += marker_;
+    code_ += '+';
+    code_ += std::to_string(lines_since_marker_);
+    code_ += ':';
+  }
+
   // The file shows in messages and to __builtin_FILE, and a system header has fewer warnings.
   void follow_marker(std::string_view marker) {
+    marker_ = marker.substr(0, marker.find('"'));
+    lines_since_marker_ = 0;
+
     const std::string_view file = marked_file(marker);
     if (file.empty()) return;
 
@@ -96,6 +131,7 @@ class CodeReader {
     has_new_file_ |= file != file_ || is_system != is_system_;
     file_ = file;
     is_system_ = is_system;
+    is_library_ = is_library_header(file);
   }
 
   // The line neither starts nor ends with a space.
@@ -112,7 +148,10 @@ class CodeReader {
   Lines lines_;
   std::string code_;
   size_t skipping_depth_ = 0;
+  std::string_view marker_;  // Without its file.
+  size_t lines_since_marker_ = 0;
   std::string_view file_;
+  bool is_library_ = false;
   bool is_system_ = false;
   bool has_new_file_ = false;
 };
@@ -122,10 +161,18 @@ class CodeReader {
 std::string digest_of_code(std::string_view text, Lines lines) { return digest_of(CodeReader(lines).read(text)); }
 
 bool may_ask_for_lines(std::string_view text, bool is_for_clang) {
-  Strings words{"__builtin_LINE", "__builtin_COLUMN", "__builtin_source_location"};
-  if (is_for_clang) append(words, {"__PRETTY_FUNCTION__", "__builtin_FUNCSIG", "__builtin_dump_struct"});
-  return std::ranges::any_of(words,
-                             [text](const auto& word) { return find_part(text, word) != std::string_view::npos; });
+  if (is_for_clang && has_any(text, {"__PRETTY_FUNCTION__", "__builtin_FUNCSIG", "__builtin_dump_struct"})) return true;
+  if (!has_any(text, {"__builtin_LINE", "__builtin_COLUMN", "__builtin_source_location"})) return false;
+
+  // In the libraries, only source_location and libcu++'s cuda_error take their callers' lines.
+  const bool has_source_location = has_any(text, {"source_location"});
+  bool may_ask = false;
+  for_each_source_line(text, [&](std::string_view file, std::string_view line) {
+    if (may_ask || is_library_header(file)) return;
+    may_ask =
+        may_ask_for_callers_line(line) || (has_source_location && has_any(line, {"source_location", "cuda_error"}));
+  });
+  return may_ask;
 }
 
 }  // namespace autordc

@@ -34,6 +34,10 @@ DEVICE_SNIPPETS = [
     "__device__ int borrowed@(int);\n__global__ void borrower@(int* p) { *p = borrowed@($); }",
     "extern __device__ int outside@;\n__global__ void reader@(int* p) { *p = outside@ + $; }",
     "__host__ __device__ int both@(int x) { return x * $; }\n__global__ void user@(int* p) { *p = both@(*p); }",
+    "struct V@ {\n  int a;\n  __device__ V@(int x) : a(x) {}\n  __device__ V@ operator+(V@ b) { return a + b.a; }\n};\n"
+    "__global__ void summed@(int* p) { *p = (V@(*p) + V@($)).a; }",
+    "extern \"C\" __host__ __device__ void fail@(int, const char*);\n"
+    "__global__ void asserted@(int* p) { fail@(__builtin_LINE (), __extension__ __PRETTY_FUNCTION__); }",
     "__global__ void sided@(int* p) {\n#ifdef __CUDA_ARCH__\n  *p = $;\n#endif\n}",
 ]
 HOST_SNIPPETS = [

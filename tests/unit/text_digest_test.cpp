@@ -45,6 +45,24 @@ TEST_CASE("text digest: device code is left out, but not its length where lines 
   CHECK(!is_same_code(with_body("a\n#else\nb"), with_body("a\n#else\nc")));
 }
 
+TEST_CASE("text digest: an assert makes only its own line count") {
+  const std::string check = "fail(__builtin_LINE (), __extension__ __PRETTY_FUNCTION__);\n";
+  CHECK(!may_ask_for_lines(check, false));
+  CHECK(is_same_code(check + "x;\n", check + "\nx;\n"));
+  CHECK(!is_same_code("x;\n" + check, "x;\n\n" + check));
+  CHECK(!is_same_code("# 3\n" + check, "# 4\n" + check));
+}
+
+TEST_CASE("text digest: source_location makes all lines count only if other files can reach it") {
+  const std::string header =
+      "# 1 \"/usr/include/c++/13/source_location\" 3\n"
+      "source_location current(int line = __builtin_LINE());\n# 2 \"a.cu\"\n";
+  CHECK(!may_ask_for_lines(header + "int x;\n", false));
+  CHECK(may_ask_for_lines(header + "auto x = std::source_location::current();\n", false));
+  CHECK(may_ask_for_lines(header + "cuda::__throw_cuda_error(status);\n", false));
+  CHECK(!is_same_code("# 1 \"/a/include/cccl/b\"\nx;\n", "# 1 \"/a/include/cccl/b\"\n\nx;\n"));
+}
+
 TEST_CASE("text digest: only clang names a lambda by its line") {
   CHECK(may_ask_for_lines("int n = __builtin_LINE();", false));
   CHECK(may_ask_for_lines("f(__PRETTY_FUNCTION__);", true));

@@ -25,8 +25,8 @@ class HostCache {
   // Nothing if the key could miss something. The host text must be there.
   static std::optional<HostCache> of(const Context& context, const StepGraph& graph, const StepOrigin& origin);
 
-  [[nodiscard]] bool has_entry() const { return entry_.has_value(); }
-  [[nodiscard]] bool expects_messages() const { return entry_ && !entry_->messages.is_silent(); }
+  [[nodiscard]] bool has_entry() const { return had_messages_.has_value(); }
+  [[nodiscard]] bool expects_messages() const { return had_messages_.value_or(false); }
 
   // With these, the compiler lists the files that it reads.
   [[nodiscard]] std::string options() const;
@@ -41,20 +41,17 @@ class HostCache {
 
  private:
   struct Entry {
-    std::string rest_of_key;
     std::string lines;                          // A digest, if there were messages.
     std::map<std::string, std::string> inputs;  // The digests of other files, by path.
     StepMessages messages;
     std::string object;
 
-    static auto fields(auto& self) {
-      return std::tie(self.rest_of_key, self.lines, self.inputs, self.messages, self.object);
-    }
+    static auto fields(auto& self) { return std::tie(self.lines, self.inputs, self.messages, self.object); }
   };
 
   HostCache(const Context& context, const StepGraph& graph, const StepOrigin& origin, std::string_view commands);
 
-  [[nodiscard]] std::string rest_of_key(std::string_view fatbin_key) const;
+  [[nodiscard]] std::string whole_key(std::string_view fatbin_key) const;
   [[nodiscard]] std::string digest_of_lines() const;
   [[nodiscard]] Strings files_read(const Outcome& outcome) const;
 
@@ -64,7 +61,7 @@ class HostCache {
   fs::path dependency_file_;
   bool keeps_lines_;
   std::string key_;
-  std::optional<Entry> entry_;
+  std::optional<bool> had_messages_;  // In the last compile of this host text.
 };
 
 }  // namespace autordc

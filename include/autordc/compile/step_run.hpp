@@ -71,7 +71,7 @@ class StepRun {
   [[nodiscard]] bool can_start_host_early() const;
   void start_host_early();
   [[nodiscard]] size_t running() const;
-  [[nodiscard]] bool has_waiting_host() const { return host_ && host_->waits_for_stub(); }
+  [[nodiscard]] bool has_waiting_host() const { return host_ && host_->waits_for_stub() && jobs_.back().child; }
 
  private:
   struct Job {

@@ -62,6 +62,7 @@ class CachedStep {
 
   // A digest of all but the input.
   [[nodiscard]] const std::string& command_key() const { return command_key_; }
+  [[nodiscard]] bool code_shows_lines() const { return code_shows_lines_; }
 
  private:
   CachedStep(const Context& context, const Step& step, const StepOrigin& origin, std::string command_key);
@@ -74,6 +75,7 @@ class CachedStep {
   std::string command_key_;
   std::string input_digest_;
   std::string key_;
+  bool code_shows_lines_ = false;
   bool has_old_lines_ = false;
   bool insists_on_lines_ = false;
 };

@@ -11,6 +11,7 @@
 namespace autordc {
 
 constexpr std::string_view kWritesModuleId = "--gen_module_id_file";
+constexpr std::string_view kModuleIdOption = "--module_id_file_name";
 
 // When several can start, they do so in this order.
 enum class StepKind {
@@ -33,6 +34,9 @@ struct Step {
 
   // The word after `option`, or nothing.
   [[nodiscard]] std::string value_of(std::string_view option) const;
+
+  // The text that a front end or ptxas reads.
+  [[nodiscard]] std::string input() const;
 };
 
 struct StepGraph {

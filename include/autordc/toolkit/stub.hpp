@@ -14,6 +14,9 @@ struct RegisteredVariable {
 // Whether the front end has finished writing this text of *.stub.c.
 bool is_whole_stub(std::string_view stub);
 
+// The parameter that takes the fatbin's handle is named after the count of the device code's temporaries.
+std::string without_count_of_temporaries(std::string_view stub);
+
 // Throws FormatError for a form that it does not know.
 std::vector<RegisteredVariable> registered_variables(std::string_view stub);
 

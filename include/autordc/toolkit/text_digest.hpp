@@ -8,10 +8,11 @@ namespace autordc {
 enum class Lines { Ignored, Kept };
 
 // It leaves out what stands between "#if 0" and "#endif", which is where the host's front end puts device code.
-// Without lines, it also leaves out all that a comment could change: line numbers, empty lines and spaces.
+// Without lines, it also leaves out all that a comment could change: line numbers, empty lines and spaces. The
+// number stays for a line with an assert, and for those of the standard library and CCCL.
 std::string digest_of_code(std::string_view text, Lines lines);
 
-// Whether the code can ask for its own place in the source. clang names a lambda by that.
+// Whether the code can ask for the number of any other line. clang names a lambda by that.
 bool may_ask_for_lines(std::string_view text, bool is_for_clang);
 
 }  // namespace autordc

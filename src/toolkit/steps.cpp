@@ -1,5 +1,7 @@
 #include "autordc/toolkit/steps.hpp"
 
+#include <ranges>
+
 #include "autordc/options/words.hpp"
 #include "autordc/support/error.hpp"
 
@@ -126,8 +128,9 @@ StepGraph read_steps(const Transcript& listing) {
 std::string Step::input() const {
   const std::string_view extension = kind == StepKind::Assemble ? ".ptx" : ".ii";
   const auto is_input = [extension](const std::string& word) { return word.ends_with(extension); };
-  const auto found = std::find_if(words.rbegin(), words.rend(), is_input);
-  return found == words.rend() ? "" : *found;
+  const auto last_first = std::views::reverse(words);
+  const auto found = std::ranges::find_if(last_first, is_input);
+  return found == last_first.end() ? "" : *found;
 }
 
 std::string without_writing_module_id(std::string_view shell) { return replace_all(shell, kWritesModuleId, ""); }

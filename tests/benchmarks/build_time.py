@@ -45,6 +45,14 @@ def project(scratch: Path, files: int, pairs: int) -> Path:
     return folder
 
 
+def cold_compile(folder: Path, compiler: str) -> Job:
+    def job() -> float:
+        shutil.rmtree(folder / "cache", ignore_errors=True)
+        return cpu_seconds(f"AUTORDC_CACHE_DIR=cache {compiler} -arch=sm_90 -O3 -c part0.cu", folder)
+
+    return job
+
+
 def cold_build(folder: Path, settings: str) -> Job:
     def job() -> float:
         subprocess.run("rm -rf *.o app cache", shell=True, cwd=folder, check=True)
@@ -72,7 +80,7 @@ def main(autordc: str, rounds: int, scratch: Path) -> None:
     lto = f"NVCC={nvcc_that_can_lto(scratch)} FLAGS='-rdc=true -dlto'"
     print(f"{'median seconds':58}{'autordc':>9}{'nvcc':>9}{'ratio':>7}")
     alone = project(scratch, 2, 0)
-    compile_with = [lambda c=c: cpu_seconds(f"{c} -arch=sm_90 -O3 -c part0.cu", alone) for c in (autordc, "nvcc")]
+    compile_with = [cold_compile(alone, compiler) for compiler in (autordc, "nvcc")]
     compare("compile a bystander, against nvcc", *compile_with, 7 * rounds)
     few, other, paired = project(scratch, 20, 2), project(scratch, 20, 2), project(scratch, 10, 5)
     compare("cold build, 20 files with 2 pairs, against -rdc", cold_build(few, ours), cold_build(few, rdc), rounds)

@@ -38,7 +38,9 @@ file(GLOB_RECURSE AUTORDC_SOURCES CONFIGURE_DEPENDS src/*.cpp)
 add_library(autordc_core STATIC ${AUTORDC_SOURCES})
 target_include_directories(autordc_core PUBLIC include)
 target_include_directories(autordc_core SYSTEM PRIVATE
-  ${BOOST_PROCESS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR} ${LZ4_INCLUDE_DIR} ${SPDLOG_INCLUDE_DIRS})
+  ${BOOST_PROCESS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR} ${LZ4_INCLUDE_DIR})
+target_include_directories(autordc_core SYSTEM PUBLIC ${SPDLOG_INCLUDE_DIRS})
+target_compile_definitions(autordc_core PUBLIC ${SPDLOG_DEFINITIONS})
 target_link_libraries(autordc_core PRIVATE
   Threads::Threads ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
 # The C that links compile into users' programs is embedded as text.
@@ -51,10 +53,10 @@ foreach(file IN LISTS runtime_files)
 endforeach()
 file(CONFIGURE OUTPUT generated/runtime_files.inc CONTENT "@runtime_texts@" @ONLY)
 target_include_directories(autordc_core PRIVATE ${PROJECT_BINARY_DIR}/generated)
-# Only standard headers, so that an edit never has it made again.
+# Only libraries' headers, so that an edit never has it made again.
 target_precompile_headers(autordc_core PRIVATE
   <algorithm> <array> <atomic> <filesystem> <functional> <map> <memory> <mutex> <optional> <set> <span> <string>
-  <string_view> <tuple> <unordered_map> <unordered_set> <vector>)
+  <string_view> <tuple> <unordered_map> <unordered_set> <vector> <spdlog/fmt/fmt.h>)
 # With -DCMAKE_UNITY_BUILD=ON, which halves a full build's time, each folder is one translation unit.
 set_property(TARGET autordc_core PROPERTY UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS AUTORDC_SOURCES)
@@ -63,7 +65,7 @@ foreach(source IN LISTS AUTORDC_SOURCES)
 endforeach()
 # With it, g++ 12 gives a false -Warray-bounds warning here.
 set_property(SOURCE src/support/scratch.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
-set_property(SOURCE src/support/log.cpp PROPERTY COMPILE_DEFINITIONS FMT_HEADER_ONLY ${SPDLOG_DEFINITIONS})
+set_source_files_properties(src/support/log.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY SKIP_PRECOMPILE_HEADERS ON)
 set_property(SOURCE src/support/settings.cpp PROPERTY COMPILE_DEFINITIONS AUTORDC_VERSION="${PROJECT_VERSION}")
 
 add_executable(autordc driver/main.cpp)

@@ -3,8 +3,8 @@
 
 #include "autordc/advice/duplicates.hpp"
 #include "autordc/advice/missing.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/toolkit/device_messages.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::advice {
 namespace {
@@ -31,7 +31,8 @@ std::string gencode_options(const std::vector<Target>& targets) {
       return target.is_ptx() && !other.is_ptx() && other.virtual_architecture == target.virtual_architecture;
     });
     if (!comes_with_machine_code)
-      options.push_back(cat("-gencode arch=", target.virtual_architecture.virtual_name(), ",code=", target.name()));
+      options.push_back(
+          fmt::format("-gencode arch={},code={}", target.virtual_architecture.virtual_name(), target.name()));
   }
   return join(options, " ");
 }
@@ -39,11 +40,11 @@ std::string gencode_options(const std::vector<Target>& targets) {
 // Nobody but NVIDIA can compile libcudadevrt.
 Note runtime_lacks_gpu(const Missing& missing, const IslandMember& runtime) {
   const std::string gpus = join(target_names(runtime.missing_targets), ", ");
-  return missing.note(cat("is in a libcudadevrt that has no code for ", gpus),
-                      cat(runtime.name, " has it only for ", join(target_names(runtime.targets), ", ")),
-                      cat("link the libcudadevrt.a of that GPU's own toolkit, such as JetPack's, with -L for its "
-                          "folder first and -lcudadevrt; or do not build for ",
-                          gpus));
+  return missing.note(fmt::format("is in a libcudadevrt that has no code for {}", gpus),
+                      fmt::format("{} has it only for {}", runtime.name, join(target_names(runtime.targets), ", ")),
+                      fmt::format("link the libcudadevrt.a of that GPU's own toolkit, such as JetPack's, with -L for "
+                                  "its folder first and -lcudadevrt; or do not build for {}",
+                                  gpus));
 }
 
 std::optional<Note> other_architecture(const Missing& missing, const DeviceFailure& failure) {
@@ -52,10 +53,10 @@ std::optional<Note> other_architecture(const Missing& missing, const DeviceFailu
     if (symbol == nullptr || !symbol->is_provided() || member.missing_targets.empty()) continue;
 
     if (member.is_device_runtime) return runtime_lacks_gpu(missing, member);
-    return missing.note(cat("is not built for ", join(target_names(member.missing_targets), ", ")),
-                        cat(member.name, " defines it only for ", join(target_names(member.targets), ", ")),
-                        cat("compile ", missing.link.files[member.file].origin(), " also with ",
-                            gencode_options(member.missing_targets)));
+    return missing.note(fmt::format("is not built for {}", join(target_names(member.missing_targets), ", ")),
+                        fmt::format("{} defines it only for {}", member.name, join(target_names(member.targets), ", ")),
+                        fmt::format("compile {} also with {}", missing.link.files[member.file].origin(),
+                                    gencode_options(member.missing_targets)));
   }
   return std::nullopt;
 }
@@ -75,7 +76,7 @@ void add_undefined(const Link& link, const DeviceFailure& failure, std::vector<N
     if (!note) note = why_undefined_on_device(missing);
     notes.push_back(note.value_or(
         missing.note("is not defined for the device in this link", "",
-                     cat("add the file or static library that defines ", missing.name.text, " to the link"))));
+                     fmt::format("add the file or static library that defines {} to the link", missing.name.text))));
   }
 }
 
@@ -105,16 +106,16 @@ void add_constant_overflow(const DeviceFailure& failure, std::vector<Note>& note
   }
   if (by_size.empty()) return;
 
-  Note note{
-      "constant memory",
-      "files that share device code also share 64 KiB of constant memory, and these need more",
-      {},
-      cat("make ", by_size.begin()->second.first,
-          " __device__ instead of __constant__, or keep the files apart: `autordc explain` shows what joins them")};
+  Note note{"constant memory",
+            "files that share device code also share 64 KiB of constant memory, and these need more",
+            {},
+            fmt::format("make {} __device__ instead of __constant__, or keep the files apart: `autordc explain` shows "
+                        "what joins them",
+                        by_size.begin()->second.first)};
 
   for (const auto& [bytes, variable] : by_size) {
     if (note.evidence.size() < kMostListed)
-      note.evidence.push_back(cat(variable.first, " in ", variable.second, " takes ", bytes, " bytes"));
+      note.evidence.push_back(fmt::format("{} in {} takes {} bytes", variable.first, variable.second, bytes));
   }
   notes.push_back(std::move(note));
 }
@@ -131,10 +132,10 @@ void add_register_shortages(const Link& link, const DeviceFailure& failure, std:
     const std::string file = definer == failure.members.end() ? "its file" : link.files[definer->file].origin();
     notes.push_back(
         {function,
-         cat(function, " takes more registers than a kernel that calls it may have"),
-         {cat("it was compiled without LTO and takes ", shortage.needed, ", and the __launch_bounds__ or cap of ",
-              demangle(shortage.kernel), " allow ", shortage.allowed)},
-         cat("compile ", file, " with -maxrregcount=", shortage.allowed)});
+         fmt::format("{} takes more registers than a kernel that calls it may have", function),
+         {fmt::format("it was compiled without LTO and takes {}, and the __launch_bounds__ or cap of {} allow {}",
+                      shortage.needed, demangle(shortage.kernel), shortage.allowed)},
+         fmt::format("compile {} with -maxrregcount={}", file, shortage.allowed)});
   }
 }
 
@@ -155,10 +156,10 @@ void add_other_toolkits(const DeviceFailure& failure, std::vector<Note>& notes) 
       continue;
 
     notes.push_back({member.name,
-                     cat(member.name, " was compiled by ", is_newer || is_known ? "a newer" : "another",
-                         " CUDA toolkit than this link uses"),
-                     {cat("the link uses CUDA ", failure.toolkit_version, ", which cannot read its device code",
-                          is_known ? " from CUDA " : "", member.toolkit_version)},
+                     fmt::format("{} was compiled by {} CUDA toolkit than this link uses", member.name,
+                                 is_newer || is_known ? "a newer" : "another"),
+                     {fmt::format("the link uses CUDA {}, which cannot read its device code{}{}",
+                                  failure.toolkit_version, is_known ? " from CUDA " : "", member.toolkit_version)},
                      "set AUTORDC_NVCC to the nvcc that compiled it, or compile it again with this one"});
   }
 }
@@ -182,8 +183,9 @@ std::string for_private_copy(const Link& link, size_t user, std::string_view var
   Note note = cause.value_or(missing.note("", "", "add the file that defines it to the link, or remove `extern`"));
 
   note.problem =
-      cat("no file in this link ", cause ? "provides" : "defines", " the device variable ", missing.name.text);
-  note.evidence[0] = cat(missing.user.label(), " declares it extern, and gets a copy of its own, as with nvcc");
+      fmt::format("no file in this link {} the device variable {}", cause ? "provides" : "defines", missing.name.text);
+  note.evidence[0] =
+      fmt::format("{} declares it extern, and gets a copy of its own, as with nvcc", missing.user.label());
   return note.text();
 }
 

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "autordc/binary/fatbin.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/toolkit/registration.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::advice {
 namespace {
@@ -39,7 +39,7 @@ std::vector<Note> overlapping_device_links(const Link& link, const LinkerErrors&
 
     for (const std::string& id : module_ids(file, kRegisterLinkedPrefix, true)) {
       const File* first = first_links.emplace(id, &file).first->second;
-      if (first != &file && errors.names(cat(kRegisterLinkedPrefix, id)))
+      if (first != &file && errors.names(fmt::format("{}{}", kRegisterLinkedPrefix, id)))
         overlaps[{first, &file}].push_back(relocatable.contains(id) ? relocatable.at(id)->label()
                                                                     : source_in_module_id(id));
     }
@@ -47,12 +47,13 @@ std::vector<Note> overlapping_device_links(const Link& link, const LinkerErrors&
 
   std::vector<Note> notes;
   for (const auto& [links, files] : overlaps) {
-    const std::string both = cat(links.first->name, " and ", links.second->name);
+    const std::string both = fmt::format("{} and {}", links.first->name, links.second->name);
     notes.push_back({both,
-                     cat("the device links ", both, " overlap"),
-                     {cat("each was made by -dlink with ", some_of(files, 3), ", which can be in only one")},
-                     cat("take ", both, " out of the build, and autordc makes one device link for the program; ",
-                         "in CMake, turn CUDA_RESOLVE_DEVICE_SYMBOLS off for static libraries")});
+                     fmt::format("the device links {} overlap", both),
+                     {fmt::format("each was made by -dlink with {}, which can be in only one", some_of(files, 3))},
+                     fmt::format("take {} out of the build, and autordc makes one device link for the program; in "
+                                 "CMake, turn CUDA_RESOLVE_DEVICE_SYMBOLS off for static libraries",
+                                 both)});
   }
   return notes;
 }
@@ -62,19 +63,20 @@ std::vector<Note> stale_device_links(const Link& link, const LinkerErrors& error
   std::vector<Note> notes;
   for (const File& file : link.files) {
     for (const std::string& id : file.is_linked ? module_ids(file, kFatbinWrapperPrefix, false) : Strings()) {
-      if (present.contains(id) || !errors.names(cat(kFatbinWrapperPrefix, id))) continue;
+      if (present.contains(id) || !errors.names(fmt::format("{}{}", kFatbinWrapperPrefix, id))) continue;
 
       const std::string source = source_in_module_id(id);
       const auto successor =
           std::ranges::find_if(present, [&](const auto& entry) { return source_in_module_id(entry.first) == source; });
       const bool is_left_out = successor == present.end();
-      notes.push_back(
-          {source,
-           cat("the device link ", file.name, " is stale"),
-           {is_left_out ? cat("it covers ", source, ", of which this link has no relocatable object")
-                        : cat("it covers ", source, " as that was before ", successor->second->name, " was compiled")},
-           cat(is_left_out ? "add that object to the link, or " : "", "repeat the -dlink that makes ", file.name,
-               ", and have it depend on its objects; or take it out of the build, as autordc needs none")});
+      notes.push_back({source,
+                       fmt::format("the device link {} is stale", file.name),
+                       {is_left_out ? fmt::format("it covers {}, of which this link has no relocatable object", source)
+                                    : fmt::format("it covers {} as that was before {} was compiled", source,
+                                                  successor->second->name)},
+                       fmt::format("{}repeat the -dlink that makes {}, and have it depend on its objects; or take it "
+                                   "out of the build, as autordc needs none",
+                                   is_left_out ? "add that object to the link, or " : "", file.name)});
     }
   }
   return notes;
@@ -85,7 +87,9 @@ std::vector<Note> device_code_in_host_ir(const Link& link, const LinkerErrors& e
   for (const File& file : link.files) {
     if (!file.is_linked || !file.has_host_ir()) continue;
 
-    const auto is_named = [&errors](const std::string& id) { return errors.names(cat(kRegisterLinkedPrefix, id)); };
+    const auto is_named = [&errors](const std::string& id) {
+      return errors.names(fmt::format("{}{}", kRegisterLinkedPrefix, id));
+    };
     const bool is_unlinked = std::ranges::any_of(module_ids(file, kRegisterLinkedPrefix, false), is_named);
     const bool has_code =
         file.refers_to("__cudaRegisterFatBinary") || !module_ids(file, kFatbinWrapperPrefix, true).empty();
@@ -93,7 +97,7 @@ std::vector<Note> device_code_in_host_ir(const Link& link, const LinkerErrors& e
 
     notes.push_back(
         {file.name,
-         cat(file.label(), " has its device code inside the host compiler's IR"),
+         fmt::format("{} has its device code inside the host compiler's IR", file.label()),
          {"it was compiled with -flto, which can neither keep two files' device code apart nor show it to a device "
           "link"},
          "compile it again with autordc, or with nvcc -Xcompiler -fno-lto; the other files may keep -flto"});
@@ -109,7 +113,7 @@ std::vector<Note> device_code_without_pic(const Link& link, const LinkerErrors& 
 
     const bool is_device_link = !module_ids(file, kRegisterLinkedPrefix, true).empty();
     notes.push_back({file.name,
-                     cat(file.label(), " is not position-independent, as all of a shared library must be"),
+                     fmt::format("{} is not position-independent, as all of a shared library must be", file.label()),
                      {is_device_link ? "it was made by -dlink, which compiles host code of its own"
                                      : "nvcc passes -fPIC on only if it is told to"},
                      is_device_link ? "add -Xcompiler -fPIC to that -dlink, as to the compiles"
@@ -135,15 +139,16 @@ std::vector<Note> too_much_device_code(const Link& link, const LinkerErrors& err
   if (total < kBlamedBytes) return {};
 
   Strings largest;
-  for (const auto& [bytes, name] : sizes) largest.push_back(cat(name, " with ", bytes >> 20U, " MiB"));
+  for (const auto& [bytes, name] : sizes) largest.push_back(fmt::format("{} with {} MiB", name, bytes >> 20U));
   return {{"device code",
-           cat("the link has ", total >> 20U, " MiB of device code, and host code cannot reach across more than 2 GiB"),
+           fmt::format("the link has {} MiB of device code, and host code cannot reach across more than 2 GiB",
+                       total >> 20U),
            {"most is in " + some_of(largest, 3)},
-           cat(link.can_move_device_code
-                   ? ""
-                   : "link with GNU ld or lld (-fuse-ld=bfd or -fuse-ld=lld), which can put it last; or ",
-               "build for fewer architectures, compress with -Xfatbin -compress-all, or move some files into a shared "
-               "library")}};
+           fmt::format("{}build for fewer architectures, compress with -Xfatbin -compress-all, or move some files into "
+                       "a shared library",
+                       link.can_move_device_code
+                           ? ""
+                           : "link with GNU ld or lld (-fuse-ld=bfd or -fuse-ld=lld), which can put it last; or ")}};
 }
 
 }  // namespace autordc::advice

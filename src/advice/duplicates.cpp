@@ -1,7 +1,7 @@
 #include "autordc/advice/duplicates.hpp"
 
 #include "autordc/advice/sources.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/binary/symbol_names.hpp"
 
 namespace autordc::advice {
 
@@ -10,10 +10,10 @@ std::optional<Note> included_and_compiled(std::string_view symbol, const File& o
     const std::optional<std::string> place = inclusion(*outer, *inner);
     if (!place) continue;
     return Note{demangle(symbol),
-                cat(inner->origin(), " is both included and compiled"),
-                {cat(*place, " includes it, so ", outer->name, " defines ", demangle(symbol), " a second time")},
-                cat("at ", *place, ", include a header with only the declarations, or take ", inner->origin(),
-                    " out of the build")};
+                fmt::format("{} is both included and compiled", inner->origin()),
+                {fmt::format("{} includes it, so {} defines {} a second time", *place, outer->name, demangle(symbol))},
+                fmt::format("at {}, include a header with only the declarations, or take {} out of the build", *place,
+                            inner->origin())};
   }
   return std::nullopt;
 }
@@ -22,16 +22,18 @@ Note device_symbol_defined_twice(const DeviceSymbol& symbol, const File& one, co
   if (std::optional<Note> note = included_and_compiled(symbol.name, one, other)) return *note;
 
   const std::string name = demangle(symbol.name);
-  const Strings evidence{cat(one.label(), " defines it"), cat(other.label(), " defines it too")};
+  const Strings evidence{fmt::format("{} defines it", one.label()), fmt::format("{} defines it too", other.label())};
   if (symbol.kind == SymbolKind::Variable) {
-    return {name, cat("the device variable ", name, " is defined twice, in files that are linked together"), evidence,
-            cat("declare it `extern` in ", other.origin(), " to share one variable, or `static` to keep two")};
+    return {name, fmt::format("the device variable {} is defined twice, in files that are linked together", name),
+            evidence,
+            fmt::format("declare it `extern` in {} to share one variable, or `static` to keep two", other.origin())};
   }
 
   const bool is_kernel = symbol.kind == SymbolKind::Kernel;
-  return {name, cat(is_kernel ? "the kernel " : "the device function ", name, " is defined twice"), evidence,
-          cat("remove the definition from ", other.origin(), "; if it comes from a header, mark it ",
-              is_kernel ? "`static`" : "`inline`", " there")};
+  return {name, fmt::format("{}{} is defined twice", is_kernel ? "the kernel " : "the device function ", name),
+          evidence,
+          fmt::format("remove the definition from {}; if it comes from a header, mark it {} there", other.origin(),
+                      is_kernel ? "`static`" : "`inline`")};
 }
 
 }  // namespace autordc::advice

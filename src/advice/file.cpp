@@ -5,7 +5,9 @@
 
 namespace autordc::advice {
 
-std::string File::label() const { return source.empty() || source == name ? name : cat(name, " (", source, ')'); }
+std::string File::label() const {
+  return source.empty() || source == name ? name : fmt::format("{} ({})", name, source);
+}
 
 std::string_view File::section(std::string_view section_name) const {
   try {

@@ -58,9 +58,10 @@ Note wrong_order(const Missing& missing, const File& provider, const Definers& d
   const auto listed = [](const File& file) { return file.container.empty() ? file.name : file.container; };
   return missing.note(
       "is in a library that is listed before its user",
-      cat(provider.name, " defines it, but the linker takes from a library only what earlier files need"),
-      is_cycle ? cat("name ", listed(provider), " again after ", listed(missing.user), ", as the two need each other")
-               : cat("put ", listed(provider), " after ", listed(missing.user), " in the link"));
+      fmt::format("{} defines it, but the linker takes from a library only what earlier files need", provider.name),
+      is_cycle
+          ? fmt::format("name {} again after {}, as the two need each other", listed(provider), listed(missing.user))
+          : fmt::format("put {} after {} in the link", listed(provider), listed(missing.user)));
 }
 
 std::optional<Note> why_undefined_on_host(const Missing& missing) {
@@ -117,7 +118,7 @@ void add_missing_main(const Link& link, const Definers& definers, const LinkerEr
   const File* source = lone_source(link);
   if (source != nullptr && missing.namesakes.empty()) {
     notes.push_back({"main",
-                     cat(source->name, " has no main, and is being linked as a program"),
+                     fmt::format("{} has no main, and is being linked as a program", source->name),
                      {"a command without -c links what it compiles"},
                      "add -c to make only an object, or add the file that defines main"});
   } else if (!why_undefined_on_host(missing)) {
@@ -130,8 +131,8 @@ void add_missing_main(const Link& link, const Definers& definers, const LinkerEr
 
 const DeviceSymbol* device_definition(const File& file, std::string_view name) {
   for (const Record* record : file.records) {
-    const auto found = std::ranges::find(record->module.symbols, name, &DeviceSymbol::name);
-    if (found != record->module.symbols.end() && found->is_provided()) return &*found;
+    const auto found = std::ranges::find(record->summary.symbols, name, &DeviceSymbol::name);
+    if (found != record->summary.symbols.end() && found->is_provided()) return &*found;
   }
   return nullptr;
 }

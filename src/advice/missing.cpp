@@ -42,7 +42,7 @@ void add_namesakes(const File& file, const Name& wanted, std::vector<Definition>
   };
 
   for (const Record* record : file.records) {
-    for (const DeviceSymbol& symbol : record->module.symbols) {
+    for (const DeviceSymbol& symbol : record->summary.symbols) {
       if (symbol.linkage != Linkage::Imported) add(symbol.name, Side::Device, symbol.linkage == Linkage::Private);
     }
   }
@@ -66,9 +66,10 @@ Missing::Missing(const Link& whole_link, const File& needing_file, std::string_v
 }
 
 Note Missing::note(std::string_view problem, const std::string& found, std::string fix) const {
-  Strings evidence{cat(side == Side::Device ? "device code in " : "", user.label(), " needs it")};
+  Strings evidence{fmt::format("{}{} needs it", side == Side::Device ? "device code in " : "", user.label())};
   if (!found.empty()) evidence.push_back(found);
-  return {cat(name.text, " for ", user.origin()), cat(name.text, ' ', problem), std::move(evidence), std::move(fix)};
+  return {fmt::format("{} for {}", name.text, user.origin()), fmt::format("{} {}", name.text, problem),
+          std::move(evidence), std::move(fix)};
 }
 
 std::optional<Note> first_that_fits(const Missing& missing, std::initializer_list<Explanation> explanations) {

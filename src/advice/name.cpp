@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/binary/symbol_names.hpp"
 
 namespace autordc::advice {
 namespace {
@@ -98,7 +98,7 @@ bool LinkerErrors::has_overflow() const {
 }
 
 bool LinkerErrors::asks_for_pic(std::string_view file) const {
-  const std::string blame = cat(' ', file, ':');
+  const std::string blame = fmt::format(" {}:", file);
   return std::ranges::any_of(pic_errors_, [&blame](const std::string& error) { return contains(error, blame); });
 }
 

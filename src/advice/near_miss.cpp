@@ -15,7 +15,7 @@ bool is_on_wanted_side(const Missing& missing, const Definition& definition) {
 // A function that the user calls as well is another function, not a misspelling of this one.
 bool is_also_used(const Missing& missing, const Definition& definition) {
   const auto imports_it = [&definition](const Record* record) {
-    return std::ranges::any_of(record->module.symbols, [&definition](const DeviceSymbol& symbol) {
+    return std::ranges::any_of(record->summary.symbols, [&definition](const DeviceSymbol& symbol) {
       return symbol.linkage == Linkage::Imported && symbol.name == definition.name.symbol;
     });
   };
@@ -33,7 +33,7 @@ const Definition* find_public(const Missing& missing, const Test& test) {
 }
 
 std::string found_instead(const Definition& definition) {
-  return cat(definition.file->label(), " defines ", definition.name.text);
+  return fmt::format("{} defines {}", definition.file->label(), definition.name.text);
 }
 
 // Mangling does not tell a namespace from a class, but by custom only a class starts with a capital.
@@ -67,23 +67,23 @@ std::optional<SourceDefinition> source_that_says(const Missing& missing,
 }
 
 Note private_note(const Missing& missing, const std::string& place, std::string_view how, std::string_view change) {
-  return missing.note("is private to the file that defines it", cat(place, " defines it ", how),
-                      cat(change, " in ", place, ", or move the definition to a header"));
+  return missing.note("is private to the file that defines it", fmt::format("{} defines it {}", place, how),
+                      fmt::format("{} in {}, or move the definition to a header", change, place));
 }
 
 std::optional<Note> c_linkage_mismatch(const Missing& missing, bool (*could_have_c_linkage)(const Name&)) {
   constexpr std::string_view kProblem = "is extern \"C\" on one side only";
   const Name& wanted = missing.name;
   if (const Definition* found = wanted.is_mangled() ? nullptr : find_public(missing, could_have_c_linkage)) {
-    return missing.note(kProblem, cat(found_instead(*found), ", with C++ linkage"),
-                        cat("declare ", wanted.base, " extern \"C\" in ",
-                            found->file->is_shared_library ? "the source of " : "", found->file->origin()));
+    return missing.note(kProblem, fmt::format("{}, with C++ linkage", found_instead(*found)),
+                        fmt::format("declare {} extern \"C\" in {}{}", wanted.base,
+                                    found->file->is_shared_library ? "the source of " : "", found->file->origin()));
   }
 
   const auto is_c = [](const Name& name) { return !name.is_mangled(); };
   if (const Definition* found = could_have_c_linkage(wanted) ? find_public(missing, is_c) : nullptr) {
-    return missing.note(kProblem, cat(found_instead(*found), ", with C linkage"),
-                        cat("add extern \"C\" to the declaration that ", missing.user.origin(), " sees"));
+    return missing.note(kProblem, fmt::format("{}, with C linkage", found_instead(*found)),
+                        fmt::format("add extern \"C\" to the declaration that {} sees", missing.user.origin()));
   }
   return std::nullopt;
 }
@@ -122,7 +122,7 @@ std::optional<Note> defined_privately(const Missing& missing) {
   const std::optional<SourceDefinition> source = source_that_says(missing, {"static", "inline", "__forceinline__"});
   if (!source || !wanted.template_arguments.empty()) return std::nullopt;
   const char* word = source->says("static") ? "static" : source->says("inline") ? "inline" : "__forceinline__";
-  return private_note(missing, source->place(), cat("as ", word), cat("remove `", word, '`'));
+  return private_note(missing, source->place(), fmt::format("as {}", word), fmt::format("remove `{}`", word));
 }
 
 std::optional<Note> never_instantiated(const Missing& missing) {
@@ -136,10 +136,11 @@ std::optional<Note> never_instantiated(const Missing& missing) {
 
   const std::optional<SourceDefinition> source = source_that_says(missing, {"template"});
   if (other == nullptr && !source) return std::nullopt;
-  return missing.note("comes from a template that no file instantiates for these arguments",
-                      other != nullptr ? found_instead(*other) : cat(source->place(), " defines the template"),
-                      cat("instantiate ", wanted.text, " explicitly in ", source ? source->path : other->file->origin(),
-                          ", or move the template to a header"));
+  return missing.note(
+      "comes from a template that no file instantiates for these arguments",
+      other != nullptr ? found_instead(*other) : fmt::format("{} defines the template", source->place()),
+      fmt::format("instantiate {} explicitly in {}, or move the template to a header", wanted.text,
+                  source ? source->path : other->file->origin()));
 }
 
 std::optional<Note> other_signature(const Missing& missing) {
@@ -150,8 +151,8 @@ std::optional<Note> other_signature(const Missing& missing) {
   });
   if (found == nullptr) return std::nullopt;
   return missing.note("is defined only with another signature", found_instead(*found),
-                      cat("give ", wanted.base, " the same signature in ", found->file->origin(),
-                          " and in the declaration that ", missing.user.origin(), " sees"));
+                      fmt::format("give {} the same signature in {} and in the declaration that {} sees", wanted.base,
+                                  found->file->origin(), missing.user.origin()));
 }
 
 std::optional<Note> other_namespace(const Missing& missing) {
@@ -162,8 +163,8 @@ std::optional<Note> other_namespace(const Missing& missing) {
   });
   if (found == nullptr) return std::nullopt;
   return missing.note("is defined only in another namespace", found_instead(*found),
-                      cat("move the definition of ", wanted.base, " to ", scope_name(wanted),
-                          ", or its declaration to ", scope_name(found->name)));
+                      fmt::format("move the definition of {} to {}, or its declaration to {}", wanted.base,
+                                  scope_name(wanted), scope_name(found->name)));
 }
 
 }  // namespace autordc::advice

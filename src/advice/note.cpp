@@ -22,18 +22,19 @@ std::vector<Group> by_fix(const std::vector<Note>& notes) {
 }
 
 Note summary_of(const Strings& subjects) {
-  Note note{"", cat("this link has ", subjects.size(), subjects.size() == 1 ? " more problem" : " more problems"),
-            subjects, "mend those above, and link again for advice on these"};
+  Note note{
+      "", fmt::format("this link has {}{}", subjects.size(), subjects.size() == 1 ? " more problem" : " more problems"),
+      subjects, "mend those above, and link again for advice on these"};
   if (subjects.size() > kMostListed) {
     note.evidence.resize(kMostListed);
-    note.evidence.push_back(cat("and ", subjects.size() - kMostListed, " more"));
+    note.evidence.push_back(fmt::format("and {} more", subjects.size() - kMostListed));
   }
   return note;
 }
 
 }  // namespace
 
-std::string Note::text() const { return cat(problem, '\n', join(evidence, "\n"), "\nfix: ", fix); }
+std::string Note::text() const { return fmt::format("{}\n{}\nfix: {}", problem, join(evidence, "\n"), fix); }
 
 Strings messages_of(const std::vector<Note>& notes) {
   Strings messages;
@@ -56,7 +57,7 @@ std::string some_of(Strings items, size_t most) {
   if (items.size() <= most) return join(items, ", ");
   const size_t rest = items.size() - most;
   items.resize(most);
-  return cat(join(items, ", "), " and ", rest, " more");
+  return fmt::format("{} and {} more", join(items, ", "), rest);
 }
 
 Strings target_names(const std::vector<Target>& targets) {

@@ -17,14 +17,17 @@ const File* find_host_copy(const Missing& missing, const Test& test) {
 // The host's copy of a __device__ function only calls exit().
 bool may_have_device_functions(const File& file) { return file.has_device_code() && file.refers_to("exit"); }
 
-bool has_string(std::string_view table, std::string_view text) { return contains(table, cat(text, '\0')); }
+bool has_string(std::string_view table, std::string_view text) {
+  return contains(table, fmt::format("{}{}", text, '\0'));
+}
 
 // A registered variable's name is among the strings that its file hands to the runtime.
 bool registers_variable(const File& file, const Name& name) {
   if (name.is_function()) return false;
   return std::ranges::any_of(Strings{".rodata", ".rodata.str1.1", ".rodata.str1.8"}, [&](const std::string& section) {
     const std::string_view strings = file.section(section);
-    return strings.starts_with(cat(name.symbol, '\0')) || has_string(strings, cat('\0', name.symbol));
+    return strings.starts_with(fmt::format("{}{}", name.symbol, '\0')) ||
+           has_string(strings, fmt::format("{}{}", '\0', name.symbol));
   });
 }
 
@@ -51,12 +54,13 @@ std::optional<Note> in_shared_library(const Missing& missing) {
   const auto is_its_definition = [&symbol](const DeviceSymbol& own) { return own.is_provided() && own.name == symbol; };
   const auto has_it = [&](const File& file) {
     if (!file.is_shared_library || !file.has_device_code()) return false;
-    for (const Module* code : file.lent_code) {
+    for (const Summary* code : file.lent_code) {
       if (std::ranges::any_of(code->symbols, is_its_definition)) return true;
     }
-    const std::string entry = missing.name.is_mangled() ? symbol : cat('\0', symbol);
+    const std::string entry = missing.name.is_mangled() ? symbol : fmt::format("{}{}", '\0', symbol);
     if (has_string(file.section(".strtab"), entry) || has_string(file.section(".dynstr"), entry)) return true;
-    return !missing.name.is_mangled() && has_string(file.section(".strtab"), cat("_ZL", symbol.size(), symbol));
+    return !missing.name.is_mangled() &&
+           has_string(file.section(".strtab"), fmt::format("_ZL{}{}", symbol.size(), symbol));
   };
 
   const auto library = std::ranges::find_if(missing.link.files, has_it);
@@ -65,14 +69,14 @@ std::optional<Note> in_shared_library(const Missing& missing) {
   const std::string name = fs::path(library->name).filename();
   if (missing.name.is_function() && !has_string(library->section(".dynstr"), symbol)) {
     return missing.note("is inside a shared library that does not export it",
-                        cat(library->name, " hides it, by its visibility or by a version script"),
-                        cat("export it from ", name, ", or add the file that defines it to this link"));
+                        fmt::format("{} hides it, by its visibility or by a version script", library->name),
+                        fmt::format("export it from {}, or add the file that defines it to this link", name));
   }
   return missing.note("is inside a shared library that does not lend it",
-                      cat(library->name,
-                          " has it. By default a library lends only if autordc links it, if it ships PTX, and "
-                          "what a header declares or no kernel of the same file uses"),
-                      cat("link ", name, " with autordc and AUTORDC_SHARED=on, or build it as a static library"));
+                      fmt::format("{} has it. By default a library lends only if autordc links it, if it ships PTX, "
+                                  "and what a header declares or no kernel of the same file uses",
+                                  library->name),
+                      fmt::format("link {} with autordc and AUTORDC_SHARED=on, or build it as a static library", name));
 }
 
 std::optional<Note> built_by_plain_nvcc(const Missing& missing) {
@@ -87,10 +91,10 @@ std::optional<Note> built_by_plain_nvcc(const Missing& missing) {
 
   return missing.note(
       "is in a file that plain nvcc compiled whole-program",
-      cat(provider->label(),
-          " has it, but holds neither relocatable code nor a record from which autordc could make that\n",
-          "autordc too leaves a file to plain nvcc if it is given -dw or -rdc=false"),
-      cat("compile the source of ", provider->name, " with autordc, or with nvcc -dc"));
+      fmt::format("{} has it, but holds neither relocatable code nor a record from which autordc could make that\n"
+                  "autordc too leaves a file to plain nvcc if it is given -dw or -rdc=false",
+                  provider->label()),
+      fmt::format("compile the source of {} with autordc, or with nvcc -dc", provider->name));
 }
 
 std::optional<Note> defined_for_host_only(const Missing& missing) {
@@ -102,21 +106,23 @@ std::optional<Note> defined_for_host_only(const Missing& missing) {
   if (provider == nullptr || std::ranges::any_of(missing.namesakes, is_on_device)) return std::nullopt;
 
   const bool is_function = missing.name.is_function();
-  const std::string change =
-      cat("mark its definition in ", provider->origin(), is_function ? " __host__ __device__" : " __device__");
+  const std::string change = fmt::format("mark its definition in {}{}", provider->origin(),
+                                         is_function ? " __host__ __device__" : " __device__");
 
   if (is_plain_nvcc_object(*provider)) {
     return missing.note(
         "is defined for the host only",
-        cat(provider->label(), " has no device version of it; plain nvcc, which compiled it, would have discarded one"),
-        cat(change, " if it is not yet, and compile that file with autordc, or with nvcc -dc"));
+        fmt::format("{} has no device version of it; plain nvcc, which compiled it, would have discarded one",
+                    provider->label()),
+        fmt::format("{} if it is not yet, and compile that file with autordc, or with nvcc -dc", change));
   }
 
   if (provider->has_device_code())
-    return missing.note("is defined for the host only", cat(provider->label(), " has no device version of it"), change);
+    return missing.note("is defined for the host only",
+                        fmt::format("{} has no device version of it", provider->label()), change);
   return missing.note("is defined for the host only",
-                      cat(provider->label(), " has it, and was built by the host compiler"),
-                      cat(change, ", and compile that file as CUDA: rename it to .cu, or pass -x cu"));
+                      fmt::format("{} has it, and was built by the host compiler", provider->label()),
+                      fmt::format("{}, and compile that file as CUDA: rename it to .cu, or pass -x cu", change));
 }
 
 std::optional<Note> file_left_out(const Missing& missing) {
@@ -130,11 +136,10 @@ std::optional<Note> file_left_out(const Missing& missing) {
   }
   if (places.empty()) return std::nullopt;
 
-  return missing.note(
-      "is not defined in this link",
-      cat(some_of(places, 3), places.size() == 1 ? " seems to define it, and is" : " seem to define it, and are",
-          " not in the link"),
-      cat("add ", likeliest, " to the build"));
+  return missing.note("is not defined in this link",
+                      fmt::format("{}{} not in the link", some_of(places, 3),
+                                  places.size() == 1 ? " seems to define it, and is" : " seem to define it, and are"),
+                      fmt::format("add {} to the build", likeliest));
 }
 
 }  // namespace autordc::advice

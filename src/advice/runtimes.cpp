@@ -63,14 +63,14 @@ bool looks_like_api(std::string_view symbol, const CudaLibrary& library) {
 bool is_in_link(const Link& link, std::string_view library) {
   return std::ranges::any_of(link.files, [library](const File& file) {
     const std::string name = fs::path(file.container.empty() ? file.name : file.container).filename();
-    return name.starts_with(cat("lib", library, '.')) || name.starts_with(cat("lib", library, "_static"));
+    return name.starts_with(fmt::format("lib{}.", library)) || name.starts_with(fmt::format("lib{}_static", library));
   });
 }
 
 // The user's own functions may be named like the library's. Where it is not installed, the name must do.
 bool may_define(const Link& link, std::string_view library, std::string_view symbol) {
   for (const std::string& folder : link.library_folders) {
-    const fs::path path = fs::path(folder) / cat("lib", library, ".so");
+    const fs::path path = fs::path(folder) / fmt::format("lib{}.so", library);
     if (!is_file(path)) continue;
     try {
       const MappedFile file(path);
@@ -84,7 +84,8 @@ bool may_define(const Link& link, std::string_view library, std::string_view sym
 }
 
 Note lacking(const Missing& missing, std::string_view title, std::string_view flags) {
-  return missing.note(cat("belongs to ", title, ", which is not in this link"), "", cat("link with ", flags));
+  return missing.note(fmt::format("belongs to {}, which is not in this link", title), "",
+                      fmt::format("link with {}", flags));
 }
 
 }  // namespace
@@ -92,9 +93,10 @@ Note lacking(const Missing& missing, std::string_view title, std::string_view fl
 std::optional<Note> runtime_not_linked(const Missing& missing) {
   const std::string& symbol = missing.name.symbol;
   if (symbol.starts_with(kRegisterLinkedPrefix) && missing.user.is_shared_library) {
-    return missing.note("comes from a device link, which this file never had",
-                        "its device code is relocatable, and cannot be linked once it is inside a shared library",
-                        cat("link ", missing.user.name, " through autordc, with all the device code that it needs"));
+    return missing.note(
+        "comes from a device link, which this file never had",
+        "its device code is relocatable, and cannot be linked once it is inside a shared library",
+        fmt::format("link {} through autordc, with all the device code that it needs", missing.user.name));
   }
 
   for (const Runtime& runtime : kCompilerRuntimes) {
@@ -108,7 +110,7 @@ std::optional<Note> runtime_not_linked(const Missing& missing) {
   if (library == kCudaLibraries.end() || is_in_link(missing.link, library->name) ||
       !may_define(missing.link, library->name, symbol))
     return std::nullopt;
-  return lacking(missing, cat("lib", library->name), cat("-l", library->name, ", after the objects"));
+  return lacking(missing, fmt::format("lib{}", library->name), fmt::format("-l{}, after the objects", library->name));
 }
 
 }  // namespace autordc::advice

@@ -115,7 +115,7 @@ std::optional<std::string> inclusion(const File& file, const File& other) {
     const fs::path current = reached[next];
     for (const Include& include : includes_in(current)) {
       if (fs::path(include.path).filename() == included)
-        return cat(current.lexically_normal().native(), ':', include.line);
+        return fmt::format("{}:{}", current.lexically_normal().native(), include.line);
       for (const fs::path& folder : {current.parent_path(), others_folder}) {
         const fs::path header = (folder / include.path).lexically_normal();
         if (is_file(header) && !has(reached, header)) reached.push_back(header);

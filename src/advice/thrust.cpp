@@ -33,32 +33,37 @@ size_t library_version(std::string_view tag) {
 }
 
 std::string compile_as_cuda(std::string_view source) {
-  return cat("compile ", source, " as CUDA: rename it to .cu, or pass -x cu to nvcc");
+  return fmt::format("compile {} as CUDA: rename it to .cu, or pass -x cu to nvcc", source);
 }
 
 std::string built_for(const File& file, std::string_view tag) {
-  return cat(file.label(), " has ", tag,
-             file.records.empty() ? "" : cat(", from ", join(target_names(file.records[0]->targets), ", ")));
+  return fmt::format(
+      "{} has {}{}", file.label(), tag,
+      file.records.empty() ? "" : fmt::format(", from {}", join(target_names(file.records[0]->targets), ", ")));
 }
 
 Note mismatch(const Missing& missing, const Untagged& wanted, const File& provider, const std::string& provided_tag) {
   const File& user = missing.user;
-  Note note = missing.note(
-      "", cat(provider.label(), " defines it in Thrust's or CUB's namespace ", provided_tag, ", not ", wanted.tag), "");
+  Note note = missing.note("",
+                           fmt::format("{} defines it in Thrust's or CUB's namespace {}, not {}", provider.label(),
+                                       provided_tag, wanted.tag),
+                           "");
 
   if (library_version(wanted.tag) != library_version(provided_tag)) {
-    note.problem = cat(wanted.text, " is declared and defined with different versions of Thrust or CUB");
-    note.fix = cat("compile ", user.origin(), " and ", provider.origin(), " with the same toolkit's headers");
+    note.problem = fmt::format("{} is declared and defined with different versions of Thrust or CUB", wanted.text);
+    note.fix = fmt::format("compile {} and {} with the same toolkit's headers", user.origin(), provider.origin());
   } else if (contains(wanted.tag + provided_tag, kUnexpandedList) || !user.has_device_code() ||
              !provider.has_device_code()) {
     const File& host_file = contains(wanted.tag, kUnexpandedList) || !user.has_device_code() ? user : provider;
-    note.problem = cat("the host compiler saw Thrust or CUB in ", host_file.origin(), ", so its types are not nvcc's");
-    note.evidence[0] = cat(user.label(), " needs ", wanted.text);
+    note.problem =
+        fmt::format("the host compiler saw Thrust or CUB in {}, so its types are not nvcc's", host_file.origin());
+    note.evidence[0] = fmt::format("{} needs {}", user.label(), wanted.text);
     note.fix = compile_as_cuda(host_file.origin());
   } else {
-    note.problem = cat(wanted.text, " has Thrust or CUB types, which differ between architecture lists");
+    note.problem = fmt::format("{} has Thrust or CUB types, which differ between architecture lists", wanted.text);
     note.evidence = {note.evidence[0], built_for(user, wanted.tag), built_for(provider, provided_tag)};
-    note.fix = cat("compile ", user.origin(), " and ", provider.origin(), " with the same -arch or -gencode options");
+    note.fix =
+        fmt::format("compile {} and {} with the same -arch or -gencode options", user.origin(), provider.origin());
   }
   return note;
 }
@@ -80,7 +85,7 @@ std::optional<std::string> sign_of_device_code(std::string_view errors) {
 
     for (const char* word :
          {"threadIdx", "blockIdx", "blockDim", "__syncthreads", "__syncwarp", "__shfl_sync", "__CUDA_ARCH_LIST__"}) {
-      if (count_word(line, word) > 0) return cat("their headers use ", word, ", which only nvcc knows");
+      if (count_word(line, word) > 0) return fmt::format("their headers use {}, which only nvcc knows", word);
     }
     if (contains(line, "#error") && contains(line, "CUDA compil")) return "their headers ask for a CUDA compiler";
   }
@@ -102,7 +107,7 @@ std::optional<Note> other_thrust_namespace(const Missing& missing) {
   const bool is_librarys_own = !missing.name.scope.empty() && is_one_of(missing.name.scope[0], {"thrust", "cub"});
   if (!is_librarys_own || !contains(wanted.tag, kUnexpandedList)) return std::nullopt;
   return missing.note("is part of Thrust or CUB that only nvcc can compile",
-                      cat(kUnexpandedList, " in its name shows that the host compiler saw those headers"),
+                      fmt::format("{} in its name shows that the host compiler saw those headers", kUnexpandedList),
                       compile_as_cuda(missing.user.origin()));
 }
 
@@ -111,7 +116,7 @@ Strings for_host_compile(const std::string& source, std::string_view errors) {
   if (!sign) return {};
 
   return {Note{source,
-               cat(source, " uses device code from Thrust or CUB, and was compiled as host code"),
+               fmt::format("{} uses device code from Thrust or CUB, and was compiled as host code", source),
                {"nvcc hands a file that does not end in .cu to the host compiler", *sign},
                compile_as_cuda(source)}
               .text()};

@@ -91,8 +91,8 @@ std::string padded(std::string text, size_t width) { return text.append(width - 
 size_t entry_bytes(size_t content_bytes) { return kHeaderBytes + content_bytes + content_bytes % 2; }
 
 void append_entry(std::string& archive, const std::string& name, std::string_view bytes) {
-  archive += cat(padded(name, 16), padded("0", 12), padded("0", 6), padded("0", 6), padded("644", 8),
-                 padded(std::to_string(bytes.size()), 10), "`\n");
+  archive += fmt::format("{}{}{}{}{}{}`\n", padded(name, 16), padded("0", 12), padded("0", 6), padded("0", 6),
+                         padded("644", 8), padded(std::to_string(bytes.size()), 10));
   archive.append(bytes).append(bytes.size() % 2, '\n');
 }
 
@@ -156,8 +156,8 @@ std::string write(const std::vector<Member>& members) {
   Strings name_fields;
   std::vector<uint64_t> offsets{0};
   for (const Member& member : members) {
-    name_fields.push_back(cat('/', long_names.size()));
-    long_names += cat(member.name.substr(member.name.rfind('/') + 1), "/\n");
+    name_fields.push_back(fmt::format("/{}", long_names.size()));
+    long_names += fmt::format("{}/\n", member.name.substr(member.name.rfind('/') + 1));
     offsets.push_back(offsets.back() + entry_bytes(member.bytes.size()));
   }
 

@@ -120,7 +120,7 @@ void Editor::add_distance(std::string_view name, std::string_view label, size_t 
   function.st_size = sizeof(Elf64_Addr);
   add_symbol(label, function, section);
 
-  const size_t table = add_table(cat(".rela", name), SHT_RELA, bytes_of(relocation), sizeof(Elf64_Rela));
+  const size_t table = add_table(fmt::format(".rela{}", name), SHT_RELA, bytes_of(relocation), sizeof(Elf64_Rela));
   headers_[table].sh_info = static_cast<uint32_t>(section);
   headers_[table].sh_flags = SHF_INFO_LINK;
 }
@@ -140,7 +140,7 @@ void Editor::rename_section(std::string_view name, std::string_view new_name) {
 void Editor::discard_section(std::string_view name) {
   for (size_t index = 0; index < file_.sections().size(); ++index) {
     if (file_.sections()[index].name != name) continue;
-    if (headers_[index].sh_type == SHT_SYMTAB) throw FormatError("the symbol table is named ", name);
+    if (headers_[index].sh_type == SHT_SYMTAB) throw FormatError("the symbol table is named {}", name);
 
     const bool is_loaded = (headers_[index].sh_flags & SHF_ALLOC) != 0;
     headers_[index].sh_name = add_string(file_.names_section(), is_loaded ? ".rodata.unused" : ".unused");

@@ -30,7 +30,7 @@ std::string with_section_replaced(const File& file, size_t section, std::string_
     return std::pair(headers[index].sh_offset, bytes_in_file(headers[index]) > 0);
   });
 
-  std::string bytes = cat(slice(file.bytes(), 0, start), contents);
+  std::string bytes = fmt::format("{}{}", slice(file.bytes(), 0, start), contents);
   headers[section].sh_size = contents.size();
   for (const size_t index : later) {
     Elf64_Shdr& header = headers[index];

@@ -45,8 +45,8 @@ std::string_view body(std::string_view fatbin) {
 }
 
 Architecture architecture(uint32_t number, uint64_t flags) {
-  if ((flags & kOneArchitecture) != 0) return {cat(number, 'a')};
-  return {cat(number, (flags & kOneFamily) != 0 ? "f" : "")};
+  if ((flags & kOneArchitecture) != 0) return {fmt::format("{}a", number)};
+  return {fmt::format("{}{}", number, (flags & kOneFamily) != 0 ? "f" : "")};
 }
 
 std::string_view options_in(std::string_view entry, const ImageHeader& header) {

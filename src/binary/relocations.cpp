@@ -65,7 +65,7 @@ std::vector<Elf64_Rela> relocations_in(const File& file, size_t section) {
   const auto& [name, header] = file.sections()[section];
   if (header.sh_type == kCompactRelocations) return read_compact(table);
   if (header.sh_type != SHT_RELA)
-    throw FormatError("the relocations in ", name, " have an unknown form, of section type ", header.sh_type);
+    throw FormatError("the relocations in {} have an unknown form, of section type {}", name, header.sh_type);
 
   std::vector<Elf64_Rela> relocations;
   for (size_t at = 0; at < table.size(); at += sizeof(Elf64_Rela)) relocations.push_back(load<Elf64_Rela>(table, at));

@@ -264,7 +264,7 @@ void Chooser::measure_baselines(const std::set<size_t>& pieces) {
     try {
       return link_baselines(pieces, without_baseline);
     } catch (const DeviceLinkError& error) {
-      log("the baseline cannot be made: ", error.what());
+      log("the baseline cannot be made: {}", error.what());
       const size_t known = without_baseline.size();
       without_baseline.merge(groups_short_of_registers(error.what()));
       if (without_baseline.size() > known) continue;

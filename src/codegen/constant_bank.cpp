@@ -1,9 +1,9 @@
 #include "autordc/codegen/constant_bank.hpp"
 
 #include "autordc/binary/elf.hpp"
-#include "autordc/codegen/ptx/linker.hpp"
+#include "autordc/binary/symbol_names.hpp"
+#include "autordc/ptx/linker.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::codegen {
 namespace {
@@ -63,7 +63,7 @@ class BankBuilder {
     for (ptx::Definition& constant : program.definitions) {
       if (constant.linkage != ptx::Linkage::Private) continue;
       constant.linkage = ptx::Linkage::Visible;
-      renames[constant.name] = cat(constant.name, "$object", user);
+      renames[constant.name] = fmt::format("{}$object{}", constant.name, user);
     }
     program.rename(renames);
     return program;
@@ -80,8 +80,8 @@ class BankBuilder {
 
     if (part.assembly != Assembly::Extensible) return;
     if (constants.is_tied || object.bank_places.size() < constants.names.size()) {
-      log(job_.lead_of(job_.module.pieces[part.piece]).name,
-          ": relocatable, as it uses a constant that cannot be moved");
+      log("{}: relocatable, as it uses a constant that cannot be moved",
+          job_.lead_of(job_.module.pieces[part.piece]).name);
       part.assembly = Assembly::Relocatable;
     }
   }
@@ -112,7 +112,7 @@ void check_constant_offsets(std::string_view first, std::string_view linked) {
   for (const auto& constant : offsets_in(first)) {
     const auto [start, end] = in_the_end.equal_range(constant.first);
     if (std::find(start, end, constant) == end)
-      throw DeviceLinkError("nvlink moved the constant ", demangle(constant.first));
+      throw DeviceLinkError("nvlink moved the constant {}", demangle(constant.first));
   }
 }
 

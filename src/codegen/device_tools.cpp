@@ -25,7 +25,7 @@ DeviceTools::~DeviceTools() {
 
 std::string DeviceTools::new_name(std::string_view extension, const std::string& stands_for) {
   users_names_.push_back(stands_for);
-  return cat(kFilePrefix, users_names_.size() - 1, extension);
+  return fmt::format("{}{}{}", kFilePrefix, users_names_.size() - 1, extension);
 }
 
 std::string DeviceTools::add_file(std::string_view bytes, std::string_view extension, const std::string& stands_for) {
@@ -37,7 +37,7 @@ std::string DeviceTools::add_file(std::string_view bytes, std::string_view exten
 // nvlink would choose among a file's images by their number alone, and take compute_100f's for compute_100.
 std::string DeviceTools::add_ir(const plan::Unit& member, const Architecture& architecture, bool leads) {
   const std::optional<fatbin::Image> image = image_of(member, fatbin::Kind::LtoIr, architecture);
-  if (!image) throw Error(member.name, " has no IR for ", architecture.virtual_name());
+  if (!image) throw Error("{} has no IR for {}", member.name, architecture.virtual_name());
 
   const std::string options = leads ? std::string(image->options) : without_kernel_options(image->options);
   return add_file(fatbin::of_one_image(*image, options), ".fatbin", member.name);
@@ -67,7 +67,7 @@ void DeviceTools::run_tool(const Strings& words) {
   const Outcome outcome = context_.run({.words = words, .folder = folder_, .environment = environment});
 
   std::string text = with_users_names(without_notes_on_our_doing(outcome.output + outcome.errors));
-  if (outcome.signal != 0) text += cat(words[0], " ended with signal ", outcome.signal, '\n');
+  if (outcome.signal != 0) text += fmt::format("{} ended with signal {}\n", words[0], outcome.signal);
   if (!outcome.succeeded()) throw DeviceLinkError(without_resource_usage(text));
   messages_ += text;
 }
@@ -79,8 +79,8 @@ std::string DeviceTools::run_nvlink(const Architecture& architecture, const Stri
                                     std::string_view extension) {
   std::string list = join(files, " ");
   if (selection)
-    list +=
-        cat(" --kernels-used=", join(selection->kernels, ","), " --variables-used=", join(selection->variables, ","));
+    list += fmt::format(" --kernels-used={} --variables-used={}", join(selection->kernels, ","),
+                        join(selection->variables, ","));
 
   const std::string output = new_name(extension, subject_);
   Strings words{context_.toolkit().nvlink, "-m64", "--arch=" + architecture.real_name(), "-ignore-host-info"};
@@ -125,7 +125,7 @@ std::string DeviceTools::link(const LinkRun& run) {
   Strings files = run.files;
   if (run.has_ir) {
     append(options, {"-dlto", "-nvvmpath=" + context_.toolkit().nvvm_folder(context_.scratch()).native()});
-    if (run.device_runtime) files.push_back(cat('"', run.device_runtime->native(), '"'));
+    if (run.device_runtime) files.push_back(fmt::format("\"{}\"", run.device_runtime->native()));
   }
   return run_nvlink(run.architecture, files, run.selection, options, ".cubin");
 }
@@ -136,14 +136,15 @@ std::string DeviceTools::pack(const std::vector<PackedImage>& images, Packing pa
   Strings words{context_.toolkit().fatbinary, "-64", "--create=" + output};
   append(words, request_.fatbinary);
 
-  const std::string options = cat(packing == Packing::WholeProgram ? "" : "--compile-only ", join(ptxas_options, " "));
+  const std::string options =
+      fmt::format("{}{}", packing == Packing::WholeProgram ? "" : "--compile-only ", join(ptxas_options, " "));
   if (!options.empty()) words.push_back("--cmdline=" + options + ' ');
   if (packing != Packing::WholeProgram) words.emplace_back(packing == Packing::Linked ? "--link" : "--device-c");
   if (has_debug_code) append(words, {"-g", "--ident=island"});
 
   for (const PackedImage& image : images) {
-    words.push_back(cat("--image3=kind=", image.target.is_ptx() ? "ptx" : "elf",
-                        ",sm=", image.target.architecture().text, ",file=", image.file));
+    words.push_back(fmt::format("--image3=kind={},sm={},file={}", image.target.is_ptx() ? "ptx" : "elf",
+                                image.target.architecture().text, image.file));
   }
 
   run_tool(words);

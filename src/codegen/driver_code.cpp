@@ -1,7 +1,7 @@
 #include "autordc/codegen/driver_code.hpp"
 
-#include "autordc/codegen/ptx/linker.hpp"
 #include "autordc/plan/ptxas_options.hpp"
+#include "autordc/ptx/linker.hpp"
 
 namespace autordc::codegen {
 namespace {

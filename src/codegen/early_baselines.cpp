@@ -12,7 +12,7 @@ bool is_slow(const plan::Piece& piece) { return std::ranges::any_of(piece.groups
 
 void make_baseline(const ModuleJob& job, size_t piece, const Target& target, const std::atomic<bool>& is_done) {
   if (is_done) return;
-  log(job.lead_of(job.module.pieces[piece]).name, ": making its baseline on an idle core");
+  log("{}: making its baseline on an idle core", job.lead_of(job.module.pieces[piece]).name);
   std::vector<Part> parts = make_parts(job, piece, target, {job.module.pieces[piece].groups.size(), Way{kBaseline}});
 
   // Where its constants lie depends on the code of the other pieces.
@@ -35,7 +35,7 @@ void make_baselines_early(const ModuleJob& job, const std::atomic<bool>& is_done
       if (job.is_assembled[target] && is_slow(job.module.pieces[piece]))
         make_baseline(uncapped, piece, job.targets[target], is_done);
     } catch (const Error& error) {
-      log("an early baseline has failed: ", error.what());
+      log("an early baseline has failed: {}", error.what());
     }
   });
 }

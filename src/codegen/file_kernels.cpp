@@ -52,7 +52,7 @@ std::vector<cubin::Kernel> relocatable_kernels(const Context& context, const pla
 
   const bool is_debug_code = has_debug_code(member);
   const std::string key = digest_of("relocatable kernels", context.toolkit().identity, target.architecture().text,
-                                    options, cat(is_debug_code), text);
+                                    options, std::to_string(is_debug_code), text);
   return context.cache().remember(key, [&] {
     const LinkRequest none;
     DeviceTools tools(context, none, member.name);

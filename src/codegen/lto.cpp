@@ -3,11 +3,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/name_patterns.hpp"
 #include "autordc/codegen/plain_ir.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::codegen {
 namespace {
@@ -86,7 +86,8 @@ void check_survivors(const ModuleJob& job, const plan::Piece& piece, const Sourc
     for (const ptx::Definition& own : own_ptx(member, source).definitions) {
       if (own.is_extern() || !doubtful.contains(own.name)) continue;
       const auto size = sizes.find(own.name);
-      if (size == sizes.end() || size->second != own.bytes) throw Error("LTO dropped or changed ", demangle(own.name));
+      if (size == sizes.end() || size->second != own.bytes)
+        throw Error("LTO dropped or changed {}", demangle(own.name));
     }
   }
 }
@@ -101,7 +102,7 @@ void check_same_interface(const ptx::Program& draft, const ptx::Program& finishe
     const auto found = kept.find(own.name);
     const bool may_go = own.kind == ptx::Kind::Function && own.linkage == ptx::Linkage::Weak;
     if (found == kept.end() ? !may_go : found->second->linkage != own.linkage)
-      throw Error("LTO dropped or changed ", demangle(own.name));
+      throw Error("LTO dropped or changed {}", demangle(own.name));
   }
 }
 
@@ -118,7 +119,7 @@ Architecture newest_of(const Sources& sources) {
 Blob ptx_from_own_ir(const Context& context, const plan::Unit& member, const Architecture& architecture) {
   const std::string key = digest_of("finished", context.toolkit().identity, member.digest, architecture.text);
   const auto make = [&] {
-    log(member.name, ": finishing its PTX for ", architecture.virtual_name());
+    log("{}: finishing its PTX for {}", member.name, architecture.virtual_name());
     const LinkRequest none;
     DeviceTools tools(context, none, member.name);
     return Blob(tools.optimise({.architecture = architecture,
@@ -155,7 +156,7 @@ ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Source
 
 ptx::Program own_ptx(const plan::Unit& member, const Architecture& architecture) {
   const std::optional<fatbin::Image> image = image_of(member, fatbin::Kind::Ptx, architecture);
-  if (!image) throw Error(member.name, " has no PTX for ", architecture.virtual_name());
+  if (!image) throw Error("{} has no PTX for {}", member.name, architecture.virtual_name());
   return ptx::read(as_planned(member, image->contents()));
 }
 
@@ -173,7 +174,7 @@ ptx::Program finished_ptx(const Context& context, const plan::Unit& member, cons
     finished.target = draft.target;
     return finished;
   } catch (const Error& error) {
-    log(member.name, ": its draft PTX stays: ", error.what());
+    log("{}: its draft PTX stays: {}", member.name, error.what());
     return draft;
   }
 }
@@ -192,7 +193,7 @@ void check_for_unplanned_state(const ModuleJob& job, const plan::Piece& piece, c
       const bool is_settable =
           (symbol.kind == SymbolKind::Variable && symbol.registered) || job.units.at(unit).is_library_variable(index);
       if (is_settable && unplanned.contains(symbol.name))
-        throw Error("LTO made a copy of ", demangle(symbol.name), " from ", job.units.at(unit).name);
+        throw Error("LTO made a copy of {} from {}", demangle(symbol.name), job.units.at(unit).name);
     }
   }
 }

@@ -121,7 +121,7 @@ std::optional<Chooser> choose_for_newer_gpu(const ModuleJob& job, const Target& 
     chooser.make_machine_code();
     if (!chooser.had_failure()) return chooser;
   } catch (const DeviceLinkError& error) {
-    log(job.name(), ": its PTX cannot be judged for ", newer.real_name(), ": ", error.what());
+    log("{}: its PTX cannot be judged for {}: {}", job.name(), newer.real_name(), error.what());
   }
   return std::nullopt;
 }
@@ -216,7 +216,7 @@ std::string module_key(const ModuleJob& job) {
   key.add("module code").add(job.context.toolkit().identity).add(serialize(job.targets));
   key.add(stamp_of(job.device_runtime.value_or("")));
   key.add(job.request.nvlink).add(job.request.fatbinary).add(serialize(job.caps_for_guess));
-  key.add(cat(job.request.shows_resource_usage, job.measures_all_baselines, job.insists_on_lto));
+  key.add(fmt::format("{}{}{}", job.request.shows_resource_usage, job.measures_all_baselines, job.insists_on_lto));
   key.add(serialize(job.tuning));
   for (const TunedGroup& tuned : job.tuning) {
     if (tuned.way.candidate.has_plain_ir) key.add(digest_of_plain_ir(job, job.module.pieces[tuned.piece]));
@@ -224,7 +224,8 @@ std::string module_key(const ModuleJob& job) {
   for (const plan::Piece& piece : job.module.pieces) {
     key.add(serialize(piece.contents)).add(serialize(piece.groups));
     for (const size_t unit : piece.files)
-      key.add(job.units.at(unit).digest).add(cat(has(piece.owners, unit), has(piece.without_lto, unit)));
+      key.add(job.units.at(unit).digest)
+          .add(fmt::format("{}{}", has(piece.owners, unit), has(piece.without_lto, unit)));
   }
   return key.digest();
 }

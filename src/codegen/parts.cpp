@@ -1,8 +1,8 @@
 #include "autordc/codegen/parts.hpp"
 
-#include "autordc/codegen/ptx/library_variables.hpp"
-#include "autordc/codegen/ptx/numbered_functions.hpp"
 #include "autordc/plan/ptxas_options.hpp"
+#include "autordc/ptx/library_variables.hpp"
+#include "autordc/ptx/numbered_functions.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/parallel.hpp"
 
@@ -189,7 +189,7 @@ std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& t
     PtxRequest request = request_for(planned, groups, ways);
     request.contents.is_alone &= by_part.size() == 1;
     if (request.candidate == kBaseline && !request.contents.is_alone)
-      request.scope = cat("piece", piece, '_', groups[0]);
+      request.scope = fmt::format("piece{}_{}", piece, groups[0]);
     for_groups(groups, [&] { parts[part] = make_part(job, piece, *sources, request, groups); });
   });
   return parts;
@@ -227,7 +227,7 @@ Strings with_register_cap(Strings options, std::optional<size_t> cap) {
     const bool has_next = word->ends_with("-maxrregcount") && word + 1 != options.end();
     word = contains(*word, "-maxrregcount") ? options.erase(word, word + (has_next ? 2 : 1)) : word + 1;
   }
-  options.push_back(cat("-maxrregcount=", *cap));
+  options.push_back(fmt::format("-maxrregcount={}", *cap));
   return options;
 }
 

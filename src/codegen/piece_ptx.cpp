@@ -1,11 +1,11 @@
 #include "autordc/codegen/piece_ptx.hpp"
 
 #include "autordc/codegen/lto.hpp"
+#include "autordc/codegen/piece_shape.hpp"
 #include "autordc/codegen/plain_ir.hpp"
-#include "autordc/codegen/ptx/library_variables.hpp"
-#include "autordc/codegen/ptx/parameters.hpp"
-#include "autordc/codegen/ptx/piece.hpp"
-#include "autordc/codegen/ptx/splitter.hpp"
+#include "autordc/ptx/library_variables.hpp"
+#include "autordc/ptx/parameters.hpp"
+#include "autordc/ptx/splitter.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/parallel.hpp"
@@ -146,22 +146,22 @@ std::string digest_of_sources(const ModuleJob& job, const plan::Piece& piece, co
   key.add(sources.architecture.text).add(serialize(piece.groups));
   for (const auto& [unit, source] : sources.files) {
     key.add(job.units.at(unit).digest).add(source.text);
-    key.add(cat(has(piece.owners, unit), has(piece.without_lto, unit)));
+    key.add(fmt::format("{}{}", has(piece.owners, unit), has(piece.without_lto, unit)));
   }
-  return key.add(cat(piece.needs_open_run())).digest();
+  return key.add(std::to_string(piece.needs_open_run())).digest();
 }
 
 PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, const PtxRequest& request) {
   // Beyond these, a candidate changes only the assembly.
-  const std::string method =
-      cat(request.candidate.has_lto, request.candidate.has_direct_calls, request.candidate == kBaseline, request.scope,
-          request.candidate.has_plain_ir ? digest_of_plain_ir(job, piece) : "");
+  const std::string method = fmt::format("{}{}{}{}{}", request.candidate.has_lto, request.candidate.has_direct_calls,
+                                         request.candidate == kBaseline, request.scope,
+                                         request.candidate.has_plain_ir ? digest_of_plain_ir(job, piece) : "");
   const std::string key =
       digest_of("piece", digest_of_sources(job, piece, sources), serialize(piece.contents), serialize(request.contents),
                 method, serialize(job.caps_for_guess), serialize(request.register_caps));
 
   return remember(job, key, [&] {
-    log(job.lead_of(piece).name, ": making its piece for ", sources.architecture.virtual_name(),
+    log("{}: making its piece for {}{}", job.lead_of(piece).name, sources.architecture.virtual_name(),
         request.candidate.has_lto ? "" : ", from each file's own PTX");
     return make_ptx(job, piece, sources, request);
   });

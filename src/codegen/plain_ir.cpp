@@ -2,11 +2,11 @@
 
 #include <span>
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/device_tools.hpp"
-#include "autordc/codegen/ptx/fingerprints.hpp"
+#include "autordc/ptx/fingerprints.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/parallel.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 #include "autordc/twin/recall.hpp"
 
 namespace autordc::codegen {
@@ -41,7 +41,7 @@ Fingerprints fingerprints_of(const ModuleJob& job, Files files, const Architectu
 
 plan::Unit with_plain_ir(const Context& context, const plan::Unit& member) {
   if (!member.record || member.origin) return {.name = member.name, .fatbins = member.fatbins};
-  if (!member.record->recipe) throw Error(member.name, " has no plain IR, as its compile cannot be repeated");
+  if (!member.record->recipe) throw Error("{} has no plain IR, as its compile cannot be repeated", member.name);
 
   try {
     const auto recall = [&] {
@@ -50,7 +50,7 @@ plan::Unit with_plain_ir(const Context& context, const plan::Unit& member) {
     return {.name = member.name, .fatbins = {member.memo->get("plain IR", recall).bytes()}};
   } catch (const Error& error) {
     std::string_view cause = error.what();
-    throw Error(member.name, " has no plain IR, as ", take_line(cause));
+    throw Error("{} has no plain IR, as {}", member.name, take_line(cause));
   }
 }
 
@@ -67,8 +67,8 @@ void check_plain_ir(const ModuleJob& job, const Sources& sources, const Architec
   for (size_t file = 0; file < files.size(); ++file) {
     for (const auto& [name, fingerprint] : alone[file]) {
       if (!together.contains(name) || together.at(name) == fingerprint) continue;
-      throw Error("plain IR could change ", name_in_source(name), " of ", job.units.at(files[file].first).name,
-                  ", as another file has other IR for an inline function in it");
+      throw Error("plain IR could change {} of {}, as another file has other IR for an inline function in it",
+                  name_in_source(name), job.units.at(files[file].first).name);
     }
   }
 }

@@ -2,12 +2,12 @@
 
 #include <numeric>
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/constant_bank.hpp"
 #include "autordc/codegen/name_patterns.hpp"
-#include "autordc/codegen/ptx/library_variables.hpp"
+#include "autordc/ptx/library_variables.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/toolkit/resource_usage.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::codegen {
 namespace {

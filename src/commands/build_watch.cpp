@@ -47,7 +47,7 @@ struct Sightings {
     if (children_of(process).empty()) return;
 
     const Strings variables = read_process_list(process / "environ", '\0');
-    if (program == own_executable() || has(variables, cat(kForwardedVariable, "=1"))) {
+    if (program == own_executable() || has(variables, fmt::format("{}=1", kForwardedVariable))) {
       has_own_compile = true;
     } else if (!variables.empty()) {
       bare_nvcc = program;
@@ -59,7 +59,7 @@ struct Sightings {
 pid_t start_process() {
   const pid_t parent = getpid();
   const pid_t process = fork();
-  if (process < 0) throw Error("cannot start a process: ", errno_text());
+  if (process < 0) throw Error("cannot start a process: {}", errno_text());
   if (process == 0) end_with_parent(parent, SIGKILL);
   return process;
 }
@@ -86,7 +86,8 @@ class GroupMember {
  public:
   GroupMember() {
     std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw Error("socketpair: ", errno_text());
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+      throw Error("socketpair: {}", errno_text());
     socket_ = Descriptor(ends[0]);
     const Descriptor members_end(ends[1]);
 
@@ -187,9 +188,10 @@ int run_and_watch(const Context& context, const Strings& words, const Environmen
 
   if (!seen.has_own_compile && !seen.bare_nvcc.empty()) {
     say(Severity::Warning,
-        cat("the build ran ", seen.bare_nvcc.native(), " itself, and no CUDA compile was seen to come to autordc\n",
-            "it names nvcc by a path of its own, or remembers one from an earlier configuration\n",
-            "fix: configure it afresh under `autordc run`, or give it autordc as its CUDA compiler"));
+        fmt::format("the build ran {} itself, and no CUDA compile was seen to come to autordc\n"
+                    "it names nvcc by a path of its own, or remembers one from an earlier configuration\n"
+                    "fix: configure it afresh under `autordc run`, or give it autordc as its CUDA compiler",
+                    seen.bare_nvcc.native()));
   }
   return WEXITSTATUS(status);
 }

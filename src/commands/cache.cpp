@@ -1,5 +1,4 @@
 // Shows, trims or clears the cache.
-#include <spdlog/fmt/fmt.h>
 
 #include <array>
 #include <cmath>
@@ -26,7 +25,7 @@ void print_step_counts(const Cache& steps) {
   if (counts.empty()) return;
 
   constexpr std::string_view kRow = "{:<18}{:>8}{:>8}{:>13}\n";
-  print(cat("steps:   ", mebibytes(steps.usage().bytes), " of their ", mebibytes(steps.most_bytes()), "\n\n"));
+  print(fmt::format("steps:   {} of their {}\n\n", mebibytes(steps.usage().bytes), mebibytes(steps.most_bytes())));
   print(fmt::format(kRow, "step", "hits", "misses", "uncacheable"));
   for (const auto& [tool, count] : counts) print(fmt::format(kRow, tool, count.hits, count.misses, count.uncacheable));
 }
@@ -35,11 +34,12 @@ void print_step_counts(const Cache& steps) {
 
 int manage_cache(const Context& context, const Strings& arguments) {
   const std::string action = arguments.empty() ? "show" : join(arguments, " ");
-  if (!is_one_of(action, {"show", "trim", "clear"}))
-    throw Error("cache takes show, trim or clear, not '", action, '\'');
+  if (!is_one_of(action, {"show", "trim", "clear"})) throw Error("cache takes show, trim or clear, not '{}'", action);
   if (!context.cache().usable()) {
-    throw Error("the cache folder '", context.cache().folder().native(),
-                "' cannot be made, or others can write to it\n", "fix: set AUTORDC_CACHE_DIR to a folder of your own");
+    throw Error(
+        "the cache folder '{}' cannot be made, or others can write to it\n"
+        "fix: set AUTORDC_CACHE_DIR to a folder of your own",
+        context.cache().folder().native());
   }
 
   if (action == "clear") clear_step_counts(context.step_cache());
@@ -51,8 +51,8 @@ int manage_cache(const Context& context, const Strings& arguments) {
     total = {total.entries + usage.entries, total.bytes + usage.bytes};
   }
 
-  print(cat("folder:  ", context.cache().folder().native(), "\nentries: ", total.entries,
-            "\nsize:    ", mebibytes(total.bytes), " of ", mebibytes(context.settings().cache_bytes), '\n'));
+  print(fmt::format("folder:  {}\nentries: {}\nsize:    {} of {}\n", context.cache().folder().native(), total.entries,
+                    mebibytes(total.bytes), mebibytes(context.settings().cache_bytes)));
   print_step_counts(context.step_cache());
   return 0;
 }

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "autordc/commands/commands.hpp"
-#include "autordc/compile/compile.hpp"
+#include "autordc/compile/verdict/verdict.hpp"
 #include "autordc/options/words.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/hook_folder.hpp"
@@ -27,9 +27,9 @@ class Trials {
   std::string toolkit_works() {
     const Toolkit& found = context_.toolkit();
     for (const std::string& tool : {found.nvlink, found.ptxas, found.fatbinary})
-      must_run({tool, "--version"}, cat("cannot run ", tool),
+      must_run({tool, "--version"}, fmt::format("cannot run {}", tool),
                "install the whole CUDA Toolkit, or set AUTORDC_NVCC to one that is whole");
-    return cat("CUDA ", found.version, ", ", context_.nvcc().path.native());
+    return fmt::format("CUDA {}, {}", found.version, context_.nvcc().path.native());
   }
 
   std::string host_compiler_works() {
@@ -55,8 +55,11 @@ class Trials {
   // With AUTORDC_LTO=on, a link that falls back says why.
   std::string lto_works() {
     if (contains(link_messages_, "without LTO")) {
-      throw Error("joined files link without it, and may be slower\n", first_lines(link_messages_),
-                  "\nfix: install the toolkit's libnvvm, which must be of the same release as nvlink");
+      throw Error(
+          "joined files link without it, and may be slower\n"
+          "{}\n"
+          "fix: install the toolkit's libnvvm, which must be of the same release as nvlink",
+          first_lines(link_messages_));
     }
     return context_.settings().lto == LtoSetting::Off ? "works, but AUTORDC_LTO is off"
                                                       : "that build was optimised across files";
@@ -72,7 +75,7 @@ class Trials {
 
     Strings words = split_shell_command(listing.shell_commands().back());
     words.insert(words.begin() + 1, hook_option());
-    const std::string hooked = cat(words[0], ' ', words[1]);
+    const std::string hooked = fmt::format("{} {}", words[0], words[1]);
     must_run(words, hooked + " cannot link device code",
              "see that the ld in that folder leads to autordc and may be run, and that the compiler was not built with "
              "--with-ld");
@@ -84,9 +87,11 @@ class Trials {
     const std::string value = folder_;
     context_.cache().store(key, value);
     if (!context_.cache().usable() || context_.cache().find(key) != value) {
-      throw Error("nothing can be kept in '", context_.cache().folder().native(), "', so every link repeats its work\n",
-                  "fix: set AUTORDC_CACHE_DIR to a folder that only you can write to, and leave it room with "
-                  "AUTORDC_CACHE_SIZE");
+      throw Error(
+          "nothing can be kept in '{}', so every link repeats its work\n"
+          "fix: set AUTORDC_CACHE_DIR to a folder that only you can write to, and leave it room with "
+          "AUTORDC_CACHE_SIZE",
+          context_.cache().folder().native());
     }
     return context_.cache().folder();
   }
@@ -112,11 +117,11 @@ class Trials {
         .environment = {{"AUTORDC_CACHE_DIR", folder_ / "cache"}, {"AUTORDC_LTO", "on"}, {"TMPDIR", folder_}}};
     if (!context_.settings().nvcc.empty()) command.environment["AUTORDC_NVCC"] = fs::absolute(context_.nvcc().path);
 
-    if (!is_program(command.words[0]) && !find_program(command.words[0])) throw Error(problem, "\nfix: ", fix);
+    if (!is_program(command.words[0]) && !find_program(command.words[0])) throw Error("{}\nfix: {}", problem, fix);
 
     const Outcome outcome = context_.run(command);
     const std::string said = outcome.errors + outcome.output;
-    if (!outcome.succeeded()) throw Error(problem, '\n', first_lines(said), "\nfix: ", fix);
+    if (!outcome.succeeded()) throw Error("{}\n{}\nfix: {}", problem, first_lines(said), fix);
     return said;
   }
 
@@ -142,7 +147,8 @@ constexpr auto kChecks = std::to_array<Check>({{"toolkit", "", &Trials::toolkit_
 void report(std::string_view verdict, const Check& check, std::string_view text) {
   constexpr size_t kVerdictWidth = 9;
   const std::string indent(kVerdictWidth, ' ');
-  print(cat(verdict, indent.substr(verdict.size()), check.name, ": ", replace_all(text, "\n", '\n' + indent), '\n'));
+  print(fmt::format("{}{}{}: {}\n", verdict, indent.substr(verdict.size()), check.name,
+                    replace_all(text, "\n", '\n' + indent)));
 }
 
 // The trials run in a folder of their own.
@@ -167,7 +173,7 @@ int doctor(const Context& context, const Strings& arguments) {
   std::set<std::string_view> passed;
   for (const Check& check : kChecks) {
     if (!check.needs.empty() && !passed.contains(check.needs)) {
-      report("skipped", check, cat("needs the ", check.needs));
+      report("skipped", check, fmt::format("needs the {}", check.needs));
       continue;
     }
 

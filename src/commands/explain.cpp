@@ -18,7 +18,7 @@ Format format_named(const std::string& name) {
   if (name == "text") return explanation::as_text;
   if (name == "json") return explanation::as_json;
   if (name == "dot") return explanation::as_dot;
-  throw Error("explain has no format '", name, '\'', kUsage);
+  throw Error("explain has no format '{}'{}", name, kUsage);
 }
 
 struct Request {
@@ -40,15 +40,15 @@ Request read_request(const Strings& arguments) {
     } else if (word->starts_with(kJoinedFormat)) {
       format = word->substr(kJoinedFormat.size());
     } else if (*word == "--format") {
-      if (++word == arguments.end()) throw Error("--format needs a value", kUsage);
+      if (++word == arguments.end()) throw Error("--format needs a value{}", kUsage);
       format = *word;
     } else {
-      throw Error("explain has no option ", *word, kUsage);
+      throw Error("explain has no option {}{}", *word, kUsage);
     }
   }
 
   request.format = format_named(format);
-  if (request.inputs.empty()) throw Error("explain needs something to explain", kUsage);
+  if (request.inputs.empty()) throw Error("explain needs something to explain{}", kUsage);
   return request;
 }
 
@@ -87,8 +87,10 @@ Strings files_in(const std::string& folder) {
   append(files, archives);
 
   if (files.empty())
-    throw Error("there are no objects or archives in ", folder,
-                "\nfix: build first; explain reads what the compiler made");
+    throw Error(
+        "there are no objects or archives in {}\n"
+        "fix: build first; explain reads what the compiler made",
+        folder);
 
   std::ranges::sort(files);
   return files;
@@ -98,7 +100,10 @@ Strings files_in(const std::string& folder) {
 std::string checked(const std::string& path) {
   const MappedFile file(path);
   if (elf::is_elf(file.bytes()) || ar::is_archive(file.bytes()) || is_llvm_bitcode(file.bytes())) return path;
-  throw Error(path, " is not an object or an archive\nfix: compile it first; explain reads what the compiler made");
+  throw Error(
+      "{} is not an object or an archive\n"
+      "fix: compile it first; explain reads what the compiler made",
+      path);
 }
 
 LinkerCommand link_of(const Strings& inputs) {
@@ -123,9 +128,10 @@ void warn_of_several_programs(LinkInputs& inputs) {
   }
   if (starts.size() < 2) return;
 
-  say(Severity::Note,
-      cat("these files are explained as one program, though ", starts.size(), " of them define main, such as\n",
-          starts[0], " and ", starts[1], "\nfix: name the folders or objects of one program to see its own islands"));
+  say(Severity::Note, fmt::format("these files are explained as one program, though {} of them define main, such as\n"
+                                  "{} and {}\n"
+                                  "fix: name the folders or objects of one program to see its own islands",
+                                  starts.size(), starts[0], starts[1]));
 }
 
 }  // namespace

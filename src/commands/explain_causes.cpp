@@ -1,10 +1,10 @@
 // Why a file has its mode, and what would make it whole-program again.
 #include <set>
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/commands/explanation.hpp"
 #include "autordc/link/device/launch_limits.hpp"
-#include "autordc/record/module_builder.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/record/summary_builder.hpp"
 
 namespace autordc::explanation {
 namespace {
@@ -83,14 +83,14 @@ class CauseFinder {
     for (const DeviceSymbol& symbol : unit_.own().symbols) {
       if (!is_inline_variable(symbol) || !may_be_refused) continue;
       add(CauseKind::InlineVariable, symbol_named(symbol.name), {},
-          cat("it has the inline device variable ", demangle(symbol.name)),
+          fmt::format("it has the inline device variable {}", demangle(symbol.name)),
           "make the variable `static` instead, and pass its address to any file that must share it", true);
     }
 
     if (!unit_.rdc_macro_cause.empty()) {
       add(CauseKind::RdcMacro, symbol_named(unit_.rdc_macro_cause), {},
-          cat("it gets __CUDACC_RDC__, without which it and the other files disagree on ",
-              demangle(unit_.rdc_macro_cause)),
+          fmt::format("it gets __CUDACC_RDC__, without which it and the other files disagree on {}",
+                      demangle(unit_.rdc_macro_cause)),
           "make the code that tests that macro the same with and without it");
     }
 
@@ -132,11 +132,12 @@ class CauseFinder {
                  "launch it from the host");
     if (provider && context_.units[*provider].build == plan::Build::DeviceRuntime) {
       if (contains(mangled, "GetParameterBuffer")) return;  // Part of a launch.
-      return add(CauseKind::DeviceRuntime, symbol, provider, cat("it calls ", symbol.name, " of the device runtime"),
-                 "make that call from the host");
+      return add(CauseKind::DeviceRuntime, symbol, provider,
+                 fmt::format("it calls {} of the device runtime", symbol.name), "make that call from the host");
     }
     add(CauseKind::Imports, symbol, provider,
-        cat("it needs ", symbol.name, provider ? " from " + file_name(*provider) : ", which it does not define"),
+        fmt::format("it needs {}{}", symbol.name,
+                    provider ? " from " + file_name(*provider) : ", which it does not define"),
         "define what it needs in a header, as inline");
   }
 
@@ -146,22 +147,25 @@ class CauseFinder {
     const std::string partner = file_name(other);
     if (plan_.modes[index_] == plan::Mode::Lender) {
       if (edge.provider == index_)
-        add(CauseKind::Lends, symbol, other, cat("it lends ", symbol.name, " to ", partner), "");
+        add(CauseKind::Lends, symbol, other, fmt::format("it lends {} to {}", symbol.name, partner), "");
     } else if (edge.reason == plan::Reason::Variable) {
       add_variable(symbol, other, false);
     } else if (edge.reason == plan::Reason::Copy) {
       add_copy(symbol, other);
     } else if (edge.reason == plan::Reason::Kernel && edge.provider == index_) {
-      add(CauseKind::SharedKernel, symbol, other, cat("device code in ", partner, " uses its kernel ", symbol.name),
+      add(CauseKind::SharedKernel, symbol, other,
+          fmt::format("device code in {} uses its kernel {}", partner, symbol.name),
           "launch that kernel only from the host");
     } else if (edge.symbol == plan::kForNumbers) {
       add(CauseKind::Pointer, symbol, {}, "its function pointers may cross to a shared library, and so are numbers",
           "take each function's address in the library or program that calls through it");
     } else if (edge.reason == plan::Reason::Pointer) {
-      add(CauseKind::Pointer, symbol, other, cat("calls through function pointers cross between it and ", partner),
+      add(CauseKind::Pointer, symbol, other,
+          fmt::format("calls through function pointers cross between it and {}", partner),
           "take each function's address in the file that calls through it");
     } else if (edge.reason == plan::Reason::Class) {
-      add(CauseKind::Class, symbol, other, cat("virtual calls on ", symbol.name, " cross between it and ", partner),
+      add(CauseKind::Class, symbol, other,
+          fmt::format("virtual calls on {} cross between it and {}", symbol.name, partner),
           "make those objects in the file that calls their virtual functions");
     }
   }
@@ -190,21 +194,22 @@ class CauseFinder {
     const SymbolKind kind = own == symbols.end() ? SymbolKind::Variable : own->kind;
     if (kind == SymbolKind::Kernel) {
       add(CauseKind::SharedKernel, symbol, other,
-          cat("it shares the attributes of ", symbol.name, " with ", file_name(other)),
+          fmt::format("it shares the attributes of {} with {}", symbol.name, file_name(other)),
           "set them in each file that launches the kernel, and only there");
     } else if (kind == SymbolKind::Variable) {
       add_variable(symbol, other, true);
     } else {
       add(CauseKind::SharedAddress, symbol, other,
-          cat("it shares the address of ", symbol.name, " with ", file_name(other)),
+          fmt::format("it shares the address of {} with {}", symbol.name, file_name(other)),
           "take that address in one file, and pass it to the other's kernels");
     }
   }
 
   void add_variable(const Symbol& symbol, size_t other, bool is_of_header) {
     add(CauseKind::SharedVariable, symbol, other,
-        cat("it shares the variable ", symbol.name, " with ", file_name(other)),
-        cat("keep ", symbol.name, " in one file, and pass its address or value to the other's code as an argument"),
+        fmt::format("it shares the variable {} with {}", symbol.name, file_name(other)),
+        fmt::format("keep {} in one file, and pass its address or value to the other's code as an argument",
+                    symbol.name),
         is_of_header);
   }
 
@@ -242,23 +247,24 @@ class CauseFinder {
     if (std::ranges::any_of(causes_, is_about_it)) return;
 
     if (is_compared(symbol.mangled)) {
-      return add(
-          CauseKind::SharedAddress, symbol, {},
-          cat("both its own kernels and other files may have the address of ", symbol.name, ", which must be the same"),
-          "take that address in one file, and pass it to the other's kernels");
+      return add(CauseKind::SharedAddress, symbol, {},
+                 fmt::format("both its own kernels and other files may have the address of {}, which must be the same",
+                             symbol.name),
+                 "take that address in one file, and pass it to the other's kernels");
     }
 
     if (involves_pointers(symbol.mangled)) {
-      return add(CauseKind::LentCodeHasState, symbol, {},
-                 cat("code that other files call ",
-                     is_vtable(symbol.mangled) ? "uses the " : "takes or calls a function's address in ", symbol.name,
-                     ", and such an address holds only within one module"),
-                 "move that code to the file that calls it");
+      return add(
+          CauseKind::LentCodeHasState, symbol, {},
+          fmt::format("code that other files call {}{}, and such an address holds only within one module",
+                      is_vtable(symbol.mangled) ? "uses the " : "takes or calls a function's address in ", symbol.name),
+          "move that code to the file that calls it");
     }
 
     add(CauseKind::LentCodeHasState, symbol, {},
-        cat("code that other files call uses ", symbol.name, ", which its own kernels and host code must see too"),
-        cat("pass ", symbol.name, " to that code as an argument, or move both to the file that calls it"));
+        fmt::format("code that other files call uses {}, which its own kernels and host code must see too",
+                    symbol.name),
+        fmt::format("pass {} to that code as an argument, or move both to the file that calls it", symbol.name));
   }
 
   const LinkContext& context_;

@@ -10,7 +10,7 @@ constexpr size_t kMostSymbolsOnEdge = 4;
 std::string label(Strings lines) {
   for (std::string& line : lines)
     line = replace_all(replace_all(replace_all(visible(line), "\\", "\\\\"), "\"", "\\\""), "&", "&amp;");
-  return cat("label=\"", join(lines, "\\n"), '"');
+  return fmt::format("label=\"{}\"", join(lines, "\\n"));
 }
 
 std::string_view colour_of(const File& file) {
@@ -21,14 +21,15 @@ std::string_view colour_of(const File& file) {
 
 std::string node(const Explanation& explanation, size_t index) {
   const File& file = explanation.files[index];
-  return cat("f", index, " [", label({file.short_name(), std::string(name_of(file.mode))}), ", fillcolor=\"",
-             colour_of(file), "\"];\n");
+  return fmt::format("f{} [{}, fillcolor=\"{}\"];\n", index,
+                     label({file.short_name(), std::string(name_of(file.mode))}), colour_of(file));
 }
 
 std::string cluster(const Explanation& explanation, size_t index) {
   const Island& island = explanation.islands[index];
   const std::string lto = island.why_no_lto ? "no LTO, as " + *island.why_no_lto : "LTO";
-  std::string text = cat("  subgraph cluster_", index, " {\n    ", label({cat("island ", index, ": ", lto)}), ";\n");
+  std::string text =
+      fmt::format("  subgraph cluster_{} {{\n    {};\n", index, label({fmt::format("island {}: {}", index, lto)}));
   for (const size_t file : island.files) text += "    " + node(explanation, file);
   return text + "  }\n";
 }
@@ -44,9 +45,9 @@ std::string arrows(const std::vector<Edge>& edges) {
   for (auto& [ends, names] : symbols) {
     if (const size_t count = names.size(); count > kMostSymbolsOnEdge) {
       names.resize(kMostSymbolsOnEdge);
-      names.push_back(cat("and ", count - kMostSymbolsOnEdge, " more"));
+      names.push_back(fmt::format("and {} more", count - kMostSymbolsOnEdge));
     }
-    text += cat("  f", ends.first, " -> f", ends.second, " [", label(names), "];\n");
+    text += fmt::format("  f{} -> f{} [{}];\n", ends.first, ends.second, label(names));
   }
   return text;
 }
@@ -54,18 +55,17 @@ std::string arrows(const std::vector<Edge>& edges) {
 // A node between the files that call and those that take addresses keeps the arrows as few as the files.
 std::string suspect_node(const Suspect& suspect, size_t index) {
   std::string text =
-      cat("  s", index, " [", label({"left alone", "pointer " + suspect.prototype}), ", style=dashed];\n");
-  for (const size_t file : suspect.callers) text += cat("  f", file, " -> s", index, " [style=dashed];\n");
-  for (const size_t file : suspect.address_takers) text += cat("  s", index, " -> f", file, " [style=dashed];\n");
+      fmt::format("  s{} [{}, style=dashed];\n", index, label({"left alone", "pointer " + suspect.prototype}));
+  for (const size_t file : suspect.callers) text += fmt::format("  f{} -> s{} [style=dashed];\n", file, index);
+  for (const size_t file : suspect.address_takers) text += fmt::format("  s{} -> f{} [style=dashed];\n", index, file);
   return text;
 }
 
 std::string problem_node(const Problem& problem, size_t index) {
   std::string text =
-      cat("  p", index, " [",
-          label({std::string(name_of(problem.kind)), problem.symbol ? problem.symbol->name : problem.text}),
-          ", fillcolor=\"#ffc9c9\"];\n");
-  for (const size_t file : problem.files) text += cat("  f", file, " -> p", index, " [color=red];\n");
+      fmt::format("  p{} [{}, fillcolor=\"#ffc9c9\"];\n", index,
+                  label({std::string(name_of(problem.kind)), problem.symbol ? problem.symbol->name : problem.text}));
+  for (const size_t file : problem.files) text += fmt::format("  f{} -> p{} [color=red];\n", file, index);
   return text;
 }
 

@@ -5,13 +5,13 @@
 #include "autordc/advice/note.hpp"
 #include "autordc/binary/elf.hpp"
 #include "autordc/binary/fatbin.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/commands/explanation.hpp"
 #include "autordc/link/device/module_names.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/refusals.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/toolkit/device_messages.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::explanation {
 namespace {
@@ -169,7 +169,7 @@ class Describer {
     result_.files[positions_[unit]].targets = advice::target_names(member.targets);
     if (plan_.modes[unit] == plan::Mode::Promoted && context_.units[unit].is_merged)
       add_problem(ProblemKind::Unusable, {unit}, {},
-                  cat(member.name, " must join a device link, but ld -r merged it with other files"));
+                  fmt::format("{} must join a device link, but ld -r merged it with other files", member.name));
 
     const std::vector<Target> missing = job.targets_lacked_by(unit);
     const auto needs_it = [unit](const plan::Edge& edge) {
@@ -177,7 +177,7 @@ class Describer {
     };
     if (missing.empty() || std::ranges::none_of(plan_.edges, needs_it)) return;
     add_problem(ProblemKind::MissingTarget, {unit}, {},
-                cat(member.name, " has no code for ", join(advice::target_names(missing), ", ")));
+                fmt::format("{} has no code for {}", member.name, join(advice::target_names(missing), ", ")));
   }
 
   // A missing symbol is not added here, as the plan shows it.
@@ -201,20 +201,21 @@ class Describer {
 
     Strings names;
     for (const size_t unit : units) names.push_back(job.units.at(unit).name);
-    add_problem(ProblemKind::Duplicate, units, name, cat(demangle(name), " is defined in each of ", join(names, ", ")));
+    add_problem(ProblemKind::Duplicate, units, name,
+                fmt::format("{} is defined in each of {}", demangle(name), join(names, ", ")));
   }
 
   void add_missing_symbols() {
     for (const plan::Need& need : plan_.unresolved) {
       if (!context_.is_truly_missing(need)) continue;
       add_problem(ProblemKind::Undefined, {need.unit}, need.symbol,
-                  cat(context_.units[need.unit].name, " needs ", demangle(need.symbol),
-                      ", which none of these files provides"));
+                  fmt::format("{} needs {}, which none of these files provides", context_.units[need.unit].name,
+                              demangle(need.symbol)));
     }
     for (const plan::Need& need : plan_.variables_defined_nowhere) {
       add_problem(ProblemKind::PrivateCopy, {need.unit}, need.symbol,
-                  cat(context_.units[need.unit].name, " gets its own copy of the extern variable ",
-                      demangle(need.symbol), ", which none of these files provides"));
+                  fmt::format("{} gets its own copy of the extern variable {}, which none of these files provides",
+                              context_.units[need.unit].name, demangle(need.symbol)));
     }
   }
 

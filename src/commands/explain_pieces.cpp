@@ -8,8 +8,8 @@ namespace {
 std::string why_indirect(const ptx::IndirectCall& call) {
   switch (call.reason) {
     case ptx::WhyIndirect::ManyTargets:
-      return cat(call.targets, " functions have its prototype, and tests for more than ", ptx::kMostDirectTargets,
-                 " cost more than they gain");
+      return fmt::format("{} functions have its prototype, and tests for more than {} cost more than they gain",
+                         call.targets, ptx::kMostDirectTargets);
     case ptx::WhyIndirect::NoTarget:
       return "no function whose address is taken has its prototype";
     case ptx::WhyIndirect::Recursion:
@@ -67,7 +67,7 @@ void add_report(const codegen::PieceReport& report, Piece& piece) {
   for (const ptx::IndirectCall& call : report.calls.indirect) {
     std::string text = why_indirect(call);
     if (call.direct_targets > 0)
-      text += cat("; ", call.direct_targets, " of ", call.targets, " targets are called directly");
+      text += fmt::format("; {} of {} targets are called directly", call.direct_targets, call.targets);
     piece.indirect_calls.push_back(
         {symbol_named(call.caller), call.prototype, call.reason, call.targets, call.direct_targets, std::move(text)});
   }

@@ -47,7 +47,7 @@ std::string sentence_for(const Alike& alike, const Explanation& explanation, con
     const std::string_view lead =
         first.kind == CauseKind::Imports || first.kind == CauseKind::Lends ? "s " : "variable ";
     const size_t end_of_name = text.find(lead) + lead.size() + first.symbol->name.size();
-    text.insert(end_of_name, cat(" and ", alike.symbols.size() - 1, " more"));
+    text.insert(end_of_name, fmt::format(" and {} more", alike.symbols.size() - 1));
   }
 
   return first.other_file && alike.other_files.size() > 1 ? text + " and other files" : text;

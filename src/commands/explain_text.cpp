@@ -42,7 +42,9 @@ Strings shortened(const Strings& paths) {
   return names;
 }
 
-std::string counted(size_t count, std::string_view noun) { return cat(count, ' ', noun, count == 1 ? "" : "s"); }
+std::string counted(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 std::string_view meaning_of(const File& file) {
   if (file.mode == FileMode::Lender) return "; its own kernels stay whole-program";
@@ -54,8 +56,8 @@ std::string summary_of_files(const Explanation& explanation) {
   for (const File& file : explanation.files) ++counts[file.mode];
 
   Strings parts;
-  for (const auto& [mode, count] : counts) parts.push_back(cat(count, ' ', name_of(mode)));
-  return cat(counted(explanation.files.size(), "file"), ": ", join(parts, ", "));
+  for (const auto& [mode, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(mode)));
+  return fmt::format("{}: {}", counted(explanation.files.size(), "file"), join(parts, ", "));
 }
 
 // A kernel counts once, with the plainest method that it has on any target.
@@ -75,8 +77,9 @@ std::string summary_of_kernels(const Explanation& explanation) {
     }
   }
 
-  Strings parts{cat(counted(all.size(), "joined kernel"), " in ", counted(explanation.islands.size(), "island"))};
-  for (const auto& [trait, kernels] : by_trait) parts.push_back(cat(kernels.size(), ' ', trait));
+  Strings parts{
+      fmt::format("{} in {}", counted(all.size(), "joined kernel"), counted(explanation.islands.size(), "island"))};
+  for (const auto& [trait, kernels] : by_trait) parts.push_back(fmt::format("{} {}", kernels.size(), trait));
   return join(parts, ", ");
 }
 
@@ -85,8 +88,8 @@ bool has_some_lto(const Piece& piece) { return std::ranges::any_of(piece.kernels
 // Registers, stack, spills and the largest block.
 Strings figures_of(const std::optional<codegen::Usage>& usage) {
   if (!usage) return Strings(4, "unknown");
-  return {cat(usage->registers), cat(usage->stack.bytes, usage->stack.is_bounded ? "" : "+"),
-          usage->spill_bytes ? cat(*usage->spill_bytes) : "unknown", cat(usage->largest_block())};
+  return {std::to_string(usage->registers), fmt::format("{}{}", usage->stack.bytes, usage->stack.is_bounded ? "" : "+"),
+          usage->spill_bytes ? std::to_string(*usage->spill_bytes) : "unknown", std::to_string(usage->largest_block())};
 }
 
 class TextWriter {
@@ -128,8 +131,9 @@ class TextWriter {
 
   void add_file(size_t index) {
     const File& file = explanation_.files[index];
-    lines_.push_back(cat(objects_[index], file.source.empty() ? "" : cat(" (", names_[index], ')'), ": ",
-                         name_of(file.mode), file.island ? cat(", in island ", *file.island) : "", meaning_of(file)));
+    lines_.push_back(fmt::format("{}{}: {}{}{}", objects_[index],
+                                 file.source.empty() ? "" : fmt::format(" ({})", names_[index]), name_of(file.mode),
+                                 file.island ? fmt::format(", in island {}", *file.island) : "", meaning_of(file)));
     if (!file.provides.empty()) lines_.push_back("  provides: " + symbol_list(file.provides));
     if (!file.lends.empty()) lines_.push_back("  lends:    " + symbol_list(file.lends));
     if (!file.borrowed.empty()) lines_.push_back("  borrowed: " + symbol_list(file.borrowed));
@@ -145,42 +149,46 @@ class TextWriter {
         lines_.push_back("    to make it whole-program: " + reason.remedy);
     }
     if (reasons.size() > listed)
-      lines_.push_back(cat("  and ", reasons.size() - listed, " more reasons, which --format json lists"));
+      lines_.push_back(fmt::format("  and {} more reasons, which --format json lists", reasons.size() - listed));
   }
 
   void add_kernel(const Kernel& kernel) {
-    lines_.push_back(cat("    kernel ", kernel.symbol.name, " on ", kernel.target, ": ",
-                         kernel.has_lto ? "LTO" : "no LTO", ", ", assembly_name(kernel.assembly),
-                         kernel.register_cap ? cat(", capped at ", *kernel.register_cap, " registers") : ""));
+    lines_.push_back(
+        fmt::format("    kernel {} on {}: {}, {}{}", kernel.symbol.name, kernel.target,
+                    kernel.has_lto ? "LTO" : "no LTO", assembly_name(kernel.assembly),
+                    kernel.register_cap ? fmt::format(", capped at {} registers", *kernel.register_cap) : ""));
 
     const Strings ours = figures_of(kernel.usage);
     const Strings rdc = figures_of(kernel.rdc);
-    lines_.push_back(cat("      registers ", ours[0], " (rdc ", rdc[0], "), stack ", ours[1], " (rdc ", rdc[1],
-                         "), spills ", ours[2], " (rdc ", rdc[2], "), largest block ", ours[3], " (rdc ", rdc[3], ')'));
+    lines_.push_back(
+        fmt::format("      registers {} (rdc {}), stack {} (rdc {}), spills {} (rdc {}), largest block {} (rdc {})",
+                    ours[0], rdc[0], ours[1], rdc[1], ours[2], rdc[2], ours[3], rdc[3]));
     for (const Refusal& refusal : kernel.refusals) lines_.push_back("      because: " + refusal.text);
   }
 
   void add_piece(const Piece& piece) {
-    std::string line = cat("  piece:    ", file_list(piece.files));
+    std::string line = fmt::format("  piece:    {}", file_list(piece.files));
     if (!piece.borrows_from.empty()) line += ", with functions of " + file_list(piece.borrows_from);
-    lines_.push_back(cat(line, "; in module ", piece.module,
-                         piece.assembly ? cat(", assembled ", assembly_name(*piece.assembly)) : ""));
+    lines_.push_back(fmt::format("{}; in module {}{}", line, piece.module,
+                                 piece.assembly ? fmt::format(", assembled {}", assembly_name(*piece.assembly)) : ""));
 
     if (piece.why_no_lto)
-      lines_.push_back(cat("    no LTO", has_some_lto(piece) ? " for some kernels" : "", ", as ", *piece.why_no_lto));
+      lines_.push_back(
+          fmt::format("    no LTO{}, as {}", has_some_lto(piece) ? " for some kernels" : "", *piece.why_no_lto));
     if (piece.ptx == codegen::Assembly::Relocatable && piece.assembly != codegen::Assembly::Relocatable)
       lines_.emplace_back("    a newer GPU assembles its PTX as relocatable code");
     if (piece.calls_made_direct > 0)
-      lines_.push_back(cat("    calls through pointers made direct: ", piece.calls_made_direct));
+      lines_.push_back(fmt::format("    calls through pointers made direct: {}", piece.calls_made_direct));
     if (piece.calls_open_to_casts > 0)
-      lines_.push_back(
-          cat("    of those, with a last indirect branch for a pointer that was cast: ", piece.calls_open_to_casts));
+      lines_.push_back(fmt::format("    of those, with a last indirect branch for a pointer that was cast: {}",
+                                   piece.calls_open_to_casts));
 
     for (const IndirectCall& call :
          std::span(piece.indirect_calls).first(std::min(piece.indirect_calls.size(), kMostListed)))
-      lines_.push_back(cat("    still indirect in ", call.caller.name, ": ", call.text));
+      lines_.push_back(fmt::format("    still indirect in {}: {}", call.caller.name, call.text));
     if (piece.indirect_calls.size() > kMostListed)
-      lines_.push_back(cat("    and ", piece.indirect_calls.size() - kMostListed, " more, which --format json lists"));
+      lines_.push_back(
+          fmt::format("    and {} more, which --format json lists", piece.indirect_calls.size() - kMostListed));
 
     for (const Kernel& kernel : piece.kernels) add_kernel(kernel);
   }
@@ -190,10 +198,10 @@ class TextWriter {
     if (explanation_.islands.empty()) lines_.emplace_back("no islands: these files need no device link from autordc");
     for (size_t index = 0; index < explanation_.islands.size(); ++index) {
       const Island& island = explanation_.islands[index];
-      lines_.push_back(cat("island ", index, ": ", file_list(island.files)));
+      lines_.push_back(fmt::format("island {}: {}", index, file_list(island.files)));
       if (!island.targets.empty()) lines_.push_back("  targets:  " + join(island.targets, ", "));
       const std::string_view lack = std::ranges::any_of(island.pieces, has_some_lto) ? "in part, as " : "no, as ";
-      lines_.push_back("  LTO:      " + (island.why_no_lto ? cat(lack, *island.why_no_lto) : "yes"));
+      lines_.push_back("  LTO:      " + (island.why_no_lto ? fmt::format("{}{}", lack, *island.why_no_lto) : "yes"));
       for (const Piece& piece : island.pieces) add_piece(piece);
     }
   }
@@ -201,7 +209,7 @@ class TextWriter {
   void add_suspect(const Suspect& suspect) {
     append(
         lines_,
-        {"", cat("left alone: calls through pointers with the result and argument sizes ", suspect.prototype),
+        {"", fmt::format("left alone: calls through pointers with the result and argument sizes {}", suspect.prototype),
          "  called in:       " + file_list(suspect.callers), "  addresses taken: " + file_list(suspect.address_takers),
          "  if such a pointer does pass between these files, compile both with -dc"});
   }

@@ -12,14 +12,16 @@ int fingerprint(const Context& context, const Strings& arguments) {
   // A new setting does not compile here until it is printed or passed over.
   const auto& [nvcc, lto, tuning_file, portable, optimize_explicit_rdc, direct_calls, shared, runs_nvcc_whole, launcher,
                cache_folder, cache_bytes, disabled] = context.settings();
-  print(cat("autordc ", version(), ", build ", build_id(), "\nlto ", static_cast<int>(lto), ", portable ", portable,
-            ", explicit-rdc ", optimize_explicit_rdc, ", direct-calls ", direct_calls, ", whole ", runs_nvcc_whole,
-            ", launcher ", !launcher.empty(), ", disable ", disabled, '\n'));
+  print(fmt::format(
+      "autordc {}, build {}\n"
+      "lto {}, portable {:d}, explicit-rdc {:d}, direct-calls {:d}, whole {:d}, launcher {:d}, disable {:d}\n",
+      version(), build_id(), static_cast<int>(lto), portable, optimize_explicit_rdc, direct_calls, runs_nvcc_whole,
+      !launcher.empty(), disabled));
 
   // nvcc adds these to its steps.
   for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "INCLUDES", "SYSTEM_INCLUDES",
                            "CUDAFE_FLAGS", "PTXAS_FLAGS"})
-    print(cat(name, '=', environment(name), '\n'));
+    print(fmt::format("{}={}\n", name, environment(name)));
   return relay(context.run({.words = {context.nvcc().path, "--version"}}));
 }
 

@@ -39,7 +39,7 @@ int help(const Context& /*context*/, const Strings& /*arguments*/) {
 }
 
 int show_version(const Context& /*context*/, const Strings& /*arguments*/) {
-  print(cat("autordc ", version(), '\n'));
+  print(fmt::format("autordc {}\n", version()));
   return 0;
 }
 

@@ -47,7 +47,8 @@ fs::path toolkit_bin_folder(const Context& context) {
 // links is not led out of the tree.
 fs::path stand_in_toolkit(const Context& context) {
   const fs::path bin = toolkit_bin_folder(context);
-  fs::path root = state_folder() / cat("cuda-", digest_of(context.nvcc().path.native(), bin.native()).substr(0, 16));
+  fs::path root =
+      state_folder() / fmt::format("cuda-{}", digest_of(context.nvcc().path.native(), bin.native()).substr(0, 16));
 
   fs::create_directories(root / "bin");
   mirror(bin.parent_path(), root, [](const std::string& name) { return name != "bin"; });
@@ -58,8 +59,8 @@ fs::path stand_in_toolkit(const Context& context) {
 
 // The hook under each of `names`, for a link that gets no variable to tell it which nvcc is meant.
 fs::path stand_in_linkers(const Context& context, const Strings& names) {
-  fs::path folder =
-      state_folder() / cat("linkers-", digest_of(context.nvcc().path.native(), join(names, " ")).substr(0, 16));
+  fs::path folder = state_folder() /
+                    fmt::format("linkers-{}", digest_of(context.nvcc().path.native(), join(names, " ")).substr(0, 16));
   fs::create_directories(folder);
   for (const std::string& name : names)
     write_script(folder / name, {"/usr/bin/env", "AUTORDC_NVCC=" + context.nvcc().path.native(), hook_folder() / name});
@@ -76,7 +77,7 @@ fs::path linkers_for_path(const Context& context) {
 
 // Bazel reads them when it sets up its C++ toolchain, and does that again when they change.
 std::string bazel_link_options(const Context& context) {
-  return cat("-B", stand_in_linkers(context, linker_names()).native(), '/');
+  return fmt::format("-B{}/", stand_in_linkers(context, linker_names()).native());
 }
 
 // xmake looks in /usr/local/cuda before it looks on PATH.
@@ -89,12 +90,12 @@ fs::path xmake_settings() {
 // clang takes the first -B folder that has a linker. This puts the hook's first; a leading # keeps that quiet.
 std::string clang_edits() {
   const std::string own = environment("CCC_OVERRIDE_OPTIONS");
-  return cat(own.empty() ? "#" : own, " ^", hook_option());
+  return fmt::format("{} ^{}", own.empty() ? "#" : own, hook_option());
 }
 
 std::string prepended(const std::string& folders, const char* variable) {
   const std::string rest = environment(variable);
-  return rest.empty() ? folders : cat(folders, ':', rest);
+  return rest.empty() ? folders : fmt::format("{}:{}", folders, rest);
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ int seal(const Context& context, const Strings& arguments) {
   if (arguments.empty() || arguments[0].starts_with('-'))
     throw Error("seal needs a static library, as in: autordc seal libgpu.a");
   for (const std::string& path : arguments) {
-    if (!ar::is_archive(MappedFile(path).bytes())) throw Error(path, " is not a static library");
+    if (!ar::is_archive(MappedFile(path).bytes())) throw Error("{} is not a static library", path);
   }
 
   Strings words{"--whole-archive", arguments[0], "--no-whole-archive"};
@@ -41,7 +41,7 @@ int seal(const Context& context, const Strings& arguments) {
   LinkerCommand command = parse_linker_command(words);
   command.seals = true;
   LinkInputs inputs(command);
-  if (!inputs.unreadable().empty()) throw Error("cannot read ", inputs.unreadable()[0]);
+  if (!inputs.unreadable().empty()) throw Error("cannot read {}", inputs.unreadable()[0]);
 
   LinkContext link(context, command, inputs);
   if (!run_passes(link)) return 1;
@@ -56,7 +56,7 @@ int seal(const Context& context, const Strings& arguments) {
     members.push_back({inputs.objects()[object].member_name, joined.copies.at(object)});
   std::deque<std::string> names;
   for (const Glue& glue : joined.glue)
-    members.push_back({names.emplace_back(cat("autordc_island_", members.size(), ".o")), glue.bytes});
+    members.push_back({names.emplace_back(fmt::format("autordc_island_{}.o", members.size())), glue.bytes});
 
   const fs::path archive = real_path(arguments[0]);
   const fs::perms permissions = fs::status(archive).permissions();

@@ -20,8 +20,8 @@ struct TuneRequest {
 std::chrono::seconds read_time_limit(const std::string& text) {
   constexpr size_t kMostDigits = 7;
   const size_t count = leading_number(text);
-  if (count == 0 || text != cat(count) || text.size() > kMostDigits)
-    throw Error("--timeout is '", text, "', but must be a whole number of seconds", kTuneUsage);
+  if (count == 0 || text != std::to_string(count) || text.size() > kMostDigits)
+    throw Error("--timeout is '{}', but must be a whole number of seconds{}", text, kTuneUsage);
   return std::chrono::seconds(count);
 }
 
@@ -34,16 +34,16 @@ TuneRequest read_tune_request(const Settings& settings, const Strings& arguments
   auto word = arguments.begin();
   for (; word != arguments.end() && word->starts_with('-') && *word != "--"; ++word) {
     const std::string name = word->substr(0, word->find('='));
-    if (!options.contains(name)) throw Error("tune has no option ", name, kTuneUsage);
+    if (!options.contains(name)) throw Error("tune has no option {}{}", name, kTuneUsage);
 
     const bool is_joined = name != *word;
-    if (!is_joined && ++word == arguments.end()) throw Error(name, " needs a value", kTuneUsage);
+    if (!is_joined && ++word == arguments.end()) throw Error("{} needs a value{}", name, kTuneUsage);
     options[name] = is_joined ? word->substr(name.size() + 1) : *word;
-    if (options[name].empty()) throw Error(name, " needs a value", kTuneUsage);
+    if (options[name].empty()) throw Error("{} needs a value{}", name, kTuneUsage);
   }
 
   if (word != arguments.end() && *word == "--") ++word;
-  if (word == arguments.end()) throw Error("tune needs a program to run", kTuneUsage);
+  if (word == arguments.end()) throw Error("tune needs a program to run{}", kTuneUsage);
   return {options["--output"], options["--build"], read_time_limit(options["--timeout"]), {word, arguments.end()}};
 }
 
@@ -55,7 +55,7 @@ struct OldTuning {
 // Any other file of that name fails to parse, and so is never written over.
 OldTuning read_old_tuning(const fs::path& path) {
   if (!can_be_written(path) || fs::is_directory(path))
-    throw Error("cannot write the tuning file ", path.native(), "\nfix: name another with --output FILE");
+    throw Error("cannot write the tuning file {}\nfix: name another with --output FILE", path.native());
   const std::string text = is_file(path) ? read_file(path) : "";
   return {text, tuning::parse(text, path.native())};
 }
@@ -70,14 +70,14 @@ void run_build_command(const Context& context, const std::string& build) {
   print_error_output("autordc: building\n");
   Command command{.words = {"/bin/sh", "-c", build}, .capture = Capture::Nothing, .foreground = true};
   const Outcome outcome = context.run(command);
-  if (!outcome.succeeded()) throw Error("the build command failed: ", build);
+  if (!outcome.succeeded()) throw Error("the build command failed: {}", build);
 }
 
 }  // namespace
 
 int tune_program(const Context& users_context, const Strings& arguments) {
   if (arguments == Strings{"--help"}) {
-    print(cat(trim(kTuneUsage), '\n'));
+    print(fmt::format("{}\n", trim(kTuneUsage)));
     return 0;
   }
   const TuneRequest request = read_tune_request(users_context.settings(), arguments);
@@ -91,7 +91,7 @@ int tune_program(const Context& users_context, const Strings& arguments) {
       with_cache(has_tuning ? users_context : users_context.with_settings({{"AUTORDC_TUNING", {}}}));
   if (!request.build.empty()) run_build_command(context, request.build);
 
-  print_error_output(cat("autordc: running ", request.command[0], " on ", gpu.real_name(), '\n'));
+  print_error_output(fmt::format("autordc: running {} on {}\n", request.command[0], gpu.real_name()));
   const tune::Program program(context, request.command, timer, request.time_limit);
 
   tune::LimitedRunner tools(request.time_limit);
@@ -106,8 +106,9 @@ int tune_program(const Context& users_context, const Strings& arguments) {
 
   const bool has_gain =
       std::ranges::any_of(trials.groups, [](const tune::Group& group) { return group.winner.has_value(); });
-  print(cat(has_gain ? "" : "No candidate is clearly faster than the default.\n", "Wrote ", request.output.native(),
-            ". To use it, link again with AUTORDC_TUNING=", shell_quote(fs::absolute(request.output).native()), '\n'));
+  print(fmt::format("{}Wrote {}. To use it, link again with AUTORDC_TUNING={}\n",
+                    has_gain ? "" : "No candidate is clearly faster than the default.\n", request.output.native(),
+                    shell_quote(fs::absolute(request.output).native())));
   return 0;
 }
 

@@ -22,7 +22,7 @@ std::string with_hook_as_library(std::string_view text) {
   while (!text.empty()) {
     const std::string_view line = take_line(text);
     const bool is_link_line = contains(line, " -m") && contains(line, " -lc ");
-    changed += cat(line, is_link_line ? " -l" + hook_option() : "", '\n');
+    changed += fmt::format("{}{}\n", line, is_link_line ? " -l" + hook_option() : "");
   }
   return changed;
 }

@@ -66,8 +66,9 @@ int put_off_to_final_link(const Context& context, const NvccCommand& command, Ow
   elf::Editor editor(object.bytes());
   editor.add_section(kRecordSection, "", SHF_EXCLUDE);
   editor.add_section(kWarningSection,
-                     cat("autordc put this device link off to the final link, and did not see that: add ",
-                         "$(autordc link-flags) to it, or build with `autordc run`", '\0'),
+                     fmt::format("autordc put this device link off to the final link, and did not see that: add "
+                                 "$(autordc link-flags) to it, or build with `autordc run`{}",
+                                 '\0'),
                      0);
   if (own_link == OwnLink::Failed) add_tripwire_for_failed_device_link(editor);
 
@@ -85,7 +86,7 @@ void for_each_object(const std::string& path, const std::function<void(std::stri
       if (elf::is_elf(member.bytes)) visit(member.bytes);
     }
   } catch (const Error& error) {
-    log("cannot read ", path, ": ", error.what());
+    log("cannot read {}: {}", path, error.what());
   }
 }
 
@@ -110,17 +111,17 @@ void add_halves_of_inputs(const NvccCommand& command) {
     if (symbol.defined && symbol.name.starts_with(kRegisterLinkedPrefix)) functions.insert(symbol.name);
   }
   const auto is_its_function = [&functions](const HostSymbol& symbol) { return functions.contains(symbol.name); };
-  std::vector<Module> modules;
+  std::vector<Summary> summaries;
   for (const std::string& path : command.inputs()) {
     for_each_object(path, [&](std::string_view bytes) {
       const elf::File file(bytes);
       if (file.contents(kRecordSection).empty() && std::ranges::any_of(read_host_symbols(bytes), is_its_function))
-        modules.push_back(foreign_module(fatbin::split_section(file.contents(fatbin::kRelocatableSection)), bytes));
+        summaries.push_back(foreign_summary(fatbin::split_section(file.contents(fatbin::kRelocatableSection)), bytes));
     });
   }
 
   elf::Editor editor(object);
-  if (add_owners_halves(editor, modules)) write_like_assembler(output, editor.finish());
+  if (add_owners_halves(editor, summaries)) write_like_assembler(output, editor.finish());
 }
 
 std::string advice_for(const Context& context, const NvccCommand& command) {

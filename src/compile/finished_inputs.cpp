@@ -68,7 +68,7 @@ std::optional<std::string> finished_archive(const Context& context, std::string_
   std::vector<std::optional<std::string>> copies(archive.members.size());
   for_each_in_parallel(copies.size(), [&](size_t index) {
     ar::Member& member = archive.members[index];
-    copies[index] = finished_object(context, member.bytes, cat(path.native(), '(', member.name, ')'));
+    copies[index] = finished_object(context, member.bytes, fmt::format("{}({})", path.native(), member.name));
     if (copies[index]) member.bytes = *copies[index];
   });
 
@@ -94,7 +94,7 @@ NvccCommand with_finished_inputs(const Context& context, NvccCommand command) {
       write_file(path, *copy);
       command.replace_input(position, path);
     } catch (const Error& error) {
-      log(input.value, " goes to nvlink as it is: ", error.what());
+      log("{} goes to nvlink as it is: {}", input.value, error.what());
     }
   });
   return command;

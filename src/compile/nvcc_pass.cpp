@@ -4,9 +4,9 @@
 
 #include "autordc/advice/advice.hpp"
 #include "autordc/compile/cmake_probe.hpp"
-#include "autordc/compile/compile.hpp"
 #include "autordc/compile/device_link_step.hpp"
 #include "autordc/compile/host_link.hpp"
+#include "autordc/compile/verdict/verdict.hpp"
 #include "autordc/link/host/pruning.hpp"
 #include "autordc/options/host_options.hpp"
 #include "autordc/options/link_request.hpp"
@@ -132,7 +132,7 @@ int compile_input(const Context& context, const NvccCommand& full_command, size_
 
   const HostLto lto = command.is_cuda_source(input.value) ? host_lto_of(command) : HostLto::None;
   if (lto == HostLto::Drop || (lto == HostLto::KeepIfPossible && is_left_to_nvcc)) {
-    log(input.value, ": its host code is compiled with -fno-lto, as LTO cannot carry its device code");
+    log("{}: its host code is compiled with -fno-lto, as LTO cannot carry its device code", input.value);
     command = without_host_lto(std::move(command));
   }
 
@@ -162,12 +162,12 @@ int compile_to_scratch(const Context& context, NvccCommand& command) {
     std::string name = fs::path(input.value).stem();
     std::ranges::replace_if(
         name, [](char c) { return !is_word_character(c); }, '_');
-    names.push_back(has(names, name) ? cat(name, '.', position) : name);
+    names.push_back(has(names, name) ? fmt::format("{}.{}", name, position) : name);
 
     const bool keeps_objects = original.has("keep") || original.has("save-temps");
     const fs::path object =
         (keeps_objects ? fs::path(original.value("keep-dir").value_or(".")) : context.scratch().new_folder()) /
-        cat(names.back(), ".o");
+        fmt::format("{}.o", names.back());
 
     if (const int status = compile_input(context, original, position, object)) return status;
     command.replace_input(position, object);
@@ -231,8 +231,9 @@ int act_as_nvcc(const Context& context, const Strings& arguments) {
   const NvccCommand command(arguments, environment("NVCC_PREPEND_FLAGS"), environment("NVCC_APPEND_FLAGS"));
   if (is_cmake_identification(command)) return answer_cmake_identification(context, command);
   if (command.has("dryrun") && parent_executable().filename() == "sccache") {
-    throw Error("this sccache runs nvcc's inner steps itself, which would leave autordc out of the compile\n",
-                "fix: take sccache off the CUDA command, and put it behind autordc with AUTORDC_LAUNCHER=sccache");
+    throw Error(
+        "this sccache runs nvcc's inner steps itself, which would leave autordc out of the compile\nfix: take sccache "
+        "off the CUDA command, and put it behind autordc with AUTORDC_LAUNCHER=sccache");
   }
 
   if (makes_lone_module(command)) return make_lone_module(context, command);

@@ -1,7 +1,7 @@
 #include "autordc/link/context.hpp"
 
 #include "autordc/binary/elf.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/binary/symbol_names.hpp"
 
 namespace autordc {
 

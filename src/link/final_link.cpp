@@ -28,10 +28,10 @@ std::string script_for_large_code(LinkerKind linker) {
 )";
   std::string sections;
   for (const std::string_view name : {fatbin::kLoadedSection, fatbin::kRelocatableSection, kPartsSection})
-    sections += cat("  ", name, " ALIGN(CONSTANT(MAXPAGESIZE)) + CONSTANT(MAXPAGESIZE) : { *(", name, ") }\n");
+    sections += fmt::format("  {} ALIGN(CONSTANT(MAXPAGESIZE)) + CONSTANT(MAXPAGESIZE) : {{ *({}) }}\n", name, name);
 
-  if (linker == LinkerKind::Lld) return cat("SECTIONS {", kEndsForLld, sections, "} INSERT AFTER .bss;\n");
-  return cat("SECTIONS {\n  . = _end;\n", sections, "} INSERT BEFORE .comment;\n");
+  if (linker == LinkerKind::Lld) return fmt::format("SECTIONS {{{}{}}} INSERT AFTER .bss;\n", kEndsForLld, sections);
+  return fmt::format("SECTIONS {{\n  . = _end;\n{}}} INSERT BEFORE .comment;\n", sections);
 }
 
 Outcome run_once(const Context& context, const RealLinker& linker, const LinkerCommand& command, const Strings& words,

@@ -35,7 +35,7 @@ HookedLink read_link(const Context& context, std::string name, Strings arguments
     Strings words = expand_response_files(arguments);
     name = "ld";
     for (const std::string& word : words) {
-      if (is_choice(word)) name = cat("ld.", word.substr(kChoice.size()));
+      if (is_choice(word)) name = fmt::format("ld.{}", word.substr(kChoice.size()));
     }
     if (std::erase_if(words, is_choice) > 0) arguments = std::move(words);
   }

@@ -4,13 +4,13 @@
 #include <set>
 
 #include "autordc/advice/note.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/file_kernels.hpp"
 #include "autordc/link/device/module_names.hpp"
 #include "autordc/plan/inlined_size.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/resource_usage.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -29,18 +29,19 @@ struct Loss {
 void tell(const std::string& obstacle, Loss loss, LtoSetting setting) {
   sort_unique(loss.files);
   const std::string_view subject = loss.kind == LossKind::Size ? "kernels of " : "";
-  const std::string text =
-      cat("linking ", subject, advice::some_of(loss.files, 6), " without LTO, which may make it slower\n", obstacle);
+  const std::string text = fmt::format("linking {}{} without LTO, which may make it slower\n{}", subject,
+                                       advice::some_of(loss.files, 6), obstacle);
 
   if (loss.kind == LossKind::Failure) {
-    say(Severity::Warning, cat(text, "\nfix: report it as autordc's bug; AUTORDC_LTO=off links without trying"));
+    say(Severity::Warning,
+        fmt::format("{}\nfix: report it as autordc's bug; AUTORDC_LTO=off links without trying", text));
   } else if (loss.kind == LossKind::Size && loss.is_news) {
     say(Severity::Note,
-        cat(text, "\nfix: set AUTORDC_LTO=on to wait for LTO, or AUTORDC_LTO=off to hear no more of it"));
+        fmt::format("{}\nfix: set AUTORDC_LTO=on to wait for LTO, or AUTORDC_LTO=off to hear no more of it", text));
   } else if (setting == LtoSetting::On && loss.is_news) {
     say(Severity::Warning, text);
   } else {
-    log(text);
+    log("{}", text);
   }
 }
 
@@ -54,25 +55,28 @@ std::string describe_limit(const codegen::Refusal& refusal) {
   const codegen::Usage& usage = refusal.usage;
   const codegen::Usage& baseline = refusal.baseline;
   if (refusal.limit == codegen::Limit::Block) {
-    return cat(kernel, " would take ", usage.registers, " registers, too many for the blocks of ",
-               baseline.largest_block(), " threads that rdc's ", baseline.registers, " allow");
+    return fmt::format("{} would take {} registers, too many for the blocks of {} threads that rdc's {} allow", kernel,
+                       usage.registers, baseline.largest_block(), baseline.registers);
   }
   if (refusal.limit == codegen::Limit::SharedMemory) {
-    return cat(kernel, " would have ", usage.shared_bytes, " bytes of static shared memory, where rdc's has ",
-               baseline.shared_bytes);
+    return fmt::format("{} would have {} bytes of static shared memory, where rdc's has {}", kernel, usage.shared_bytes,
+                       baseline.shared_bytes);
   }
   if (refusal.limit == codegen::Limit::Frame)
-    return cat(kernel, " would have ", usage.stack.bytes, " bytes of stack, where rdc's has ", baseline.stack.bytes);
-  return cat(kernel, " could overflow a stack that is enough with rdc, through larger frames in or beside a ",
-             usage.stack.recursions.empty() ? "call of unknown depth or an alloca" : "recursion");
+    return fmt::format("{} would have {} bytes of stack, where rdc's has {}", kernel, usage.stack.bytes,
+                       baseline.stack.bytes);
+  return fmt::format("{} could overflow a stack that is enough with rdc, through larger frames in or beside a {}",
+                     kernel, usage.stack.recursions.empty() ? "call of unknown depth or an alloca" : "recursion");
 }
 
 void note_relocatable_for_size(const std::string& name, const codegen::PieceReport& report) {
   const codegen::Refusal* refusal = report.find(Obstacle::TooLargeForWholeProgram);
   if (refusal == nullptr || report.assembly() != codegen::Assembly::Relocatable) return;
   say(Severity::Note,
-      cat("assembling the kernels of ", name, " that use pointers as relocatable code, which may be slower\n",
-          describe(*refusal), "\nfix: set AUTORDC_LTO=on to wait for that"));
+      fmt::format("assembling the kernels of {} that use pointers as relocatable code, which may be slower\n"
+                  "{}\n"
+                  "fix: set AUTORDC_LTO=on to wait for that",
+                  name, describe(*refusal)));
 }
 
 // With rdc the link would have made these kernels, and told what they take.
@@ -86,9 +90,9 @@ void show_usage_of_whole_programs(const LinkContext& context) {
     for (const Target& target : member.targets) {
       if (target.is_ptx()) continue;
       for (const cubin::Kernel& kernel : codegen::whole_program_kernels(context, member, target)) {
-        print_error_output(cat(kOwnUsageLead, "Function properties for '", kernel.name, "' on ", target.name(), ":\n",
-                               kOwnUsageLead, "used ", kernel.registers, " registers, ", kernel.stack_bytes, " stack, ",
-                               kernel.shared_bytes, " bytes smem\n"));
+        print_error_output(fmt::format(
+            "{}Function properties for '{}' on {}:\n{}used {} registers, {} stack, {} bytes smem\n", kOwnUsageLead,
+            kernel.name, target.name(), kOwnUsageLead, kernel.registers, kernel.stack_bytes, kernel.shared_bytes));
       }
     }
   }
@@ -96,11 +100,11 @@ void show_usage_of_whole_programs(const LinkContext& context) {
 
 void log_choices(const std::string& name, const codegen::PieceReport& report) {
   if (!logging()) return;
-  log("piece of ", name, ": assembled ", assembly_name(report.assembly()));
+  log("piece of {}: assembled {}", name, assembly_name(report.assembly()));
   for (const codegen::GroupReport& group : report.groups) {
     const std::string chosen = describe(group.choice.candidate());
     for (const codegen::Refusal& refusal : group.choice.refusals)
-      log("piece of ", name, ", for ", group.target, ": ", chosen, ", as ", describe(refusal));
+      log("piece of {}, for {}: {}, as {}", name, group.target, chosen, describe(refusal));
   }
 }
 
@@ -112,9 +116,11 @@ void show_messages(const LinkContext& context) {
       if (shown.insert(text).second) print_error_output(text);
     }
     if (!built.code->baseline_errors) continue;
-    say(Severity::Warning, cat("cannot tell what -rdc=true would make of ", built.job.name(),
-                               ", so its kernels may take more registers or stack than with that\n",
-                               *built.code->baseline_errors, "\nfix: AUTORDC_LTO=off links it as -rdc=true does"));
+    say(Severity::Warning, fmt::format("cannot tell what -rdc=true would make of {}, so its kernels may take more "
+                                       "registers or stack than with that\n"
+                                       "{}\n"
+                                       "fix: AUTORDC_LTO=off links it as -rdc=true does",
+                                       built.job.name(), *built.code->baseline_errors));
   }
 }
 
@@ -125,8 +131,8 @@ std::string kernel_name(std::string_view name_in_module) { return demangle(name_
 std::string describe(const codegen::Refusal& refusal) {
   switch (refusal.obstacle) {
     case Obstacle::TooLargeForLto:
-      return cat("inlining could add more than ", plan::kMostKernelBytes >> 20U, " MiB of PTX to a kernel, or ",
-                 plan::kMostLtoBytes >> 20U, " MiB to its file");
+      return fmt::format("inlining could add more than {} MiB of PTX to a kernel, or {} MiB to its file",
+                         plan::kMostKernelBytes >> 20U, plan::kMostLtoBytes >> 20U);
     case Obstacle::TooLargeForWholeProgram:
       return "a copy of its functions for each kernel would take too long to assemble";
     case Obstacle::CallsOut:
@@ -138,8 +144,8 @@ std::string describe(const codegen::Refusal& refusal) {
     case Obstacle::IndirectCall:
       return "its calls through pointers are faster in relocatable code";
     case Obstacle::ParameterOffset:
-      return cat("the optimiser would give ", kernel_name(refusal.kernel),
-                 " a wrong address for a __grid_constant__ parameter");
+      return fmt::format("the optimiser would give {} a wrong address for a __grid_constant__ parameter",
+                         kernel_name(refusal.kernel));
     case Obstacle::FoldedAddress:
       return "the optimiser would give it another address for a function than a constant of another file has";
     case Obstacle::CapFailed:
@@ -147,19 +153,19 @@ std::string describe(const codegen::Refusal& refusal) {
     case Obstacle::AvoidsRelocatable:
       return "relocatable code would not keep the alignment of its shared memory, or its registers";
     case Obstacle::Tuned:
-      return cat("it is tuned to ", describe(refusal.candidate));
+      return fmt::format("it is tuned to {}", describe(refusal.candidate));
     case Obstacle::Limit:
       return describe_limit(refusal);
     case Obstacle::Failed:
       break;
   }
-  return cat(refusal.candidate.has_lto ? "LTO" : "its whole-program assembly", " failed: ", refusal.errors);
+  return fmt::format("{} failed: {}", refusal.candidate.has_lto ? "LTO" : "its whole-program assembly", refusal.errors);
 }
 
 std::string describe(const codegen::Candidate& candidate) {
-  return cat(candidate.has_lto ? "LTO" : "no LTO", candidate.has_plain_ir ? " of plain IR" : "",
-             candidate.is_relocatable ? ", relocatable" : ", whole-program", candidate.is_capped ? ", capped" : "",
-             candidate.has_direct_calls ? "" : ", no direct calls");
+  return fmt::format("{}{}{}{}{}", candidate.has_lto ? "LTO" : "no LTO", candidate.has_plain_ir ? " of plain IR" : "",
+                     candidate.is_relocatable ? ", relocatable" : ", whole-program",
+                     candidate.is_capped ? ", capped" : "", candidate.has_direct_calls ? "" : ", no direct calls");
 }
 
 std::optional<std::string> describe_no_lto(const LinkContext& context, const plan::Piece& piece,
@@ -170,7 +176,7 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
 
 std::optional<std::string> describe_no_lto(const LinkContext& context, const plan::NoLto& why) {
   const auto name = [&context](size_t unit) { return context.units[unit].name; };
-  const auto both = [&] { return cat(name(why.unit), " and ", name(why.other)); };
+  const auto both = [&] { return fmt::format("{} and {}", name(why.unit), name(why.other)); };
 
   switch (why.reason) {
     case Why::None:
@@ -179,7 +185,8 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
     case Why::ByHand:
       return "it holds code that was made relocatable by hand";
     case Why::CompiledWithout:
-      return cat(name(why.unit), " was compiled with ", describe(context.units[why.unit].options.lto_obstacle));
+      return fmt::format("{} was compiled with {}", name(why.unit),
+                         describe(context.units[why.unit].options.lto_obstacle));
     case Why::Setting:
       return "AUTORDC_LTO is off";
     case Why::NoLibnvvm:
@@ -195,15 +202,15 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
     case Why::PtxasOptions:
       return both() + " have different register caps or ptxas options";
     case Why::OwnNames:
-      return cat(name(why.unit), " keeps its own copies of definitions that another file has too");
+      return fmt::format("{} keeps its own copies of definitions that another file has too", name(why.unit));
     case Why::StateInPtx:
-      return cat("inline PTX in ", name(why.unit),
-                 " declares a variable, which a copy of its function would not share");
+      return fmt::format("inline PTX in {} declares a variable, which a copy of its function would not share",
+                         name(why.unit));
     case Why::Numbers:
-      return cat("its pointers may cross to a shared library, and mean code of ", name(why.unit),
-                 ", which it cannot copy");
+      return fmt::format("its pointers may cross to a shared library, and mean code of {}, which it cannot copy",
+                         name(why.unit));
     case Why::CalledBack:
-      return cat("code without LTO also uses the functions that it has from ", name(why.unit));
+      return fmt::format("code without LTO also uses the functions that it has from {}", name(why.unit));
   }
   return std::nullopt;
 }

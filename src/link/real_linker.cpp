@@ -70,7 +70,7 @@ std::string find_linker(const std::string& name) {
     std::string path = fs::is_directory(place, ignored) ? (fs::path(place) / name).native() : place + name;
     if (is_program(path) && !is_autordc(path)) return path;
   }
-  throw Error("cannot find the linker ", name, "\nfix: install it, or put its folder on PATH");
+  throw Error("cannot find the linker {}\nfix: install it, or put its folder on PATH", name);
 }
 
 // The linker may be a script that starts another by name, which must not be the hook again.

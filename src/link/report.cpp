@@ -6,13 +6,13 @@
 #include "autordc/advice/advice.hpp"
 #include "autordc/advice/note.hpp"
 #include "autordc/binary/elf.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/device/module_names.hpp"
 #include "autordc/link/refusals.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/device_messages.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -64,7 +64,7 @@ Strings library_folders(const LinkContext& context) {
   try {
     append(folders, context.toolkit().library_folders);
   } catch (const Error& error) {
-    log("advice without the toolkit's libraries: ", error.what());
+    log("advice without the toolkit's libraries: {}", error.what());
   }
   return folders;
 }
@@ -85,7 +85,7 @@ advice::Link describe_link(const LinkContext& context) {
 
   for (const Library& library : context.libraries) {
     for (const LentFile& file : library.lending.files)
-      link.files[library.object].lent_code.push_back(&file.record.twin->module);
+      link.files[library.object].lent_code.push_back(&file.record.twin->summary);
   }
   for (const Glue& glue : context.joined.glue) link.joined_code_bytes += glue.bytes.size();
   return link;
@@ -118,12 +118,12 @@ void warn_of_private_copies(const LinkContext& context) {
 // The linker would name these, but does not run after a failed device link.
 void report_lost_inputs(const LinkInputs& inputs) {
   for (const std::string& name : inputs.not_found()) {
-    say(Severity::Error,
-        cat("cannot find ", name, "\nfix: ",
-            name.starts_with("-l") ? "add its folder to the link with -L" : "correct its path, or build it first"));
+    say(Severity::Error, fmt::format("cannot find {}\nfix: {}", name,
+                                     name.starts_with("-l") ? "add its folder to the link with -L"
+                                                            : "correct its path, or build it first"));
   }
   for (const std::string& problem : inputs.unreadable())
-    say(Severity::Error, cat("cannot read ", problem, "\nfix: build or fetch it again"));
+    say(Severity::Error, fmt::format("cannot read {}\nfix: build or fetch it again", problem));
 }
 
 std::string member_names(const codegen::ModuleJob& job) {
@@ -140,7 +140,8 @@ void report_failure(const LinkContext& context, const codegen::ModuleJob& job, c
   for (const size_t unit : job.module.files) failure.members.push_back(describe_member(context, job, unit));
   const Strings messages = advice::for_device_link(describe_link(context), failure);
   for (const std::string& message : messages) say(Severity::Error, message);
-  if (messages.empty()) say(Severity::Error, cat("the device link of these files failed: ", member_names(job)));
+  if (messages.empty())
+    say(Severity::Error, fmt::format("the device link of these files failed: {}", member_names(job)));
 }
 
 }  // namespace
@@ -156,28 +157,29 @@ void report_plan(const LinkContext& context) {
 
   for (size_t unit = 0; unit < context.units.size(); ++unit) {
     if (context.units[unit].unset_variable.empty()) continue;
-    say(Severity::Warning,
-        cat(context.units[unit].name, " reads its own copy of ", context.units[unit].unset_variable,
-            ", which nothing sets\nwith __CUDACC_RDC__ it would be extern, but nothing in this link defines it",
-            "\nfix: link the static library or the object that defines it"));
+    say(Severity::Warning, fmt::format("{} reads its own copy of {}, which nothing sets\n"
+                                       "with __CUDACC_RDC__ it would be extern, but nothing in this link defines it\n"
+                                       "fix: link the static library or the object that defines it",
+                                       context.units[unit].name, context.units[unit].unset_variable));
   }
 
   if (!context.built.empty() && !context.request.ignored_by_hook.empty()) {
-    say(Severity::Warning, cat("the device link chooses its own inputs and kernels, and ignores -Xnvlink ",
-                               join(context.request.ignored_by_hook, " "),
-                               "\nfix: remove that, and name any library on the link line itself"));
+    say(Severity::Warning, fmt::format("the device link chooses its own inputs and kernels, and ignores -Xnvlink {}\n"
+                                       "fix: remove that, and name any library on the link line itself",
+                                       join(context.request.ignored_by_hook, " ")));
   }
 
   if (!logging()) return;
   for (size_t unit = 0; unit < plan.modes.size(); ++unit) {
     if (plan.modes[unit] == plan::Mode::Unlinked) continue;
     const std::string_view cause = plan.promoted_for[unit];
-    log(context.units[unit].name, ": ", mode_name(plan.modes[unit]), cause.empty() ? "" : ", for ", demangle(cause));
+    log("{}: {}{}{}", context.units[unit].name, mode_name(plan.modes[unit]), cause.empty() ? "" : ", for ",
+        demangle(cause));
   }
   for (const auto& [unit, why] : context.overrides.left_apart)
-    log(context.units[unit].name, ": no guess joins it: ", why);
+    log("{}: no guess joins it: {}", context.units[unit].name, why);
   for (const plan::Edge& edge : plan.edges) {
-    log(context.units[edge.user].name, " joins ", context.units[edge.provider].name, " for ", demangle(edge.symbol));
+    log("{} joins {} for {}", context.units[edge.user].name, context.units[edge.provider].name, demangle(edge.symbol));
   }
 }
 
@@ -196,7 +198,7 @@ bool report_device_failures(const LinkContext& context) {
   }
 
   if (failed > kMostModules)
-    say(Severity::Error, cat("the device links of ", failed - kMostModules, " more files failed"));
+    say(Severity::Error, fmt::format("the device links of {} more files failed", failed - kMostModules));
   if (failed > 0) report_lost_inputs(context.inputs);
   return failed > 0;
 }

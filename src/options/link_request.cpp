@@ -89,7 +89,7 @@ void pass_link_request(const NvccCommand& command, Command& link) {
     if (!argument.has_role(Role::Target) && !argument.has_route(Route::Nvlink) && !argument.has_route(Route::Fatbinary))
       continue;
 
-    words.push_back(cat("--", argument.option->name));
+    words.push_back(fmt::format("--{}", argument.option->name));
     if (argument.option->takes != Takes::Nothing) words.push_back(argument.value);
   }
   if (std::ranges::any_of(command.arguments(), asks_for_resource_usage)) words.emplace_back("--resource-usage");

@@ -276,7 +276,7 @@ Strings Listing::possible_files(const std::string& output) const {
   if (percent == std::string::npos) return {path, fs::path(path) / fs::path(output + ".map").filename()};
 
   const std::string ending = path.substr(percent + 1);
-  return {path, cat(path.substr(0, percent), output, ending.empty() ? ".map" : ending)};
+  return {path, fmt::format("{}{}{}", path.substr(0, percent), output, ending.empty() ? ".map" : ending)};
 }
 
 LinkerCommand parse_linker_command(const Strings& arguments) {

@@ -12,8 +12,8 @@ const NvccOption* find_option(std::string_view spelling) {
   static const auto by_spelling = [] {
     std::unordered_map<std::string, const NvccOption*> map;
     for (const NvccOption& option : kNvccOptions) {
-      map.emplace(cat("--", option.name), &option);
-      map.emplace(cat('-', option.short_name), &option);
+      map.emplace(fmt::format("--{}", option.name), &option);
+      map.emplace(fmt::format("-{}", option.short_name), &option);
     }
     return map;
   }();
@@ -171,7 +171,7 @@ void NvccCommand::move_inputs_to_options_file() {
   for (Argument& argument : arguments_) {
     if (!argument.is_input || argument.value.find_first_of("\"\\\n") != std::string::npos) continue;
     argument.origin = Origin::OptionsFile;
-    argument.spelling = {cat('"', argument.value, '"')};
+    argument.spelling = {fmt::format("\"{}\"", argument.value)};
   }
 }
 

@@ -53,13 +53,15 @@ void expand(const Strings& arguments, OptionsFileReader& files, int depth, Strin
 
 std::string OptionsFileReader::read(const std::string& path, int depth) {
   if (depth >= kMostOptionsFileDepth || ++files_ > kMostOptionsFiles) {
-    throw Error("options files name each other too deeply or too often, at ", path, "\nthe limits are ",
-                kMostOptionsFileDepth, " levels and ", kMostOptionsFiles, " files");
+    throw Error(
+        "options files name each other too deeply or too often, at {}\n"
+        "the limits are {} levels and {} files",
+        path, kMostOptionsFileDepth, kMostOptionsFiles);
   }
 
   const MappedFile file(path);
   bytes_ += file.bytes().size();
-  if (bytes_ > kMostOptionsFileBytes) throw Error("options files are past the limit of 64 MiB, at ", path);
+  if (bytes_ > kMostOptionsFileBytes) throw Error("options files are past the limit of 64 MiB, at {}", path);
   return std::string(file.bytes());
 }
 
@@ -70,7 +72,7 @@ Strings split_response_file(std::string_view text) { return texts(split_words(te
 std::string response_file(const Strings& words) {
   std::string text;
   for (const std::string& word : words)
-    text += cat('"', replace_all(replace_all(word, "\\", "\\\\"), "\"", "\\\""), "\"\n");
+    text += fmt::format("\"{}\"\n", replace_all(replace_all(word, "\\", "\\\\"), "\"", "\\\""));
   return text;
 }
 

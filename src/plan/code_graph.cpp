@@ -1,7 +1,7 @@
 #include "autordc/plan/code_graph.hpp"
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/plan/header_variables.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::plan {
 

@@ -1,6 +1,6 @@
 #include "autordc/plan/header_variables.hpp"
 
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/binary/symbol_names.hpp"
 
 namespace autordc::plan {
 
@@ -18,7 +18,7 @@ bool follows_kernel(const DeviceSymbol& variable, const Unit& lender) {
   return variable.linkage != Linkage::Weak && (is_never_named || variable.host_use == HostUse::OnlyInItsHeader);
 }
 
-std::optional<uint32_t> find_stand_in(const Module& borrower, const DeviceSymbol& variable) {
+std::optional<uint32_t> find_stand_in(const Summary& borrower, const DeviceSymbol& variable) {
   for (uint32_t index = 0; index < borrower.symbols.size(); ++index) {
     const DeviceSymbol& own = borrower.symbols[index];
     const bool is_set =
@@ -31,7 +31,7 @@ std::optional<uint32_t> find_stand_in(const Module& borrower, const DeviceSymbol
 }
 
 std::vector<Place> followers_without_stand_in(const Units& units, Definitions& definitions, size_t owner) {
-  const Module& code = *units[owner].code();
+  const Summary& code = *units[owner].code();
   std::vector<Place> pending;
   for (uint32_t index = 0; index < code.symbols.size(); ++index) {
     if (code.symbols[index].kind == SymbolKind::Kernel || units[owner].build == Build::ByHand)

@@ -245,7 +245,8 @@ class Gatherer {
 
         const size_t earlier_uses = counts[identity.name]++;
         const bool keeps_name = earlier_uses == 0 || is_given_turn || graph_.at(its_users[0].place).is_also_imported;
-        names[identity] = keeps_name ? std::string(identity.name) : cat(identity.name, kFileMark, earlier_uses);
+        names[identity] =
+            keeps_name ? std::string(identity.name) : fmt::format("{}{}{}", identity.name, kFileMark, earlier_uses);
       }
     }
     return names;

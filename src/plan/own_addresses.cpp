@@ -2,7 +2,7 @@
 
 namespace autordc::plan {
 
-std::vector<bool> addresses_in_own_code(const Module& twin) {
+std::vector<bool> addresses_in_own_code(const Summary& twin) {
   std::vector<uint32_t> entries;
   for (uint32_t index = 0; index < twin.symbols.size(); ++index) {
     if (twin.symbols[index].registered && twin.symbols[index].kind != SymbolKind::Literal) entries.push_back(index);

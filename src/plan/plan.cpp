@@ -395,11 +395,11 @@ class Planner {
     for (size_t index = 0; index < units_.size(); ++index) {
       const Unit& unit = units_[index];
       const bool has_all_code = (is_owner(index) && !is_plain(index)) || lends_pointers_.contains(index);
-      const Module& module = has_all_code ? unit.best_known() : unit.own();
+      const Summary& summary = has_all_code ? unit.best_known() : unit.own();
       if (plan_.modes[index] == Mode::Unlinked || unit.is_finished || unit.build == Build::DeviceRuntime) continue;
-      if (module.pointers.empty()) continue;
+      if (summary.pointers.empty()) continue;
       users.push_back({.unit = index,
-                       .facts = &module.pointers,
+                       .facts = &summary.pointers,
                        .by_hand = unit.build == Build::ByHand,
                        .has_rdc_meaning = unit.has_rdc_meaning(),
                        .is_plain = unit.is_plain() && !unit.origin,

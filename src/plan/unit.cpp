@@ -1,6 +1,6 @@
 #include "autordc/plan/unit.hpp"
 
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/binary/symbol_names.hpp"
 
 namespace autordc::plan {
 
@@ -9,9 +9,9 @@ const Twin* Unit::twin() const {
   return record && record->twin ? &*record->twin : nullptr;
 }
 
-const Module& Unit::own() const {
-  static const Module unread;
-  if (record) return record->module;
+const Summary& Unit::own() const {
+  static const Summary unread;
+  if (record) return record->summary;
   return foreign ? *foreign : unread;
 }
 
@@ -28,9 +28,9 @@ bool Unit::lends(std::string_view symbol) const {
   return origin && std::ranges::any_of(origin->lent, is_that_one);
 }
 
-const Module* Unit::code() const {
+const Summary* Unit::code() const {
   if (build != Build::WholeProgram) return &own();
-  return twin() != nullptr ? &twin()->module : nullptr;
+  return twin() != nullptr ? &twin()->summary : nullptr;
 }
 
 }  // namespace autordc::plan

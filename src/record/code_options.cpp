@@ -34,7 +34,7 @@ std::string describe(LtoObstacle obstacle) {
   if (obstacle == LtoObstacle::ByHand) return "-dc";
   if (obstacle == LtoObstacle::MachineCodeOnly) return "machine-code targets only";
   const auto* const found = std::ranges::find(kBarringOptions, obstacle, &BarringOption::obstacle);
-  return found == kBarringOptions.end() ? "an option that bars LTO" : cat("--", found->name.text());
+  return found == kBarringOptions.end() ? "an option that bars LTO" : fmt::format("--{}", found->name.text());
 }
 
 }  // namespace autordc

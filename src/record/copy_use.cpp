@@ -1,8 +1,8 @@
 #include "autordc/record/copy_use.hpp"
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/record/pointer_facts.hpp"
 #include "autordc/record/shadow.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -45,7 +45,7 @@ CopyUse use_of_foreign_variable(const DeviceSymbol& variable, const ptx::Access&
 
 class CopyReader {
  public:
-  CopyReader(const ModuleBuilder& compiled, const std::deque<PassFiles>& passes, HostUses* host)
+  CopyReader(const SummaryBuilder& compiled, const std::deque<PassFiles>& passes, HostUses* host)
       : compiled_(compiled), passes_(passes), host_(host) {
     for (const PassFiles& files : passes) {
       for (const LoweredFunction& function : files.lowered.functions()) functions_.emplace(function.name, &function);
@@ -53,9 +53,9 @@ class CopyReader {
     }
   }
 
-  void describe(Module& module) {
-    const std::map<std::string_view, ptx::Access> addresses = function_addresses(module, compiled_);
-    for (DeviceSymbol& symbol : module.symbols) {
+  void describe(Summary& summary) {
+    const std::map<std::string_view, ptx::Access> addresses = function_addresses(summary, compiled_);
+    for (DeviceSymbol& symbol : summary.symbols) {
       if (symbol.kind == SymbolKind::Kernel) {
         symbol.copy_use = of_kernel(symbol);
       } else if (symbol.kind != SymbolKind::Function) {
@@ -125,7 +125,7 @@ class CopyReader {
     return is_reached(From::AnyUserCode) ? WeakDefault::UsedByFunctions : WeakDefault::Unused;
   }
 
-  const ModuleBuilder& compiled_;
+  const SummaryBuilder& compiled_;
   const std::deque<PassFiles>& passes_;
   HostUses* host_;
   std::unordered_map<std::string_view, const LoweredFunction*> functions_;
@@ -134,16 +134,16 @@ class CopyReader {
 
 }  // namespace
 
-void describe_copies(Module& module, const ModuleBuilder& compiled, const std::deque<PassFiles>& passes,
+void describe_copies(Summary& summary, const SummaryBuilder& compiled, const std::deque<PassFiles>& passes,
                      HostUses* host) {
-  CopyReader(compiled, passes, host).describe(module);
+  CopyReader(compiled, passes, host).describe(summary);
 }
 
-void describe_foreign_copies(Module& module, const ModuleBuilder& compiled, std::string_view object) {
-  const std::map<std::string_view, ptx::Access> addresses = function_addresses(module, compiled);
+void describe_foreign_copies(Summary& summary, const SummaryBuilder& compiled, std::string_view object) {
+  const std::map<std::string_view, ptx::Access> addresses = function_addresses(summary, compiled);
   const bool may_configure = RuntimeCalls(object).configures_kernels;
   std::optional<ShadowUses> host;
-  for (DeviceSymbol& symbol : module.symbols) {
+  for (DeviceSymbol& symbol : summary.symbols) {
     if (symbol.linkage != Linkage::Weak) continue;
     const bool is_state = symbol.kind == SymbolKind::Variable && !is_class_data(symbol.name);
     if (symbol.kind == SymbolKind::Kernel) {

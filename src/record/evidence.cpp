@@ -3,13 +3,13 @@
 #include <deque>
 
 #include "autordc/binary/fatbin.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/record/copy_use.hpp"
 #include "autordc/record/host_use.hpp"
-#include "autordc/record/module_builder.hpp"
 #include "autordc/record/pass_files.hpp"
 #include "autordc/record/pointer_facts.hpp"
 #include "autordc/record/signs.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/record/summary_builder.hpp"
 
 namespace autordc {
 namespace {
@@ -31,8 +31,8 @@ bool is_table(const DeviceSymbol& symbol, const LoweredVariable& variable) {
 // PTX does not say which variables are constant, but the front end's output does. A constant is no reason to join or
 // promote files, so it becomes a literal where a copy is as good as the original. This must wait for the passes of all
 // architectures, as any of them may expose its address.
-void discount_constants(const std::deque<PassFiles>& passes, Module& module) {
-  for (DeviceSymbol& symbol : module.symbols) {
+void discount_constants(const std::deque<PassFiles>& passes, Summary& summary) {
+  for (DeviceSymbol& symbol : summary.symbols) {
     if (symbol.kind != SymbolKind::Variable) continue;
     const LoweredVariable* variable = lowered_variable(passes, symbol.name);
     symbol.is_mutable = variable != nullptr && !variable->is_const;
@@ -48,17 +48,17 @@ void discount_constants(const std::deque<PassFiles>& passes, Module& module) {
 
 // A constant pointer to a string has one value, but the optimiser puts the string in its place, and each copy of the
 // function would have its own. So a function that hands such a value on counts as one that takes an address.
-void note_string_pointers(const PassFiles& files, ModuleBuilder& builder) {
+void note_string_pointers(const PassFiles& files, SummaryBuilder& builder) {
   const std::set<std::string_view> pointers = files.lowered.string_pointers();
   if (pointers.empty()) return;
 
   const auto is_shown_string = [&builder](uint32_t index) {
-    const DeviceSymbol& used = builder.module().symbols[index];
+    const DeviceSymbol& used = builder.summary().symbols[index];
     const ptx::Access access = builder.access(used.name);
     return used.kind == SymbolKind::Literal && (access.leaks || access.compares);
   };
   const auto is_printing = [&builder](uint32_t index) {
-    return is_one_of(builder.module().symbols[index].name, {"vprintf", "__assertfail"});
+    return is_one_of(builder.summary().symbols[index].name, {"vprintf", "__assertfail"});
   };
 
   for (const LoweredFunction& function : files.lowered.functions()) {
@@ -77,8 +77,8 @@ bool is_host_use_needed(const DeviceSymbol& symbol, const LoweredVariable* varia
          symbol.bytes >= kLargeVariableBytes;
 }
 
-Module read_relocatable(const Transcript& transcript, ToolkitHeaders& headers, HostUses* host_uses) {
-  ModuleBuilder builder;
+Summary read_relocatable(const Transcript& transcript, ToolkitHeaders& headers, HostUses* host_uses) {
+  SummaryBuilder builder;
   std::deque<PassFiles> passes;
 
   for (const DevicePass& pass : transcript.device_passes()) {
@@ -101,37 +101,37 @@ Module read_relocatable(const Transcript& transcript, ToolkitHeaders& headers, H
     }
   }
 
-  describe_copies(builder.module(), builder, passes, host_uses);
-  builder.module().pointers = pointer_facts(builder.module(), builder, passes);
-  discount_constants(passes, builder.module());
+  describe_copies(builder.summary(), builder, passes, host_uses);
+  builder.summary().pointers = pointer_facts(builder.summary(), builder, passes);
+  discount_constants(passes, builder.summary());
   if (host_uses != nullptr) note_meant_for_others(transcript, passes, headers, builder);
-  Module module = builder.finish();
-  module.id = read_module_id(transcript);
-  for (DeviceSymbol& symbol : module.symbols) {
+  Summary summary = builder.finish();
+  summary.id = read_module_id(transcript);
+  for (DeviceSymbol& symbol : summary.symbols) {
     symbol.registered |= symbol.kind == SymbolKind::Kernel && symbol.linkage != Linkage::Imported;
   }
-  return module;
+  return summary;
 }
 
 }  // namespace
 
-Module relocatable_module(const Context& context, const Transcript& transcript, const fs::path& object) {
+Summary relocatable_summary(const Context& context, const Transcript& transcript, const fs::path& object) {
   const MappedFile file(object);
   ToolkitHeaders headers(transcript);
   HostUses host_uses(context, transcript, file.bytes(), headers);
   return read_relocatable(transcript, headers, &host_uses);
 }
 
-Module twin_module(const Transcript& transcript) {
+Summary twin_summary(const Transcript& transcript) {
   ToolkitHeaders headers(transcript);
   return read_relocatable(transcript, headers, nullptr);
 }
 
 // Vendors' libraries are large, so only one image of each fatbin is read. PTX is preferred, as it tells more than a
 // cubin.
-Module foreign_module(const std::vector<std::string_view>& fatbins, std::string_view object,
-                      const std::function<std::string(std::string_view)>& ptx_of_ir) {
-  ModuleBuilder builder;
+Summary foreign_summary(const std::vector<std::string_view>& fatbins, std::string_view object,
+                        const std::function<std::string(std::string_view)>& ptx_of_ir) {
+  SummaryBuilder builder;
   for (const std::string_view bytes : fatbins) {
     const std::vector<fatbin::Image> images = fatbin::images(bytes);
     const auto last_of_kind = [&images](fatbin::Kind kind) {
@@ -147,23 +147,24 @@ Module foreign_module(const std::vector<std::string_view>& fatbins, std::string_
       builder.add_ptx(ptx::parse(ptx_of_ir(bytes)));
     }
   }
-  for (DeviceSymbol& symbol : builder.module().symbols) {
+  for (DeviceSymbol& symbol : builder.summary().symbols) {
     symbol.registered = symbol.linkage != Linkage::Imported &&
                         (symbol.kind == SymbolKind::Kernel || symbol.kind == SymbolKind::Variable);
   }
-  describe_foreign_copies(builder.module(), builder, object);
+  describe_foreign_copies(builder.summary(), builder, object);
   return builder.finish();
 }
 
-Strings imports_of_kernels(const Module& module) {
+Strings imports_of_kernels(const Summary& summary) {
   std::vector<uint32_t> kernels;
-  for (uint32_t index = 0; index < module.symbols.size(); ++index) {
-    if (module.symbols[index].kind == SymbolKind::Kernel && module.symbols[index].registered) kernels.push_back(index);
+  for (uint32_t index = 0; index < summary.symbols.size(); ++index) {
+    if (summary.symbols[index].kind == SymbolKind::Kernel && summary.symbols[index].registered)
+      kernels.push_back(index);
   }
 
   Strings imports;
-  for (const uint32_t index : reached_from(module, kernels)) {
-    if (module.symbols[index].linkage == Linkage::Imported) imports.push_back(module.symbols[index].name);
+  for (const uint32_t index : reached_from(summary, kernels)) {
+    if (summary.symbols[index].linkage == Linkage::Imported) imports.push_back(summary.symbols[index].name);
   }
   return imports;
 }

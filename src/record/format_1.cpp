@@ -13,18 +13,18 @@ void read_in_order(Reader& reader, Fields&... fields) {
   (reader.get(fields), ...);
 }
 
-void read_module(Reader& reader, Module& module) {
-  reader.get(module.id);
+void read_summary(Reader& reader, Summary& summary) {
+  reader.get(summary.id);
 
-  module.symbols.resize(reader.list_length());
-  for (DeviceSymbol& symbol : module.symbols) {
+  summary.symbols.resize(reader.list_length());
+  for (DeviceSymbol& symbol : summary.symbols) {
     read_in_order(reader, symbol.name, symbol.kind, symbol.linkage, symbol.registered, symbol.copy_use,
                   symbol.touches_pointers, symbol.in_constant_bank, symbol.may_be_set_by_host, symbol.bytes,
                   symbol.uses);
     symbol.is_named_constant = symbol.kind == SymbolKind::Literal && (symbol.registered || symbol.in_constant_bank);
   }
 
-  PointerFacts& pointers = module.pointers;
+  PointerFacts& pointers = summary.pointers;
   read_in_order(reader, pointers.called_prototypes, pointers.taken_prototypes, pointers.vtable_prototypes,
                 pointers.knows_classes, pointers.made_classes, pointers.called_classes);
 }
@@ -51,7 +51,7 @@ Record read_format_1(std::string_view fields) {
   std::string obstacle;
   read_in_order(reader, record.options.floating_point, record.options.ptxas, obstacle);
   record.options.lto_obstacle = obstacle_worded(obstacle);
-  read_module(reader, record.module);
+  read_summary(reader, record.summary);
 
   if (reader.number() != 0) {
     Recipe& recipe = record.recipe.emplace();
@@ -60,7 +60,7 @@ Record read_format_1(std::string_view fields) {
   }
   if (reader.number() != 0) {
     Twin& twin = record.twin.emplace();
-    read_module(reader, twin.module);
+    read_summary(reader, twin.summary);
     reader.get(twin.fatbin);
     twin.digest = digest_of(twin.fatbin.bytes());
   }

@@ -3,9 +3,9 @@
 #include <regex>
 
 #include "autordc/binary/host_symbols.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 #include "autordc/toolkit/text_digest.hpp"
 
 namespace autordc {

@@ -1,7 +1,7 @@
 #include "autordc/record/pass_files.hpp"
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/support/error.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 

@@ -1,7 +1,7 @@
 #include "autordc/record/pointer_facts.hpp"
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/toolkit/function_types.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -9,9 +9,9 @@ namespace {
 using Addresses = std::map<std::string_view, ptx::Access>;
 
 // The variables that host code, or another file, can read.
-std::set<std::string_view> open_variables(const Module& module, ptx::Callers callers) {
+std::set<std::string_view> open_variables(const Summary& summary, ptx::Callers callers) {
   std::set<std::string_view> names;
-  for (const DeviceSymbol& symbol : module.symbols) {
+  for (const DeviceSymbol& symbol : summary.symbols) {
     const bool is_exported = callers == ptx::Callers::AnyFile && symbol.linkage == Linkage::Strong;
     if (is_exported || (symbol.registered && symbol.host_use != HostUse::None)) names.insert(symbol.name);
   }
@@ -45,9 +45,9 @@ void add_made_classes(const PassFiles& files, PointerFacts& pointers) {
 
 }  // namespace
 
-Addresses function_addresses(const Module& module, const ModuleBuilder& compiled) {
-  const std::vector<DeviceSymbol>& symbols = compiled.module().symbols;
-  const std::set<std::string_view> open = open_variables(module, compiled.callers());
+Addresses function_addresses(const Summary& summary, const SummaryBuilder& compiled) {
+  const std::vector<DeviceSymbol>& symbols = compiled.summary().symbols;
+  const std::set<std::string_view> open = open_variables(summary, compiled.callers());
   Addresses addresses;
   for (const DeviceSymbol& user : symbols) {
     if (!user.touches_pointers || is_vtable(user.name)) continue;
@@ -65,13 +65,14 @@ Addresses function_addresses(const Module& module, const ModuleBuilder& compiled
   return addresses;
 }
 
-PointerFacts pointer_facts(const Module& module, const ModuleBuilder& compiled, const std::deque<PassFiles>& passes) {
-  PointerFacts pointers = compiled.module().pointers;
+PointerFacts pointer_facts(const Summary& summary, const SummaryBuilder& compiled,
+                           const std::deque<PassFiles>& passes) {
+  PointerFacts pointers = compiled.summary().pointers;
   pointers.knows_classes = true;
   pointers.knows_types = true;
   if (pointers.empty()) return pointers;
 
-  const Addresses addresses = function_addresses(module, compiled);
+  const Addresses addresses = function_addresses(summary, compiled);
   for (const PassFiles& files : passes) {
     add_types(files, addresses, pointers);
     add_made_classes(files, pointers);

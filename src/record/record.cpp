@@ -14,10 +14,10 @@ namespace {
 
 constexpr std::string_view kMagic{"AUTORDC\0", 8};
 
-void check_module(const Module& module) {
-  if (!is_plain(module.id)) throw FormatError("the record's module ID is damaged");
-  const auto exists = [&module](uint32_t use) { return use < module.symbols.size(); };
-  for (const DeviceSymbol& symbol : module.symbols) {
+void check_module(const Summary& summary) {
+  if (!is_plain(summary.id)) throw FormatError("the record's module ID is damaged");
+  const auto exists = [&summary](uint32_t use) { return use < summary.symbols.size(); };
+  for (const DeviceSymbol& symbol : summary.symbols) {
     const bool uses_exist =
         std::ranges::all_of(symbol.uses, exists) && std::ranges::all_of(symbol.repeated_calls, exists);
     const bool are_enums_known = symbol.kind <= SymbolKind::Literal && symbol.linkage <= Linkage::Imported &&
@@ -34,8 +34,8 @@ bool is_architecture(const Architecture& given) {
 
 // An object may be someone else's, and names from its record end up in commands and in generated code.
 void check(const Record& record) {
-  check_module(record.module);
-  if (record.twin) check_module(record.twin->module);
+  check_module(record.summary);
+  if (record.twin) check_module(record.twin->summary);
   if (record.full_twin && !record.twin) throw FormatError("the record lacks its twin");
 
   const auto is_target = [](const Target& target) {
@@ -68,7 +68,7 @@ Record take_record(std::string_view& rest) {
 
   const auto version = take_number<uint32_t>(rest);
   if (version == 0 || version > kRecordVersion)
-    throw FormatError("the record has format version ", version, ", which needs a newer autordc");
+    throw FormatError("the record has format version {}, which needs a newer autordc", version);
 
   const std::string fields = zstd_decompress(take_bytes<uint32_t>(rest));
   if (version == 1) return read_format_1(fields);
@@ -89,8 +89,8 @@ std::string_view Twin::checked_fatbin() const {
 std::string encode_record(Record record) {
   const Blob fatbin = record.twin ? std::exchange(record.twin->fatbin, {}) : Blob();
   const std::string payload = zstd_compress(serialize(record));
-  return cat(kMagic, bytes_of(kRecordVersion), bytes_of(static_cast<uint32_t>(payload.size())), payload,
-             bytes_of(uint64_t{fatbin.bytes().size()}), fatbin.bytes());
+  return fmt::format("{}{}{}{}{}{}", kMagic, bytes_of(kRecordVersion), bytes_of(static_cast<uint32_t>(payload.size())),
+                     payload, bytes_of(uint64_t{fatbin.bytes().size()}), fatbin.bytes());
 }
 
 std::vector<Record> decode_records(std::string_view section) {

@@ -2,8 +2,8 @@
 
 #include "autordc/binary/bytes.hpp"
 #include "autordc/binary/relocations.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/toolkit/registration.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {

@@ -1,10 +1,10 @@
 #include "autordc/record/signs.hpp"
 
-#include "autordc/binary/ptx.hpp"
+#include "autordc/binary/symbol_names.hpp"
+#include "autordc/ptx/parser.hpp"
 #include "autordc/toolkit/lowered.hpp"
 #include "autordc/toolkit/preprocessed.hpp"
 #include "autordc/toolkit/stub.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -87,7 +87,7 @@ HeadersByWord words_in_headers(std::string_view preprocessed, ToolkitHeaders& he
 
 // A word in a header passes for a declaration. Whole-program mode refuses a variable's definition after one.
 void note_meant_for_others(const Transcript& transcript, const std::deque<PassFiles>& passes, ToolkitHeaders& headers,
-                           ModuleBuilder& builder) {
+                           SummaryBuilder& builder) {
   const DevicePass pass = transcript.device_passes().back();
   const LoweredCode& lowered = passes.back().lowered;
   const Strings names = external_definitions(pass, lowered);

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/registration.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -27,19 +27,23 @@ bool has_private_copy(const Record& record, const DeviceSymbol& symbol) {
   return !record.relocatable && symbol.linkage == Linkage::Imported && !symbol.is_unused();
 }
 
-std::string clash_symbol(const DeviceSymbol& variable) { return cat(kWayOut, "__to_share_", variable.name); }
-std::string owner_section(const DeviceSymbol& variable) {
-  return cat(kOwnerSection, digest_of(variable.name).substr(0, 16));
+std::string clash_symbol(const DeviceSymbol& variable) {
+  return fmt::format("{}__to_share_{}", kWayOut, variable.name);
 }
-std::string owner_symbol(const DeviceSymbol& variable) { return cat(kSectionStart, owner_section(variable)); }
-std::string runtime_section() { return cat(kWayOut, "__to_call_the_device_runtime"); }
+std::string owner_section(const DeviceSymbol& variable) {
+  return fmt::format("{}{}", kOwnerSection, digest_of(variable.name).substr(0, 16));
+}
+std::string owner_symbol(const DeviceSymbol& variable) {
+  return fmt::format("{}{}", kSectionStart, owner_section(variable));
+}
+std::string runtime_section() { return fmt::format("{}__to_call_the_device_runtime", kWayOut); }
 
 std::optional<std::string> consequence_of_unseen_link(const Record& record) {
   if (record.relocatable) return "needs a device link";
   if (record.calls_runtime_stubs) return "calls the device runtime, and gets only error codes from it";
-  for (const DeviceSymbol& symbol : record.module.symbols) {
+  for (const DeviceSymbol& symbol : record.summary.symbols) {
     if (has_private_copy(record, symbol))
-      return cat("has a private copy of the extern variable ", demangle(symbol.name));
+      return fmt::format("has a private copy of the extern variable {}", demangle(symbol.name));
   }
   return std::nullopt;
 }
@@ -63,7 +67,7 @@ bool has_loose_clash_symbol(const elf::File& object) {
 }
 
 void add_reference_for_device_link(elf::Editor& object, size_t symbol) {
-  const std::string label = cat(kWayOut, "__to_link_device_code");
+  const std::string label = fmt::format("{}__to_link_device_code", kWayOut);
   object.add_distance(".rodata." + label, label, symbol);
 }
 
@@ -76,7 +80,7 @@ void add_device_link_wire(elf::Editor& object) {
 
 // One half of a wire that trips between two different halves. A half that is not armed does nothing by itself.
 void add_half(elf::Editor& object, std::string_view half, const std::string& clash, bool is_armed) {
-  const std::string group = cat(kHalfPrefix, half, '_', digest_of(clash).substr(0, 16));
+  const std::string group = fmt::format("{}{}_{}", kHalfPrefix, half, digest_of(clash).substr(0, 16));
   const size_t section = object.add_group(is_armed ? kStateSection : ".rodata", "", group, STB_WEAK);
   object.add_hidden_symbol(clash, STB_GLOBAL, section);
 }
@@ -104,23 +108,24 @@ void add_copy_wire(elf::Editor& object, const Record& record, const DeviceSymbol
   if (!symbol.is_copy(record.forbids_rdc_macro) || !symbol.is_provided() || symbol.kind == SymbolKind::Kernel) return;
   if (is_headers && record.relocatable) return;
 
-  const std::string thing = is_headers ? cat(symbol.name, '_', digest_of(symbol.header).substr(0, 8)) : symbol.name;
-  const std::string clash = cat(kWayOut, "__to_have_one_", thing);
-  const std::string clash_with_reader = cat(kWayOut, "__to_set_", thing);
+  const std::string thing =
+      is_headers ? fmt::format("{}_{}", symbol.name, digest_of(symbol.header).substr(0, 8)) : symbol.name;
+  const std::string clash = fmt::format("{}__to_have_one_{}", kWayOut, thing);
+  const std::string clash_with_reader = fmt::format("{}__to_set_{}", kWayOut, thing);
   const bool only_reads = symbol.copy_use == CopyUse::Reads;
   if (record.relocatable) return add_half(object, "linked", only_reads ? clash_with_reader : clash, !only_reads);
   if (only_reads) return add_half(object, "reader", clash, false);
 
   std::string half = symbol.copy_use == CopyUse::Sets ? "setter" : "alone";
   if (symbol.copy_use == CopyUse::Unknown || (half == "alone" && record.has_rdc_meaning && !is_headers))
-    half = digest_of(record.module.id).substr(0, 16);
+    half = digest_of(record.summary.id).substr(0, 16);
   add_half(object, half, clash, true);
   add_half(object, "setter", clash_with_reader, true);
 }
 
 void add_override_wire(elf::Editor& object, const Record& record, const DeviceSymbol& symbol) {
   if (record.relocatable || symbol.kind == SymbolKind::Kernel || symbol.kind == SymbolKind::Literal) return;
-  const std::string clash = cat(kWayOut, "__to_override_", symbol.name);
+  const std::string clash = fmt::format("{}__to_override_{}", kWayOut, symbol.name);
   if (symbol.weak_default == WeakDefault::UsedByKernels) {
     add_half(object, "default", clash, true);
   } else if (symbol.weak_default == WeakDefault::No && symbol.linkage == Linkage::Strong) {
@@ -129,7 +134,7 @@ void add_override_wire(elf::Editor& object, const Record& record, const DeviceSy
 }
 
 std::string call_clash(std::string_view target) {
-  return cat(kWayOut, "__to_call_through_pointers_", digest_of(target).substr(0, 16));
+  return fmt::format("{}__to_call_through_pointers_{}", kWayOut, digest_of(target).substr(0, 16));
 }
 
 // The prototypes whose functions the file lets out. That of a virtual function follows its root class.
@@ -150,10 +155,10 @@ Strings offered_targets(const PointerFacts& pointers) {
 }
 
 void add_pointer_wires(elf::Editor& object, const Record& record) {
-  for (const std::string& target : offered_targets(record.module.pointers))
+  for (const std::string& target : offered_targets(record.summary.pointers))
     add_half(object, "target", call_clash(target), false);
   // A device link may give relocatable code its targets.
-  for (const std::string& target : record.relocatable ? Strings() : record.module.pointers.lacked_targets())
+  for (const std::string& target : record.relocatable ? Strings() : record.summary.pointers.lacked_targets())
     add_half(object, "caller", call_clash(target), true);
 }
 
@@ -162,18 +167,19 @@ void add_pointer_wires(elf::Editor& object, const Record& record) {
 void add_tripwires(elf::Editor& object, const Record& record) {
   if (const auto consequence = consequence_of_unseen_link(record)) {
     object.add_section(kWarningSection,
-                       cat("autordc did not see this link, and ", record.source, ' ', *consequence,
-                           ": add $(autordc link-flags) to the link, or build with `autordc run`", '\0'),
+                       fmt::format("autordc did not see this link, and {} {}: add $(autordc link-flags) to the link, "
+                                   "or build with `autordc run`{}",
+                                   record.source, *consequence, '\0'),
                        0);
   }
 
   if (record.relocatable) {
     add_device_link_wire(object);
   } else if (record.calls_runtime_stubs) {
-    const size_t start = object.add_hidden_symbol(cat(kGnuSectionStart, runtime_section()), STB_GLOBAL);
+    const size_t start = object.add_hidden_symbol(fmt::format("{}{}", kGnuSectionStart, runtime_section()), STB_GLOBAL);
     object.add_distance(runtime_section(), runtime_section(), start);
   }
-  for (const DeviceSymbol& symbol : record.module.symbols) {
+  for (const DeviceSymbol& symbol : record.summary.symbols) {
     add_extern_wire(object, record, symbol);
     add_copy_wire(object, record, symbol);
     add_override_wire(object, record, symbol);
@@ -181,15 +187,15 @@ void add_tripwires(elf::Editor& object, const Record& record) {
   add_pointer_wires(object, record);
 }
 
-bool add_owners_halves(elf::Editor& object, const std::vector<Module>& modules) {
+bool add_owners_halves(elf::Editor& object, const std::vector<Summary>& summaries) {
   std::set<std::string_view> variables;
   Strings targets;
-  for (const Module& module : modules) {
-    for (const DeviceSymbol& symbol : module.symbols) {
+  for (const Summary& summary : summaries) {
+    for (const DeviceSymbol& symbol : summary.symbols) {
       const bool is_users = can_be_imported(symbol) && !is_class_data(symbol.name);
       if (is_users && variables.insert(symbol.name).second) add_owners_half(object, symbol);
     }
-    append(targets, offered_targets(module.pointers));
+    append(targets, offered_targets(summary.pointers));
   }
   sort_unique(targets);
   for (const std::string& target : targets) add_half(object, "target", call_clash(target), false);
@@ -228,7 +234,7 @@ bool is_tripwire(std::string_view symbol) {
 
 Strings tripwire_references(const Record& record) {
   Strings names;
-  for (const DeviceSymbol& symbol : record.module.symbols) {
+  for (const DeviceSymbol& symbol : record.summary.symbols) {
     if (has_private_copy(record, symbol)) names.push_back(owner_symbol(symbol));
   }
   return names;

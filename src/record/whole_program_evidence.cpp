@@ -1,16 +1,16 @@
 #include <map>
 
 #include "autordc/binary/host_symbols.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/record/copy_use.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/record/host_use.hpp"
-#include "autordc/record/module_builder.hpp"
 #include "autordc/record/pass_files.hpp"
 #include "autordc/record/pointer_facts.hpp"
 #include "autordc/record/shadow.hpp"
 #include "autordc/record/signs.hpp"
+#include "autordc/record/summary_builder.hpp"
 #include "autordc/toolkit/preprocessed.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -28,7 +28,8 @@ std::set<std::string, std::less<>> starts_of_own_statics(const LoweredCode& lowe
   for (const LoweredFunction& function : lowered.functions()) {
     if (has_vague_linkage(function)) continue;
     const std::string_view name = function.name;
-    starts.insert(name.starts_with("_Z") ? cat("_ZZ", name.substr(2)) : cat("_ZZ", name.size(), name, 'E'));
+    starts.insert(name.starts_with("_Z") ? fmt::format("_ZZ{}", name.substr(2))
+                                         : fmt::format("_ZZ{}{}E", name.size(), name));
   }
   return starts;
 }
@@ -92,18 +93,18 @@ class WholeProgramReader {
     add_device_uses();
     note_static_header_variables();
     note_meant_for_others(transcript_, passes_, headers_, builder_);
-    describe_copies(builder_.module(), compiled_, passes_, &host_uses_);
+    describe_copies(builder_.summary(), compiled_, passes_, &host_uses_);
 
-    evidence_.module = builder_.finish();
-    evidence_.module.id = read_module_id(transcript_);
-    evidence_.module.pointers = pointer_facts(evidence_.module, compiled_, passes_);
+    evidence_.summary = builder_.finish();
+    evidence_.summary.id = read_module_id(transcript_);
+    evidence_.summary.pointers = pointer_facts(evidence_.summary, compiled_, passes_);
     return std::move(evidence_);
   }
 
  private:
   // Copies what the PTX shows of each variable.
   void add_device_uses() {
-    for (DeviceSymbol& symbol : builder_.module().symbols) {
+    for (DeviceSymbol& symbol : builder_.summary().symbols) {
       const DeviceSymbol* in_ptx = compiled_.find(symbol.name);
       if (in_ptx == nullptr || symbol.kind != SymbolKind::Variable || foldable_.contains(symbol.name)) continue;
       symbol.device_use = in_ptx->device_use;
@@ -137,7 +138,7 @@ class WholeProgramReader {
   void note_static_header_variables() {
     std::vector<DeviceSymbol*> in_doubt;
     std::set<std::string_view> headers;
-    for (DeviceSymbol& symbol : builder_.module().symbols) {
+    for (DeviceSymbol& symbol : builder_.summary().symbols) {
       if (!symbol.is_from_header || symbol.linkage != Linkage::Strong || symbol.name.starts_with("_Z")) continue;
       in_doubt.push_back(&symbol);
       headers.insert(lowered_variable(passes_, symbol.name)->file);
@@ -237,7 +238,7 @@ class WholeProgramReader {
     for (const RegisteredVariable& variable : files.variables) {
       if (variable.is_extern) external_names.insert(variable.name);
     }
-    for (const DeviceSymbol& symbol : builder_.module().symbols) {
+    for (const DeviceSymbol& symbol : builder_.summary().symbols) {
       if (symbol.kind == SymbolKind::Function && symbol.is_provided()) external_names.insert(symbol.name);
     }
 
@@ -255,8 +256,8 @@ class WholeProgramReader {
   std::map<std::string_view, Linkage> host_linkage_;
   std::set<std::string> foldable_;  // Variables whose use may leave no trace in the PTX.
   std::deque<PassFiles> passes_;
-  ModuleBuilder compiled_{ptx::Callers::OwnKernels};  // What the PTX shows.
-  ModuleBuilder builder_;
+  SummaryBuilder compiled_{ptx::Callers::OwnKernels};  // What the PTX shows.
+  SummaryBuilder builder_;
   WholeProgramEvidence evidence_;
 };
 

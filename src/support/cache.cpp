@@ -41,7 +41,7 @@ Cache::Cache(fs::path folder, uint64_t most_bytes)
 
 // Another build may encode its values differently, or make better ones.
 fs::path Cache::entry_path(const std::string& key) const {
-  return folder_ / cat(digest_of(version(), build_id(), key), kEntrySuffix);
+  return folder_ / fmt::format("{}{}", digest_of(version(), build_id(), key), kEntrySuffix);
 }
 
 std::optional<std::string> Cache::find(const std::string& key) const {
@@ -55,7 +55,7 @@ std::optional<std::string> Cache::find(const std::string& key) const {
   const std::string checksum = bytes.substr(0, kDigestLength);
   bytes.erase(0, kDigestLength);
   if (checksum != digest_of(key, bytes)) {
-    log("cache: ignoring the damaged ", path.native());
+    log("cache: ignoring the damaged {}", path.native());
     return std::nullopt;
   }
 
@@ -72,9 +72,9 @@ void Cache::store(const std::string& key, std::string_view value) const {
   if (!usable_ || value.size() >= most_bytes_) return;
 
   try {
-    write_file_atomically(entry_path(key), cat(digest_of(key, value), value), S_IRUSR | S_IWUSR);
+    write_file_atomically(entry_path(key), digest_of(key, value).append(value), S_IRUSR | S_IWUSR);
   } catch (const Error& error) {
-    log("cache: ", error.what());
+    log("cache: {}", error.what());
   }
 
   // Listing the folder costs more than storing a small entry. So the key's hash serves as a die, weighted by the

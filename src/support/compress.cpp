@@ -28,7 +28,7 @@ std::string zstd_compress(std::string_view bytes, Effort effort) {
 
   std::string frame(ZSTD_compressBound(bytes.size()), '\0');
   const size_t size = ZSTD_compress2(context.get(), frame.data(), frame.size(), bytes.data(), bytes.size());
-  if (ZSTD_isError(size) != 0) throw Error("cannot compress: ", ZSTD_getErrorName(size));
+  if (ZSTD_isError(size) != 0) throw Error("cannot compress: {}", ZSTD_getErrorName(size));
 
   frame.resize(size);
   return frame;

@@ -19,7 +19,8 @@ std::filesystem::path user_folder(const char* xdg_variable, std::string_view bel
 
 void ask_for_huge_pages(Environment& variables) {
   const std::string own = environment("GLIBC_TUNABLES");
-  variables["GLIBC_TUNABLES"] = cat("glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608", own.empty() ? "" : ":", own);
+  variables["GLIBC_TUNABLES"] =
+      fmt::format("glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608{}{}", own.empty() ? "" : ":", own);
 }
 
 }  // namespace autordc

@@ -18,7 +18,7 @@ namespace {
 
 Descriptor open_for_reading(const fs::path& path) {
   Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) throw Error("cannot read ", path.native(), ": ", errno_text());
+  if (!file) throw Error("cannot read {}: {}", path.native(), errno_text());
   return file;
 }
 
@@ -83,7 +83,7 @@ bool write_all(int descriptor, std::string_view bytes) {
 
 std::string read_all(int descriptor, std::string_view what) {
   std::string bytes;
-  if (!read_into(descriptor, bytes)) throw Error("cannot read ", what, ": ", errno_text());
+  if (!read_into(descriptor, bytes)) throw Error("cannot read {}: {}", what, errno_text());
   return bytes;
 }
 
@@ -96,7 +96,7 @@ std::string read_until_error(int descriptor) {
 std::string read_file(const fs::path& path) { return std::string(MappedFile(path).bytes()); }
 
 void write_file(const fs::path& path, std::string_view bytes) {
-  if (!write_to(path, bytes, O_TRUNC, 0666)) throw Error("cannot write ", path.native(), ": ", errno_text());
+  if (!write_to(path, bytes, O_TRUNC, 0666)) throw Error("cannot write {}: {}", path.native(), errno_text());
 }
 
 void write_file_atomically(const fs::path& path, std::string_view bytes, unsigned permissions) {
@@ -106,7 +106,7 @@ void write_file_atomically(const fs::path& path, std::string_view bytes, unsigne
   // mkstemp would ignore the umask, and would make the file before the guardian knows of it.
   UnfinishedFile draft(path.parent_path() / (".autordc-" + to_string(boost::uuids::random_generator()())));
   if (!write_to(draft.path(), bytes, O_EXCL, permissions) || rename(draft.path().c_str(), path.c_str()) != 0) {
-    throw Error("cannot write ", path.native(), ": ", errno_text());
+    throw Error("cannot write {}: {}", path.native(), errno_text());
   }
   draft.keep();
 }
@@ -127,7 +127,8 @@ void write_like_assembler(const fs::path& path, std::string_view bytes) {
 std::string stamp_of(const fs::path& path) {
   struct stat status {};
   stat(path.c_str(), &status);
-  return cat(real_path(path).native(), ' ', status.st_size, ' ', status.st_mtim.tv_sec, ' ', status.st_mtim.tv_nsec);
+  return fmt::format("{} {} {} {}", real_path(path).native(), status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec);
 }
 
 bool is_inherited_pipe(const fs::path& path) {
@@ -186,14 +187,14 @@ std::optional<fs::path> find_program(std::string_view name, const Strings& folde
   return std::nullopt;
 }
 
-fs::path parent_executable() { return real_path(cat("/proc/", getppid(), "/exe")); }
+fs::path parent_executable() { return real_path(fmt::format("/proc/{}/exe", getppid())); }
 
 Strings read_process_list(const fs::path& path, char separator) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   return file ? split(read_until_error(file.get()), separator) : Strings();
 }
 
-Strings parent_arguments() { return read_process_list(cat("/proc/", getppid(), "/cmdline"), '\0'); }
+Strings parent_arguments() { return read_process_list(fmt::format("/proc/{}/cmdline", getppid()), '\0'); }
 
 Strings children_of(const fs::path& process) {
   Strings children;

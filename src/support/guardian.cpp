@@ -54,17 +54,17 @@ std::vector<fs::path> doomed_folders;
 }
 
 void tell_guardian(Order order, const fs::path& path) {
-  const std::string message = cat(static_cast<char>(order), path.native(), '\0');
+  const std::string message = fmt::format("{}{}{}", static_cast<char>(order), path.native(), '\0');
   if (guardian > 0) send(guardian_socket, message.data(), message.size(), MSG_NOSIGNAL);
 }
 
 void start_guardian() {
   catch_ending_signals();
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw Error("socketpair: ", errno_text());
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw Error("socketpair: {}", errno_text());
 
   const pid_t process = fork();
-  if (process < 0) throw Error("cannot start a process: ", errno_text());
+  if (process < 0) throw Error("cannot start a process: {}", errno_text());
   setpgid(process, 0);
   if (process == 0) {
     close(ends[0]);

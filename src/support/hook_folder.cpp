@@ -28,7 +28,7 @@ const Strings& linker_names() {
 }
 
 fs::path state_folder() {
-  const std::string shared_name = cat("autordc-", geteuid());
+  const std::string shared_name = fmt::format("autordc-{}", geteuid());
   for (const fs::path& root : {user_folder("XDG_STATE_HOME", ".local/state"), "/var/tmp" / fs::path(shared_name),
                                "/tmp" / fs::path(shared_name), fs::path(environment("TMPDIR")) / shared_name}) {
     fs::path folder = root / digest_of(own_executable().native()).substr(0, 16);
@@ -50,11 +50,11 @@ fs::path hook_folder() {
   fs::create_directory(folder, ignored);
   for (const std::string& name : linker_names()) fs::create_symlink(own_executable(), folder / name, ignored);
 
-  if (!holds_hook(folder)) throw Error("cannot make the linker hook in ", folder.native(), "\nfix: remove that folder");
+  if (!holds_hook(folder)) throw Error("cannot make the linker hook in {}\nfix: remove that folder", folder.native());
   return folder;
 }
 
-std::string hook_option() { return cat("-B", hook_folder().native(), '/'); }
+std::string hook_option() { return fmt::format("-B{}/", hook_folder().native()); }
 
 Environment hook_before_mold() {
   const std::string mold = environment("MOLD_PATH");
@@ -77,7 +77,7 @@ bool is_autordc(const fs::path& program) {
 }
 
 void write_script(const fs::path& path, const Strings& words) {
-  const std::string text = cat(kScriptHeader, "exec ", shell_line(words), " \"$@\"\n");
+  const std::string text = fmt::format("{}exec {} \"$@\"\n", kScriptHeader, shell_line(words));
   if (!is_file(path) || read_file(path) != text) write_file_atomically(path, text, 0777);
 }
 

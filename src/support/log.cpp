@@ -38,7 +38,7 @@ std::unique_ptr<spdlog::logger> open_log(const std::string& path) {
   Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
   if (!file) {
     print_error_output(
-        format_message(Severity::Warning, cat("cannot open AUTORDC_LOG ", path, ": ", errno_text()), false));
+        format_message(Severity::Warning, fmt::format("cannot open AUTORDC_LOG {}: {}", path, errno_text()), false));
     return nullptr;
   }
 
@@ -53,6 +53,10 @@ spdlog::logger* logger() {
 }
 
 }  // namespace
+
+// fmt::format ends in this function, which takes seconds to compile, and distributions have no static library of it.
+// So only this file has its definition, and keeps it for the others.
+[[gnu::used]] std::string (*const kFormatOnce)(fmt::string_view, fmt::format_args) = &fmt::vformat;
 
 void log_to(std::string path) { log_path = std::move(path); }
 

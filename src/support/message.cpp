@@ -16,7 +16,7 @@ std::mutex held_mutex;
 std::string* held_text = nullptr;
 
 std::string paint(std::string_view text, std::string_view style, bool coloured) {
-  return coloured ? cat("\033[", style, 'm', text, "\033[0m") : std::string(text);
+  return coloured ? fmt::format("\033[{}m{}\033[0m", style, text) : std::string(text);
 }
 
 // Names come from other people's objects, and must not steer the terminal.
@@ -36,11 +36,11 @@ std::string label(Severity severity, bool coloured) {
 
 std::string format_message(Severity severity, std::string_view text, bool coloured) {
   std::string message =
-      cat("autordc: ", label(severity, coloured), ' ', paint(printable(take_line(text)), "1", coloured), '\n');
+      fmt::format("autordc: {} {}\n", label(severity, coloured), paint(printable(take_line(text)), "1", coloured));
   while (!text.empty()) {
     const std::string line = printable(take_line(text));
     const bool is_fix = line.starts_with("fix:");
-    message += cat("  ", is_fix ? paint("fix:", "1;32", coloured) + line.substr(4) : line, '\n');
+    message += fmt::format("  {}\n", is_fix ? paint("fix:", "1;32", coloured) + line.substr(4) : line);
   }
   return message;
 }
@@ -55,13 +55,13 @@ std::string own_messages_in(std::string_view errors) {
   for (bool is_in_message = false; !errors.empty();) {
     const std::string_view line = take_line(errors);
     is_in_message = line.starts_with("autordc:") || (is_in_message && line.starts_with(' '));
-    if (is_in_message) messages += cat(line, '\n');
+    if (is_in_message) messages += fmt::format("{}\n", line);
   }
   return messages;
 }
 
 void print(std::string_view text) {
-  if (!write_all(STDOUT_FILENO, text)) throw Error("cannot write to standard output: ", errno_text());
+  if (!write_all(STDOUT_FILENO, text)) throw Error("cannot write to standard output: {}", errno_text());
 }
 
 void print_error_output(std::string_view text) {

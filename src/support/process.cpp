@@ -58,7 +58,7 @@ Strings changed_environment(const Environment& changes) {
     if (!changes.contains(std::string(text.substr(0, text.find('='))))) entries.emplace_back(text);
   }
   for (const auto& [name, value] : changes) {
-    if (value) entries.push_back(cat(name, '=', *value));
+    if (value) entries.push_back(fmt::format("{}={}", name, *value));
   }
   return entries;
 }
@@ -69,7 +69,7 @@ class Collector {
   explicit Collector(bool as_terminal) {
     if (as_terminal) open_terminal();
     if (!writer_) writer_ = Descriptor(memfd_create("autordc", MFD_CLOEXEC));
-    if (!writer_) throw Error("cannot collect a program's output: ", errno_text());
+    if (!writer_) throw Error("cannot collect a program's output: {}", errno_text());
   }
 
   [[nodiscard]] int writer() const { return writer_.get(); }
@@ -119,7 +119,7 @@ class Collector {
 
 std::string program_path(const std::string& name, const Strings& folders = program_folders()) {
   const std::optional<fs::path> path = find_program(name, folders);
-  if (!path) throw Error("cannot run ", name, ": there is no such program");
+  if (!path) throw Error("cannot run {}: there is no such program", name);
   return *path;
 }
 
@@ -150,7 +150,7 @@ pid_t spawn(const Command& command, int output, int errors) {
     child.detach();
     return child.id();
   } catch (const std::system_error& error) {
-    throw Error("cannot run ", command.words[0], ": ", error.code().message());
+    throw Error("cannot run {}: {}", command.words[0], error.code().message());
   }
 }
 
@@ -167,7 +167,7 @@ class SystemChild final : public Child {
  public:
   explicit SystemChild(const Command& command) : name_(command.words[0]), foreground_(command.foreground) {
     stop_if_interrupted();
-    log("run: ", shell_line(command.words));
+    log("run: {}", shell_line(command.words));
     notice_children();
 
     if (command.capture == Capture::Everything) output_.emplace(false);
@@ -208,7 +208,7 @@ class SystemChild final : public Child {
 
     Outcome outcome{WIFEXITED(status) ? WEXITSTATUS(status) : 0, WIFSIGNALED(status) ? WTERMSIG(status) : 0,
                     output_ ? output_->take() : "", errors_ ? errors_->take() : ""};
-    if (!outcome.succeeded()) log("failed: ", name_, ", status ", outcome.status, ", signal ", outcome.signal);
+    if (!outcome.succeeded()) log("failed: {}, status {}, signal {}", name_, outcome.status, outcome.signal);
     return outcome;
   }
 
@@ -245,14 +245,14 @@ std::optional<fs::path> link_driver() {
 }
 
 void SystemRunner::become(const Strings& words, const Environment& environment) {
-  log("exec: ", shell_line(words));
+  log("exec: {}", shell_line(words));
   const auto path = environment.find("PATH");
   const std::string program =
       program_path(words[0], path == environment.end() ? program_folders() : split(path->second.value_or(""), ':'));
 
   if (const int signal = clean_up()) die_by_signal(signal);
   execvpe(program.c_str(), StringArray(words).get(), StringArray(changed_environment(environment)).get());
-  throw Error("cannot run ", words[0], ": ", errno_text());
+  throw Error("cannot run {}: {}", words[0], errno_text());
 }
 
 }  // namespace autordc

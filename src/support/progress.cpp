@@ -25,8 +25,8 @@ Progress::Progress(std::string activity, size_t total) {
     int seconds = 0;
     while (!sleeper.wait_for(lock, stop, std::chrono::seconds(1), [&stop] { return stop.stop_requested(); })) {
       if (++seconds < kQuietSeconds) continue;
-      write_all(STDERR_FILENO, cat(kEraseLine, "autordc: ", activity, ": ", finished_.load(), " of ", total, " done, ",
-                                   seconds, " s"));
+      write_all(STDERR_FILENO, fmt::format("{}autordc: {}: {} of {} done, {} s", kEraseLine, activity, finished_.load(),
+                                           total, seconds));
     }
 
     if (seconds >= kQuietSeconds) write_all(STDERR_FILENO, kEraseLine);

@@ -15,23 +15,20 @@ constexpr std::string_view kScratchPrefix = "autordc-scratch.";
 constexpr std::string_view kAnyScratchFolder = "autordc-scratch.any/0";
 
 // Not an Error. Passes catch those as the failure of one piece or twin, and go on without it, even without a join.
-template <class... Parts>
-[[noreturn]] void end_the_run(const Parts&... parts) {
-  throw std::runtime_error(cat(parts...));
-}
+using FatalError = std::runtime_error;
 
 fs::path make_scratch_root() {
   std::string problems;
   for (const std::string& folder : {environment("TMPDIR"), std::string("/tmp"), std::string("/var/tmp")}) {
     if (folder.empty()) continue;
-    std::string pattern = fs::absolute(folder) / cat(kScratchPrefix, "XXXXXX");
+    std::string pattern = fs::absolute(folder) / fmt::format("{}XXXXXX", kScratchPrefix);
 
     // nvcc hands these paths to a shell, and splits some of them at commas.
     if (pattern.find_first_of("$`\"'\\, \t\n()<>;&|*?[]{}") != std::string::npos) continue;
     if (mkdtemp(pattern.data()) != nullptr) return pattern;
-    problems += cat('\n', folder, ": ", errno_text());
+    problems += fmt::format("\n{}: {}", folder, errno_text());
   }
-  end_the_run("cannot make a scratch folder", problems, "\nfix: set TMPDIR to a folder with free space");
+  throw FatalError("cannot make a scratch folder" + problems + "\nfix: set TMPDIR to a folder with free space");
 }
 
 }  // namespace
@@ -47,13 +44,13 @@ fs::path Scratch::new_folder() {
   fs::path folder = root_ / std::to_string(folder_count_++);
   std::error_code error;
   fs::create_directory(folder, error);
-  if (error) end_the_run("cannot make the scratch folder ", folder.native(), ": ", error.message());
+  if (error) throw FatalError(fmt::format("cannot make the scratch folder {}: {}", folder.native(), error.message()));
   return folder;
 }
 
 fs::path Scratch::new_folder_named(std::string_view name) {
   fs::path folder = new_folder();
-  fs::path link = root_.parent_path() / cat(kScratchPrefix, name);
+  fs::path link = root_.parent_path() / fmt::format("{}{}", kScratchPrefix, name);
   if (symlink(folder.c_str(), link.c_str()) != 0) return folder;
 
   remove_at_exit(link);

@@ -49,7 +49,8 @@ size_t choice(const Environment& typed, const Setting& setting, const Strings& w
   if (value.empty()) return 0;
 
   const auto found = std::ranges::find(words, value);
-  if (found == words.end()) throw Error(setting.variable, " is '", value, "', but must be one of: ", join(words, ", "));
+  if (found == words.end())
+    throw Error("{} is '{}', but must be one of: {}", setting.variable, value, join(words, ", "));
   return static_cast<size_t>(found - words.begin());
 }
 
@@ -68,7 +69,7 @@ uint64_t cache_bytes(const std::string& value) {
   const bool known = unit.empty() || (power > 0 && is_one_of(unit.substr(1), {"", "B", "iB"}));
 
   if (digits == 0 || digits + 2 * power > kMostDigits || !known) {
-    throw Error(kCacheSize.variable, " is '", value, "', but must be a size such as 0, 500M or 2G");
+    throw Error("{} is '{}', but must be a size such as 0, 500M or 2G", kCacheSize.variable, value);
   }
   return uint64_t{leading_number(value)} << (10 * power);
 }
@@ -80,11 +81,11 @@ void take_option(std::string_view option, Environment& typed) {
   if (setting == kSettings.end()) {
     Strings names;
     for (const Setting& known : kSettings) names.emplace_back(known.option);
-    throw Error("unknown option ", option, "\nthe settings are: ", join(names, ", "));
+    throw Error("unknown option {}\nthe settings are: {}", option, join(names, ", "));
   }
 
   const bool has_value = equals != std::string_view::npos;
-  if (!has_value && !setting->is_switch) throw Error(option, " needs a value, as in ", option, "=VALUE");
+  if (!has_value && !setting->is_switch) throw Error("{} needs a value, as in {}=VALUE", option, option);
   typed[setting->variable] = has_value ? rest.substr(equals + 1) : "1";
 }
 

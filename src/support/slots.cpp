@@ -34,7 +34,7 @@ Descriptor claim_a_core() {
   Descriptor claim(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   for (const size_t core : usable_cores()) {
     sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
-    cat("autordc-", getuid(), "-core-", core).copy(&address.sun_path[1], sizeof address.sun_path - 1);
+    fmt::format("autordc-{}-core-{}", getuid(), core).copy(&address.sun_path[1], sizeof address.sun_path - 1);
     if (bind(claim.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return claim;
   }
   return Descriptor();
@@ -48,7 +48,7 @@ ino_t pipe_at(const std::string& path) {
 
 // 0 if it is not known.
 size_t parent_of(size_t process) {
-  std::ifstream status(cat("/proc/", process, "/status"));
+  std::ifstream status(fmt::format("/proc/{}/status", process));
   for (std::string line; std::getline(status, line);) {
     if (line.starts_with("PPid:")) return leading_number(trim(std::string_view(line).substr(5)));
   }
@@ -62,7 +62,7 @@ std::string jobserver_pipe(const std::string& address) {
 
   const Strings ends = split(address, ',');
   for (auto process = static_cast<size_t>(getpid()); ends.size() == 2 && process != 0; process = parent_of(process)) {
-    const std::string folder = cat("/proc/", process, "/fd/");
+    const std::string folder = fmt::format("/proc/{}/fd/", process);
     const ino_t pipe = pipe_at(folder + ends[0]);
     if (pipe != 0 && pipe == pipe_at(folder + ends[1])) return folder + ends[0];
   }
@@ -76,7 +76,7 @@ std::string make_flags() {
 
   for (size_t process = parent_of(static_cast<size_t>(getpid())); process != 0; process = parent_of(process)) {
     std::map<std::string, std::string> variables;
-    for (const std::string& entry : read_process_list(cat("/proc/", process, "/environ"), '\0'))
+    for (const std::string& entry : read_process_list(fmt::format("/proc/{}/environ", process), '\0'))
       variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
     if (variables.empty()) break;
     if (!variables.contains("COLLECT_GCC")) return variables["MAKEFLAGS"];

@@ -29,6 +29,12 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) lines.push_back(take_line(text));
+  return lines;
+}
+
 Strings split(std::string_view text, char separator) {
   Strings parts;
   boost::algorithm::split(parts, text, [separator](char c) { return c == separator; });
@@ -83,7 +89,7 @@ size_t count_word(std::string_view text, std::string_view word) {
 
 std::string shell_quote(std::string_view word) {
   if (!word.empty() && is_plain(word, "-+=/.,:@%")) return std::string(word);
-  return cat('\'', replace_all(word, "'", "'\\''"), '\'');
+  return fmt::format("'{}'", replace_all(word, "'", "'\\''"));
 }
 
 std::string shell_line(const Strings& words) {

@@ -37,8 +37,9 @@ std::string digest_of_variables(const Environment& changes, std::initializer_lis
 }
 
 std::string todays_style() {
-  return cat(errors_go_to_terminal(),
-             digest_of_variables({}, {"LANG", "LC_", "TERM", "COLUMNS", "NO_COLOR", "NOCOLOR", "GCC_", "EDG_"}));
+  return fmt::format(
+      "{}{}", errors_go_to_terminal(),
+      digest_of_variables({}, {"LANG", "LC_", "TERM", "COLUMNS", "NO_COLOR", "NOCOLOR", "GCC_", "EDG_"}));
 }
 
 // IR has the place of each statement, unless that is stripped.
@@ -112,7 +113,7 @@ CachedStep::CachedStep(const Context& context, const Step& step, const StepOrigi
   }
 
   const bool asks_for_lines = may_ask_for_lines(input.bytes(), has(step.words, "--clang"));
-  if (asks_for_lines) log("line numbers count for ", tool_of(step), ", because the code may ask for them");
+  if (asks_for_lines) log("line numbers count for {}, because the code may ask for them", tool_of(step));
   code_shows_lines_ = asks_for_lines || writes_lines_into_code(step);
 
   const bool keeps_lines = origin.keeps_lines || code_shows_lines_;
@@ -145,7 +146,7 @@ std::optional<Outcome> CachedStep::restore(const fs::path& id_file, bool has_id)
   count_step(*cache_, tool_of(*step_), is_hit ? &StepCount::hits : &StepCount::misses);
   if (!is_hit) return std::nullopt;
 
-  log("cached: ", tool_of(*step_), " of ", step_->input());
+  log("cached: {} of {}", tool_of(*step_), step_->input());
   const std::vector<fs::path> files = outputs();
   for (size_t index = 0; index < files.size(); ++index) {
     if (!entry->files.at(index)) continue;
@@ -190,7 +191,7 @@ std::string tool_of(const Step& step) {
 }
 
 void note_uncacheable(const Context& context, const Step& step, std::string_view reason) {
-  log("not cached: ", tool_of(step), ", because ", reason);
+  log("not cached: {}, because {}", tool_of(step), reason);
   count_step(context.step_cache(), tool_of(step), &StepCount::uncacheable);
 }
 

@@ -26,10 +26,10 @@ std::string dependency_file(const NvccCommand& command, const std::vector<fs::pa
   }
 
   const std::optional<std::string> folder = command.value("output-directory");
-  std::string rules = cat(folder ? *folder + '/' : "", command.value("dependency-target-name").value_or(""), " : ",
-                          join(files, " \\\n    "), '\n');
+  std::string rules = fmt::format("{}{} : {}\n", folder ? *folder + '/' : "",
+                                  command.value("dependency-target-name").value_or(""), join(files, " \\\n    "));
   for (size_t index = 1; command.has("generate-dependency-targets") && index < files.size(); ++index)
-    rules += cat('\n', files[index], ":\n");
+    rules += fmt::format("\n{}:\n", files[index]);
 
   return rules;
 }

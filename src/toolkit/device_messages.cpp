@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/binary/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -36,7 +36,7 @@ std::string without_notes_on_our_doing(std::string_view text) {
         contains(line, "Info: no reference to") || contains(line, "Some objects do not have '-maxrregcount'") ||
         contains(line, "so doing partial LTO") || contains(line, "-ewp compiled objects should only link with");
     const bool is_repeated = has_nvlink_warning(line) && !warnings.insert(line).second;
-    if (!line.empty() && !is_about_our_doing && !is_repeated) kept += cat(line, '\n');
+    if (!line.empty() && !is_about_our_doing && !is_repeated) kept += fmt::format("{}\n", line);
   }
   return kept;
 }
@@ -52,7 +52,7 @@ Strings missing_symbols(std::string_view errors) {
 Strings duplicate_symbols(std::string_view errors) { return quoted_after(errors, {"Multiple definition of '"}); }
 
 bool names_user(std::string_view errors, std::string_view symbol, std::string_view file) {
-  return contains(errors, cat(symbol, "' in '", file, '\''));
+  return contains(errors, fmt::format("{}' in '{}'", symbol, file));
 }
 
 bool has_constant_overflow(std::string_view errors) { return contains(errors, "too much global constant data"); }
@@ -83,7 +83,7 @@ std::string with_names_demangled(std::string_view errors) {
   std::string text;
   for (size_t open = errors.find("'_Z"); open != std::string_view::npos; open = errors.find("'_Z")) {
     const size_t close = std::min(errors.size(), errors.find('\'', open + 1));
-    text += cat(errors.substr(0, open + 1), demangle(errors.substr(open + 1, close - open - 1)));
+    text += fmt::format("{}{}", errors.substr(0, open + 1), demangle(errors.substr(open + 1, close - open - 1)));
     errors.remove_prefix(close);
   }
   return text.append(errors);

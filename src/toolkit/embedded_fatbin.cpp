@@ -27,9 +27,9 @@ EmbeddedFatbin::EmbeddedFatbin(std::string_view text) {
       if (data.empty()) frame += "\".quad 0\\n\"\n";
       add_words(line, data);
     } else if (line.starts_with("extern const ") && line.ends_with("];")) {
-      frame += cat(line.substr(0, line.find('[')), "[];\n");
+      frame += fmt::format("{}[];\n", line.substr(0, line.find('[')));
     } else {
-      frame += cat(line, '\n');
+      frame += fmt::format("{}\n", line);
     }
   }
 }

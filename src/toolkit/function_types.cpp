@@ -88,7 +88,7 @@ std::string FunctionTypes::function_type(Tokens before, Tokens parameters) const
   }
   // As in "float (*choose(int))(float)".
   const bool returns_function = before[start] == "*";
-  return cat(returns_function ? kAnyFunction : plain_type(before.subspan(start)), '(', join(types, ", "), ')');
+  return fmt::format("{}({})", returns_function ? kAnyFunction : plain_type(before.subspan(start)), join(types, ", "));
 }
 
 // The name is in the first parentheses of "float (*Pointer)(float)", and before those of "float Function(float)".

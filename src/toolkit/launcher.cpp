@@ -9,7 +9,7 @@ Strings find_launcher(const Settings& settings) {
   const std::string& name = settings.launcher;
   if (name.empty()) return {};
   if (const std::optional<fs::path> path = find_program(name)) return {fs::absolute(*path)};
-  throw Error("AUTORDC_LAUNCHER names ", name, ", which is not a program\nfix: install it, or unset that setting");
+  throw Error("AUTORDC_LAUNCHER names {}, which is not a program\nfix: install it, or unset that setting", name);
 }
 
 // sccache finds a tool's input by its place before "-o FILE", and restores only the outputs that it knows of.
@@ -23,10 +23,10 @@ std::string with_launcher(const Strings& launcher, const Step& step, const std::
   std::string changed = shell;
   for (const std::string& word : step.words) {
     if (step.kind != StepKind::DeviceFrontEnd || !word.ends_with(".cpp1.ii")) continue;
-    changed = replace_all(changed, cat('"', word, '"'), "");
-    changed.insert(changed.rfind(" -o "), cat(" \"", word, '"'));
+    changed = replace_all(changed, fmt::format("\"{}\"", word), "");
+    changed.insert(changed.rfind(" -o "), fmt::format(" \"{}\"", word));
   }
-  return cat(shell_line(launcher), ' ', changed);
+  return fmt::format("{} {}", shell_line(launcher), changed);
 }
 
 }  // namespace autordc

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/binary/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -53,7 +53,7 @@ bool declares_const(std::string_view before_name, const std::set<std::string_vie
 // "__SO__" marks a class as it is laid out inside a derived one.
 std::string mangled_type(std::string_view name) {
   if (name.starts_with("__SO__")) return std::string(name.substr(6));
-  return name.starts_with("_Z") ? std::string(name.substr(2)) : cat(name.size(), name);
+  return name.starts_with("_Z") ? std::string(name.substr(2)) : fmt::format("{}{}", name.size(), name);
 }
 
 // The front end's own variables have reserved names.

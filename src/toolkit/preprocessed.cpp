@@ -163,12 +163,14 @@ const std::vector<HostMention>& HostCode::mentions_of(std::string_view identifie
 std::set<std::string> static_device_names(std::string_view text, const std::set<std::string_view>& files) {
   std::string code;
   for_each_source_line(text, [&](std::string_view file, std::string_view line) {
-    if (files.contains(file)) code += cat(line, ' ');
+    if (files.contains(file)) code += fmt::format("{} ", line);
   });
 
   std::set<std::string> names;
   for (const std::string& statement : statements_of(code)) {
-    const auto has_space = [&statement](std::string_view space) { return contains(statement, cat("((", space, "))")); };
+    const auto has_space = [&statement](std::string_view space) {
+      return contains(statement, fmt::format("(({}))", space));
+    };
     if (count_word(statement, "static") == 0) continue;
     if (!has_space("device") && !has_space("constant") && !has_space("managed")) continue;
     for (const std::string& word : split(declaring_words(statement), ' ')) names.insert(word);
@@ -202,7 +204,7 @@ SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs:
 
   for (const fs::path& path : texts) {
     const MappedFile file(path);
-    const std::string without_root = root.empty() ? "" : replace_all(file.bytes(), cat('"', root, '/'), "\"");
+    const std::string without_root = root.empty() ? "" : replace_all(file.bytes(), fmt::format("\"{}/", root), "\"");
     const std::string_view text = root.empty() ? file.bytes() : without_root;
     exact.add(text);
 

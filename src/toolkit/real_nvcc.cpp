@@ -95,14 +95,15 @@ fs::path find_nvcc(const std::string& named) {
   if (!named.empty()) {
     const std::optional<fs::path> nvcc = named == "nvcc" ? first_real_nvcc(program_folders()) : find_program(named);
     if (nvcc && !leads_to_autordc(*nvcc)) return *nvcc;
-    throw Error("AUTORDC_NVCC names ", named, nvcc ? ", which is autordc itself" : ", which is not a program",
-                "\nfix: set AUTORDC_NVCC to the real nvcc, or unset it");
+    throw Error("AUTORDC_NVCC names {}{}\nfix: set AUTORDC_NVCC to the real nvcc, or unset it", named,
+                nvcc ? ", which is autordc itself" : ", which is not a program");
   }
 
   if (const auto nvcc = first_real_nvcc(program_folders())) return *nvcc;
   if (const auto nvcc = first_real_nvcc(usual_folders())) return *nvcc;
-  throw Error("there is no nvcc on PATH, in CUDA_HOME or in /usr/local/cuda\n",
-              "fix: install the CUDA Toolkit, or set AUTORDC_NVCC to its nvcc");
+  throw Error(
+      "there is no nvcc on PATH, in CUDA_HOME or in /usr/local/cuda\nfix: install the CUDA Toolkit, or set "
+      "AUTORDC_NVCC to its nvcc");
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ std::string select_lines(std::string_view messages, bool wants_usage) {
   std::string selected;
   while (!messages.empty()) {
     const std::string_view line = take_line(messages);
-    if (is_resource_usage(line) == wants_usage) selected += cat(line, '\n');
+    if (is_resource_usage(line) == wants_usage) selected += fmt::format("{}\n", line);
   }
   return selected;
 }
@@ -54,7 +54,7 @@ std::map<std::string, std::string> stack_warnings(std::string_view messages) {
   while (!messages.empty()) {
     const std::string_view line = take_line(messages);
     if (const std::optional<std::string_view> kernel = text_after(line, "Stack size for entry function '", '\''))
-      warnings[std::string(*kernel)] = cat(line, '\n');
+      warnings[std::string(*kernel)] = fmt::format("{}\n", line);
   }
   return warnings;
 }

@@ -22,7 +22,7 @@ StepKind kind_of(const Step& step) {
   if (has(step.words, "-E") && output.ends_with(".cpp4.ii")) return StepKind::HostPreprocess;
   const auto is_host_text = [](const std::string& word) { return word.ends_with(".cudafe1.cpp"); };
   if (has(step.words, "-c") && std::ranges::any_of(step.words, is_host_text)) return StepKind::HostCompile;
-  throw FormatError("autordc does not know this step of ", tool);
+  throw FormatError("autordc does not know this step of {}", tool);
 }
 
 std::string output_of(const Step& step) {
@@ -47,7 +47,7 @@ Step read_step(const std::string& shell) {
 
   const bool only_checks = step.kind == StepKind::Assemble;  // So ptxas does, for a target of PTX.
   if ((step.output.empty() && !only_checks) || has(step.words, ">"))
-    throw FormatError("the output of ", step.words[0], " is unclear");
+    throw FormatError("the output of {} is unclear", step.words[0]);
   return step;
 }
 
@@ -81,7 +81,7 @@ void join_host_side(StepGraph& graph) {
   graph.stub_writer = only_step(graph, [&stub](const Step& step) {
     return step.kind == StepKind::DeviceFrontEnd && fs::path(step.value_of("--stub_file_name")).filename() == stub;
   });
-  if (!graph.stub_writer) throw FormatError("no step writes ", stub);
+  if (!graph.stub_writer) throw FormatError("no step writes {}", stub);
   graph.steps.back().needs.push_back(*graph.stub_writer);
 }
 
@@ -98,7 +98,7 @@ std::string StepGraph::variable(const std::string& name) const {
 
 StepGraph read_steps(const Transcript& listing) {
   // A later toolkit may pass something between its steps that the listing does not show.
-  if (listing.is_at_least(13, 6)) throw FormatError("CUDA ", listing.toolkit_version(), " is newer than autordc knows");
+  if (listing.is_at_least(13, 6)) throw FormatError("CUDA {} is newer than autordc knows", listing.toolkit_version());
 
   StepGraph graph;
   graph.environment.insert(listing.variables().begin(), listing.variables().end());
@@ -109,12 +109,12 @@ StepGraph read_steps(const Transcript& listing) {
     Step step = read_step(shell);
     for (size_t earlier = 0; earlier < graph.steps.size(); ++earlier) {
       if (!step.output.empty() && graph.steps[earlier].output == step.output)
-        throw FormatError("two steps write ", step.output);
+        throw FormatError("two steps write {}", step.output);
       if (reads_from(step, graph.steps[earlier])) step.needs.push_back(earlier);
     }
 
     if (step.needs.empty() != (step.kind <= StepKind::HostPreprocess))
-      throw FormatError("the input of ", step.words[0], " is unclear");
+      throw FormatError("the input of {} is unclear", step.words[0]);
     graph.steps.push_back(std::move(step));
   }
 
@@ -136,10 +136,10 @@ std::string Step::input() const {
 std::string without_writing_module_id(std::string_view shell) { return replace_all(shell, kWritesModuleId, ""); }
 
 std::string with_file(const Step& step, std::string_view shell, std::string_view option, const fs::path& path) {
-  const std::string old = cat(' ', option, " \"", step.value_of(option), '"');
+  const std::string old = fmt::format(" {} \"{}\"", option, step.value_of(option));
   const size_t at = shell.rfind(old);
-  if (at == std::string_view::npos) throw FormatError("the file of ", option, " is quoted in an unknown way");
-  return cat(shell.substr(0, at), ' ', option, " \"", path.native(), '"', shell.substr(at + old.size()));
+  if (at == std::string_view::npos) throw FormatError("the file of {} is quoted in an unknown way", option);
+  return fmt::format("{} {} \"{}\"{}", shell.substr(0, at), option, path.native(), shell.substr(at + old.size()));
 }
 
 }  // namespace autordc

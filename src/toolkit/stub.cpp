@@ -33,9 +33,9 @@ std::string without_count_of_temporaries(std::string_view stub) {
   const size_t head = stub.find(kHead);
   if (head == std::string_view::npos) return std::string(stub);
 
-  const std::string name = cat("__T", leading_number(stub.substr(head + kHead.size())));
+  const std::string name = fmt::format("__T{}", leading_number(stub.substr(head + kHead.size())));
   const std::string body = replace_all(stub.substr(head), name + ')', "handle)");
-  return cat(stub.substr(0, head), replace_all(body, name + ',', "handle,"));
+  return fmt::format("{}{}", stub.substr(0, head), replace_all(body, name + ',', "handle,"));
 }
 
 std::vector<RegisteredVariable> registered_variables(std::string_view stub) {

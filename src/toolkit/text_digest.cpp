@@ -18,7 +18,7 @@ size_t end_of_raw_strings(std::string_view text, std::string_view line) {
     if (ends_other_word || open > kLongestDelimiter || rest[open] != '(') continue;
 
     const auto start = static_cast<size_t>(rest.data() - text.data());
-    const size_t close = find_part(text, cat(')', rest.substr(0, open), '"'), start);
+    const size_t close = find_part(text, fmt::format("){}\"", rest.substr(0, open)), start);
     if (close != std::string_view::npos) end = std::max(end, close);
   }
   return end;
@@ -80,7 +80,7 @@ class CodeReader {
   // The raw string is a guess, and may hide a true marker or #endif. So nothing that was known before it still counts.
   void add_raw(std::string_view line) {
     if (contains(line, "__builtin_LINE")) add_line_number();
-    code_.append(cat(file_, is_system_, '"')).append(line).push_back('\n');
+    code_.append(fmt::format("{}{}\"", file_, is_system_)).append(line).push_back('\n');
     skipping_depth_ = 0;
     has_new_file_ = true;
   }
@@ -100,7 +100,7 @@ class CodeReader {
 
     line = trim(line);
     if (line.empty()) return;
-    if (std::exchange(has_new_file_, false)) code_ += cat("# ", is_system_, file_, '\n');
+    if (std::exchange(has_new_file_, false)) code_ += fmt::format("# {}{}\n", is_system_, file_);
     if (is_library_ || contains(line, "__builtin_LINE")) add_line_number();
 
     // Nobody edits the system's headers, which are most of the text.

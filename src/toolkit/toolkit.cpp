@@ -23,7 +23,7 @@ std::string release_number(const Context& context) {
   const std::string output = context.run({.words = {context.nvcc().path, "--version"}}).output;
   std::string_view banner = output;
   const size_t at = banner.find(", V");
-  if (at == std::string_view::npos) throw Error(context.nvcc().path.native(), " --version names no release");
+  if (at == std::string_view::npos) throw Error("{} --version names no release", context.nvcc().path.native());
 
   banner.remove_prefix(at + 3);
   return std::string(trim(take_line(banner)));
@@ -44,7 +44,7 @@ fs::path stand_in_host_compiler(const Context& context) {
   const std::string_view processor = std::string_view(system.machine) == "aarch64" ? "AARCH64" : "X86_64";
 
   fs::path script = context.scratch().new_folder() / "gcc";
-  write_file_atomically(script, cat("#!/bin/sh\necho '__NV_GNUC__ 11\n__NV_LINUX__\n__NV_", processor, "__'\n"),
+  write_file_atomically(script, fmt::format("#!/bin/sh\necho '__NV_GNUC__ 11\n__NV_LINUX__\n__NV_{}__'\n", processor),
                         S_IRWXU);
   return script;
 }
@@ -57,8 +57,11 @@ Transcript nvcc_variables(const Context& context) {
   Transcript with_stand_in = ask_for_variables(context, {"-ccbin", stand_in_host_compiler(context)});
   if (!with_stand_in.variable("PATH").empty()) return with_stand_in;
 
-  throw Error(context.nvcc().path.native(), " does not say where its tools are\n", trim(usual.messages()),
-              "\nfix: set AUTORDC_NVCC to the nvcc of a whole CUDA Toolkit");
+  throw Error(
+      "{} does not say where its tools are\n"
+      "{}\n"
+      "fix: set AUTORDC_NVCC to the nvcc of a whole CUDA Toolkit",
+      context.nvcc().path.native(), trim(usual.messages()));
 }
 
 std::string stamp_of_all(const Strings& files) {

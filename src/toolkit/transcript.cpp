@@ -15,7 +15,7 @@ std::string word_after(const Strings& words, std::string_view option) {
 
 std::string required_word_after(const Strings& words, std::string_view option) {
   std::string word = word_after(words, option);
-  if (word.empty()) throw FormatError("a step of nvcc has no ", option);
+  if (word.empty()) throw FormatError("a step of nvcc has no {}", option);
   return word;
 }
 
@@ -23,14 +23,14 @@ std::string value_with_prefix(const Strings& words, std::string_view prefix) {
   for (const std::string& word : words) {
     if (word.starts_with(prefix)) return word.substr(prefix.size());
   }
-  throw FormatError("a step of nvcc has no ", prefix);
+  throw FormatError("a step of nvcc has no {}", prefix);
 }
 
 std::string word_ending(const Strings& words, std::string_view suffix) {
   for (auto word = words.rbegin(); word != words.rend(); ++word) {
     if (word->ends_with(suffix)) return *word;
   }
-  throw FormatError("a step of nvcc reads no ", suffix, " file");
+  throw FormatError("a step of nvcc reads no {} file", suffix);
 }
 
 Architecture architecture_of(const Strings& cicc) { return Architecture::named(required_word_after(cicc, "-arch")); }
@@ -87,7 +87,7 @@ Strings Transcript::header_folders() const {
 
 std::string Transcript::tool(std::string_view name) const {
   const std::optional<fs::path> path = find_program(name, split(variable("PATH"), ':'));
-  if (!path) throw Error("the CUDA Toolkit has no ", name, " that nvcc would find");
+  if (!path) throw Error("the CUDA Toolkit has no {} that nvcc would find", name);
   return *path;
 }
 
@@ -103,7 +103,7 @@ Strings Transcript::step_that_writes(const std::string& file) const {
   for (const Strings& step : steps_) {
     if (word_after(step, "-o") == file) return step;
   }
-  throw FormatError("no step of nvcc writes ", file);
+  throw FormatError("no step of nvcc writes {}", file);
 }
 
 std::vector<DevicePass> Transcript::device_passes() const {
@@ -159,7 +159,8 @@ Command Transcript::host_compile(const Strings& options, const fs::path& object)
   }
 
   const std::string up_to_output = shell.substr(0, shell.rfind(" -o \""));
-  return {.words = {"/bin/sh", "-c", cat(up_to_output, ' ', shell_line(options), " -o ", shell_quote(object.native()))},
+  return {.words = {"/bin/sh", "-c",
+                    fmt::format("{} {} -o {}", up_to_output, shell_line(options), shell_quote(object.native()))},
           .folder = folder_,
           .environment = {variables_.begin(), variables_.end()}};
 }
@@ -205,15 +206,15 @@ bool Transcript::is_at_least(size_t major, size_t minor) const {
 std::string Transcript::toolkit_version() const {
   const Strings words = device_passes()[0].preprocessor_words;
   const auto part = [&words](std::string_view name) {
-    return value_with_prefix(words, cat("-D__CUDACC_VER_", name, "__="));
+    return value_with_prefix(words, fmt::format("-D__CUDACC_VER_{}__=", name));
   };
-  return cat(part("MAJOR"), '.', part("MINOR"), '.', part("BUILD"));
+  return fmt::format("{}.{}.{}", part("MAJOR"), part("MINOR"), part("BUILD"));
 }
 
 Strings Transcript::preprocessor_words(const fs::path& text) const {
   const auto writes_it = [&](const Strings& step) { return folder_ / word_after(step, "-o") == text; };
   const auto step = std::ranges::find_if(steps_, writes_it);
-  if (step == steps_.end()) throw FormatError("no step of nvcc writes ", text.native());
+  if (step == steps_.end()) throw FormatError("no step of nvcc writes {}", text.native());
   return *step;
 }
 
@@ -246,9 +247,9 @@ std::string with_host_linker(std::string_view text, const std::function<fs::path
     const std::string_view line = take_line(text);
     if (line.starts_with(kStepPrefix) && contains(line, "-Wl,--start-group")) {
       const fs::path program = linker(split_shell_command(line.substr(kStepPrefix.size()))[0]);
-      changed += cat(kStepPrefix, '"', program.native(), '"', line.substr(line.find(" -")), '\n');
+      changed += fmt::format("{}\"{}\"{}\n", kStepPrefix, program.native(), line.substr(line.find(" -")));
     } else {
-      changed += cat(line, '\n');
+      changed += fmt::format("{}\n", line);
     }
   }
   return changed;

@@ -1,9 +1,9 @@
 // Finds the groups of kernels that a run has launched, and makes their default code.
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/module_code.hpp"
 #include "autordc/link/device/launch_limits.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/support/parallel.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 #include "autordc/tune/trials.hpp"
 
 namespace autordc::tune {
@@ -41,20 +41,28 @@ std::string describe_lost_link(const std::string& name, bool has_built) {
   const std::string_view fix = has_built
                                    ? "give a build command that does link it, with this autordc, such as 'make -B'"
                                    : "give the command that links it, as in: autordc tune --build 'make -B' ./app";
-  return cat("cannot repeat the link of some device code that ", name, " loads\n",
-             "the cache has nothing of that link, or it was made by another build of autordc\nfix: ", fix);
+  return fmt::format(
+      "cannot repeat the link of some device code that {} loads\n"
+      "the cache has nothing of that link, or it was made by another build of autordc\n"
+      "fix: {}",
+      name, fix);
 }
 
 std::string describe_device_launch(const codegen::ModuleJob& job) {
-  return cat("cannot tune ", job.name(), ", as it launches kernels from the device\n",
-             "CUPTI does not time those\nfix: tune with input that launches other joined kernels, if there are any");
+  return fmt::format(
+      "cannot tune {}, as it launches kernels from the device\n"
+      "CUPTI does not time those\n"
+      "fix: tune with input that launches other joined kernels, if there are any",
+      job.name());
 }
 
 std::string describe_nothing_joined(const std::string& name) {
-  return cat(name, " launches no joined kernel, so there is nothing to tune\n",
-             "a file that shares no device code keeps nvcc's, and -G or AUTORDC_LTO=off leaves no choice of methods\n",
-             "fix: build it with this autordc, and without -rdc=true or with AUTORDC_EXPLICIT_RDC=optimize; "
-             "`autordc explain` lists the joined kernels");
+  return fmt::format(
+      "{} launches no joined kernel, so there is nothing to tune\n"
+      "a file that shares no device code keeps nvcc's, and -G or AUTORDC_LTO=off leaves no choice of methods\n"
+      "fix: build it with this autordc, and without -rdc=true or with AUTORDC_EXPLICIT_RDC=optimize; `autordc explain` "
+      "lists the joined kernels",
+      name);
 }
 
 // Returns what stands in the way of the others.

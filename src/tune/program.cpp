@@ -20,28 +20,34 @@ std::string last_lines(std::string_view text) {
   const Strings lines = split(text.substr(text.size() - std::min(text.size(), kMostBytes)), '\n');
   std::string shown;
   for (size_t line = lines.size() - std::min(lines.size(), kMostLines); line < lines.size(); ++line)
-    shown += cat("\n> ", lines[line]);
+    shown += fmt::format("\n> {}", lines[line]);
   return shown;
 }
 
 std::string describe_failure(const Outcome& outcome) {
-  const std::string end =
-      outcome.signal != 0 ? cat("ended with signal ", outcome.signal) : cat("ended with status ", outcome.status);
+  const std::string end = outcome.signal != 0 ? fmt::format("ended with signal {}", outcome.signal)
+                                              : fmt::format("ended with status {}", outcome.status);
   return end + last_lines(trim(outcome.errors).empty() ? outcome.output : outcome.errors);
 }
 
 void check_timer(const std::string& name, const Timing& timing) {
   if (timing.cupti_error) {
-    throw Error("CUPTI cannot time ", name, ": ", *timing.cupti_error,
-                "\nfix: run it under no other profiler, with a driver that is as new as the toolkit");
+    throw Error(
+        "CUPTI cannot time {}: {}\n"
+        "fix: run it under no other profiler, with a driver that is as new as the toolkit",
+        name, *timing.cupti_error);
   }
   if (timing.started_processes == 0) {
-    throw Error(name, " does not start CUDA, so there is nothing to tune",
-                "\nfix: give it arguments with which it launches kernels, on this machine and with its environment");
+    throw Error(
+        "{} does not start CUDA, so there is nothing to tune\n"
+        "fix: give it arguments with which it launches kernels, on this machine and with its environment",
+        name);
   }
   if (timing.ended_processes == 0) {
-    throw Error(name, " ends before its kernels' times are written",
-                "\nfix: let it return from main or call exit, and not _exit or quick_exit");
+    throw Error(
+        "{} ends before its kernels' times are written\n"
+        "fix: let it return from main or call exit, and not _exit or quick_exit",
+        name);
   }
 }
 
@@ -71,9 +77,11 @@ Program::Program(const Context& context, Strings words, fs::path timer, seconds 
   const auto start = std::chrono::steady_clock::now();
   Run first = run_in(folder, time_limit);
   if (first.failure) {
-    throw Error(name(), ' ', *first.failure,
-                "\nfix: give a command that soon succeeds by itself; its input is empty unless that is a file, and "
-                "--timeout SECONDS gives it longer");
+    throw Error(
+        "{} {}\n"
+        "fix: give a command that soon succeeds by itself; its input is empty unless that is a file, and --timeout "
+        "SECONDS gives it longer",
+        name(), *first.failure);
   }
   check_timer(name(), first.timing);
   first_ = std::move(first.timing);
@@ -99,7 +107,7 @@ Run Program::run_in(const fs::path& folder, seconds time_limit) const {
 
   Run run;
   if (!outcome.succeeded()) run.failure = describe_failure(outcome);
-  if (runner.take_overrun()) run.failure = cat("did not end within ", time_limit.count(), " s");
+  if (runner.take_overrun()) run.failure = fmt::format("did not end within {} s", time_limit.count());
   for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
     if (file.path().extension() == ".times") run.timing.add_report(read_file(file));
   }
@@ -113,7 +121,7 @@ Run Program::run(const TrialCode& code) const {
   Run run = run_in(folder, time_limit_);
   if (!run.failure && run.timing.ended_processes == 0) run.failure = "gave no times";
   for (const size_t error : run.timing.errors) {
-    if (!run.failure && !first_.errors.contains(error)) run.failure = cat("got error ", error, " from CUDA");
+    if (!run.failure && !first_.errors.contains(error)) run.failure = fmt::format("got error {} from CUDA", error);
   }
   return run;
 }

@@ -68,8 +68,8 @@ Row row_of(const Group& group, const tuning::Kernel& kernel, const ShortNames& n
   const std::string method = describe(method_for(group.winner.value_or(contest.entrants[0].way), kernel));
   return {time_with(contest.find({codegen::kBaseline}), key), standard,
           group.winner ? contest.find(*group.winner)->time_of(key) : standard,
-          cat(name.substr(0, kLongestName), name.size() > kLongestName ? "..." : "", " (", names.file_of(kernel),
-              "): ", group.winner ? "" : "the default, ", method)};
+          fmt::format("{}{} ({}): {}{}", name.substr(0, kLongestName), name.size() > kLongestName ? "..." : "",
+                      names.file_of(kernel), group.winner ? "" : "the default, ", method)};
 }
 
 void print_row(const Row& row, std::ostream& table) {

@@ -12,16 +12,18 @@ namespace autordc::tune {
 namespace {
 
 [[noreturn]] void refuse_without_gpu(std::string_view cause) {
-  throw Error("tune needs a GPU, and ", cause,
-              "\nfix: run it on a machine with the GPU that the program is for; builds with its result need none");
+  throw Error(
+      "tune needs a GPU, and {}\n"
+      "fix: run it on a machine with the GPU that the program is for; builds with its result need none",
+      cause);
 }
 
 template <class... Parameters>
 void call_driver(void* driver, const char* name, Parameters... arguments) {
   const auto function = reinterpret_cast<int (*)(Parameters...)>(dlsym(driver, name));
-  if (function == nullptr) refuse_without_gpu(cat("libcuda.so.1 has no ", name));
+  if (function == nullptr) refuse_without_gpu(fmt::format("libcuda.so.1 has no {}", name));
   if (const int status = function(arguments...))
-    refuse_without_gpu(cat("the driver's ", name, " gives error ", status));
+    refuse_without_gpu(fmt::format("the driver's {} gives error {}", name, status));
 }
 
 struct Cupti {
@@ -31,7 +33,7 @@ struct Cupti {
 
 // A wheel has only the name with a version.
 std::optional<fs::path> cupti_library_in(const fs::path& folder, std::string_view major_version) {
-  for (const std::string& name : {cat("libcupti.so.", major_version), std::string("libcupti.so")}) {
+  for (const std::string& name : {fmt::format("libcupti.so.{}", major_version), std::string("libcupti.so")}) {
     if (is_file(folder / name)) return folder / name;
   }
   return std::nullopt;
@@ -44,14 +46,16 @@ Cupti find_cupti(const Toolkit& toolkit) {
   append(folders, {root / "lib", root / "extras/CUPTI/lib64", root.parent_path() / "cuda_cupti/lib"});
 
   for (const fs::path folder : folders) {
-    const std::optional<fs::path> library = cupti_library_in(folder, cat(leading_number(toolkit.version)));
+    const std::optional<fs::path> library = cupti_library_in(folder, std::to_string(leading_number(toolkit.version)));
     for (const char* headers : {"../include", "../../include"}) {
       if (library && is_file(folder / headers / "cupti.h")) return {folder / headers, *library};
     }
   }
-  throw Error("tune needs CUPTI to time kernels, and the toolkit in ", root.native(), " has none",
-              "\nfix: install it with its headers: cuda-cupti-dev from NVIDIA or conda, Debian's libcupti-dev, "
-              "or pip's nvidia-cuda-cupti");
+  throw Error(
+      "tune needs CUPTI to time kernels, and the toolkit in {} has none\n"
+      "fix: install it with its headers: cuda-cupti-dev from NVIDIA or conda, Debian's libcupti-dev, or pip's "
+      "nvidia-cuda-cupti",
+      root.native());
 }
 
 }  // namespace
@@ -76,13 +80,15 @@ Architecture find_gpu() {
     call_driver(driver, "cuDeviceGet", &device, ordinal);
     call_driver(driver, "cuDeviceGetAttribute", &major, kMajorVersion, device);
     call_driver(driver, "cuDeviceGetAttribute", &minor, kMinorVersion, device);
-    found.insert({cat(major, minor)});
+    found.insert({fmt::format("{}{}", major, minor)});
   }
 
   if (found.empty()) refuse_without_gpu("the driver finds none");
   if (found.size() > 1) {
-    throw Error("this machine has GPUs of several architectures, ", found.begin()->real_name(), " and ",
-                found.rbegin()->real_name(), "\nfix: tune for one at a time, with CUDA_VISIBLE_DEVICES");
+    throw Error(
+        "this machine has GPUs of several architectures, {} and {}\n"
+        "fix: tune for one at a time, with CUDA_VISIBLE_DEVICES",
+        found.begin()->real_name(), found.rbegin()->real_name());
   }
   return *found.begin();
 }
@@ -107,14 +113,17 @@ fs::path build_timer(const Context& context) {
                       "timer.c",
                       "-Llib",
                       "-l:" + cupti.library.filename().native(),
-                      cat("-Xlinker=-rpath=", folder.native(), "/lib"),
+                      fmt::format("-Xlinker=-rpath={}/lib", folder.native()),
                       "-o",
                       "timer.so"};
   const Environment no_flags{{"NVCC_PREPEND_FLAGS", {}}, {"NVCC_APPEND_FLAGS", {}}, {"TMPDIR", folder}};
   const Outcome outcome = context.run({.words = words, .folder = folder, .environment = no_flags});
   if (!outcome.succeeded()) {
-    throw Error("cannot compile the library that times kernels\n", trim(outcome.errors),
-                "\nfix: name a working host compiler with NVCC_CCBIN");
+    throw Error(
+        "cannot compile the library that times kernels\n"
+        "{}\n"
+        "fix: name a working host compiler with NVCC_CCBIN",
+        trim(outcome.errors));
   }
   return folder / "timer.so";
 }

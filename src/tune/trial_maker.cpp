@@ -10,8 +10,8 @@
 namespace autordc::tune {
 
 std::string describe(const Group& group, const Way& way) {
-  std::string text = cat(group.kernels[0]->name, " with ", autordc::describe(way.candidate));
-  for (const auto& [kernel, cap] : way.register_caps) text += cat(' ', cap);
+  std::string text = fmt::format("{} with {}", group.kernels[0]->name, autordc::describe(way.candidate));
+  for (const auto& [kernel, cap] : way.register_caps) text += fmt::format(" {}", cap);
   return text;
 }
 
@@ -45,7 +45,7 @@ void TrialMaker::make_module(const LoadedModule& module, const Ways& asked, Tria
     }
 
     const codegen::Refusal& refusal = *choice.tuning_refusal;
-    log("tune: not offered: ", describe(groups_[group], way), ", as ", autordc::describe(refusal));
+    log("tune: not offered: {}, as {}", describe(groups_[group], way), autordc::describe(refusal));
 
     // The user may be able to mend that, as by building again after an edit.
     if (contains(refusal.errors, "plain IR"))
@@ -80,7 +80,7 @@ std::vector<Trial> TrialMaker::make(const std::vector<Ways>& asked) {
     notes_.try_emplace("leaving out candidates that take too long to make",
                        "fix: give them longer with --timeout SECONDS");
   for (const auto& [subject, cause] : notes_) {
-    if (told_.insert(subject).second) say(Severity::Note, cat(subject, '\n', cause));
+    if (told_.insert(subject).second) say(Severity::Note, fmt::format("{}\n{}", subject, cause));
   }
   return trials;
 }

@@ -66,7 +66,7 @@ class Referee {
       const Entrant& entrant = *contest.find(way);
       const std::string time =
           entrant.has_failed ? "a kernel is missing" : std::to_string(total_of(entrant.samples.back()));
-      log("tune: ", describe(groups_[group], way), ": ", time);
+      log("tune: {}: {}", describe(groups_[group], way), time);
     }
     return std::nullopt;
   }
@@ -80,12 +80,12 @@ class Referee {
     std::erase_if(suspects,
                   [this](const auto& entry) { return entry.second == maker_.default_trial().ways.at(entry.first); });
     if (suspects.empty()) {
-      throw Error(program_.name(), " succeeded at first, and then ", *failure,
-                  "\nfix: give a command that can be run again and again");
+      throw Error("{} succeeded at first, and then {}\nfix: give a command that can be run again and again",
+                  program_.name(), *failure);
     }
     if (suspects.size() == 1) {
       const auto& [group, way] = *suspects.begin();
-      say(Severity::Note, cat("dropping ", describe(groups_[group], way), '\n', program_.name(), ' ', *failure));
+      say(Severity::Note, fmt::format("dropping {}\n{} {}", describe(groups_[group], way), program_.name(), *failure));
       return groups_[group].contest.add_failure(way);
     }
 
@@ -99,7 +99,7 @@ class Referee {
     const size_t runs = trials.size() * repeats;
     if (runs == 0) return;
 
-    print_error_output(cat("autordc: timing ", subject, ": ", runs, runs == 1 ? " run\n" : " runs\n"));
+    print_error_output(fmt::format("autordc: timing {}: {}{}", subject, runs, runs == 1 ? " run\n" : " runs\n"));
     Progress progress("timing " + subject, runs);
     for (size_t run = 0; run < runs; ++run) {
       run_trial(trials[run % trials.size()]);
@@ -116,7 +116,8 @@ class Referee {
     while (!undecided.empty()) {
       run_trial(maker_.default_trial());
       if (const std::optional<std::string> failure = try_trial(trials[0])) {
-        say(Severity::Note, cat("keeping the default, as the tuned code has failed\n", program_.name(), ' ', *failure));
+        say(Severity::Note,
+            fmt::format("keeping the default, as the tuned code has failed\n{} {}", program_.name(), *failure));
         for (Group& group : groups_) group.winner.reset();
         return;
       }
@@ -142,10 +143,10 @@ class Referee {
     }
     if (names.empty()) return;
 
-    const std::string text =
-        cat(program_.name(),
-            " does not launch the same kernels on each run, so these are not tuned: ", advice::some_of(names, 6),
-            "\nfix: give a command that does the same work each time");
+    const std::string text = fmt::format(
+        "{} does not launch the same kernels on each run, so these are not tuned: {}\n"
+        "fix: give a command that does the same work each time",
+        program_.name(), advice::some_of(names, 6));
     if (names.size() == groups_.size()) throw Error(text);
     say(Severity::Note, text);
   }

@@ -8,7 +8,7 @@ namespace {
 
 // The record names the very bytes, so it does not matter which tools made them.
 std::string key_of(const Record& record) {
-  return digest_of("full twin", record.full_twin->digest, serialize(record.twin->module));
+  return digest_of("full twin", record.full_twin->digest, serialize(record.twin->summary));
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace {
 constexpr std::string_view kRoot = "/<root>";
 
 bool is_within(const fs::path& path, const fs::path& folder) {
-  return cat(path.native(), '/').starts_with((folder / "").native());
+  return fmt::format("{}/", path.native()).starts_with((folder / "").native());
 }
 
 // Only whole names of folders, at the start of a path.
@@ -39,18 +39,18 @@ std::string note_key(const Recipe& recipe) { return digest_of("folder", serializ
 // An ID starts with a hash of the source's whole path, and may end with a random number. Where the object does not
 // hold it, it only has to keep private names apart. Mangled names fix its length.
 void replace_module_id(Record& record) {
-  Module& module = record.module;
-  const std::string old_id = module.id;
-  module.id = '_' + digest_of(record.source, record.recipe ? record.recipe->code_digest : "");
-  module.id.resize(old_id.size(), '0');
+  Summary& summary = record.summary;
+  const std::string old_id = summary.id;
+  summary.id = '_' + digest_of(record.source, record.recipe ? record.recipe->code_digest : "");
+  summary.id.resize(old_id.size(), '0');
 
-  for (DeviceSymbol& symbol : module.symbols) {
-    symbol.name = replace_all(symbol.name, old_id, module.id);
-    for (std::string& name : symbol.leads_to) name = replace_all(name, old_id, module.id);
+  for (DeviceSymbol& symbol : summary.symbols) {
+    symbol.name = replace_all(symbol.name, old_id, summary.id);
+    for (std::string& name : symbol.leads_to) name = replace_all(name, old_id, summary.id);
   }
 
-  for (Strings* classes : {&module.pointers.made_classes, &module.pointers.called_classes}) {
-    for (std::string& name : *classes) name = replace_all(name, old_id, module.id);
+  for (Strings* classes : {&summary.pointers.made_classes, &summary.pointers.called_classes}) {
+    for (std::string& name : *classes) name = replace_all(name, old_id, summary.id);
     sort_unique(*classes);
   }
 }
@@ -92,7 +92,7 @@ void take_root_out_of_markers(const Transcript& transcript, const fs::path& root
 
 void make_movable(const Cache& cache, Record& record, const fs::path& root, std::string_view object) {
   const std::string source = std::exchange(record.source, relative_if_within(record.source, root));
-  if (!contains(object, record.module.id)) replace_module_id(record);
+  if (!contains(object, record.summary.id)) replace_module_id(record);
   if (!record.recipe) return;
 
   Recipe& recipe = *record.recipe;

@@ -24,7 +24,7 @@ std::optional<fs::path> find_host_compiler(const Recipe& recipe) {
 fs::path host_compiler(const Recipe& recipe) {
   const std::optional<fs::path> path = find_host_compiler(recipe);
   if (!path)
-    throw Error("its host compiler, ", recipe.host_compiler, ", is not on PATH\nfix: put it on PATH for the link");
+    throw Error("its host compiler, {}, is not on PATH\nfix: put it on PATH for the link", recipe.host_compiler);
   return *path;
 }
 
@@ -51,7 +51,7 @@ constexpr std::string_view kFix =
     "option --autordc-portable=1 where variables do not reach the compile";
 
 std::string changed_source_message(const Record& record) {
-  return cat(record.source, ", or a header that it includes, has changed since it was compiled");
+  return fmt::format("{}, or a header that it includes, has changed since it was compiled", record.source);
 }
 
 // One run of nvcc from a recipe. Its files last as long as it does.
@@ -69,7 +69,7 @@ class Rerun {
     Strings words{"-c",         "-x",
                   "cu",         placed.source,
                   "-ccbin",     host_compiler(recipe),
-                  "-Xcompiler", cat('@', scratch_.native(), "/host.rsp")};
+                  "-Xcompiler", fmt::format("@{}/host.rsp", scratch_.native())};
     append(words, recipe.nvcc_options);
     for (const std::string& option : record.options.ptxas) {
       if (!record.options.is_assembled_at_link()) append(words, {"-Xptxas", option});
@@ -93,11 +93,11 @@ class Rerun {
     if (module_id || (nvcc.has("fatbin") && context.nvcc().program && !context.settings().runs_nvcc_whole)) {
       const Command command = run_nvcc("-dryrun");
       try {
-        if (outcome_.succeeded()) run_steps(context, command, digest_of(record.module.id, recipe.output), module_id);
+        if (outcome_.succeeded()) run_steps(context, command, digest_of(record.summary.id, recipe.output), module_id);
         return;
       } catch (const FormatError& error) {
         if (module_id) throw;
-        log(record.source, ": nvcc runs whole, because ", error.what());
+        log("{}: nvcc runs whole, because {}", record.source, error.what());
       }
     }
     run_nvcc("-v");
@@ -157,7 +157,7 @@ std::vector<PlacedRecipe> possible_places(const Context& context, const Record& 
   candidates.push_back(fs::current_path());
 
   const std::string object_path = fs::absolute(object).lexically_normal();
-  const std::string output_suffix = cat('/', fs::path(recipe.output).lexically_normal().native());
+  const std::string output_suffix = fmt::format("/{}", fs::path(recipe.output).lexically_normal().native());
   if (object_path.ends_with(output_suffix))
     candidates.insert(candidates.begin(), object_path.substr(0, object_path.size() - output_suffix.size() + 1));
 
@@ -200,15 +200,16 @@ std::pair<Twin, PlacedRecipe> replay_exactly(const Context& context, const Recor
       if (digest_sources(transcript, device_texts(transcript), placed.root.native()).code == placed.recipe.code_digest)
         return {read_twin(transcript, rerun.product()), placed};
       if (problem.empty())
-        problem = cat(changed_source_message(record), "\nor it was compiled with another ",
-                      compiler.filename().native(), " than ", compiler.native(), ", which PATH gives here");
+        problem = fmt::format("{}\nor it was compiled with another {} than {}, which PATH gives here",
+                              changed_source_message(record), compiler.filename().native(), compiler.native());
     } catch (const Error& error) {
-      if (problem.empty()) problem = cat(record.source, " or its headers may have changed: ", error.what());
+      if (problem.empty()) problem = fmt::format("{} or its headers may have changed: {}", record.source, error.what());
     }
   }
 
-  throw Error(problem.empty()
-                  ? cat("its source, ", (fs::path(record.recipe->folder) / record.source).native(), ", is gone")
+  throw Error("{}{}",
+              problem.empty()
+                  ? fmt::format("its source, {}, is gone", (fs::path(record.recipe->folder) / record.source).native())
                   : problem,
               kFix);
 }
@@ -224,11 +225,13 @@ std::string cache_key(const Context& context, std::string_view purpose, const Re
     throw Error("its record holds options that are not safe to repeat\nfix: compile it again");
   }
   if (record.toolkit_version != context.toolkit().version) {
-    throw Error("it was compiled by CUDA ", record.toolkit_version, ", and this link uses CUDA ",
-                context.toolkit().version, "\nfix: compile it again, or set AUTORDC_NVCC to the nvcc that compiled it");
+    throw Error(
+        "it was compiled by CUDA {}, and this link uses CUDA {}\n"
+        "fix: compile it again, or set AUTORDC_NVCC to the nvcc that compiled it",
+        record.toolkit_version, context.toolkit().version);
   }
 
-  return digest_of(purpose, context.toolkit().compile_identity, record.source, record.module.id,
+  return digest_of(purpose, context.toolkit().compile_identity, record.source, record.summary.id,
                    serialize(*record.recipe), serialize(record.options), serialize(record.targets));
 }
 
@@ -236,17 +239,17 @@ std::string cache_key(const Context& context, std::string_view purpose, const Re
 
 Twin recall_twin(const Context& context, const Record& record, const fs::path& object) {
   Twin twin = context.cache().remember(cache_key(context, "twin", record), [&] {
-    log(record.source, ": making its twin");
+    log("{}: making its twin", record.source);
     return replay_exactly(context, record, object).first;
   });
-  mark_what_host_sets(record.module, twin.module);
+  mark_what_host_sets(record.summary, twin.summary);
   return twin;
 }
 
 Blob recall_plain_ir(const Context& context, const Record& record, const fs::path& object, const std::string& module_id,
                      std::string_view code_digest) {
-  return context.cache().remember(cache_key(context, cat("plain IR of ", code_digest), record), [&] {
-    log(record.source, ": making its plain IR");
+  return context.cache().remember(cache_key(context, fmt::format("plain IR of {}", code_digest), record), [&] {
+    log("{}: making its plain IR", record.source);
     if (!is_plain(module_id)) throw Error("its module ID is damaged");
     return replay_exactly(context, record, object, plain_ir_command, module_id).first.fatbin;
   });
@@ -261,7 +264,7 @@ std::optional<std::string> recall_relocatable_object(const Context& context, con
   // A twin has no code of the host compiler's, but an object has.
   const fs::path compiler = find_host_compiler(*record.recipe).value_or("");
   std::string bytes = context.cache().remember(digest_of(key, stamp_of(compiler)), [&] {
-    log(record.source, ": compiling it again as relocatable", hides_macro ? "" : ", with __CUDACC_RDC__");
+    log("{}: compiling it again as relocatable{}", record.source, hides_macro ? "" : ", with __CUDACC_RDC__");
     const PlacedRecipe placed = replay_exactly(context, record, object).second;
 
     const Rerun rerun(context, record, placed, relocatable_object_command, macro);
@@ -270,7 +273,7 @@ std::optional<std::string> recall_relocatable_object(const Context& context, con
 
     if (digest_sources(rerun.transcript(), all_texts(rerun.transcript()), placed.root.native()).timeless !=
         (hides_macro ? placed.recipe.object_digest : placed.recipe.rdc_object_digest))
-      throw Error(changed_source_message(record), kFix);
+      throw Error("{}{}", changed_source_message(record), kFix);
 
     const Record relocatable{.source = record.source,
                              .toolkit_version = record.toolkit_version,
@@ -278,7 +281,7 @@ std::optional<std::string> recall_relocatable_object(const Context& context, con
                              .uses_openmp = record.uses_openmp,
                              .targets = record.targets,
                              .options = record.options,
-                             .module = relocatable_module(context, rerun.transcript(), rerun.product()),
+                             .summary = relocatable_summary(context, rerun.transcript(), rerun.product()),
                              .hides_rdc_macro = hides_macro};
     return with_record(MappedFile(rerun.product()).bytes(), relocatable);
   });

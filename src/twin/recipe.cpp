@@ -82,7 +82,8 @@ void add_nvcc_options(const NvccCommand& command, Recipe& recipe) {
   for (const Argument& argument : command.arguments()) {
     const bool has_value = argument.option != nullptr && argument.option->takes != Takes::Nothing;
     if (argument.has_role(Role::Replayed))
-      recipe.nvcc_options.push_back(cat("--", argument.option->name, has_value ? "=" : "", argument.value));
+      recipe.nvcc_options.push_back(
+          fmt::format("--{}{}{}", argument.option->name, has_value ? "=" : "", argument.value));
   }
 
   // A seed is often a path, which is not safe to repeat, so a number stands in for it.
@@ -103,7 +104,7 @@ std::optional<Strings> time_definitions(const SourceDigests& digests) {
   Strings definitions;
   for (const std::string& literal : digests.times) {
     if (has(macros, time_macro_of(literal))) return std::nullopt;
-    definitions.push_back(cat("-D", macros.emplace_back(time_macro_of(literal)), '=', literal));
+    definitions.push_back(fmt::format("-D{}={}", macros.emplace_back(time_macro_of(literal)), literal));
   }
   return definitions;
 }
@@ -130,7 +131,7 @@ std::string linked_folder_of(const fs::path& source) {
   if (source.is_absolute() || !fs::is_symlink(source)) return {};
 
   const std::string target = fs::absolute(source.parent_path() / fs::read_symlink(source)).lexically_normal();
-  const std::string ending = cat('/', source.lexically_normal().native());
+  const std::string ending = fmt::format("/{}", source.lexically_normal().native());
   return target.ends_with(ending) ? target.substr(0, target.size() - ending.size()) : "";
 }
 
@@ -191,7 +192,7 @@ std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand&
                                       const SourceDigests& digests, const fs::path& output, const fs::path& root) {
   const std::string source = command.inputs()[0];
   const auto give_up = [&source](std::string_view reason) {
-    log(source, ": the compile cannot be repeated from a record, because ", reason);
+    log("{}: the compile cannot be repeated from a record, because {}", source, reason);
     return std::nullopt;
   };
 
@@ -218,7 +219,7 @@ std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand&
   add_nvcc_options(command, recipe);
   for (const std::string& name : include_variables()) {
     if (const std::string value = environment(name.c_str()); !value.empty())
-      recipe.environment.push_back(cat(name, '=', value));
+      recipe.environment.push_back(fmt::format("{}={}", name, value));
   }
   if (!is_safe(recipe, source)) return give_up("an option or path is not known to be harmless");
 
@@ -234,7 +235,7 @@ std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand&
   const std::optional<SourceDigests> trial = try_preprocessor(context, transcript, recipe, *times, root);
   if (!trial || trial->timeless != digests.timeless)
     return give_up(has_own_compiler ? "a host option shapes its text"
-                                    : cat(preprocessor_words[0], " is no compiler on PATH"));
+                                    : fmt::format("{} is no compiler on PATH", preprocessor_words[0]));
 
   recipe.code_digest = trial->code;
   return MadeRecipe{recipe, has_all_host_options};

@@ -53,7 +53,7 @@ bool is_safe_ptxas_word(std::string_view word) {
   if (!is_plain(word, "-=")) return false;
   const std::string_view name = option_name(word);
   return !word.starts_with('-') || starts_with_any(name, {"warn", "suppress-"}) ||
-         contains(kSafePtxasOptions, cat(' ', name, ' '));
+         contains(kSafePtxasOptions, fmt::format(" {} ", name));
 }
 
 }  // namespace

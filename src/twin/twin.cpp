@@ -1,10 +1,10 @@
 #include "autordc/twin/twin.hpp"
 
 #include <unordered_map>
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/options/host_options.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/support/hash.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -35,8 +35,8 @@ NvccCommand as_relocatable(NvccCommand command, const Record& record, RdcMacro m
         command.has("fatbin") && !target.is_ptx())
       code += ',' + architecture.virtual_name();
 
-    code = cat('[', options.allows_lto() ? architecture.lto_name() + ',' : "", code, ']');
-    const std::string option = cat("--generate-code=arch=", architecture.virtual_name(), ",code=", code);
+    code = fmt::format("[{}{}]", options.allows_lto() ? architecture.lto_name() + ',' : "", code);
+    const std::string option = fmt::format("--generate-code=arch={},code={}", architecture.virtual_name(), code);
     if (!has(targets, option)) targets.push_back(option);
   }
   return command.add(targets);
@@ -86,15 +86,16 @@ NvccCommand plain_ir_command(NvccCommand command, const Record& record, RdcMacro
 
 Twin read_twin(const Transcript& transcript, const fs::path& fatbin) {
   const Blob bytes(read_file(fatbin));
-  return {twin_module(transcript), digest_of(bytes.bytes()), bytes};
+  return {twin_summary(transcript), digest_of(bytes.bytes()), bytes};
 }
 
 std::string describe_twin_failure(const Outcome& outcome) {
-  return cat("nvcc failed to compile it again", outcome.signal != 0 ? cat(", with signal ", outcome.signal) : "", ":\n",
-             trim(outcome.errors).substr(0, 2000));
+  return fmt::format("nvcc failed to compile it again{}:\n{}",
+                     outcome.signal != 0 ? fmt::format(", with signal {}", outcome.signal) : "",
+                     trim(outcome.errors).substr(0, 2000));
 }
 
-void mark_what_host_sets(const Module& own, Module& twin) {
+void mark_what_host_sets(const Summary& own, Summary& twin) {
   std::unordered_map<std::string_view, DeviceSymbol*> copies;
   for (DeviceSymbol& copy : twin.symbols) copies[copy.name] = &copy;
 

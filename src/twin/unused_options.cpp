@@ -52,7 +52,7 @@ std::vector<Item> items_of(const Recipe& recipe) {
   }
   for (const std::string& variable : recipe.environment) {
     for (const std::string& folder : folders_in(variable))
-      items.push_back({.option = cat(name_of(variable), '=', folder), .value = folder});
+      items.push_back({.option = fmt::format("{}={}", name_of(variable), folder), .value = folder});
   }
   return items;
 }
@@ -64,7 +64,9 @@ Strings options_without(Strings options, const Strings& dropped) {
 
 std::string folders_without(const std::string& variable, const Strings& dropped) {
   Strings folders = folders_in(variable);
-  std::erase_if(folders, [&](const std::string& folder) { return has(dropped, cat(name_of(variable), '=', folder)); });
+  std::erase_if(folders, [&](const std::string& folder) {
+    return has(dropped, fmt::format("{}={}", name_of(variable), folder));
+  });
   return join(folders, ":");
 }
 
@@ -97,7 +99,7 @@ class Traces {
     for (const Item& item : items) mentions_.read_directive(item.macro.empty() ? "" : item.value);
     for (const std::string& option : repeatable_options(compiles[0].device_passes()[0].preprocessor_words)) {
       for (const std::string_view prefix : {"-include", "-imacros"}) {
-        if (option.starts_with(prefix)) mentions_.read_directive(cat('<', option.substr(prefix.size()), '>'));
+        if (option.starts_with(prefix)) mentions_.read_directive(fmt::format("<{}>", option.substr(prefix.size())));
       }
     }
   }
@@ -165,7 +167,7 @@ bool gives_same_texts(const Context& context, const Transcript& compile, const R
   std::atomic<bool> differs = false;
   for_each_in_parallel(texts.size(), [&](size_t index) {
     const Strings own_words = compile.preprocessor_words(texts[index]);
-    const fs::path trial = folder / cat(index, ".ii");
+    const fs::path trial = folder / fmt::format("{}.ii", index);
     Strings words{recipe.host_compiler, "-w"};
     append(words, options_without(repeatable_options(own_words), dropped));
     append(words, {"-E", own_words[own_words.size() - 3], "-o", trial});
@@ -207,12 +209,12 @@ void drop_unused_options(const Context& context, const std::vector<Transcript>& 
     return std::ranges::all_of(
         compiles, [&](const Transcript& compile) { return gives_same_texts(context, compile, recipe, options); });
   };
-  if (!doubts.empty()) log("the preprocessor runs again, to see whether it needs ", join(doubts, " "));
+  if (!doubts.empty()) log("the preprocessor runs again, to see whether it needs {}", join(doubts, " "));
   settle(can_drop, doubts, dropped);
 
   recipe.preprocessor_options = options_without(recipe.preprocessor_options, dropped);
   for (std::string& variable : recipe.environment)
-    variable = cat(name_of(variable), '=', folders_without(variable, dropped));
+    variable = fmt::format("{}={}", name_of(variable), folders_without(variable, dropped));
   std::erase_if(recipe.environment, [](const std::string& variable) { return variable == name_of(variable) + '='; });
 }
 

@@ -54,13 +54,13 @@ void write_and_measure(const Context& context, size_t count) {
   const fs::path folder = context.scratch().new_folder();
   Strings names;
   for (size_t number = 0; number < count; ++number) {
-    write_file(folder / names.emplace_back(cat("file", number, ".o")), synthetic_object(number, count));
+    write_file(folder / names.emplace_back(fmt::format("file{}.o", number)), synthetic_object(number, count));
   }
   write_file(folder / "objects", join(names, "\n"));
   Strings rows;
   while (rows.size() < kRuns) {
     const Outcome outcome = context.run({.words = {own_executable(), "--measure"}, .folder = folder});
-    if (!outcome.succeeded()) throw Error("the measurement failed: ", outcome.errors);
+    if (!outcome.succeeded()) throw Error("the measurement failed: {}", outcome.errors);
     rows.push_back(outcome.output);
   }
   std::ranges::sort(rows);  // The columns have fixed widths, so this orders them by wall time.

@@ -18,7 +18,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*words*/) {
     const fs::path folder = fs::path("corpus") / reader.name;
     fs::create_directories(folder);
     for (size_t index = 0; index < reader.samples.size(); ++index) {
-      write_file(folder / cat("sample-", index), reader.samples[index]);
+      write_file(folder / fmt::format("sample-{}", index), reader.samples[index]);
     }
   }
   if (chosen == nullptr) std::exit(wanted.empty() ? 0 : 1);

@@ -5,20 +5,20 @@
 #include "autordc/binary/elf_editor.hpp"
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/binary/host_symbols.hpp"
-#include "autordc/binary/ptx.hpp"
-#include "autordc/codegen/ptx/call_graph.hpp"
-#include "autordc/codegen/ptx/constants.hpp"
-#include "autordc/codegen/ptx/direct_calls.hpp"
-#include "autordc/codegen/ptx/library_variables.hpp"
-#include "autordc/codegen/ptx/linker.hpp"
-#include "autordc/codegen/ptx/numbered_functions.hpp"
-#include "autordc/codegen/ptx/parameters.hpp"
-#include "autordc/codegen/ptx/splitter.hpp"
 #include "autordc/options/linker_command.hpp"
 #include "autordc/options/linker_script.hpp"
 #include "autordc/options/nvcc_command.hpp"
 #include "autordc/options/words.hpp"
 #include "autordc/plan/pieces.hpp"
+#include "autordc/ptx/call_graph.hpp"
+#include "autordc/ptx/constants.hpp"
+#include "autordc/ptx/direct_calls.hpp"
+#include "autordc/ptx/library_variables.hpp"
+#include "autordc/ptx/linker.hpp"
+#include "autordc/ptx/numbered_functions.hpp"
+#include "autordc/ptx/parameters.hpp"
+#include "autordc/ptx/parser.hpp"
+#include "autordc/ptx/splitter.hpp"
 #include "autordc/record/lending.hpp"
 #include "autordc/record/tripwires.hpp"
 #include "autordc/support/compress.hpp"
@@ -49,8 +49,8 @@ void drive_object(std::string_view bytes) {
   elf::Editor wired(bytes);
   Record record;
   record.relocatable = bytes.size() % 2 == 0;
-  record.module.symbols = {{"used", SymbolKind::Variable, Linkage::Imported},
-                           {"owned", SymbolKind::Variable, Linkage::Strong}};
+  record.summary.symbols = {{"used", SymbolKind::Variable, Linkage::Imported},
+                            {"owned", SymbolKind::Variable, Linkage::Strong}};
   add_tripwires(wired, record);
   const std::string armed = wired.finish();
   elf::Editor disarmed(armed);
@@ -166,15 +166,17 @@ void drive_record(std::string_view section) {
 template <uint32_t Version>
 void drive_record_fields(std::string_view fields) {
   const std::string payload = zstd_compress(fields);
-  drive_record(cat(std::string_view("AUTORDC\0", 8), bytes_of(Version), bytes_of(static_cast<uint32_t>(payload.size())),
-                   payload, Version == 1 ? "" : bytes_of(uint64_t{0})));
+  drive_record(fmt::format("{}{}{}{}{}", std::string_view("AUTORDC\0", 8), bytes_of(Version),
+                           bytes_of(static_cast<uint32_t>(payload.size())), payload,
+                           Version == 1 ? "" : bytes_of(uint64_t{0})));
 }
 
 // Each of the library's files lends to an importer of all that it defines.
 void drive_lending(std::string_view section) {
   const Lending lending = decode_lending(section);
   plan::Units units;
-  Record importer{.source = {}, .toolkit_version = {}, .relocatable = true, .targets = {}, .options = {}, .module = {}};
+  Record importer{
+      .source = {}, .toolkit_version = {}, .relocatable = true, .targets = {}, .options = {}, .summary = {}};
   DeviceSymbol kernel{"kernel", SymbolKind::Kernel, Linkage::Strong, true};
   for (const LentFile& file : lending.files) {
     units.push_back({.record = file.record,
@@ -182,9 +184,9 @@ void drive_lending(std::string_view section) {
                      .options = file.record.options,
                      .targets = file.record.targets});
     units.back().origin->pointers = lending.pointers;
-    for (const DeviceSymbol& symbol : file.record.twin->module.symbols) {
-      kernel.uses.push_back(static_cast<uint32_t>(importer.module.symbols.size()));
-      importer.module.symbols.push_back({symbol.name, symbol.kind, Linkage::Imported});
+    for (const DeviceSymbol& symbol : file.record.twin->summary.symbols) {
+      kernel.uses.push_back(static_cast<uint32_t>(importer.summary.symbols.size()));
+      importer.summary.symbols.push_back({symbol.name, symbol.kind, Linkage::Imported});
     }
   }
 
@@ -193,7 +195,7 @@ void drive_lending(std::string_view section) {
     units[symbol.file].origin->lent[symbol.symbol] = symbol;
     if (symbol.prototype) units[symbol.file].pointer_targets[symbol.symbol] = *symbol.prototype;
   }
-  importer.module.symbols.push_back(kernel);
+  importer.summary.symbols.push_back(kernel);
   units.push_back({.build = plan::Build::Relocatable, .record = importer});
   plan::cut_into_pieces(plan::make_plan(units, {}), units, {});
 }
@@ -201,8 +203,9 @@ void drive_lending(std::string_view section) {
 // As for a record. The fields have their length before them, and the files' records after them.
 void drive_lending_fields(std::string_view bytes) {
   const std::string payload = zstd_compress(slice(bytes, 4, load<uint32_t>(bytes, 0)));
-  drive_lending(cat("AUTORDCL", bytes_of(kLendingVersion), bytes_of(static_cast<uint32_t>(payload.size())), payload,
-                    bytes.substr(4 + load<uint32_t>(bytes, 0))));
+  drive_lending(fmt::format("AUTORDCL{}{}{}{}", bytes_of(kLendingVersion),
+                            bytes_of(static_cast<uint32_t>(payload.size())), payload,
+                            bytes.substr(4 + load<uint32_t>(bytes, 0))));
 }
 
 constexpr std::string_view kPtxSample = R"(.version 8.0
@@ -250,7 +253,8 @@ std::vector<Reader> readers(const fs::path& fixtures) {
   Strings fatbins, ptx{std::string(kPtxSample)}, records, fields_1, fields_2;
   for (const std::string& object : objects) {
     const elf::File file(object);
-    fatbins.push_back(cat(file.contents(fatbin::kLoadedSection), file.contents(fatbin::kRelocatableSection)));
+    fatbins.push_back(
+        fmt::format("{}{}", file.contents(fatbin::kLoadedSection), file.contents(fatbin::kRelocatableSection)));
     for (const fatbin::Image& image : fatbin::images(fatbins.back())) {
       if (image.kind == fatbin::Kind::Ptx) ptx.push_back(image.contents());
     }
@@ -265,8 +269,8 @@ std::vector<Reader> readers(const fs::path& fixtures) {
   const std::string library = read_file(fixtures / "lending-v1/libfixture.so");
   const std::string lending(elf::File(library).contents(kLendingSection));
   const std::string lending_fields = fields_of(lending);
-  const std::string unpacked_lending = cat(bytes_of(static_cast<uint32_t>(lending_fields.size())), lending_fields,
-                                           lending.substr(16 + load<uint32_t>(lending, 12)));
+  const std::string unpacked_lending = fmt::format("{}{}{}", bytes_of(static_cast<uint32_t>(lending_fields.size())),
+                                                   lending_fields, lending.substr(16 + load<uint32_t>(lending, 12)));
 
   return {{"object", drive_object, objects},
           {"archive", drive_archive, {archive, ar::write({{"a-name-longer-than-16.txt", "odd"}, {"b", ""}})}},

@@ -2,7 +2,7 @@
 #include "autordc/advice/advice.hpp"
 
 #include "autordc/advice/note.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "helpers.hpp"
 
 namespace autordc::test {
@@ -24,7 +24,8 @@ advice::File linked(const std::string& name, std::vector<HostSymbol> symbols, si
 // For a link in which main.o needs `symbol`.
 std::string advice_on_missing(std::string_view symbol, std::vector<advice::File> others) {
   others.push_back(linked("main.o", {needing(symbol)}, 5));
-  return join(advice::for_host_link({others, {}}, cat("undefined reference to `", demangle(symbol), "'\n")), "\n\n");
+  return join(advice::for_host_link({others, {}}, fmt::format("undefined reference to `{}'\n", demangle(symbol))),
+              "\n\n");
 }
 
 #define CHECK_ADVICE(text, part) CHECK(doctest::String((text).c_str()) == doctest::Contains(part))
@@ -104,8 +105,8 @@ TEST_CASE("advice: a missing main keeps its other explanations") {
 
 TEST_CASE("advice: a device link's failure is laid to the file that can mend it") {
   const InScratch no_sources;
-  const Module user{"", {{.name = "f", .linkage = Linkage::Imported}}, {}};
-  const Module provider{"", {{.name = "f", .linkage = Linkage::Strong}}, {}};
+  const Summary user{"", {{.name = "f", .linkage = Linkage::Imported}}, {}};
+  const Summary provider{"", {{.name = "f", .linkage = Linkage::Strong}}, {}};
   const std::vector older{Target::machine_code({"80"})};
   const std::vector newer{Target::machine_code({"90"})};
   const auto on = [&](const std::string& errors) {
@@ -124,7 +125,8 @@ TEST_CASE("advice: a device link's failure is laid to the file that can mend it"
 
 TEST_CASE("advice: notes with one fix are folded, and those past five are only listed") {
   std::vector<advice::Note> notes;
-  for (int number = 0; number < 14; ++number) notes.push_back({cat('s', number), "problem", {"why"}, cat(number / 2)});
+  for (int number = 0; number < 14; ++number)
+    notes.push_back({fmt::format("s{}", number), "problem", {"why"}, std::to_string(number / 2)});
   const Strings messages = advice::messages_of(notes);
   REQUIRE(messages.size() == 6);
   CHECK(messages[0] == "problem\nwhy\nlikewise: s1\nfix: 0");

@@ -13,7 +13,8 @@ Strings member_names(const ar::Archive& archive) {
 
 Strings index_lines(const ar::Archive& archive) {
   Strings lines;
-  for (const ar::IndexEntry& entry : archive.index) lines.push_back(cat(entry.symbol, " in ", entry.member));
+  for (const ar::IndexEntry& entry : archive.index)
+    lines.push_back(fmt::format("{} in {}", entry.symbol, entry.member));
   sort_unique(lines);
   return lines;
 }
@@ -71,7 +72,7 @@ TEST_CASE("archive: a thin one points into the archives that were added to it" *
   Strings members;
   for (const ar::Member& pointer : ar::read(outer).members) {
     const ar::Member member = ar::member_at(inner, pointer.nested_at);
-    members.push_back(cat(pointer.name, ' ', member.name, ' ', member.bytes));
+    members.push_back(fmt::format("{} {} {}", pointer.name, member.name, member.bytes));
   }
   CHECK(members == Strings{"in.a a_name_past_sixteen_bytes.o three", "in.a short.o one"});
   CHECK_REFUSED(ar::member_at(inner, 9), "header is damaged");

@@ -10,7 +10,7 @@ fs::path only_entry(const Cache& store) { return *fs::directory_iterator(store.f
 TEST_CASE("cache: a value is made once") {
   const Cache store(new_scratch_folder() / "new/cache", 1000);
   int made = 0;
-  const auto make = [&made] { return Strings{cat(++made)}; };
+  const auto make = [&made] { return Strings{std::to_string(++made)}; };
   CHECK(store.remember("key", make) == Strings{"1"});
   CHECK(store.remember("key", make) == Strings{"1"});
   CHECK(store.remember("other", make) == Strings{"2"});

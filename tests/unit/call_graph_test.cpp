@@ -1,4 +1,4 @@
-#include "autordc/codegen/ptx/call_graph.hpp"
+#include "autordc/ptx/call_graph.hpp"
 
 #include "autordc/support/graph.hpp"
 #include "autordc/toolkit/resource_usage.hpp"
@@ -11,10 +11,14 @@ constexpr std::string_view kThroughPointer = "shape: .callprototype _ (); call %
 
 // "POINTER" stands for a call through a pointer that has stayed indirect, which may reach `target`.
 bool is_hot(std::string_view kernel, std::string_view helper = "", std::string_view target = "") {
-  const std::string text =
-      replace_all(cat(".version 8.0\n.extern .func vprintf();\n.func helper() {", helper, "}\n.func target() {", target,
-                      "}\n.global .u64 table = target;\n.entry kernel() {", kernel, "}"),
-                  "POINTER", kThroughPointer);
+  const std::string text = replace_all(fmt::format(".version 8.0\n"
+                                                   ".extern .func vprintf();\n"
+                                                   ".func helper() {{{}}}\n"
+                                                   ".func target() {{{}}}\n"
+                                                   ".global .u64 table = target;\n"
+                                                   ".entry kernel() {{{}}}",
+                                                   helper, target, kernel),
+                                       "POINTER", kThroughPointer);
   std::vector<ptx::IndirectCall> indirect;
   if (contains(text, kThroughPointer)) indirect = {{"helper", "()()"}, {"kernel", "()()"}, {"target", "()()"}};
   return ptx::has_hot_indirect_call(ptx::parse(text), indirect);
@@ -22,7 +26,7 @@ bool is_hot(std::string_view kernel, std::string_view helper = "", std::string_v
 
 // Each function's frame is the number in its name.
 ptx::StackUse stack_of_kernel(std::string_view functions, bool extern_code_may_recurse = false) {
-  const std::string text = cat(".version 8.0\n", functions);
+  const std::string text = fmt::format(".version 8.0\n{}", functions);
   const std::vector<ptx::Symbol> symbols = ptx::parse(text);
   const ptx::CallGraph graph = ptx::reached_from(ptx::call_graph(symbols), symbols.size() - 1);
 
@@ -49,14 +53,15 @@ TEST_CASE("call graph: an indirect call is hot if no direct one is") {
 
 TEST_CASE("call graph: the last branch for a cast pointer is not hot") {
   const std::string text =
-      cat(".version 8.0\n.func f() {}\n.entry k() { $loop: call f; ", kThroughPointer, "bra $loop; }");
+      fmt::format(".version 8.0\n.func f() {{}}\n.entry k() {{ $loop: call f; {}bra $loop; }}", kThroughPointer);
   CHECK(!ptx::has_hot_indirect_call(ptx::parse(text), {{"k", "(32)()"}}));
 }
 
 TEST_CASE("call graph: a bounded stack is its deepest path, through pointers too") {
   const ptx::StackUse stack =
-      stack_of_kernel(cat(".func f100() {} .func f20() { call f100; } .func f500() {} .func f9000(.param .b32 a) {}",
-                          ".global .u64 table[] = {f500, f9000}; .entry k1() { call f20; ", kThroughPointer, "}"));
+      stack_of_kernel(fmt::format(".func f100() {{}} .func f20() {{ call f100; }} .func f500() {{}} .func f9000(.param "
+                                  ".b32 a) {{}}.global .u64 table[] = {{f500, f9000}}; .entry k1() {{ call f20; {}}}",
+                                  kThroughPointer));
   CHECK(stack.is_bounded);
   CHECK(stack.bytes == 501);
 }
@@ -91,9 +96,11 @@ TEST_CASE("graph: components come after those that they lead to, however long th
 
 TEST_CASE("resource usage: a whole program's frames are by kernel, and advice is no part of the figures") {
   const std::string advice = "ptxas info    : (C7510) Potential Performance Loss: wgmma is serialized\n";
-  const std::string messages = cat("ptxas info    : Compiling entry function 'k' for 'sm_90'\n", advice,
-                                   "ptxas info    : Function properties for walk\n"
-                                   "    24 bytes stack frame, 20 bytes spill stores, 16 bytes spill loads\n");
+  const std::string messages = fmt::format(
+      "ptxas info    : Compiling entry function 'k' for 'sm_90'\n"
+      "{}ptxas info    : Function properties for walk\n"
+      "    24 bytes stack frame, 20 bytes spill stores, 16 bytes spill loads\n",
+      advice);
   CHECK(read_frames(messages, false).at({"k", "walk"}).bytes == 24);
   CHECK(read_frames(messages, true).at({"", "walk"}).spill_bytes == 20);
   CHECK(without_resource_usage(messages) == advice);

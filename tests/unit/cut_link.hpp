@@ -46,8 +46,8 @@ class CutLink {
     Strings texts;
     for (const plan::SharedSymbol& symbol : piece_of(owner).contents.symbols) {
       if (symbol.is_kernel && symbol.holding == plan::Holding::Own) continue;
-      texts.push_back(
-          cat(symbol.name_in_module, ':', Strings{"own", "weak", "extern"}[static_cast<size_t>(symbol.holding)]));
+      texts.push_back(fmt::format("{}:{}", symbol.name_in_module,
+                                  Strings{"own", "weak", "extern"}[static_cast<size_t>(symbol.holding)]));
     }
     return join(texts, " ");
   }
@@ -58,9 +58,10 @@ class CutLink {
  private:
   static std::string text_of(const plan::Piece& piece) {
     std::string text;
-    for (const size_t unit : piece.files) text += cat(text.empty() ? "" : has(piece.owners, unit) ? "+" : "<", unit);
+    for (const size_t unit : piece.files)
+      text += fmt::format("{}{}", text.empty() ? "" : has(piece.owners, unit) ? "+" : "<", unit);
     text += Strings{"", "s", "g"}[static_cast<size_t>(piece.contents.method)];
-    return piece.owners.empty() ? cat('(', text, ')') : text;
+    return piece.owners.empty() ? fmt::format("({})", text) : text;
   }
 };
 

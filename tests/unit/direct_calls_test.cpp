@@ -1,10 +1,10 @@
-#include "autordc/codegen/ptx/direct_calls.hpp"
+#include "autordc/ptx/direct_calls.hpp"
 
 #include <random>
 #include <set>
 
-#include "autordc/codegen/ptx/call_site.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/binary/symbol_names.hpp"
+#include "autordc/ptx/call_site.hpp"
 #include "ptx_programs.hpp"
 
 namespace autordc::test {
@@ -13,20 +13,23 @@ namespace {
 using ptx::WhyIndirect;
 
 std::string target(std::string_view name, std::string_view statements = "", std::string_view parameter = ".b32 a") {
-  return cat(".func (.param .b32 r) ", name, "(.param ", parameter, ") { .reg .b32 %r<3>; .reg .b64 %rd<3>; ",
-             statements, " st.param.b32 [r], 1; ret; }\n");
+  return fmt::format(
+      ".func (.param .b32 r) {}(.param {}) {{ .reg .b32 %r<3>; .reg .b64 %rd<3>; {} st.param.b32 [r], 1; ret; }}\n",
+      name, parameter, statements);
 }
 
 std::string pointer_call(std::string_view among_arguments = "") {
-  return cat("{ .param .b32 p; st.param.b32 [p], %r1; ", among_arguments,
-             " .param .b32 q; shape: .callprototype (.param .b32 _) _ (.param .b32 _); call (q), %rd1, (p), shape;"
-             " ld.param.b32 %r2, [q]; }");
+  return fmt::format(
+      "{{ .param .b32 p; st.param.b32 [p], %r1; {} .param .b32 q; shape: .callprototype (.param .b32 _) _ (.param .b32 "
+      "_); call (q), %rd1, (p), shape; ld.param.b32 %r2, [q]; }}",
+      among_arguments);
 }
 
 ptx::Program with_table(std::string_view functions, std::string_view table, std::string_view call = pointer_call()) {
-  return program_of(cat(functions, ".visible .global .u64 table[] = {", table,
-                        "};\n.visible .entry k() { .reg .b32 %r<3>; .reg .b64 %rd<3>; ld.global.u64 %rd1, [table]; ",
-                        call, " ret; }"));
+  return program_of(
+      fmt::format("{}.visible .global .u64 table[] = {{{}}};\n"
+                  ".visible .entry k() {{ .reg .b32 %r<3>; .reg .b64 %rd<3>; ld.global.u64 %rd1, [table]; {} ret; }}",
+                  functions, table, call));
 }
 
 // Follows the kernel's branches with this function's address in the pointer, and returns what it calls.
@@ -54,7 +57,7 @@ TEST_CASE("direct calls: a copy of each target stands for it where its address i
   CHECK(report.made_direct == 1);
   CHECK(report.indirect.empty());
   CHECK(names_in(program) == Strings{by_pointer("f"), by_pointer("g"), "f", "g", "idle", "k", "table", "wide"});
-  CHECK(definition(program, "table").body == cat("= {", by_pointer("f"), ", ", by_pointer("g"), ", wide}"));
+  CHECK(definition(program, "table").body == fmt::format("= {{{}, {}, wide}}", by_pointer("f"), by_pointer("g")));
   check_assembles(program);
 }
 
@@ -117,7 +120,7 @@ TEST_CASE("direct calls: whatever a pointer holds, exactly that function is call
     std::set<std::string> recursive;
     std::string functions;
     for (size_t index = 0; index < names.size(); ++index) {
-      names[index] = cat('f', index);
+      names[index] = fmt::format("f{}", index);
       if (random() % 8 == 0) recursive.insert(names[index]);
       functions += target(names[index], recursive.contains(names[index]) ? pointer_call() : "");
     }

@@ -7,7 +7,7 @@ namespace {
 
 elf::Symbol elf_symbol(const std::vector<elf::Symbol>& symbols, std::string_view name) {
   const auto found = std::ranges::find(symbols, name, &elf::Symbol::name);
-  if (found == symbols.end()) throw std::runtime_error(cat("no symbol ", name));
+  if (found == symbols.end()) throw std::runtime_error(fmt::format("no symbol {}", name));
   return *found;
 }
 
@@ -19,7 +19,7 @@ std::string compile_host_object() {
 // The local symbol `last` is in the last of `count` sections of its own, and holds 42.
 std::string object_with_sections(size_t count) {
   std::string text;
-  for (size_t section = 0; section < count; ++section) text += cat(".section .data.", section, ",\"aw\"\n");
+  for (size_t section = 0; section < count; ++section) text += fmt::format(".section .data.{},\"aw\"\n", section);
   write_file("many.s", text + "last: .byte 42\n");
   shell("as many.s -o many.o");
   return read_file("many.o");

@@ -47,8 +47,9 @@ TEST_CASE("serialize: a few packed bytes cannot ask for gigabytes of items") {
   constexpr size_t kMost = serialization::kMostItems;
   CHECK_REFUSED(deserialize<Strings>(empty_strings(kMost + 1)), "past the limit");
   using Lists = std::vector<std::vector<uint8_t>>;
-  CHECK(deserialize<Lists>(cat('\1', empty_strings(kMost - 1))).at(0).size() == kMost - 1);
-  CHECK_REFUSED(deserialize<Lists>(cat('\2', empty_strings(2), empty_strings(kMost - 1))), "past the limit");
+  CHECK(deserialize<Lists>(fmt::format("\1{}", empty_strings(kMost - 1))).at(0).size() == kMost - 1);
+  CHECK_REFUSED(deserialize<Lists>(fmt::format("\2{}{}", empty_strings(2), empty_strings(kMost - 1))),
+                "past the limit");
 }
 
 TEST_CASE("compress: zstd gives the bytes back, and notices damage") {
@@ -59,7 +60,7 @@ TEST_CASE("compress: zstd gives the bytes back, and notices damage") {
 }
 
 TEST_CASE("compress: a false size is refused before memory is spent on it") {
-  const auto frame_of = [](uint64_t size) { return cat("\x28\xB5\x2F\xFD\xE0", bytes_of(size)); };
+  const auto frame_of = [](uint64_t size) { return fmt::format("\x28\xB5\x2F\xFD\xE0{}", bytes_of(size)); };
   CHECK_REFUSED(zstd_decompress(frame_of(kMostUnpackedBytes + 1)), "limit of 1 GiB");
   CHECK_REFUSED(zstd_decompress(frame_of(kMostUnpackedBytes)), "damaged");
   CHECK(lz4_decompress("\x30xyz", 3) == "xyz");

@@ -27,7 +27,7 @@ struct Call {
 
   [[nodiscard]] std::string after(std::string_view option) const {
     const auto found = std::ranges::find(words, option);
-    if (found == words.end()) throw std::logic_error(cat(program(), " got no ", option));
+    if (found == words.end()) throw std::logic_error(fmt::format("{} got no {}", program(), option));
     return *(found + 1);
   }
 
@@ -119,7 +119,7 @@ class FakeMachine {
   [[nodiscard]] std::optional<Outcome> describe_toolkit(const Call& call) const {
     if (call.has("--version")) return Outcome{0, 0, "Cuda compilation tools, release 13.0, V13.0.88\n", ""};
     if (!call.has("__autordc_probe")) return std::nullopt;
-    return failure(cat("#$ PATH=", bin_.native(), "\n#$ NVVMIR_LIBRARY_DIR=", nvvm_.native(), "/libdevice\n"));
+    return failure(fmt::format("#$ PATH={}\n#$ NVVMIR_LIBRARY_DIR={}/libdevice\n", bin_.native(), nvvm_.native()));
   }
 
  private:

@@ -48,7 +48,7 @@ class FakeNvcc : public FakeMachine {
     if (call.has("--gen_module_id_file")) write_file(call.after("--module_id_file_name"), own_module_id);
     write_file(call.after("--gen_device_file_name"), "");
     write_file(call.after("--stub_file_name"), "__sti____cudaRegisterAll");
-    return call.write(cat(kPtxHead, ptx));
+    return call.write(fmt::format("{}{}", kPtxHead, ptx));
   }
 
   // In the form of CUDA 13.0's, with only what autordc reads.

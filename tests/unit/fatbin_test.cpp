@@ -27,7 +27,7 @@ TEST_CASE("fatbin: the images of a whole-program object") {
 
 TEST_CASE("fatbin: a section holds several, with padding between them") {
   const std::string one = fixture_fatbin();
-  const std::string section = cat(one, std::string(24, '\0'), one, '\0');
+  const std::string section = fmt::format("{}{}{}{}", one, std::string(24, '\0'), one, '\0');
   CHECK(fatbin::split_section(section) == std::vector<std::string_view>{one, one});
   CHECK(fatbin::split_section(std::string(8, '\0')).empty());
   CHECK_REFUSED(fatbin::split_section(one + "sixteen more bytes"), "damaged");
@@ -44,7 +44,7 @@ TEST_CASE("fatbin: the images that -concat packs into one entry") {
     const std::string contents = image.contents();
     const bool is_ptx = image.kind == fatbin::Kind::Ptx;
     CHECK((is_ptx ? contains(contents, ".target sm_" + image.architecture.text) : elf::is_elf(contents)));
-    found.push_back(cat(is_ptx ? "compute_" : "sm_", image.architecture.text));
+    found.push_back(fmt::format("{}{}", is_ptx ? "compute_" : "sm_", image.architecture.text));
   }
   CHECK(found == Strings{"compute_80", "compute_90a", "sm_80", "sm_90a"});
 }
@@ -52,7 +52,7 @@ TEST_CASE("fatbin: the images that -concat packs into one entry") {
 TEST_CASE("fatbin: each compression of the real tool gives the PTX back" * needs("fatbinary")) {
   const InScratch scratch;
   std::string ptx = ".version 8.0\n.target sm_90a\n.address_size 64\n";
-  for (int number = 0; number < 200; ++number) ptx += cat(".global .u32 variable", number, ";\n");
+  for (int number = 0; number < 200; ++number) ptx += fmt::format(".global .u32 variable{};\n", number);
   write_file("in.ptx", ptx);
   Strings modes{"--compress=false", "--compress=true"};
   if (contains(shell("fatbinary --help"), "--compress-mode")) append(modes, {"--compress-mode=speed"});

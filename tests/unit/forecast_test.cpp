@@ -1,4 +1,4 @@
-#include "autordc/compile/forecast.hpp"
+#include "autordc/compile/verdict/forecast.hpp"
 
 #include "helpers.hpp"
 
@@ -6,8 +6,15 @@ namespace autordc::test {
 namespace {
 
 Forecast forecast_of(std::string_view header, std::string_view source) {
-  std::string text = cat("# 0 \"a.cu\"\n# 1 \"toolkit.h\" 1\n__device__ float sinf(float);\n# 1 \"a.cuh\" 1\n", header,
-                         "\n# 2 \"a.cu\" 2\n", source, '\n');
+  std::string text = fmt::format(
+      "# 0 \"a.cu\"\n"
+      "# 1 \"toolkit.h\" 1\n"
+      "__device__ float sinf(float);\n"
+      "# 1 \"a.cuh\" 1\n"
+      "{}\n"
+      "# 2 \"a.cu\" 2\n"
+      "{}\n",
+      header, source);
   text = replace_all(text, "__device__", "__attribute__((device))");
   text = replace_all(text, "__global__", "__attribute__((global))");
   return forecast(text, [](std::string_view file) { return file == "toolkit.h"; });
@@ -41,13 +48,23 @@ TEST_CASE("forecast: calls that the source does not name leave it unsure") {
 }
 
 TEST_CASE("forecast: text that is cut anywhere gives some answer") {
-  const std::string source = cat("struct S { __device__ S(int a) : x{a} {} __device__ int operator()(); };", kCallsF);
+  const std::string source =
+      fmt::format("struct S {{ __device__ S(int a) : x{{a}} {{}} __device__ int operator()(); }};{}", kCallsF);
   for (size_t length = 0; length < source.size(); ++length) CHECK_NOTHROW(forecast_of("", source.substr(0, length)));
 }
 
 bool is_sure(std::string_view body) {
-  return surely_calls_out(cat(".version 8.0\n.target sm_90\n.extern .func outside();\n.extern .func cudaThing();\n",
-                              ".func own() { ret; }\n.entry kernel() {\n", body, "\nret;\n}\n"));
+  return surely_calls_out(
+      fmt::format(".version 8.0\n"
+                  ".target sm_90\n"
+                  ".extern .func outside();\n"
+                  ".extern .func cudaThing();\n"
+                  ".func own() {{ ret; }}\n"
+                  ".entry kernel() {{\n"
+                  "{}\n"
+                  "ret;\n"
+                  "}}\n",
+                  body));
 }
 
 TEST_CASE("forecast: only a call that no optimiser could remove is sure") {

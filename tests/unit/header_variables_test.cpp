@@ -1,14 +1,14 @@
-#include "autordc/compile/header_variables.hpp"
+#include "autordc/compile/objects/header_variables.hpp"
 
 #include <doctest/doctest.h>
 
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/binary/symbol_names.hpp"
 
 namespace autordc {
 namespace {
 
 Strings variables_in_header(std::string_view code) {
-  std::string text = cat("# 1 \"a.cu\"\n# 1 \"h.cuh\" 1\n", code, "\n# 2 \"a.cu\" 2\nDEVICE int in_source;\n");
+  std::string text = fmt::format("# 1 \"a.cu\"\n# 1 \"h.cuh\" 1\n{}\n# 2 \"a.cu\" 2\nDEVICE int in_source;\n", code);
   text = replace_all(text, "DEVICE", "__attribute__((device))");
   Strings names;
   for (const HeaderVariable& variable : header_variables(text, [](std::string_view) { return false; }))

@@ -78,7 +78,8 @@ class WithEnvironment {
 // Runs a command that must succeed, and returns all that it printed.
 inline std::string succeed(const Command& command) {
   const Outcome outcome = run(command);
-  if (!outcome.succeeded()) throw std::runtime_error(cat(shell_line(command.words), " failed:\n", outcome.errors));
+  if (!outcome.succeeded())
+    throw std::runtime_error(fmt::format("{} failed:\n{}", shell_line(command.words), outcome.errors));
   return outcome.output + outcome.errors;
 }
 

@@ -134,7 +134,7 @@ TEST_CASE_FIXTURE(Hook, "hook: a missing provider gets nvlink's error and advice
 
 TEST_CASE_FIXTURE(Hook, "hook: the linker's status and errors come back, with the user's files in place of copies") {
   runner.programs["ld"] = [](const Call& call) {
-    return has(call.words, "--version") ? Outcome() : failure(cat("ld: ", call.words.at(2), ": bad\n"), 3);
+    return has(call.words, "--version") ? Outcome() : failure(fmt::format("ld: {}: bad\n", call.words.at(2)), 3);
   };
   CHECK(link_both() == 3);
   CHECK(said == "ld: importer.o: bad\n");

@@ -13,7 +13,8 @@ Strings compiled_symbols(Strings compiler, const fs::path& source) {
   Strings lines;
   for (const HostSymbol& symbol : read_host_symbols(bytes)) {
     if (symbol.name.starts_with('_')) continue;
-    lines.push_back(cat(symbol.defined ? (symbol.weak ? "W " : "T ") : (symbol.weak ? "w " : "U "), symbol.name));
+    lines.push_back(
+        fmt::format("{}{}", symbol.defined ? (symbol.weak ? "W " : "T ") : (symbol.weak ? "w " : "U "), symbol.name));
   }
   sort_unique(lines);
   return lines;
@@ -45,7 +46,7 @@ TEST_CASE("host symbols: LLVM bitcode with a string table of any length" * needs
   const InScratch scratch;
   for (const size_t length : {1, 100, 2000, 40000}) {
     const std::string name(length, 'f');
-    write_file("a.c", cat("int ", name, ";"));
+    write_file("a.c", fmt::format("int {};", name));
     CHECK(compiled_symbols({"clang++", "-xc", "-flto"}, "a.c") == Strings{"T " + name});
   }
 }

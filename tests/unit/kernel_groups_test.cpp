@@ -13,8 +13,8 @@ std::string groups_of(std::vector<DeviceSymbol> symbols, const std::vector<Sourc
 
   Strings texts;
   for (const plan::KernelGroup& group : cut.piece_of(0).groups) {
-    texts.push_back(cat(join(group.symbols, " "), group.calls_out ? ">" : "", group.is_too_large ? "!" : "",
-                        group.is_too_large_for_whole_program ? "!" : ""));
+    texts.push_back(fmt::format("{}{}{}{}", join(group.symbols, " "), group.calls_out ? ">" : "",
+                                group.is_too_large ? "!" : "", group.is_too_large_for_whole_program ? "!" : ""));
   }
   return join(texts, " | ");
 }
@@ -30,7 +30,7 @@ DeviceSymbol with_pointers(DeviceSymbol symbol) {
 SourceFile doubling(uint32_t levels) {
   std::vector<DeviceSymbol> functions;
   for (uint32_t level = 0; level < levels; ++level) {
-    functions.push_back(function(cat('f', level), {level + 1}));
+    functions.push_back(function(fmt::format("f{}", level), {level + 1}));
     functions.back().repeated_calls = {level + 1};
   }
   functions.push_back(function("leaf"));

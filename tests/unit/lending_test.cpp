@@ -16,9 +16,9 @@ std::string lending_section() {
 Strings lent_lines(const Lending& lending) {
   Strings lines;
   for (const LentSymbol& lent : lending.symbols) {
-    const std::string& name = lending.files.at(lent.file).record.twin->module.symbols.at(lent.symbol).name;
-    lines.push_back(cat(name, lent.is_exported ? ", exported" : "", lent.is_managed ? ", managed" : "",
-                        lent.prototype ? ", " + *lent.prototype : ""));
+    const std::string& name = lending.files.at(lent.file).record.twin->summary.symbols.at(lent.symbol).name;
+    lines.push_back(fmt::format("{}{}{}{}", name, lent.is_exported ? ", exported" : "",
+                                lent.is_managed ? ", managed" : "", lent.prototype ? ", " + *lent.prototype : ""));
   }
   sort_unique(lines);
   return lines;
@@ -33,8 +33,8 @@ TEST_CASE("lending: the library of format 1 always decodes to these fields") {
   CHECK(file.numbers_functions);
   CHECK(file.record.source == "fixture.cu");
   CHECK(!file.record.twin->checked_fatbin().empty());
-  REQUIRE(file.record.module.symbols.size() == 1);
-  CHECK(file.record.module.symbols[0].copy_use == CopyUse::Sets);
+  REQUIRE(file.record.summary.symbols.size() == 1);
+  CHECK(file.record.summary.symbols[0].copy_use == CopyUse::Sets);
 
   CHECK(lent_lines(lending) == Strings{"_Z4gainIfE, exported", "_Z4nextv, exported",
                                        "_ZNK5Shape4areaEv, exported, (32)(64)", "_ZTV5Shape, exported",
@@ -55,7 +55,7 @@ TEST_CASE("lending: nothing that a library names can be run, or reach generated 
   check_refused([](Lending& lending) { lending.files[0].record.recipe.emplace(); });
   check_refused([](Lending& lending) { lending.files[0].record.full_twin.emplace(); });
   check_refused([](Lending& lending) { lending.files[0].record.twin.reset(); });
-  check_refused([](Lending& lending) { lending.files[0].record.twin->module.symbols[0].name = "a\"b"; });
+  check_refused([](Lending& lending) { lending.files[0].record.twin->summary.symbols[0].name = "a\"b"; });
   check_refused([](Lending& lending) { lending.files[0].changed_names = {{"a", "b; c"}}; });
   check_refused([](Lending& lending) { lending.symbols[0].stamp += "; int main"; });
   check_refused([](Lending& lending) { lending.symbols[0].stamp = "system"; });

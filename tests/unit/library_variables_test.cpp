@@ -1,4 +1,4 @@
-#include "autordc/codegen/ptx/library_variables.hpp"
+#include "autordc/ptx/library_variables.hpp"
 
 #include "ptx_programs.hpp"
 
@@ -13,12 +13,12 @@ constexpr std::string_view kBorrowedAndOwn =
     ".const .align 4 .b8 mine[16];\n";
 
 std::string using_variables(std::string_view name, std::string_view statements) {
-  return cat(".visible .entry ", name, "() { .reg .pred %p; .reg .b32 %r<9>; .reg .b64 %rd<9>; ", statements,
-             " ret; }\n");
+  return fmt::format(".visible .entry {}() {{ .reg .pred %p; .reg .b32 %r<9>; .reg .b64 %rd<9>; {} ret; }}\n", name,
+                     statements);
 }
 
 std::string from_table(std::string_view rest) {
-  return ptx::with_addresses_from_table(cat(kBorrowedAndOwn, rest),
+  return ptx::with_addresses_from_table(fmt::format("{}{}", kBorrowedAndOwn, rest),
                                         {{"count", 0}, {"managed", 1}, {"theirs", 2}, {"absent", 3}}, 4);
 }
 
@@ -80,7 +80,7 @@ TEST_CASE("library variables: the distance between two addresses may index the p
 
 TEST_CASE("library variables: all addresses become generic only if the library's cannot be kept apart") {
   const auto after_taking = [](std::string_view rest) {
-    return makes_all_generic(cat("mov.u64 %rd1, theirs; ", rest));
+    return makes_all_generic(fmt::format("mov.u64 %rd1, theirs; {}", rest));
   };
   CHECK_FALSE(after_taking("loop: add.s64 %rd1, %rd1, 4; setp.ne.s64 %p, %rd1, %rd2; @%p bra loop;"));
   CHECK_FALSE(after_taking("selp.b64 %rd2, %rd1, 0, %p; mov.u64 %rd2, 0;"));

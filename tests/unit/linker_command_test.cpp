@@ -12,8 +12,8 @@ LinkerCommand linker_line(std::string_view line) { return parse_linker_command(s
 Strings described(const std::vector<LinkerInput>& inputs) {
   Strings lines;
   for (const LinkerInput& input : inputs) {
-    lines.push_back(cat(input.is_library ? "-l" : "", input.name, input.whole_archive ? " whole" : "",
-                        input.static_only ? " static" : ""));
+    lines.push_back(fmt::format("{}{}{}{}", input.is_library ? "-l" : "", input.name,
+                                input.whole_archive ? " whole" : "", input.static_only ? " static" : ""));
   }
   return lines;
 }
@@ -133,8 +133,8 @@ TEST_CASE("linker script: it names files, libraries and folders") {
       "# INPUT(no.o)\nINCLUDE more.ld SEARCH_DIR(\"=/lib\"); SECTIONS { .text : { *(.text) } } INPUT(last.o); /*";
   Strings entries;
   for (const ScriptEntry& entry : read_linker_script(text))
-    entries.push_back(
-        cat("flD"[static_cast<int>(entry.kind)], ' ', entry.name, ' ', text.substr(entry.offset, entry.length)));
+    entries.push_back(fmt::format("{} {} {}", "flD"[static_cast<int>(entry.kind)], entry.name,
+                                  text.substr(entry.offset, entry.length)));
   CHECK(entries == Strings{"f /lib/c.so.6 /lib/c.so.6", "f a b.so \"a b.so\"", "l m -lm", "f more.ld more.ld",
                            "D =/lib \"=/lib\"", "f last.o last.o"});
 }

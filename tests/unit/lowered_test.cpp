@@ -12,7 +12,8 @@ Strings users_functions(const LoweredCode& code) {
   Strings lines;
   for (const LoweredFunction& function : code.functions()) {
     if (function.from_toolkit || function.name.starts_with("_ZN")) continue;
-    lines.push_back(cat(function.name, function.is_kernel ? " kernel" : "", function.is_inline ? " inline" : ""));
+    lines.push_back(
+        fmt::format("{}{}{}", function.name, function.is_kernel ? " kernel" : "", function.is_inline ? " inline" : ""));
   }
   sort_unique(lines);
   return lines;

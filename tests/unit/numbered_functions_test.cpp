@@ -1,8 +1,8 @@
-#include "autordc/codegen/ptx/numbered_functions.hpp"
+#include "autordc/ptx/numbered_functions.hpp"
 
-#include "autordc/codegen/ptx/call_site.hpp"
-#include "autordc/codegen/ptx/direct_calls.hpp"
-#include "autordc/codegen/ptx/linker.hpp"
+#include "autordc/ptx/call_site.hpp"
+#include "autordc/ptx/direct_calls.hpp"
+#include "autordc/ptx/linker.hpp"
 #include "ptx_programs.hpp"
 
 namespace autordc::test {
@@ -14,12 +14,13 @@ constexpr std::string_view kCallOfNumber =
     "{ .param .b64 p; st.param.b64 [p], %rd1; shape: .callprototype ()_ (.param .b64 _); call %rd1, (p), shape; }";
 
 std::string to_number(std::string_view name, std::string_view parameter = ".b64 a") {
-  return cat(".func ", name, "(.param ", parameter, ") { ret; }\n");
+  return fmt::format(".func {}(.param {}) {{ ret; }}\n", name, parameter);
 }
 
 // Also checks that what the definitions say of their text is true.
 ptx::Program numbered(std::string_view before, std::string_view statements, const Strings& more_targets = {}) {
-  ptx::Program program = program_of(cat(before, ".visible .entry k() { .reg .b64 %rd<3>; ", statements, " ret; }"));
+  ptx::Program program =
+      program_of(fmt::format("{}.visible .entry k() {{ .reg .b64 %rd<3>; {} ret; }}", before, statements));
   for (ptx::Definition& defined : program.definitions) defined.origin = 7;
   number_functions(program, more_targets);
 
@@ -65,19 +66,20 @@ TEST_CASE("numbered functions: each address of a function becomes its number") {
   const ptx::Program program = numbered(
       to_number("f") + ".entry child() { ret; }\n.global .u64 all[] = {f, child};\n.global .u8 b[] = {0xFF00(f)};",
       "mov.u64 %rd1, f; mov.u64 %rd2, child; { .param .b64 p; call.uni f, (p); }");
-  CHECK(definition(program, "all").body == cat("= {", function_number("f"), ", child}"));
-  CHECK(definition(program, "b").body == cat("= {0xFF00(", function_number("f"), ")}"));
-  CHECK(contains(definition(program, "k").body, cat("%rd1, ", function_number("f"), ';')));
+  CHECK(definition(program, "all").body == fmt::format("= {{{}, child}}", function_number("f")));
+  CHECK(definition(program, "b").body == fmt::format("= {{0xFF00({})}}", function_number("f")));
+  CHECK(contains(definition(program, "k").body, fmt::format("%rd1, {};", function_number("f"))));
   CHECK(definition(program, "k").mentions == Strings{"child"});
   CHECK(definition(program, "k").callees == Strings{"f"});
 }
 
 TEST_CASE("numbered functions: a call tests for each function that fits it, and traps for others") {
   const ptx::Program program =
-      numbered(cat(to_number("f"), to_number("named"), to_number("idle"), to_number("narrow", ".b32 a"),
-                   to_number("aligned", ".align 16 .b64 a"), ".extern .func outside(.param .b64 a);\n",
-                   ".extern .func __cxa_pure_virtual(.param .b64 a);\n",
-                   ".global .u64 all[] = {f, narrow, aligned, outside, __cxa_pure_virtual};"),
+      numbered(fmt::format("{}{}{}{}{}.extern .func outside(.param .b64 a);\n"
+                           ".extern .func __cxa_pure_virtual(.param .b64 a);\n"
+                           ".global .u64 all[] = {{f, narrow, aligned, outside, __cxa_pure_virtual}};",
+                           to_number("f"), to_number("named"), to_number("idle"), to_number("narrow", ".b32 a"),
+                           to_number("aligned", ".align 16 .b64 a")),
                kCallOfNumber, {"named", "lacking"});
   for (const std::string_view name : {"f", "named", "outside"})
     CHECK(outcome_of_number(definition(program, "k"), function_number(name)) == name);
@@ -89,8 +91,9 @@ TEST_CASE("numbered functions: a call tests for each function that fits it, and 
 TEST_CASE("numbered functions: calls with many targets share a function that finds the address") {
   Strings names;
   std::string functions;
-  while (names.size() <= ptx::kMostDirectTargets) functions += to_number(names.emplace_back(cat('f', names.size())));
-  ptx::Program program = numbered(functions, cat(kCallOfNumber, kCallOfNumber), names);
+  while (names.size() <= ptx::kMostDirectTargets)
+    functions += to_number(names.emplace_back(fmt::format("f{}", names.size())));
+  ptx::Program program = numbered(functions, fmt::format("{}{}", kCallOfNumber, kCallOfNumber), names);
 
   const ptx::Definition& kernel = definition(program, "k");
   REQUIRE(kernel.callees.size() == 1);

@@ -13,7 +13,7 @@ TEST_CASE("nvcc table: both spellings of each option parse, with each form of va
   for (const NvccOption& option : kNvccOptions) {
     // CUDA releases differ in the long name of -r.
     if (is_one_of(option.name, {"options-file", "host-relocatable-link"})) continue;
-    for (const std::string& spelling : {cat("--", option.name), cat('-', option.short_name)}) {
+    for (const std::string& spelling : {fmt::format("--{}", option.name), fmt::format("-{}", option.short_name)}) {
       CAPTURE(spelling);
       const NvccCommand apart({spelling, "word"});
       CHECK(apart.arguments()[0].option == &option);
@@ -116,8 +116,9 @@ TEST_CASE("nvcc command: the real nvcc reads it the same when it is put together
 
 TEST_CASE("nvcc command: options files are refused past their limits of depth and number") {
   const InScratch scratch;
-  for (int level = 0; level < kMostOptionsFileDepth; ++level) write_file(cat(level), cat("-optf ", level + 1));
-  write_file(cat(kMostOptionsFileDepth), "-c");
+  for (int level = 0; level < kMostOptionsFileDepth; ++level)
+    write_file(std::to_string(level), fmt::format("-optf {}", level + 1));
+  write_file(std::to_string(kMostOptionsFileDepth), "-c");
   CHECK(NvccCommand({"-optf", "1"}).has("compile"));
   CHECK_REFUSED(NvccCommand({"-optf", "0"}), "16 levels");
 
@@ -125,7 +126,7 @@ TEST_CASE("nvcc command: options files are refused past their limits of depth an
   CHECK_REFUSED(NvccCommand({"-optf", "itself"}), "at itself");
 
   for (int level = 1; level < kMostOptionsFileDepth; ++level) {
-    write_file(cat(level), cat("-optf ", join(Strings(10, cat(level + 1)), ",")));
+    write_file(std::to_string(level), fmt::format("-optf {}", join(Strings(10, std::to_string(level + 1)), ",")));
   }
   CHECK_REFUSED(NvccCommand({"-optf", "1"}), "4096 files");
 }

@@ -18,7 +18,7 @@ CutLink random_cut(unsigned seed) {
     std::vector<DeviceSymbol>& symbols = files[unit].code.symbols;
     symbols[random() % 3].touches_pointers = random() % 4 == 0;
     if (random() % 3 == 0) symbols[1 + (random() % 2)].uses.push_back(static_cast<uint32_t>(symbols.size()));
-    symbols.push_back({cat("static", unit), SymbolKind::Variable, Linkage::Private});
+    symbols.push_back({fmt::format("static{}", unit), SymbolKind::Variable, Linkage::Private});
   }
   return CutLink(files, [&random](plan::Units& code) {
     for (plan::Unit& unit : code) {
@@ -39,7 +39,7 @@ struct Definer {
 std::vector<Definer> reached_from(const CutLink& cut, size_t owner) {
   std::vector<Definer> reached;
   std::set<std::string> seen;
-  for (Strings pending{cat('k', owner), cat('v', owner)}; !pending.empty();) {
+  for (Strings pending{fmt::format("k{}", owner), fmt::format("v{}", owner)}; !pending.empty();) {
     const std::string name = pending.back();
     pending.pop_back();
     if (!seen.insert(name).second) continue;
@@ -72,11 +72,13 @@ TEST_CASE("pieces: every kernel can reach all its functions, and every variable 
         for (const Definer& used : reached_from(cut, owner)) {
           if (used.symbol->kind == SymbolKind::Function) REQUIRE(can_call(module, cut.piece_of(owner), used));
           if (used.symbol->kind != SymbolKind::Function) places[used.symbol->name].insert(&module);
-          if (used.symbol->touches_pointers) places[cat("pointers of island ", module.island)].insert(&module);
+          if (used.symbol->touches_pointers)
+            places[fmt::format("pointers of island {}", module.island)].insert(&module);
         }
       }
     }
-    for (const auto& [name, modules] : places) REQUIRE(cat(name, " is in ", modules.size()) == name + " is in 1");
+    for (const auto& [name, modules] : places)
+      REQUIRE(fmt::format("{} is in {}", name, modules.size()) == name + " is in 1");
   }
 }
 
@@ -95,7 +97,8 @@ TEST_CASE("pieces: each owner is in one piece, and what is extern in a piece is 
           holdings[symbol.name_in_module].insert(symbol.holding);
       }
       for (const auto& [name, all] : holdings) {
-        REQUIRE(cat(name, ": ", all.count(Holding::Own)) == cat(name, ": ", all.contains(Holding::Weak) ? 0 : 1));
+        REQUIRE(fmt::format("{}: {}", name, all.count(Holding::Own)) ==
+                fmt::format("{}: {}", name, all.contains(Holding::Weak) ? 0 : 1));
       }
     }
     for (size_t unit = 0; unit < pieces_with.size(); ++unit)

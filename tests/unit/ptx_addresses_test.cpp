@@ -1,5 +1,5 @@
 // What PTX does with an address.
-#include "autordc/binary/ptx_addresses.hpp"
+#include "autordc/ptx/addresses.hpp"
 
 #include <doctest/doctest.h>
 
@@ -10,14 +10,14 @@ constexpr std::string_view kTableAddress = "mov.u64 %rd1, table; cvta.global.u64
 
 // Of the first symbol, in words.
 std::string access_in(std::string_view code, ptx::Callers callers = ptx::Callers::AnyFile) {
-  const std::string text = cat(".version 8.0\n.target sm_90\n", code);
+  const std::string text = fmt::format(".version 8.0\n.target sm_90\n{}", code);
   const ptx::Access access = ptx::accesses(ptx::parse(text), callers).at(0);
-  return std::string(trim(cat(access.loads ? "loads " : "", access.stores ? "stores " : "",
-                              access.compares ? "compares " : "", access.leaks ? "leaks" : "")));
+  return std::string(trim(fmt::format("{}{}{}{}", access.loads ? "loads " : "", access.stores ? "stores " : "",
+                                      access.compares ? "compares " : "", access.leaks ? "leaks" : "")));
 }
 
 std::string access_to_table(std::string_view body, std::string_view functions = {}) {
-  return access_in(cat(".global .b8 table[8];\n", functions, "\n.entry k() {\n", kTableAddress, body, "\n}\n"));
+  return access_in(fmt::format(".global .b8 table[8];\n{}\n.entry k() {{\n{}{}\n}}\n", functions, kTableAddress, body));
 }
 
 TEST_CASE("addresses: each kind of use is told apart, whatever the order of the instructions") {
@@ -61,8 +61,13 @@ TEST_CASE("addresses: a result is followed to the callers, and leaks if another 
 
 TEST_CASE("addresses: a call is open unless its pointer is chosen among the function's own") {
   const auto open_calls = [](std::string_view pointer) {
-    const std::string text = cat(".version 8.0\n.target sm_90\n.func f() {}\n.func g() {}\n.entry k() {", pointer,
-                                 "{ p: .callprototype _ (); call %rd3, (), p; } }");
+    const std::string text = fmt::format(
+        ".version 8.0\n"
+        ".target sm_90\n"
+        ".func f() {{}}\n"
+        ".func g() {{}}\n"
+        ".entry k() {{{}{{ p: .callprototype _ (); call %rd3, (), p; }} }}",
+        pointer);
     return ptx::open_prototypes(ptx::parse(text).back());
   };
   CHECK(open_calls("mov.u64 %rd1, f; mov.u64 %rd2, g; setp.eq.u32 %p, %r1, 0; selp.b64 %rd3, %rd1, %rd2, %p;").empty());
@@ -71,7 +76,7 @@ TEST_CASE("addresses: a call is open unless its pointer is chosen among the func
 
 TEST_CASE("addresses: only inline PTX declares state in a function") {
   const auto declares = [](std::string_view body) {
-    const std::string text = cat(".version 8.0\n.target sm_90\n.func f() {\n", body, "\n}");
+    const std::string text = fmt::format(".version 8.0\n.target sm_90\n.func f() {{\n{}\n}}", body);
     return ptx::parse(text).back().declares_state;
   };
   CHECK(declares("{ .global .u32 last; }"));

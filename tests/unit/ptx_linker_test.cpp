@@ -1,13 +1,13 @@
 #include <functional>
 #include <random>
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/name_patterns.hpp"
-#include "autordc/codegen/ptx/constants.hpp"
-#include "autordc/codegen/ptx/linker.hpp"
-#include "autordc/codegen/ptx/parameters.hpp"
-#include "autordc/codegen/ptx/piece.hpp"
-#include "autordc/codegen/ptx/splitter.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/codegen/piece_shape.hpp"
+#include "autordc/ptx/constants.hpp"
+#include "autordc/ptx/linker.hpp"
+#include "autordc/ptx/parameters.hpp"
+#include "autordc/ptx/splitter.hpp"
 #include "ptx_programs.hpp"
 
 namespace autordc::test {
@@ -28,8 +28,10 @@ TEST_CASE("ptx linker: it keeps what the roots lead to, and resolves names as a 
 
 TEST_CASE("ptx linker: private names and dynamic shared memory stay each part's own, and roots keep their names") {
   const auto part = [](std::string_view kernel, int alignment) {
-    return program_of(cat(".global .u32 $str = ", alignment, "; .extern .shared .align ", alignment,
-                          " .b8 memory[]; .entry ", kernel, "() { mov.u64 %rd1, $str; mov.u64 %rd2, memory; }"));
+    return program_of(
+        fmt::format(".global .u32 $str = {}; .extern .shared .align {} .b8 memory[]; .entry {}() {{ mov.u64 %rd1, "
+                    "$str; mov.u64 %rd2, memory; }}",
+                    alignment, alignment, kernel));
   };
   const ptx::Program linked =
       ptx::link({part("a", 16), part("b", 1024), program_of(".visible .global .u32 $str;")}, {"a", "b", "$str"});
@@ -41,16 +43,20 @@ TEST_CASE("ptx linker: private names and dynamic shared memory stay each part's 
 
 TEST_CASE("ptx linker: line information, versions and a variable that names a later one" * needs("nvcc")) {
   const auto part = [](char own, char other, std::string_view head) {
-    return program_of(cat(".extern .global .u64 v", other, "; .visible .global .u64 v", own,
-                          own == 'a' ? " = generic(vb)" : "", ";\n.visible .entry k", own,
-                          "() {\n.loc 1 5 0\n.loc 1 6 0, function_name $name, inlined_at 1 5 0\nret; }\n", ".file 1 \"",
-                          own, ".cu\"\n.section .debug_str { $name: .b8 97, 0 }"),
+    return program_of(fmt::format(".extern .global .u64 v{}; .visible .global .u64 v{}{};\n"
+                                  ".visible .entry k{}() {{\n"
+                                  ".loc 1 5 0\n"
+                                  ".loc 1 6 0, function_name $name, inlined_at 1 5 0\n"
+                                  "ret; }}\n"
+                                  ".file 1 \"{}.cu\"\n"
+                                  ".section .debug_str {{ $name: .b8 97, 0 }}",
+                                  other, own, own == 'a' ? " = generic(vb)" : "", own, own),
                       head);
   };
   const ptx::Program linked =
       ptx::link({part('a', 'b', ".version 7.8\n.target sm_90\n"), part('b', 'a', ".version 8.0\n.target sm_80\n")},
                 {"ka", "kb", "va"});
-  CHECK(cat(linked.version, ' ', linked.target) == "8.0 sm_90");
+  CHECK(fmt::format("{} {}", linked.version, linked.target) == "8.0 sm_90");
   CHECK(linked.files.at(2) == "\"b.cu\"");
   CHECK(contains(definition(linked, "kb").body, ".loc 2 6 0, function_name $name$part1, inlined_at 2 5 0"));
   check_assembles(linked);
@@ -71,15 +77,15 @@ TEST_CASE("ptx linker: each kernel of random parts leads to the same code after 
     std::mt19937 random(seed);
     std::vector<ptx::Program> parts;
     for (size_t part = 0; part < kParts; ++part) {
-      std::string text = ".func f0() { nanosleep.u32 " + cat(part) + "; }";
+      std::string text = ".func f0() { nanosleep.u32 " + std::to_string(part) + "; }";
       for (size_t index = 1; index < kFunctions; ++index)
-        text += cat(".func f", index, "() { nanosleep.u32 ", index, part, "; call f", random() % index, "; }");
+        text += fmt::format(".func f{}() {{ nanosleep.u32 {}{}; call f{}; }}", index, index, part, random() % index);
       parts.push_back(
-          program_of(cat(text, ".visible .entry k", part, "() { ret; call f", random() % kFunctions, "; }")));
+          program_of(fmt::format("{}.visible .entry k{}() {{ ret; call f{}; }}", text, part, random() % kFunctions)));
     }
     const ptx::Program linked = ptx::read(ptx::write(ptx::link(parts, ptx::visible_names(parts))));
     for (size_t part = 0; part < kParts; ++part)
-      REQUIRE(trace(linked, cat('k', part)) == trace(parts[part], cat('k', part)));
+      REQUIRE(trace(linked, fmt::format("k{}", part)) == trace(parts[part], fmt::format("k{}", part)));
   }
 }
 
@@ -169,8 +175,9 @@ TEST_CASE("symbol names: a copy's name demangles, with the original's in it") {
 TEST_CASE("ptx parameters: the address of one must be made generic before it is passed on") {
   const auto leaks = [](std::string_view conversion) {
     const ptx::Program program =
-        program_of(cat(".func f(); .entry k(.param .b8 k_param_0[8]) { mov.b64 %rd1, k_param_0; ", conversion,
-                       " add.s64 %rd3, %rd2, 4; st.param.b64 [param0], %rd3; call f; }"));
+        program_of(fmt::format(".func f(); .entry k(.param .b8 k_param_0[8]) {{ mov.b64 %rd1, k_param_0; {} add.s64 "
+                               "%rd3, %rd2, 4; st.param.b64 [param0], %rd3; call f; }}",
+                               conversion));
     return ptx::kernels_that_leak_offsets(program) == Strings{"k"};
   };
   CHECK(leaks("mov.u64 %rd2, %rd1;"));
@@ -197,7 +204,7 @@ TEST_CASE("name patterns: their number is bounded, and they match every wanted n
   Strings wanted;
   Strings unwanted;
   for (size_t number = 0; number < 5000; ++number)
-    (number % 2 == 0 ? wanted : unwanted).push_back(cat("_Z4stepILi", number, "EEvv"));
+    (number % 2 == 0 ? wanted : unwanted).push_back(fmt::format("_Z4stepILi{}EEvv", number));
   const Strings patterns = codegen::name_patterns(wanted, unwanted);
   CHECK(patterns.size() <= codegen::kMostPatterns);
   for (const std::string& name : wanted)

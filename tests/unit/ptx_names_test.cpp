@@ -2,14 +2,14 @@
 #include <doctest/doctest.h>
 
 #include "autordc/binary/cubin.hpp"
-#include "autordc/codegen/ptx/fingerprints.hpp"
-#include "autordc/codegen/ptx/program.hpp"
+#include "autordc/ptx/fingerprints.hpp"
+#include "autordc/ptx/program.hpp"
 
 namespace autordc {
 namespace {
 
 std::string function_with(std::string_view variables, std::string_view body) {
-  return cat(".version 8.0\n.target sm_90\n", variables, "\n.weak .func f()\n{\n", body, "\n}\n");
+  return fmt::format(".version 8.0\n.target sm_90\n{}\n.weak .func f()\n{{\n{}\n}}\n", variables, body);
 }
 
 TEST_CASE("PTX: a keyword is no variable of that name, and an operand is no keyword") {

@@ -1,18 +1,18 @@
 // Small PTX programs for the tests of the rewriter.
 #pragma once
 
-#include "autordc/codegen/ptx/program.hpp"
+#include "autordc/ptx/program.hpp"
 #include "helpers.hpp"
 
 namespace autordc::test {
 
 inline ptx::Program program_of(std::string_view statements, std::string_view head = ".version 8.0\n.target sm_90\n") {
-  return ptx::read(cat(head, statements));
+  return ptx::read(fmt::format("{}{}", head, statements));
 }
 
 inline const ptx::Definition& definition(const ptx::Program& program, std::string_view name) {
   const auto found = std::ranges::find(program.definitions, name, &ptx::Definition::name);
-  if (found == program.definitions.end()) throw std::logic_error(cat("there is no ", name));
+  if (found == program.definitions.end()) throw std::logic_error(fmt::format("there is no {}", name));
   return *found;
 }
 

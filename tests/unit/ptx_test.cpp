@@ -1,4 +1,4 @@
-#include "autordc/binary/ptx.hpp"
+#include "autordc/ptx/parser.hpp"
 
 #include "helpers.hpp"
 
@@ -70,16 +70,17 @@ TEST_CASE("ptx: many loops around many calls cost their sum, not their product")
   constexpr unsigned kCount = 100'000;
   std::string labels, calls, branches;
   for (unsigned loop = 0; loop < kCount; ++loop) {
-    labels += cat("$l", loop, ':');
+    labels += fmt::format("$l{}:", loop);
     calls += "call f;";
-    branches += cat("bra $l", loop, ';');
+    branches += fmt::format("bra $l{};", loop);
   }
-  const std::string text = cat(".version 8.0\n.func f() {", labels, calls, branches, '}');
+  const std::string text = fmt::format(".version 8.0\n.func f() {{{}{}{}}}", labels, calls, branches);
   CHECK(ptx::parse(text).at(0).calls.back().loop_depth == kCount);
 }
 
 TEST_CASE("ptx: deep nesting costs no stack") {
-  const std::string text = cat(".version 8.0\n.func f() ", std::string(500'000, '{'), std::string(500'000, '}'));
+  const std::string text =
+      fmt::format(".version 8.0\n.func f() {}{}", std::string(500'000, '{'), std::string(500'000, '}'));
   CHECK(ptx::parse(text).size() == 1);
 }
 

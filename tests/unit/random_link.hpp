@@ -17,11 +17,11 @@ class RandomLink {
   std::vector<SourceFile> with_symbols() {
     for (size_t unit = 0; unit < files_.size(); ++unit) {
       const bool is_relocatable = one_in(4);
-      files_[unit] =
-          file({kernel(cat('k', unit)), function(cat('f', unit)), function(cat('g', unit)), variable(cat('v', unit))},
-               {.build = is_relocatable ? plan::Build::Relocatable : plan::Build::WholeProgram});
+      files_[unit] = file({kernel(fmt::format("k{}", unit)), function(fmt::format("f{}", unit)),
+                           function(fmt::format("g{}", unit)), variable(fmt::format("v{}", unit))},
+                          {.build = is_relocatable ? plan::Build::Relocatable : plan::Build::WholeProgram});
       for (size_t user = 0; user < 3; ++user) add_uses(unit, user, is_relocatable || user > 0);
-      if (one_in(6)) files_[unit].code.symbols.push_back(variable(cat("inline", below(2)), Linkage::Weak));
+      if (one_in(6)) files_[unit].code.symbols.push_back(variable(fmt::format("inline{}", below(2)), Linkage::Weak));
     }
     return files_;
   }
@@ -30,8 +30,8 @@ class RandomLink {
   std::vector<SourceFile> with_everything() {
     with_symbols();
     for (SourceFile& source : files_) {
-      source.code.pointers = {one_in(3) ? Strings{cat(below(2))} : Strings{},
-                              one_in(3) ? Strings{cat(below(2))} : Strings{},
+      source.code.pointers = {one_in(3) ? Strings{std::to_string(below(2))} : Strings{},
+                              one_in(3) ? Strings{std::to_string(below(2))} : Strings{},
                               {},
                               true,
                               {},
@@ -54,7 +54,8 @@ class RandomLink {
     if (!one_in(may_call_outside ? 2 : 8)) return;
     symbols[user].uses.push_back(static_cast<uint32_t>(symbols.size()));
     const bool is_call = may_call_outside && !one_in(5);
-    symbols.push_back(is_call ? imported(cat("fg"[below(2)], other)) : variable(cat('v', other), Linkage::Imported));
+    symbols.push_back(is_call ? imported(fmt::format("{}{}", "fg"[below(2)], other))
+                              : variable(fmt::format("v{}", other), Linkage::Imported));
   }
 
   std::mt19937 random_;

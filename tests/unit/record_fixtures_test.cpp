@@ -12,13 +12,13 @@ namespace autordc::test {
 namespace {
 
 std::string fixture_file(uint32_t version, std::string_view name) {
-  return read_file(fixture(cat("record-v", version, '/', name)));
+  return read_file(fixture(fmt::format("record-v{}/{}", version, name)));
 }
 
 // Checks what the three have in common.
 Record fixture_record(uint32_t version, std::string_view object) {
   const std::string_view section = elf::File(object).contents(kRecordSection);
-  CHECK(section.starts_with(cat("AUTORDC", '\0', bytes_of(version))));
+  CHECK(section.starts_with(fmt::format("AUTORDC{}{}", '\0', bytes_of(version))));
   const std::vector<Record> records = decode_records(section);
   REQUIRE(records.size() == 1);
   const Record& record = records[0];
@@ -29,22 +29,22 @@ Record fixture_record(uint32_t version, std::string_view object) {
   CHECK(!record.calls_runtime_stubs);
   CHECK(!record.uses_openmp);
   CHECK(record.options.allows_lto());
-  CHECK(contains(record.module.id, replace_all(record.source, ".", "_")));
-  CHECK(record.module.pointers.empty());
-  CHECK(record.module.pointers.knows_classes);
+  CHECK(contains(record.summary.id, replace_all(record.source, ".", "_")));
+  CHECK(record.summary.pointers.empty());
+  CHECK(record.summary.pointers.knows_classes);
   return record;
 }
 
-Strings symbol_lines(const Module& module) {
+Strings symbol_lines(const Summary& summary) {
   const Strings kinds{"function", "kernel", "variable", "literal"};
   const Strings linkages{"private", "weak", "strong", "imported"};
   Strings lines;
-  for (const DeviceSymbol& symbol : module.symbols) {
-    lines.push_back(cat(symbol.name, ": ", linkages[static_cast<size_t>(symbol.linkage)], ' ',
-                        kinds[static_cast<size_t>(symbol.kind)], symbol.registered ? ", registered" : "",
-                        symbol.touches_pointers ? ", pointers" : "", symbol.in_constant_bank ? ", constant" : "",
-                        symbol.bytes > 0 ? ", sized" : ""));
-    for (const uint32_t use : symbol.uses) lines.back() += ", uses " + module.symbols[use].name;
+  for (const DeviceSymbol& symbol : summary.symbols) {
+    lines.push_back(fmt::format("{}: {} {}{}{}{}{}", symbol.name, linkages[static_cast<size_t>(symbol.linkage)],
+                                kinds[static_cast<size_t>(symbol.kind)], symbol.registered ? ", registered" : "",
+                                symbol.touches_pointers ? ", pointers" : "",
+                                symbol.in_constant_bank ? ", constant" : "", symbol.bytes > 0 ? ", sized" : ""));
+    for (const uint32_t use : symbol.uses) lines.back() += ", uses " + summary.symbols[use].name;
   }
   sort_unique(lines);
   return lines;
@@ -61,7 +61,7 @@ TEST_CASE_TEMPLATE("record fixtures: an importer", Version, Version1, Version2, 
   CHECK(record.relocatable);
   CHECK(record.options.floating_point.empty());
   CHECK(record.options.ptxas.empty());
-  CHECK(symbol_lines(record.module) ==
+  CHECK(symbol_lines(record.summary) ==
         Strings{"_Z10add_offsetf: imported function",
                 "_Z11call_kernelPf: strong kernel, registered, sized, uses _Z10add_offsetf"});
   CHECK(!record.recipe);
@@ -84,14 +84,14 @@ TEST_CASE_TEMPLATE("record fixtures: a portable provider in an archive", Version
   const Record record = fixture_record(kVersion, ar::read(archive).members.at(0).bytes);
   CHECK(record.source == "portable.cu");
   CHECK(!record.relocatable);
-  CHECK(symbol_lines(record.module) ==
+  CHECK(symbol_lines(record.summary) ==
         Strings{"_Z10add_offsetf: strong function", kVersion < 3 ? "offset: strong variable, registered"
                                                                  : "offset: strong variable, registered, constant"});
   CHECK(!record.recipe);
   REQUIRE(record.twin);
-  CHECK(contains(record.twin->module.id, "portable_cu"));
-  CHECK(symbol_lines(record.twin->module) == Strings{"_Z10add_offsetf: strong function, sized, uses offset",
-                                                     "offset: strong variable, registered, constant, sized"});
+  CHECK(contains(record.twin->summary.id, "portable_cu"));
+  CHECK(symbol_lines(record.twin->summary) == Strings{"_Z10add_offsetf: strong function, sized, uses offset",
+                                                      "offset: strong variable, registered, constant, sized"});
   std::vector<fatbin::Kind> kinds;
   for (const fatbin::Image& image : fatbin::images(record.twin->checked_fatbin())) kinds.push_back(image.kind);
   sort_unique(kinds);
@@ -105,7 +105,7 @@ TEST_CASE_TEMPLATE("record fixtures: a provider with a recipe", Version, Version
   CHECK(!record.relocatable);
   CHECK(record.options.floating_point == Strings{"-fma=0"});
   CHECK(record.options.ptxas == Strings{"--fmad", "false", "-maxrregcount=64"});
-  CHECK(has(symbol_lines(record.module), "_Z10add_offsetf: strong function"));
+  CHECK(has(symbol_lines(record.summary), "_Z10add_offsetf: strong function"));
   CHECK(!record.twin);
   REQUIRE(record.recipe);
   const Recipe& recipe = *record.recipe;
@@ -122,10 +122,10 @@ TEST_CASE_TEMPLATE("record fixtures: a provider with a recipe", Version, Version
 
 TEST_CASE("record fixtures: format 3 tells what a file does with its copies, and the types of its pointers") {
   const std::string object = fixture_file(3, "copies.o");
-  const Module module = decode_records(elf::File(object).contents(kRecordSection)).at(0).module;
-  const auto symbol = [&module](std::string_view name) {
-    const auto found = std::ranges::find(module.symbols, name, &DeviceSymbol::name);
-    REQUIRE(found != module.symbols.end());
+  const Summary summary = decode_records(elf::File(object).contents(kRecordSection)).at(0).summary;
+  const auto symbol = [&summary](std::string_view name) {
+    const auto found = std::ranges::find(summary.symbols, name, &DeviceSymbol::name);
+    REQUIRE(found != summary.symbols.end());
     return *found;
   };
   CHECK(symbol("_Z4gainIfE").copy_use == CopyUse::Reads);
@@ -133,10 +133,10 @@ TEST_CASE("record fixtures: format 3 tells what a file does with its copies, and
   CHECK(symbol("_Z5twicef").copy_use == CopyUse::Sets);
   CHECK(symbol("_Z6sourcef").weak_default == WeakDefault::UsedByKernels);
 
-  CHECK(module.pointers.knows_types);
-  CHECK(module.pointers.open_prototypes == Strings{"(32)(32)"});
-  CHECK(module.pointers.pointer_types == Strings{"float(float)"});
-  CHECK(module.pointers.targets == std::vector<PointerTarget>{{"(32)(32)", "float(float)", true}});
+  CHECK(summary.pointers.knows_types);
+  CHECK(summary.pointers.open_prototypes == Strings{"(32)(32)"});
+  CHECK(summary.pointers.pointer_types == Strings{"float(float)"});
+  CHECK(summary.pointers.targets == std::vector<PointerTarget>{{"(32)(32)", "float(float)", true}});
 }
 
 }  // namespace

@@ -13,8 +13,8 @@ Record sample_record() {
   Record record;
   record.source = "a b.cu";
   record.targets = {Target::machine_code({"90a"}), Target::ptx({"80"})};
-  record.module = {"_id", {{.name = "kernel", .uses = {1}}, {.name = "$str"}}, {}};
-  record.twin = {record.module, digest_of(kFatbin), Blob(std::string(kFatbin))};
+  record.summary = {"_id", {{.name = "kernel", .uses = {1}}, {.name = "$str"}}, {}};
+  record.twin = {record.summary, digest_of(kFatbin), Blob(std::string(kFatbin))};
   return record;
 }
 
@@ -60,13 +60,13 @@ TEST_CASE("record: what ends up in commands or indexes a list is checked") {
     change(record);
     return decode_records(encode_record(record));
   };
-  CHECK_REFUSED(decode_with([](Record& r) { r.module.id = "a;b"; }), "module ID");
-  CHECK_REFUSED(decode_with([](Record& r) { r.twin->module.id = "../a"; }), "module ID");
-  CHECK_REFUSED(decode_with([](Record& r) { r.module.symbols[0].name = "a -o b"; }), "symbols");
-  CHECK_REFUSED(decode_with([](Record& r) { r.twin->module.symbols[0].uses = {2}; }), "symbols");
-  CHECK_REFUSED(decode_with([](Record& r) { r.module.symbols[0].repeated_calls = {2}; }), "symbols");
-  CHECK_REFUSED(decode_with([](Record& r) { r.module.symbols[0].kind = SymbolKind{4}; }), "symbols");
-  CHECK_REFUSED(decode_with([](Record& r) { r.module.symbols[0].linkage = Linkage{4}; }), "symbols");
+  CHECK_REFUSED(decode_with([](Record& r) { r.summary.id = "a;b"; }), "module ID");
+  CHECK_REFUSED(decode_with([](Record& r) { r.twin->summary.id = "../a"; }), "module ID");
+  CHECK_REFUSED(decode_with([](Record& r) { r.summary.symbols[0].name = "a -o b"; }), "symbols");
+  CHECK_REFUSED(decode_with([](Record& r) { r.twin->summary.symbols[0].uses = {2}; }), "symbols");
+  CHECK_REFUSED(decode_with([](Record& r) { r.summary.symbols[0].repeated_calls = {2}; }), "symbols");
+  CHECK_REFUSED(decode_with([](Record& r) { r.summary.symbols[0].kind = SymbolKind{4}; }), "symbols");
+  CHECK_REFUSED(decode_with([](Record& r) { r.summary.symbols[0].linkage = Linkage{4}; }), "symbols");
   CHECK_REFUSED(decode_with([](Record& r) { r.targets.clear(); }), "targets");
   CHECK_REFUSED(decode_with([](Record& r) { r.targets[0].real_architecture.text = "9;x"; }), "targets");
   CHECK_REFUSED(decode_with([](Record& r) { r.targets[0].virtual_architecture.text = ""; }), "targets");
@@ -84,7 +84,7 @@ TEST_CASE("record: it is in an excluded section, with a warning only if an unsee
   CHECK(file.sections().back().name == kRecordSection);
   CHECK(file.sections().back().header.sh_flags == SHF_EXCLUDE);
   CHECK(warning_for(record).empty());
-  record.module.symbols.push_back({"_ZN1n5countE", SymbolKind::Variable, Linkage::Imported});
+  record.summary.symbols.push_back({"_ZN1n5countE", SymbolKind::Variable, Linkage::Imported});
   CHECK(contains(warning_for(record), "extern variable n::count"));
   record.relocatable = true;
   CHECK(contains(warning_for(record), "a b.cu needs a device link"));

@@ -16,7 +16,7 @@ struct Facts {
 };
 
 struct SourceFile {
-  Module code;  // As relocatable mode compiles it.
+  Summary code;  // As relocatable mode compiles it.
   Facts facts{};
   bool can_have_twin = true;
 };
@@ -85,7 +85,7 @@ class Scenario {
     Strings lists;
     for (const plan::Island& island : plan.islands) {
       Strings members;
-      for (const size_t unit : island.members) members.push_back(cat(unit));
+      for (const size_t unit : island.members) members.push_back(std::to_string(unit));
       lists.push_back(join(members, "+"));
     }
     return join(lists, " ");
@@ -99,16 +99,16 @@ class Scenario {
 
  private:
   // Whole-program mode shows no uses, and of the imports only the variables that a kernel has.
-  static Module whole_program(const Module& code) {
-    Module module{code.id, {}, code.pointers};
+  static Summary whole_program(const Summary& code) {
+    Summary summary{code.id, {}, code.pointers};
     for (uint32_t index = 0; index < code.symbols.size(); ++index) {
       const auto is_its_kernel = [index](const DeviceSymbol& user) { return user.registered && has(user.uses, index); };
       if (code.symbols[index].linkage == Linkage::Imported && std::ranges::none_of(code.symbols, is_its_kernel))
         continue;
-      module.symbols.push_back(code.symbols[index]);
-      module.symbols.back().uses.clear();
+      summary.symbols.push_back(code.symbols[index]);
+      summary.symbols.back().uses.clear();
     }
-    return module;
+    return summary;
   }
 
   static plan::Unit unit_of(const SourceFile& source) {
@@ -124,7 +124,7 @@ class Scenario {
     Record& record = unit.record.emplace();
     record.has_rdc_meaning = facts.has_rdc_meaning;
     record.calls_runtime_stubs = facts.calls_runtime_stubs;
-    record.module = facts.build == plan::Build::WholeProgram ? whole_program(source.code) : source.code;
+    record.summary = facts.build == plan::Build::WholeProgram ? whole_program(source.code) : source.code;
     return unit;
   }
 };

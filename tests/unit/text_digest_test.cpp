@@ -26,7 +26,7 @@ TEST_CASE("text digest: spaces count between tokens that could join, and in lite
 
 TEST_CASE("text digest: every character of a raw string counts") {
   for (const char* inside : {"\n", " ", "# 3 \"a.cu\"\n", "#if 0\nhidden\n#endif\n"}) {
-    CHECK(!is_same_code("s = u8R\"x(\n)\"\nend)x\";\n", cat("s = u8R\"x(\n)\"\n", inside, "end)x\";\n")));
+    CHECK(!is_same_code("s = u8R\"x(\n)\"\nend)x\";\n", fmt::format("s = u8R\"x(\n)\"\n{}end)x\";\n", inside)));
   }
   CHECK(!is_same_code("s = R\"(\n#if 0\na\n#endif\n)\";\n", "s = R\"(\n#if 0\nb\n#endif\n)\";\n"));
   CHECK(is_same_code("f(\"ERROR\",g(1));\nx;\n", "f(\"ERROR\",g(1));\n\nx;\n"));
@@ -38,7 +38,9 @@ TEST_CASE("text digest: a line's file counts, and whether that is a system heade
 }
 
 TEST_CASE("text digest: device code is left out, but not its length where lines are kept") {
-  const auto with_body = [](std::string_view body) { return cat("void k();\n#if 0\n", body, "\n#endif\nint x;\n"); };
+  const auto with_body = [](std::string_view body) {
+    return fmt::format("void k();\n#if 0\n{}\n#endif\nint x;\n", body);
+  };
   CHECK(is_same_code(with_body("a"), with_body("b\n#if 0\nc\n#endif\nd")));
   CHECK(is_same_code(with_body("a"), with_body("b"), Lines::Kept));
   CHECK(!is_same_code(with_body("a"), with_body("a\nb"), Lines::Kept));

@@ -1,5 +1,5 @@
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/support/hash.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 #include "helpers.hpp"
 
 namespace autordc::test {
@@ -11,7 +11,7 @@ TEST_CASE("text: splitting, joining and replacing") {
   CHECK(replace_all("aXaa", "a", "aa") == "aaXaaaa");
   CHECK(replace_all("text", "", "x") == "text");
   CHECK(trim(" \t a b\r\n") == "a b");
-  CHECK(cat("n", '=', 42U, std::string_view("!")) == "n=42!");
+  CHECK(fmt::format("n={}{}", 42U, std::string_view("!")) == "n=42!");
 }
 
 TEST_CASE("text: words and numbers") {

@@ -42,7 +42,8 @@ TEST_CASE("transcript: the real nvcc's steps" * needs("nvcc")) {
   const Transcript transcript(text, "/base");
   CHECK(target_names(transcript) == Strings{"sm_80 of 80", "sm_86 of 80", "compute_90 of 90"});
   CHECK(transcript.ptxas_options() == Strings{"-O2"});
-  CHECK(contains(succeed({{real_context().nvcc().path, "--version"}}), cat(", V", transcript.toolkit_version(), '\n')));
+  CHECK(contains(succeed({{real_context().nvcc().path, "--version"}}),
+                 fmt::format(", V{}\n", transcript.toolkit_version())));
   CHECK(is_program(transcript.tool("ptxas")));
   const std::vector<DevicePass> passes = transcript.device_passes();
   REQUIRE(passes.size() == 2);

@@ -29,7 +29,7 @@ struct File {
   std::string_view bytes;
   std::vector<HostSymbol> symbols;
   std::vector<const Record*> records;
-  std::vector<const Module*> lent_code{};  // Of a shared library, with the names that it stored.
+  std::vector<const Summary*> lent_code{};  // Of a shared library, with the names that it stored.
 
   // Such as "a.o (a.cu)".
   [[nodiscard]] std::string label() const;
@@ -55,7 +55,7 @@ struct Link {
 struct IslandMember {
   std::string name;
   size_t file;  // Among the link's.
-  const Module* code;
+  const Summary* code;
   std::vector<Target> targets;
   std::vector<Target> missing_targets;  // Those of the island that it has no code for.
   std::string toolkit_version;          // Empty for someone else's object.

@@ -11,7 +11,7 @@ struct SourceDefinition {
   size_t line;
   std::string head;  // What stands before the name, such as "static __device__ float".
 
-  [[nodiscard]] std::string place() const { return cat(path, ':', line); }
+  [[nodiscard]] std::string place() const { return fmt::format("{}:{}", path, line); }
   [[nodiscard]] bool says(std::string_view word) const { return count_word(head, word) > 0; }
 };
 

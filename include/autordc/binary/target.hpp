@@ -22,7 +22,7 @@ struct Architecture {
   [[nodiscard]] size_t generation() const { return number() / 10; }
   [[nodiscard]] bool is_specific() const { return text.ends_with('a'); }
   [[nodiscard]] bool is_family() const { return text.ends_with('f'); }
-  [[nodiscard]] Architecture plain() const { return {cat(number())}; }
+  [[nodiscard]] Architecture plain() const { return {std::to_string(number())}; }
 
   [[nodiscard]] std::string real_name() const { return "sm_" + text; }
   [[nodiscard]] std::string virtual_name() const { return "compute_" + text; }

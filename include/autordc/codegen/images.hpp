@@ -19,8 +19,8 @@
 #pragma once
 
 #include "autordc/binary/fatbin.hpp"
-#include "autordc/codegen/ptx/program.hpp"
 #include "autordc/plan/pieces.hpp"
+#include "autordc/ptx/program.hpp"
 
 namespace autordc::codegen {
 

@@ -1,7 +1,7 @@
 // What a kernel must keep of the code that -rdc=true would make of it, which is its baseline. Nothing here does I/O.
 #pragma once
 
-#include "autordc/codegen/ptx/call_graph.hpp"
+#include "autordc/ptx/call_graph.hpp"
 
 namespace autordc::codegen {
 

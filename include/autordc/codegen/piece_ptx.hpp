@@ -9,7 +9,7 @@
 #pragma once
 
 #include "autordc/codegen/job.hpp"
-#include "autordc/codegen/ptx/constants.hpp"
+#include "autordc/ptx/constants.hpp"
 #include "autordc/support/blob.hpp"
 
 namespace autordc::codegen {

@@ -1,7 +1,7 @@
 // Finds the pointers that may pass between a link's code and the kernels of a shared library.
 //
 // Those kernels are in another module, where a function's address means nothing. If the library has numbered its
-// functions (codegen/ptx/numbered_functions.hpp), the code on this side must do the same. If not, nothing can be
+// functions (ptx/numbered_functions.hpp), the code on this side must do the same. If not, nothing can be
 // joined, so the rules of pointer_joins.hpp decide between a refusal and nvcc's meaning:
 //
 //     proof                                      refused

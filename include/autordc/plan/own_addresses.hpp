@@ -6,12 +6,12 @@
 
 #include <vector>
 
-#include "autordc/record/module.hpp"
+#include "autordc/record/summary.hpp"
 
 namespace autordc::plan {
 
 // For each of the twin's symbols, whether it is a constant or a function whose address its kernels or variables may
 // have.
-std::vector<bool> addresses_in_own_code(const Module& twin);
+std::vector<bool> addresses_in_own_code(const Summary& twin);
 
 }  // namespace autordc::plan

@@ -52,7 +52,7 @@ struct Unit {
   std::map<uint32_t, std::string> pointer_targets{};  // By symbol, the prototype of each that a number may mean.
 
   // What takes time to learn.
-  std::optional<Module> foreign{};  // For want of a record.
+  std::optional<Summary> foreign{};  // For want of a record.
   bool is_ir_read = false;
   std::optional<Twin> recalled_twin{};
   std::optional<std::string> twin_error{};
@@ -74,10 +74,10 @@ struct Unit {
   // The twin that the link has made, or else the one in the record. Null if there is neither.
   [[nodiscard]] const Twin* twin() const;
   // The symbols of the device code in the object itself. Empty for someone else's until they are read.
-  [[nodiscard]] const Module& own() const;
+  [[nodiscard]] const Summary& own() const;
   // The symbols of its relocatable code. Null for a whole-program file that has no twin yet.
-  [[nodiscard]] const Module* code() const;
-  [[nodiscard]] const Module& best_known() const { return code() != nullptr ? *code() : own(); }
+  [[nodiscard]] const Summary* code() const;
+  [[nodiscard]] const Summary& best_known() const { return code() != nullptr ? *code() : own(); }
 
   [[nodiscard]] bool is_unread() const { return !record && own().symbols.empty(); }
   [[nodiscard]] bool has_rdc_meaning() const { return record && record->has_rdc_meaning; }

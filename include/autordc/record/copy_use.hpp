@@ -6,16 +6,16 @@
 #include <deque>
 
 #include "autordc/record/host_use.hpp"
-#include "autordc/record/module_builder.hpp"
 #include "autordc/record/pass_files.hpp"
+#include "autordc/record/summary_builder.hpp"
 
 namespace autordc {
 
 // Fills in `copy_use` and `weak_default`. `compiled` holds the PTX of `passes`. A twin has no `host`.
-void describe_copies(Module& module, const ModuleBuilder& compiled, const std::deque<PassFiles>& passes,
+void describe_copies(Summary& summary, const SummaryBuilder& compiled, const std::deque<PassFiles>& passes,
                      HostUses* host);
 
 // The same for someone else's code, of which only the symbols and perhaps the PTX are known.
-void describe_foreign_copies(Module& module, const ModuleBuilder& compiled, std::string_view object);
+void describe_foreign_copies(Summary& summary, const SummaryBuilder& compiled, std::string_view object);
 
 }  // namespace autordc

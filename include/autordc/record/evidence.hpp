@@ -3,20 +3,20 @@
 
 #include <functional>
 
-#include "autordc/record/module.hpp"
+#include "autordc/record/summary.hpp"
 #include "autordc/toolkit/context.hpp"
 #include "autordc/toolkit/transcript.hpp"
 
 namespace autordc {
 
 // These three read the files that a compile with -keep left. They throw FormatError for what they do not recognise.
-Module relocatable_module(const Context& context, const Transcript& transcript, const fs::path& object);
+Summary relocatable_summary(const Context& context, const Transcript& transcript, const fs::path& object);
 
 // A twin has no host code.
-Module twin_module(const Transcript& transcript);
+Summary twin_summary(const Transcript& transcript);
 
 struct WholeProgramEvidence {
-  Module module;
+  Summary summary;
   bool calls_runtime_stubs = false;
 };
 
@@ -25,10 +25,10 @@ WholeProgramEvidence whole_program_evidence(const Context& context, const Transc
 
 // The facts of the relocatable fatbins in someone else's object. One that holds only LTO IR shows no symbols without
 // `ptx_of_ir`.
-Module foreign_module(const std::vector<std::string_view>& fatbins, std::string_view object,
-                      const std::function<std::string(std::string_view)>& ptx_of_ir = nullptr);
+Summary foreign_summary(const std::vector<std::string_view>& fatbins, std::string_view object,
+                        const std::function<std::string(std::string_view)>& ptx_of_ir = nullptr);
 
 // The imports that a module's kernels lead to.
-Strings imports_of_kernels(const Module& module);
+Strings imports_of_kernels(const Summary& summary);
 
 }  // namespace autordc

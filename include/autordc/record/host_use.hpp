@@ -8,9 +8,9 @@
 // compiled once more without them, into an object that is only read.
 #pragma once
 
-#include "autordc/binary/ptx_addresses.hpp"
-#include "autordc/record/module.hpp"
+#include "autordc/ptx/addresses.hpp"
 #include "autordc/record/shadow.hpp"
+#include "autordc/record/summary.hpp"
 #include "autordc/support/files.hpp"
 #include "autordc/toolkit/context.hpp"
 #include "autordc/toolkit/lowered.hpp"

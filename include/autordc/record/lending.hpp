@@ -53,7 +53,7 @@ struct LentSymbol {
 // What one library's own kernels do with pointers.
 struct LibraryPointers {
   std::string library;
-  bool numbers_functions = false;  // See codegen/ptx/numbered_functions.hpp.
+  bool numbers_functions = false;  // See ptx/numbered_functions.hpp.
   PointerFacts facts{};
 
   static auto fields(auto& self) { return std::tie(self.library, self.numbers_functions, self.facts); }

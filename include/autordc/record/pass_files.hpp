@@ -4,8 +4,8 @@
 
 #include <deque>
 
-#include "autordc/binary/ptx.hpp"
-#include "autordc/record/module.hpp"
+#include "autordc/ptx/parser.hpp"
+#include "autordc/record/summary.hpp"
 #include "autordc/support/files.hpp"
 #include "autordc/toolkit/lowered.hpp"
 #include "autordc/toolkit/stub.hpp"

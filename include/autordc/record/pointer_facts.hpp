@@ -4,16 +4,16 @@
 #include <deque>
 #include <map>
 
-#include "autordc/record/module_builder.hpp"
 #include "autordc/record/pass_files.hpp"
+#include "autordc/record/summary_builder.hpp"
 
 namespace autordc {
 
 // What is done with each function's address that is taken outside a vtable, directly or through a table that holds it.
 // `module` tells which tables host code names.
-std::map<std::string_view, ptx::Access> function_addresses(const Module& module, const ModuleBuilder& compiled);
+std::map<std::string_view, ptx::Access> function_addresses(const Summary& summary, const SummaryBuilder& compiled);
 
 // What the PTX in `compiled` shows, with the types and the classes from the lowered code of `passes`.
-PointerFacts pointer_facts(const Module& module, const ModuleBuilder& compiled, const std::deque<PassFiles>& passes);
+PointerFacts pointer_facts(const Summary& summary, const SummaryBuilder& compiled, const std::deque<PassFiles>& passes);
 
 }  // namespace autordc

@@ -6,7 +6,7 @@
 
 #include "autordc/binary/target.hpp"
 #include "autordc/record/code_options.hpp"
-#include "autordc/record/module.hpp"
+#include "autordc/record/summary.hpp"
 #include "autordc/support/blob.hpp"
 
 namespace autordc {
@@ -54,11 +54,11 @@ struct Recipe {
 
 // A whole-program file's device code, compiled again as relocatable.
 struct Twin {
-  Module module;
+  Summary summary;
   std::string digest;  // Of the fatbin.
   Blob fatbin;         // In an object it stands after the record's fields, so that planning does not read it.
 
-  static auto fields(auto& self) { return std::tie(self.module, self.digest, self.fatbin); }
+  static auto fields(auto& self) { return std::tie(self.summary, self.digest, self.fatbin); }
 
   // The fatbin. Throws FormatError if it is damaged.
   [[nodiscard]] std::string_view checked_fatbin() const;
@@ -82,7 +82,7 @@ struct Record {
   bool uses_openmp = false;
   std::vector<Target> targets;
   CodeOptions options;
-  Module module;
+  Summary summary;
   std::optional<Recipe> recipe{};
   std::optional<Twin> twin{};
   bool hides_rdc_macro = false;     // Of a relocatable file. A whole-program one never sees __CUDACC_RDC__.
@@ -96,7 +96,7 @@ struct Record {
 
   static auto fields(auto& self) {
     return std::tie(self.source, self.toolkit_version, self.relocatable, self.whole_program_error, self.has_rdc_meaning,
-                    self.calls_runtime_stubs, self.uses_openmp, self.targets, self.options, self.module, self.recipe,
+                    self.calls_runtime_stubs, self.uses_openmp, self.targets, self.options, self.summary, self.recipe,
                     self.twin, self.hides_rdc_macro, self.may_need_rdc_macro, self.wants_direct_calls,
                     self.host_symbols_digest, self.forbids_rdc_macro, self.full_twin);
   }

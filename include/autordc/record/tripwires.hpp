@@ -29,7 +29,7 @@ void add_tripwires(elf::Editor& object, const Record& record);
 
 // For the object of a user's -dlink, which stands for the -dc objects in it. They have no halves of their own.
 // False if they need none.
-bool add_owners_halves(elf::Editor& object, const std::vector<Module>& modules);
+bool add_owners_halves(elf::Editor& object, const std::vector<Summary>& summaries);
 
 // For the empty object that stands for a user's -dlink that nvcc could not make. It trips in any link.
 void add_tripwire_for_failed_device_link(elf::Editor& object);

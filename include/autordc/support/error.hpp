@@ -10,8 +10,11 @@ namespace autordc {
 // A failure that the user can act on. Lines after the first explain it.
 class Error : public std::runtime_error {
  public:
-  template <class... Parts>
-  explicit Error(std::string_view first, const Parts&... parts) : std::runtime_error(cat(first, parts...)) {}
+  explicit Error(std::string_view message) : std::runtime_error(std::string(message)) {}
+
+  template <class First, class... Rest>
+  Error(fmt::format_string<const First&, const Rest&...> format, const First& first, const Rest&... rest)
+      : std::runtime_error(fmt::format(format, first, rest...)) {}
 };
 
 // A file or text that is not in the format it should have.

@@ -11,9 +11,9 @@ void log_to(std::string path);
 bool logging();
 void log_line(std::string_view text);
 
-template <class... Parts>
-void log(const Parts&... parts) {
-  if (logging()) log_line(cat(parts...));
+template <class... Values>
+void log(fmt::format_string<const Values&...> format, const Values&... values) {
+  if (logging()) log_line(fmt::format(format, values...));
 }
 
 }  // namespace autordc

@@ -138,7 +138,7 @@ class Reader {
     const uint64_t count = number();
     if (count > rest_.size()) throw FormatError("a list is too long for its data");
     items_ += count;
-    if (items_ > kMostItems) throw FormatError("its lists are past the limit of ", kMostItems, " items");
+    if (items_ > kMostItems) throw FormatError("its lists are past the limit of {} items", kMostItems);
     return count;
   }
 

@@ -1,6 +1,8 @@
 // Small string helpers.
 #pragma once
 
+#include <spdlog/fmt/fmt.h>
+
 #include <algorithm>
 #include <string>
 #include <string_view>
@@ -11,26 +13,18 @@ namespace autordc {
 
 using Strings = std::vector<std::string>;
 
-// Joins strings, characters and integers.
-template <class... Parts>
-std::string cat(const Parts&... parts) {
-  std::string text;
-  const auto add = [&text]<class Part>(const Part& part) {
-    if constexpr (std::is_integral_v<Part> && !std::is_same_v<Part, char>) {
-      text += std::to_string(part);
-    } else {
-      text += part;
-    }
-  };
-  (add(parts), ...);
-  return text;
-}
-
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 template <class Range, class Value>
 bool has(const Range& range, const Value& value) {
   return std::find(std::begin(range), std::end(range), value) != std::end(range);
+}
+
+// What a map has for the key, or null.
+template <class Map, class Key>
+auto* find_in(Map& map, const Key& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : &found->second;
 }
 
 inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) { return has(words, word); }
@@ -66,6 +60,9 @@ std::string_view trim(std::string_view text);
 
 // Removes the first line from `text` and returns it without its line end.
 std::string_view take_line(std::string_view& text);
+
+// Each line, without its line end.
+std::vector<std::string_view> lines_of(std::string_view text);
 
 // The non-empty parts of `text`.
 Strings split(std::string_view text, char separator);

@@ -34,7 +34,7 @@ std::string describe_twin_failure(const Outcome& outcome);
 
 // Copies to the twin's symbols what the file's `own` module knows of host code's use of them. A twin has no host code
 // to show that, and it matters: a second copy of a constant does no harm, unless host code writes to the first.
-void mark_what_host_sets(const Module& own, Module& twin);
+void mark_what_host_sets(const Summary& own, Summary& twin);
 
 // The variables that a compiler driver or nvcc set for its own children, which would mislead another compiler.
 Environment clean_environment();

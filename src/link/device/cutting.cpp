@@ -54,10 +54,10 @@ void complete(plan::Unit& unit, const plan::Island& island) {
   try {
     read_images(unit);
   } catch (const FormatError& error) {
-    throw Error("cannot read ", unit.name, ": ", error.what(), "\nfix: compile it again");
+    throw Error("cannot read {}: {}\nfix: compile it again", unit.name, error.what());
   }
   if (!is_safe(unit.options))
-    throw Error("the record of ", unit.name, " holds options that are not safe to repeat\nfix: compile it again");
+    throw Error("the record of {} holds options that are not safe to repeat\nfix: compile it again", unit.name);
 
   unit.weakened.clear();
   for (const DeviceSymbol& symbol : unit.code()->symbols) {

@@ -1,9 +1,9 @@
 #include "autordc/link/device/launch_limits.hpp"
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/file_kernels.hpp"
 #include "autordc/link/device/module_names.hpp"
 #include "autordc/support/message.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -38,7 +38,7 @@ std::map<std::string_view, Making> makings(const BuiltModule& built) {
 }
 
 // The kernels that reach an array in dynamic shared memory whose alignment relocatable code does not keep.
-std::set<std::string_view> kernels_with_aligned_memory(const Module& twin) {
+std::set<std::string_view> kernels_with_aligned_memory(const Summary& twin) {
   const auto is_aligned = [](const DeviceSymbol& symbol) {
     return symbol.dynamic_alignment > codegen::kLinkedAlignment;
   };
@@ -166,34 +166,37 @@ bool override_for_losses(LinkContext& context, const BuiltModule& built) {
 }
 
 std::string describe(const KernelChange& change) {
-  const std::string subject = cat("its kernel ", demangle(change.before.name), ' ');
+  const std::string subject = fmt::format("its kernel {} ", demangle(change.before.name));
   const uint64_t threads = cubin::largest_block(change.before.registers);
   if (change.kind == Change::Capped) {
-    return cat(subject, "is capped at ", cap_for(change.before), " registers, so that it can still launch blocks of ",
-               threads, " threads");
+    return fmt::format("{}is capped at {} registers, so that it can still launch blocks of {} threads", subject,
+                       cap_for(change.before), threads);
   }
   if (change.kind == Change::SmallerBlock) {
-    return cat(subject, "can launch blocks of ", cubin::largest_block(change.after.registers),
-               " threads, where nvcc's can launch ", threads);
+    return fmt::format("{}can launch blocks of {} threads, where nvcc's can launch {}", subject,
+                       cubin::largest_block(change.after.registers), threads);
   }
   if (change.kind == Change::SharedMemory) {
-    return cat(subject, "has ", change.after.shared_bytes, " bytes of static shared memory, where nvcc's has ",
-               change.before.shared_bytes);
+    return fmt::format("{}has {} bytes of static shared memory, where nvcc's has {}", subject,
+                       change.after.shared_bytes, change.before.shared_bytes);
   }
-  return cat(subject, effect_of(change.kind), ", as with -rdc=true");
+  return fmt::format("{}{}, as with -rdc=true", subject, effect_of(change.kind));
 }
 
 void report_kernel_changes(const LinkContext& context) {
   for (const BuiltModule& built : context.built) {
     std::set<std::string> messages;
     for (const KernelChange& change : built.changes) {
-      if (!built.code->was_cached) messages.insert(cat(context.units[change.unit].name, ": ", describe(change)));
+      if (!built.code->was_cached)
+        messages.insert(fmt::format("{}: {}", context.units[change.unit].name, describe(change)));
     }
     for (const std::string& text : messages) {
       say(Severity::Note,
-          cat(text,
-              "\nits calls through pointers may now reach other files' functions; `autordc explain` names the files",
-              "\nfix: if no pointer crosses, put each file's classes in an unnamed namespace"));
+          fmt::format(
+              "{}\n"
+              "its calls through pointers may now reach other files' functions; `autordc explain` names the files\n"
+              "fix: if no pointer crosses, put each file's classes in an unnamed namespace",
+              text));
     }
   }
 }

@@ -23,7 +23,7 @@ LaunchedKernels::LaunchedKernels(const LinkContext& context) : context_(context)
 
   // Device code may launch a kernel too.
   for (size_t unit = 0; unit < context.units.size(); ++unit) {
-    const Module& code = context.units[unit].best_known();
+    const Summary& code = context.units[unit].best_known();
     if (context.plan.modes[unit] < plan::Mode::Lender) continue;
     for (const DeviceSymbol& user : code.symbols) {
       if (user.linkage == Linkage::Imported) referred_.insert(user.name);
@@ -34,7 +34,7 @@ LaunchedKernels::LaunchedKernels(const LinkContext& context) : context_(context)
 
 bool LaunchedKernels::is_named(const std::string& kernel) const {
   const auto matches = [&kernel](const std::string& pattern) {
-    return fnmatch(cat('*', pattern, '*').c_str(), kernel.c_str(), 0) == 0;
+    return fnmatch(fmt::format("*{}*", pattern).c_str(), kernel.c_str(), 0) == 0;
   };
   return referred_.contains(kernel) || std::ranges::binary_search(patterns_, kernel) ||
          std::ranges::any_of(patterns_, matches);

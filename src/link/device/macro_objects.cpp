@@ -7,8 +7,8 @@
 namespace autordc {
 
 bool MacroObject::has(std::string_view name, std::initializer_list<Linkage> linkages) const {
-  const auto found = std::ranges::find(module.symbols, name, &DeviceSymbol::name);
-  return found != module.symbols.end() && autordc::has(linkages, found->linkage);
+  const auto found = std::ranges::find(summary.symbols, name, &DeviceSymbol::name);
+  return found != summary.symbols.end() && autordc::has(linkages, found->linkage);
 }
 
 const MacroObject& MacroObjects::of(size_t index) {
@@ -29,7 +29,7 @@ const MacroObject& MacroObjects::of(size_t index) {
     std::vector<Record> records = decode_records(elf::File(*made.bytes).contents(kRecordSection));
     if (records.size() != 1 || !records[0].relocatable || records[0].may_need_rdc_macro)
       throw FormatError("the object inside it is damaged");
-    made.module = std::move(records[0].module);
+    made.summary = std::move(records[0].summary);
   }
   return made_[index] = std::move(made);
 }

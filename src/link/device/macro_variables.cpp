@@ -1,19 +1,19 @@
 #include "autordc/link/device/macro_variables.hpp"
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/refusals.hpp"
 #include "autordc/plan/copies.hpp"
 #include "autordc/plan/header_variables.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 #include "autordc/twin/recall.hpp"
 
 namespace autordc {
 namespace {
 
 // The external variable that has the same name in the source as the private one.
-std::optional<std::string> exported_like(const Module& module, const std::string& source_name) {
+std::optional<std::string> exported_like(const Summary& summary, const std::string& source_name) {
   const std::string identifier = source_name.substr(source_name.rfind(':') + 1);
-  for (const DeviceSymbol& symbol : module.symbols) {
+  for (const DeviceSymbol& symbol : summary.symbols) {
     if (symbol.kind == SymbolKind::Variable && symbol.is_provided() && contains(symbol.name, identifier) &&
         demangle(symbol.name) == source_name)
       return symbol.name;
@@ -26,19 +26,19 @@ bool is_own_variable(const DeviceSymbol& symbol) {
 }
 
 // The variable that has this name in the source, whatever its linkage. Null if there is none.
-const DeviceSymbol* variable_like(const Module& module, const std::string& source_name) {
+const DeviceSymbol* variable_like(const Summary& summary, const std::string& source_name) {
   const std::string identifier = source_name.substr(source_name.rfind(':') + 1);
-  const auto found = std::ranges::find_if(module.symbols, [&](const DeviceSymbol& symbol) {
+  const auto found = std::ranges::find_if(summary.symbols, [&](const DeviceSymbol& symbol) {
     return symbol.kind >= SymbolKind::Variable && contains(symbol.name, identifier) &&
            name_in_source(symbol.name) == source_name;
   });
-  return found == module.symbols.end() ? nullptr : &*found;
+  return found == summary.symbols.end() ? nullptr : &*found;
 }
 
 }  // namespace
 
 // A lender's twin also shows what its lent functions use, in this link or from the shared library that it makes.
-const Module& MacroVariables::code_in_use(size_t unit) const {
+const Summary& MacroVariables::code_in_use(size_t unit) const {
   const auto is_its_own = [unit](const LentVariable& variable) { return variable.place.unit == unit; };
   const bool lends =
       context_.plan.modes[unit] >= plan::Mode::Lender || std::ranges::any_of(context_.lent.variables, is_its_own);
@@ -56,8 +56,8 @@ void MacroVariables::check_owned_elsewhere(size_t unit) {
         if (owner != unit) check_owner(unit, owner, name, symbol.host_use == HostUse::None);
       } catch (const Error& error) {
         if (context_.purpose == Purpose::Explain) return;
-        throw Error(context_.units[unit].name, " may have a private copy of ", name, ", which ",
-                    context_.units[owner].name, " defines, for want of __CUDACC_RDC__\n", error.what());
+        throw Error("{} may have a private copy of {}, which {} defines, for want of __CUDACC_RDC__\n{}",
+                    context_.units[unit].name, name, context_.units[owner].name, error.what());
       }
     }
   }
@@ -81,7 +81,7 @@ void MacroVariables::check_owner(size_t unit, size_t index, const std::string& n
 
   std::optional<std::string> exported = exported_like(owner.origin ? *owner.code() : owner.own(), name);
   const bool needs_macro_too = !exported && objects_.is_importer(index) && objects_.is_candidate(index);
-  if (needs_macro_too) exported = exported_like(objects_.of(index).module, name);
+  if (needs_macro_too) exported = exported_like(objects_.of(index).summary, name);
   if (!exported || (owner.origin && !owner.lends(*exported))) return;
 
   // An inline variable is one in all files too.
@@ -101,12 +101,12 @@ bool MacroVariables::is_external_in_twin(plan::Unit& owner, const std::string& n
 
 // The variable of that name in the unit's object with the macro. Null if it has none, or keeps it private.
 const DeviceSymbol* MacroVariables::external_with_macro(size_t unit, const std::string& name) {
-  const DeviceSymbol* variable = variable_like(objects_.of(unit).module, name);
+  const DeviceSymbol* variable = variable_like(objects_.of(unit).summary, name);
   return variable != nullptr && variable->linkage != Linkage::Private ? variable : nullptr;
 }
 
 void MacroVariables::check_lent(size_t lender) {
-  const Module* code = context_.units[lender].code();
+  const Summary* code = context_.units[lender].code();
   if (code == nullptr) return;
 
   // What the lender's lent functions and variables use.
@@ -125,8 +125,10 @@ void MacroVariables::check_lent(size_t lender) {
       check_lent_variable(lender, code->symbols[index]);
     } catch (const Error& error) {
       if (context_.purpose == Purpose::Explain) return;
-      throw Error("other files' kernels would use the copy of ", name_in_source(code->symbols[index].name),
-                  " that belongs to ", context_.units[lender].name, ", for want of __CUDACC_RDC__\n", error.what());
+      throw Error(
+          "other files' kernels would use the copy of {} that belongs to {}, for want of __CUDACC_RDC__\n"
+          "{}",
+          name_in_source(code->symbols[index].name), context_.units[lender].name, error.what());
     }
   }
 }
@@ -152,8 +154,8 @@ void MacroVariables::check_copies() {
       if (plan::must_be_one(its_copies)) share_with_macro(first, name);
     } catch (const Error& error) {
       if (context_.purpose == Purpose::Explain) return;
-      throw Error(context_.units[first].name, " and ", context_.units[its_copies[1].unit].name,
-                  " may each have a copy of ", name, ", for want of __CUDACC_RDC__\n", error.what());
+      throw Error("{} and {} may each have a copy of {}, for want of __CUDACC_RDC__\n{}", context_.units[first].name,
+                  context_.units[its_copies[1].unit].name, name, error.what());
     }
   }
 }
@@ -211,16 +213,18 @@ void MacroVariables::check_unset(size_t unit) {
     try {
       variable = external_with_macro(unit, name);
     } catch (const Error& error) {
-      log(context_.units[unit].name, ": cannot try it with __CUDACC_RDC__: ", error.what());
+      log("{}: cannot try it with __CUDACC_RDC__: {}", context_.units[unit].name, error.what());
       return;
     }
     if (variable == nullptr || variable->linkage != Linkage::Imported) continue;
 
     const std::optional<size_t> owner = find_finished_owner(context_, variable->name);
     if (owner && context_.purpose == Purpose::Link) {
-      throw Error(context_.units[unit].name, " reads its own copy of ", name, ", which nothing sets\n",
-                  context_.object_name(*owner), " has the real one, but its device code is linked already\n",
-                  "fix: link that library's static form, compiled with -dc or by autordc");
+      throw Error(
+          "{} reads its own copy of {}, which nothing sets\n"
+          "{} has the real one, but its device code is linked already\n"
+          "fix: link that library's static form, compiled with -dc or by autordc",
+          context_.units[unit].name, name, context_.object_name(*owner));
     }
 
     context_.units[unit].unset_variable = name;

@@ -1,6 +1,6 @@
 #include "autordc/link/device/module_names.hpp"
 
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/binary/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -28,8 +28,8 @@ Names names_in_twin(const plan::Unit& unit) {
       break;
     }
     if (symbol.kind == SymbolKind::Kernel && !names.contains(symbol.name)) {
-      throw Error("the relocatable form of ", unit.name, " lacks its kernel ", demangle(symbol.name),
-                  "\nfix: compile it with -dc");
+      throw Error("the relocatable form of {} lacks its kernel {}\nfix: compile it with -dc", unit.name,
+                  demangle(symbol.name));
     }
   }
   return names;
@@ -53,6 +53,6 @@ std::string_view name_before_module(std::string_view name) { return without_suff
 
 std::string_view name_before_link(std::string_view name) { return without_suffix(name_before_module(name), kOwnMark); }
 
-std::string own_name(std::string_view name, size_t unit) { return cat(name, kOwnMark, unit); }
+std::string own_name(std::string_view name, size_t unit) { return fmt::format("{}{}{}", name, kOwnMark, unit); }
 
 }  // namespace autordc

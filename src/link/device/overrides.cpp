@@ -91,7 +91,7 @@ bool leave_apart(LinkContext& context, const BuiltModule& built) {
   const plan::Island& island = context.plan.islands[built.job.module.island];
   if (!island.has_guess) return false;
 
-  const std::string why = cat("a join fails: ", trim(with_names_demangled(built.failure->errors)));
+  const std::string why = fmt::format("a join fails: {}", trim(with_names_demangled(built.failure->errors)));
   const std::vector<size_t>& at_fault = built.failure->units.empty() ? island.members : built.failure->units;
   bool has_changed = false;
   for (const size_t unit : at_fault) has_changed |= context.overrides.left_apart.try_emplace(unit, why).second;

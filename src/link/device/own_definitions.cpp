@@ -1,9 +1,9 @@
 #include "autordc/link/device/own_definitions.hpp"
 
-#include "autordc/codegen/ptx/fingerprints.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/device/module_names.hpp"
+#include "autordc/ptx/fingerprints.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -59,7 +59,7 @@ class Separator {
 
   // The new names of those that the unit's kernels and variables, or the symbols that it lends, can reach.
   ptx::Renames own_names(size_t unit) {
-    const Module& twin = *context_.units[unit].code();
+    const Summary& twin = *context_.units[unit].code();
     std::set<std::string_view> lent;
     for (const plan::Edge& edge : context_.plan.edges) {
       if (edge.provider == unit && edge.reason <= plan::Reason::Variable) lent.insert(edge.symbol);
@@ -132,12 +132,13 @@ bool rename(LinkContext& context, size_t index, ptx::Renames names) {
   plan::Unit& unit = context.units[index];
   const std::string example = demangle(names.begin()->first);
   if (!can_be_renamed(unit))
-    return context.overrides.left_apart.try_emplace(index, cat("a join would merge its ", example, " with another"))
+    return context.overrides.left_apart
+        .try_emplace(index, fmt::format("a join would merge its {} with another", example))
         .second;
 
-  log(context.units[index].name, ": it keeps its own ", example, ", of ", names.size(), " such definitions");
+  log("{}: it keeps its own {}, of {} such definitions", context.units[index].name, example, names.size());
   Twin twin = *unit.twin();
-  for (DeviceSymbol& symbol : twin.module.symbols) {
+  for (DeviceSymbol& symbol : twin.summary.symbols) {
     if (const auto name = names.find(symbol.name); name != names.end()) symbol.name = name->second;
   }
   unit.recalled_twin = std::move(twin);

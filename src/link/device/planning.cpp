@@ -10,6 +10,7 @@
 //
 // Each step in plan_islands() returns true if it has changed the facts. The plan is then out of date, so the later
 // steps wait for the next one.
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/device/own_definitions.hpp"
 #include "autordc/link/device/rdc_macro.hpp"
 #include "autordc/link/host/exports.hpp"
@@ -20,7 +21,6 @@
 #include "autordc/link/passes.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/support/progress.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 #include "autordc/twin/recall.hpp"
 
 namespace autordc {

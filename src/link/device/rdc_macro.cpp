@@ -1,9 +1,9 @@
 #include "autordc/link/device/rdc_macro.hpp"
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/device/macro_variables.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -54,7 +54,7 @@ class Chooser {
         if (is_mended) causes_.emplace(unit, need.symbol);
       }
     } catch (const Error& error) {
-      log(context_.units[unit].name, ": cannot try it with __CUDACC_RDC__: ", error.what());
+      log("{}: cannot try it with __CUDACC_RDC__: {}", context_.units[unit].name, error.what());
     }
   }
 
@@ -97,7 +97,7 @@ class Chooser {
 
 bool replace_objects(LinkContext& context, MacroObjects& objects, const MacroCauses& causes) {
   for (const auto& [unit, symbol] : causes) {
-    log(context.units[unit].name, ": it needs __CUDACC_RDC__ for ", demangle(symbol));
+    log("{}: it needs __CUDACC_RDC__ for {}", context.units[unit].name, demangle(symbol));
     replace_object(context, unit, objects.of(unit).bytes.value(), "needs __CUDACC_RDC__ for " + demangle(symbol));
     context.units[unit].rdc_macro_cause = symbol;
   }
@@ -122,7 +122,7 @@ bool give_rdc_macro_for_lending(LinkContext& context) {
     try {
       variables.check_lent_variable(variable.place.unit, context.symbol_at(variable.place));
     } catch (const Error& error) {
-      log(unit.name, ": cannot try it with __CUDACC_RDC__: ", error.what());
+      log("{}: cannot try it with __CUDACC_RDC__: {}", unit.name, error.what());
     }
   }
   return replace_objects(context, objects, causes);

@@ -73,10 +73,12 @@ std::string compile_c(const LinkContext& context, const CJob& job) {
       const Outcome outcome = context.run({words, folder, clean_environment()});
       std::string object = outcome.succeeded() ? read_file(folder / "island.o") : "";
       if (elf::machine_of(object) == machine) return object;
-      if (errors.empty() && !outcome.succeeded()) errors = cat(trim(outcome.errors), '\n');
+      if (errors.empty() && !outcome.succeeded()) errors = fmt::format("{}\n", trim(outcome.errors));
     }
-    throw Error("cannot compile the host code of a device link for ", triple, '\n', errors,
-                "fix: name a working gcc or clang for that target with NVCC_CCBIN");
+    throw Error(
+        "cannot compile the host code of a device link for {}\n"
+        "{}fix: name a working gcc or clang for that target with NVCC_CCBIN",
+        triple, errors);
   });
 }
 
@@ -85,8 +87,10 @@ std::string_view runtime_file(std::string_view name) {
 }
 
 std::string embed(std::string_view name, std::string_view section) {
-  return cat("__asm__(\".pushsection ", section, ",\\\"a\\\"\\n.balign 8\\n", name, ": .incbin \\\"", name,
-             "\\\"\\n.popsection\");\nextern HIDDEN const char ", name, "[];\n");
+  return fmt::format(
+      "__asm__(\".pushsection {},\\\"a\\\"\\n.balign 8\\n{}: .incbin \\\"{}\\\"\\n.popsection\");\n"
+      "extern HIDDEN const char {}[];\n",
+      section, name, name, name);
 }
 
 Strings protection_options(std::string_view object) {

@@ -1,6 +1,6 @@
 #include "autordc/link/host/exports.hpp"
 
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/binary/symbol_names.hpp"
 
 namespace autordc {
 namespace {

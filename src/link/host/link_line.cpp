@@ -8,7 +8,7 @@ namespace autordc {
 namespace {
 
 std::string as_script_names(Strings paths) {
-  for (std::string& path : paths) path = cat('"', fs::absolute(path).native(), '"');
+  for (std::string& path : paths) path = fmt::format("\"{}\"", fs::absolute(path).native());
   return join(paths, " ");
 }
 
@@ -203,7 +203,7 @@ void LinkLine::add_openmp_runtime() {
         !context_.inputs.can_find_library("gomp"))
       return;
 
-    log("adding -lgomp for ", context_.object_name(user));
+    log("adding -lgomp for {}", context_.object_name(user));
     before_[command.inputs.back().word].emplace_back("-lgomp");
     return;
   }

@@ -3,12 +3,12 @@
 #include <set>
 
 #include "autordc/binary/fatbin.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/host/c_compiler.hpp"
 #include "autordc/record/shadow.hpp"
 #include "autordc/record/tripwires.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/registration.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -56,12 +56,16 @@ Names renamed_in(const plan::DeviceModule& module, size_t unit) {
 std::optional<std::string> why_object_cannot_join(const LinkContext& context, size_t index) {
   const plan::Unit& unit = context.units[index];
   if (context.plan.modes[index] == plan::Mode::Promoted && unit.is_merged) {
-    return cat(unit.name, " must join a device link, but a partial link (ld -r) merged it with other files\n",
-               "fix: link its own object, or compile it with -dc");
+    return fmt::format(
+        "{} must join a device link, but a partial link (ld -r) merged it with other files\n"
+        "fix: link its own object, or compile it with -dc",
+        unit.name);
   }
   if (is_slim_lto_object(unit.object_bytes)) {
-    return cat(unit.name, " must join a device link, but holds only the host compiler's IR\n",
-               "fix: compile it with -Xcompiler -fno-lto");
+    return fmt::format(
+        "{} must join a device link, but holds only the host compiler's IR\n"
+        "fix: compile it with -Xcompiler -fno-lto",
+        unit.name);
   }
   return std::nullopt;
 }
@@ -96,12 +100,12 @@ std::string ObjectCopies::member_symbol(size_t object, std::string_view tag) {
   };
   if (anchor == nullptr) anchor = find_symbol(copy, is_in_plain_section);
   if (anchor == nullptr)
-    throw Error(context_.object_name(object),
-                " holds only the host compiler's IR\nfix: compile it with -Xcompiler -fno-lto");
+    throw Error("{} holds only the host compiler's IR\nfix: compile it with -Xcompiler -fno-lto",
+                context_.object_name(object));
 
   return member_symbols_[object] = [&] {
-    const std::string name =
-        cat("__autordc_member_", digest_of(copy.file().bytes(), context_.object_name(object)).substr(0, 16), tag);
+    const std::string name = fmt::format(
+        "__autordc_member_{}{}", digest_of(copy.file().bytes(), context_.object_name(object)).substr(0, 16), tag);
     copy.add_alias(*anchor, name, STV_HIDDEN);
     return name;
   }();
@@ -111,7 +115,7 @@ std::string ObjectCopies::redirect_variables(size_t object, const std::string& s
   elf::Editor& copy = editor(object);
   for (const elf::Symbol& symbol : copy.symbols()) {
     if (!symbol.is_defined() && is_one_of(symbol.name, {"__cudaRegisterVar", "__cudaRegisterManagedVar"}))
-      copy.rename_symbol(symbol, cat(symbol.name, suffix));
+      copy.rename_symbol(symbol, fmt::format("{}{}", symbol.name, suffix));
   }
   return suffixes_[object];
 }
@@ -122,23 +126,25 @@ void ObjectCopies::redirect_registration(size_t unit, const GlueMember& glue) {
   for (const elf::Symbol& symbol : copy.symbols()) {
     if (symbol.is_defined()) continue;
     if (has(redirected_functions(), symbol.name)) {
-      copy.rename_symbol(symbol, cat(symbol.name, glue.suffix));
+      copy.rename_symbol(symbol, fmt::format("{}{}", symbol.name, glue.suffix));
     } else if (glue.open_function.empty()) {
       continue;
     } else if (symbol.name == "__cudaRegisterFatBinary") {
       copy.rename_symbol(symbol, glue.open_function);
     } else if (symbol.name.starts_with("__cudaRegister")) {
-      throw Error(context_.units[unit].name, " must join a device link, but calls ", symbol.name,
-                  ", which autordc does not know\nfix: compile it with -dc");
+      throw Error(
+          "{} must join a device link, but calls {}, which autordc does not know\n"
+          "fix: compile it with -dc",
+          context_.units[unit].name, symbol.name);
     }
   }
 }
 
 GlueMember ObjectCopies::join_promoted(size_t unit, const std::string& suffix, const Names& names) {
-  const Module& own = context_.units[unit].own();
+  const Summary& own = context_.units[unit].own();
   GlueMember glue;
   glue.suffix = suffix;
-  glue.open_function = cat(kRegisterLinkedPrefix, own.id, suffix);
+  glue.open_function = fmt::format("{}{}{}", kRegisterLinkedPrefix, own.id, suffix);
   glue.module_names = names;
 
   elf::Editor& copy = editor(context_.units[unit].object);
@@ -152,7 +158,8 @@ GlueMember ObjectCopies::join_relocatable(size_t unit, const std::string& tag, c
                                           const Names& renamed) {
   const plan::Unit& own = context_.units[unit];
   GlueMember glue;
-  for (const std::string_view function : own.register_functions) glue.register_functions.push_back(cat(function, tag));
+  for (const std::string_view function : own.register_functions)
+    glue.register_functions.push_back(fmt::format("{}{}", function, tag));
 
   elf::Editor& copy = editor(own.object);
   copy.discard_section(fatbin::kRelocatableSection);
@@ -161,7 +168,7 @@ GlueMember ObjectCopies::join_relocatable(size_t unit, const std::string& tag, c
         own.build == plan::Build::DeviceRuntime && symbol.is_defined() && symbol.binding() == STB_GLOBAL;
     if (is_device_runtime_symbol || has(own.register_functions, symbol.name) ||
         symbol.name.starts_with(kFatbinWrapperPrefix)) {
-      copy.rename_symbol(symbol, cat(symbol.name, tag));
+      copy.rename_symbol(symbol, fmt::format("{}{}", symbol.name, tag));
     }
   }
 
@@ -178,7 +185,7 @@ std::vector<GlueMember> ObjectCopies::join_module(const plan::DeviceModule& modu
 
   std::vector<GlueMember> members;
   for (const size_t unit : module.owners) {
-    const std::string suffix = cat(tag, '_', members.size());
+    const std::string suffix = fmt::format("{}_{}", tag, members.size());
     if (const auto obstacle = why_object_cannot_join(context_, unit)) throw Error(*obstacle);
     const Names renamed = names_in_module(context_, module, unit);
     const bool is_promoted = context_.plan.modes[unit] == plan::Mode::Promoted;
@@ -240,15 +247,16 @@ void ObjectCopies::bind_shadows(const plan::DeviceModule& module, const std::str
       if (!is_private && definer == definers.end()) continue;
 
       const auto own_name = renamed.find(std::string(symbol.name));
-      const std::string tagged_name = cat(own_name != renamed.end() ? own_name->second : symbol.name, tag);
+      const std::string tagged_name =
+          fmt::format("{}{}", own_name != renamed.end() ? own_name->second : symbol.name, tag);
       editor(object).rename_symbol(symbol, tagged_name);
       if (has(context_.units[unit].weakened, symbol.name)) editor(object).set_binding(symbol, STB_WEAK);
       if (definer != definers.end() && context_.plan.modes[definer->second] == plan::Mode::Promoted &&
           !export_symbol(context_.units[definer->second].object, symbol.name, tagged_name)) {
         throw Error(
-            "host code in ", context_.units[unit].name, " names ", demangle(symbol.name), ", but ",
-            context_.units[definer->second].name,
-            " has been stripped of its local symbols\nfix: strip it with --strip-debug only, or compile it with -dc");
+            "host code in {} names {}, but {} has been stripped of its local symbols\n"
+            "fix: strip it with --strip-debug only, or compile it with -dc",
+            context_.units[unit].name, demangle(symbol.name), context_.units[definer->second].name);
       }
 
       // A library's users may launch a kernel template that it instantiates.

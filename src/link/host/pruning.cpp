@@ -35,7 +35,7 @@ void prune(const Context& context, const LinkInputs& inputs, const InputFile& fi
   fs::create_directories(copy.parent_path());
   const Outcome outcome = context.run({.words = words});
   if (!outcome.succeeded())
-    throw Error("nvprune fails on ", file.path, '\n', trim(outcome.errors), "\nfix: link without -prune");
+    throw Error("nvprune fails on {}\n{}\nfix: link without -prune", file.path, trim(outcome.errors));
   relay(outcome);
 }
 

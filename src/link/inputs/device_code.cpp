@@ -18,7 +18,7 @@ bool is_kept_private(const DeviceSymbol& symbol) {
 std::string name_of(const LinkContext& context, const plan::Unit& unit) {
   if (!unit.record) return context.object_name(unit.object);
   const std::string object = context.inputs.name(unit.object);
-  return is_scratch_path(object) ? unit.record->source : cat(object, " (", unit.record->source, ')');
+  return is_scratch_path(object) ? unit.record->source : fmt::format("{} ({})", object, unit.record->source);
 }
 
 void note_names(LinkContext& context, plan::Unit& unit) {
@@ -48,14 +48,16 @@ void read_device_code(LinkContext& context) {
 void replace_object(LinkContext& context, size_t unit, std::string bytes, std::string_view need) {
   const size_t object = context.units[unit].object;
   if (digest_host_symbols(context.inputs.objects()[object].bytes) != context.units[unit].record->host_symbols_digest) {
-    throw Error(context.units[unit].name, ' ', need, ", but a tool such as ld -r has changed its object\n",
-                "fix: link its own object, or compile it with -dc");
+    throw Error(
+        "{} {}, but a tool such as ld -r has changed its object\n"
+        "fix: link its own object, or compile it with -dc",
+        context.units[unit].name, need);
   }
 
   context.inputs.replace(object, std::move(bytes));
   std::vector<plan::Unit> units = read_units(context.inputs, object);
   if (units.size() != 1 || units[0].build != plan::Build::Relocatable)
-    throw Error("cannot read ", context.units[unit].name, ": the object inside it is damaged\nfix: compile it again");
+    throw Error("cannot read {}: the object inside it is damaged\nfix: compile it again", context.units[unit].name);
 
   context.units[unit] = std::move(units[0]);
   context.units[unit].is_replaced = true;

@@ -13,14 +13,14 @@ constexpr std::string_view kNoFile = "/dev/null";
 Strings file_names(const LinkerInput& input) {
   if (!input.is_library) return {input.name};
   if (input.name.starts_with(':')) return {input.name.substr(1)};
-  if (input.static_only) return {cat("lib", input.name, ".a")};
-  return {cat("lib", input.name, ".so"), cat("lib", input.name, ".a")};
+  if (input.static_only) return {fmt::format("lib{}.a", input.name)};
+  return {fmt::format("lib{}.so", input.name), fmt::format("lib{}.a", input.name)};
 }
 
 std::optional<fs::path> find_in(const Strings& folders, const Strings& names, const FileSearch::Opener& opens) {
   for (const std::string& folder : folders) {
     for (const std::string& name : names) {
-      if (fs::path path = cat(folder, '/', name); is_file(path) && opens(path)) return path;
+      if (fs::path path = fmt::format("{}/{}", folder, name); is_file(path) && opens(path)) return path;
     }
   }
   return std::nullopt;
@@ -44,7 +44,7 @@ void FileSearch::add_folder(std::string_view folder) { folders_.push_back(in_sys
 
 std::string FileSearch::in_sysroot(std::string_view path) const {
   for (const std::string_view mark : {"=", "$SYSROOT"}) {
-    if (path.starts_with(mark)) return cat(sysroot_, path.substr(mark.size()));
+    if (path.starts_with(mark)) return fmt::format("{}{}", sysroot_, path.substr(mark.size()));
   }
   return std::string(path);
 }

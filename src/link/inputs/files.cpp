@@ -26,7 +26,8 @@ bool is_readable(const fs::path& path) { return access(path.c_str(), R_OK) == 0;
 // The class, byte order and processor of any ELF file. Empty for other files.
 std::string format_of(std::string_view bytes) {
   if (!bytes.starts_with(ELFMAG) || bytes.size() < sizeof(Elf32_Ehdr)) return {};
-  return cat(bytes.substr(EI_CLASS, 2), bytes.substr(offsetof(Elf64_Ehdr, e_machine), sizeof(Elf64_Half)));
+  return fmt::format("{}{}", bytes.substr(EI_CLASS, 2),
+                     bytes.substr(offsetof(Elf64_Ehdr, e_machine), sizeof(Elf64_Half)));
 }
 
 // Copies the names into `pool`, so that the file's pages need not stay in memory.
@@ -53,7 +54,7 @@ LinkInputs::LinkInputs(const LinkerCommand& command, FileSearch::LinkerFolders l
 
     // Any other word may be the value of an option that is not in our table.
     if (input.is_library || is_one_of(fs::path(input.name).extension().native(), {".o", ".a", ".so"}))
-      not_found_.push_back(cat(input.is_library ? "-l" : "", input.name));
+      not_found_.push_back(fmt::format("{}{}", input.is_library ? "-l" : "", input.name));
   }
 }
 
@@ -97,7 +98,7 @@ bool LinkInputs::open(const Mention& mention, const fs::path& path) {
   try {
     return add_file(mention, path);
   } catch (const Error& error) {
-    unreadable_.push_back(cat(path.native(), ": ", error.what()));
+    unreadable_.push_back(fmt::format("{}: {}", path.native(), error.what()));
     return true;
   }
 }
@@ -120,7 +121,7 @@ bool LinkInputs::add_file(const Mention& mention, const fs::path& path) {
     ar::Archive archive = ar::read(bytes);
     const std::vector<Object> members = members_of(mention, path, archive);
     if (!members.empty() && is_for_other_machine(mention, members[0].bytes)) return false;
-    for (const Object& member : members) add_object(cat(file.path, '(', member.member_name, ')'), member);
+    for (const Object& member : members) add_object(fmt::format("{}({})", file.path, member.member_name), member);
     file.kind = InputKind::Archive;
     file.index = std::move(archive.index);
   } else if (elf::is_elf(bytes) || is_llvm_bitcode(bytes)) {
@@ -151,7 +152,7 @@ void LinkInputs::add_script(const Mention& mention, const fs::path& path, std::s
   for (auto outer = mention.script; outer; outer = scripts_[*outer].mention.script) {
     if (is_same_file(scripts_[*outer].path, path)) throw Error("it is a linker script that names itself");
   }
-  if (scripts_.size() == kMostScripts) throw Error("the link reads more than ", kMostScripts, " linker scripts");
+  if (scripts_.size() == kMostScripts) throw Error("the link reads more than {} linker scripts", kMostScripts);
 
   const size_t index = scripts_.size();
   LinkerScript& script = scripts_.emplace_back(LinkerScript{path, text, mention, read_linker_script(text), {}});
@@ -186,7 +187,7 @@ std::vector<Object> LinkInputs::members_of(const Mention& mention, const fs::pat
     // GNU ld and lld miss a member's file only if they need it.
     const std::string own_path = path.parent_path() / member.name;
     if (!mention.argument.whole_archive && !is_file(own_path)) {
-      unreadable_.push_back(cat(path.native(), ": its member ", own_path, " is gone"));
+      unreadable_.push_back(fmt::format("{}: its member {} is gone", path.native(), own_path));
       members.push_back({.member_name = member.name, .bytes = {}});
       continue;
     }
@@ -224,7 +225,7 @@ void LinkInputs::add_object(const std::string& name, Object object) {
       object.is_armed = object.has_device_code && is_armed(file);
     }
   } catch (const FormatError& error) {
-    unreadable_.push_back(cat(name, ": ", error.what()));
+    unreadable_.push_back(fmt::format("{}: {}", name, error.what()));
   }
 
   objects_.push_back(std::move(object));
@@ -240,7 +241,7 @@ uint16_t LinkInputs::machine() const {
 
 std::string LinkInputs::name(size_t object) const {
   const InputFile& file = file_of(object);
-  return file.kind == InputKind::Archive ? cat(file.path, '(', objects_[object].member_name, ')') : file.path;
+  return file.kind == InputKind::Archive ? fmt::format("{}({})", file.path, objects_[object].member_name) : file.path;
 }
 
 const std::vector<HostSymbol>& LinkInputs::symbols(size_t object) {

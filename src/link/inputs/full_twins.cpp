@@ -8,10 +8,11 @@ namespace autordc {
 namespace {
 
 void note_lost_lto(const LinkContext& context, size_t unit, std::string_view reason) {
-  say(Severity::Note, cat(context.units[unit].name, " is linked without LTO, which may be slower\n",
-                          "its object holds only machine code, ", reason,
-                          "\nfix: to have its PTX and IR in its object, compile it with AUTORDC_PORTABLE=1 or the "
-                          "option --autordc-portable=1"));
+  say(Severity::Note, fmt::format("{} is linked without LTO, which may be slower\n"
+                                  "its object holds only machine code, {}\n"
+                                  "fix: to have its PTX and IR in its object, compile it with AUTORDC_PORTABLE=1 or "
+                                  "the option --autordc-portable=1",
+                                  context.units[unit].name, reason));
 }
 
 }  // namespace
@@ -32,7 +33,7 @@ void take_full_twin(LinkContext& context, size_t index) {
     if (context.purpose != Purpose::Link) return;
 
     std::string_view problem = error.what();
-    note_lost_lto(context, index, cat("the cache has no more of it, and ", take_line(problem)));
+    note_lost_lto(context, index, fmt::format("the cache has no more of it, and {}", take_line(problem)));
   }
 }
 

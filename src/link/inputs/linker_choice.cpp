@@ -59,7 +59,7 @@ Witnesses choose_witnesses(LinkInputs& inputs, const LinkerCommand& command, con
 std::string object_defining(const LinkContext& context, Strings symbols) {
   sort_unique(symbols);
   std::string source;
-  for (const std::string& symbol : symbols) source += cat("char ", symbol, " = 1;\n");
+  for (const std::string& symbol : symbols) source += fmt::format("char {} = 1;\n", symbol);
 
   const fs::path path = context.scratch().new_folder() / "trial.o";
   write_file(path, compile_c(context, {.source = source}));
@@ -84,10 +84,11 @@ Strings trial_line(const LinkContext& context, const LinkerCommand& command, Lin
   }
   words.push_back(object_defining(context, {std::string(kTwiceDefined), std::string(kLastSymbol)}));
 
-  append(words, {"-o", folder / "trial", "--strip-debug", "--no-demangle", cat("--trace-symbol=", kLastSymbol)});
-  for (const auto& [name, objects] : witnesses) words.push_back(cat("--trace-symbol=", name));
+  append(words,
+         {"-o", folder / "trial", "--strip-debug", "--no-demangle", fmt::format("--trace-symbol={}", kLastSymbol)});
+  for (const auto& [name, objects] : witnesses) words.push_back(fmt::format("--trace-symbol={}", name));
   for (const Listing& listing : command.listings)
-    words.push_back(cat("--", listing.option, '=', folder.native(), "/list"));
+    words.push_back(fmt::format("--{}={}/list", listing.option, folder.native()));
 
   if (is_lld) words.emplace_back("--error-limit=0");
   if (linker == LinkerKind::GnuLd) {
@@ -173,7 +174,7 @@ std::optional<LinkerChoice> ask_linker(const LinkContext& context, const Strings
   if (!read_trace(linker.answer_to(trial), command, inputs, witnesses, choice)) return std::nullopt;
 
   for (const size_t object : logging() ? choice.objects : std::set<size_t>())
-    log("the linker takes ", inputs.name(object));
+    log("the linker takes {}", inputs.name(object));
   return choice;
 }
 

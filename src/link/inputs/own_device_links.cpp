@@ -44,10 +44,12 @@ std::optional<std::string> dropped_code(const LinkContext& context, size_t unit,
   const bool is_left_to_driver = linked.empty() && std::ranges::count(own, fatbin::Kind::Ptx, &fatbin::Image::kind) > 0;
   if (own.empty() || is_left_to_driver || std::ranges::any_of(linked, is_served)) return std::nullopt;
 
-  return cat("the device link ", context.object_name(device_link), " has none of the code of ",
-             context.units[unit].name, ", so its kernels cannot be launched\nthat file was compiled for ",
-             names_of(own), linked.empty() ? "" : ", and the device link was made for " + names_of(linked),
-             "\nfix: give the -dlink the same -arch or -gencode options as the compiles");
+  return fmt::format(
+      "the device link {} has none of the code of {}, so its kernels cannot be launched\n"
+      "that file was compiled for {}{}\n"
+      "fix: give the -dlink the same -arch or -gencode options as the compiles",
+      context.object_name(device_link), context.units[unit].name, names_of(own),
+      linked.empty() ? "" : ", and the device link was made for " + names_of(linked));
 }
 
 Strings register_functions_of(LinkInputs& inputs, size_t object) {
@@ -65,17 +67,18 @@ Strings register_functions_of(LinkInputs& inputs, size_t object) {
 std::optional<std::string> overlap(const LinkContext& context, size_t device_link) {
   const Strings own = register_functions_of(context.inputs, device_link);
   for (const std::string& function : own) {
-    const std::optional<size_t> library =
-        context.selection->definer(cat(kFatbinWrapperPrefix, function.substr(kRegisterLinkedPrefix.size())));
+    const std::optional<size_t> library = context.selection->definer(
+        fmt::format("{}{}", kFatbinWrapperPrefix, function.substr(kRegisterLinkedPrefix.size())));
     if (!library || context.inputs.file_of(*library).kind != InputKind::SharedLibrary) continue;
 
     const Strings theirs = register_functions_of(context.inputs, *library);
     if (!has(theirs, function) || (!context.command.shared && std::ranges::includes(own, theirs))) continue;
 
-    return cat("the device link ", context.object_name(device_link), " overlaps that of ",
-               context.object_name(*library), ", so the kernels of one of them would never be registered\nboth define ",
-               function,
-               "\nfix: link the objects that the -dlink was given, and not the shared library that holds them");
+    return fmt::format(
+        "the device link {} overlaps that of {}, so the kernels of one of them would never be registered\n"
+        "both define {}\n"
+        "fix: link the objects that the -dlink was given, and not the shared library that holds them",
+        context.object_name(device_link), context.object_name(*library), function);
   }
   return std::nullopt;
 }

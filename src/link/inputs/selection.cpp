@@ -85,7 +85,7 @@ void Selection::link_shared_library(size_t object) {
     const elf::DynamicSymbols& library = shared_libraries_.emplace_back(object, inputs_.objects()[object].bytes).second;
     std::erase_if(undefined_, [&library](const auto& entry) { return library.defines(entry.first); });
   } catch (const FormatError& error) {
-    log("cannot read ", inputs_.name(object), ": ", error.what());
+    log("cannot read {}: {}", inputs_.name(object), error.what());
   }
 
   if (!has_device_archives_) return;

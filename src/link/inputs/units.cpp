@@ -55,10 +55,10 @@ std::vector<plan::Unit> units_in(LinkInputs& inputs, size_t object) {
 void read_foreign(const Context& context, plan::Unit& unit, ForeignIr ir) {
   const auto ptx_of_ir = [&context](std::string_view fatbin) { return codegen::ptx_of_ir(context, fatbin); };
   try {
-    unit.foreign = ir == ForeignIr::Read ? foreign_module(unit.fatbins, unit.object_bytes, ptx_of_ir)
-                                         : foreign_module(unit.fatbins, unit.object_bytes);
+    unit.foreign = ir == ForeignIr::Read ? foreign_summary(unit.fatbins, unit.object_bytes, ptx_of_ir)
+                                         : foreign_summary(unit.fatbins, unit.object_bytes);
   } catch (const Error& error) {
-    log("cannot read the symbols of relocatable device code: ", error.what());
+    log("cannot read the symbols of relocatable device code: {}", error.what());
     unit.foreign.emplace();
   }
 }
@@ -75,7 +75,7 @@ std::vector<plan::Unit> read_units(LinkInputs& inputs, size_t object) {
     inputs.release_pages(object);
     return units;
   } catch (const FormatError& error) {
-    throw Error("cannot read ", inputs.name(object), ": ", error.what(), "\nfix: compile it again");
+    throw Error("cannot read {}: {}\nfix: compile it again", inputs.name(object), error.what());
   }
 }
 

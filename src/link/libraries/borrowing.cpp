@@ -1,10 +1,10 @@
 #include "autordc/link/libraries/borrowing.hpp"
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/device/module_names.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/support/serialize.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -20,18 +20,18 @@ void set_names(plan::Unit& unit, const LentFile& file, const Names& changes) {
     names_in_code[name.in_module] = name.in_code;
   }
 
-  const std::vector<DeviceSymbol>& stored = file.record.twin->module.symbols;
+  const std::vector<DeviceSymbol>& stored = file.record.twin->summary.symbols;
   for (size_t index = 0; index < stored.size(); ++index) {
     const std::string& name = stored[index].name;
     const auto change = changes.find(name);
-    unit.record->twin->module.symbols[index].name = change == changes.end() ? name : change->second;
+    unit.record->twin->summary.symbols[index].name = change == changes.end() ? name : change->second;
     if (change != changes.end())
       unit.own_names[std::string(names_in_code.try_emplace(name, name).first->second)] = change->second;
   }
 }
 
 // A library that passes a file on has only the copies that it needs of it.
-void add_missing_copies(const Module& stored, Module& known) {
+void add_missing_copies(const Summary& stored, Summary& known) {
   std::unordered_set<std::string> names;
   for (const DeviceSymbol& copy : known.symbols) names.insert(copy.name);
   std::ranges::copy_if(stored.symbols, std::back_inserter(known.symbols),
@@ -42,13 +42,13 @@ size_t add_library_unit(LinkContext& context, size_t object, const LentFile& fil
   const std::string identity = digest_of(serialize(file), file.record.twin->digest);
   const auto [known, is_new] = context.library_units.try_emplace(identity, context.units.size());
   if (!is_new) {
-    add_missing_copies(file.record.module, context.units[known->second].record->module);
+    add_missing_copies(file.record.summary, context.units[known->second].record->summary);
     return known->second;
   }
 
   plan::Unit& unit = context.units.emplace_back();
   unit.object = object;
-  unit.name = cat(context.inputs.name(object), " (", file.record.source, ')');
+  unit.name = fmt::format("{} ({})", context.inputs.name(object), file.record.source);
   unit.record = file.record;
   unit.origin = plan::Origin{file.library, file.numbers_functions, file.may_need_rdc_macro};
   unit.options = file.record.options;
@@ -86,7 +86,7 @@ class NameKeeper {
 
     for (const Library& library : context.libraries) {
       for (const LentSymbol& lent : library.lending.symbols) {
-        const Module& twin = library.lending.files[lent.file].record.twin->module;
+        const Summary& twin = library.lending.files[lent.file].record.twin->summary;
         if (lent.is_exported) keepers_.try_emplace(twin.symbols[lent.symbol].name, library.units[lent.file]);
       }
     }
@@ -99,7 +99,7 @@ class NameKeeper {
     for (size_t index = 0; index < library.units.size(); ++index) {
       const LentFile& file = library.lending.files[index];
       const size_t number = std::stoul(digest_of(file.library, file.record.twin->digest).substr(0, 8), nullptr, 16);
-      for (const DeviceSymbol& symbol : file.record.twin->module.symbols) {
+      for (const DeviceSymbol& symbol : file.record.twin->summary.symbols) {
         if (symbol.is_provided() && must_give_way(symbol, library.units[index], units))
           changes.try_emplace(symbol.name, own_name(symbol.name, number));
       }
@@ -149,8 +149,9 @@ void read_library(LinkContext& context, size_t object) {
     const std::string_view section = elf::File(context.inputs.objects()[object].bytes).contents(kLendingSection);
     if (!section.empty()) add_library(context, object, decode_lending(section));
   } catch (const FormatError& error) {
-    say(Severity::Warning, cat("cannot borrow device code from ", context.inputs.name(object), ": ", error.what(),
-                               "\nfix: link that library again, with this autordc"));
+    say(Severity::Warning,
+        fmt::format("cannot borrow device code from {}: {}\nfix: link that library again, with this autordc",
+                    context.inputs.name(object), error.what()));
   }
 }
 

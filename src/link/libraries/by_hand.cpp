@@ -1,11 +1,11 @@
 #include "autordc/link/libraries/by_hand.hpp"
 
 #include "autordc/binary/elf.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/images.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/toolkit/registration.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 #include "autordc/twin/replay.hpp"
 
 namespace autordc {
@@ -31,7 +31,7 @@ std::optional<std::vector<Target>> targets_from_ptx(const std::vector<fatbin::Im
 }
 
 // An object hands the runtime the name of each variable that host code can reach.
-void note_registered_variables(std::string_view object, Module& module) {
+void note_registered_variables(std::string_view object, Summary& summary) {
   const elf::File file(object);
   Strings strings;
   for (size_t section = 0; section < file.sections().size(); ++section) {
@@ -40,7 +40,7 @@ void note_registered_variables(std::string_view object, Module& module) {
   sort_unique(strings);
 
   // PTX does not tell a constant, but no other file's code is optimised with it.
-  for (DeviceSymbol& symbol : module.symbols) {
+  for (DeviceSymbol& symbol : summary.symbols) {
     if (symbol.kind != SymbolKind::Variable) continue;
     symbol.registered &= std::ranges::binary_search(strings, symbol.name);
     symbol.is_mutable = true;
@@ -76,7 +76,7 @@ bool give_record(plan::Unit& unit) {
   unit.record = record_from_fatbin(unit);
   if (!unit.record) return false;
 
-  log(unit.name, ": it is made again from its PTX, for a shared library");
+  log("{}: it is made again from its PTX, for a shared library", unit.name);
   unit.options = unit.record->options;
   unit.targets = unit.record->targets;
   unit.lent_architectures.clear();
@@ -94,9 +94,9 @@ std::optional<Record> record_from_fatbin(const plan::Unit& unit) {
                 .relocatable = true,
                 .targets = codegen::targets_in(unit),
                 .options = {.lto_obstacle = LtoObstacle::MachineCodeOnly},
-                .module = *unit.foreign};
-  record.module.id = id;
-  note_registered_variables(unit.object_bytes, record.module);
+                .summary = *unit.foreign};
+  record.summary.id = id;
+  note_registered_variables(unit.object_bytes, record.summary);
 
   CodeOptions options{.lto_obstacle = LtoObstacle::ByHand};
   const auto ptx = std::ranges::find(images, fatbin::Kind::Ptx, &fatbin::Image::kind);
@@ -120,7 +120,7 @@ bool is_in_users_dlink(const LinkContext& context, const plan::Unit& unit, std::
     const size_t dlink = unit.users_dlink.value();
     const auto names = std::make_shared<std::set<std::string, std::less<>>>();
     for (DeviceSymbol& symbol :
-         foreign_module(linked_fatbins(context, dlink), context.inputs.objects()[dlink].bytes).symbols)
+         foreign_summary(linked_fatbins(context, dlink), context.inputs.objects()[dlink].bytes).symbols)
       names->insert(std::move(symbol.name));
     return names;
   };
@@ -128,7 +128,7 @@ bool is_in_users_dlink(const LinkContext& context, const plan::Unit& unit, std::
 }
 
 void replace_users_dlink(LinkContext& context, size_t dlink) {
-  log(context.object_name(dlink), ": a module takes its place, for a shared library");
+  log("{}: a module takes its place, for a shared library", context.object_name(dlink));
   for (plan::Unit& unit : context.units) {
     if (unit.users_dlink == dlink) unit.replaced_dlink = std::exchange(unit.users_dlink, std::nullopt);
   }

@@ -12,7 +12,7 @@ namespace {
 std::string link_trial_library(const LinkContext& context, const Strings& names) {
   std::string source;
   for (size_t index = 0; index < names.size(); ++index)
-    source += cat("char symbol", index, " __asm__(\"", names[index], "\") = 1;\n");
+    source += fmt::format("char symbol{} __asm__(\"{}\") = 1;\n", index, names[index]);
   const fs::path folder = context.scratch().new_folder();
   write_file(folder / "trial.o", compile_c(context, {.source = source}));
 
@@ -25,7 +25,7 @@ std::string link_trial_library(const LinkContext& context, const Strings& names)
 
   const std::string said = context.linker->answer_to(words);
   if (is_file(folder / "trial.so")) return read_file(folder / "trial.so");
-  log("the linker refuses the version script: ", said);
+  log("the linker refuses the version script: {}", said);
   return {};
 }
 
@@ -96,7 +96,7 @@ std::string with_exports(std::string_view script, const Strings& names) {
   at = skip_blanks(script, at + 1);
   const std::string_view label = after_label(script, at, "local") ? "global:" : "";
   at = after_label(script, at, "global").value_or(at);
-  return cat(script.substr(0, at), label, ' ', join(names, "; "), "; ", script.substr(at));
+  return fmt::format("{}{} {}; {}", script.substr(0, at), label, join(names, "; "), script.substr(at));
 }
 
 }  // namespace autordc

@@ -1,10 +1,10 @@
 #include "autordc/link/libraries/glue.hpp"
 
-#include "autordc/codegen/ptx/library_variables.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/host/c_compiler.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/libraries/exported.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
+#include "autordc/ptx/library_variables.hpp"
 
 namespace autordc {
 namespace {
@@ -13,15 +13,15 @@ using plan::Place;
 
 constexpr std::string_view kWrapperPrefix = "__wrap_";
 
-std::string table_shadow(const plan::DeviceModule& module) { return cat("autordc_table_", module.owners[0]); }
+std::string table_shadow(const plan::DeviceModule& module) { return fmt::format("autordc_table_{}", module.owners[0]); }
 
-std::string kept_shadow(Place variable) { return cat("autordc_kept_", variable.unit, '_', variable.symbol); }
+std::string kept_shadow(Place variable) { return fmt::format("autordc_kept_{}_{}", variable.unit, variable.symbol); }
 
 // For messages. A name in a record is plain, but what it demangles to need not be.
 std::string quoted_name(std::string_view name) {
   std::string text = name_in_source(name_before_link(name));
   std::erase_if(text, [](char c) { return c == '"' || c == '\\' || c == '?' || c < ' '; });
-  return cat('"', text, '"');
+  return fmt::format("\"{}\"", text);
 }
 
 // By the name under which the owner's object registers each of its variables, the name in the module.
@@ -46,12 +46,15 @@ class LibraryGlueWriter {
     if (text_.empty()) return {};
 
     add_watches();
-    return cat("#include \"shadows.h\"\n", text_,
-               "__attribute__((constructor)) static void keep_from_collection(void) {\n", kept_, "}\n");
+    return fmt::format(
+        "#include \"shadows.h\"\n"
+        "{}__attribute__((constructor)) static void keep_from_collection(void) {{\n"
+        "{}}}\n",
+        text_, kept_);
   }
 
  private:
-  void keep(std::string_view name) { kept_ += cat("  __asm__ volatile(\"\" : : \"r\"(", name, "));\n"); }
+  void keep(std::string_view name) { kept_ += fmt::format("  __asm__ volatile(\"\" : : \"r\"({}));\n", name); }
 
   [[nodiscard]] const std::string& stamp_of(Place place) const { return lent_symbol(context_, place)->stamp; }
 
@@ -66,24 +69,24 @@ class LibraryGlueWriter {
 
     std::string addresses;
     for (const auto& [stamp, is_variable] : stamps) {
-      text_ += cat("extern const ", is_variable ? "struct stamp " : "char ", stamp, ";\n");
-      addresses += cat('&', stamp, ", ");
+      text_ += fmt::format("extern const {}{};\n", is_variable ? "struct stamp " : "char ", stamp);
+      addresses += fmt::format("&{}, ", stamp);
     }
-    text_ += cat("static const void* const needed_stamps[] = {", addresses, "};\n");
+    text_ += fmt::format("static const void* const needed_stamps[] = {{{}}};\n", addresses);
     keep("needed_stamps");
   }
 
   // `fields` are some of its designated initialisers. Returns its name.
   std::string add_shadow(const std::string& fields) {
-    const std::string name = cat("shadow_", shadow_count_++);
-    text_ += cat("static struct shadow ", name, " = {", fields, "};\n");
+    const std::string name = fmt::format("shadow_{}", shadow_count_++);
+    text_ += fmt::format("static struct shadow {} = {{{}}};\n", name, fields);
     return name;
   }
 
   std::string add_borrowed_shadow(Place variable, const std::string& more_fields = {}) {
-    const std::string name = add_shadow(
-        cat(".stamp = &", stamp_of(variable), ", .bytes = ", context_.symbol_at(variable).bytes, more_fields));
-    borrowed_shadows_ += cat('&', name, ", ");
+    const std::string name = add_shadow(fmt::format(".stamp = &{}, .bytes = {}{}", stamp_of(variable),
+                                                    context_.symbol_at(variable).bytes, more_fields));
+    borrowed_shadows_ += fmt::format("&{}, ", name);
     return name;
   }
 
@@ -93,7 +96,7 @@ class LibraryGlueWriter {
     std::string names;
     std::map<std::string_view, Place> by_name;
     for (const plan::BorrowedVariable& variable : module.borrowed) {
-      stamps += cat('&', stamp_of(variable.place), ", ");
+      stamps += fmt::format("&{}, ", stamp_of(variable.place));
       names += quoted_name(variable.name_in_module) + ", ";
       by_name[variable.name_in_module] = variable.place;
     }
@@ -106,9 +109,12 @@ class LibraryGlueWriter {
     }
 
     const std::string table = table_shadow(module);
-    text_ += cat("HIDDEN char ", table, ";\nstatic const struct stamp* const ", table, "_stamps[] = {", stamps,
-                 "};\nstatic const char* const ", table, "_names[] = {", names, "};\n");
-    return cat("{&", table, ", ", module.borrowed.size(), ", ", table, "_stamps, ", table, "_names}, ");
+    text_ += fmt::format(
+        "HIDDEN char {};\n"
+        "static const struct stamp* const {}_stamps[] = {{{}}};\n"
+        "static const char* const {}_names[] = {{{}}};\n",
+        table, table, stamps, table, names);
+    return fmt::format("{{&{}, {}, {}_stamps, {}_names}}, ", table, module.borrowed.size(), table, table);
   }
 
   void add_borrowed_variables() {
@@ -118,26 +124,29 @@ class LibraryGlueWriter {
     }
 
     for (const WantedShadow& wanted : find_wanted_shadows(context_)) {
-      const std::string name = cat("wanted_", shadow_count_);
-      text_ += cat("HIDDEN void* ", name, " __asm__(\"", wanted.name, "\") = 0;\n");
-      add_borrowed_shadow(wanted.variable, cat(", .address = &", name,
-                                               ", .is_managed = ", lent_symbol(context_, wanted.variable)->is_managed));
+      const std::string name = fmt::format("wanted_{}", shadow_count_);
+      text_ += fmt::format("HIDDEN void* {} __asm__(\"{}\") = 0;\n", name, wanted.name);
+      add_borrowed_shadow(wanted.variable, fmt::format(", .address = &{}, .is_managed = {:d}", name,
+                                                       lent_symbol(context_, wanted.variable)->is_managed));
     }
 
     if (tables.empty() && borrowed_shadows_.empty()) return;
-    text_ += cat("#include \"borrowed_symbols.h\"\nconst struct table autordc_tables[] = {", tables,
-                 "{0}};\nstruct shadow* const autordc_borrowed_shadows[] = {", borrowed_shadows_, "0};\n");
+    text_ += fmt::format(
+        "#include \"borrowed_symbols.h\"\n"
+        "const struct table autordc_tables[] = {{{}{{0}}}};\n"
+        "struct shadow* const autordc_borrowed_shadows[] = {{{}0}};\n",
+        tables, borrowed_shadows_);
   }
 
   // Returns the function and the argument of its stamp.
   std::string add_finder(const LentVariable& variable) {
     const plan::Unit& unit = context_.units[variable.place.unit];
-    if (unit.origin) return cat("find_passed_on_variable, &", stamp_of(variable.place));
+    if (unit.origin) return fmt::format("find_passed_on_variable, &{}", stamp_of(variable.place));
 
     if (variable.name_in_object)
-      return cat("find_own_variable, &", watched_[unit.object][*variable.name_in_object] = add_shadow("0"));
-    text_ += cat("HIDDEN char ", kept_shadow(variable.place), ";\n");
-    return cat("find_own_variable, &", add_shadow(".address = &" + kept_shadow(variable.place)));
+      return fmt::format("find_own_variable, &{}", watched_[unit.object][*variable.name_in_object] = add_shadow("0"));
+    text_ += fmt::format("HIDDEN char {};\n", kept_shadow(variable.place));
+    return fmt::format("find_own_variable, &{}", add_shadow(".address = &" + kept_shadow(variable.place)));
   }
 
   void add_stamps() {
@@ -146,21 +155,21 @@ class LibraryGlueWriter {
     text_ += "#include \"lender.h\"\n" + embed("lending", kLendingSection);
     keep("lending");
 
-    for (const std::string& stamp : lent.plain_stamps) text_ += cat("const char ", stamp, " = 1;\n");
+    for (const std::string& stamp : lent.plain_stamps) text_ += fmt::format("const char {} = 1;\n", stamp);
     std::set<std::string_view> defined;
     for (const LentVariable& variable : lent.variables) {
       if (!defined.insert(variable.stamp).second) continue;
       const std::string finder = add_finder(variable);
-      text_ += cat("const struct stamp ", variable.stamp, " = {", finder, "};\n");
+      text_ += fmt::format("const struct stamp {} = {{{}}};\n", variable.stamp, finder);
     }
   }
 
   void add_watches() {
     for (const auto& [object, shadows] : watched_) {
-      const std::string suffix = cat("_watched_", object);
-      text_ += cat("static const struct watched names", suffix, "[] = {\n");
-      for (const auto& [name, shadow] : shadows) text_ += cat("  {\"", name, "\", &", shadow, "},\n");
-      text_ += cat("};\nWATCH(", suffix, ", ", copies_.redirect_variables(object, suffix), ", names", suffix, ")\n");
+      const std::string suffix = fmt::format("_watched_{}", object);
+      text_ += fmt::format("static const struct watched names{}[] = {{\n", suffix);
+      for (const auto& [name, shadow] : shadows) text_ += fmt::format("  {{\"{}\", &{}}},\n", name, shadow);
+      text_ += fmt::format("}};\nWATCH({}, {}, names{})\n", suffix, copies_.redirect_variables(object, suffix), suffix);
     }
   }
 
@@ -179,11 +188,12 @@ Strings wrapper_options(const LinkContext& context, std::string_view glue) {
     if (!symbol.defined || !symbol.name.starts_with(kWrapperPrefix)) continue;
     const std::string_view function = symbol.name.substr(kWrapperPrefix.size());
     if (const std::optional<size_t> object = context.selection->definer(symbol.name)) {
-      throw Error(context.object_name(*object), " wraps ", function,
-                  ", as autordc must to reach a shared library's variable",
-                  "\nfix: remove that wrapper, or link the library statically");
+      throw Error(
+          "{} wraps {}, as autordc must to reach a shared library's variable\n"
+          "fix: remove that wrapper, or link the library statically",
+          context.object_name(*object), function);
     }
-    options.push_back(cat("--wrap=", function));
+    options.push_back(fmt::format("--wrap={}", function));
   }
   return options;
 }

@@ -1,6 +1,7 @@
 #include "autordc/link/libraries/lending.hpp"
 
 #include "autordc/advice/note.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/inputs/full_twins.hpp"
 #include "autordc/link/libraries/by_hand.hpp"
 #include "autordc/link/libraries/lent_code.hpp"
@@ -9,7 +10,6 @@
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/device_messages.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -88,7 +88,7 @@ class LendingPlanner {
                                  ? graph_.record_of(unit)
                                  : nullptr;
       if (record == nullptr || context_.units[unit].build == plan::Build::DeviceRuntime) continue;
-      for (uint32_t index = 0; index < record->twin->module.symbols.size(); ++index)
+      for (uint32_t index = 0; index < record->twin->summary.symbols.size(); ++index)
         add_addresses_taken_by({unit, index});
     }
 
@@ -203,8 +203,8 @@ bool plan_lending(LinkContext& context) {
   };
   if (const auto script = std::ranges::find_if(context.inputs.scripts(), has_versions);
       script != context.inputs.scripts().end()) {
-    context.lent.left_out[cat("the VERSION command in ", script->path,
-                              " would hide its stamps; --version-script does not")] = {"anything"};
+    context.lent.left_out[fmt::format("the VERSION command in {} would hide its stamps; --version-script does not",
+                                      script->path)] = {"anything"};
     return false;
   }
   return LendingPlanner(context, std::move(offers)).run();
@@ -214,8 +214,8 @@ bool give_up_numbers(LinkContext& context) {
   const std::optional<Refusal> cause = context.overrides.numbers_functions ? find_raw_pointers(context) : std::nullopt;
   if (!cause) return false;
 
-  say(Severity::Warning, cat("the function pointers and virtual objects of ", context.command.output,
-                             " will not work outside it\n", cause->text));
+  say(Severity::Warning, fmt::format("the function pointers and virtual objects of {} will not work outside it\n{}",
+                                     context.command.output, cause->text));
   context.overrides.numbers_functions = false;
   for (plan::Unit& unit : context.units) {
     if (!unit.origin) unit.pointer_targets.clear();
@@ -232,7 +232,7 @@ bool give_up_lending(LinkContext& context, const BuiltModule& failed) {
   if (!context.command.shared || std::ranges::none_of(owners, has_changed_for_lending)) return false;
 
   const std::string why =
-      cat("a module that keeps its variables fails\n", trim(with_names_demangled(failed.failure->errors)));
+      fmt::format("a module that keeps its variables fails\n{}", trim(with_names_demangled(failed.failure->errors)));
   bool is_news = false;
   for (const size_t unit : owners) is_news |= context.overrides.not_lent.try_emplace(unit, why).second;
   if (!is_news) return false;
@@ -246,18 +246,19 @@ bool give_up_lending(LinkContext& context, const BuiltModule& failed) {
 // By default only a failure is news. The rest is told by the link that misses the symbol, which sends the user here.
 void report_lending(const LinkContext& context) {
   for (const LentSymbol& lent : logging() ? context.lent.lending.symbols : std::vector<LentSymbol>()) {
-    const Module& twin = context.lent.lending.files[lent.file].record.twin->module;
-    if (lent.is_exported) log(context.command.output, " lends ", demangle(twin.symbols[lent.symbol].name));
+    const Summary& twin = context.lent.lending.files[lent.file].record.twin->summary;
+    if (lent.is_exported) log("{} lends {}", context.command.output, demangle(twin.symbols[lent.symbol].name));
   }
 
   for (auto [why, names] : context.lent.left_out) {
     sort_unique(names);
-    const std::string text = cat(context.command.output, " does not lend ", advice::some_of(names, 3), ", as ", why);
+    const std::string text =
+        fmt::format("{} does not lend {}, as {}", context.command.output, advice::some_of(names, 3), why);
     const bool is_failure = contains(why, "\n");
     if (is_failure || context.settings().shared == SharedSetting::On) {
       say(Severity::Note, text);
     } else {
-      log(text);
+      log("{}", text);
     }
   }
 }

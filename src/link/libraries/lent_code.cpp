@@ -1,10 +1,10 @@
 #include "autordc/link/libraries/lent_code.hpp"
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/libraries/exported.hpp"
 #include "autordc/link/libraries/offers.hpp"
 #include "autordc/plan/library_pointers.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -22,7 +22,7 @@ std::string library_name(const LinkerCommand& command) {
 std::set<size_t> units_with_pointers_in_use(const LinkContext& context) {
   std::vector<Place> pending;
   for (size_t unit = 0; unit < context.units.size(); ++unit) {
-    const Module* code = context.plan.modes[unit] >= plan::Mode::Promoted ? context.units[unit].code() : nullptr;
+    const Summary* code = context.plan.modes[unit] >= plan::Mode::Promoted ? context.units[unit].code() : nullptr;
     if (code == nullptr || context.units[unit].build == plan::Build::DeviceRuntime) continue;
     for (uint32_t index = 0; index < code->symbols.size(); ++index) {
       if (code->symbols[index].registered && !is_class_data(code->symbols[index].name))
@@ -93,7 +93,7 @@ LentFile stored_file(const LinkContext& context, const plan::Unit& unit, const R
                  .has_rdc_meaning = !unit.is_plain(),
                  .targets = record.targets,
                  .options = record.options,
-                 .module = {record.module.id, {}, {}},
+                 .summary = {record.summary.id, {}, {}},
                  .twin = record.twin,
                  .forbids_rdc_macro = record.forbids_rdc_macro};
   return file;
@@ -126,7 +126,7 @@ class LentCodeWriter {
       if (is_another_librarys(node)) homes_in_other_libraries_.insert(*graph_.nodes()[node].home);
     }
     for (const size_t node : reached) add_node(node);
-    for (const auto& [unit, file] : files_) add_copies(unit, lent_.lending.files[file].record.module);
+    for (const auto& [unit, file] : files_) add_copies(unit, lent_.lending.files[file].record.summary);
     lent_.lending.pointers = describe_pointers(context_, library_);
   }
 
@@ -170,7 +170,7 @@ class LentCodeWriter {
   }
 
   // By these a borrower's link knows when its own copy must be the library's.
-  void add_copies(size_t index, Module& stored) const {
+  void add_copies(size_t index, Summary& stored) const {
     const plan::Unit& unit = context_.units[index];
     for (DeviceSymbol copy : unit.own().symbols) {
       if (!is_shared_copy(unit, copy) || !exported_variables_.contains({index, copy.name})) continue;
@@ -211,7 +211,7 @@ const FilePtxFacts& ptx_facts_of(const LinkContext& context, LentGraph& graph, s
   const plan::Unit& unit = context.units[index];
   const Twin& twin = *graph.record_of(index)->twin;
   const auto read = [&] { return std::make_shared<FilePtxFacts>(read_ptx_facts(unit, twin)); };
-  return *unit.memo->get(cat("facts of ", twin.digest, unit.own_names.size()), read);
+  return *unit.memo->get(fmt::format("facts of {}{}", twin.digest, unit.own_names.size()), read);
 }
 
 std::optional<std::string> prototype_of(const LinkContext& context, LentGraph& graph, Place function) {

@@ -1,10 +1,10 @@
 #include "autordc/link/libraries/lent_graph.hpp"
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/images.hpp"
 #include "autordc/link/libraries/by_hand.hpp"
 #include "autordc/link/libraries/offers.hpp"
 #include "autordc/support/hash.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -20,8 +20,8 @@ bool has_image(std::string_view fatbin, fatbin::Kind kind) {
 }
 
 // Each borrower's copy of a constant would have another address.
-void turn_exposed_constants_into_variables(Module& module) {
-  for (DeviceSymbol& symbol : module.symbols) {
+void turn_exposed_constants_into_variables(Summary& summary) {
+  for (DeviceSymbol& symbol : summary.symbols) {
     if (symbol.is_named_constant && symbol.device_use == DeviceUse::Exposes) symbol.kind = SymbolKind::Variable;
   }
 }
@@ -33,20 +33,20 @@ std::optional<Record> record_with_twin(const plan::Unit& unit) {
   if (unit.twin() != nullptr) {
     record->twin = *unit.twin();
   } else {
-    record->twin = Twin{record->module, digest_of(unit.fatbins[0]), Blob::view_of(unit.fatbins[0])};
+    record->twin = Twin{record->summary, digest_of(unit.fatbins[0]), Blob::view_of(unit.fatbins[0])};
   }
-  if (!unit.origin) turn_exposed_constants_into_variables(record->twin->module);
+  if (!unit.origin) turn_exposed_constants_into_variables(record->twin->summary);
   return record;
 }
 
 // By its name in the file's relocatable code, the name under which the object registers each variable.
 std::map<std::string, std::string> registered_names(const plan::Unit& unit, const Record& record) {
   std::map<std::string, std::string> names;
-  for (const DeviceSymbol& symbol : record.module.symbols) {
+  for (const DeviceSymbol& symbol : record.summary.symbols) {
     if (!symbol.registered || !symbol.is_defined() || symbol.is_code()) continue;
     const Strings in_code = record.relocatable
                                 ? Strings{symbol.name}
-                                : relocatable_names(symbol.name, record.module.id, record.twin->module.id);
+                                : relocatable_names(symbol.name, record.summary.id, record.twin->summary.id);
     for (const std::string& name : in_code)
       names[unit.own_names.contains(name) ? unit.own_names.at(name) : name] = symbol.name;
   }
@@ -97,22 +97,22 @@ size_t LentGraph::add(Place place) {
 
 std::optional<std::string> LentGraph::obstacle_in_file(Place place) {
   const plan::Unit& unit = context_.units[place.unit];
-  if (!ask_for_code(place.unit)) return cat(unit.name, " has no twin\n", unit.twin_error.value_or(""));
-  if (!may_be_given_away(context_, unit)) return cat(unit.name, " ships no PTX");
-  if (record_of(place.unit) == nullptr) return cat(unit.name, " holds only IR, or several files");
-  if (symbol(place).declares_state) return cat("inline PTX in ", unit.name, " declares a variable");
+  if (!ask_for_code(place.unit)) return fmt::format("{} has no twin\n{}", unit.name, unit.twin_error.value_or(""));
+  if (!may_be_given_away(context_, unit)) return fmt::format("{} ships no PTX", unit.name);
+  if (record_of(place.unit) == nullptr) return fmt::format("{} holds only IR, or several files", unit.name);
+  if (symbol(place).declares_state) return fmt::format("inline PTX in {} declares a variable", unit.name);
   if (symbol(place).shows_string && symbol(place).kind == SymbolKind::Function)
-    return cat(
-        demangle(symbol(place).name),
-        " hands on a constant pointer to a string, whose address a copy would change; an array of char can be lent");
+    return fmt::format(
+        "{} hands on a constant pointer to a string, whose address a copy would change; an array of char can be lent",
+        demangle(symbol(place).name));
 
   const Twin& twin = *record_of(place.unit)->twin;
   const auto is_any_variable = [](const DeviceSymbol& own) {
     return own.kind == SymbolKind::Variable && !is_class_data(own.name);
   };
   if (symbol(place).is_code() && !has_image(twin.fatbin.bytes(), fatbin::Kind::Ptx) &&
-      std::ranges::any_of(twin.module.symbols, is_any_variable))
-    return cat(unit.name, " has variables, and no PTX in which a borrower could reach them");
+      std::ranges::any_of(twin.summary.symbols, is_any_variable))
+    return fmt::format("{} has variables, and no PTX in which a borrower could reach them", unit.name);
   return std::nullopt;
 }
 
@@ -133,8 +133,8 @@ void LentGraph::visit(size_t node) {
   // nvlink wants every import of code that is linked as it was compiled.
   const Record& record = *record_of(place.unit);
   if (!own.is_code() || !own.is_defined() || record.options.is_assembled_at_link()) return;
-  for (uint32_t index = 0; index < record.twin->module.symbols.size(); ++index) {
-    if (!record.twin->module.symbols[index].is_defined()) lead_to(index);
+  for (uint32_t index = 0; index < record.twin->summary.symbols.size(); ++index) {
+    if (!record.twin->summary.symbols[index].is_defined()) lead_to(index);
   }
 }
 
@@ -153,7 +153,7 @@ void LentGraph::follow_import(size_t node) {
   needs_.has_missing_symbol |= !may_be_supplied_by_toolkit(import.name);
   const auto is_its_copy = [&import](const plan::Need& need) { return need.symbol == import.name; };
   if (std::ranges::any_of(context_.plan.variables_defined_nowhere, is_its_copy))
-    nodes_[node].obstacle = cat("nothing defines the extern variable ", demangle(import.name));
+    nodes_[node].obstacle = fmt::format("nothing defines the extern variable {}", demangle(import.name));
 }
 
 // Another library's copy counts only where this link has made it one with those here.
@@ -213,7 +213,7 @@ void LentGraph::ask_to_make_one(size_t node) {
   }
   if (can_be_joined && (standing_alone < 2 || context_.settings().shared == SharedSetting::On))
     needs_.copies_made_one.insert(variable.name);
-  nodes_[node].obstacle = cat("several files each have their own ", name_in_source(variable.name));
+  nodes_[node].obstacle = fmt::format("several files each have their own {}", name_in_source(variable.name));
 }
 
 void LentGraph::find_home(size_t node) {
@@ -245,7 +245,7 @@ void LentGraph::judge_home(size_t node) {
   home.home = node;
   if (unit.origin) {
     if (!unit.origin->lent.contains(home.place.symbol))
-      home.obstacle = cat(unit.name, " does not lend ", name_in_source(variable.name));
+      home.obstacle = fmt::format("{} does not lend {}", unit.name, name_in_source(variable.name));
     return;
   }
 
@@ -261,9 +261,9 @@ void LentGraph::judge_home(size_t node) {
     home.obstacle = why->second;
   } else if (unchangeable_.contains(home.place.unit)) {
     home.obstacle =
-        cat("the object of ", unit.name, " cannot be changed, as it is merged with others or holds only IR");
+        fmt::format("the object of {} cannot be changed, as it is merged with others or holds only IR", unit.name);
   } else if (needs_module && is_by_hand && (unit.is_finished || has_image(unit.fatbins[0], fatbin::Kind::LtoIr))) {
-    home.obstacle = cat("the device link of ", unit.name, " does not keep ", name_in_source(variable.name));
+    home.obstacle = fmt::format("the device link of {} does not keep {}", unit.name, name_in_source(variable.name));
   }
 }
 

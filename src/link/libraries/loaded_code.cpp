@@ -2,9 +2,9 @@
 
 #include "autordc/binary/elf.hpp"
 #include "autordc/binary/fatbin.hpp"
-#include "autordc/binary/ptx_addresses.hpp"
+#include "autordc/binary/symbol_names.hpp"
+#include "autordc/ptx/addresses.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -120,7 +120,7 @@ class PointerJudge {
   [[nodiscard]] bool is_in_interface(std::string_view root) const {
     return std::ranges::any_of(library_.symbols(elf::Scope::Global), [&](const elf::Symbol& symbol) {
       const bool has_handle = std::ranges::any_of(Strings{"P", "PK", "R", "RK"}, [&](const std::string& form) {
-        return contains(symbol.name, cat(form, root));
+        return contains(symbol.name, fmt::format("{}{}", form, root));
       });
       return has_handle && symbol.is_defined() && symbol.binding() == STB_GLOBAL;
     });
@@ -163,7 +163,7 @@ std::vector<plan::Crossing> find_crossings_in_loaded_code(const LinkContext& con
           crossings.push_back({unit, file.path, crossing->reason, crossing->symbol, crossing->library_calls});
       }
     } catch (const FormatError& error) {
-      log("cannot read the device code of ", file.path, ": ", error.what());
+      log("cannot read the device code of {}: {}", file.path, error.what());
     }
   }
   return crossings;

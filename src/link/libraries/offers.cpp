@@ -1,8 +1,8 @@
 #include "autordc/link/libraries/offers.hpp"
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/images.hpp"
 #include "autordc/link/libraries/exported.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {

@@ -1,13 +1,13 @@
 #include "autordc/link/libraries/pointer_refusals.hpp"
 
 #include "autordc/advice/note.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/images.hpp"
 #include "autordc/link/device/module_names.hpp"
 #include "autordc/link/host/object_copies.hpp"
 #include "autordc/link/libraries/checker.hpp"
 #include "autordc/link/libraries/loaded_code.hpp"
 #include "autordc/support/message.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -42,15 +42,16 @@ class PointerChecker : LibraryChecker {
       const bool is_waived =
           context().settings().shared == SharedSetting::Off && crossing.reason >= plan::Reason::Pointer;
       if (is_waived || !libraries.insert(crossing.library).second) continue;
-      const std::string user =
-          cat(units()[crossing.unit].origin ? "code that is borrowed from " : "", units()[crossing.unit].name);
+      const std::string user = fmt::format("{}{}", units()[crossing.unit].origin ? "code that is borrowed from " : "",
+                                           units()[crossing.unit].name);
       const std::string_view limit =
           crossing.library_calls ? ", with which its kernels can call the functions that it has" : "";
       refuse(Refusal::Kind::NoTwin, {crossing.unit}, crossing.symbol,
-             cat(user, " and the kernels of ", crossing.library, " may exchange ", what_crosses(crossing),
-                 "\na device function's address means nothing outside the library or program that took it\nfix: link ",
-                 crossing.library, " with autordc and AUTORDC_SHARED=on", limit,
-                 "; or, if no such pointer passes between them, make this link with AUTORDC_SHARED=off"));
+             fmt::format("{} and the kernels of {} may exchange {}\n"
+                         "a device function's address means nothing outside the library or program that took it\n"
+                         "fix: link {} with autordc and AUTORDC_SHARED=on{}; or, if no such pointer passes between "
+                         "them, make this link with AUTORDC_SHARED=off",
+                         user, crossing.library, what_crosses(crossing), crossing.library, limit));
     }
   }
 
@@ -67,10 +68,10 @@ class PointerChecker : LibraryChecker {
           (symbol_at(function).linkage == Linkage::Weak && symbol_at(target).linkage == Linkage::Weak))
         return;
       refuse(Refusal::Kind::Conflict, {function.unit, target.unit}, symbol_at(target).name,
-             cat(units()[function.unit].name, " and ", units()[target.unit].name, " each have a function ",
-                 name_at(target),
-                 "\na pointer that crosses a shared library's boundary tells a function only by its name\nfix: rename "
-                 "one"));
+             fmt::format("{} and {} each have a function {}\n"
+                         "a pointer that crosses a shared library's boundary tells a function only by its name\n"
+                         "fix: rename one",
+                         units()[function.unit].name, units()[target.unit].name, name_at(target)));
     };
 
     for (const Place target : context().plan.pointer_targets) {
@@ -132,12 +133,13 @@ std::optional<Refusal> find_raw_pointers(const LinkContext& context) {
       const std::vector<Target> targets = codegen::module_targets(module, context.units, context.request.targets);
       const std::optional<Target> target = target_without_ptx(context, piece, targets);
       if (!target) continue;
-      return Refusal{Refusal::Kind::NoTwin,
-                     {piece.files[0]},
-                     {},
-                     cat(context.units[piece.files[0]].name,
-                         " has function pointers that may cross a shared library's boundary, and no PTX for ",
-                         target->name(), "\nmachine code cannot be changed for that", kFixForPtx)};
+      return Refusal{
+          Refusal::Kind::NoTwin,
+          {piece.files[0]},
+          {},
+          fmt::format("{} has function pointers that may cross a shared library's boundary, and no PTX for {}\n"
+                      "machine code cannot be changed for that{}",
+                      context.units[piece.files[0]].name, target->name(), kFixForPtx)};
     }
   }
   return std::nullopt;
@@ -150,11 +152,12 @@ void warn_of_unknown_functions(const LinkContext& context) {
     if (!crossing.library_calls || unit.origin || !told.emplace(crossing.unit, crossing.library).second) continue;
     const Strings names = functions_unknown_to_libraries(context, unit);
     if (names.empty()) continue;
-    say(Severity::Warning, cat("a kernel of ", crossing.library,
-                               " ends with an error if a pointer or a virtual call leads it to a function of ",
-                               unit.name, "\nthe library was linked without ", advice::some_of(names, 3),
-                               "\nfix: hand such objects only to functions that the library lends, or define their "
-                               "classes in the library"));
+    say(Severity::Warning,
+        fmt::format(
+            "a kernel of {} ends with an error if a pointer or a virtual call leads it to a function of {}\n"
+            "the library was linked without {}\n"
+            "fix: hand such objects only to functions that the library lends, or define their classes in the library",
+            crossing.library, unit.name, advice::some_of(names, 3)));
   }
 }
 

@@ -1,12 +1,12 @@
 #include "autordc/link/libraries/refusals.hpp"
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/images.hpp"
 #include "autordc/link/device/module_names.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/libraries/checker.hpp"
 #include "autordc/link/libraries/pointer_refusals.hpp"
 #include "autordc/support/log.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -18,7 +18,7 @@ bool is_imported_in(const Lending& lending, std::string_view name) {
     const auto is_that_import = [name](const DeviceSymbol& symbol) {
       return !symbol.is_defined() && symbol.name == name;
     };
-    return std::ranges::any_of(file.record.twin->module.symbols, is_that_import);
+    return std::ranges::any_of(file.record.twin->summary.symbols, is_that_import);
   });
 }
 
@@ -43,8 +43,8 @@ class VariableChecker : LibraryChecker {
     const DeviceSymbol& symbol = symbol_at(place);
     if (lent_symbol(context(), place) == nullptr) {
       return refuse(Refusal::Kind::PrivateCopy, {place.unit}, symbol.name,
-                    cat("this link needs ", name_at(place), " of ", units()[place.unit].name,
-                        ", which does not lend it\nfix: link ", library_at(place), " with AUTORDC_SHARED=on"));
+                    fmt::format("this link needs {} of {}, which does not lend it\nfix: link {} with AUTORDC_SHARED=on",
+                                name_at(place), units()[place.unit].name, library_at(place)));
     }
     check_stamp(place);
     if (symbol.is_provided()) check_second_library(place);
@@ -58,10 +58,10 @@ class VariableChecker : LibraryChecker {
     const size_t one = units()[first.unit].object;
     const size_t other = units()[place.unit].object;
     if (one == other) return;
-    refuse(
-        Refusal::Kind::Conflict, {first.unit, place.unit}, symbol_at(place).name,
-        cat(context().inputs.name(one), " and ", context().inputs.name(other), " have one name, and each has its own ",
-            name_at(place), "\nfix: give each library a name or a SONAME of its own"));
+    refuse(Refusal::Kind::Conflict, {first.unit, place.unit}, symbol_at(place).name,
+           fmt::format("{} and {} have one name, and each has its own {}\n"
+                       "fix: give each library a name or a SONAME of its own",
+                       context().inputs.name(one), context().inputs.name(other), name_at(place)));
   }
 
   // A copy that nothing changes is as good as another.
@@ -106,9 +106,9 @@ class VariableChecker : LibraryChecker {
   void refuse_two_variables(Place one, Place other, std::string_view name) {
     const auto [first, second] = std::minmax(library_at(one), library_at(other));
     refuse(Refusal::Kind::Conflict, {one.unit, other.unit}, name,
-           cat(first, " and ", second, " each have their own ", name_in_source(name_before_link(name)),
-               ", and this link needs one",
-               "\nfix: define it in one shared library, and link the other against that; or rename one of them"));
+           fmt::format("{} and {} each have their own {}, and this link needs one\n"
+                       "fix: define it in one shared library, and link the other against that; or rename one of them",
+                       first, second, name_in_source(name_before_link(name))));
   }
 
   // The library's own link has settled what its code calls.
@@ -123,13 +123,14 @@ class VariableChecker : LibraryChecker {
 
     for (const Library& library : context().libraries) {
       for (const LentSymbol& lent : library.lending.symbols) {
-        const DeviceSymbol& symbol = library.lending.files[lent.file].record.twin->module.symbols[lent.symbol];
+        const DeviceSymbol& symbol = library.lending.files[lent.file].record.twin->summary.symbols[lent.symbol];
         if (!lent.is_exported || symbol.weak_default == WeakDefault::No || !overrides.contains(symbol.name)) continue;
         if (symbol.weak_default == WeakDefault::Unused && !is_imported_in(library.lending, symbol.name)) continue;
         refuse(Refusal::Kind::Conflict, {overrides.at(symbol.name)}, symbol.name,
-               cat(units()[overrides.at(symbol.name)].name, " overrides the weak ", name_in_source(symbol.name),
-                   ", but ", context().inputs.name(library.object),
-                   " would keep its default\nfix: link that library statically, or rename one"));
+               fmt::format("{} overrides the weak {}, but {} would keep its default\n"
+                           "fix: link that library statically, or rename one",
+                           units()[overrides.at(symbol.name)].name, name_in_source(symbol.name),
+                           context().inputs.name(library.object)));
       }
     }
   }
@@ -150,9 +151,9 @@ class VariableChecker : LibraryChecker {
       };
       if (std::ranges::none_of(unit.own().symbols, is_own_copy)) continue;
       return refuse(Refusal::Kind::PrivateCopy, {index, place.unit}, symbol_at(place).name,
-                    cat(unit.name, " and ", units()[place.unit].name, " each have a copy of ", name,
-                        ", for want of __CUDACC_RDC__",
-                        "\nfix: put its definition into the library, or compile the library's files with -dc"));
+                    fmt::format("{} and {} each have a copy of {}, for want of __CUDACC_RDC__\n"
+                                "fix: put its definition into the library, or compile the library's files with -dc",
+                                unit.name, units()[place.unit].name, name));
     }
   }
 
@@ -178,13 +179,15 @@ class VariableChecker : LibraryChecker {
     };
 
     if (const auto target = std::ranges::find_if(targets, is_lacked); target != targets.end()) {
-      refuse(Refusal::Kind::NoTwin, {index, variable.unit}, name,
-             cat(user.name, " needs ", name_at(variable), " on ", target->architecture().real_name(), ", for which ",
-                 units()[variable.unit].name, " has no code\nfix: compile both for the same architectures"));
+      refuse(
+          Refusal::Kind::NoTwin, {index, variable.unit}, name,
+          fmt::format("{} needs {} on {}, for which {} has no code\nfix: compile both for the same architectures",
+                      user.name, name_at(variable), target->architecture().real_name(), units()[variable.unit].name));
     } else if (const std::optional<Target> bare = target_without_ptx(context(), piece, targets)) {
       refuse(Refusal::Kind::NoTwin, {index, variable.unit}, name,
-             cat(user.name, " names ", name_at(variable), " of ", library_at(variable), ", and has no PTX for ",
-                 bare->name(), "\nmachine code cannot be changed to reach a shared library's variable", kFixForPtx));
+             fmt::format("{} names {} of {}, and has no PTX for {}\n"
+                         "machine code cannot be changed to reach a shared library's variable{}",
+                         user.name, name_at(variable), library_at(variable), bare->name(), kFixForPtx));
     }
   }
 
@@ -196,10 +199,11 @@ class VariableChecker : LibraryChecker {
         const auto variable = borrowed.find(symbols[used].name);
         if (variable == borrowed.end()) continue;
         refuse(Refusal::Kind::PrivateCopy, {owner}, holder.name,
-               cat("the initialiser of ", name_in_source(holder.name), " in ", units()[owner].name,
-                   " has the address of ", name_at(variable->second), ", which is in ", library_at(variable->second),
-                   "\nthat address is known only when the program runs\nfix: assign it in a kernel, or with "
-                   "cudaMemcpyToSymbol"));
+               fmt::format("the initialiser of {} in {} has the address of {}, which is in {}\n"
+                           "that address is known only when the program runs\n"
+                           "fix: assign it in a kernel, or with cudaMemcpyToSymbol",
+                           name_in_source(holder.name), units()[owner].name, name_at(variable->second),
+                           library_at(variable->second)));
       }
     }
   }
@@ -218,7 +222,7 @@ std::vector<Refusal> find_library_refusals(const LinkContext& context) {
 
 void report_borrowing(const LinkContext& context) {
   for (const Place place : logging() ? borrowed_symbols(context) : std::vector<Place>())
-    log("borrowed from ", context.units[place.unit].name, ": ", demangle(context.symbol_at(place).name));
+    log("borrowed from {}: {}", context.units[place.unit].name, demangle(context.symbol_at(place).name));
   warn_of_unknown_functions(context);
 }
 

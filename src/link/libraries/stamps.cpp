@@ -1,10 +1,10 @@
 #include "autordc/link/libraries/stamps.hpp"
 
-#include "autordc/codegen/ptx/fingerprints.hpp"
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/device/module_names.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
+#include "autordc/ptx/fingerprints.hpp"
 #include "autordc/support/hash.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc {
 namespace {
@@ -18,7 +18,8 @@ std::string stamp_named(const DeviceSymbol& symbol, const std::string& digest) {
   const bool is_private = symbol.linkage == Linkage::Private || is_private_name(symbol.name);
   std::string name = is_private ? lasting_name(symbol.name) : std::string(name_before_link(symbol.name));
   std::ranges::replace_if(name, std::not_fn(is_word_character), '_');
-  return cat("autordc_library_changed__relink_for_", name.substr(0, kMostCharacters), '_', digest.substr(0, 16));
+  return fmt::format("autordc_library_changed__relink_for_{}_{}", name.substr(0, kMostCharacters),
+                     digest.substr(0, 16));
 }
 
 class Stamper {
@@ -70,9 +71,9 @@ class Stamper {
       const bool is_files_own = symbol.linkage == Linkage::Private || symbol.is_from_header;
       const fs::path source =
           is_files_own && symbol.linkage != Linkage::Weak ? graph_.record_of(own.place.unit)->source : "";
-      const std::string name = cat(source.filename().native(), ' ', lasting_name(symbol.name));
+      const std::string name = fmt::format("{} {}", source.filename().native(), lasting_name(symbol.name));
       const LentSymbol* passed_on = lent_symbol(context_, own.place);
-      variable_names_[node] = passed_on != nullptr ? passed_on->stamp : cat(name, ' ', counts[name]++);
+      variable_names_[node] = passed_on != nullptr ? passed_on->stamp : fmt::format("{} {}", name, counts[name]++);
     }
   }
 
@@ -91,7 +92,7 @@ class Stamper {
 
     // A number is made from the whole name.
     const bool has_numbers = symbol.touches_pointers && numbers_functions(place.unit);
-    digest.add(cat(has_numbers));
+    digest.add(has_numbers ? "1" : "0");
     if (has_numbers && facts != file.end() && !symbol.is_mutable) digest.add(facts->second.addresses_taken);
     return digest.digest();
   }
@@ -106,7 +107,7 @@ class Stamper {
 
 FilePtxFacts read_ptx_facts(const plan::Unit& unit, const Twin& twin) {
   std::unordered_map<std::string_view, const DeviceSymbol*> in_module;
-  for (const DeviceSymbol& symbol : twin.module.symbols) in_module[symbol.name] = &symbol;
+  for (const DeviceSymbol& symbol : twin.summary.symbols) in_module[symbol.name] = &symbol;
   const auto module_name = [&unit](std::string_view name) {
     const auto changed = unit.own_names.find(name);
     return changed == unit.own_names.end() ? std::string(name) : changed->second;
@@ -120,7 +121,7 @@ FilePtxFacts read_ptx_facts(const plan::Unit& unit, const Twin& twin) {
   const ptx::Meaning meaning = [&](const ptx::Symbol& symbol) {
     const bool is_data = symbol.kind != ptx::Kind::Shared &&
                          is(symbol, [](const DeviceSymbol& own) { return own.kind == SymbolKind::Literal; });
-    return is_data ? digest_of(cat(symbol.bytes), symbol.body) : lasting_name(symbol.name);
+    return is_data ? digest_of(std::to_string(symbol.bytes), symbol.body) : lasting_name(symbol.name);
   };
 
   FilePtxFacts file;

@@ -35,8 +35,8 @@ class Tuner {
     });
     for (const Entry& entry : entries_) {
       if (!matched_.contains(&entry) && is_meant_for_this_link(entry))
-        ignore(entry,
-               cat("this link makes no joined kernel ", entry.kernel, " of ", entry.file, " with a choice of methods"));
+        ignore(entry, fmt::format("this link makes no joined kernel {} of {} with a choice of methods", entry.kernel,
+                                  entry.file));
     }
     if (context_.purpose == Purpose::Link) report();
   }
@@ -73,7 +73,8 @@ class Tuner {
         if (found != by_target.end() && found->second->method) matches.push_back({found->second, kernel});
       }
       if (has_entry) continue;
-      for (const auto& [target, entry] : by_target) ignore(*entry, cat(kernel.name, " is not built for ", target));
+      for (const auto& [target, entry] : by_target)
+        ignore(*entry, fmt::format("{} is not built for {}", kernel.name, target));
     }
     return matches;
   }
@@ -90,7 +91,8 @@ class Tuner {
 
       const auto& [leader, group] = known->second;
       if (entry->method->candidate != leader->method->candidate) {
-        ignore(*entry, cat(kernel.name, " must be made together with ", leader->kernel, ", which has another method"));
+        ignore(*entry,
+               fmt::format("{} must be made together with {}, which has another method", kernel.name, leader->kernel));
       } else if (entry->method->register_cap != 0) {
         groups[group].way.cap(kernel.name_in_module, entry->method->register_cap);
       }
@@ -101,7 +103,7 @@ class Tuner {
   void check_result(const codegen::ModuleCode& code, const Match& match) {
     const auto& [entry, kernel] = match;
     const codegen::GroupReport* group = tuning::report_of(code, kernel.piece, kernel.group, entry->target);
-    if (group == nullptr) return ignore(*entry, cat(kernel.name, " is not built for ", entry->target));
+    if (group == nullptr) return ignore(*entry, fmt::format("{} is not built for {}", kernel.name, entry->target));
     if (const std::optional<codegen::Refusal>& refusal = group->choice.tuning_refusal)
       return ignore(*entry, refusal->errors.empty() ? describe(*refusal) : "it cannot be made: " + refusal->errors);
 
@@ -132,10 +134,10 @@ class Tuner {
     if (ignored_.empty()) return;
 
     const std::string& path = context_.settings().tuning_file;
-    std::string text = cat("ignoring what does not fit in ", path, ", so these kernels may be slower");
+    std::string text = fmt::format("ignoring what does not fit in {}, so these kernels may be slower", path);
     for (const auto& [line, why] : ignored_ | std::views::take(kMostLines))
-      text += cat('\n', path, ':', line, ": ", why);
-    if (ignored_.size() > kMostLines) text += cat("\nand ", ignored_.size() - kMostLines, " more lines");
+      text += fmt::format("\n{}:{}: {}", path, line, why);
+    if (ignored_.size() > kMostLines) text += fmt::format("\nand {} more lines", ignored_.size() - kMostLines);
     say(Severity::Note, text + "\nfix: delete those lines, and run `autordc tune` again");
   }
 
@@ -154,8 +156,10 @@ class Tuner {
 std::vector<Entry> read_tuning_file(const std::string& path) {
   if (path.empty()) return {};
   if (!is_file(path)) {
-    throw Error("AUTORDC_TUNING names ", fs::absolute(path).native(), ", which is not a file",
-                "\nfix: give its full path, as a build may link in any folder; `autordc tune` writes it");
+    throw Error(
+        "AUTORDC_TUNING names {}, which is not a file\n"
+        "fix: give its full path, as a build may link in any folder; `autordc tune` writes it",
+        fs::absolute(path).native());
   }
   return tuning::parse(MappedFile(path).bytes(), path);
 }

@@ -26,15 +26,15 @@ std::optional<std::string> heading_in(std::string_view line) {
 
 std::string in_quotes(std::string_view text) {
   constexpr size_t kMostShown = 60;
-  return cat('\'', as_field(text.substr(0, kMostShown)), '\'');
+  return fmt::format("'{}'", as_field(text.substr(0, kMostShown)));
 }
 
 size_t cap_in(std::string_view words) {
   const size_t cap = leading_number(words);
-  if (words != cat(cap, " registers"))
-    throw Error("a method may end with 'no direct calls' and a cap such as '64 registers', not ", in_quotes(words));
+  if (words != fmt::format("{} registers", cap))
+    throw Error("a method may end with 'no direct calls' and a cap such as '64 registers', not {}", in_quotes(words));
   if (cap < kFewestRegisters || cap > kMostRegisters)
-    throw Error("a cap is from ", kFewestRegisters, " to ", kMostRegisters, " registers");
+    throw Error("a cap is from {} to {} registers", kFewestRegisters, kMostRegisters);
   return cap;
 }
 
@@ -45,10 +45,9 @@ std::optional<Method> parse_method(std::string_view text) {
   Strings parts;
   for (const std::string& part : split(text, ',')) parts.emplace_back(trim(part));
   if (parts.empty() || !is_one_of(parts[0], {"LTO", "LTO of plain IR", "no LTO"}))
-    throw Error("the method ", in_quotes(text),
-                " must be 'default', or start with 'LTO', 'LTO of plain IR' or 'no LTO'");
+    throw Error("the method {} must be 'default', or start with 'LTO', 'LTO of plain IR' or 'no LTO'", in_quotes(text));
   if (parts.size() < 2 || !is_one_of(parts[1], {"whole-program", "relocatable"}))
-    throw Error("after '", parts[0], "' comes ', whole-program' or ', relocatable'");
+    throw Error("after '{}' comes ', whole-program' or ', relocatable'", parts[0]);
 
   Method method{{.has_lto = parts[0] != "no LTO",
                  .is_relocatable = parts[1] == "relocatable",
@@ -78,8 +77,8 @@ Entry parse_entry(std::string_view line) {
               .file = between(after_target, after_file),
               .kernel = between(after_file, after_kernel)};
   static const std::regex target("(sm|compute)_[0-9]{2,4}[a-z]?");
-  if (!std::regex_match(entry.target, target)) throw Error(in_quotes(entry.target), " is no target, such as sm_90");
-  if (entry.file.empty() || entry.kernel.empty()) throw Error("it names no ", entry.file.empty() ? "file" : "kernel");
+  if (!std::regex_match(entry.target, target)) throw Error("{} is no target, such as sm_90", in_quotes(entry.target));
+  if (entry.file.empty() || entry.kernel.empty()) throw Error("it names no {}", entry.file.empty() ? "file" : "kernel");
 
   entry.method = parse_method(line.substr(after_kernel + 1));
   return entry;
@@ -92,7 +91,7 @@ std::string_view without_mark(std::string_view text) {
 }  // namespace
 
 std::string describe(const Method& method) {
-  const std::string cap = method.register_cap == 0 ? "" : cat(", ", method.register_cap, " registers");
+  const std::string cap = method.register_cap == 0 ? "" : fmt::format(", {} registers", method.register_cap);
   return autordc::describe(method.candidate) + cap;
 }
 
@@ -106,7 +105,7 @@ std::string as_field(std::string_view name) {
 std::string program_name(std::string_view path) { return as_field(fs::path(path).filename().native()); }
 
 bool names_file(const Entry& entry, std::string_view source) {
-  return cat('/', as_field(source)).ends_with('/' + entry.file);
+  return fmt::format("/{}", as_field(source)).ends_with('/' + entry.file);
 }
 
 std::vector<Entry> parse(std::string_view text, std::string_view path) {
@@ -125,10 +124,10 @@ std::vector<Entry> parse(std::string_view text, std::string_view path) {
       entry.program = program;
       entry.line = number;
       const auto [first, is_new] = first_lines.try_emplace({program, entry.target, entry.file, entry.kernel}, number);
-      if (!is_new) throw Error("line ", first->second, " is for the same kernel and target");
+      if (!is_new) throw Error("line {} is for the same kernel and target", first->second);
     } catch (const Error& error) {
-      throw Error(path, ':', number, ": this line of the tuning file is damaged\n", error.what(),
-                  "\nfix: correct the line, or delete it");
+      throw Error("{}:{}: this line of the tuning file is damaged\n{}\nfix: correct the line, or delete it", path,
+                  number, error.what());
     }
   }
   return entries;
@@ -139,20 +138,21 @@ std::string edited(std::string_view text, const std::set<size_t>& dropped_lines,
   std::map<std::string, std::string> by_program;
   for (const Entry& entry : added) {
     const std::string method = entry.method ? describe(*entry.method) : std::string(kDefault);
-    by_program[entry.program] += cat(join({entry.target, entry.file, entry.kernel, method}, " | "), line_end);
+    by_program[entry.program] +=
+        fmt::format("{}{}", join({entry.target, entry.file, entry.kernel, method}, " | "), line_end);
   }
 
   std::string result(text.empty() ? kOpening : "");
   for (size_t number = 1; !text.empty(); ++number) {
     std::string_view line = take_line(text);
     if (line.ends_with('\r')) line.remove_suffix(1);
-    if (!dropped_lines.contains(number)) result += cat(line, line_end);
+    if (!dropped_lines.contains(number)) result += fmt::format("{}{}", line, line_end);
     if (const std::optional<std::string> heading = heading_in(trim(without_mark(line))))
       result += std::exchange(by_program[*heading], {});
   }
 
   for (const auto& [program, lines] : by_program) {
-    if (!lines.empty()) result += cat(line_end, '[', program, ']', line_end, lines);
+    if (!lines.empty()) result += fmt::format("{}[{}]{}{}", line_end, program, line_end, lines);
   }
   return result;
 }

@@ -1,7 +1,7 @@
 #include "autordc/link/tuning/kernels.hpp"
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/device/module_names.hpp"
-#include "autordc/toolkit/symbol_names.hpp"
 
 namespace autordc::tuning {
 namespace {

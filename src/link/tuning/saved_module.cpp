@@ -53,7 +53,7 @@ std::string store_unit(const Cache& cache, const plan::Unit& unit) {
   if (cache.touch(key)) return key;
 
   StoredUnit stored{.unit = unit, .is_from_library = unit.origin.has_value()};
-  if (unit.twin() != nullptr) stored.unit.recalled_twin = Twin{unit.twin()->module, {}, {}};
+  if (unit.twin() != nullptr) stored.unit.recalled_twin = Twin{unit.twin()->summary, {}, {}};
   if (unit.record) stored.unit.record->twin.reset();
   for (const std::string_view fatbin : unit.fatbins) stored.fatbins.push_back(Blob::view_of(fatbin));
   if (codegen::has_only_ir(unit)) stored.object = Blob::view_of(unit.object_bytes);
@@ -101,8 +101,10 @@ std::unique_ptr<SavedModule> SavedModule::find(const Context& context, const std
   std::optional<StoredModule> stored = context.cache().recall<StoredModule>(key_of_module(tuning_id));
   if (!stored) return nullptr;
   if (stored->toolkit_identity != context.toolkit().identity) {
-    throw Error(stored->program, " was linked with another toolkit than that of ", context.nvcc().path.native(),
-                "\nfix: set AUTORDC_NVCC=", stored->nvcc, ", or link it again if that toolkit has changed");
+    throw Error(
+        "{} was linked with another toolkit than that of {}\n"
+        "fix: set AUTORDC_NVCC={}, or link it again if that toolkit has changed",
+        stored->program, context.nvcc().path.native(), stored->nvcc);
   }
 
   auto saved = std::make_unique<SavedModule>();

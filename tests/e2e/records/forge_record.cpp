@@ -21,12 +21,12 @@ std::string& field(Record& record, const std::string& name) {
   if (name == "fatbinary-option") return record.options.fatbinary.emplace_back();
   if (name == "nvlink-option") return record.options.nvlink.emplace_back();
   if (name == "ptxas-option") return record.options.ptxas.emplace_back();
-  if (name == "module-id") return record.module.id;
-  if (name == "symbol") return record.module.symbols.at(0).name;
-  if (name == "leads-to") return record.module.symbols.at(0).leads_to.emplace_back();
-  if (name == "prototype") return record.module.pointers.called_prototypes.emplace_back();
-  if (name == "twin-module-id") return record.twin.value().module.id;
-  if (name == "twin-symbol") return record.twin.value().module.symbols.at(0).name;
+  if (name == "module-id") return record.summary.id;
+  if (name == "symbol") return record.summary.symbols.at(0).name;
+  if (name == "leads-to") return record.summary.symbols.at(0).leads_to.emplace_back();
+  if (name == "prototype") return record.summary.pointers.called_prototypes.emplace_back();
+  if (name == "twin-module-id") return record.twin.value().summary.id;
+  if (name == "twin-symbol") return record.twin.value().summary.symbols.at(0).name;
   if (name == "full-twin-ptxas-option") return record.full_twin.value().options.ptxas.emplace_back();
   Recipe& recipe = record.recipe.value();
   if (name == "folder") return recipe.folder;
@@ -38,7 +38,7 @@ std::string& field(Record& record, const std::string& name) {
   if (name == "environment") return recipe.environment.emplace_back();
   if (name == "code-digest") return recipe.code_digest;
   if (name == "exact-digest") return recipe.exact_digest;
-  throw Error("there is no field ", name);
+  throw Error("there is no field {}", name);
 }
 
 std::string forged(std::string_view object, const Strings& changes) {
@@ -52,9 +52,9 @@ std::string forged(std::string_view object, const Strings& changes) {
     } else if (changes[at] == "lto-obstacle") {
       record.options.lto_obstacle = static_cast<LtoObstacle>(leading_number(changes.at(at + 1)));
     } else if (changes[at] == "lent-bytes") {
-      record.twin.value().module.symbols.at(0).bytes = leading_number(changes.at(at + 1));
+      record.twin.value().summary.symbols.at(0).bytes = leading_number(changes.at(at + 1));
     } else if (changes[at] == "repeated-call") {
-      record.module.symbols.at(0).repeated_calls.push_back(static_cast<uint32_t>(leading_number(changes.at(at + 1))));
+      record.summary.symbols.at(0).repeated_calls.push_back(static_cast<uint32_t>(leading_number(changes.at(at + 1))));
     } else {
       field(record, changes[at]) = changes.at(at + 1);
     }

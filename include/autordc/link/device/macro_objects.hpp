@@ -10,7 +10,7 @@ namespace autordc {
 // A file's object with the macro.
 struct MacroObject {
   std::optional<std::string> bytes{};  // Nothing if the file does not compile with the macro.
-  Module module{};
+  Summary summary{};
 
   [[nodiscard]] bool has(std::string_view name, std::initializer_list<Linkage> linkages) const;
   [[nodiscard]] bool imports(std::string_view name) const { return has(name, {Linkage::Imported}); }

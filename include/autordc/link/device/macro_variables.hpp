@@ -39,7 +39,7 @@ class MacroVariables {
   void check_unset(size_t unit);
 
  private:
-  [[nodiscard]] const Module& code_in_use(size_t unit) const;
+  [[nodiscard]] const Summary& code_in_use(size_t unit) const;
   void check_owner(size_t unit, size_t index, const std::string& name, bool is_left_alone);
   bool is_external_in_twin(plan::Unit& owner, const std::string& name) const;
   const DeviceSymbol* external_with_macro(size_t unit, const std::string& name);

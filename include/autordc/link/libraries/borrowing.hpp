@@ -1,7 +1,7 @@
 // Makes units of the files that a link's shared libraries lend.
 //
 // A library's file is a lender like any other, so the planner copies its functions into the pieces that call them. Its
-// variables stay in the library, and pieces read their addresses from a table (codegen/ptx/library_variables.hpp).
+// variables stay in the library, and pieces read their addresses from a table (ptx/library_variables.hpp).
 //
 // A twin holds all of its file, also what the library hides. That must neither serve another file's import nor give way
 // to another file's definition, so it gets another name if anything else in the link has its own.

@@ -43,7 +43,7 @@ class LentGraph {
 
   // With its relocatable code as its twin. Null for code that cannot be stored.
   const Record* record_of(size_t unit);
-  const DeviceSymbol& symbol(plan::Place place) { return record_of(place.unit)->twin->module.symbols[place.symbol]; }
+  const DeviceSymbol& symbol(plan::Place place) { return record_of(place.unit)->twin->summary.symbols[place.symbol]; }
 
   // False if the unit's twin is yet to be made, or cannot be.
   bool ask_for_code(size_t unit);

@@ -1,0 +1,34 @@
+#include "autordc/compile/verdict/source_job.hpp"
+
+#include "autordc/toolkit/invocation.hpp"
+#include "autordc/twin/recipe.hpp"
+
+namespace autordc {
+
+bool SourceJob::may_test_rdc_macro(const Attempt& hidden) {
+  if (!names_rdc_macro) names_rdc_macro = autordc::may_test_rdc_macro(hidden.transcript());
+  return *names_rdc_macro;
+}
+
+Record SourceJob::start_record() const {
+  // An nvcc that runs whole has listed only the steps before its failure.
+  const bool is_listed = whole.is_stepwise() || whole.has_run_whole();
+  const Transcript transcript =
+      is_listed ? whole.transcript()
+                : Transcript(context.run(private_invocation(context, NvccCommand(command).add({"-dryrun"}))).errors);
+
+  Record record;
+  record.source = is_scratch_path(source) ? "<stdin>" : source;
+  record.toolkit_version = transcript.toolkit_version();
+  record.has_rdc_meaning = has_rdc_meaning;
+  record.uses_openmp = has(transcript.device_passes()[0].preprocessor_words, "-fopenmp");
+  record.targets = transcript.targets();
+  record.options = code_options(command, transcript, context.settings().lto);
+
+  // sccache does not know that one run of cicc can write both IR and PTX, and would lose the IR.
+  record.options.has_draft_ptx =
+      record.options.allows_lto() && (context.launcher().empty() || workshop.runs_nvcc_whole());
+  return record;
+}
+
+}  // namespace autordc

@@ -1,6 +1,7 @@
 #include "autordc/advice/source_text.hpp"
 
 #include "autordc/support/error.hpp"
+#include "autordc/toolkit/tokens.hpp"
 
 namespace autordc::advice {
 namespace {
@@ -8,37 +9,12 @@ namespace {
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr uintmax_t kMostSourceBytes = uintmax_t{4} << 20U;
 
-// A quote that is not closed, such as '"', lasts to the end of its line.
-size_t end_of_string(std::string_view text, size_t open) {
-  size_t at = open + 1;
-  while (at < text.size() && text[at] != '"' && text[at] != '\n') at += text[at] == '\\' ? 2 : 1;
-  return std::min(at, text.size());
-}
-
-// Replaces comments with spaces, and keeps their line ends so that line numbers hold.
-void blank_comments(std::string& text) {
-  for (size_t at = text.find_first_of("/\""); at != kNowhere && at + 1 < text.size();
-       at = text.find_first_of("/\"", at + 1)) {
-    if (text[at] == '"') {
-      at = end_of_string(text, at);
-      continue;
-    }
-    if (text[at + 1] != '/' && text[at + 1] != '*') continue;
-
-    const size_t close = text[at + 1] == '/' ? text.find('\n', at) : text.find("*/", at + 2);
-    const size_t end = close == kNowhere ? text.size() : close + (text[close] == '*' ? 2 : 0);
-    for (size_t inside = at; inside < end; ++inside) text[inside] = text[inside] == '\n' ? '\n' : ' ';
-  }
-}
-
 // Empty if it cannot be read.
 std::string code_of(const fs::path& path) {
   std::error_code failed;
   if (fs::file_size(path, failed) > kMostSourceBytes || failed) return {};
   try {
-    std::string text = read_file(path);
-    blank_comments(text);
-    return text;
+    return without_comments(read_file(path));
   } catch (const Error&) {
     return {};
   }

@@ -165,7 +165,7 @@ ptx::Program finished_ptx(const Context& context, const plan::Unit& member, cons
 
   ptx::Program draft = own_ptx(member, architecture);
   const bool has_code = std::ranges::any_of(draft.definitions, &ptx::Definition::is_code);
-  if (!member.options.has_draft_ptx || !has_code || context.toolkit().libnvvm.empty()) return draft;
+  if (!member.options.has_draft_ptx || !has_code || !context.toolkit().libnvvm) return draft;
 
   try {
     const Blob text = ptx_from_own_ir(context, member, architecture);

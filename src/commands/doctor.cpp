@@ -70,10 +70,10 @@ class Trials {
     const Transcript listing(must_run(
         with_options({context_.nvcc().path, "-dryrun", "-nodlink", "caller.o", "provider.o", "-o", "by-host-compiler"}),
         "nvcc cannot list the steps of a link", "mend the error above"));
-    if (listing.shell_commands().empty())
+    if (listing.steps().empty())
       throw Error("nvcc does not show its link\nfix: set AUTORDC_NVCC to the toolkit's own nvcc");
 
-    Strings words = split_shell_command(listing.shell_commands().back());
+    Strings words = listing.steps().back().words;
     words.insert(words.begin() + 1, hook_option());
     const std::string hooked = fmt::format("{} {}", words[0], words[1]);
     must_run(words, hooked + " cannot link device code",
@@ -115,7 +115,7 @@ class Trials {
         .words = std::move(words),
         .folder = folder_,
         .environment = {{"AUTORDC_CACHE_DIR", folder_ / "cache"}, {"AUTORDC_LTO", "on"}, {"TMPDIR", folder_}}};
-    if (!context_.settings().nvcc.empty()) command.environment["AUTORDC_NVCC"] = fs::absolute(context_.nvcc().path);
+    if (context_.settings().nvcc) command.environment["AUTORDC_NVCC"] = fs::absolute(context_.nvcc().path);
 
     if (!is_program(command.words[0]) && !find_program(command.words[0])) throw Error("{}\nfix: {}", problem, fix);
 

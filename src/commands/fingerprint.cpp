@@ -16,7 +16,7 @@ int fingerprint(const Context& context, const Strings& arguments) {
       "autordc {}, build {}\n"
       "lto {}, portable {:d}, explicit-rdc {:d}, direct-calls {:d}, whole {:d}, launcher {:d}, disable {:d}\n",
       version(), build_id(), static_cast<int>(lto), portable, optimize_explicit_rdc, direct_calls, runs_nvcc_whole,
-      !launcher.empty(), disabled));
+      launcher.has_value(), disabled));
 
   // nvcc adds these to its steps.
   for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "INCLUDES", "SYSTEM_INCLUDES",

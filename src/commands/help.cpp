@@ -21,20 +21,13 @@ constexpr std::string_view kHelp = R"(autordc stands in for nvcc, and adds -rdc 
   autordc help, version        (--help and --version are nvcc's)
 
 Settings, as AUTORDC_NAME=VALUE or --autordc-name=VALUE:
-  NVCC=PATH                    the real nvcc; by default the next one on PATH
-  LTO=auto|on|off              link-time optimisation of joined files
-  TUNING=FILE                  link the code that tune has found fastest
-  PORTABLE=1                   objects link without their source
-  EXPLICIT_RDC=keep|optimize   obey -rdc=true, or treat it as "decide for me"
-  DIRECT_CALLS=1               speed up virtual calls in self-contained files
-  SHARED=auto|on|off           what device code a shared library lends
-  COMPILE=steps|whole LAUNCHER=CMD CACHE_DIR=DIR CACHE_SIZE=4G LOG=F DISABLE=1
 )";
 
 }  // namespace
 
 int help(const Context& /*context*/, const Strings& /*arguments*/) {
   print(kHelp);
+  print(settings_help());
   return 0;
 }
 

@@ -27,9 +27,7 @@ std::chrono::seconds read_time_limit(const std::string& text) {
 
 TuneRequest read_tune_request(const Settings& settings, const Strings& arguments) {
   std::map<std::string, std::string> options{
-      {"--output", settings.tuning_file.empty() ? "autordc.tuning" : settings.tuning_file},
-      {"--build", ""},
-      {"--timeout", "300"}};
+      {"--output", settings.tuning_file.value_or("autordc.tuning")}, {"--build", ""}, {"--timeout", "300"}};
 
   auto word = arguments.begin();
   for (; word != arguments.end() && word->starts_with('-') && *word != "--"; ++word) {
@@ -86,7 +84,7 @@ int tune_program(const Context& users_context, const Strings& arguments) {
   const fs::path timer = tune::build_timer(users_context);
 
   // The setting may name the file that is about to be written.
-  const bool has_tuning = is_file(users_context.settings().tuning_file);
+  const bool has_tuning = is_file(users_context.settings().tuning_file.value_or(""));
   const Context context =
       with_cache(has_tuning ? users_context : users_context.with_settings({{"AUTORDC_TUNING", {}}}));
   if (!request.build.empty()) run_build_command(context, request.build);

@@ -19,10 +19,10 @@ fs::path write_launcher(const std::string& host_compiler, const Transcript& tran
 // and passes an X that starts with a dash as an option.
 std::string with_hook_as_library(std::string_view text) {
   std::string changed;
-  while (!text.empty()) {
-    const std::string_view line = take_line(text);
-    const bool is_link_line = contains(line, " -m") && contains(line, " -lc ");
-    changed += fmt::format("{}{}\n", line, is_link_line ? " -l" + hook_option() : "");
+  for (const std::string_view line : lines_of(text)) {
+    changed += line;
+    if (contains(line, " -m") && contains(line, " -lc ")) changed += " -l" + hook_option();
+    changed += '\n';
   }
   return changed;
 }
@@ -42,11 +42,8 @@ int answer_cmake_identification(const Context& context, const NvccCommand& comma
 }
 
 int launch_host_link(const Context& context, const Strings& words) {
-  const bool is_probe = has(words, "-v") && std::ranges::any_of(words, [](const std::string& word) {
-                          return contains(word, "CMakeCUDACompilerABI");
-                        });
-
-  if (!is_probe) {
+  const auto names_probe = [](const std::string& word) { return contains(word, "CMakeCUDACompilerABI"); };
+  if (!has(words, "-v") || std::ranges::none_of(words, names_probe)) {
     Strings hooked = words;
     hooked.insert(hooked.begin() + 1, hook_option());
     context.become(hooked, hook_before_mold());

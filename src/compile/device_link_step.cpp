@@ -1,5 +1,7 @@
 #include "autordc/compile/device_link_step.hpp"
 
+#include <set>
+
 #include "autordc/binary/archive.hpp"
 #include "autordc/binary/elf_editor.hpp"
 #include "autordc/binary/fatbin.hpp"
@@ -65,11 +67,10 @@ int put_off_to_final_link(const Context& context, const NvccCommand& command, Ow
   const MappedFile object(scratch / "deferred.o");
   elf::Editor editor(object.bytes());
   editor.add_section(kRecordSection, "", SHF_EXCLUDE);
-  editor.add_section(kWarningSection,
-                     fmt::format("autordc put this device link off to the final link, and did not see that: add "
-                                 "$(autordc link-flags) to it, or build with `autordc run`{}",
-                                 '\0'),
-                     0);
+  const std::string warning =
+      "autordc put this device link off to the final link, and did not see that: add $(autordc link-flags) to it, or "
+      "build with `autordc run`";
+  editor.add_section(kWarningSection, warning + '\0', 0);
   if (own_link == OwnLink::Failed) add_tripwire_for_failed_device_link(editor);
 
   write_like_assembler(output_of(command), editor.finish());
@@ -124,11 +125,6 @@ void add_halves_of_inputs(const NvccCommand& command) {
   if (add_owners_halves(editor, summaries)) write_like_assembler(output, editor.finish());
 }
 
-std::string advice_for(const Context& context, const NvccCommand& command) {
-  const std::string errors = messages_of_trial_link(context, command);
-  return has_clash(errors) ? own_messages_in(errors) : "";
-}
-
 }  // namespace
 
 bool asks_for_own_device_link(const NvccCommand& command) {
@@ -166,7 +162,8 @@ int run_device_link_step(const Context& context, const NvccCommand& command) {
 
   Outcome outcome = run_nvcc_link(context, command);
   if (has_clash(outcome.errors)) {
-    outcome.errors += advice_for(context, command);
+    const std::string errors = messages_of_trial_link(context, command);
+    if (has_clash(errors)) outcome.errors += own_messages_in(errors);
     return relay(outcome);
   }
   if (outcome.succeeded()) add_halves_of_inputs(command);

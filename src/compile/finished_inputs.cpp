@@ -55,25 +55,26 @@ std::optional<std::string> finished_object(const Context& context, std::string_v
   return editor.finish();
 }
 
-std::optional<std::string> finished_archive(const Context& context, std::string_view bytes, const fs::path& path) {
+std::optional<std::string> finished_archive(const Context& context, std::string_view bytes, const std::string& path) {
   ar::Archive archive = ar::read(bytes);
 
   std::deque<MappedFile> thin_members;
   for (ar::Member& member : archive.members) {
     if (!archive.thin) break;
-    member.bytes = thin_members.emplace_back(path.parent_path() / member.name).bytes();
+    member.bytes = thin_members.emplace_back(fs::path(path).parent_path() / member.name).bytes();
     member.name = member.name.substr(member.name.rfind('/') + 1);
   }
 
   std::vector<std::optional<std::string>> copies(archive.members.size());
   for_each_in_parallel(copies.size(), [&](size_t index) {
     ar::Member& member = archive.members[index];
-    copies[index] = finished_object(context, member.bytes, fmt::format("{}({})", path.native(), member.name));
+    copies[index] = finished_object(context, member.bytes, fmt::format("{}({})", path, member.name));
     if (copies[index]) member.bytes = *copies[index];
   });
 
   const bool has_changed = std::ranges::any_of(copies, [](const auto& copy) { return copy.has_value(); });
-  return has_changed ? std::optional(ar::write(archive.members)) : std::nullopt;
+  if (!has_changed) return std::nullopt;
+  return ar::write(archive.members);
 }
 
 }  // namespace
@@ -85,9 +86,8 @@ NvccCommand with_finished_inputs(const Context& context, NvccCommand command) {
 
     try {
       const MappedFile file(input.value);
-      const std::optional<std::string> copy = ar::is_archive(file.bytes())
-                                                  ? finished_archive(context, file.bytes(), input.value)
-                                                  : finished_object(context, file.bytes(), input.value);
+      const auto finished = ar::is_archive(file.bytes()) ? finished_archive : finished_object;
+      const std::optional<std::string> copy = finished(context, file.bytes(), input.value);
       if (!copy) return;
 
       const fs::path path = context.scratch().new_folder() / fs::path(input.value).filename();

@@ -5,7 +5,7 @@
 #include "autordc/advice/advice.hpp"
 #include "autordc/compile/cmake_probe.hpp"
 #include "autordc/compile/device_link_step.hpp"
-#include "autordc/compile/host_link.hpp"
+#include "autordc/compile/steps/workshop.hpp"
 #include "autordc/compile/verdict/verdict.hpp"
 #include "autordc/link/host/pruning.hpp"
 #include "autordc/options/host_options.hpp"
@@ -40,41 +40,57 @@ bool compiles_only(const NvccCommand& command) {
 bool makes_objects_or_links(const Context& context, const NvccCommand& command) {
   const Strings inputs = command.inputs();
   if (!command.is_complete() || command.has_role(Role::NotOurs)) return false;
-  if (has(inputs, "-") &&
-      (!command.is_cuda_source("-") || rdc_request(context.settings(), command) == RdcRequest::ByHand))
-    return false;
 
-  const auto is_usable_source = [&command](const std::string& input) {
-    return is_source(command, input) && (input == "-" || fs::exists(input));
-  };
+  const bool is_left_to_nvcc = rdc_request(context.settings(), command) == RdcRequest::ByHand;
+  if (has(inputs, "-") && (is_left_to_nvcc || !command.is_cuda_source("-"))) return false;
   if (inputs.empty()) return command.has("library") && !compiles_only(command);
   if (!compiles_only(command)) return true;
-  return std::ranges::all_of(inputs, is_usable_source) && (inputs.size() == 1 || !command.has("output-file")) &&
-         !command.has("lib") && !command.has("run") && !command.has("device-link");
+
+  if (command.has("lib") || command.has("run") || command.has("device-link")) return false;
+  if (inputs.size() > 1 && command.has("output-file")) return false;
+  return std::ranges::all_of(inputs, [&command](const std::string& input) {
+    return is_source(command, input) && (input == "-" || fs::exists(input));
+  });
+}
+
+// What nvcc calls its product for this source if it is not told, and where that goes.
+std::string usual_name(const NvccCommand& command, const std::string& source) {
+  if (!compiles_only(command)) return "a.out";
+  return source == "-" ? "stdin.o" : fs::path(source).stem().native() + ".o";
+}
+
+fs::path product_of(const NvccCommand& command, const std::string& source) {
+  const fs::path folder = command.value("output-directory").value_or("");
+  return command.value("output-file").value_or(folder / usual_name(command, source));
 }
 
 // nvcc would name the dependency file and its target after the scratch object.
-void name_dependencies(NvccCommand& command, const std::string& target, const fs::path& product) {
+void name_dependencies(NvccCommand& command, const std::string& source) {
   if (!command.has("generate-dependencies-with-compile") &&
       !command.has("generate-nonsystem-dependencies-with-compile"))
     return;
 
+  const std::string target = command.value("output-file").value_or(usual_name(command, source));
   if (!command.has("dependency-target-name")) command.add({"-MT", target});
-  if (!command.has("dependency-output")) command.add({"-MF", fs::path(product).replace_extension(".d")});
+  if (!command.has("dependency-output")) command.add({"-MF", product_of(command, source).replace_extension(".d")});
 }
 
-int compile_as_typed(const Context& context, NvccCommand command, const fs::path& output) {
-  Command invocation = nvcc_invocation(context, command.remove({"output-file"}).add({"-o", output}));
+// Keeps what nvcc prints as errors, for advice.
+Outcome run_as_typed(const Context& context, const NvccCommand& command) {
+  Command invocation = nvcc_invocation(context, command);
   invocation.capture = Capture::Errors;
   invocation.errors_are_shown = true;
   invocation.environment["TMPDIR"] = context.scratch().new_folder();
-  const Outcome outcome = context.run(invocation);
+  return context.run(invocation);
+}
 
+int compile_as_typed(const Context& context, NvccCommand command, const fs::path& output) {
+  const Outcome outcome = run_as_typed(context, command.remove({"output-file"}).add({"-o", output}));
   const int status = relay(outcome);
   const std::string source = command.inputs()[0];
-  if (status != 0 && !command.is_cuda_source(source)) {
-    for (const std::string& message : advice::for_host_compile(source, outcome.errors)) say(Severity::Note, message);
-  }
+  if (status == 0 || command.is_cuda_source(source)) return status;
+
+  for (const std::string& message : advice::for_host_compile(source, outcome.errors)) say(Severity::Note, message);
   return status;
 }
 
@@ -87,11 +103,7 @@ bool makes_lone_module(const NvccCommand& command) {
 }
 
 int make_lone_module(const Context& context, const NvccCommand& command) {
-  Command invocation = nvcc_invocation(context, command);
-  invocation.capture = Capture::Errors;
-  invocation.errors_are_shown = true;
-  const Outcome outcome = context.run(invocation);
-
+  const Outcome outcome = run_as_typed(context, command);
   const int status = relay(outcome);
   if (status == 0) return status;
 
@@ -109,43 +121,37 @@ void keep_standard_input(const Context& context, NvccCommand& command) {
   command.remove_if([](const Argument& argument) { return argument.is_input; }).add({copy});
 }
 
-// Compiles the input at `position` among the arguments, to `object` or else to where nvcc would put it.
-int compile_input(const Context& context, const NvccCommand& full_command, size_t position,
-                  const std::optional<fs::path>& object) {
-  const Argument& input = full_command.arguments()[position];
-  NvccCommand command = full_command;
+// Compiles the input at `position` among the arguments.
+int compile_input(const Context& context, NvccCommand command, size_t position, const fs::path& output) {
+  const std::string source = command.arguments()[position].value;
   size_t index = 0;
   command.remove_if([&](const Argument& argument) { return index++ != position && argument.is_input; });
 
   const RdcRequest request = rdc_request(context.settings(), command);
-  const bool is_left_to_nvcc = !command.is_cuda_source(input.value) || request == RdcRequest::ByHand;
+  const bool is_cuda = command.is_cuda_source(source);
+  const bool is_left_to_nvcc = !is_cuda || request == RdcRequest::ByHand;
   if (!is_left_to_nvcc) show_to_observers(context, command);
+
+  name_dependencies(command, source);
   if (!compiles_only(command))
     command.remove({"link", "lib", "run", "run-args", "device-link", "no-device-link", "prune"}).add({"-c"});
 
-  const fs::path source_name = input.value == "-" ? "stdin" : input.value;
-  const std::string usual_name = compiles_only(full_command) ? source_name.stem().native() + ".o" : "a.out";
-  const std::optional<std::string> named_output = full_command.value("output-file");
-  const fs::path product = named_output ? fs::path(*named_output)
-                                        : fs::path(full_command.value("output-directory").value_or("")) / usual_name;
-  name_dependencies(command, named_output.value_or(usual_name), product);
-
-  const HostLto lto = command.is_cuda_source(input.value) ? host_lto_of(command) : HostLto::None;
+  const HostLto lto = is_cuda ? host_lto_of(command) : HostLto::None;
   if (lto == HostLto::Drop || (lto == HostLto::KeepIfPossible && is_left_to_nvcc)) {
-    log("{}: its host code is compiled with -fno-lto, as LTO cannot carry its device code", input.value);
+    log("{}: its host code is compiled with -fno-lto, as LTO cannot carry its device code", source);
     command = without_host_lto(std::move(command));
   }
 
-  const fs::path output = object.value_or(product);
   if (is_left_to_nvcc) return compile_as_typed(context, command, output);
-  if (input.value == "-") keep_standard_input(context, command);
+  if (source == "-") keep_standard_input(context, command);
   return compile_cuda(context, without_rdc_options(command), output, request == RdcRequest::Decide);
 }
 
 int compile_all(const Context& context, const NvccCommand& command) {
   for (size_t position = 0; position < command.arguments().size(); ++position) {
-    if (!command.arguments()[position].is_input) continue;
-    if (const int status = compile_input(context, command, position, std::nullopt)) return status;
+    const Argument& input = command.arguments()[position];
+    if (!input.is_input) continue;
+    if (const int status = compile_input(context, command, position, product_of(command, input.value))) return status;
   }
   return 0;
 }
@@ -153,22 +159,19 @@ int compile_all(const Context& context, const NvccCommand& command) {
 // Replaces each source in `command` with its object.
 int compile_to_scratch(const Context& context, NvccCommand& command) {
   const NvccCommand original = command;
-  Strings names;
+  std::set<std::string> names;
   for (size_t position = 0; position < original.arguments().size(); ++position) {
     const Argument& input = original.arguments()[position];
     if (!input.is_input || !is_source(original, input.value)) continue;
 
     // The name goes through nvcc's shell, and into an archive, where it must be unique.
     std::string name = fs::path(input.value).stem();
-    std::ranges::replace_if(
-        name, [](char c) { return !is_word_character(c); }, '_');
-    names.push_back(has(names, name) ? fmt::format("{}.{}", name, position) : name);
+    std::ranges::replace_if(name, std::not_fn(is_word_character), '_');
+    if (!names.insert(name).second) name += fmt::format(".{}", position);
 
-    const bool keeps_objects = original.has("keep") || original.has("save-temps");
-    const fs::path object =
-        (keeps_objects ? fs::path(original.value("keep-dir").value_or(".")) : context.scratch().new_folder()) /
-        fmt::format("{}.o", names.back());
-
+    fs::path folder = original.value("keep-dir").value_or(".");
+    if (!keeps_files(original)) folder = context.scratch().new_folder();
+    const fs::path object = folder / (name + ".o");
     if (const int status = compile_input(context, original, position, object)) return status;
     command.replace_input(position, object);
   }
@@ -180,8 +183,7 @@ int compile_to_scratch(const Context& context, NvccCommand& command) {
 // Runs the last step, which is the link or the archiver. The program that -run starts needs the terminal, and the
 // user's own TMPDIR.
 int run_last_step(const Context& context, const NvccCommand& command, Environment for_hook = {}) {
-  const std::optional<Command> host_link = direct_host_link(context, command);
-  Command invocation = host_link ? *host_link : nvcc_invocation(context, command);
+  Command invocation = nvcc_invocation(context, command);
   pass_link_request(command, invocation);
   invocation.environment.merge(for_hook);
   invocation.environment.merge(hook_before_mold());
@@ -197,7 +199,20 @@ std::optional<int> try_own_device_link(const Context& context, const NvccCommand
   const Outcome outcome = run_nvcc_link(context, NvccCommand(command).remove({"run", "run-args"}));
   const bool is_lost_in_host_lto = !outcome.succeeded() && contains(outcome.errors, kFatbinLabel);
   if (hook_does_better(command, outcome) || has_clash(outcome.errors) || is_lost_in_host_lto) return std::nullopt;
-  return outcome.succeeded() && command.has("run") ? run_last_step(context, command) : relay(outcome);
+  if (outcome.succeeded() && command.has("run")) return run_last_step(context, command);
+  return relay(outcome);
+}
+
+bool manages_rdc_itself(const Context& context, const NvccCommand& command) {
+  const auto is_device_code = [](const fs::path& input) {
+    return is_one_of(input.extension().native(), {".ptx", ".cubin", ".fatbin", ".ltoir"});
+  };
+  if (command.has("no-device-link")) return false;
+  if (std::ranges::any_of(command.inputs(), is_device_code)) return true;
+
+  const RdcRequest request = rdc_request(context.settings(), command);
+  if (request == RdcRequest::ByHand) return command.value("relocatable-device-code") != "false";
+  return request == RdcRequest::None && asks_for_own_device_link(command);
 }
 
 int link(const Context& context, NvccCommand command) {
@@ -207,14 +222,7 @@ int link(const Context& context, NvccCommand command) {
   if (command.has("lib")) return run_last_step(context, command);
 
   command.add_first({"-Xcompiler", hook_option()});  // clang takes the first -B folder that has a linker.
-  const Strings inputs = command.inputs();
-  const bool has_device_inputs = std::ranges::any_of(inputs, [](const std::string& input) {
-    return is_one_of(fs::path(input).extension().native(), {".ptx", ".cubin", ".fatbin", ".ltoir"});
-  });
-  const RdcRequest request = rdc_request(context.settings(), command);
-  const bool by_hand = request == RdcRequest::ByHand ? command.value("relocatable-device-code") != "false"
-                                                     : request == RdcRequest::None && asks_for_own_device_link(command);
-  if ((by_hand || has_device_inputs) && !command.has("no-device-link")) {
+  if (manages_rdc_itself(context, command)) {
     if (const std::optional<int> status = try_own_device_link(context, command)) return *status;
   }
 

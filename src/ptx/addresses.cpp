@@ -1,12 +1,9 @@
 #include "autordc/ptx/addresses.hpp"
 
 #include <map>
-#include <set>
-#include <unordered_set>
 #include <utility>
 
-#include "autordc/ptx/instructions.hpp"
-#include "autordc/ptx/lexer.hpp"
+#include "autordc/support/graph.hpp"
 
 namespace autordc::ptx {
 namespace {
@@ -16,19 +13,7 @@ bool is_arithmetic(const Instruction& instruction) {
                                         "and", "or", "xor", "shl", "shr"});
 }
 
-bool is_code(const Symbol& symbol) { return symbol.kind == Kind::Function || symbol.kind == Kind::Kernel; }
-
-Operand parameters_of(const Symbol& function) {
-  Operand names;
-  for (Lexer lexer(function.signature); !lexer.at_end();) {
-    const std::string_view token = lexer.next();
-    if (is_name(token)) names.push_back(token);
-    if (token == function.name) names.clear();
-  }
-  return names;
-}
-
-// A module's functions, which are read only when an address gets there.
+// A text's functions, which are read only when an address gets there.
 class Code {
  public:
   Code(const std::vector<Symbol>& all_symbols, Callers outside_callers)
@@ -48,10 +33,10 @@ class Code {
 
   bool has_live_function(bool (*is_wanted)(const Instructions&)) {
     return std::ranges::any_of(
-        indices_, [&](const auto& live) { return is_code(symbols[live.second]) && is_wanted(body(live.second)); });
+        indices_, [&](const auto& live) { return symbols[live.second].is_code() && is_wanted(body(live.second)); });
   }
 
-  // Nothing for a call through a pointer, or of another module's function.
+  // Nothing for a call through a pointer, or of another text's function.
   [[nodiscard]] std::optional<uint32_t> callee(const Instruction& call) const {
     const auto found = call.operands[1].empty() ? indices_.end() : indices_.find(call.operands[1][0]);
     if (found == indices_.end() || symbols[found->second].body.empty()) return std::nullopt;
@@ -70,21 +55,11 @@ class Code {
  private:
   // With -G, a whole program keeps functions that nothing leads to.
   [[nodiscard]] std::set<uint32_t> live_symbols() const {
-    std::vector<uint32_t> pending;
+    std::vector<uint32_t> roots;
     for (uint32_t index = 0; index < symbols.size(); ++index) {
-      if (outside_callers_ == Callers::AnyFile || symbols[index].kind != Kind::Function) pending.push_back(index);
+      if (outside_callers_ == Callers::AnyFile || symbols[index].kind != Kind::Function) roots.push_back(index);
     }
-    std::set<uint32_t> live;
-    while (!pending.empty()) {
-      const uint32_t index = pending.back();
-      pending.pop_back();
-      if (!live.insert(index).second) continue;
-      append(pending, symbols[index].mentions);
-      for (const Call& call : symbols[index].calls) {
-        if (call.callee) pending.push_back(*call.callee);
-      }
-    }
-    return live;
+    return reachable(roots, [this](uint32_t user) { return symbols[user].uses(); });
   }
 
   Callers outside_callers_;
@@ -201,7 +176,9 @@ class Trace {
       return;
     }
     const std::optional<uint32_t> callee = code_.callee(call);
-    const Operand parameters = callee ? parameters_of(code_.symbols[*callee]) : Operand();
+    if (!callee) return leak();
+    const Symbol& function = code_.symbols[*callee];
+    const Operand parameters = parameters_of(function.signature, function.name);
     if (position >= parameters.size()) return leak();
 
     const Instructions& body = code_.body(*callee);
@@ -239,8 +216,8 @@ Access access_of(Code& code, uint32_t index) {
   std::vector<Holder> starts;
   bool is_in_initialiser = false;
   for (const uint32_t user : code.users[index]) {
-    if (is_code(code.symbols[user])) starts.emplace_back(user, symbol.name);
-    is_in_initialiser |= !is_code(code.symbols[user]);
+    if (code.symbols[user].is_code()) starts.emplace_back(user, symbol.name);
+    is_in_initialiser |= !code.symbols[user].is_code();
   }
 
   const Trace address(code, starts);
@@ -248,7 +225,7 @@ Access access_of(Code& code, uint32_t index) {
   access.is_named = !code.users[index].empty();
   // printf takes its strings from the frame. The table that holds a function tells what becomes of that.
   if (symbol.name.starts_with("$str")) access.leaks = address.leaks_beyond_frame;
-  if (is_code(symbol)) return access;
+  if (symbol.is_code()) return access;
   access.leaks |= is_in_initialiser;
   if (!access.stores && symbol.mentions.empty()) return access;
 
@@ -275,19 +252,20 @@ bool compares_loaded_pointers(const Instructions& body) {
 
 // Whether the register only ever gets the address of a symbol.
 bool holds_only_symbols(const Instructions& body, std::string_view pointer) {
-  std::unordered_set<std::string_view> seen;
-  for (Operand pending{pointer}; !pending.empty();) {
-    const std::string_view name = pending.back();
-    pending.pop_back();
-    if (!seen.insert(name).second) continue;
+  bool has_other_source = false;
+  reachable(Operand{pointer}, [&](std::string_view name) {
+    Operand sources;
     for (const Occurrence& place : body.occurrences(name)) {
-      const Instruction& instruction = body.all()[place.instruction];
       if (place.operand > 0) continue;
-      if (!is_one_of(instruction.kind(), {"mov", "selp"})) return false;
-      for (const Operand& source : instruction.sources()) append(pending, source);
+      const Instruction& instruction = body.all()[place.instruction];
+      const bool is_copy = is_one_of(instruction.kind(), {"mov", "selp"});
+      has_other_source |= !is_copy;
+      if (!is_copy) continue;
+      for (const Operand& source : instruction.sources()) append(sources, source);
     }
-  }
-  return true;
+    return sources;
+  });
+  return !has_other_source;
 }
 
 }  // namespace
@@ -312,7 +290,7 @@ std::vector<Access> accesses(const std::vector<Symbol>& symbols, Callers callers
 
   std::optional<bool> compares_pointers;
   for (uint32_t index = 0; index < symbols.size(); ++index) {
-    if (is_code(symbols[index]) || !all[index].leaks || all[index].loads || all[index].stores) continue;
+    if (symbols[index].is_code() || !all[index].leaks || all[index].loads || all[index].stores) continue;
     if (!compares_pointers) compares_pointers = code.has_live_function(compares_loaded_pointers);
     all[index].may_be_tag = *compares_pointers;
   }

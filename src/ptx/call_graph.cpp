@@ -1,7 +1,6 @@
 #include "autordc/ptx/call_graph.hpp"
 
-#include <set>
-
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/support/graph.hpp"
 
 namespace autordc::ptx {
@@ -47,6 +46,38 @@ uint64_t lightest_cycle(const Edges& edges, const std::vector<uint64_t>& frames,
     if (!seen.insert(node).second) continue;
     for (const size_t callee : edges[node]) pending.emplace(bytes + frames[node], callee);
   }
+}
+
+// A whole-program compile optimises further than this PTX shows, and might find that the call is never made. It can
+// learn a function's result, and a loop's conditions by unrolling it. So the call counts only if some path leads to it
+// that passes no other call, and no conditional branch in or after a loop.
+bool has_sure_call(const Symbol& kernel, const std::set<std::string_view>& callees) {
+  const std::vector<Statement> body = split_body(kernel.body);
+  std::map<std::string_view, size_t> labels;
+  const auto goal_of = [&labels](const Statement& statement) -> const size_t* {
+    if (!statement.is("bra") || statement.tokens.empty()) return nullptr;
+    return find_in(labels, statement.tokens.back());
+  };
+
+  // A branch to a label that has been seen already closes a loop.
+  size_t first_loop = body.size();
+  for (size_t at = 0; at < body.size(); ++at) {
+    if (body[at].form == Statement::Form::Label && !labels.emplace(body[at].keyword, at).second) return false;
+    if (const size_t* goal = goal_of(body[at])) first_loop = std::min(first_loop, *goal);
+  }
+
+  const std::set<size_t> reached = reachable<size_t>({0}, [&](size_t at) {
+    const Statement& statement = body[at];
+    std::vector<size_t> next;
+    if (statement.is("call") || (statement.is("bra") && statement.guard && at > first_loop)) return next;
+
+    if (const size_t* goal = goal_of(statement)) next.push_back(*goal);
+    const bool leaves = statement.is("bra") || is_one_of(statement.keyword, {"ret", "exit", "trap", "brx.idx"});
+    if ((statement.guard || !leaves) && at + 1 < body.size()) next.push_back(at + 1);
+    return next;
+  });
+  return std::ranges::any_of(
+      reached, [&](size_t at) { return !body[at].guard && callees.contains(body[at].callee().value_or("")); });
 }
 
 }  // namespace
@@ -110,6 +141,17 @@ bool has_hot_indirect_call(const std::vector<Symbol>& symbols, const std::vector
     }
   }
   return !has_hot_direct_call;
+}
+
+bool surely_calls_out(const std::vector<Symbol>& symbols) {
+  std::set<std::string_view> imports;
+  for (const Symbol& symbol : symbols) {
+    const bool is_extern_function = symbol.kind == Kind::Function && symbol.linkage == Linkage::Extern;
+    if (is_extern_function && !may_be_supplied_by_toolkit(symbol.name)) imports.insert(symbol.name);
+  }
+  return std::ranges::any_of(symbols, [&imports](const Symbol& symbol) {
+    return symbol.kind == Kind::Kernel && !symbol.calls.empty() && has_sure_call(symbol, imports);
+  });
 }
 
 bool has_unbounded_stack(const CallGraph& graph) {

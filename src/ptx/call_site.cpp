@@ -3,57 +3,25 @@
 #include <map>
 #include <set>
 
-#include "autordc/ptx/lexer.hpp"
+#include "autordc/ptx/parser.hpp"
+#include "autordc/support/edits.hpp"
 
 namespace autordc::ptx {
 namespace {
 
-using Form = Statement::Form;
-
-bool is_prototype(const Statement& statement) { return statement.tokens[0] == ".callprototype"; }
+bool is_prototype(const Statement& statement) { return statement.keyword == ".callprototype"; }
 
 bool labels_prototype(std::span<const Statement> statements, size_t at) {
-  return statements[at].form == Form::Label && at + 1 < statements.size() && is_prototype(statements[at + 1]);
+  return statements[at].form == Statement::Form::Label && at + 1 < statements.size() &&
+         is_prototype(statements[at + 1]);
 }
 
 // With -G. Only the debug sections name it, so it may move, but must stand once.
 bool is_debug_label(const Statement& statement) {
-  return statement.form == Form::Label && statement.tokens[0].starts_with("$L__tmp");
-}
-
-bool is_argument_store(const Statement& statement) { return statement.tokens[0].starts_with("st.param"); }
-
-bool is_instruction(const Statement& statement) {
-  return statement.form == Form::Other && !statement.tokens[0].starts_with('.');
-}
-
-// A call ends with its prototype's label.
-std::string_view last_operand(const Statement& call) { return call.tokens[call.tokens.size() - 2]; }
-
-// The registers of the first operand, which may be a vector in braces.
-std::vector<std::string_view> written_registers(const Statement& instruction) {
-  std::vector<std::string_view> registers;
-  bool in_vector = false;
-  for (const std::string_view token : instruction.tokens) {
-    if (token == "," && !in_vector) break;
-    if (token == "{" || token == "}") in_vector = token == "{";
-    if (token.starts_with('%')) registers.push_back(token);
-  }
-  return registers;
+  return statement.form == Statement::Form::Label && statement.keyword.starts_with("$L__tmp");
 }
 
 }  // namespace
-
-std::optional<std::string_view> callee_of(const Statement& statement) {
-  const auto end = statement.tokens.end();
-  if (!statement.is("call")) return std::nullopt;
-
-  // The form is: call (results), callee, (arguments). The results may be missing.
-  auto token = statement.tokens.begin() + static_cast<ptrdiff_t>(statement.keyword_at()) + 1;
-  if (*token == "(") token = std::find(std::find(token, end, ")"), end, ",");
-  if (token != end && *token == ",") ++token;
-  return token == end ? std::nullopt : std::optional(*token);
-}
 
 Strings alignments_in(std::string_view text) {
   Strings alignments;
@@ -64,23 +32,17 @@ Strings alignments_in(std::string_view text) {
 }
 
 std::vector<PointerCall> pointer_calls(std::span<const Statement> statements) {
-  std::map<std::string_view, std::string_view> prototypes;
+  std::map<std::string_view, const Statement*> prototypes;
   std::vector<PointerCall> calls;
   for (size_t at = 0; at < statements.size(); ++at) {
-    if (labels_prototype(statements, at)) prototypes[statements[at].tokens[0]] = statements[at + 1].text;
-    const std::optional<std::string_view> callee = callee_of(statements[at]);
-    if (!callee || !callee->starts_with('%')) continue;
+    const Statement& statement = statements[at];
+    if (labels_prototype(statements, at)) prototypes[statement.keyword] = &statements[at + 1];
+    if (!statement.callee().value_or("").starts_with('%')) continue;
 
-    PointerCall& call = calls.emplace_back(PointerCall{at, {}, {}});
-    const auto prototype = prototypes.find(last_operand(statements[at]));
-    if (prototype == prototypes.end()) continue;
-
-    Lexer lexer(prototype->second);
-    lexer.next();
-    call.prototype = read_sizes(lexer);
-    lexer.next();
-    call.prototype += read_sizes(lexer);
-    call.alignments = alignments_in(prototype->second);
+    // A call ends with its prototype's label.
+    PointerCall& call = calls.emplace_back();
+    if (const Statement* prototype = prototypes[statement.tokens.back()])
+      call = {prototype_of(*prototype), alignments_in(prototype->text), CallBlock::around(statements, at)};
   }
   return calls;
 }
@@ -88,7 +50,7 @@ std::vector<PointerCall> pointer_calls(std::span<const Statement> statements) {
 std::optional<CallBlock> CallBlock::around(std::span<const Statement> statements, size_t call) {
   CallBlock block(statements, call);
   const Statement& statement = statements[call];
-  const bool is_plain_call = !statement.is_guarded() && statement.tokens[statement.tokens.size() - 3] == ",";
+  const bool is_plain_call = !statement.guard && statement.tokens.size() > 2 && statement.tokens.end()[-2] == ",";
   if (is_plain_call && statement.depth > 1 && block.find_braces() && block.find_prologue()) return block;
   return std::nullopt;
 }
@@ -97,8 +59,8 @@ std::optional<CallBlock> CallBlock::around(std::span<const Statement> statements
 bool CallBlock::find_braces() {
   const auto can_repeat = [this](size_t at) {
     const Statement& statement = statements_[at];
-    return statement.form == Form::Line || labels_prototype(statements_, at) || is_debug_label(statement) ||
-           (statement.form == Form::Other && !callee_of(statement));
+    if (statement.form == Statement::Form::Label) return labels_prototype(statements_, at) || is_debug_label(statement);
+    return statement.form != Statement::Form::Open && statement.form != Statement::Form::Close && !statement.callee();
   };
 
   first_ = call_ - 1;
@@ -106,7 +68,7 @@ bool CallBlock::find_braces() {
   last_ = call_ + 1;
   while (can_repeat(last_)) ++last_;
 
-  return statements_[first_].form == Form::Open && statements_[last_].form == Form::Close;
+  return statements_[first_].form == Statement::Form::Open && statements_[last_].form == Statement::Form::Close;
 }
 
 // If the pointer is made in the block, all its instructions before the call move out, other than the stores of
@@ -119,17 +81,18 @@ bool CallBlock::find_prologue() {
 
   for (size_t at = first_ + 1; at < call_; ++at) {
     const Statement& statement = statements_[at];
-    if (is_argument_store(statement)) {
+    if (statement.keyword.starts_with("st.param") && !statement.guard) {
       stored.insert(statement.tokens.begin(), statement.tokens.end());
-    } else if (is_instruction(statement)) {
-      const std::vector<std::string_view> written = written_registers(statement);
-      makes_pointer |= has(written, pointer());
+    } else if (statement.form == Statement::Form::Instruction) {
+      const Operand written = Instruction(statement).operands[0];
       const auto is_stored = [&](std::string_view name) { return stored.contains(name); };
       const auto is_declared_in_block = [&](std::string_view name) { return declared.contains(name); };
-      can_move &=
-          std::ranges::none_of(written, is_stored) && std::ranges::none_of(statement.tokens, is_declared_in_block);
+      makes_pointer |= has(written, pointer());
+      can_move &= std::ranges::none_of(written, is_stored);
+      can_move &= std::ranges::none_of(statement.tokens, is_declared_in_block);
+      can_move &= !declared.contains(statement.guard.value_or(""));
       prologue_.push_back(at);
-    } else if (statement.form == Form::Other) {
+    } else {
       for (const std::string_view token : statement.tokens) {
         if (token.starts_with('%')) return false;
         if (is_name(token)) declared.insert(token);
@@ -150,23 +113,30 @@ std::string CallBlock::prologue() const {
   return text;
 }
 
-std::string CallBlock::calling(std::string_view function) const {
+std::string CallBlock::rest_with(std::string_view call, bool keeps_prototype) const {
   std::string text;
   for (size_t at = first_; at <= last_; ++at) {
     const Statement& statement = statements_[at];
     const bool is_for_pointer = labels_prototype(statements_, at) || is_prototype(statement);
-    if (has(prologue_, at) || is_debug_label(statement) || (is_for_pointer && !function.empty())) continue;
-    if (at != call_ || function.empty()) {
-      text += fmt::format("{}\n", statement.text);
-      continue;
-    }
-
-    // Without the comma and the prototype's label at its end.
-    for (const std::string_view token : std::span(statement.tokens).first(statement.tokens.size() - 3))
-      text += fmt::format("{} ", token == pointer() ? function : token);
-    text += ";\n";
+    if (has(prologue_, at) || is_debug_label(statement) || (is_for_pointer && !keeps_prototype)) continue;
+    text += fmt::format("{}\n", at == call_ ? call : statement.text);
   }
   return text;
+}
+
+// The comma and the prototype's label at the end of the call are left out.
+std::string CallBlock::calling(std::string_view function) const {
+  const Statement& call = statements_[call_];
+  Strings words{std::string(call.keyword)};
+  for (const std::string_view token : std::span(call.tokens).first(call.tokens.size() - 2))
+    words.emplace_back(token == pointer() ? function : token);
+  return rest_with(join(words, " ") + " ;", false);
+}
+
+std::string CallBlock::calling_through(std::string_view other_pointer) const {
+  Edits call(statements_[call_].text);
+  call.replace(pointer(), other_pointer);
+  return rest_with(call.result(), true);
 }
 
 }  // namespace autordc::ptx

@@ -2,8 +2,7 @@
 
 #include <set>
 
-#include "autordc/ptx/body.hpp"
-#include "autordc/ptx/lexer.hpp"
+#include "autordc/support/edits.hpp"
 
 namespace autordc::ptx {
 namespace {
@@ -18,53 +17,32 @@ using Addresses = std::map<std::string, Address, std::less<>>;
 
 // Inline PTX can index an array, as in table[12]. ptxas refuses to multiply an index that is a register, which matters
 // only for an array that inline PTX has declared too: the compiler's are all of bytes.
-std::string with_addresses_in(std::string_view statement, std::string_view bank, const Addresses& addresses) {
-  std::string changed;
-  size_t copied = 0;
-  for (Lexer lexer(statement); !lexer.at_end();) {
-    const std::string_view token = lexer.next();
-    const auto found = lexer.is_at_keyword() ? addresses.end() : addresses.find(token);
-    if (found == addresses.end()) continue;
+void add_offset(std::span<const std::string_view> from_name, const Address& address, Edits& edits) {
+  const auto close = std::ranges::find(from_name, "]");
+  const bool has_index = close != from_name.end() && from_name[1] == "[";
+  const std::string offset = fmt::format("+{}", address.offset);
+  if (!has_index) return edits.insert_after(from_name[0], offset);
+  if (address.element_bytes == 1) return edits.insert_before(*close, offset);
 
-    const auto& [offset, element_bytes] = found->second;
-    changed.append(statement.substr(copied, lexer.offset_of(token) - copied)).append(bank);
-    copied = lexer.offset();
-    if (!lexer.accept('[')) {
-      changed += fmt::format("+{}", offset);
-      continue;
-    }
-
-    const size_t start = lexer.offset();
-    lexer.skip_to("]");
-    copied = lexer.offset();
-    const std::string_view index = statement.substr(start, copied - 1 - start);
-    changed += element_bytes == 1 ? fmt::format("[{}", index) : fmt::format("[({})*{}", index, element_bytes);
-    changed += fmt::format("+{}]", offset);
-  }
-  return changed.append(statement.substr(copied));
+  edits.insert_after(from_name[1], "(");
+  edits.insert_before(*close, fmt::format(")*{}{}", address.element_bytes, offset));
 }
 
-// Replaces each constant's name with its address. Inline PTX may declare a register with the name of a constant, which
-// then means the register until its block ends, so such a name is set aside for that long.
+// Replaces each constant's name with its address.
 std::string with_addresses(std::string_view body, std::string_view bank, const Addresses& addresses) {
-  std::string changed;
-  Addresses visible = addresses;
-  std::vector<std::pair<size_t, Addresses::node_type>> hidden;  // Each with the depth of its block.
-  for (const Statement& statement : split_body(body)) {
-    const bool declares = statement.tokens[0].starts_with('.') || statement.form == Statement::Form::Label;
-    for (const std::string_view token : statement.tokens) {
-      const auto name = declares ? visible.find(token) : visible.end();
-      if (name != visible.end()) hidden.emplace_back(statement.depth, visible.extract(name));
-    }
-    changed.append(with_addresses_in(statement.text, bank, visible)).append("\n");
+  const std::vector<Statement> statements = split_body(body);
+  const auto locals = local_declarations(statements);
 
-    if (statement.form != Statement::Form::Close) continue;
-    while (!hidden.empty() && hidden.back().first == statement.depth) {
-      visible.insert(std::move(hidden.back().second));
-      hidden.pop_back();
+  Edits edits(body);
+  for (const Statement& statement : statements) {
+    for (std::span rest(statement.tokens); !rest.empty(); rest = rest.subspan(1)) {
+      const Address* address = find_in(addresses, rest[0]);
+      if (address == nullptr || locals.contains(rest[0].data())) continue;
+      edits.replace(rest[0], bank);
+      add_offset(rest, *address, edits);
     }
   }
-  return changed;
+  return edits.result();
 }
 
 }  // namespace

@@ -1,12 +1,9 @@
 #include "autordc/ptx/direct_calls.hpp"
 
-#include <set>
-#include <unordered_map>
-#include <utility>
-
 #include "autordc/binary/symbol_names.hpp"
 #include "autordc/ptx/call_site.hpp"
-#include "autordc/ptx/lexer.hpp"
+#include "autordc/support/edits.hpp"
+#include "autordc/support/graph.hpp"
 
 namespace autordc::ptx {
 namespace {
@@ -16,13 +13,13 @@ std::string copy_name(std::string_view function) { return name_in_scope("by_poin
 // Whether it declares a variable that all calls of the function share. Registers and .local ones belong to a single
 // call.
 bool declares_lasting_variable(const Statement& statement) {
-  return is_one_of(statement.tokens[0], {".shared", ".global", ".const", ".extern"});
+  return is_one_of(statement.keyword, {".shared", ".global", ".const", ".extern"});
 }
 
 // Such a variable must move out of a function that is copied. That is done only for a plain __shared__ one.
 bool can_be_copied(const Definition& function) {
   return std::ranges::none_of(split_body(function.body), [](const Statement& statement) {
-    const bool is_simple = statement.depth == 1 && statement.tokens[0] == ".shared" && !has(statement.tokens, ",");
+    const bool is_simple = statement.depth == 1 && statement.keyword == ".shared" && !has(statement.tokens, ",");
     return declares_lasting_variable(statement) && !is_simple;
   });
 }
@@ -32,25 +29,22 @@ bool can_be_copied(const Definition& function) {
 std::vector<Definition> move_variables_out(Definition& function) {
   std::string declarations;
   std::string body;
-  for (const Statement& statement : split_body(function.body))
-    (declares_lasting_variable(statement) ? declarations : body) += fmt::format("{}\n", statement.text);
+  for (const Statement& statement : split_body(function.body)) {
+    std::string& place = declares_lasting_variable(statement) ? declarations : body;
+    place.append(statement.text).append("\n");
+  }
   if (declarations.empty()) return {};
 
   Program moved = read(".version 1.0\n.target any\n" + declarations);
 
   Renames renames;
-  for (const Definition& variable : moved.definitions)
-    function.mentions.push_back(renames[variable.name] = fmt::format("{}$of${}", variable.name, function.name));
+  for (const Definition& variable : moved.definitions) {
+    renames[variable.name] = variable.name + "$of$" + function.name;
+    function.mentions.push_back(renames[variable.name]);
+  }
   moved.rename(renames);
   function.body = with_names(trim(body), renames);
   return std::move(moved.definitions);
-}
-
-std::string with_names_outside_calls(std::string_view body, const Renames& renames) {
-  std::string changed;
-  for (const Statement& statement : split_body(body))
-    changed += fmt::format("{}\n", callee_of(statement) ? statement.text : with_names(statement.text, renames));
-  return std::string(trim(changed));
 }
 
 // How one call through a pointer is to be made.
@@ -103,17 +97,12 @@ class Rewriter {
 
   // Whether it may be recursive, through calls by name or through pointers.
   bool can_reach_itself(size_t function) {
-    std::set<size_t> seen;
-    for (std::vector<size_t> pending{function}; !pending.empty();) {
-      std::vector<size_t> callees = callees_[pending.back()];
-      for (const std::string& prototype : called_prototypes_[pending.back()]) append(callees, targets_[prototype]);
-      pending.pop_back();
-
-      if (has(callees, function)) return true;
-      std::ranges::copy_if(callees, std::back_inserter(pending),
-                           [&](size_t callee) { return seen.insert(callee).second; });
-    }
-    return false;
+    const auto callees_of = [this](size_t caller) {
+      std::vector<size_t> callees = callees_[caller];
+      for (const std::string& prototype : called_prototypes_[caller]) append(callees, targets_[prototype]);
+      return callees;
+    };
+    return reachable(callees_of(function), callees_of).contains(function);
   }
 
   std::optional<WhyIndirect> obstacle_to_copying(size_t target) {
@@ -134,6 +123,8 @@ class Rewriter {
   }
 
   Dispatch choose_dispatch(const PointerCall& call) {
+    if (!call.block) return {{}, WhyIndirect::UnknownForm};
+
     const std::vector<size_t>& targets = targets_[call.prototype];
     if (targets.empty()) return {{}, has_all_targets_ ? WhyIndirect::NoTarget : WhyIndirect::OutsideCode};
     if (targets.size() > kMostDirectTargets) return {{}, WhyIndirect::ManyTargets};
@@ -173,21 +164,15 @@ class Rewriter {
     }
 
     const bool may_hold_another = dispatch.why_indirect || dispatch.may_be_cast;
-    return fmt::format("{}{}{}:\n}}", text, may_hold_another ? block.calling("") : "trap;\n", done);
+    text += may_hold_another ? block.calling_through(block.pointer()) : "trap;\n";
+    return text + done + ":\n}";
   }
 
   void rewrite_pointer_calls(Definition& caller) {
-    const std::string old = std::exchange(caller.body, {});
-    const std::vector<Statement> statements = split_body(old);
-    const auto offset_of = [&](size_t statement) {
-      return static_cast<size_t>(statements[statement].text.data() - old.data());
-    };
-
-    size_t done_up_to = 0;
+    const std::vector<Statement> statements = split_body(caller.body);
+    Edits edits(caller.body);
     for (const PointerCall& call : pointer_calls(statements)) {
-      const auto block = call.prototype.empty() ? std::nullopt : CallBlock::around(statements, call.statement);
-      const Dispatch dispatch = block ? choose_dispatch(call) : Dispatch{{}, WhyIndirect::UnknownForm};
-
+      const Dispatch dispatch = choose_dispatch(call);
       if (dispatch.why_indirect) {
         report_.indirect.push_back({caller.name, call.prototype, *dispatch.why_indirect,
                                     targets_[call.prototype].size(), dispatch.direct.size()});
@@ -195,13 +180,9 @@ class Rewriter {
         ++report_.made_direct;
         if (dispatch.may_be_cast) ++report_.open_to_casts;
       }
-      if (dispatch.direct.empty()) continue;
-
-      caller.body.append(old, done_up_to, offset_of(block->first()) - done_up_to);
-      caller.body += branches(*block, dispatch, caller);
-      done_up_to = offset_of(block->last()) + 1;
+      if (!dispatch.direct.empty()) edits.replace(call.block->text(), branches(*call.block, dispatch, caller));
     }
-    caller.body.append(old, done_up_to);
+    caller.body = edits.result();
   }
 
   // Calls by name keep the original, so they too are spared the standard convention.
@@ -209,11 +190,11 @@ class Rewriter {
     for (Definition& user : definitions_) {
       Renames copies;
       for (std::string& name : user.mentions) {
-        const size_t mentioned = indices_.at(name);
-        if (copied_.contains(mentioned)) name = copies[definitions_[mentioned].name] = copy_name(name);
+        if (!copied_.contains(indices_.at(name))) continue;
+        copies[name] = copy_name(name);
+        name = copy_name(name);
       }
-      if (copies.empty()) continue;
-      user.body = user.is_code() ? with_names_outside_calls(user.body, copies) : with_names(user.body, copies);
+      if (!copies.empty()) user.rename_addresses(copies);
     }
   }
 

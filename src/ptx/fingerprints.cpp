@@ -1,10 +1,6 @@
 #include "autordc/ptx/fingerprints.hpp"
 
-#include <unordered_map>
-
 #include "autordc/binary/symbol_names.hpp"
-#include "autordc/ptx/lexer.hpp"
-#include "autordc/ptx/parser.hpp"
 #include "autordc/support/hash.hpp"
 
 namespace autordc::ptx {
@@ -71,11 +67,7 @@ std::string digest_with_callees(const std::vector<Symbol>& symbols, const String
     const Symbol& symbol = symbols[reached[next]];
     digest.add(own_digests[reached[next]]);
 
-    std::vector<uint32_t> named = symbol.mentions;
-    for (const Call& call : symbol.calls) {
-      if (call.callee) named.push_back(*call.callee);
-    }
-    for (const uint32_t other : named) {
+    for (const uint32_t other : symbol.uses()) {
       if (!is_private_function(symbols[other])) continue;
       const auto [place, is_new] = places.try_emplace(other, reached.size());
       if (is_new) reached.push_back(other);

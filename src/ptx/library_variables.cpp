@@ -4,10 +4,8 @@
 #include <utility>
 
 #include "autordc/binary/symbol_names.hpp"
-#include "autordc/ptx/body.hpp"
-#include "autordc/ptx/instructions.hpp"
-#include "autordc/ptx/lexer.hpp"
 #include "autordc/ptx/parser.hpp"
+#include "autordc/support/edits.hpp"
 
 namespace autordc::ptx {
 namespace {
@@ -24,46 +22,20 @@ bool has_const_qualifier(std::string_view opcode) { return contains(opcode, ".co
 
 std::string address_register(uint64_t slot) { return fmt::format("%autordc_variable_{}", slot); }
 
-// A function's statements, and what each name in them means. Inline PTX may declare a constant, or a register with the
-// name of a variable, and the name then means that until its block ends.
-class ScopedBody {
- public:
-  ScopedBody(std::string_view body, const Meanings& variables) : statements_(split_body(body)) {
-    std::unordered_map<std::string_view, std::vector<Meaning>> locals;
-    std::vector<std::vector<std::string_view>> blocks;  // The names that each open one declares.
-    for (const Statement& statement : statements_) {
-      if (statement.form == Statement::Form::Open) blocks.emplace_back();
-      const bool declares = statement.tokens[0].starts_with('.');
-      const bool names_label = statement.form == Statement::Form::Label || statement.is("bra");
-      for (const std::string_view token : std::span(statement.tokens).subspan(statement.keyword_at() + 1)) {
-        const bool is_qualifier = *(token.data() - 1) == ':';  // As in shared::cta.
-        if (!is_name(token) || names_label || is_qualifier) continue;
-        if (declares) {
-          locals[blocks.back().emplace_back(token)].push_back({statement.tokens[0] == ".const"});
-        } else if (!locals[token].empty()) {
-          meanings_[token.data()] = locals[token].back();
-        } else if (variables.contains(token)) {
-          meanings_[token.data()] = variables.at(token);
-        }
-      }
-
-      if (statement.form != Statement::Form::Close) continue;
-      for (const std::string_view name : blocks.back()) locals[name].pop_back();
-      blocks.pop_back();
-    }
-  }
-
-  [[nodiscard]] const std::vector<Statement>& statements() const { return statements_; }
+// A function's statements, and what each name in them means.
+struct ScopedBody {
+  ScopedBody(std::string_view body, const Meanings& all_variables)
+      : statements(split_body(body)), locals(local_declarations(statements)), variables(all_variables) {}
 
   // `token` must be a view of the body, as its place decides.
   [[nodiscard]] Meaning meaning_of(std::string_view token) const {
-    const auto found = meanings_.find(token.data());
-    return found == meanings_.end() ? Meaning{} : found->second;
+    if (const auto* declaration = find_in(locals, token.data())) return {(*declaration)->keyword == ".const"};
+    return variables.contains(token) ? variables.at(token) : Meaning{};
   }
 
- private:
-  std::vector<Statement> statements_;
-  std::unordered_map<const char*, Meaning> meanings_;
+  std::vector<Statement> statements;
+  std::unordered_map<const char*, const Statement*> locals;
+  const Meanings& variables;
 };
 
 // Follows the addresses of the library's constants through the registers of one function.
@@ -147,7 +119,7 @@ class ConstantFlow {
 class TableRewriter {
  public:
   TableRewriter(std::string_view text, const std::map<std::string, uint64_t>& slots)
-      : text_(text), parsed_(parse_statements(text)) {
+      : text_(text), parsed_(parse_statements(text)), edits_(text) {
     for (const Symbol& symbol : parsed_.symbols) {
       if (symbol.kind != Kind::Global && symbol.kind != Kind::Constant) continue;
       Meaning& meaning = variables_[symbol.name] = {symbol.kind == Kind::Constant};
@@ -171,21 +143,13 @@ class TableRewriter {
     for (const std::string_view other : parsed_.others) {
       if (starts_with_any(other, {".version", ".target", ".address_size"})) head = other;
     }
-    insert(head.substr(head.size()),
-           fmt::format("\n.weak .const .align 8 .u64 {}[{}];\n", kAddressTable, std::max<uint64_t>(table_size, 1)));
-    return edited_text();
+    edits_.insert_after(
+        head, fmt::format("\n.weak .const .align 8 .u64 {}[{}];\n", kAddressTable, std::max<uint64_t>(table_size, 1)));
+    return edits_.result();
   }
 
  private:
-  struct Edit {
-    size_t offset;
-    size_t length;
-    std::string text;
-  };
-
-  static bool is_function(const Symbol& symbol) {
-    return (symbol.kind == Kind::Function || symbol.kind == Kind::Kernel) && !symbol.body.empty();
-  }
+  static bool is_function(const Symbol& symbol) { return symbol.is_code() && !symbol.body.empty(); }
 
   [[nodiscard]] Meaning meaning_of(std::string_view name) const {
     const auto found = variables_.find(name);
@@ -200,22 +164,6 @@ class TableRewriter {
   [[nodiscard]] size_t offset_of(std::string_view part) const {
     return static_cast<size_t>(part.data() - text_.data());
   }
-  void replace(std::string_view part, std::string text) {
-    edits_.push_back({offset_of(part), part.size(), std::move(text)});
-  }
-  void insert(std::string_view before, std::string text) { replace(before.substr(0, 0), std::move(text)); }
-
-  std::string edited_text() {
-    std::ranges::sort(edits_, {}, [](const Edit& edit) { return std::pair(edit.offset, edit.length); });
-    std::string edited;
-    size_t copied = 0;
-    for (const Edit& edit : edits_) {
-      edited.append(text_.substr(copied, edit.offset - copied)).append(edit.text);
-      copied = edit.offset + edit.length;
-    }
-    return edited.append(text_.substr(copied));
-  }
-
   void follow_constants(std::string_view text) {
     const ScopedBody body(text, variables_);
     const ConstantFlow flow(text, body);
@@ -227,18 +175,18 @@ class TableRewriter {
   void edit_function(std::string_view text) {
     const ScopedBody body(text, variables_);
     std::vector<uint64_t> slots;
-    for (const Statement& statement : body.statements()) {
-      if (statement.form == Statement::Form::Other && !statement.tokens[0].starts_with('.'))
+    for (const Statement& statement : body.statements) {
+      if (statement.form == Statement::Form::Instruction)
         edit_instruction(statement, body, library_registers_[text.data()], slots);
     }
     if (slots.empty()) return;
 
     // A debugger wants the loads after the function's first line and label. The closing brace ends the search.
-    const auto start = std::find_if(body.statements().begin() + 1, body.statements().end(), [](const Statement& next) {
-      return !starts_with_any(next.tokens[0], {".", "$L__func_begin"});
+    const auto start = std::find_if(body.statements.begin() + 1, body.statements.end(), [](const Statement& next) {
+      return !starts_with_any(next.keyword, {".", "$L__func_begin"});
     });
     sort_unique(slots);
-    insert(start->text, address_loads(slots));
+    edits_.insert_before(start->text, address_loads(slots));
   }
 
   // The table is filled whole or not at all, so one test is enough.
@@ -258,38 +206,41 @@ class TableRewriter {
 
   void edit_instruction(const Statement& statement, const ScopedBody& body,
                         const std::unordered_set<std::string_view>& library_registers, std::vector<uint64_t>& slots) {
-    const std::string_view opcode = statement.tokens[statement.keyword_at()];
+    const std::string_view opcode = statement.keyword;
     const bool is_conversion = starts_with_any(opcode, {"cvta.const.", "cvta.to.const."});
     bool is_in_library = false;
     bool names_own_constant = false;
-    for (size_t at = statement.keyword_at() + 1; at + 1 < statement.tokens.size(); ++at) {
+    for (size_t at = 0; at < statement.tokens.size(); ++at) {
       const std::string_view token = statement.tokens[at];
       const Meaning meaning = body.meaning_of(token);
       is_in_library |= meaning.slot || (!all_generic_ && library_registers.contains(token));
       names_own_constant |= meaning.is_constant && !meaning.slot;
 
-      const bool is_value = statement.tokens[at - 1] != "[" && !opcode.starts_with("ld");
+      const bool is_in_brackets = at > 0 && statement.tokens[at - 1] == "[";
+      const bool has_index = at + 1 < statement.tokens.size() && statement.tokens[at + 1] == "[";
+      const bool is_value = !is_in_brackets && !opcode.starts_with("ld");
       if (!meaning.slot && !(all_generic_ && meaning.is_constant && is_value && !is_conversion)) continue;
       if (is_value && !opcode.ends_with("64"))
         throw Error("the address of {} is taken in 32 bits, but a shared library's variables need 64", demangle(token));
-      if (meaning.slot ? statement.tokens[at + 1] == "[" : !opcode.starts_with("mov."))
+      if (meaning.slot ? has_index : !opcode.starts_with("mov."))
         throw Error("inline PTX names {} in a way that does not work with a shared library's variables",
                     demangle(token));
 
       // ptxas takes an offset after a register wherever it takes one after a name, in mov and cvta too.
       if (meaning.slot) {
-        replace(token, address_register(slots.emplace_back(*meaning.slot)));
+        edits_.replace(token, address_register(slots.emplace_back(*meaning.slot)));
       } else {
-        replace(opcode, "cvta.const.u64");
+        edits_.replace(opcode, "cvta.const.u64");
       }
     }
 
     const bool changes_space = is_in_library || (all_generic_ && !names_own_constant);
     if (!changes_space || !has_const_qualifier(opcode) || opcode.starts_with("isspacep")) return;
     if (is_conversion) {
-      replace(opcode, all_generic_ ? "mov.u64" : "cvta.global.u64");
+      edits_.replace(opcode, all_generic_ ? "mov.u64" : "cvta.global.u64");
     } else {
-      replace(opcode, replace_all(opcode, ".const.", is_in_library && opcode.starts_with("ld.") ? ".global.nc." : "."));
+      edits_.replace(opcode,
+                     replace_all(opcode, ".const.", is_in_library && opcode.starts_with("ld.") ? ".global.nc." : "."));
     }
   }
 
@@ -316,7 +267,7 @@ class TableRewriter {
     while (tokens.back() != ";" && !lexer.at_end()) tokens.push_back(lexer.next());
     const auto name = std::ranges::find_if(tokens, is_name);
     if (name == tokens.end() || has(tokens, ".func") || has(tokens, ".entry")) return;
-    if (meaning_of(*name).slot) return replace(lexer.since(start), "");
+    if (meaning_of(*name).slot) return edits_.replace(lexer.since(start), "");
 
     for (auto token = name + 1; token + 1 < tokens.end(); ++token) {
       const Meaning meaning = token[1] == "(" ? Meaning{} : meaning_of(*token);
@@ -328,24 +279,25 @@ class TableRewriter {
       }
       // From here an address gets into a register.
       if (all_generic_ && meaning.is_constant && !(token[-1] == "(" && token[-2] == "generic"))
-        replace(*token, fmt::format("generic({})", *token));
+        edits_.replace(*token, fmt::format("generic({})", *token));
     }
   }
 
   // Debug information gives each variable's address.
   void edit_section(std::string_view section) {
     for (Lexer lexer(section); !lexer.at_end();) {
-      if (const std::string_view token = lexer.next(); is_name(token) && meaning_of(token).slot) replace(token, "0");
+      if (const std::string_view token = lexer.next(); is_name(token) && meaning_of(token).slot)
+        edits_.replace(token, "0");
     }
   }
 
   std::string_view text_;
   Statements parsed_;
+  Edits edits_;
   Meanings variables_;
   std::unordered_map<const char*, std::unordered_set<std::string_view>> library_registers_;  // By function's body.
   bool makes_generic_address_ = false;                                                       // Of a library's constant.
   bool all_generic_ = false;
-  std::vector<Edit> edits_;
 };
 
 }  // namespace

@@ -1,12 +1,12 @@
 #include "autordc/ptx/linker.hpp"
 
 #include <array>
-#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
 #include "autordc/binary/target.hpp"
-#include "autordc/ptx/lexer.hpp"
+#include "autordc/support/edits.hpp"
+#include "autordc/support/graph.hpp"
 
 namespace autordc::ptx {
 namespace {
@@ -15,7 +15,7 @@ struct Place {
   size_t part;
   size_t index;
 
-  bool operator==(const Place&) const = default;
+  auto operator<=>(const Place&) const = default;
 };
 
 std::pair<size_t, size_t> version_number(std::string_view version) {
@@ -24,17 +24,15 @@ std::pair<size_t, size_t> version_number(std::string_view version) {
 
 // A .loc names a file by its number, and so does the inlined_at in it.
 std::string with_file_numbers(std::string_view body, const std::map<size_t, size_t>& numbers) {
-  std::string changed;
-  size_t copied = 0;
+  Edits edits(body);
   for (Lexer lexer(body); !lexer.at_end();) {
     if (!is_one_of(lexer.next(), {".loc", "inlined_at"})) continue;
-    const std::string_view number = lexer.next();
-    const auto renumbered = is_digit(number[0]) ? numbers.find(leading_number(number)) : numbers.end();
-    if (renumbered == numbers.end()) continue;
-    changed.append(body.substr(copied, lexer.offset_of(number) - copied)).append(std::to_string(renumbered->second));
-    copied = lexer.offset();
+    const std::string_view old_number = lexer.next();
+    if (!is_digit(old_number[0])) continue;
+    if (const size_t* number = find_in(numbers, leading_number(old_number)))
+      edits.replace(old_number, std::to_string(*number));
   }
-  return changed.append(body.substr(copied));
+  return edits.result();
 }
 
 // The labels in the sections of line information. They are global to a PTX text, so two parts' labels can clash.
@@ -54,7 +52,6 @@ class Linker {
  public:
   explicit Linker(std::vector<Program> parts) : parts_(std::move(parts)), indices_(parts_.size()) {
     for (size_t part = 0; part < parts_.size(); ++part) {
-      kept_.emplace_back(parts_[part].definitions.size());
       for (size_t index = 0; index < parts_[part].definitions.size(); ++index) add_candidate({part, index});
     }
   }
@@ -64,7 +61,7 @@ class Linker {
     for (const std::string& name : roots) {
       if (const auto found = prevailing_.find(name); found != prevailing_.end()) root_places.push_back(found->second);
     }
-    keep(root_places);
+    kept_ = reachable(root_places, [this](Place user) { return references(user); });
     const std::vector<Renames> renames = choose_names(root_places);
 
     Program linked;
@@ -100,23 +97,12 @@ class Linker {
     return definition.is_dynamic_shared() ? own : first_extern_.at(definition.name);
   }
 
-  template <class Visit>
-  void for_each_reference(Place user, const Visit& visit) const {
-    for (const Strings* names : {&at(user).callees, &at(user).mentions}) {
-      for (const std::string& name : *names) visit(name, resolve({user.part, indices_[user.part].at(name)}));
-    }
-  }
-
-  void keep(std::vector<Place> pending) {
-    while (!pending.empty()) {
-      const Place place = pending.back();
-      pending.pop_back();
-      if (kept_[place.part][place.index]) continue;
-
-      kept_[place.part][place.index] = true;
-      in_use_.push_back(place);
-      for_each_reference(place, [&pending](const std::string&, Place used) { pending.push_back(used); });
-    }
+  // Each has the name by which `user` refers to it.
+  [[nodiscard]] std::vector<Place> references(Place user) const {
+    std::vector<Place> places;
+    for (const std::string& name : at(user).uses())
+      places.push_back(resolve({user.part, indices_[user.part].at(name)}));
+    return places;
   }
 
   std::string new_name(const std::string& name, size_t part) {
@@ -131,23 +117,22 @@ class Linker {
     const auto is_local = [this](Place place) {
       return at(place).linkage == Linkage::Private || at(place).is_dynamic_shared();
     };
-    std::ranges::sort(in_use_, {}, [&](Place place) { return std::tuple(is_local(place), place.part, place.index); });
-    append(in_order, in_use_);
+    std::ranges::remove_copy_if(kept_, std::back_inserter(in_order), is_local);
+    std::ranges::copy_if(kept_, std::back_inserter(in_order), is_local);
 
-    std::map<std::pair<size_t, size_t>, std::string> names;
+    std::map<Place, std::string> names;
     for (const Place place : in_order) {
-      const auto [name, is_new] = names.try_emplace({place.part, place.index}, at(place).name);
+      const auto [name, is_new] = names.try_emplace(place, at(place).name);
       if (is_new && !used_names_.insert(name->second).second) name->second = new_name(name->second, place.part);
     }
 
     std::vector<Renames> renames(parts_.size());
-    for (const Place user : in_use_) {
-      const auto note = [&](const std::string& name, Place meant) {
-        if (const std::string& chosen = names.at({meant.part, meant.index}); chosen != name)
-          renames[user.part][name] = chosen;
-      };
-      note(at(user).name, user);
-      for_each_reference(user, note);
+    for (const Place user : kept_) {
+      std::vector<Place> named = references(user);
+      named.insert(named.begin(), user);
+      for (const Place meant : named) {
+        if (names.at(meant) != at(meant).name) renames[user.part][at(meant).name] = names.at(meant);
+      }
     }
     return renames;
   }
@@ -188,7 +173,7 @@ class Linker {
     std::vector<Definition> all = std::exchange(own.definitions, {});
     for (size_t index = 0; index < all.size(); ++index) {
       all[index].origin = part;
-      if (kept_[part][index]) own.definitions.push_back(std::move(all[index]));
+      if (kept_.contains({part, index})) own.definitions.push_back(std::move(all[index]));
     }
 
     own.rename(renames);
@@ -200,8 +185,7 @@ class Linker {
   std::vector<std::unordered_map<std::string, size_t>> indices_;  // By part and name.
   std::unordered_map<std::string, Place> prevailing_;             // By name.
   std::unordered_map<std::string, Place> first_extern_;
-  std::vector<std::vector<bool>> kept_;
-  std::vector<Place> in_use_;
+  std::set<Place> kept_;
   std::unordered_set<std::string> used_names_;
   std::map<std::string, size_t> file_numbers_;
 };

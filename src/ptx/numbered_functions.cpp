@@ -1,11 +1,9 @@
 #include "autordc/ptx/numbered_functions.hpp"
 
-#include <utility>
-
 #include "autordc/binary/symbol_names.hpp"
 #include "autordc/ptx/call_site.hpp"
 #include "autordc/ptx/direct_calls.hpp"
-#include "autordc/support/error.hpp"
+#include "autordc/support/edits.hpp"
 #include "autordc/support/graph.hpp"
 #include "autordc/support/hash.hpp"
 
@@ -164,56 +162,42 @@ class Numberer {
 
   // A byte of an address, as in 0xFF00(name), needs no care: PTX takes a byte of a number in the same way.
   void replace_addresses(Definition& user) const {
-    if (std::erase_if(user.mentions, [this](const std::string& name) { return numbers_.contains(name); }) == 0) return;
-    if (!user.is_code()) {
-      user.body = with_names(user.body, numbers_);
-      return;
-    }
-
-    std::string changed;
-    for (const Statement& statement : split_body(user.body))
-      changed += fmt::format("{}\n", callee_of(statement) ? statement.text : with_names(statement.text, numbers_));
-    user.body = trim(changed);
+    const auto has_number = [this](const std::string& name) { return numbers_.contains(name); };
+    if (std::erase_if(user.mentions, has_number) > 0) user.rename_addresses(numbers_);
   }
 
   void replace_calls(Definition& caller) {
-    const std::string old = std::exchange(caller.body, {});
-    const std::vector<Statement> statements = split_body(old);
-    const auto offset_of = [&](size_t statement) {
-      return static_cast<size_t>(statements[statement].text.data() - old.data());
-    };
-    const auto unknown_form = [&] {
-      return Error("{} calls through a pointer in a way that does not work with a shared library",
-                   demangle(caller.name));
-    };
+    const std::vector<Statement> statements = split_body(caller.body);
+    const std::vector<PointerCall> calls = pointer_calls(statements);
 
     // Inline PTX may have a pointer in a register whose name lacks the %.
-    for (const Statement& statement : statements) {
-      const std::optional<std::string_view> callee = callee_of(statement);
-      if (callee && !callee->starts_with('%') && !has(caller.callees, *callee)) throw unknown_form();
-    }
+    const auto has_unknown_callee = [&caller](const Statement& statement) {
+      const std::optional<std::string_view> callee = statement.callee();
+      return callee && !callee->starts_with('%') && !has(caller.callees, *callee);
+    };
+    const auto has_no_block = [](const PointerCall& call) { return !call.block; };
+    if (std::ranges::any_of(statements, has_unknown_callee) || std::ranges::any_of(calls, has_no_block))
+      throw Error("{} calls through a pointer in a way that does not work with a shared library",
+                  demangle(caller.name));
 
     caller.calls_through_pointers = false;
-    size_t done_up_to = 0;
-    for (const PointerCall& call : pointer_calls(statements)) {
-      const auto block = call.prototype.empty() ? std::nullopt : CallBlock::around(statements, call.statement);
-      if (!block) throw unknown_form();
-
-      const CallShape shape{call.prototype, call.alignments};
-      caller.body.append(old, done_up_to, offset_of(block->first()) - done_up_to).append(block->prologue());
-      if (first_in_row_ || targets_[shape].size() > kMostDirectTargets) {
-        caller.body += call_at_address(*block, statements[call.statement].text, search_for(*block, shape, caller));
-      } else if (recursive_shapes_.contains(shape)) {
-        caller.body +=
-            call_at_address(*block, statements[call.statement].text, choice_of_address(*block, shape, caller));
-      } else {
-        caller.body += calls_by_name(*block, targets_[shape], caller);
-      }
-      done_up_to = offset_of(block->last()) + 1;
-    }
-    caller.body.append(old, done_up_to);
+    Edits edits(caller.body);
+    for (const auto& [prototype, alignments, block] : calls)
+      edits.replace(block->text(), block->prologue() + numbered_call(*block, {prototype, alignments}, caller));
+    caller.body = edits.result();
     sort_unique(caller.callees);
     sort_unique(caller.mentions);
+  }
+
+  // The address gets a register of its own, as the number may be an argument too, or be needed after the call.
+  std::string numbered_call(const CallBlock& block, const CallShape& shape, Definition& caller) {
+    const bool needs_search = first_in_row_ || targets_[shape].size() > kMostDirectTargets;
+    if (!needs_search && !recursive_shapes_.contains(shape)) return calls_by_name(block, targets_[shape], caller);
+
+    caller.calls_through_pointers = true;
+    const std::string finding =
+        needs_search ? search_for(block, shape, caller) : choice_of_address(block, shape, caller);
+    return "{\n.reg .b64 %autordc_function;\n" + finding + block.calling_through("%autordc_function") + '}';
   }
 
   static std::string calls_by_name(const CallBlock& block, std::span<const NumberedTarget> targets,
@@ -226,7 +210,7 @@ class Numberer {
       text += fmt::format("setp.ne.u64 %autordc_differs, {}, {};\n@%autordc_differs bra {};\n{}bra {};\n{}:\n",
                           block.pointer(), number, next, block.calling(name), done, next);
     }
-    return fmt::format("{}trap;\n{}:\n}}", text, done);
+    return text + "trap;\n" + done + ":\n}";
   }
 
   // This and the next give instructions that put the address into %autordc_function.
@@ -238,7 +222,6 @@ class Numberer {
       searches_[search].origin = caller.origin;
     }
     caller.callees.push_back(search);
-    caller.calls_through_pointers = true;
     return call_of_search(search, block.pointer(), "%autordc_function");
   }
 
@@ -254,17 +237,7 @@ class Numberer {
           "or.pred %autordc_is_known, %autordc_is_known, %autordc_is_it;\n",
           block.pointer(), number, name);
     }
-    caller.calls_through_pointers = true;
     return text + "@!%autordc_is_known trap;\n";
-  }
-
-  // The address gets a register of its own, as the number may be an argument too, or be needed after the call.
-  static std::string call_at_address(const CallBlock& block, std::string_view call, const std::string& finding) {
-    std::string by_address(call);
-    by_address.replace(static_cast<size_t>(block.pointer().data() - call.data()), block.pointer().size(),
-                       "%autordc_function");
-    return fmt::format("{{\n.reg .b64 %autordc_function;\n{}{}}}", finding,
-                       replace_all(block.calling(""), call, by_address));
   }
 
   std::vector<Definition>& definitions_;

@@ -1,9 +1,8 @@
 #include "autordc/ptx/parser.hpp"
 
 #include <map>
-#include <unordered_map>
 
-#include "autordc/ptx/lexer.hpp"
+#include "autordc/support/edits.hpp"
 
 namespace autordc::ptx {
 namespace {
@@ -12,6 +11,19 @@ namespace {
 size_t type_bits(std::string_view token) {
   const bool is_type = token.size() > 2 && token[0] == '.' && contains("busf", token.substr(1, 1));
   return is_type ? leading_number(token.substr(2)) : 0;
+}
+
+// Reads a parameter list, if one follows, and returns the sizes in it, such as "(64,8x16)".
+std::string read_sizes(Lexer& lexer) {
+  if (!lexer.accept('(')) return "()";
+
+  std::string sizes;
+  for (std::string_view token = lexer.next(); token != ")"; token = lexer.next()) {
+    if (token == ",") sizes += ',';
+    if (token == "[") sizes.append("x").append(lexer.next());
+    if (const size_t bits = type_bits(token)) sizes += std::to_string(bits);
+  }
+  return '(' + sizes + ')';
 }
 
 // The compiler itself moves a __shared__ variable into the one function that uses it. Only its comments tell.
@@ -57,13 +69,16 @@ class Parser {
     const size_t start = lexer_.offset_of(token);
     if (const auto kind = kinds.find(token); kind != kinds.end()) {
       symbol.kind = kind->second;
-      symbol.kind == Kind::Function || symbol.kind == Kind::Kernel ? function(symbol, start) : variable(symbol, start);
-    } else if (token.starts_with('.')) {
-      token == ".section" ? lexer_.skip_to("}") : lexer_.skip_line();
-      others_.push_back(lexer_.since(start));
-    } else {
-      throw FormatError("unexpected '{}' in the PTX", token.substr(0, 40));
+      return symbol.is_code() ? function(symbol, start) : variable(symbol, start);
     }
+
+    if (!token.starts_with('.')) throw FormatError("unexpected '{}' in the PTX", token.substr(0, 40));
+    if (token == ".section") {
+      lexer_.skip_to("}");
+    } else {
+      lexer_.skip_line();
+    }
+    others_.push_back(lexer_.since(start));
   }
 
   // A later statement replaces an earlier one of the same name, unless it is only an extern declaration.
@@ -93,13 +108,13 @@ class Parser {
     symbol.signature = lexer_.since(start);
 
     const size_t directives = lexer_.offset();
-    std::string_view token;
-    while ((token = lexer_.next()) != ";" && token != "{") {
-      if (token == ".pragma") lexer_.skip_to(";");
+    while (lexer_.at_end() || !(lexer_.is_before(';') || lexer_.is_before('{'))) {
+      if (lexer_.next() == ".pragma") lexer_.skip_to(";");
       symbol.directives = lexer_.since(directives);
     }
+
     const uint32_t index = declare(symbol);
-    if (token == "{") body(symbols_[index]);
+    if (!lexer_.accept(';')) body(symbols_[index]);
   }
 
   void variable(Symbol& symbol, size_t start) {
@@ -158,41 +173,37 @@ class Parser {
   void body(Symbol& function) {
     std::unordered_map<std::string_view, Loop> loops;
     const size_t start = lexer_.offset();
-    lexer_.start_statement();
-
-    for (size_t depth = 1; depth > 0;) {
-      const std::string_view token = lexer_.next();
-      if (token == "{" || token == "}") {
-        token == "{" ? ++depth : --depth;
-      } else if (!lexer_.is_at_keyword()) {
-        if (is_name(token) && lexer_.accept(':')) {
-          loops[token] = {function.calls.size(), 0};
-        } else {
-          mention(function, token);
-        }
-      } else if (token == ".loc") {
-        lexer_.skip_line();
-      } else if (token == ".global" || token == ".const" || token == ".shared") {
-        function.declares_state |= token != ".shared" || ends_in_inline_ptx(lexer_.since(start));
-      } else if (token == ".callprototype") {
-        const std::string result = read_sizes(lexer_);
-        lexer_.next();
-        function.called_prototypes.push_back(result + read_sizes(lexer_));
-      } else if (token == "call" || token == "call.uni") {
-        read_sizes(lexer_);
-        lexer_.accept(',');
-        Call& call = function.calls.emplace_back(Call{find(lexer_.next())});
-        if (!call.callee && !function.called_prototypes.empty()) call.prototype = function.called_prototypes.back();
-      } else if (token == "bra" || token == "bra.uni") {
-        if (const auto loop = loops.find(lexer_.next()); loop != loops.end())
-          loop->second.end_call = function.calls.size();
+    for_each_statement(lexer_, [&](const Statement& statement) {
+      if (statement.form == Statement::Form::Label) {
+        loops[statement.keyword] = {function.calls.size(), 0};
+      } else if (statement.is("bra")) {
+        Loop* loop = statement.tokens.empty() ? nullptr : find_in(loops, statement.tokens[0]);
+        if (loop != nullptr) loop->end_call = function.calls.size();
+      } else if (statement.keyword == ".callprototype") {
+        function.called_prototypes.push_back(prototype_of(statement));
+      } else {
+        note_uses(function, statement);
       }
-    }
+
+      if (is_one_of(statement.keyword, {".global", ".const"})) function.declares_state = true;
+      if (statement.keyword == ".shared") function.declares_state |= ends_in_inline_ptx(lexer_.since(start));
+    });
 
     set_loop_depths(loops, function.calls);
     sort_unique(function.mentions);
-    function.bytes = lexer_.offset() - start;
-    function.body = lexer_.since(start - 1);
+    function.body = lexer_.since(start);
+    function.bytes = function.body.size() - 1;
+  }
+
+  void note_uses(Symbol& function, const Statement& statement) const {
+    const std::optional<std::string_view> callee = statement.callee();
+    for (const std::string_view token : statement.tokens) {
+      if (!callee || token.data() != callee->data()) mention(function, token);
+    }
+    if (!callee) return;
+
+    Call& call = function.calls.emplace_back(Call{find(*callee)});
+    if (!call.callee && !function.called_prototypes.empty()) call.prototype = function.called_prototypes.back();
   }
 
   Lexer lexer_;
@@ -203,16 +214,34 @@ class Parser {
 
 }  // namespace
 
-std::string read_sizes(Lexer& lexer) {
-  std::string text = "(";
-  if (lexer.accept('(')) {
-    for (std::string_view token = lexer.next(); token != ")"; token = lexer.next()) {
-      if (token == ",") text += ',';
-      if (token == "[") text += fmt::format("x{}", lexer.next());
-      if (const size_t bits = type_bits(token)) text += std::to_string(bits);
-    }
+std::string prototype_of(const Statement& directive) {
+  Lexer lexer(directive.text);
+  lexer.next();
+  const std::string result = read_sizes(lexer);
+  lexer.next();
+  return result + read_sizes(lexer);
+}
+
+Operand parameters_of(std::string_view signature, std::string_view function) {
+  Operand names;
+  for (Lexer lexer(signature); !lexer.at_end();) {
+    const std::string_view token = lexer.next();
+    if (is_name(token)) names.push_back(token);
+    if (token == function) names.clear();
   }
-  return text + ')';
+  return names;
+}
+
+std::vector<std::string_view> source_files(std::string_view text) {
+  constexpr std::string_view kDirective = "\t.file\t";
+  std::vector<std::string_view> files;
+  for (size_t at = find_part(text, kDirective); at != std::string_view::npos;
+       at = find_part(text, kDirective, at + 1)) {
+    const std::string_view line = text.substr(at, text.find('\n', at) - at);
+    const size_t start = line.find('"') + 1;
+    files.push_back(line.substr(start, line.rfind('"') - start));
+  }
+  return files;
 }
 
 Statements parse_statements(std::string_view text) { return Parser(text).parse(); }
@@ -227,16 +256,12 @@ std::string with_linkage(std::string text, const Strings& names, Linkage from, L
   if (names.empty()) return text;
 
   const std::string_view keyword = keyword_of(from);
-  std::vector<size_t> offsets;
+  Edits edits(text);
   for (const Symbol& symbol : parse(text)) {
-    if (has(names, symbol.name) && text.compare(symbol.offset, keyword.size(), keyword) == 0)
-      offsets.push_back(symbol.offset);
+    const std::string_view start = std::string_view(text).substr(symbol.offset, keyword.size());
+    if (start == keyword && has(names, symbol.name)) edits.replace(start, keyword_of(to));
   }
-
-  // From the end, so that no change moves the offsets that are left.
-  std::ranges::sort(offsets, std::greater());
-  for (const size_t offset : offsets) text.replace(offset, keyword.size(), keyword_of(to));
-  return text;
+  return edits.result();
 }
 
 }  // namespace autordc::ptx

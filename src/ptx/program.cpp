@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "autordc/ptx/lexer.hpp"
+#include "autordc/support/edits.hpp"
 
 namespace autordc::ptx {
 namespace {
@@ -68,11 +68,11 @@ std::string declaration_of(const Definition& definition, Linkage linkage) {
 // PTX wants a name declared before its use. With these at the top, any function may name any other, whatever their
 // order.
 void write_prototypes(const Program& program, std::string& text) {
-  std::unordered_set<std::string_view> named;
+  std::unordered_set<std::string> named;
   for (const Definition& definition : program.definitions) {
-    named.insert(definition.callees.begin(), definition.callees.end());
-    named.insert(definition.mentions.begin(), definition.mentions.end());
+    for (std::string& name : definition.uses()) named.insert(std::move(name));
   }
+
   for (const Definition& definition : program.definitions) {
     if (definition.is_code() && (definition.is_extern() || named.contains(definition.name)))
       text += declaration_of(definition, definition.linkage);
@@ -110,6 +110,17 @@ void write_variables(const Program& program, std::string& text) {
   }
 }
 
+std::optional<std::string_view> token_after(std::string_view text, std::string_view directive) {
+  for (Lexer lexer(text); !lexer.at_end();) {
+    if (lexer.next() == directive) return lexer.next();
+  }
+  return std::nullopt;
+}
+
+void set_number(std::string& text, std::string_view old_number, size_t number) {
+  text.replace(static_cast<size_t>(old_number.data() - text.data()), old_number.size(), std::to_string(number));
+}
+
 bool rename_all(Strings& names, const Renames& renames) {
   bool changed = false;
   for (std::string& name : names) {
@@ -132,13 +143,8 @@ void Definition::make_extern() {
 }
 
 void Definition::raise_alignment(size_t alignment) {
-  for (Lexer lexer(signature); !lexer.at_end();) {
-    if (lexer.next() != ".align") continue;
-    const std::string_view number = lexer.next();
-    if (leading_number(number) < alignment)
-      signature.replace(lexer.offset_of(number), number.size(), std::to_string(alignment));
-    return;
-  }
+  const std::optional<std::string_view> declared = token_after(signature, ".align");
+  if (declared && leading_number(*declared) < alignment) set_number(signature, *declared, alignment);
 }
 
 // The parser knows the sizes of types, so it is asked for that of the variable without its dimensions.
@@ -161,13 +167,8 @@ void Definition::cap_registers(size_t count) {
 
 void Definition::lower_register_cap(size_t count) {
   cap_registers(count);
-  for (Lexer lexer(directives); !lexer.at_end();) {
-    if (lexer.next() != ".maxnreg") continue;
-    const std::string_view number = lexer.next();
-    if (leading_number(number) > count)
-      directives.replace(lexer.offset_of(number), number.size(), std::to_string(count));
-    return;
-  }
+  const std::optional<std::string_view> cap = token_after(directives, ".maxnreg");
+  if (cap && leading_number(*cap) > count) set_number(directives, *cap, count);
 }
 
 void Program::rename(const Renames& renames) {
@@ -215,7 +216,7 @@ std::string write(const Program& program) {
 
   for (const Definition& definition : program.definitions) {
     if (!definition.is_code() || definition.is_extern()) continue;
-    text += fmt::format("{}{}{}\n", prefix_for(definition.linkage), definition.signature, definition.directives);
+    text += prefix_for(definition.linkage) + definition.signature + definition.directives + '\n';
     text.append(definition.body).append("\n");
   }
 
@@ -226,19 +227,28 @@ std::string write(const Program& program) {
 }
 
 std::string with_names(std::string_view text, const Renames& renames) {
-  std::string changed;
-  size_t copied = 0;
+  Edits edits(text);
   for (Lexer lexer(text); !lexer.at_end();) {
     const std::string_view token = lexer.next();
     const bool is_operator = token == "generic" && lexer.is_before('(');  // As in an initialiser's generic(name).
     if (!is_name(token) || lexer.is_at_keyword() || is_operator) continue;
-
-    const auto renamed = renames.find(token);
-    if (renamed == renames.end()) continue;
-    changed.append(text.substr(copied, lexer.offset_of(token) - copied)).append(renamed->second);
-    copied = lexer.offset();
+    if (const std::string* name = find_in(renames, token)) edits.replace(token, *name);
   }
-  return changed.append(text.substr(copied));
+  return edits.result();
+}
+
+void Definition::rename_addresses(const Renames& renames) {
+  if (!is_code()) {
+    body = with_names(body, renames);
+    return;
+  }
+
+  std::string changed;
+  for (const Statement& statement : split_body(body)) {
+    changed += statement.callee() ? statement.text : with_names(statement.text, renames);
+    changed += '\n';
+  }
+  body = trim(changed);
 }
 
 }  // namespace autordc::ptx

@@ -17,11 +17,9 @@ std::map<size_t, std::set<size_t>> imports_by_file(const Program& program) {
 
   std::map<size_t, std::set<size_t>> imports;
   for (const Definition& user : definitions) {
-    for (const Strings* names : {&user.callees, &user.mentions}) {
-      for (const std::string& name : *names) {
-        const Definition& used = definitions[indices.at(name)];
-        if (used.is_extern() || used.origin != user.origin) imports[user.origin].insert(indices.at(name));
-      }
+    for (const std::string& name : user.uses()) {
+      const Definition& used = definitions[indices.at(name)];
+      if (used.is_extern() || used.origin != user.origin) imports[user.origin].insert(indices.at(name));
     }
   }
   return imports;

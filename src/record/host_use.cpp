@@ -1,7 +1,5 @@
 #include "autordc/record/host_use.hpp"
 
-#include <regex>
-
 #include "autordc/binary/host_symbols.hpp"
 #include "autordc/binary/symbol_names.hpp"
 #include "autordc/support/hash.hpp"
@@ -9,42 +7,6 @@
 #include "autordc/toolkit/text_digest.hpp"
 
 namespace autordc {
-
-namespace {
-
-// Of `words`, the one that stands last in the text. Empty if none is there.
-std::string_view last_of(std::string_view text, std::initializer_list<std::string_view> words) {
-  const auto end_of = [text](std::string_view word) { return text.rfind(word) + 1; };
-  const std::string_view last = std::ranges::max(words, {}, end_of);
-  return end_of(last) > 0 ? last : "";
-}
-
-// The front end makes each shadow static or extern.
-bool is_use(const HostMention& mention) {
-  const std::string_view before = trim(mention.before);
-  const bool has_storage_class = count_word(before, "static") + count_word(before, "extern") > 0;
-  const bool is_declaration = has_storage_class && !contains(before, "=");
-  return !is_declaration && !before.ends_with("sizeof") && !before.ends_with("sizeof(");
-}
-
-// The front end writes "(*((...), (name)))". What is not assigned to is read, unless a function takes it by reference.
-ptx::Access access_to_managed(const HostMention& mention) {
-  static const std::regex assignment(R"(^(<[^()]*>)?([\s)]|\.\w+|\[[^\]]*\])*([-+*/%&|^]?=[^=]|\+\+|--))");
-  if (std::regex_search(mention.after.begin(), mention.after.end(), assignment)) return {.stores = true};
-  return {.loads = true, .leaks = true};
-}
-
-// The text tells which call has the variable, and the object whether such a call was compiled. Nothing for a variable
-// that goes through some function of the user's.
-std::optional<ptx::Access> access_by_call(const HostMention& mention, const ptx::Access& compiled) {
-  const std::string_view call = last_of(mention.before, {"ToSymbol", "FromSymbol", "GetSymbolAddress"});
-  if (call.empty()) return std::nullopt;
-  return ptx::Access{.loads = compiled.loads && call == "FromSymbol",
-                     .stores = compiled.stores && call == "ToSymbol",
-                     .leaks = compiled.leaks && call == "GetSymbolAddress"};
-}
-
-}  // namespace
 
 RuntimeCalls::RuntimeCalls(std::string_view object) {
   for (const HostSymbol& symbol : read_host_symbols(object)) {
@@ -62,10 +24,10 @@ RuntimeCalls::RuntimeCalls(std::string_view object) {
 const std::vector<HostMention>& HostUses::mentions(std::string_view identifier, std::string_view defining_file) {
   if (!text_) text_.emplace(transcript_.host_text());
   const bool is_among_systems = headers_.is_beside_implicit_header(defining_file);
-  const auto is_wanted = [&](std::string_view file) {
-    return !headers_.contains(file) && (is_among_systems || !headers_.is_beside_implicit_header(file));
+  const auto is_skipped = [&](std::string_view file) {
+    return headers_.contains(file) || (!is_among_systems && headers_.is_beside_implicit_header(file));
   };
-  return code_.try_emplace(is_among_systems, text_->bytes(), is_wanted).first->second.mentions_of(identifier);
+  return code_.try_emplace(is_among_systems, text_->bytes(), is_skipped).first->second.mentions_of(identifier);
 }
 
 // The instances of a template would each walk through the mentions of all.
@@ -85,8 +47,8 @@ ptx::Access HostUses::find_access(const RegisteredVariable& variable, const Lowe
   ptx::Access possible;
   ptx::Access certain{.leaks = true};
   for (const HostMention& mention : found) {
-    if (!is_use(mention)) continue;
-    const auto access = definition.is_managed ? access_to_managed(mention) : access_by_call(mention, compiled);
+    if (!mention.is_use()) continue;
+    const auto access = definition.is_managed ? mention.access_to_managed() : mention.access_by_call(compiled);
     possible.add(access.value_or(compiled));
     if (access && mention.file == source && named_[variable.identifier] == 1) certain.add(*access);
   }
@@ -96,20 +58,13 @@ ptx::Access HostUses::find_access(const RegisteredVariable& variable, const Lowe
   return possible.loads && possible.stores && !has_all_calls ? certain : possible;
 }
 
-// A launch is lowered to "(configuration) ? (void)0 : kernel(arguments)". A kernel whose address is kept may get both.
 ptx::Access HostUses::access_to_kernel(std::string_view name) {
   if (!calls_.configures_kernels) return {.loads = true};
   const auto [known, is_new] = kernels_.try_emplace(template_identifier(name));
   ptx::Access& access = known->second;
   if (!is_new) return access;
 
-  for (const HostMention& mention : mentions(known->first, {})) {
-    const std::string without_casts = replace_all(mention.before, "void *", "");
-    const std::string_view use =
-        last_of(without_casts, {"cudaFuncSet", "cudaFuncGet", "cudaOccupancy", "(void)0 :", "cudaLaunch", "void "});
-    access.stores |= use == "cudaFuncSet" || use.empty();
-    access.loads |= use == "(void)0 :" || use == "cudaLaunch" || use.empty();
-  }
+  for (const HostMention& mention : mentions(known->first, {})) access.add(mention.access_to_kernel());
   return access;
 }
 

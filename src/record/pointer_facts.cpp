@@ -26,7 +26,7 @@ void add_types(const PassFiles& files, const Addresses& addresses, PointerFacts&
   for (const ptx::Symbol& symbol : files.ptx) {
     if (!addresses.contains(symbol.name)) continue;
     const bool is_let_out = addresses.at(symbol.name).leaks;
-    pointers.targets.push_back({symbol.prototype, types.of_function(symbol.name), is_let_out});
+    pointers.targets.push_back({symbol.prototype, types.of_function(symbol.name).value_or(""), is_let_out});
     if (types.is_cast(symbol.name)) pointers.targets.push_back({symbol.prototype, "", is_let_out});
   }
   if (pointers.open_prototypes.empty()) return;

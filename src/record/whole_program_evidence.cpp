@@ -10,7 +10,7 @@
 #include "autordc/record/shadow.hpp"
 #include "autordc/record/signs.hpp"
 #include "autordc/record/summary_builder.hpp"
-#include "autordc/toolkit/preprocessed.hpp"
+#include "autordc/toolkit/declarations.hpp"
 
 namespace autordc {
 namespace {

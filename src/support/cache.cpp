@@ -36,12 +36,12 @@ std::vector<Entry> entries_in(const fs::path& folder) {
 
 }  // namespace
 
-Cache::Cache(fs::path folder, uint64_t most_bytes)
-    : folder_(std::move(folder)), most_bytes_(most_bytes), usable_(!folder_.empty() && make_private_folder(folder_)) {}
+Cache::Cache(const std::optional<fs::path>& folder, uint64_t most_bytes)
+    : folder_(folder.value_or("")), most_bytes_(most_bytes), usable_(folder && make_private_folder(*folder)) {}
 
 // Another build may encode its values differently, or make better ones.
 fs::path Cache::entry_path(const std::string& key) const {
-  return folder_ / fmt::format("{}{}", digest_of(version(), build_id(), key), kEntrySuffix);
+  return folder_ / digest_of(version(), build_id(), key).append(kEntrySuffix);
 }
 
 std::optional<std::string> Cache::find(const std::string& key) const {

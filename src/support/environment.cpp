@@ -9,12 +9,13 @@ std::string environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-std::filesystem::path user_folder(const char* xdg_variable, std::string_view below_home) {
+std::optional<std::filesystem::path> user_folder(const char* xdg_variable, std::string_view below_home) {
   const std::filesystem::path chosen = environment(xdg_variable);
   if (chosen.is_absolute()) return chosen / "autordc";
 
   const std::filesystem::path home = environment("HOME");
-  return home.is_absolute() ? home / below_home / "autordc" : "";
+  if (!home.is_absolute()) return std::nullopt;
+  return home / below_home / "autordc";
 }
 
 void ask_for_huge_pages(Environment& variables) {

@@ -115,13 +115,15 @@ void write_through_links(const fs::path& path, std::string_view bytes) {
   std::error_code error;
   const fs::path file = real_path(path);
   const bool has_one_name = fs::hard_link_count(file, error) == 1 || (error && !fs::is_symlink(file, error));
-  has_one_name ? write_file_atomically(file, bytes) : write_file(path, bytes);
+  if (has_one_name) return write_file_atomically(file, bytes);
+  write_file(path, bytes);
 }
 
 void write_like_assembler(const fs::path& path, std::string_view bytes) {
   std::error_code ignored;
   const bool has_contents = is_file(path) && !fs::is_empty(path, ignored);
-  has_contents ? write_file_atomically(path, bytes) : write_through_links(path, bytes);
+  if (has_contents) return write_file_atomically(path, bytes);
+  write_through_links(path, bytes);
 }
 
 std::string stamp_of(const fs::path& path) {

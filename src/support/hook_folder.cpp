@@ -29,8 +29,12 @@ const Strings& linker_names() {
 
 fs::path state_folder() {
   const std::string shared_name = fmt::format("autordc-{}", geteuid());
-  for (const fs::path& root : {user_folder("XDG_STATE_HOME", ".local/state"), "/var/tmp" / fs::path(shared_name),
-                               "/tmp" / fs::path(shared_name), fs::path(environment("TMPDIR")) / shared_name}) {
+  std::vector<fs::path> roots;
+  if (const auto own = user_folder("XDG_STATE_HOME", ".local/state")) roots.push_back(*own);
+  for (const fs::path shared : Strings{"/var/tmp", "/tmp", environment("TMPDIR")})
+    roots.push_back(shared / shared_name);
+
+  for (const fs::path& root : roots) {
     fs::path folder = root / digest_of(own_executable().native()).substr(0, 16);
     if (survives_shells(root) && !fs::is_symlink(root) && make_private_folder(root) && make_private_folder(folder)) {
       return folder;

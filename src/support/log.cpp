@@ -30,11 +30,9 @@ class AppendingSink final : public spdlog::sinks::base_sink<std::mutex> {
   Descriptor file_;
 };
 
-std::string log_path;
+std::optional<std::string> log_path;
 
 std::unique_ptr<spdlog::logger> open_log(const std::string& path) {
-  if (path.empty()) return nullptr;
-
   Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
   if (!file) {
     print_error_output(
@@ -48,7 +46,7 @@ std::unique_ptr<spdlog::logger> open_log(const std::string& path) {
 }
 
 spdlog::logger* logger() {
-  static const std::unique_ptr<spdlog::logger> instance = open_log(log_path);
+  static const std::unique_ptr<spdlog::logger> instance = log_path ? open_log(*log_path) : nullptr;
   return instance.get();
 }
 
@@ -58,7 +56,7 @@ spdlog::logger* logger() {
 // So only this file has its definition, and keeps it for the others.
 [[gnu::used]] std::string (*const kFormatOnce)(fmt::string_view, fmt::format_args) = &fmt::vformat;
 
-void log_to(std::string path) { log_path = std::move(path); }
+void log_to(std::optional<std::string> path) { log_path = std::move(path); }
 
 bool logging() { return logger() != nullptr; }
 

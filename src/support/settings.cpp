@@ -4,6 +4,7 @@
 
 #include <array>
 #include <bit>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cstdlib>
 #include <span>
 
@@ -15,61 +16,65 @@ namespace {
 
 constexpr std::string_view kOptionPrefix = "--autordc-";
 
+constexpr std::string_view kVariablePrefix = "AUTORDC_";
+
 struct Setting {
-  std::string_view option;  // After the prefix.
-  const char* variable;
-  bool is_switch = false;  // The option needs no value.
+  std::string_view name;    // Of its variable, after the prefix.
+  std::string_view values;  // Of several, the first is the default. "1" stands for a switch.
+  std::optional<std::string_view> help{};
+
+  [[nodiscard]] std::string variable() const { return fmt::format("{}{}", kVariablePrefix, name); }
+  [[nodiscard]] std::string option() const { return boost::to_lower_copy(replace_all(name, "_", "-")); }
 };
 
-constexpr Setting kNvcc{"nvcc", "AUTORDC_NVCC"};
-constexpr Setting kLto{"lto", "AUTORDC_LTO"};
-constexpr Setting kTuning{"tuning", "AUTORDC_TUNING"};
-constexpr Setting kPortable{"portable", "AUTORDC_PORTABLE", true};
-constexpr Setting kExplicitRdc{"explicit-rdc", "AUTORDC_EXPLICIT_RDC"};
-constexpr Setting kDirectCalls{"direct-calls", "AUTORDC_DIRECT_CALLS", true};
-constexpr Setting kShared{"shared", "AUTORDC_SHARED"};
-constexpr Setting kCompile{"compile", "AUTORDC_COMPILE"};
-constexpr Setting kLauncher{"launcher", "AUTORDC_LAUNCHER"};
-constexpr Setting kCacheFolder{"cache-dir", "AUTORDC_CACHE_DIR"};
-constexpr Setting kCacheSize{"cache-size", "AUTORDC_CACHE_SIZE"};
-constexpr Setting kLog{"log", "AUTORDC_LOG"};
-constexpr Setting kDisable{"disable", "AUTORDC_DISABLE", true};
+constexpr auto kSettings = std::to_array<Setting>({
+    {"NVCC", "PATH", "the real nvcc; by default the next one on PATH"},
+    {"LTO", "auto|on|off", "link-time optimisation of joined files"},
+    {"TUNING", "FILE", "link the code that tune has found fastest"},
+    {"PORTABLE", "1", "objects link without their source"},
+    {"EXPLICIT_RDC", "keep|optimize", R"(obey -rdc=true, or treat it as "decide for me")"},
+    {"DIRECT_CALLS", "1", "speed up virtual calls in self-contained files"},
+    {"SHARED", "auto|on|off", "what device code a shared library lends"},
+    {"COMPILE", "steps|whole"},
+    {"LAUNCHER", "CMD"},
+    {"CACHE_DIR", "DIR"},
+    {"CACHE_SIZE", "4G"},
+    {"LOG", "F"},
+    {"DISABLE", "1"},
+});
 
-constexpr std::array kSettings{kNvcc,    kLto,      kTuning,      kPortable,  kExplicitRdc, kDirectCalls, kShared,
-                               kCompile, kLauncher, kCacheFolder, kCacheSize, kLog,         kDisable};
-
-std::string text_of(const Environment& typed, const Setting& setting) {
-  const auto found = typed.find(setting.variable);
-  return found == typed.end() ? "" : found->second.value_or("");
+// A variable that is set to nothing counts as not set.
+std::optional<std::string> text_of(const Environment& typed, std::string_view name) {
+  const auto* value = find_in(typed, fmt::format("{}{}", kVariablePrefix, name));
+  if (value == nullptr || *value == "") return std::nullopt;
+  return *value;
 }
 
-// The index of the setting's value among `words`; the first is the default.
-size_t choice(const Environment& typed, const Setting& setting, const Strings& words) {
-  const std::string value = text_of(typed, setting);
-  if (value.empty()) return 0;
+// The index of the setting's value among those that it may have. A switch's are off and on in turn.
+size_t choice(const Environment& typed, std::string_view name) {
+  const std::optional<std::string> value = text_of(typed, name);
+  if (!value) return 0;
 
-  const auto found = std::ranges::find(words, value);
+  const Setting& setting = *std::ranges::find(kSettings, name, &Setting::name);
+  const Strings words = split(setting.values == "1" ? "0|1|off|on|false|true|no|yes" : setting.values, '|');
+  const auto found = std::ranges::find(words, *value);
   if (found == words.end())
-    throw Error("{} is '{}', but must be one of: {}", setting.variable, value, join(words, ", "));
+    throw Error("{} is '{}', but must be one of: {}", setting.variable(), *value, join(words, ", "));
   return static_cast<size_t>(found - words.begin());
 }
 
-bool is_on(const Environment& typed, const Setting& setting) {
-  return choice(typed, setting, {"0", "1", "off", "on", "false", "true", "no", "yes"}) % 2 == 1;
-}
+bool is_on(const Environment& typed, std::string_view name) { return choice(typed, name) % 2 == 1; }
 
 uint64_t cache_bytes(const std::string& value) {
   constexpr std::string_view kUnits = "KMGT";
   constexpr size_t kMostDigits = 12;
-  if (value.empty()) return uint64_t{4} << 30U;
-
   const size_t digits = std::min(value.size(), value.find_first_not_of("0123456789"));
   const std::string unit = value.substr(digits);
   const size_t power = unit.empty() ? 0 : kUnits.find(static_cast<char>(std::toupper(unit[0]))) + 1;
   const bool known = unit.empty() || (power > 0 && is_one_of(unit.substr(1), {"", "B", "iB"}));
 
   if (digits == 0 || digits + 2 * power > kMostDigits || !known) {
-    throw Error("{} is '{}', but must be a size such as 0, 500M or 2G", kCacheSize.variable, value);
+    throw Error("AUTORDC_CACHE_SIZE is '{}', but must be a size such as 0, 500M or 2G", value);
   }
   return uint64_t{leading_number(value)} << (10 * power);
 }
@@ -80,13 +85,13 @@ void take_option(std::string_view option, Environment& typed) {
   const auto* const setting = std::ranges::find(kSettings, rest.substr(0, equals), &Setting::option);
   if (setting == kSettings.end()) {
     Strings names;
-    for (const Setting& known : kSettings) names.emplace_back(known.option);
+    for (const Setting& known : kSettings) names.emplace_back(known.option());
     throw Error("unknown option {}\nthe settings are: {}", option, join(names, ", "));
   }
 
   const bool has_value = equals != std::string_view::npos;
-  if (!has_value && !setting->is_switch) throw Error("{} needs a value, as in {}=VALUE", option, option);
-  typed[setting->variable] = has_value ? rest.substr(equals + 1) : "1";
+  if (!has_value && setting->values != "1") throw Error("{} needs a value, as in {}=VALUE", option, option);
+  typed[setting->variable()] = has_value ? rest.substr(equals + 1) : "1";
 }
 
 // The program comes first among the loaded files, and its notes hold the linker's digest of all the rest.
@@ -103,7 +108,7 @@ int add_notes_of_program(dl_phdr_info* program, size_t /*size*/, void* hasher) {
 Environment settings_in_environment() {
   Environment typed;
   for (const Setting& setting : kSettings) {
-    if (const char* value = std::getenv(setting.variable)) typed[setting.variable] = value;
+    if (const char* value = std::getenv(setting.variable().c_str())) typed[setting.variable()] = value;
   }
   return typed;
 }
@@ -121,22 +126,36 @@ Strings take_setting_options(const Strings& arguments, Environment& typed) {
 }
 
 Settings read_settings(const Environment& typed) {
-  const std::string cache = text_of(typed, kCacheFolder);
-  return {.nvcc = text_of(typed, kNvcc),
-          .lto = static_cast<LtoSetting>(choice(typed, kLto, {"auto", "on", "off"})),
-          .tuning_file = text_of(typed, kTuning),
-          .portable = is_on(typed, kPortable),
-          .optimize_explicit_rdc = choice(typed, kExplicitRdc, {"keep", "optimize"}) == 1,
-          .direct_calls = is_on(typed, kDirectCalls),
-          .shared = static_cast<SharedSetting>(choice(typed, kShared, {"auto", "on", "off"})),
-          .runs_nvcc_whole = choice(typed, kCompile, {"steps", "whole"}) == 1,
-          .launcher = text_of(typed, kLauncher),
-          .cache_folder = cache.empty() ? user_folder("XDG_CACHE_HOME", ".cache") : std::filesystem::absolute(cache),
-          .cache_bytes = cache_bytes(text_of(typed, kCacheSize)),
-          .disabled = is_on(typed, kDisable)};
+  const std::optional<std::string> cache = text_of(typed, "CACHE_DIR");
+  return {.nvcc = text_of(typed, "NVCC"),
+          .lto = static_cast<LtoSetting>(choice(typed, "LTO")),
+          .tuning_file = text_of(typed, "TUNING"),
+          .portable = is_on(typed, "PORTABLE"),
+          .optimize_explicit_rdc = is_on(typed, "EXPLICIT_RDC"),
+          .direct_calls = is_on(typed, "DIRECT_CALLS"),
+          .shared = static_cast<SharedSetting>(choice(typed, "SHARED")),
+          .runs_nvcc_whole = is_on(typed, "COMPILE"),
+          .launcher = text_of(typed, "LAUNCHER"),
+          .cache_folder = cache ? std::filesystem::absolute(*cache) : user_folder("XDG_CACHE_HOME", ".cache"),
+          .cache_bytes = cache_bytes(text_of(typed, "CACHE_SIZE").value_or("4G")),
+          .disabled = is_on(typed, "DISABLE")};
 }
 
-std::string log_file(const Environment& typed) { return text_of(typed, kLog); }
+std::string settings_help() {
+  std::string lines;
+  Strings others;
+  for (const Setting& setting : kSettings) {
+    const std::string form = fmt::format("{}={}", setting.name, setting.values);
+    if (setting.help) {
+      lines += fmt::format("  {:<29}{}\n", form, *setting.help);
+    } else {
+      others.push_back(form);
+    }
+  }
+  return fmt::format("{}  {}\n", lines, join(others, " "));
+}
+
+std::optional<std::string> log_file(const Environment& typed) { return text_of(typed, "LOG"); }
 
 std::string_view version() { return AUTORDC_VERSION; }
 

@@ -55,10 +55,10 @@ size_t parent_of(size_t process) {
   return 0;
 }
 
-// A path by which the jobserver's pipe can be opened, or an empty one. Before version 4.4, make closes the pipe for a
-// rule that is not marked with '+'. It still has both ends itself, so they are looked for among our ancestors.
-std::string jobserver_pipe(const std::string& address) {
-  if (address.starts_with("fifo:")) return pipe_at(address.substr(5)) != 0 ? address.substr(5) : "";
+// A path by which the jobserver's pipe can be opened. Before version 4.4, make closes the pipe for a rule that is not
+// marked with '+'. It still has both ends itself, so they are looked for among our ancestors.
+std::optional<std::string> jobserver_pipe(const std::string& address) {
+  if (address.starts_with("fifo:") && pipe_at(address.substr(5)) != 0) return address.substr(5);
 
   const Strings ends = split(address, ',');
   for (auto process = static_cast<size_t>(getpid()); ends.size() == 2 && process != 0; process = parent_of(process)) {
@@ -66,7 +66,7 @@ std::string jobserver_pipe(const std::string& address) {
     const ino_t pipe = pipe_at(folder + ends[0]);
     if (pipe != 0 && pipe == pipe_at(folder + ends[1])) return folder + ends[0];
   }
-  return {};
+  return std::nullopt;
 }
 
 // gcc takes the jobserver out of its linker's MAKEFLAGS if it cannot open that itself, and before version 13 it can
@@ -110,8 +110,8 @@ struct Budget {
 
       // Opened anew, so that not waiting for a token does not change the pipe for make. Where make 4.4 has closed the
       // pipe for this rule, the descriptors -2,-2 follow its own.
-      const std::string pipe = jobserver_pipe(flag.substr(flag.find('=') + 1));
-      if (!pipe.empty()) server = Descriptor(open(pipe.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+      const std::optional<std::string> pipe = jobserver_pipe(flag.substr(flag.find('=') + 1));
+      if (pipe) server = Descriptor(open(pipe->c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
     }
   }
 

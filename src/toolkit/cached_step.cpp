@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "autordc/ptx/parser.hpp"
 #include "autordc/support/compress.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
@@ -16,8 +17,8 @@ namespace {
 
 struct StepEntry {
   std::string input_digest;
-  std::string module_id;
-  std::string seed;  // If the module ID may hold it.
+  std::optional<std::string> module_id;
+  std::optional<std::string> seed;  // If the module ID may hold it.
   StepMessages messages;
   std::vector<std::optional<std::string>> files;  // Compressed.
 
@@ -44,30 +45,24 @@ std::string todays_style() {
 
 // IR has the place of each statement, unless that is stripped.
 bool writes_lines_into_code(const Step& step) {
-  const bool writes_ir = has(step.words, "-olto") || has(step.words, "-lto");
   const auto asks_for_lines = [](const std::string& word) {
     return word == "-g" || contains(word, "debug_mode") || contains(word, "device-debug") ||
            contains(word, "line-info");
   };
-  return (writes_ir && !has(step.words, "-strip-debug")) || std::ranges::any_of(step.words, asks_for_lines);
+  return (step.writes_ir() && !step.has("-strip-debug")) || std::ranges::any_of(step.words, asks_for_lines);
 }
 
 // ptxas puts the size and time of each source file into its table of lines.
 Strings stamps_of_sources(std::string_view ptx, const fs::path& folder) {
-  constexpr std::string_view kDirective = "\t.file\t";
   Strings stamps;
-  for (size_t at = find_part(ptx, kDirective); at != std::string_view::npos; at = find_part(ptx, kDirective, at + 1)) {
-    const std::string_view line = ptx.substr(at, ptx.find('\n', at) - at);
-    const size_t start = line.find('"') + 1;
-    stamps.push_back(stamp_of(folder / line.substr(start, line.rfind('"') - start)));
-  }
+  for (const std::string_view file : ptx::source_files(ptx)) stamps.push_back(stamp_of(folder / file));
   return stamps;
 }
 
 std::optional<std::string> why_uncacheable(const Step& step, const std::optional<fs::path>& program) {
   if (!program || real_path(*program).filename() != tool_of(step)) return "it is a wrapper";
-  if (step.input().empty() || has(step.words, "--tile_bc_file_name")) return "of its tile code";
-  if (has(step.words, "-show-src")) return "it reads the source too";
+  if (!step.input() || step.has("--tile_bc_file_name")) return "of its tile code";
+  if (step.has("-show-src")) return "it reads the source too";
   return std::nullopt;
 }
 
@@ -104,7 +99,7 @@ std::optional<CachedStep> CachedStep::of(const Context& context, const StepGraph
 
 CachedStep::CachedStep(const Context& context, const Step& step, const StepOrigin& origin, std::string command_key)
     : cache_(&context.step_cache()), step_(&step), origin_(&origin), command_key_(std::move(command_key)) {
-  const MappedFile input(origin.folder / step.input());
+  const MappedFile input(origin.folder / *step.input());
   input_digest_ = digest_of(input.bytes());
 
   if (step.kind == StepKind::Assemble) {
@@ -112,7 +107,7 @@ CachedStep::CachedStep(const Context& context, const Step& step, const StepOrigi
     return;
   }
 
-  const bool asks_for_lines = may_ask_for_lines(input.bytes(), has(step.words, "--clang"));
+  const bool asks_for_lines = may_ask_for_lines(input.bytes(), step.has("--clang"));
   if (asks_for_lines) log("line numbers count for {}, because the code may ask for them", tool_of(step));
   code_shows_lines_ = asks_for_lines || writes_lines_into_code(step);
 
@@ -127,7 +122,7 @@ std::vector<fs::path> CachedStep::outputs() const {
 
   std::vector<fs::path> files;
   for (const std::string& option : options) {
-    if (const std::string file = step_->value_of(option); !file.empty()) files.push_back(origin_->folder / file);
+    if (step_->has(option)) files.push_back(origin_->folder / step_->value_of(option));
   }
   return files;
 }
@@ -139,21 +134,22 @@ std::optional<Outcome> CachedStep::restore(const fs::path& id_file, bool has_id)
     if (!has_same_lines && insists_on_lines_) return false;
     if (!has_same_lines && !entry->messages.is_silent_once_mended()) return false;
     if (!entry->messages.is_silent() && !entry->messages.has_todays_style()) return false;
-    return has_id ? entry->module_id == read_file(id_file) : entry->seed.empty() || entry->seed == origin_->seed;
+    if (has_id) return entry->module_id == read_file(id_file);
+    return !entry->seed || entry->seed == origin_->seed;
   };
 
   const bool is_hit = entry && serves();
   count_step(*cache_, tool_of(*step_), is_hit ? &StepCount::hits : &StepCount::misses);
   if (!is_hit) return std::nullopt;
 
-  log("cached: {} of {}", tool_of(*step_), step_->input());
+  log("cached: {} of {}", tool_of(*step_), *step_->input());
   const std::vector<fs::path> files = outputs();
   for (size_t index = 0; index < files.size(); ++index) {
     if (!entry->files.at(index)) continue;
     const std::string bytes = zstd_decompress(*entry->files[index]);
     write_file(files[index], files[index].extension() == ".c" ? with_scratch(bytes, origin_->scratch) : bytes);
   }
-  if (!has_id && !entry->module_id.empty()) write_file(id_file, entry->module_id);
+  if (!has_id && entry->module_id) write_file(id_file, *entry->module_id);
 
   has_old_lines_ = entry->input_digest != input_digest_;
   return entry->messages.outcome(*origin_);
@@ -163,9 +159,11 @@ void CachedStep::store(const Outcome& outcome, const fs::path& id_file) {
   has_old_lines_ = false;
   if (!would_end_so_again(outcome)) return;
 
-  StepEntry entry{input_digest_, is_file(id_file) ? read_file(id_file) : "", {}, StepMessages::of(outcome), {}};
-  if (!entry.module_id.empty() && (!origin_->gives_seed || contains(entry.module_id, origin_->seed)))
-    entry.seed = origin_->seed;
+  StepEntry entry{input_digest_, {}, {}, StepMessages::of(outcome), {}};
+  if (step_->is_front_end() && is_file(id_file)) {
+    entry.module_id = read_file(id_file);
+    if (!origin_->gives_seed || contains(*entry.module_id, origin_->seed)) entry.seed = origin_->seed;
+  }
 
   for (const fs::path& path : outputs()) {
     std::optional<std::string>& packed = entry.files.emplace_back();
@@ -186,9 +184,7 @@ bool would_end_so_again(const Outcome& outcome) {
          lacks_function_for_address(outcome.errors);
 }
 
-std::string tool_of(const Step& step) {
-  return step.kind == StepKind::HostCompile ? "host compiler" : fs::path(step.words[0]).filename();
-}
+std::string tool_of(const Step& step) { return step.kind == StepKind::HostCompile ? "host compiler" : step.tool(); }
 
 void note_uncacheable(const Context& context, const Step& step, std::string_view reason) {
   log("not cached: {}, because {}", tool_of(step), reason);

@@ -48,8 +48,7 @@ bool asks_for_separate_compilation(std::string_view errors) {
 }
 
 bool failed_outside_the_source(std::string_view errors) {
-  while (!errors.empty()) {
-    const std::string_view line = take_line(errors);
+  for (const std::string_view line : lines_of(errors)) {
     if (starts_with_any(line, {"nvcc fatal", "Killed", "Segmentation fault", "cc1plus: out of memory",
                                "virtual memory exhausted", "LLVM ERROR: out of memory",
                                "Catastrophic error: out of memory", "ptxas fatal   : Memory allocation failure"}) ||

@@ -56,8 +56,10 @@ const Cache& Context::cache() const {
 }
 
 const Cache& Context::step_cache() const {
-  return state_->step_cache.get(
-      [this] { return Cache(cache().usable() ? cache().folder() / "steps" : fs::path(), cache().most_bytes()); });
+  return state_->step_cache.get([this] {
+    if (!cache().usable()) return Cache(std::nullopt, cache().most_bytes());
+    return Cache(cache().folder() / "steps", cache().most_bytes());
+  });
 }
 
 const RealNvcc& Context::nvcc() const {

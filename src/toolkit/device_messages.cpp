@@ -30,8 +30,7 @@ Strings quoted_after(std::string_view errors, std::initializer_list<std::string_
 std::string without_notes_on_our_doing(std::string_view text) {
   std::string kept;
   std::set<std::string_view> warnings;
-  while (!text.empty()) {
-    const std::string_view line = take_line(text);
+  for (const std::string_view line : lines_of(text)) {
     const bool is_about_our_doing =
         contains(line, "Info: no reference to") || contains(line, "Some objects do not have '-maxrregcount'") ||
         contains(line, "so doing partial LTO") || contains(line, "-ewp compiled objects should only link with");
@@ -92,8 +91,7 @@ std::string with_names_demangled(std::string_view errors) {
 // Such as "entry function 'k' with max regcount of 32 calls function 'f' with regcount of 78".
 std::vector<RegisterShortage> register_shortages(std::string_view errors) {
   std::vector<RegisterShortage> shortages;
-  while (!errors.empty()) {
-    const std::string_view line = take_line(errors);
+  for (const std::string_view line : lines_of(errors)) {
     const Strings names = quoted_after(line, {"function '"});
     constexpr std::string_view kCount = "regcount of ";
     if (names.size() != 2 || line.find(kCount) == line.rfind(kCount)) continue;

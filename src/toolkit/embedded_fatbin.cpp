@@ -21,8 +21,7 @@ void add_words(std::string_view line, std::string& data) {
 }  // namespace
 
 EmbeddedFatbin::EmbeddedFatbin(std::string_view text) {
-  while (!text.empty()) {
-    const std::string_view line = take_line(text);
+  for (const std::string_view line : lines_of(text)) {
     if (line.starts_with("\".quad 0x") && line.ends_with("\\n\"")) {
       if (data.empty()) frame += "\".quad 0\\n\"\n";
       add_words(line, data);

@@ -7,34 +7,14 @@ namespace {
 
 constexpr std::string_view kAnyFunction = "function";
 
-bool is_word(std::string_view token) { return is_identifier_character(token[0]); }
-
-std::vector<std::string_view> words_and_marks(std::string_view line) {
-  std::vector<std::string_view> tokens;
-  while (!(line = trim(line)).empty()) {
-    size_t length = 1;
-    while (is_word(line) && length < line.size() && is_word(line.substr(length))) ++length;
-    tokens.push_back(line.substr(0, length));
-    line.remove_prefix(length);
-  }
-  return tokens;
-}
-
 bool is_no_part_of_type(std::string_view word) {
   return is_one_of(word, {"const", "volatile", "signed", "__restrict__", "struct", "union", "enum", "typedef", "static",
                           "extern", "register", "__inline__", "__device__", "__constant__", "__shared__", "__managed__",
                           "__var_used__", "__forceinline__", "__noinline__"});
 }
 
-// The length of the parentheses that `tokens` start with. 0 if they start with none.
-size_t length_of_group(std::span<const std::string_view> tokens) {
-  size_t depth = 0;
-  for (size_t at = 0; at < tokens.size() && tokens[0] == "("; ++at) {
-    if (tokens[at] == "(") ++depth;
-    if (tokens[at] == ")" && --depth == 0) return at + 1;
-  }
-  return 0;
-}
+// Of the parentheses that `tokens` start with, or 0.
+size_t length_of_list(Tokens tokens) { return !tokens.empty() && tokens[0] == "(" ? length_of_group(tokens) : 0; }
 
 }  // namespace
 
@@ -46,22 +26,24 @@ FunctionTypes::FunctionTypes(std::string_view lowered, const std::set<std::strin
     const bool declares_function = contains(line, "___device__(") && line.ends_with(");");
     if (!declares_function && !line.starts_with("typedef ") && !contains(line, "(*")) return;
 
-    const std::vector<std::string_view> all = words_and_marks(line);
+    const std::vector<Token> all = tokens_of(line);
     const Tokens tokens(all);
     read_pointers(tokens);
-    if (tokens[0] == "typedef") read_typedef(tokens);
+    if (trim(line).starts_with("typedef ")) read_typedef(tokens);
     for (size_t at = 0; declares_function && at < tokens.size(); ++at) {
       if (functions.contains(tokens[at]))
         functions_.emplace(tokens[at], function_type(tokens.first(at), tokens.subspan(at + 1)));
     }
   });
   sort_unique(pointers_);
-  std::erase(pointers_, "");
 }
 
-std::string FunctionTypes::of_function(std::string_view name) const {
-  const auto found = functions_.find(name);
-  return found == functions_.end() ? "" : found->second;
+std::optional<std::string> FunctionTypes::of_function(std::string_view name) const {
+  return functions_.contains(name) ? functions_.at(name) : std::nullopt;
+}
+
+void FunctionTypes::add_pointer(Tokens before, Tokens parameters) {
+  if (const std::optional<std::string> type = function_type(before, parameters)) pointers_.push_back(*type);
 }
 
 std::string FunctionTypes::plain_type(Tokens tokens) const {
@@ -73,15 +55,15 @@ std::string FunctionTypes::plain_type(Tokens tokens) const {
   return has(words, "(") || has(words, kAnyFunction) ? std::string(kAnyFunction) : join(words, " ");
 }
 
-// The result's type is at the end of `before`, and `parameters` start with theirs. Empty if either is not there.
-std::string FunctionTypes::function_type(Tokens before, Tokens parameters) const {
+// The result's type is at the end of `before`, and `parameters` start with theirs. Nothing if either is not there.
+std::optional<std::string> FunctionTypes::function_type(Tokens before, Tokens parameters) const {
   size_t start = before.size();
-  while (start > 0 && (is_word(before[start - 1]) || before[start - 1] == "*")) --start;
-  const size_t length = length_of_group(parameters);
-  if (start == before.size() || length == 0) return {};
+  while (start > 0 && (before[start - 1].is_word() || before[start - 1] == "*")) --start;
+  const size_t length = length_of_list(parameters);
+  if (start == before.size() || length == 0) return std::nullopt;
 
   Strings types;
-  for (size_t first = 1, at = 1; at < length; at += std::max<size_t>(length_of_group(parameters.subspan(at)), 1)) {
+  for (size_t first = 1, at = 1; at < length; at += std::max<size_t>(length_of_list(parameters.subspan(at)), 1)) {
     if (parameters[at] != "," && at + 1 < length) continue;
     types.push_back(plain_type(parameters.subspan(first, at - first)));
     first = at + 1;
@@ -98,13 +80,13 @@ void FunctionTypes::read_typedef(Tokens tokens) {
   if (end == tokens.size()) return;
 
   const Tokens rest = tokens.subspan(end);
-  if (length_of_group(rest) == 0) {
+  if (length_of_list(rest) == 0) {
     typedefs_[tokens[end - 1]] = rest[0] == "[" ? kAnyFunction : plain_type(tokens.first(end - 1));
   } else if (rest[1] != "*") {
-    pointers_.push_back(function_type(tokens.first(end - 1), rest));
+    add_pointer(tokens.first(end - 1), rest);
     typedefs_[tokens[end - 1]] = kAnyFunction;
   } else {
-    const auto is_name = [](std::string_view token) { return is_word(token) && !is_no_part_of_type(token); };
+    const auto is_name = [](const Token& token) { return token.is_word() && !is_no_part_of_type(token); };
     if (const auto name = std::ranges::find_if(rest, is_name); name != rest.end()) typedefs_[*name] = kAnyFunction;
   }
 }
@@ -122,8 +104,8 @@ void FunctionTypes::read_casts(std::string_view line, const std::set<std::string
 void FunctionTypes::read_pointers(Tokens tokens) {
   for (size_t at = 0; at + 1 < tokens.size(); ++at) {
     if (tokens[at] != "(" || tokens[at + 1] != "*" || (at > 0 && tokens[at - 1] == "return")) continue;
-    const size_t length = length_of_group(tokens.subspan(at));
-    if (length > 0) pointers_.push_back(function_type(tokens.first(at), tokens.subspan(at + length)));
+    const size_t length = length_of_list(tokens.subspan(at));
+    if (length > 0) add_pointer(tokens.first(at), tokens.subspan(at + length));
   }
 }
 

@@ -24,19 +24,15 @@ ToolkitHeaders::ToolkitHeaders(const Transcript& transcript) {
   }
 }
 
-// Notes the headers that are entered from cuda_runtime.h, until the text returns from that. A marker's flag is 1 where
-// a file is entered, and 2 where the text returns to one.
+// Notes the headers that are entered from cuda_runtime.h, until the text returns from that.
 void ToolkitHeaders::read_implicit_headers(std::string_view text) {
   for (size_t depth = 0; !text.empty();) {
-    const std::string_view line = take_directive(text);
-    const std::string_view file = marked_file(line);
-    const std::string_view flags = file.empty() ? "" : line.substr(line.rfind('"'));
+    const std::optional<LineMarker> marker = read_marker(take_directive(text));
+    if (!marker) continue;
+    if (depth > 0 && marker->returns_to_file && --depth == 0) return;
 
-    if (depth > 0 && flags.starts_with("\" 2")) {
-      if (--depth == 0) return;
-    }
-    if (!flags.starts_with("\" 1") || (depth == 0 && !file.ends_with("/cuda_runtime.h"))) continue;
-
+    const std::string_view file = marker->file;
+    if (!marker->enters_file || (depth == 0 && !file.ends_with("/cuda_runtime.h"))) continue;
     if (depth++ == 0) runtime_folder_ = {std::string(folder_of(file))};
     if (file.starts_with(runtime_folder_[0])) implicit_headers_.emplace(file);
     implicit_folders_.emplace(folder_of(file));

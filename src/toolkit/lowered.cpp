@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "autordc/binary/symbol_names.hpp"
+#include "autordc/support/graph.hpp"
 
 namespace autordc {
 namespace {
@@ -13,41 +14,61 @@ bool has_keyword(std::string_view line, std::string_view keyword) {
   return at != std::string_view::npos && std::ranges::count(line.substr(0, at), '"') % 2 == 0;
 }
 
-// Removes the next identifier from `text` and returns it. Attributes and their arguments are passed over.
-std::string_view take_identifier(std::string_view& text) {
-  while (true) {
-    const auto* start = std::ranges::find_if(text, is_identifier_character);
-    const auto* end = std::find_if_not(start, text.end(), is_identifier_character);
-    const std::string_view word(start, end);
-    text = {end, text.end()};
-    if (!text.starts_with('(') || !is_one_of(word, {"___device__", "__attribute__", "__launch_bounds__", "__align__"}))
+// As take_word, but attributes and their arguments are passed over.
+std::optional<std::string_view> take_identifier(std::string_view& text) {
+  while (const std::optional<std::string_view> word = take_word(text)) {
+    if (!text.starts_with('(') || !is_one_of(*word, {"___device__", "__attribute__", "__launch_bounds__", "__align__"}))
       return word;
 
-    for (int depth = 0; !text.empty();) {
-      depth += static_cast<int>(text[0] == '(') - static_cast<int>(text[0] == ')');
-      text.remove_prefix(1);
-      if (depth == 0) break;
+    int depth = 0;
+    while (const std::optional<Token> token = take_token(text)) {
+      if (token == "(") ++depth;
+      if (token == ")" && --depth == 0) break;
     }
   }
+  return std::nullopt;
+}
+
+std::vector<std::string_view> identifiers_in(std::string_view text) {
+  std::vector<std::string_view> words;
+  while (const std::optional<std::string_view> word = take_identifier(text)) words.push_back(*word);
+  return words;
+}
+
+// The text of each function or variable, by name.
+using TextsByName = std::unordered_multimap<std::string_view, std::string_view>;
+
+// Every word in `starts`, and in the `others` that those lead to. A definition's own name is no use of it.
+std::unordered_set<std::string_view> words_reached(const TextsByName& starts, const TextsByName& others) {
+  std::unordered_set<std::string_view> reached;
+  std::vector<std::pair<std::string_view, std::string_view>> pending(starts.begin(), starts.end());
+  while (!pending.empty()) {
+    const auto [name, text] = pending.back();
+    pending.pop_back();
+    for (const std::string_view word : identifiers_in(text)) {
+      if (word == name || !reached.insert(word).second) continue;
+      const auto [first, last] = others.equal_range(word);
+      pending.insert(pending.end(), first, last);
+    }
+  }
+  return reached;
 }
 
 // The first identifier that one of `followers` follows.
-std::string_view declared_name(std::string_view line, std::string_view followers) {
-  for (std::string_view word; !(word = take_identifier(line)).empty();) {
+std::optional<std::string_view> declared_name(std::string_view line, std::string_view followers) {
+  while (const std::optional<std::string_view> word = take_identifier(line)) {
     if (!line.empty() && has(followers, line[0])) return word;
-    if (followers != "(" && (line.starts_with(" =") || line.starts_with(" __attribute__"))) return word;
+    if (followers != "(" && starts_with_any(line, {" =", " __attribute__"})) return word;
   }
-  return {};
+  return std::nullopt;
 }
 
 bool declares_const(std::string_view before_name, const std::set<std::string_view>& const_types) {
   const size_t star = before_name.rfind('*');
   const std::string_view qualifiers = before_name.substr(star == std::string_view::npos ? 0 : star);
 
-  bool is_const = false;
-  for (std::string_view rest = qualifiers, word; !(word = take_identifier(rest)).empty();)
-    is_const = is_const || word == "const" || const_types.contains(word);
-  return is_const && count_word(qualifiers, "volatile") == 0;
+  const auto is_const = [&](std::string_view word) { return word == "const" || const_types.contains(word); };
+  return std::ranges::any_of(identifiers_in(qualifiers), is_const) && count_word(qualifiers, "volatile") == 0;
 }
 
 // "__SO__" marks a class as it is laid out inside a derived one.
@@ -69,7 +90,6 @@ bool may_be_external(std::string_view name, const LoweredVariable& variable) {
 LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
   Class* open_class = nullptr;
   bool in_function = false;
-  std::set<std::string_view> const_types;
 
   for_each_source_line(text, [&](std::string_view file, std::string_view line) {
     const bool is_kernel = has_keyword(line, "__global__ ");
@@ -79,7 +99,7 @@ LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
       const bool from_toolkit = headers.contains(file);
       if (from_toolkit && !in_function) return;
 
-      const std::string_view name = declared_name(line, "(");
+      const std::string_view name = declared_name(line, "(").value_or("");
       if (!from_toolkit) users_functions_.try_emplace(name);
       if (!from_toolkit && in_function) users_functions_[name] = functions_.size();
       if (in_function)
@@ -87,34 +107,38 @@ LoweredCode::LoweredCode(std::string_view text, ToolkitHeaders& headers) {
     } else if (in_function) {
       functions_.back().text = {functions_.back().text.begin(), line.end()};
     } else if (find_part(line, " __var_used__ ") != std::string_view::npos) {
-      const std::string_view name = declared_name(line.substr(line.find(" __var_used__ ") + 14), "[;)");
-      if (name.empty()) return;
-
-      const std::string_view head(line.begin(), name.begin());
-      variables_[std::string(name)] = {.text = line,
-                                       .is_const = declares_const(head, const_types),
-                                       .from_toolkit = headers.contains(file),
-                                       .file = file,
-                                       .is_blank = !contains(line, "="),
-                                       .is_shared = count_word(head, "__shared__") > 0,
-                                       .is_managed = count_word(head, "__managed__") > 0};
+      read_variable(file, line, headers);
     } else if (open_class == nullptr && line.starts_with("typedef ")) {
-      const std::string_view name = declared_name(line, "[;");
-      if (!name.empty() && declares_const({line.begin(), name.begin()}, const_types)) const_types.insert(name);
+      const std::optional<std::string_view> name = declared_name(line, "[;");
+      if (name && declares_const({line.begin(), name->begin()}, const_types_)) const_types_.insert(*name);
     } else if (open_class != nullptr || (line.starts_with("struct ") && contains(line, "{"))) {
       std::string_view rest = line.substr(std::min<size_t>(line.size(), 6));
-      if (open_class == nullptr) open_class = &classes_[mangled_type(take_identifier(rest))];
+      if (open_class == nullptr) open_class = &classes_[mangled_type(take_identifier(rest).value_or(""))];
       read_members(line, *open_class);
       if (contains(line, "}")) open_class = nullptr;
     }
   });
 }
 
+void LoweredCode::read_variable(std::string_view file, std::string_view line, ToolkitHeaders& headers) {
+  const std::optional<std::string_view> name = declared_name(line.substr(line.find(" __var_used__ ") + 14), "[;)");
+  if (!name) return;
+
+  const std::string_view head(line.begin(), name->begin());
+  variables_[std::string(*name)] = {.text = line,
+                                    .is_const = declares_const(head, const_types_),
+                                    .from_toolkit = headers.contains(file),
+                                    .file = file,
+                                    .is_blank = !contains(line, "="),
+                                    .is_shared = count_word(head, "__shared__") > 0,
+                                    .is_managed = count_word(head, "__managed__") > 0};
+}
+
 // A base is a member, __b_BASE, or __v_BASE if it is virtual. Or its own members stand in its place, with that before
 // their names, as in __b_5Outer___b_5Inner___vptr.
 void LoweredCode::read_members(std::string_view line, Class& type) {
   constexpr std::string_view kPointer = "___vptr";
-  for (std::string_view word; !(word = take_identifier(line)).empty();) {
+  for (std::string_view word : identifiers_in(line)) {
     if (word == "__vptr") type.has_vtable_pointer = true;
     if (!starts_with_any(word, {"__b_", "__v_"})) continue;
 
@@ -129,10 +153,7 @@ void LoweredCode::read_members(std::string_view line, Class& type) {
   }
 }
 
-const LoweredVariable* LoweredCode::variable(std::string_view name) const {
-  const auto found = variables_.find(name);
-  return found == variables_.end() ? nullptr : &found->second;
-}
+const LoweredVariable* LoweredCode::variable(std::string_view name) const { return find_in(variables_, name); }
 
 Strings LoweredCode::uninitialised_variables() const {
   Strings names;
@@ -158,62 +179,34 @@ bool LoweredCode::reaches(const std::set<std::string_view>& names, From from) co
   return std::ranges::any_of(names, [&used = known->second](std::string_view name) { return used.contains(name); });
 }
 
-// A definition's own name is no use of it.
 std::unordered_set<std::string_view> LoweredCode::words_used_by(From from) const {
-  std::unordered_multimap<std::string_view, std::string_view> others;
-  std::vector<std::pair<std::string_view, std::string_view>> pending;
-  for (const auto& [name, variable] : variables_) pending.emplace_back(name, variable.text);
+  TextsByName starts;
+  TextsByName others;
+  for (const auto& [name, variable] : variables_) starts.emplace(name, variable.text);
   for (const LoweredFunction& function : functions_) {
-    if (function.is_kernel || (from == From::AnyUserCode && !function.from_toolkit)) {
-      pending.emplace_back(function.name, function.text);
-    } else {
-      others.emplace(function.name, function.text);
-    }
+    const bool is_start = function.is_kernel || (from == From::AnyUserCode && !function.from_toolkit);
+    (is_start ? starts : others).emplace(function.name, function.text);
   }
-
-  std::unordered_set<std::string_view> used;
-  while (!pending.empty()) {
-    auto [name, text] = pending.back();
-    pending.pop_back();
-
-    for (std::string_view word; !(word = take_identifier(text)).empty();) {
-      if (word == name || !used.insert(word).second) continue;
-      const auto [first, last] = others.equal_range(word);
-      pending.insert(pending.end(), first, last);
-    }
-  }
-  return used;
+  return words_reached(starts, others);
 }
 
 std::unordered_set<std::string_view> LoweredCode::reached_by_kernels() const {
-  std::unordered_map<std::string_view, std::string_view> texts;
-  std::vector<std::string_view> pending;
-  for (const auto& [name, variable] : variables_) texts[name] = variable.text;
-  for (const LoweredFunction& function : functions_) {
-    texts[function.name] = function.text;
-    if (function.is_kernel) pending.push_back(function.text);
-  }
-
-  std::unordered_set<std::string_view> reached;
-  while (!pending.empty()) {
-    std::string_view text = pending.back();
-    pending.pop_back();
-
-    for (std::string_view word; !(word = take_identifier(text)).empty();) {
-      if (reached.insert(word).second && texts.contains(word)) pending.push_back(texts[word]);
-    }
-  }
-  return reached;
+  TextsByName kernels;
+  TextsByName others;
+  for (const auto& [name, variable] : variables_) others.emplace(name, variable.text);
+  for (const LoweredFunction& function : functions_)
+    (function.is_kernel ? kernels : others).emplace(function.name, function.text);
+  return words_reached(kernels, others);
 }
 
 Strings LoweredCode::ends_reached(const LoweredFunction& function, const std::set<std::string_view>& ends) const {
   Strings reached;
   std::set<std::string_view> seen{function.name};
   for (std::vector<std::string_view> pending{function.text}; !pending.empty();) {
-    std::string_view text = pending.back();
+    const std::string_view text = pending.back();
     pending.pop_back();
 
-    for (std::string_view word; !(word = take_identifier(text)).empty();) {
+    for (const std::string_view word : identifiers_in(text)) {
       const auto callee = users_functions_.find(word);
       const bool is_end = ends.contains(word);
       if ((!is_end && callee == users_functions_.end()) || !seen.insert(word).second) continue;
@@ -230,14 +223,12 @@ Strings LoweredCode::ends_reached(const LoweredFunction& function, const std::se
 
 Strings LoweredCode::roots_of(Strings classes) const {
   Strings roots;
-  std::set<std::string_view> seen;
-  while (!classes.empty()) {
-    const auto type = classes_.find(classes.back());
-    classes.pop_back();
-    if (type == classes_.end() || !seen.insert(type->first).second) continue;
-    if (type->second.has_vtable_pointer) roots.push_back(type->first);
-    append(classes, type->second.bases);
-  }
+  reachable(std::move(classes), [&](const std::string& name) {
+    const Class* type = find_in(classes_, name);
+    if (type == nullptr) return Strings();
+    if (type->has_vtable_pointer) roots.push_back(name);
+    return type->bases;
+  });
   sort_unique(roots);
   return roots;
 }
@@ -254,7 +245,7 @@ Strings LoweredCode::polymorphic_roots(std::string_view vtable) const {
 
 Strings LoweredCode::polymorphic_roots_in(std::string_view text) const {
   Strings classes;
-  for (std::string_view word; !(word = take_identifier(text)).empty();) classes.push_back(mangled_type(word));
+  for (const std::string_view word : identifiers_in(text)) classes.push_back(mangled_type(word));
   return roots_of(classes);
 }
 

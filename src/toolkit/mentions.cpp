@@ -1,29 +1,8 @@
 #include "autordc/toolkit/mentions.hpp"
 
+#include "autordc/toolkit/tokens.hpp"
+
 namespace autordc {
-namespace {
-
-// Takes the comments out of a line. After a quotation mark the rest counts as code, as a string may look like one.
-std::string code_of(std::string_view line, bool& is_in_comment) {
-  std::string code;
-  while (!line.empty()) {
-    if (is_in_comment) {
-      const size_t end = line.find("*/");
-      is_in_comment = end == std::string_view::npos;
-      line.remove_prefix(is_in_comment ? line.size() : end + 2);
-      continue;
-    }
-
-    const size_t start = std::min(line.find("/*"), line.find("//"));
-    if (start == std::string_view::npos || line.find('"') < start) return code.append(line);
-    code.append(line.substr(0, start)).push_back(' ');
-    is_in_comment = line[start + 1] == '*';
-    line.remove_prefix(is_in_comment ? start + 2 : line.size());
-  }
-  return code;
-}
-
-}  // namespace
 
 Mentions::Mentions(Strings macros) : macros_(std::move(macros)) {
   for (const std::string_view macro : macros_) {
@@ -34,13 +13,16 @@ Mentions::Mentions(Strings macros) : macros_(std::move(macros)) {
 }
 
 void Mentions::read_source(std::string_view text, Author author) {
-  bool is_in_comment = false;
+  const std::string code = without_comments(text);
   bool is_continued = false;
-  while (!text.empty()) {
-    const std::string code = code_of(take_line(text), is_in_comment);
-    const bool is_directive = is_continued || trim(code).starts_with('#');
-    is_directive ? read_directive(code, author) : read_words(code, author);
-    is_continued = is_directive && trim(code).ends_with('\\');
+  for (const std::string_view line : lines_of(code)) {
+    const bool is_directive = is_continued || trim(line).starts_with('#');
+    if (is_directive) {
+      read_directive(line, author);
+    } else {
+      read_words(line, author);
+    }
+    is_continued = is_directive && trim(line).ends_with('\\');
   }
 }
 
@@ -54,9 +36,8 @@ void Mentions::read_directive(std::string_view line, Author author) {
 }
 
 void Mentions::read_words(std::string_view code, Author author) {
-  for (size_t start = 0, end = 0; start < code.size(); start = ++end) {
-    while (end < code.size() && is_word_character(code[end])) ++end;
-    const auto part = end > start ? parts_.find(code.substr(start, end - start)) : parts_.end();
+  while (const std::optional<std::string_view> word = take_word(code)) {
+    const auto part = parts_.find(*word);
     if (part == parts_.end()) continue;
 
     found_.insert(*part);

@@ -1,8 +1,6 @@
 #include "autordc/toolkit/preprocessed.hpp"
 
 #include <array>
-#include <set>
-#include <utility>
 
 #include "autordc/support/hash.hpp"
 
@@ -36,60 +34,16 @@ Strings times_in(std::string_view line) {
   return times;
 }
 
-// Whether the braces that follow `head` end its statement, as a function's or a namespace's do and a type's do not.
-bool opens_body(std::string_view head) {
-  if (contains(head, "=") && !contains(head, "operator")) return false;
-  const bool is_type = std::ranges::any_of(std::array{"struct", "class", "union", "enum"},
-                                           [head](std::string_view key) { return count_word(head, key) > 0; });
-  return !is_type || trim(head).ends_with(')');
-}
-
-// Each statement at any depth, without what it holds in braces.
-Strings statements_of(std::string_view code) {
-  Strings statements;
-  Strings open{""};
-  for (const char c : code) {
-    if (c == '{') {
-      // A variable's braces may also follow its name directly, so what stands before them is a statement too.
-      statements.push_back(open.back());
-      if (opens_body(open.back())) open.back().clear();
-      open.emplace_back();
-    } else if (c == '}' && open.size() > 1) {
-      open.pop_back();
-      open.back() += ' ';
-    } else if (c == ';') {
-      statements.push_back(std::exchange(open.back(), ""));
-    } else {
-      open.back() += c;
-    }
-  }
-  return statements;
-}
-
-// Blanks initialisers, bounds, attributes and parameters. The name in "(*name)" stays.
-std::string declaring_words(std::string statement) {
-  std::vector<bool> is_declarator{true};  // For each open bracket.
-  bool is_initialiser = false;
-  for (size_t at = 0; at < statement.size(); ++at) {
-    const char c = statement[at];
-    if (c == '(' || c == '[') {
-      const bool starts_with_pointer = trim(std::string_view(statement).substr(at + 1)).starts_with('*');
-      is_declarator.push_back(is_declarator.back() && c == '(' && starts_with_pointer);
-    } else if ((c == ')' || c == ']') && is_declarator.size() > 1) {
-      is_declarator.pop_back();
-    } else if ((c == '=' || c == ',') && is_declarator.size() == 1) {
-      is_initialiser = c == '=';
-    }
-    if (is_initialiser || !is_declarator.back() || !is_identifier_character(c)) statement[at] = ' ';
-  }
-  return statement;
-}
-
 }  // namespace
 
-std::string_view marked_file(std::string_view line) {
-  const size_t open = is_line_marker(line) ? line.find('"') : std::string_view::npos;
-  return open == std::string_view::npos ? "" : line.substr(open + 1, line.rfind('"') - open - 1);
+std::optional<LineMarker> read_marker(std::string_view line) {
+  if (!is_line_marker(line) || !contains(line, "\"")) return std::nullopt;
+
+  const size_t start = line.find('"') + 1;
+  const size_t end = line.rfind('"');
+  const std::string_view flags = line.substr(end + 1);
+  return LineMarker{line.substr(start, end - start), flags.starts_with(" 1"), flags.starts_with(" 2"),
+                    contains(flags, "3")};
 }
 
 std::string_view take_directive(std::string_view& text) {
@@ -99,83 +53,50 @@ std::string_view take_directive(std::string_view& text) {
   return take_line(text);
 }
 
-std::string source_of(std::string_view text) { return std::string(marked_file(take_line(text))); }
+std::string source_of(std::string_view text) {
+  return std::string(read_marker(take_line(text)).value_or(LineMarker{}).file);
+}
 
 std::vector<IncludedFile> included_files(std::string_view text) {
   std::vector<IncludedFile> files{{source_of(text), false}};
   while (!text.empty()) {
-    const std::string_view line = take_directive(text);
-    const std::string_view file = marked_file(line);
-    if (file.empty() || file.starts_with('<')) continue;
-
-    const std::string_view flags = line.substr(line.rfind('"'));
-    if (flags.starts_with("\" 1")) files.push_back({std::string(file), contains(flags, "3")});
+    const std::optional<LineMarker> marker = read_marker(take_directive(text));
+    if (marker && marker->enters_file && !marker->file.starts_with('<'))
+      files.push_back({std::string(marker->file), marker->is_system_header});
   }
   return files;
 }
 
-void for_each_source_line(std::string_view text, const std::function<void(std::string_view, std::string_view)>& visit) {
+void for_each_source_line(std::string_view text, const LineVisitor& visit) {
   std::string_view file;
   while (!text.empty()) {
     const std::string_view line = take_line(text);
-    if (is_line_marker(line)) {
-      if (contains(line, "\"")) file = marked_file(line);
-    } else if (!trim(line).empty()) {
-      visit(file, line);
-    }
+    if (const std::optional<LineMarker> marker = read_marker(line)) file = marker->file;
+    if (!is_line_marker(line) && !trim(line).empty()) visit(file, line);
   }
 }
 
-HostCode::HostCode(std::string_view text, const std::function<bool(std::string_view)>& is_wanted) {
-  bool in_device_code = false;  // The front end leaves it between "#if 0" and "#endif".
-  std::string_view last_file;
-  bool is_wanted_file = false;
-
+void for_each_source_line(std::string_view text, const FileTest& is_skipped, const LineVisitor& visit) {
+  const char* last_file = text.data();
+  bool skips = false;
   for_each_source_line(text, [&](std::string_view file, std::string_view line) {
-    if (line.starts_with("#if 0") || line.starts_with("#endif")) in_device_code = line.starts_with("#if 0");
-    if (file.data() != last_file.data()) is_wanted_file = is_wanted(last_file = file);
-    if (in_device_code || !is_wanted_file) return;
-
-    for (const auto* start = line.begin(); start != line.end();) {
-      const auto* const end = std::find_if_not(start, line.end(), is_identifier_character);
-      if (end != start) places_[{start, end}].push_back({file, {line.begin(), start}, {end, line.end()}});
-      start = std::find_if(end, line.end(), is_identifier_character);
-    }
+    if (file.data() != last_file) skips = is_skipped(file);
+    last_file = file.data();
+    if (!skips) visit(file, line);
   });
 }
 
-const std::vector<HostMention>& HostCode::mentions_of(std::string_view identifier) {
-  static const std::vector<HostMention> none;
-  const auto found = places_.find(identifier);
-  if (found == places_.end()) return none;
-  if (!asked_for_.insert(found->first).second) return found->second;
-
-  constexpr size_t kMostContext = 1024;  // One statement may list thousands of variables.
-  for (auto& [file, before, after] : found->second) {
-    before.remove_prefix(before.size() - std::min(before.size(), kMostContext));
-    before.remove_prefix(before.find_last_of(";{}") + 1);
-    after = after.substr(0, kMostContext);
-    after = after.substr(0, after.find(';'));
-  }
-  return found->second;
-}
-
-std::set<std::string> static_device_names(std::string_view text, const std::set<std::string_view>& files) {
-  std::string code;
-  for_each_source_line(text, [&](std::string_view file, std::string_view line) {
-    if (files.contains(file)) code += fmt::format("{} ", line);
+std::vector<Token> source_tokens(std::string_view text, const FileTest& is_skipped) {
+  const std::string source = source_of(text);
+  std::vector<Token> tokens;
+  for_each_source_line(text, is_skipped, [&](std::string_view file, std::string_view line) {
+    if (line.starts_with('#')) return;
+    const bool is_in_source = file == source;
+    while (const std::optional<Token> token = take_token(line)) {
+      if (!token->is_literal()) tokens.push_back({*token, is_in_source});
+    }
   });
-
-  std::set<std::string> names;
-  for (const std::string& statement : statements_of(code)) {
-    const auto has_space = [&statement](std::string_view space) {
-      return contains(statement, fmt::format("(({}))", space));
-    };
-    if (count_word(statement, "static") == 0) continue;
-    if (!has_space("device") && !has_space("constant") && !has_space("managed")) continue;
-    for (const std::string& word : split(declaring_words(statement), ' ')) names.insert(word);
-  }
-  return names;
+  return tokens;
 }
 
 std::vector<fs::path> device_texts(const Transcript& transcript) {

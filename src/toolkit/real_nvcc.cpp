@@ -91,14 +91,15 @@ Strings usual_folders() {
   return folders;
 }
 
-fs::path find_nvcc(const std::string& named) {
-  if (!named.empty()) {
-    const std::optional<fs::path> nvcc = named == "nvcc" ? first_real_nvcc(program_folders()) : find_program(named);
-    if (nvcc && !leads_to_autordc(*nvcc)) return *nvcc;
-    throw Error("AUTORDC_NVCC names {}{}\nfix: set AUTORDC_NVCC to the real nvcc, or unset it", named,
-                nvcc ? ", which is autordc itself" : ", which is not a program");
-  }
+fs::path named_nvcc(const std::string& name) {
+  const std::optional<fs::path> nvcc = name == "nvcc" ? first_real_nvcc(program_folders()) : find_program(name);
+  if (nvcc && !leads_to_autordc(*nvcc)) return *nvcc;
 
+  const std::string_view what = nvcc ? "autordc itself" : "not a program";
+  throw Error("AUTORDC_NVCC names {}, which is {}\nfix: set AUTORDC_NVCC to the real nvcc, or unset it", name, what);
+}
+
+fs::path usual_nvcc() {
   if (const auto nvcc = first_real_nvcc(program_folders())) return *nvcc;
   if (const auto nvcc = first_real_nvcc(usual_folders())) return *nvcc;
   throw Error(
@@ -109,7 +110,7 @@ fs::path find_nvcc(const std::string& named) {
 }  // namespace
 
 RealNvcc find_real_nvcc(const Settings& settings) {
-  const fs::path path = beside_its_profile(find_nvcc(settings.nvcc));
+  const fs::path path = beside_its_profile(settings.nvcc ? named_nvcc(*settings.nvcc) : usual_nvcc());
   const fs::path program = forwarded_program(path).value_or(path);
   const bool is_toolkits_own = is_program(program) && has_profile(program) && script_lines(program).empty();
   return {path, is_toolkits_own ? std::optional(program) : std::nullopt};

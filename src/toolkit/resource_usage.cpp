@@ -22,8 +22,7 @@ bool is_resource_usage(std::string_view line) {
 
 std::string select_lines(std::string_view messages, bool wants_usage) {
   std::string selected;
-  while (!messages.empty()) {
-    const std::string_view line = take_line(messages);
+  for (const std::string_view line : lines_of(messages)) {
     if (is_resource_usage(line) == wants_usage) selected += fmt::format("{}\n", line);
   }
   return selected;
@@ -35,8 +34,7 @@ Frames read_frames(std::string_view messages, bool is_relocatable) {
   Frames frames;
   std::string_view kernel;
   std::string_view function;
-  while (!messages.empty()) {
-    const std::string_view line = take_line(messages);
+  for (const std::string_view line : lines_of(messages)) {
     if (!is_relocatable) kernel = text_after(line, "Compiling entry function '", '\'').value_or(kernel);
     function = text_after(line, "Function properties for ").value_or(function);
     if (const std::optional<std::string_view> spills = text_after(line, " bytes stack frame, "))
@@ -51,8 +49,7 @@ std::string without_resource_usage(std::string_view messages) { return select_li
 
 std::map<std::string, std::string> stack_warnings(std::string_view messages) {
   std::map<std::string, std::string> warnings;
-  while (!messages.empty()) {
-    const std::string_view line = take_line(messages);
+  for (const std::string_view line : lines_of(messages)) {
     if (const std::optional<std::string_view> kernel = text_after(line, "Stack size for entry function '", '\''))
       warnings[std::string(*kernel)] = fmt::format("{}\n", line);
   }

@@ -1,7 +1,5 @@
 #include "autordc/toolkit/steps.hpp"
 
-#include <ranges>
-
 #include "autordc/options/words.hpp"
 #include "autordc/support/error.hpp"
 
@@ -10,43 +8,41 @@ namespace {
 
 constexpr std::string_view kEmbeddedFatbin = "--embedded-fatbin=";
 
-StepKind kind_of(const Step& step) {
-  const std::string tool = fs::path(step.words[0]).filename();
+StepKind kind_of(const ListedStep& step) {
+  const std::string tool = step.tool();
   if (tool == "cudafe++") return StepKind::HostFrontEnd;
   if (tool == "cicc") return StepKind::DeviceFrontEnd;
   if (tool == "ptxas" || tool == "tileiras") return StepKind::Assemble;
   if (tool == "fatbinary") return StepKind::Pack;
 
-  const std::string output = step.value_of("-o");
-  if (has(step.words, "-E") && output.ends_with(".cpp1.ii")) return StepKind::DevicePreprocess;
-  if (has(step.words, "-E") && output.ends_with(".cpp4.ii")) return StepKind::HostPreprocess;
+  const std::string output = step.find("-o").value_or("");
+  if (step.has("-E") && output.ends_with(".cpp1.ii")) return StepKind::DevicePreprocess;
+  if (step.has("-E") && output.ends_with(".cpp4.ii")) return StepKind::HostPreprocess;
   const auto is_host_text = [](const std::string& word) { return word.ends_with(".cudafe1.cpp"); };
-  if (has(step.words, "-c") && std::ranges::any_of(step.words, is_host_text)) return StepKind::HostCompile;
+  if (step.has("-c") && std::ranges::any_of(step.words, is_host_text)) return StepKind::HostCompile;
   throw FormatError("autordc does not know this step of {}", tool);
 }
 
-std::string output_of(const Step& step) {
-  if (step.kind == StepKind::HostFrontEnd) return step.value_of("--gen_c_file_name");
-  if (step.kind != StepKind::Pack) return step.value_of("-o");
+std::optional<std::string> output_of(const Step& step) {
+  if (step.kind == StepKind::HostFrontEnd) return step.find("--gen_c_file_name");
+  if (step.kind != StepKind::Pack) return step.find("-o");
 
-  std::string output;
+  std::optional<std::string> output;
   for (const std::string& word : step.words) {
-    if (word.starts_with(kEmbeddedFatbin) || (output.empty() && word.starts_with("--create=")))
+    if (word.starts_with(kEmbeddedFatbin) || (!output && word.starts_with("--create=")))
       output = word.substr(word.find('=') + 1);
   }
   return output;
 }
 
-Step read_step(const std::string& shell) {
-  if (shell.starts_with(kDependencyStep))
-    return {StepKind::Dependencies, shell, {shell}, shell.substr(kDependencyStep.size())};
+Step read_step(const ListedStep& listed) {
+  if (listed.shell.starts_with(kDependencyStep))
+    return {listed, StepKind::Dependencies, listed.shell.substr(kDependencyStep.size())};
 
-  Step step{{}, shell, split_shell_command(shell), {}};
-  step.kind = kind_of(step);
+  Step step{listed, kind_of(listed)};
   step.output = output_of(step);
-
-  const bool only_checks = step.kind == StepKind::Assemble;  // So ptxas does, for a target of PTX.
-  if ((step.output.empty() && !only_checks) || has(step.words, ">"))
+  const bool is_redirected = has(split_shell_command(step.shell), ">");
+  if (is_redirected || (!step.output && step.kind != StepKind::Assemble))
     throw FormatError("the output of {} is unclear", step.words[0]);
   return step;
 }
@@ -55,9 +51,10 @@ bool reads_from(const Step& reader, const Step& writer) {
   if (reader.kind == StepKind::Dependencies) return writer.kind <= StepKind::HostPreprocess;
   if (reader.kind == StepKind::HostCompile && writer.kind == StepKind::Pack) return true;
 
-  for (const std::string& file : {writer.output, writer.value_of("-olto"), writer.value_of("--tile_bc_file_name")}) {
-    const auto names_it = [&file](const std::string& word) { return word == file || word.ends_with(",file=" + file); };
-    if (!file.empty() && std::ranges::any_of(reader.words, names_it)) return true;
+  for (const std::optional<std::string>& file :
+       {writer.output, writer.find("-olto"), writer.find("--tile_bc_file_name")}) {
+    const auto names_it = [&file](const std::string& word) { return word == file || word.ends_with(",file=" + *file); };
+    if (file && std::ranges::any_of(reader.words, names_it)) return true;
   }
   return false;
 }
@@ -87,11 +84,6 @@ void join_host_side(StepGraph& graph) {
 
 }  // namespace
 
-std::string Step::value_of(std::string_view option) const {
-  const auto found = std::ranges::find(words.rbegin(), words.rend(), option);
-  return found == words.rend() || found == words.rbegin() ? "" : *(found - 1);
-}
-
 std::string StepGraph::variable(const std::string& name) const {
   return environment.contains(name) ? environment.at(name).value_or("") : autordc::environment(name.c_str());
 }
@@ -103,13 +95,13 @@ StepGraph read_steps(const Transcript& listing) {
   StepGraph graph;
   graph.environment.insert(listing.variables().begin(), listing.variables().end());
 
-  for (const std::string& shell : listing.shell_commands()) {
-    if (shell.starts_with("rm ")) continue;
+  for (const ListedStep& listed : listing.steps()) {
+    if (listed.shell.starts_with("rm ")) continue;
 
-    Step step = read_step(shell);
+    Step step = read_step(listed);
     for (size_t earlier = 0; earlier < graph.steps.size(); ++earlier) {
-      if (!step.output.empty() && graph.steps[earlier].output == step.output)
-        throw FormatError("two steps write {}", step.output);
+      if (step.output && graph.steps[earlier].output == step.output)
+        throw FormatError("two steps write {}", *step.output);
       if (reads_from(step, graph.steps[earlier])) step.needs.push_back(earlier);
     }
 
@@ -118,19 +110,15 @@ StepGraph read_steps(const Transcript& listing) {
     graph.steps.push_back(std::move(step));
   }
 
-  const auto id_writer = only_step(graph, [](const Step& step) { return has(step.words, kWritesModuleId); });
+  const auto id_writer = only_step(graph, [](const Step& step) { return step.has(kWritesModuleId); });
   if (!id_writer) throw FormatError("the source of the module ID is unclear");
   graph.module_id_writer = *id_writer;
   join_host_side(graph);
   return graph;
 }
 
-std::string Step::input() const {
-  const std::string_view extension = kind == StepKind::Assemble ? ".ptx" : ".ii";
-  const auto is_input = [extension](const std::string& word) { return word.ends_with(extension); };
-  const auto last_first = std::views::reverse(words);
-  const auto found = std::ranges::find_if(last_first, is_input);
-  return found == last_first.end() ? "" : *found;
+std::string with_writing_module_id(std::string_view shell) {
+  return replace_all(shell, kModuleIdOption, fmt::format("{} {}", kWritesModuleId, kModuleIdOption));
 }
 
 std::string without_writing_module_id(std::string_view shell) { return replace_all(shell, kWritesModuleId, ""); }

@@ -1,5 +1,7 @@
 #include "autordc/toolkit/text_digest.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include "autordc/support/hash.hpp"
 #include "autordc/toolkit/headers.hpp"
 #include "autordc/toolkit/preprocessed.hpp"
@@ -124,14 +126,12 @@ class CodeReader {
     marker_ = marker.substr(0, marker.find('"'));
     lines_since_marker_ = 0;
 
-    const std::string_view file = marked_file(marker);
-    if (file.empty()) return;
-
-    const bool is_system = contains(marker.substr(marker.rfind('"')), "3");
-    has_new_file_ |= file != file_ || is_system != is_system_;
-    file_ = file;
-    is_system_ = is_system;
-    is_library_ = is_library_header(file);
+    const std::optional<LineMarker> place = read_marker(marker);
+    if (!place) return;
+    has_new_file_ |= place->file != file_ || place->is_system_header != is_system_;
+    file_ = place->file;
+    is_system_ = place->is_system_header;
+    is_library_ = is_library_header(file_);
   }
 
   // The line neither starts nor ends with a space.
@@ -160,6 +160,18 @@ class CodeReader {
 
 std::string digest_of_code(std::string_view text, Lines lines) { return digest_of(CodeReader(lines).read(text)); }
 
+// The front end has joined the parts of each string, and the assembler takes its directives in any case.
+bool has_assembler_include(std::string_view text) {
+  for (size_t dot = text.find('.'); dot != std::string_view::npos; dot = text.find('.', dot + 1)) {
+    const std::string_view rest = text.substr(dot + 1);
+    const std::string_view word(rest.begin(), std::ranges::find_if_not(rest, is_word_character));
+    const bool is_member_call = rest.substr(word.size()).starts_with('(');
+    const bool may_be_directive = !is_member_call && starts_with_any(word, {"i", "I"});
+    if (may_be_directive && (boost::iequals(word, "incbin") || boost::iequals(word, "include"))) return true;
+  }
+  return false;
+}
+
 bool may_ask_for_lines(std::string_view text, bool is_for_clang) {
   if (is_for_clang && has_any(text, {"__PRETTY_FUNCTION__", "__builtin_FUNCSIG", "__builtin_dump_struct"})) return true;
   if (!has_any(text, {"__builtin_LINE", "__builtin_COLUMN", "__builtin_source_location"})) return false;
@@ -167,9 +179,8 @@ bool may_ask_for_lines(std::string_view text, bool is_for_clang) {
   // In the libraries, only source_location and libcu++'s cuda_error take their callers' lines.
   const bool has_source_location = has_any(text, {"source_location"});
   bool may_ask = false;
-  for_each_source_line(text, [&](std::string_view file, std::string_view line) {
-    if (may_ask || is_library_header(file)) return;
-    may_ask =
+  for_each_source_line(text, is_library_header, [&](std::string_view, std::string_view line) {
+    may_ask |=
         may_ask_for_callers_line(line) || (has_source_location && has_any(line, {"source_location", "cuda_error"}));
   });
   return may_ask;

@@ -10,15 +10,6 @@
 namespace autordc {
 namespace {
 
-std::string first_file(const Strings& folders, const Strings& names) {
-  for (const std::string& folder : folders) {
-    for (const std::string& name : names) {
-      if (is_file(fs::path(folder) / name)) return (fs::path(folder) / name).lexically_normal();
-    }
-  }
-  return {};
-}
-
 std::string release_number(const Context& context) {
   const std::string output = context.run({.words = {context.nvcc().path, "--version"}}).output;
   std::string_view banner = output;
@@ -95,7 +86,6 @@ Toolkit probe(const Context& context) {
   Strings folders{real_path(transcript.variable("NVVMIR_LIBRARY_DIR")).parent_path() / "lib64"};
   for (const std::string& folder : found.library_folders) folders.push_back(real_path(folder));
   for (const char* folder : {"../nvvm/lib64", "../lib"}) folders.push_back(real_path(bin / folder));
-  found.libnvvm = first_file(folders, {"libnvvm.so", "libnvvm.so.4"});
 
   found.compile_files = {context.nvcc().program.value_or(bin / "nvcc"),
                          bin / "nvcc.profile",
@@ -105,8 +95,13 @@ Toolkit probe(const Context& context) {
                          found.ptxas,
                          found.fatbinary};
   found.link_files = {found.nvlink};
-  for (const fs::path folder : folders)
-    append(found.link_files, {folder / "libnvvm.so", folder / "libnvvm.so.4", folder / "libcudadevrt.a"});
+  for (const fs::path folder : folders) {
+    for (const fs::path& library : {folder / "libnvvm.so", folder / "libnvvm.so.4"}) {
+      if (!found.libnvvm && is_file(library)) found.libnvvm = library.lexically_normal();
+      found.link_files.push_back(library);
+    }
+    found.link_files.push_back(folder / "libcudadevrt.a");
+  }
 
   found.compile_identity = compile_identity(found);
   found.identity = identity(found);
@@ -137,11 +132,12 @@ std::optional<fs::path> Toolkit::device_runtime(uint16_t machine, const Strings&
 }
 
 fs::path Toolkit::nvvm_folder(Scratch& scratch) const {
-  if (libnvvm.ends_with("/lib64/libnvvm.so")) return fs::path(libnvvm).parent_path().parent_path();
+  if (!libnvvm) throw std::runtime_error("the CUDA Toolkit has no libnvvm, which LTO needs");
+  if (libnvvm->ends_with("/lib64/libnvvm.so")) return fs::path(*libnvvm).parent_path().parent_path();
 
   fs::path folder = scratch.new_folder();
   fs::create_directory(folder / "lib64");
-  fs::create_symlink(libnvvm, folder / "lib64/libnvvm.so");
+  fs::create_symlink(*libnvvm, folder / "lib64/libnvvm.so");
   return folder;
 }
 

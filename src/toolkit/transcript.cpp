@@ -1,5 +1,7 @@
 #include "autordc/toolkit/transcript.hpp"
 
+#include <ranges>
+
 #include "autordc/options/words.hpp"
 #include "autordc/support/error.hpp"
 
@@ -8,17 +10,6 @@ namespace {
 
 constexpr std::string_view kStepPrefix = "#$ ";
 
-std::string word_after(const Strings& words, std::string_view option) {
-  const auto found = std::ranges::find(words, option);
-  return found == words.end() || found + 1 == words.end() ? "" : *(found + 1);
-}
-
-std::string required_word_after(const Strings& words, std::string_view option) {
-  std::string word = word_after(words, option);
-  if (word.empty()) throw FormatError("a step of nvcc has no {}", option);
-  return word;
-}
-
 std::string value_with_prefix(const Strings& words, std::string_view prefix) {
   for (const std::string& word : words) {
     if (word.starts_with(prefix)) return word.substr(prefix.size());
@@ -26,16 +17,33 @@ std::string value_with_prefix(const Strings& words, std::string_view prefix) {
   throw FormatError("a step of nvcc has no {}", prefix);
 }
 
-std::string word_ending(const Strings& words, std::string_view suffix) {
-  for (auto word = words.rbegin(); word != words.rend(); ++word) {
-    if (word->ends_with(suffix)) return *word;
-  }
-  throw FormatError("a step of nvcc reads no {} file", suffix);
+Architecture architecture_of(const ListedStep& cicc) { return Architecture::named(cicc.value_of("-arch")); }
+
+std::string required_input(const ListedStep& step) {
+  if (std::optional<std::string> input = step.input()) return *input;
+  throw FormatError("the input of {} is unclear", step.tool());
 }
 
-Architecture architecture_of(const Strings& cicc) { return Architecture::named(required_word_after(cicc, "-arch")); }
-
 }  // namespace
+
+std::optional<std::string> ListedStep::find(std::string_view option) const {
+  const auto found = std::ranges::find(words.rbegin(), words.rend(), option);
+  if (found == words.rend() || found == words.rbegin()) return std::nullopt;
+  return *(found - 1);
+}
+
+std::string ListedStep::value_of(std::string_view option) const {
+  if (std::optional<std::string> value = find(option)) return *value;
+  throw FormatError("a step of nvcc has no {}", option);
+}
+
+std::optional<std::string> ListedStep::input() const {
+  const std::string_view extension = tool() == "ptxas" ? ".ptx" : ".ii";
+  for (const std::string& word : std::views::reverse(words)) {
+    if (word.ends_with(extension)) return word;
+  }
+  return std::nullopt;
+}
 
 Transcript::Transcript(std::string_view text, fs::path folder) : folder_(std::move(folder)) {
   while (!text.empty()) {
@@ -53,11 +61,8 @@ Transcript::Transcript(std::string_view text, fs::path folder) : folder_(std::mo
     if (name.size() < line.size() && is_plain(name)) {
       variables_[std::string(name)] = line.substr(name.size() + 1);
     } else if (Strings words = split_shell_command(line); !words.empty()) {
-      shell_commands_.emplace_back(line);
-
-      // With --threads, output is redirected.
       words.erase(std::ranges::find(words.begin() + 1, words.end(), ">"), words.end());
-      steps_.push_back(std::move(words));
+      steps_.push_back({std::string(line), std::move(words)});
     }
   }
 }
@@ -91,31 +96,27 @@ std::string Transcript::tool(std::string_view name) const {
   return *path;
 }
 
-std::vector<Strings> Transcript::steps_of(std::string_view tool) const {
-  std::vector<Strings> found;
-  for (const Strings& step : steps_) {
-    if (fs::path(step[0]).filename() == tool) found.push_back(step);
-  }
+std::vector<ListedStep> Transcript::steps_of(std::string_view tool) const {
+  std::vector<ListedStep> found = steps_;
+  std::erase_if(found, [tool](const ListedStep& step) { return step.tool() != tool; });
   return found;
 }
 
-Strings Transcript::step_that_writes(const std::string& file) const {
-  for (const Strings& step : steps_) {
-    if (word_after(step, "-o") == file) return step;
+const ListedStep& Transcript::step_that_writes(const fs::path& file) const {
+  for (const ListedStep& step : steps_) {
+    if (step.has("-o") && folder_ / step.value_of("-o") == file) return step;
   }
-  throw FormatError("no step of nvcc writes {}", file);
+  throw FormatError("no step of nvcc writes {}", file.native());
 }
 
 std::vector<DevicePass> Transcript::device_passes() const {
   std::vector<DevicePass> passes;
-  for (const Strings& cicc : steps_of("cicc")) {
-    if (has(cicc, "-lto")) continue;  // A second run, which writes only IR.
-
-    const std::string preprocessed = word_ending(cicc, ".ii");
-    const auto file = [&](std::string_view option) { return folder_ / required_word_after(cicc, option); };
-    passes.push_back({architecture_of(cicc), cicc, step_that_writes(preprocessed), folder_ / preprocessed,
-                      file("--gen_device_file_name"), file("--stub_file_name"), file("-o"),
-                      file("--module_id_file_name")});
+  for (const ListedStep& cicc : steps_of("cicc")) {
+    if (cicc.has("-lto")) continue;  // A second run, which writes only IR.
+    const fs::path text = folder_ / required_input(cicc);
+    const auto file = [&](std::string_view option) { return folder_ / cicc.value_of(option); };
+    passes.push_back({architecture_of(cicc), cicc.words, preprocessor_words(text), text, file("--gen_device_file_name"),
+                      file("--stub_file_name"), file("-o"), file(kModuleIdOption)});
   }
 
   if (passes.empty()) throw FormatError("nvcc ran no device front end");
@@ -125,18 +126,19 @@ std::vector<DevicePass> Transcript::device_passes() const {
 
 std::vector<Target> Transcript::targets() const {
   std::vector<Target> found;
-  for (const Strings& fatbinary : steps_of("fatbinary")) {
-    for (const std::string& word : fatbinary) {
+  for (const ListedStep& fatbinary : steps_of("fatbinary")) {
+    for (const std::string& word : fatbinary.words) {
       if (!starts_with_any(word, {"--image3=kind=elf,", "--image3=kind=ptx,"})) continue;
 
-      const Strings step = step_that_writes(word.substr(word.find(",file=") + 6));
-      if (fs::path(step[0]).filename() == "tileiras") continue;
+      const ListedStep& step = step_that_writes(folder_ / word.substr(word.find(",file=") + 6));
+      if (step.tool() == "tileiras") continue;
       if (contains(word, "kind=ptx,")) {
         found.push_back(Target::ptx(architecture_of(step)));
-      } else {
-        found.push_back(
-            {architecture_of(step_that_writes(word_ending(step, ".ptx"))), {value_with_prefix(step, "-arch=sm_")}});
+        continue;
       }
+
+      const ListedStep& cicc = step_that_writes(folder_ / required_input(step));
+      found.push_back({architecture_of(cicc), {value_with_prefix(step.words, "-arch=sm_")}});
     }
   }
 
@@ -146,16 +148,16 @@ std::vector<Target> Transcript::targets() const {
 }
 
 fs::path Transcript::host_text() const {
-  const std::vector<Strings> steps = steps_of("cudafe++");
+  const std::vector<ListedStep> steps = steps_of("cudafe++");
   if (steps.empty()) throw FormatError("nvcc ran no host front end");
-  return folder_ / required_word_after(steps.back(), "--gen_c_file_name");
+  return folder_ / steps.back().value_of("--gen_c_file_name");
 }
 
 // The shell gets the step's own text, as it does from nvcc.
 Command Transcript::host_compile(const Strings& options, const fs::path& object) const {
   std::string shell;
-  for (size_t step = 0; step < steps_.size(); ++step) {
-    if (has(steps_[step], "-o")) shell = shell_commands_[step];
+  for (const ListedStep& step : steps_) {
+    if (step.has("-o")) shell = step.shell;
   }
 
   const std::string up_to_output = shell.substr(0, shell.rfind(" -o \""));
@@ -167,36 +169,30 @@ Command Transcript::host_compile(const Strings& options, const fs::path& object)
 
 std::vector<fs::path> Transcript::preprocessed_texts() const {
   std::vector<fs::path> texts;
-  for (const Strings& step : steps_) {
-    if (has(step, "-E") && word_after(step, "-o").ends_with(".ii")) texts.push_back(folder_ / word_after(step, "-o"));
+  for (const ListedStep& step : steps_) {
+    const std::optional<std::string> output = step.find("-o");
+    if (step.has("-E") && output && output->ends_with(".ii")) texts.push_back(folder_ / *output);
   }
   return texts;
 }
 
 std::optional<fs::path> Transcript::dependency_file() const {
-  for (const std::string& shell : shell_commands_) {
-    if (shell.starts_with(kDependencyStep)) return folder_ / shell.substr(kDependencyStep.size());
+  for (const ListedStep& step : steps_) {
+    if (step.shell.starts_with(kDependencyStep)) return folder_ / step.shell.substr(kDependencyStep.size());
   }
   return std::nullopt;
 }
 
-std::vector<fs::path> Transcript::files_removed() const {
+std::vector<fs::path> Transcript::temporary_files(bool with_ir) const {
   std::vector<fs::path> files;
-  for (const std::string& shell : shell_commands_) {
-    if (shell.starts_with("rm ")) files.emplace_back(shell.substr(3));
+  for (const ListedStep& step : steps_) {
+    if (step.shell.starts_with("rm ")) files.emplace_back(step.shell.substr(3));
+    if (with_ir && step.has("-olto")) files.emplace_back(step.value_of("-olto"));
   }
   return files;
 }
 
-std::vector<fs::path> Transcript::files_left_behind() const {
-  std::vector<fs::path> files;
-  for (const Strings& step : steps_) {
-    if (const std::string ir = word_after(step, "-olto"); !ir.empty()) files.emplace_back(ir);
-  }
-  return files;
-}
-
-bool Transcript::is_past_preprocessing() const { return !steps_.empty() && !has(steps_.back(), "-E"); }
+bool Transcript::is_past_preprocessing() const { return !steps_.empty() && !steps_.back().has("-E"); }
 
 bool Transcript::is_at_least(size_t major, size_t minor) const {
   const Strings parts = split(toolkit_version(), '.');
@@ -211,26 +207,20 @@ std::string Transcript::toolkit_version() const {
   return fmt::format("{}.{}.{}", part("MAJOR"), part("MINOR"), part("BUILD"));
 }
 
-Strings Transcript::preprocessor_words(const fs::path& text) const {
-  const auto writes_it = [&](const Strings& step) { return folder_ / word_after(step, "-o") == text; };
-  const auto step = std::ranges::find_if(steps_, writes_it);
-  if (step == steps_.end()) throw FormatError("no step of nvcc writes {}", text.native());
-  return *step;
-}
-
 bool Transcript::has_clang_as_host() const {
-  return std::ranges::any_of(steps_of("cicc"), [](const Strings& step) { return has(step, "--clang"); });
+  return std::ranges::any_of(steps_of("cicc"), [](const ListedStep& step) { return step.has("--clang"); });
 }
 
 Strings Transcript::ptxas_options() const {
   Strings options;
-  if (const std::vector<Strings> steps = steps_of("ptxas"); !steps.empty()) {
+  if (const std::vector<ListedStep> steps = steps_of("ptxas"); !steps.empty()) {
     const auto is_input = [](const std::string& word) { return word.ends_with(".ptx"); };
-    options.assign(steps[0].begin() + 1, std::find_if(steps[0].begin() + 1, steps[0].end(), is_input));
-  } else if (const std::vector<Strings> packings = steps_of("fatbinary"); !packings.empty()) {
+    const Strings& words = steps[0].words;
+    options.assign(words.begin() + 1, std::find_if(words.begin() + 1, words.end(), is_input));
+  } else if (const std::vector<ListedStep> packings = steps_of("fatbinary"); !packings.empty()) {
     // With only PTX targets, nvcc may run no ptxas. It still stores the options for the driver.
     constexpr std::string_view kStored = "--cmdline=";
-    for (const std::string& word : packings[0]) {
+    for (const std::string& word : packings[0].words) {
       if (word.starts_with(kStored)) options = split(word.substr(kStored.size()), ' ');
     }
   }
@@ -243,8 +233,7 @@ Strings Transcript::ptxas_options() const {
 
 std::string with_host_linker(std::string_view text, const std::function<fs::path(const std::string&)>& linker) {
   std::string changed;
-  while (!text.empty()) {
-    const std::string_view line = take_line(text);
+  for (const std::string_view line : lines_of(text)) {
     if (line.starts_with(kStepPrefix) && contains(line, "-Wl,--start-group")) {
       const fs::path program = linker(split_shell_command(line.substr(kStepPrefix.size()))[0]);
       changed += fmt::format("{}\"{}\"{}\n", kStepPrefix, program.native(), line.substr(line.find(" -")));

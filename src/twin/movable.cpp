@@ -80,7 +80,7 @@ void take_root_out_of_markers(const Transcript& transcript, const fs::path& root
     std::string changed;
     for (std::string_view rest = text; !rest.empty(); changed += '\n') {
       const std::string_view line = take_line(rest);
-      const std::string_view file = marked_file(line);
+      const std::string_view file = read_marker(line).value_or(LineMarker{}).file;
       changed += file.starts_with(root.native()) && !headers.is_in_toolkit_folder(file)
                      ? with_root_replaced(line, root.native(), kRoot)
                      : line;

@@ -135,7 +135,7 @@ class Rerun {
       std::optional<CachedStep> cached;
       if (is_compiler && context.step_cache().is_on()) cached = CachedStep::of(context, graph, step, origin);
 
-      const fs::path id_file = step.value_of("--module_id_file_name");
+      const fs::path id_file = step.find(kModuleIdOption).value_or("");
       const std::optional<Outcome> known = cached ? cached->restore(id_file, is_file(id_file)) : std::nullopt;
       command.words = {"/bin/sh", "-c", "exec " + (module_id ? without_writing_module_id(step.shell) : step.shell)};
       outcome_ = known ? *known : context.run(command);

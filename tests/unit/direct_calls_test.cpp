@@ -39,11 +39,11 @@ Strings calls_for(const ptx::Program& program, std::string_view pointee) {
   bool differs = false;
   std::string_view goal;
   for (const ptx::Statement& statement : statements) {
-    if (statement.form == ptx::Statement::Form::Label && statement.tokens[0] == goal) goal = {};
+    if (statement.form == ptx::Statement::Form::Label && statement.keyword == goal) goal = {};
     if (!goal.empty()) continue;
-    if (statement.tokens[0] == "mov.u64") differs = statement.tokens[3] != pointee;
-    if (has(statement.tokens, "bra") && (statement.tokens[0] != "@" || differs)) goal = statement.tokens.end()[-2];
-    if (const auto callee = ptx::callee_of(statement)) called.emplace_back(*callee);
+    if (statement.keyword == "mov.u64") differs = statement.tokens[2] != pointee;
+    if (statement.is("bra") && (!statement.guard || differs)) goal = statement.tokens.back();
+    if (const auto callee = statement.callee()) called.emplace_back(*callee);
   }
   return called;
 }

@@ -1,5 +1,6 @@
-#include "autordc/compile/verdict/forecast.hpp"
+#include "autordc/toolkit/forecast.hpp"
 
+#include "autordc/ptx/call_graph.hpp"
 #include "helpers.hpp"
 
 namespace autordc::test {
@@ -54,17 +55,17 @@ TEST_CASE("forecast: text that is cut anywhere gives some answer") {
 }
 
 bool is_sure(std::string_view body) {
-  return surely_calls_out(
-      fmt::format(".version 8.0\n"
-                  ".target sm_90\n"
-                  ".extern .func outside();\n"
-                  ".extern .func cudaThing();\n"
-                  ".func own() {{ ret; }}\n"
-                  ".entry kernel() {{\n"
-                  "{}\n"
-                  "ret;\n"
-                  "}}\n",
-                  body));
+  return ptx::surely_calls_out(
+      ptx::parse(fmt::format(".version 8.0\n"
+                             ".target sm_90\n"
+                             ".extern .func outside();\n"
+                             ".extern .func cudaThing();\n"
+                             ".func own() {{ ret; }}\n"
+                             ".entry kernel() {{\n"
+                             "{}\n"
+                             "ret;\n"
+                             "}}\n",
+                             body)));
 }
 
 TEST_CASE("forecast: only a call that no optimiser could remove is sure") {

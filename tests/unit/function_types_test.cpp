@@ -10,7 +10,7 @@ TEST_CASE("function types: each spelling of a pointer agrees with the function's
   const std::string declarations =
       "typedef float real;\ntypedef real (*Step)(real);\n"
       "___device__(static  __no_sc__) __inline__ const real *f(struct Node *const, Step);\n";
-  const std::string type = FunctionTypes(declarations, {"f"}).of_function("f");
+  const std::string type = FunctionTypes(declarations, {"f"}).of_function("f").value_or("");
   CHECK(type == "float *(Node *, function)");
 
   for (const char* pointer :

@@ -1,4 +1,4 @@
-#include "autordc/compile/objects/header_variables.hpp"
+#include "autordc/toolkit/declarations.hpp"
 
 #include <doctest/doctest.h>
 
@@ -11,8 +11,9 @@ Strings variables_in_header(std::string_view code) {
   std::string text = fmt::format("# 1 \"a.cu\"\n# 1 \"h.cuh\" 1\n{}\n# 2 \"a.cu\" 2\nDEVICE int in_source;\n", code);
   text = replace_all(text, "DEVICE", "__attribute__((device))");
   Strings names;
-  for (const HeaderVariable& variable : header_variables(text, [](std::string_view) { return false; }))
-    names.push_back(variable.name);
+  for (const VariableDeclaration& variable : variable_declarations(text, [](std::string_view) { return false; })) {
+    if (variable.is_blank_in_header()) names.push_back(variable.name);
+  }
   return names;
 }
 
@@ -22,6 +23,13 @@ TEST_CASE("header variables: only external definitions without an initialiser co
   for (const char* other : {"static DEVICE int a;", "DEVICE extern int a[];", "DEVICE int a = 1;", "DEVICE int f(int);",
                             "template <class T> DEVICE T a;", "int a;", "DEVICE __attribute__((shared)) int a;"})
     CHECK(variables_in_header(other).empty());
+}
+
+TEST_CASE("tokens: a comment starts only outside a literal, and keeps its lines") {
+  CHECK(without_comments("a /* b\nc */ \"//\" '\"' // d\n1'0 /**/") == "a     \n     \"//\" '\"'     \n1'0     ");
+  CHECK(without_comments("R\"x(\n\"/*)x\" a /*") == "R\"x(\n\"/*)x\" a   ");
+  CHECK(length_of_group(tokens_of("(a, \")\", (b)) c")) == 9);
+  CHECK(length_of_group(tokens_of("(a")) == 0);
 }
 
 TEST_CASE("symbol names: a part of a user's name decides nothing") {

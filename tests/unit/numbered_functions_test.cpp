@@ -43,14 +43,14 @@ std::string outcome_of_number(const ptx::Definition& function, uint64_t number) 
   std::string_view goal;
   for (const ptx::Statement& statement : ptx::split_body(function.body)) {
     const std::vector<std::string_view>& tokens = statement.tokens;
-    if (tokens[0] == goal) goal = {};
-    if (!goal.empty() || (statement.is_guarded() && !holds)) continue;
-    if (tokens[0] == "setp.ne.u64") holds = number != leading_number(tokens[5]);
-    if (tokens[0] == "setp.ge.u64") holds = number >= leading_number(tokens[5]);
-    if (statement.is("bra")) goal = tokens.end()[-2];
+    if (statement.keyword == goal) goal = {};
+    if (!goal.empty() || (statement.guard && !holds)) continue;
+    if (statement.keyword == "setp.ne.u64") holds = number != leading_number(tokens[4]);
+    if (statement.keyword == "setp.ge.u64") holds = number >= leading_number(tokens[4]);
+    if (statement.is("bra")) goal = tokens.back();
     if (statement.is("trap")) return "trap";
-    if (tokens[0] == "mov.u64") return std::string(tokens[3]);
-    if (const auto callee = ptx::callee_of(statement)) return std::string(*callee);
+    if (statement.keyword == "mov.u64") return std::string(tokens[2]);
+    if (const auto callee = statement.callee()) return std::string(*callee);
   }
   return {};
 }

@@ -10,7 +10,7 @@ Settings settings_from(Environment typed, const Strings& options = {}) {
   return read_settings(typed);
 }
 
-fs::path cache_folder_with(Environment variables) {
+std::optional<fs::path> cache_folder_with(Environment variables) {
   variables.emplace("XDG_CACHE_HOME", std::nullopt);
   const WithEnvironment changed(variables);
   return read_settings({}).cache_folder;
@@ -18,7 +18,7 @@ fs::path cache_folder_with(Environment variables) {
 
 TEST_CASE("settings: the defaults") {
   const Settings read = settings_from({});
-  CHECK(read.nvcc.empty());
+  CHECK(!read.nvcc);
   CHECK(read.lto == LtoSetting::Auto);
   CHECK(!read.portable);
   CHECK(!read.optimize_explicit_rdc);
@@ -43,7 +43,7 @@ TEST_CASE("settings: the cache's folder") {
   CHECK(cache_folder_with({{"HOME", "/home"}}) == "/home/.cache/autordc");
   CHECK(cache_folder_with({{"HOME", "/home"}, {"XDG_CACHE_HOME", "/xdg"}}) == "/xdg/autordc");
   CHECK(cache_folder_with({{"HOME", "/home"}, {"XDG_CACHE_HOME", "xdg"}}) == "/home/.cache/autordc");
-  CHECK(cache_folder_with({{"HOME", std::nullopt}}).empty());
+  CHECK(!cache_folder_with({{"HOME", std::nullopt}}));
   CHECK(settings_from({}, {"--autordc-cache-dir=here"}).cache_folder == fs::current_path() / "here");
 }
 

@@ -1,7 +1,7 @@
-// Finds what a module's code does with the address of each variable and function.
+// Finds what a text's code does with the address of each variable and function.
 //
 // An address is followed through the registers that are computed from it, whatever the order of the instructions, and
-// into and out of the module's own functions. Where it goes anywhere else, it has leaked, and anything may be done.
+// into and out of the text's own functions. Where it goes anywhere else, it has leaked, and anything may be done.
 //
 //     mov.u64 %rd1, table;  add.s64 %rd2, %rd1, 8;  ld.global.u32 %r1, [%rd2];       loads from table
 //     mov.u64 %rd1, table;  st.global.u64 [%rd3], %rd1;                              leaks its address
@@ -26,7 +26,7 @@ struct Access {
   void add(const Access& other);
 };
 
-// Whether other files may call the module's functions.
+// Whether other files may call the text's functions.
 enum class Callers { OwnKernels, AnyFile };
 
 // One for each symbol.

@@ -33,6 +33,9 @@ CallGraph call_graph(const std::vector<Symbol>& symbols);
 // in a loop or a recursion, and also if no direct call is made so often. `indirect` must be sorted.
 bool has_hot_indirect_call(const std::vector<Symbol>& symbols, const std::vector<IndirectCall>& indirect);
 
+// Whether a kernel of this relocatable PTX calls another file in a way that no whole-program optimisation could remove.
+bool surely_calls_out(const std::vector<Symbol>& symbols);
+
 // A recursive function, and the least that each of its levels adds to the stack.
 struct Recursion {
   std::string function;

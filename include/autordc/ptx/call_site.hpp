@@ -1,27 +1,12 @@
 // One call in a function's body, with the block of statements that passes its arguments and takes its result.
 #pragma once
 
-#include <optional>
-#include <span>
-
 #include "autordc/ptx/body.hpp"
 
 namespace autordc::ptx {
 
-// The token that names a call's function or holds its pointer. Nothing if the statement is no call.
-std::optional<std::string_view> callee_of(const Statement& statement);
-
 // The alignments in a signature or a prototype, which must agree between a call and its function.
 Strings alignments_in(std::string_view text);
-
-struct PointerCall {
-  size_t statement;
-  std::string prototype;  // As Symbol has it. Empty if the call names none.
-  Strings alignments;
-};
-
-// The calls among `statements` whose callee is a register.
-std::vector<PointerCall> pointer_calls(std::span<const Statement> statements);
 
 // The compiler writes each call as a block:
 //
@@ -36,21 +21,24 @@ class CallBlock {
   // Nothing if the block cannot be repeated.
   static std::optional<CallBlock> around(std::span<const Statement> statements, size_t call);
 
-  // The places of its braces among the statements.
+  // The place of its opening brace among the statements.
   [[nodiscard]] size_t first() const { return first_; }
-  [[nodiscard]] size_t last() const { return last_; }
-
-  [[nodiscard]] std::string_view pointer() const { return *callee_of(statements_[call_]); }
+  [[nodiscard]] std::string_view text() const {
+    return {statements_[first_].text.begin(), statements_[last_].text.end()};
+  }
+  [[nodiscard]] std::string_view pointer() const { return *statements_[call_].callee(); }
 
   // The instructions that must come before any test of the pointer, as the compiler may load it among the arguments.
   [[nodiscard]] std::string prologue() const;
 
-  // The rest, with the call made by this name, or as it was if the name is empty.
+  // The rest, with the call made by this name, or through the pointer in this register.
   [[nodiscard]] std::string calling(std::string_view function) const;
+  [[nodiscard]] std::string calling_through(std::string_view other_pointer) const;
 
  private:
   CallBlock(std::span<const Statement> statements, size_t call) : statements_(statements), call_(call) {}
 
+  [[nodiscard]] std::string rest_with(std::string_view call, bool keeps_prototype) const;
   [[nodiscard]] bool find_braces();
   [[nodiscard]] bool find_prologue();
 
@@ -60,5 +48,14 @@ class CallBlock {
   size_t last_ = 0;
   std::vector<size_t> prologue_;
 };
+
+struct PointerCall {
+  std::string prototype{};  // As Symbol has it. A call that names none has no block.
+  Strings alignments{};
+  std::optional<CallBlock> block{};
+};
+
+// The calls among `statements` whose callee is a register.
+std::vector<PointerCall> pointer_calls(std::span<const Statement> statements);
 
 }  // namespace autordc::ptx

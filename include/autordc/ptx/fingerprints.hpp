@@ -1,10 +1,7 @@
 // Tells whether two files' definitions of one name are the same code.
 #pragma once
 
-#include <functional>
 #include <map>
-#include <string>
-#include <string_view>
 
 #include "autordc/ptx/parser.hpp"
 

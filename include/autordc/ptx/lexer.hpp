@@ -1,7 +1,6 @@
 // Splits PTX into tokens, and passes over its comments.
 #pragma once
 
-#include <tuple>
 #include "autordc/support/error.hpp"
 
 namespace autordc::ptx {
@@ -93,8 +92,9 @@ class Lexer {
     } else if (expecting_ == Expecting::Statement && first != '{' && first != '}' && first != ':' && !is_at_label()) {
       is_at_keyword_ = first != '@';
       expecting_ = first == '@' ? Expecting::Guard : Expecting::Operands;
-      if (since(start) == ".loc")
-        std::tie(expecting_, line_end_) = std::pair(Expecting::RestOfLine, text_.find('\n', at_));
+      if (since(start) != ".loc") return;
+      expecting_ = Expecting::RestOfLine;
+      line_end_ = text_.find('\n', at_);
     }
   }
 
@@ -114,8 +114,5 @@ class Lexer {
   size_t line_end_ = 0;
   bool is_at_keyword_ = false;
 };
-
-// Reads a parameter list, if one follows, and returns the sizes in it, such as "(64,8x16)".
-std::string read_sizes(Lexer& lexer);
 
 }  // namespace autordc::ptx

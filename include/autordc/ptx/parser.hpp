@@ -1,14 +1,11 @@
-// Reads what a PTX module defines, declares and refers to.
+// Reads what a PTX text defines, declares and refers to.
 //
 // This is no full parser. It takes the top-level statements apart, and in a function's body it looks only for calls,
 // for the loops around them, and for the names of other symbols. PTX declares each name before its use, so one pass is
 // enough.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
-#include "autordc/support/text.hpp"
+#include "autordc/ptx/body.hpp"
 
 namespace autordc::ptx {
 
@@ -39,6 +36,17 @@ struct Symbol {
   std::string_view directives;  // Of a function, such as launch bounds.
   std::string_view body;        // A function's braces, or a variable's "= ...". Empty if there is none.
 
+  [[nodiscard]] bool is_code() const { return kind == Kind::Function || kind == Kind::Kernel; }
+
+  // Its mentions, and then the callee of each call that has one.
+  [[nodiscard]] std::vector<uint32_t> uses() const {
+    std::vector<uint32_t> used = mentions;
+    for (const Call& call : calls) {
+      if (call.callee) used.push_back(*call.callee);
+    }
+    return used;
+  }
+
   // An extern shared array of no size stands for the launch's dynamic shared memory.
   [[nodiscard]] bool is_dynamic_shared() const {
     return kind == Kind::Shared && linkage == Linkage::Extern && bytes == 0;
@@ -53,6 +61,14 @@ struct Statements {
 // The results are views of `text`. Throws FormatError if it is not PTX.
 Statements parse_statements(std::string_view text);
 inline std::vector<Symbol> parse(std::string_view text) { return parse_statements(text).symbols; }
+
+// Of a .callprototype, in the form that a Symbol has.
+std::string prototype_of(const Statement& directive);
+
+Operand parameters_of(std::string_view signature, std::string_view function);
+
+// The paths in its line information. This is much quicker than parsing it.
+std::vector<std::string_view> source_files(std::string_view text);
 
 // Such as ".extern". Private has none.
 std::string_view keyword_of(Linkage linkage);

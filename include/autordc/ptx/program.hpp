@@ -7,6 +7,8 @@
 
 namespace autordc::ptx {
 
+using Renames = std::map<std::string, std::string, std::less<>>;
+
 // A function, kernel or variable, or the declaration of one that is extern. Symbol describes its parts.
 struct Definition {
   std::string name;
@@ -26,8 +28,17 @@ struct Definition {
   [[nodiscard]] bool is_extern() const { return linkage == Linkage::Extern; }
   [[nodiscard]] bool is_dynamic_shared() const { return kind == Kind::Shared && is_extern() && bytes == 0; }
 
+  [[nodiscard]] Strings uses() const {
+    Strings names = callees;
+    append(names, mentions);
+    return names;
+  }
+
   // Of a variable: the size of one element, or of all of it if it is no array.
   [[nodiscard]] uint64_t element_bytes() const;
+
+  // Changes the names in its body, other than in calls. The caller mends `mentions`.
+  void rename_addresses(const Renames& renames);
 
   // Turns a definition into a declaration.
   void make_extern();
@@ -44,8 +55,6 @@ struct Definition {
   // The same, but a higher cap of its own gives way.
   void lower_register_cap(size_t count);
 };
-
-using Renames = std::map<std::string, std::string, std::less<>>;
 
 struct Program {
   std::string version;  // Such as "8.0".

@@ -8,13 +8,11 @@
 // compiled once more without them, into an object that is only read.
 #pragma once
 
-#include "autordc/ptx/addresses.hpp"
 #include "autordc/record/shadow.hpp"
 #include "autordc/record/summary.hpp"
-#include "autordc/support/files.hpp"
 #include "autordc/toolkit/context.hpp"
+#include "autordc/toolkit/host_code.hpp"
 #include "autordc/toolkit/lowered.hpp"
-#include "autordc/toolkit/preprocessed.hpp"
 #include "autordc/toolkit/stub.hpp"
 
 namespace autordc {

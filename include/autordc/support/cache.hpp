@@ -13,7 +13,7 @@ class Cache {
     uint64_t bytes = 0;
   };
 
-  Cache(fs::path folder, uint64_t most_bytes);
+  Cache(const std::optional<fs::path>& folder, uint64_t most_bytes);
 
   // False if the folder cannot be made, or is not this user's alone.
   [[nodiscard]] bool usable() const { return usable_; }

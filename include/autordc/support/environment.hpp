@@ -19,7 +19,7 @@ std::string environment(const char* name);
 // megabytes once, so the faults of small pages are a tenth of its time. What the user has set comes last, and holds.
 void ask_for_huge_pages(Environment& variables);
 
-// $XDG_<kind>_HOME/autordc, or the same under `below_home`; empty if neither is set.
-std::filesystem::path user_folder(const char* xdg_variable, std::string_view below_home);
+// $XDG_<kind>_HOME/autordc, or the same under `below_home`. Nothing if neither is set.
+std::optional<std::filesystem::path> user_folder(const char* xdg_variable, std::string_view below_home);
 
 }  // namespace autordc

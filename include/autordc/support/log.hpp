@@ -6,7 +6,7 @@
 namespace autordc {
 
 // The file is opened for the first line. Until then, a later call takes the place of this one.
-void log_to(std::string path);
+void log_to(std::optional<std::string> path);
 
 bool logging();
 void log_line(std::string_view text);

@@ -12,16 +12,16 @@ enum class LtoSetting { Auto, On, Off };
 enum class SharedSetting { Auto, On, Off };
 
 struct Settings {
-  std::string nvcc;
+  std::optional<std::string> nvcc;
   LtoSetting lto = LtoSetting::Auto;
-  std::string tuning_file;
+  std::optional<std::string> tuning_file;
   bool portable = false;
   bool optimize_explicit_rdc = false;
   bool direct_calls = false;
   SharedSetting shared = SharedSetting::Auto;
   bool runs_nvcc_whole = false;
-  std::string launcher;
-  std::filesystem::path cache_folder;  // Empty when there is nowhere to keep one.
+  std::optional<std::string> launcher;
+  std::optional<std::filesystem::path> cache_folder;
   uint64_t cache_bytes = 0;
   bool disabled = false;
 };
@@ -36,7 +36,10 @@ Strings take_setting_options(const Strings& arguments, Environment& typed);
 Settings read_settings(const Environment& typed);
 
 // AUTORDC_LOG, which is needed before the others are judged.
-std::string log_file(const Environment& typed);
+std::optional<std::string> log_file(const Environment& typed);
+
+// Their lines in `autordc help`.
+std::string settings_help();
 
 std::string_view version();
 

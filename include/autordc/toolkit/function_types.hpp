@@ -13,9 +13,8 @@
 
 #include <map>
 #include <set>
-#include <span>
 
-#include "autordc/support/text.hpp"
+#include "autordc/toolkit/tokens.hpp"
 
 namespace autordc {
 
@@ -27,8 +26,8 @@ class FunctionTypes {
   // Each type of function to which the code has a pointer.
   [[nodiscard]] const Strings& of_pointers() const { return pointers_; }
 
-  // Empty if the code does not declare it.
-  [[nodiscard]] std::string of_function(std::string_view name) const;
+  // Nothing if the code does not declare it.
+  [[nodiscard]] std::optional<std::string> of_function(std::string_view name) const;
 
   // Whether its address is cast, as for a C callback or a pointer to a member. A call of any type may then mean it.
   [[nodiscard]] bool is_cast(std::string_view name) const { return cast_functions_.contains(name); }
@@ -37,16 +36,15 @@ class FunctionTypes {
   [[nodiscard]] bool has_member_pointers() const { return has_member_pointers_; }
 
  private:
-  using Tokens = std::span<const std::string_view>;
-
   [[nodiscard]] std::string plain_type(Tokens tokens) const;
-  [[nodiscard]] std::string function_type(Tokens before, Tokens parameters) const;
+  [[nodiscard]] std::optional<std::string> function_type(Tokens before, Tokens parameters) const;
+  void add_pointer(Tokens before, Tokens parameters);
   void read_typedef(Tokens tokens);
   void read_casts(std::string_view line, const std::set<std::string_view>& functions);
   void read_pointers(Tokens tokens);
 
   std::map<std::string_view, std::string> typedefs_;
-  std::map<std::string_view, std::string> functions_;
+  std::map<std::string_view, std::optional<std::string>> functions_;
   std::set<std::string_view> cast_functions_;
   Strings pointers_;
   bool has_member_pointers_ = false;

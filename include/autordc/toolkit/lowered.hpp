@@ -63,7 +63,7 @@ class LoweredCode {
   // Whether the code that `from` chooses, or any variable's initialiser, leads to one of `names`.
   [[nodiscard]] bool reaches(const std::set<std::string_view>& names, From from = From::Kernels) const;
 
-  // Every word in the kernels, and in the functions and variables that they lead to.
+  // Every word in the kernels but their own names, and in the functions and variables that they lead to.
   [[nodiscard]] std::unordered_set<std::string_view> reached_by_kernels() const;
 
   // The names in `ends`, and the user's functions without a body, that `function` leads to through other functions.
@@ -86,12 +86,14 @@ class LoweredCode {
 
   [[nodiscard]] std::unordered_set<std::string_view> words_used_by(From from) const;
   [[nodiscard]] Strings roots_of(Strings classes) const;
+  void read_variable(std::string_view file, std::string_view line, ToolkitHeaders& headers);
   void read_members(std::string_view line, Class& type);
 
   std::vector<LoweredFunction> functions_;
   std::map<std::string_view, std::optional<size_t>> users_functions_;  // The place of each one's body, if it has one.
   std::map<std::string, LoweredVariable, std::less<>> variables_;
   std::map<std::string, Class, std::less<>> classes_;  // By mangled type name.
+  std::set<std::string_view> const_types_;
   mutable std::map<From, std::unordered_set<std::string_view>> used_words_;
 };
 

@@ -7,22 +7,25 @@
 #pragma once
 
 #include <functional>
-#include <set>
-#include <unordered_map>
 
 #include "autordc/toolkit/headers.hpp"
-#include "autordc/toolkit/transcript.hpp"
+#include "autordc/toolkit/tokens.hpp"
 
 namespace autordc {
-
-inline bool is_identifier_character(char c) { return is_word_character(c) || c == '$'; }
 
 inline bool is_line_marker(std::string_view line) {
   return line.size() > 2 && line.starts_with("# ") && is_digit(line[2]);
 }
 
-// The file that a line marker names. Empty for any other line.
-std::string_view marked_file(std::string_view line);
+struct LineMarker {
+  std::string_view file;
+  bool enters_file;
+  bool returns_to_file;
+  bool is_system_header;
+};
+
+// Nothing for a line that is no marker, or names no file.
+std::optional<LineMarker> read_marker(std::string_view line);
 
 // Removes all up to the end of the next line that starts with '#', and returns that line.
 std::string_view take_directive(std::string_view& text);
@@ -38,30 +41,18 @@ struct IncludedFile {
 // The source, and each file as it is entered.
 std::vector<IncludedFile> included_files(std::string_view text);
 
-// Calls `visit(file, line)` for each line that is not blank and not a marker.
-void for_each_source_line(std::string_view text, const std::function<void(std::string_view, std::string_view)>& visit);
+using LineVisitor = std::function<void(std::string_view file, std::string_view line)>;
 
-struct HostMention {
-  std::string_view file;
-  std::string_view before;  // Its statement up to there, as far as that is on its line.
-  std::string_view after;
-};
+// Calls `visit` for each line that is not blank and not a marker.
+void for_each_source_line(std::string_view text, const LineVisitor& visit);
 
-// An index of the identifiers in the host code of *.cudafe1.cpp. It holds views of the text.
-class HostCode {
- public:
-  // It passes over the files that are not wanted.
-  HostCode(std::string_view text, const std::function<bool(std::string_view)>& is_wanted);
+using FileTest = std::function<bool(std::string_view)>;
 
-  const std::vector<HostMention>& mentions_of(std::string_view identifier);
+// The same, but not for the files that `is_skipped` names.
+void for_each_source_line(std::string_view text, const FileTest& is_skipped, const LineVisitor& visit);
 
- private:
-  std::unordered_map<std::string_view, std::vector<HostMention>> places_;
-  std::set<std::string_view> asked_for_;  // Only their mentions are cut down from whole lines.
-};
-
-// The identifiers in those declarations of `files` that are static, and for the device.
-std::set<std::string> static_device_names(std::string_view text, const std::set<std::string_view>& files);
+// Without directives and literals.
+std::vector<Token> source_tokens(std::string_view text, const FileTest& is_skipped);
 
 // Tells whether two compiles saw the same source. Hashing the preprocessed text covers every header and macro at once,
 // but what counts as the same depends on who asks:

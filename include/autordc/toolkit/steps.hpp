@@ -10,9 +10,6 @@
 
 namespace autordc {
 
-constexpr std::string_view kWritesModuleId = "--gen_module_id_file";
-constexpr std::string_view kModuleIdOption = "--module_id_file_name";
-
 // When several can start, they do so in this order.
 enum class StepKind {
   DevicePreprocess,
@@ -25,18 +22,13 @@ enum class StepKind {
   HostCompile,
 };
 
-struct Step {
+struct Step : ListedStep {
   StepKind kind;
-  std::string shell;  // nvcc hands this text to the shell, and so do we.
-  Strings words;
-  std::string output;
-  std::vector<size_t> needs{};  // Earlier steps.
+  std::optional<std::string> output{};  // For a target of PTX, ptxas only checks the text.
+  std::vector<size_t> needs{};          // Earlier steps.
 
-  // The word after `option`, or nothing.
-  [[nodiscard]] std::string value_of(std::string_view option) const;
-
-  // The text that a front end or ptxas reads.
-  [[nodiscard]] std::string input() const;
+  [[nodiscard]] bool is_front_end() const { return kind == StepKind::HostFrontEnd || kind == StepKind::DeviceFrontEnd; }
+  [[nodiscard]] bool writes_ir() const { return has("-olto") || has("-lto"); }
 };
 
 struct StepGraph {
@@ -50,10 +42,13 @@ struct StepGraph {
 
   // The first of its kind, which must be there.
   [[nodiscard]] const Step& step_of(StepKind kind) const { return *std::ranges::find(steps, kind, &Step::kind); }
+  [[nodiscard]] fs::path host_text() const { return *step_of(StepKind::HostFrontEnd).output; }
+  [[nodiscard]] fs::path embedded_fatbin() const { return *step_of(StepKind::Pack).output; }
+  [[nodiscard]] bool is_for_clang() const { return step_of(StepKind::HostFrontEnd).has("--clang"); }
   [[nodiscard]] fs::path stub() const { return steps.at(stub_writer.value()).value_of("--stub_file_name"); }
 
   // Whether it only checks the PTX of a fatbin, which is a twin. A link that takes that assembles it anyway.
-  [[nodiscard]] bool is_idle(const Step& step) const { return !host_compile && step.output.empty(); }
+  [[nodiscard]] bool is_idle(const Step& step) const { return !host_compile && !step.output; }
 
   [[nodiscard]] std::string variable(const std::string& name) const;
 };
@@ -61,7 +56,8 @@ struct StepGraph {
 // Throws FormatError, with the reason, unless the toolkit and every step are known.
 StepGraph read_steps(const Transcript& listing);
 
-// A front end's command, changed to read the module ID from its file.
+// A front end's command, changed to write the module ID to its file, or to read it from there.
+std::string with_writing_module_id(std::string_view shell);
 std::string without_writing_module_id(std::string_view shell);
 
 // `shell` with the file that `option` names changed to `path`, which must be plain.

@@ -12,6 +12,9 @@ enum class Lines { Ignored, Kept };
 // number stays for a line with an assert, and for those of the standard library and CCCL.
 std::string digest_of_code(std::string_view text, Lines lines);
 
+// Whether the assembler may read a file for it, of which a digest knows nothing.
+bool has_assembler_include(std::string_view text);
+
 // Whether the code can ask for the number of any other line. clang names a lambda by that.
 bool may_ask_for_lines(std::string_view text, bool is_for_clang);
 

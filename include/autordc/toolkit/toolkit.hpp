@@ -12,7 +12,7 @@ struct Toolkit {
   std::string identity;    // Changes when any of its tools does.
   std::string bin_folder;  // Where nvcc itself is, whatever script started it.
   std::string nvlink, ptxas, fatbinary;
-  std::string libnvvm;  // Empty if it is missing, which rules out LTO.
+  std::optional<std::string> libnvvm;  // LTO needs it.
   Strings library_folders;
   bool lto_takes_options = false;  // Whether nvlink has -Xnvvm.
   Strings compile_files;           // What a compile runs or reads.

@@ -31,6 +31,26 @@ namespace autordc {
 // A step that is no program, followed by its output.
 constexpr std::string_view kDependencyStep = "-- Filter Dependencies -- > ";
 
+constexpr std::string_view kWritesModuleId = "--gen_module_id_file";
+constexpr std::string_view kModuleIdOption = "--module_id_file_name";
+
+// A step, as it is listed.
+struct ListedStep {
+  std::string shell;  // nvcc hands this text to the shell, and so do we.
+  Strings words;      // Up to any redirection, which --threads brings.
+
+  [[nodiscard]] std::string tool() const { return fs::path(words[0]).filename(); }
+  [[nodiscard]] bool has(std::string_view word) const { return autordc::has(words, word); }
+
+  // The word after `option`.
+  [[nodiscard]] std::optional<std::string> find(std::string_view option) const;
+  // The same, where it throws FormatError if there is none.
+  [[nodiscard]] std::string value_of(std::string_view option) const;
+
+  // The text that a front end or ptxas reads.
+  [[nodiscard]] std::optional<std::string> input() const;
+};
+
 // One run of the device front end, and the files that it leaves with -keep. In the listing above they are a.cpp1.ii
 // (`preprocessed`), a.cudafe1.gpu (`lowered`), a.cudafe1.stub.c, a.ptx and a.module_id.
 struct DevicePass {
@@ -48,7 +68,7 @@ class Transcript {
   // All that nvcc would have printed without -v.
   [[nodiscard]] const std::string& messages() const { return messages_; }
 
-  [[nodiscard]] const Strings& shell_commands() const { return shell_commands_; }
+  [[nodiscard]] const std::vector<ListedStep>& steps() const { return steps_; }
   [[nodiscard]] const std::map<std::string, std::string>& variables() const { return variables_; }
   [[nodiscard]] std::string variable(const std::string& name) const;
 
@@ -61,9 +81,8 @@ class Transcript {
   [[nodiscard]] std::vector<fs::path> preprocessed_texts() const;
   [[nodiscard]] std::optional<fs::path> dependency_file() const;
 
-  // The intermediate files that nvcc would remove, and those that it forgets: it leaves LTO IR behind.
-  [[nodiscard]] std::vector<fs::path> files_removed() const;
-  [[nodiscard]] std::vector<fs::path> files_left_behind() const;
+  // The intermediate files that nvcc would remove. It forgets those of LTO IR.
+  [[nodiscard]] std::vector<fs::path> temporary_files(bool with_ir) const;
 
   // Whether the last step that it lists is one after the preprocessor's.
   [[nodiscard]] bool is_past_preprocessing() const;
@@ -82,21 +101,20 @@ class Transcript {
   [[nodiscard]] bool takes_random_seed() const { return is_at_least(12, 9); }
 
   // The words of the step that writes one of preprocessed_texts().
-  [[nodiscard]] Strings preprocessor_words(const fs::path& text) const;
+  [[nodiscard]] Strings preprocessor_words(const fs::path& text) const { return step_that_writes(text).words; }
   [[nodiscard]] bool has_clang_as_host() const;
 
   // Without the architecture and the files.
   [[nodiscard]] Strings ptxas_options() const;
 
  private:
-  [[nodiscard]] std::vector<Strings> steps_of(std::string_view tool) const;
-  [[nodiscard]] Strings step_that_writes(const std::string& file) const;
+  [[nodiscard]] std::vector<ListedStep> steps_of(std::string_view tool) const;
+  [[nodiscard]] const ListedStep& step_that_writes(const fs::path& file) const;
 
   fs::path folder_;
   std::string messages_;
   std::map<std::string, std::string> variables_;
-  Strings shell_commands_;
-  std::vector<Strings> steps_;
+  std::vector<ListedStep> steps_;
 };
 
 // `text`, which -v printed, with another program in front of the host link's options. `linker` is given nvcc's own.

@@ -2,8 +2,8 @@
 
 #include "autordc/binary/symbol_names.hpp"
 #include "autordc/compile/objects/relocatable_attempt.hpp"
-#include "autordc/compile/verdict/variable_declarations.hpp"
-#include "autordc/toolkit/preprocessed.hpp"
+#include "autordc/support/edits.hpp"
+#include "autordc/toolkit/declarations.hpp"
 
 namespace autordc {
 namespace {
@@ -11,9 +11,11 @@ namespace {
 // Inline variables are C++17's, and older dialects only warn of them.
 constexpr std::string_view kAllowInline = "#pragma nv_diag_suppress 3033\n";
 
-std::vector<HeaderVariable> header_variables_in(std::string_view text, const Transcript& transcript) {
+std::vector<VariableDeclaration> header_variables_in(std::string_view text, const Transcript& transcript) {
   ToolkitHeaders headers(transcript);
-  return header_variables(text, [&headers](std::string_view file) { return headers.contains(file); });
+  auto variables = variable_declarations(text, [&headers](std::string_view file) { return headers.contains(file); });
+  std::erase_if(variables, std::not_fn(&VariableDeclaration::is_blank_in_header));
+  return variables;
 }
 
 bool try_rdc_macro(SourceJob& job, const Attempt& hidden) {
@@ -26,39 +28,26 @@ bool try_rdc_macro(SourceJob& job, const Attempt& hidden) {
 
 }  // namespace
 
-std::vector<HeaderVariable> header_variables(std::string_view preprocessed,
-                                             const std::function<bool(std::string_view)>& is_toolkits) {
-  std::vector<HeaderVariable> variables;
-  for (VariableDeclaration& variable : variable_declarations(preprocessed, is_toolkits)) {
-    if (!variable.is_extern && !variable.has_initialiser && !variable.is_in_source)
-      variables.push_back({variable.offset, std::move(variable.name)});
-  }
-  return variables;
-}
-
 bool forbids_rdc_macro(SourceJob& job, const Attempt& hidden) {
   if (!job.forbids_rdc_macro) job.forbids_rdc_macro = try_rdc_macro(job, hidden);
   return *job.forbids_rdc_macro;
 }
 
 Strings weaken_header_variables(SourceJob& job, Attempt& attempt) {
-  if (!attempt.is_stepwise() || !job.whole.is_stepwise() || !forbids_rdc_macro(job, job.whole) ||
-      !job.start_record().options.allows_lto() || !attempt.reach(Stage::Text) || !attempt.is_stepwise())
-    return {};
+  if (!attempt.is_stepwise() || !job.whole.is_stepwise() || !forbids_rdc_macro(job, job.whole)) return {};
+  if (!job.start_record().options.allows_lto()) return {};
+  if (!attempt.reach(Stage::Text) || !attempt.is_stepwise()) return {};
 
   Strings names;
   for (const fs::path& path : device_texts(attempt.transcript())) {
-    const std::string old_text = read_file(path);
-    std::string text;
-    size_t copied = 0;
-    for (const HeaderVariable& variable : header_variables_in(old_text, attempt.transcript())) {
-      text.append(old_text, copied, variable.offset - copied).append("inline ");
-      copied = variable.offset;
+    const std::string text = read_file(path);
+    Edits edits(text);
+    edits.insert_after(std::string_view(text).substr(0, text.find('\n') + 1), kAllowInline);
+    for (const VariableDeclaration& variable : header_variables_in(text, attempt.transcript())) {
+      edits.insert_before(variable.start, "inline ");
       names.push_back(variable.name);
     }
-    text.append(old_text, copied);
-
-    write_file(path, text.insert(text.find('\n') + 1, kAllowInline));
+    write_file(path, edits.result());
   }
   return names;
 }

@@ -35,7 +35,7 @@ RelocatableAttempt::RelocatableAttempt(SourceJob& job, RdcMacro macro, const std
 }
 
 void RelocatableAttempt::weaken_header_variables(SourceJob& job) {
-  if (record_.hides_rdc_macro) weakened_ = autordc::weaken_header_variables(job, attempt_);
+  weakened_ = autordc::weaken_header_variables(job, attempt_);
 }
 
 // -flto may have come where the command does not show it.

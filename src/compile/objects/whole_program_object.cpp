@@ -32,8 +32,8 @@ bool is_object(const fs::path& path) {
   return elf::is_elf(file.bytes()) || is_llvm_bitcode(file.bytes());
 }
 
-bool has_variables(const Summary& summary) {
-  return std::ranges::count(summary.symbols, SymbolKind::Variable, &DeviceSymbol::kind) > 0;
+bool has_symbols(const Summary& summary, SymbolKind kind) {
+  return std::ranges::count(summary.symbols, kind, &DeviceSymbol::kind) > 0;
 }
 
 // Whether the file shows by itself that a link will join it: it uses an extern variable, calls through a pointer for
@@ -158,9 +158,10 @@ class Finisher {
 
   // The form of the relocatable code that the object may hold. See twin/full_twin.hpp.
   [[nodiscard]] CodeForm allowed_form() const {
-    const bool has_kernels = std::ranges::count(record_.summary.symbols, SymbolKind::Kernel, &DeviceSymbol::kind) > 0;
     const bool has_ptx = std::ranges::any_of(record_.targets, &Target::is_ptx);
-    return has_kernels && !has_ptx && !context_.settings().portable ? CodeForm::MachineCodeOnly : CodeForm::Full;
+    if (has_ptx || context_.settings().portable || !has_symbols(record_.summary, SymbolKind::Kernel))
+      return CodeForm::Full;
+    return CodeForm::MachineCodeOnly;
   }
 
   // nvcc has built the object, so a twin that fails matters only if a link asks for it.
@@ -200,18 +201,20 @@ class Finisher {
 
     const bool may_be_needed = has_more_than_kernels(record_) || signs_.has_own_kernels;
     record_.wants_direct_calls = wants_direct_calls(context_.settings(), record_);
-    record_.forbids_rdc_macro = has_variables(record_.summary) && forbids_rdc_macro(job_, whole_);
+    const bool has_variables = has_symbols(record_.summary, SymbolKind::Variable);
+    record_.forbids_rdc_macro = has_variables && forbids_rdc_macro(job_, whole_);
 
     // A twin that a link makes has its headers' variables as they are, which would keep it out of LTO. See
     // header_variables.hpp.
     const bool needs_weak_variables = record_.forbids_rdc_macro && provides_function(record_.summary);
     // One that was made only to judge the file's kernels would otherwise be made again by a link.
     const bool has_twin_already = twin_ && allowed_form() == CodeForm::Full;
-    if (is_twin_expected() || has_twin_already || needs_other_code(record_.summary) || needs_weak_variables ||
-        record_.calls_runtime_stubs || record_.wants_direct_calls || (!made_recipe && may_be_needed))
-      embed_twin();
+    const bool will_be_joined =
+        needs_other_code(record_.summary) || record_.calls_runtime_stubs || record_.wants_direct_calls;
+    const bool only_compile_can_make_it = needs_weak_variables || (!made_recipe && may_be_needed);
+    if (is_twin_expected() || has_twin_already || will_be_joined || only_compile_can_make_it) embed_twin();
 
-    if (!job_.has_rdc_meaning && (has_variables(record_.summary) || has_more_than_kernels(record_)))
+    if (!job_.has_rdc_meaning && (has_variables || has_more_than_kernels(record_)))
       prepare_for_rdc_macro(made_recipe && made_recipe->has_all_host_options);
 
     repeatable_.push_back(whole_.transcript());
@@ -292,7 +295,8 @@ bool needs_other_files(const Context& context, Attempt& whole) {
 
 std::optional<int> deliver_whole_program_object(SourceJob& job) {
   job.whole.allow(Stage::Product);
-  return job.whole.reach(Stage::Ptx) ? Finisher(job).run() : std::nullopt;
+  if (!job.whole.reach(Stage::Ptx)) return std::nullopt;
+  return Finisher(job).run();
 }
 
 }  // namespace autordc

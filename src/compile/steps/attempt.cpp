@@ -73,10 +73,7 @@ void Attempt::list_steps() {
       workshop_.context().run(invocation(NvccCommand(command_).remove({"threads"}).add({"-dryrun"})));
   transcript_ = Transcript(listing.errors);
 
-  for (const fs::path& file : transcript_.files_removed()) workshop_.remove_at_the_end(file);
-  if (!keeps_files(command_)) {
-    for (const fs::path& file : transcript_.files_left_behind()) workshop_.remove_at_the_end(file);
-  }
+  for (const fs::path& file : transcript_.temporary_files(!keeps_files(command_))) workshop_.remove_at_the_end(file);
 
   if (!listing.succeeded()) workshop_.run_nvcc_whole("it has something to say of the command");
   if (workshop_.runs_nvcc_whole()) return;
@@ -138,7 +135,8 @@ bool Attempt::was_preprocessed() const {
 
 Outcome Attempt::outcome() const {
   Outcome outcome = steps_ ? steps_->outcome() : whole_.value_or(Outcome());
-  outcome.errors = transcript_.messages() + (steps_ ? outcome.errors : "");
+  if (!steps_) outcome.errors.clear();
+  outcome.errors.insert(0, transcript_.messages());
   return outcome;
 }
 
@@ -165,8 +163,10 @@ int Attempt::deliver(const std::optional<std::string>& object) {
   const std::string bytes = object ? *object : read_file(product_);
   if (product_ == output_) {
     write_through_links(output_, bytes);
+  } else if (transcript_.has_clang_as_host()) {
+    write_file_atomically(output_, bytes);
   } else {
-    transcript_.has_clang_as_host() ? write_file_atomically(output_, bytes) : write_like_assembler(output_, bytes);
+    write_like_assembler(output_, bytes);
   }
   workshop_.note_delivery();
   return 0;

@@ -1,7 +1,5 @@
 #include "autordc/compile/steps/host_cache.hpp"
 
-#include <boost/algorithm/string/predicate.hpp>
-
 #include "autordc/options/words.hpp"
 #include "autordc/support/compress.hpp"
 #include "autordc/support/hash.hpp"
@@ -32,54 +30,16 @@ bool touches_no_file(const std::string& option) {
 bool is_free_of_lines(const std::string& option, bool is_clang) {
   if (option.starts_with("-g")) return option == "-g0";
   if (option.starts_with("-fopenmp")) return !is_clang;
-  return !option.starts_with("-f") || starts_with_any(option, {"-fno-",
-                                                               "-fPI",
-                                                               "-fpi",
-                                                               "-fvisibility",
-                                                               "-fexceptions",
-                                                               "-frtti",
-                                                               "-fstack-",
-                                                               "-fcf-protection",
-                                                               "-ffunction-sections",
-                                                               "-fdata-sections",
-                                                               "-ffast-math",
-                                                               "-ffp-",
-                                                               "-ffinite-math",
-                                                               "-funroll",
-                                                               "-ftree-",
-                                                               "-finline",
-                                                               "-fomit-frame",
-                                                               "-fstrict-",
-                                                               "-fasynchronous-unwind",
-                                                               "-funwind",
-                                                               "-fwrapv",
-                                                               "-fsigned-",
-                                                               "-funsigned-",
-                                                               "-fpermissive",
-                                                               "-fabi-version",
-                                                               "-ffile-prefix-map",
-                                                               "-fmacro-prefix-map",
-                                                               "-fdebug-prefix-map",
-                                                               "-frandom-seed",
-                                                               "-fdiagnostics",
-                                                               "-fcolor",
-                                                               "-fmessage",
-                                                               "-fmax-errors",
-                                                               "-ferror-limit",
-                                                               "-ftemplate",
-                                                               "-fconstexpr"});
-}
 
-// The front end has joined the parts of each string, and the assembler takes its directives in any case.
-bool has_assembler_include(std::string_view text) {
-  for (size_t dot = text.find('.'); dot != std::string_view::npos; dot = text.find('.', dot + 1)) {
-    const std::string_view rest = text.substr(dot + 1);
-    const std::string_view word(rest.begin(), std::ranges::find_if_not(rest, is_word_character));
-    const bool is_member_call = rest.substr(word.size()).starts_with('(');
-    const bool may_be_directive = !is_member_call && starts_with_any(word, {"i", "I"});
-    if (may_be_directive && (boost::iequals(word, "incbin") || boost::iequals(word, "include"))) return true;
-  }
-  return false;
+  static const Strings harmless = split(
+      "-fno- -fPI -fpi -fvisibility -fexceptions -frtti -fstack- -fcf-protection -ffunction-sections -fdata-sections "
+      "-ffast-math -ffp- -ffinite-math -funroll -ftree- -finline -fomit-frame -fstrict- -fasynchronous-unwind -funwind "
+      "-fwrapv -fsigned- -funsigned- -fpermissive -fabi-version -ffile-prefix-map -fmacro-prefix-map "
+      "-fdebug-prefix-map -frandom-seed -fdiagnostics -fcolor -fmessage -fmax-errors -ferror-limit -ftemplate "
+      "-fconstexpr",
+      ' ');
+  const auto starts_option = [&option](const std::string& prefix) { return option.starts_with(prefix); };
+  return !option.starts_with("-f") || std::ranges::any_of(harmless, starts_option);
 }
 
 std::optional<std::string> reason_to_run(const StepGraph& graph) {
@@ -91,8 +51,7 @@ std::optional<std::string> reason_to_run(const StepGraph& graph) {
        {"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "GCC_COMPARE_DEBUG", "CCC_OVERRIDE_OPTIONS"}) {
     if (!environment(variable).empty()) return fmt::format("of {}", variable);
   }
-  if (has_assembler_include(MappedFile(graph.step_of(StepKind::HostFrontEnd).output).bytes()))
-    return "its assembly includes a file";
+  if (has_assembler_include(MappedFile(graph.host_text()).bytes())) return "its assembly includes a file";
   return std::nullopt;
 }
 
@@ -110,10 +69,9 @@ std::optional<std::string> commands_of_driver(const Context& context, const Step
     if (!program) return std::nullopt;
     commands += fmt::format("{}{}\n", stamp_of(*program), line);
   }
-  return listing.succeeded() && !commands.empty() ? std::optional(commands) : std::nullopt;
+  if (!listing.succeeded() || commands.empty()) return std::nullopt;
+  return commands;
 }
-
-std::string digest_of_file(const fs::path& path) { return is_file(path) ? digest_of(MappedFile(path).bytes()) : ""; }
 
 }  // namespace
 
@@ -122,10 +80,8 @@ bool has_plain_host_compiler(const StepGraph& graph) {
   return compiler && is_compiler_name(real_path(*compiler).filename().native());
 }
 
-bool is_for_clang(const StepGraph& graph) { return has(graph.step_of(StepKind::HostFrontEnd).words, "--clang"); }
-
 bool host_may_use_lines(const StepGraph& graph) {
-  const auto is_harmless = [is_clang = is_for_clang(graph)](const std::string& option) {
+  const auto is_harmless = [is_clang = graph.is_for_clang()](const std::string& option) {
     return touches_no_file(option) && is_free_of_lines(option, is_clang);
   };
   return !has_plain_host_compiler(graph) || !std::ranges::all_of(joined_options(graph.steps.back().words), is_harmless);
@@ -133,8 +89,9 @@ bool host_may_use_lines(const StepGraph& graph) {
 
 std::optional<HostCache> HostCache::of(const Context& context, const StepGraph& graph, const StepOrigin& origin) {
   const std::optional<std::string> reason = reason_to_run(graph);
-  const std::optional<std::string> commands = reason ? std::nullopt : commands_of_driver(context, graph);
-  if (commands) return HostCache(context, graph, origin, *commands);
+  if (!reason) {
+    if (const auto commands = commands_of_driver(context, graph)) return HostCache(context, graph, origin, *commands);
+  }
 
   note_uncacheable(context, graph.steps.back(), reason.value_or("it runs a wrapper"));
   return std::nullopt;
@@ -143,11 +100,11 @@ std::optional<HostCache> HostCache::of(const Context& context, const StepGraph& 
 HostCache::HostCache(const Context& context, const StepGraph& graph, const StepOrigin& origin,
                      std::string_view commands)
     : cache_(&context.step_cache()), graph_(&graph), origin_(&origin), dependency_file_(origin.scratch / "host.d") {
-  const MappedFile text(graph.step_of(StepKind::HostFrontEnd).output);
-  keeps_lines_ = host_may_use_lines(graph) || may_ask_for_lines(text.bytes(), is_for_clang(graph));
+  const MappedFile text(graph.host_text());
+  keeps_lines_ = host_may_use_lines(graph) || may_ask_for_lines(text.bytes(), graph.is_for_clang());
 
   // Debug information names the folder as the shell does, and clang's has a checksum of the whole text.
-  const bool may_have_checksum = host_may_use_lines(graph) && is_for_clang(graph);
+  const bool may_have_checksum = host_may_use_lines(graph) && graph.is_for_clang();
   const std::string code = may_have_checksum
                                ? digest_of(text.bytes())
                                : digest_of_code(text.bytes(), keeps_lines_ ? Lines::Kept : Lines::Ignored);
@@ -165,7 +122,7 @@ std::string HostCache::whole_key(std::string_view fatbin_key) const {
 }
 
 std::string HostCache::digest_of_lines() const {
-  const MappedFile text(graph_->step_of(StepKind::HostFrontEnd).output);
+  const MappedFile text(graph_->host_text());
   return digest_of(digest_of_code(text.bytes(), Lines::Kept), without_scratch(read_file(graph_->stub())));
 }
 
@@ -179,8 +136,8 @@ Strings HostCache::files_read(const Outcome& outcome) const {
     }
   }
 
-  const std::array own_names{fs::path(graph_->step_of(StepKind::HostFrontEnd).output).filename(),
-                             fs::path(graph_->step_of(StepKind::Pack).output).filename(), graph_->stub().filename()};
+  const std::array own_names{graph_->host_text().filename(), graph_->embedded_fatbin().filename(),
+                             graph_->stub().filename()};
   std::erase_if(files, [&own_names](const fs::path& file) {
     return has(own_names, file.filename()) || is_scratch_path(file.native());
   });
@@ -190,7 +147,9 @@ Strings HostCache::files_read(const Outcome& outcome) const {
 
 std::optional<HostCache::Result> HostCache::recall(std::string_view fatbin_key) const {
   const std::optional<Entry> entry = cache_->recall<Entry>(whole_key(fatbin_key));
-  const auto is_unchanged = [](const auto& input) { return digest_of_file(input.first) == input.second; };
+  const auto is_unchanged = [](const auto& input) {
+    return is_file(input.first) && digest_of(MappedFile(input.first).bytes()) == input.second;
+  };
   if (!entry || !std::ranges::all_of(entry->inputs, is_unchanged)) return std::nullopt;
 
   // Unless messages were expected, the front ends' files may have old line numbers.
@@ -212,7 +171,7 @@ void HostCache::store(std::string_view fatbin_key, const Result& result) const {
   if (!entry.messages.is_silent()) entry.lines = digest_of_lines();
   for (const std::string& file : files_read(result.outcome)) {
     if (!is_file(file)) return log("not cached: the host compiler's object, because it names {}", file);
-    entry.inputs[file] = digest_of_file(file);
+    entry.inputs[file] = digest_of(MappedFile(file).bytes());
   }
   cache_->store(whole_key(fatbin_key), serialize(entry));
   cache_->store(key_, serialize(!entry.messages.is_silent()));

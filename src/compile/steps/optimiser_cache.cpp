@@ -15,9 +15,7 @@ constexpr size_t kMostTextForPtx = 2;
 
 }  // namespace
 
-bool OptimiserCache::can_serve(const Step& step) {
-  return step.kind == StepKind::DeviceFrontEnd && !has(step.words, "-olto") && !has(step.words, "-lto");
-}
+bool OptimiserCache::can_serve(const Step& step) { return step.kind == StepKind::DeviceFrontEnd && !step.writes_ir(); }
 
 OptimiserCache::OptimiserCache(const Context& context, const Step& step, const CachedStep& cached, std::string shell,
                                fs::path id_file)
@@ -34,7 +32,7 @@ std::string OptimiserCache::command_for_ir(std::string_view text, const std::str
   const fs::path input = folder_ / (name + ".ii");
   write_file(input, code_shows_lines_ ? text : replace_all(text, "\n", "\n#line 1\n"));
 
-  std::string shell = replace_all(without_writing_module_id(step_.shell), step_.input(), input.native());
+  std::string shell = replace_all(without_writing_module_id(step_.shell), *step_.input(), input.native());
   for (const char* option : {"--gen_c_file_name", "--gen_device_file_name", "--stub_file_name"})
     shell = with_file(step_, shell, option, folder_ / "unused");
   shell = with_file(step_, shell, kModuleIdOption, folder_ / "module_id");
@@ -48,7 +46,7 @@ std::string OptimiserCache::first_command() {
   folder_ = context_.scratch().new_folder();
   write_file(folder_ / "module_id", last_->module_id);
   if (!last_->ir_digest) return command_for_ir(zstd_decompress(last_->text), "last");
-  return command_for_ir(read_file(step_.input()), "new");
+  return command_for_ir(read_file(*step_.input()), "new");
 }
 
 bool OptimiserCache::has_last_module_id() const { return last_ && last_->module_id == read_file(id_file_); }
@@ -66,7 +64,7 @@ std::optional<std::string> OptimiserCache::next_command(const Outcome& outcome) 
     if (!has_last_module_id()) return shell_;
     log("cached: the PTX of this IR, so cicc ran without its optimiser");
     count_step(context_.step_cache(), kOptimiser, &StepCount::hits);
-    write_file(step_.output, zstd_decompress(last_->ptx));
+    write_file(*step_.output, zstd_decompress(last_->ptx));
     return std::nullopt;
   }
 
@@ -84,8 +82,8 @@ std::optional<std::string> OptimiserCache::next_command(const Outcome& outcome) 
 }
 
 void OptimiserCache::store_ptx() const {
-  const MappedFile text(step_.input());
-  const MappedFile ptx(step_.output);
+  const MappedFile text(*step_.input());
+  const MappedFile ptx(*step_.output);
   const size_t ptx_bytes = ptx.bytes().size();
   if (text.bytes().size() > kMostTextForPtx * ptx_bytes || kMostTextForPtx * ptx_bytes > kMostUnpackedBytes) return;
 

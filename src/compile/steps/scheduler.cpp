@@ -12,10 +12,7 @@ size_t Scheduler::running() const {
 
 // Whether one more step may start. It takes a slot if that needs one.
 bool Scheduler::make_room() {
-  // A host compiler that has started early may be waiting for the next step, which therefore can have its slot.
-  const auto waiting = static_cast<size_t>(std::ranges::count_if(runs_, &StepRun::has_waiting_host));
-  if (running() == waiting) return true;
-
+  if (running() == 0) return true;
   if (threads_ > 0 && running() >= threads_) return false;
   if (running() <= slots_.size()) return true;
 
@@ -35,12 +32,6 @@ bool Scheduler::start_next() {
     return true;
   }
 
-  // The host compiler starts early only on a core that nothing else has a use for.
-  for (StepRun* run : runs_) {
-    if (!run->can_start_host_early() || !make_room()) continue;
-    run->start_host_early();
-    return true;
-  }
   return false;
 }
 

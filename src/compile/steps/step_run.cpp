@@ -1,8 +1,5 @@
 #include "autordc/compile/steps/step_run.hpp"
 
-#include <ranges>
-
-#include "autordc/support/error.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/toolkit/launcher.hpp"
 
@@ -16,15 +13,17 @@ Stage stage_of(StepKind kind) {
   return kind == StepKind::Assemble ? Stage::Cubins : Stage::Product;
 }
 
-bool is_front_end(const Step& step) {
-  return step.kind == StepKind::HostFrontEnd || step.kind == StepKind::DeviceFrontEnd;
+Strings architecture_macros(const Step& step) {
+  Strings words = step.words;
+  std::erase_if(words, [](const std::string& word) { return !word.starts_with("-D__CUDA_ARCH"); });
+  return words;
 }
 
 // Under rdc the host's front end often settles on another module ID than the device's would, and it runs last. The
 // object need not be nvcc's own, so the device's choice stands, and nothing runs twice.
 void let_device_choose_module_id(StepGraph& graph) {
   Step& writer = graph.steps[graph.module_id_writer];
-  if (writer.kind != StepKind::HostFrontEnd || !has(writer.words, "--device-c")) return;
+  if (writer.kind != StepKind::HostFrontEnd || !writer.has("--device-c")) return;
 
   std::erase(writer.words, kWritesModuleId);
   writer.shell = without_writing_module_id(writer.shell);
@@ -32,7 +31,7 @@ void let_device_choose_module_id(StepGraph& graph) {
   graph.module_id_writer = *graph.stub_writer;
   Step& device = graph.steps[graph.module_id_writer];
   device.words.emplace_back(kWritesModuleId);
-  device.shell = replace_all(device.shell, kModuleIdOption, fmt::format("{} {}", kWritesModuleId, kModuleIdOption));
+  device.shell = with_writing_module_id(device.shell);
 }
 
 }  // namespace
@@ -56,38 +55,32 @@ StepRun::StepRun(const Context& context, StepGraph graph, StepOptions options, S
   for (Step& step : graph_.steps) {
     if (step.kind == StepKind::HostCompile && options_.object)
       step.shell = with_file(step, step.shell, "-o", *options_.object);
-    if (is_front_end(step) && options_.origin.gives_seed && !has(step.words, "--frandom-seed"))
-      step.shell = replace_all(step.shell, " --gnu_version",
-                               fmt::format(" --frandom-seed 0x{} --gnu_version", options_.origin.seed));
+    if (!step.is_front_end()) continue;
+
+    const std::string seeded = fmt::format(" --frandom-seed 0x{} --gnu_version", options_.origin.seed);
+    if (options_.origin.gives_seed && !step.has("--frandom-seed"))
+      step.shell = replace_all(step.shell, " --gnu_version", seeded);
 
     // shell_for() may have to change this file's name. If that cannot be done, it must throw now, while nvcc can still
     // be run whole.
-    if (is_front_end(step)) with_file(step, step.shell, kModuleIdOption, {});
+    with_file(step, step.shell, kModuleIdOption, {});
   }
 
   scheduler_.add(*this);
 }
 
 void StepRun::borrow_texts(const StepRun& other, bool device_texts) {
-  const auto architecture_macros = [](const Step& step) {
-    const auto names_architecture = [](const std::string& word) { return word.starts_with("-D__CUDA_ARCH"); };
-    Strings words;
-    std::ranges::copy_if(step.words, std::back_inserter(words), names_architecture);
-    return words;
-  };
-
   for (size_t index = 0; index < jobs_.size(); ++index) {
     const Step& own = graph_.steps[index];
-    const bool is_wanted =
-        own.kind == StepKind::HostPreprocess || (device_texts && own.kind == StepKind::DevicePreprocess);
-    for (size_t lender = 0; is_wanted && lender < other.jobs_.size(); ++lender) {
-      const Step& theirs = other.graph_.steps[lender];
-      if (theirs.kind != own.kind || architecture_macros(theirs) != architecture_macros(own) ||
-          !other.has_succeeded(lender))
-        continue;
+    if (own.kind != StepKind::HostPreprocess && !(device_texts && own.kind == StepKind::DevicePreprocess)) continue;
 
-      if (!is_same_file(theirs.output, own.output))
-        fs::copy_file(theirs.output, own.output, fs::copy_options::overwrite_existing);
+    for (size_t lender = 0; lender < other.jobs_.size(); ++lender) {
+      const Step& theirs = other.graph_.steps[lender];
+      const bool has_same_text = theirs.kind == own.kind && architecture_macros(theirs) == architecture_macros(own);
+      if (!has_same_text || !other.has_succeeded(lender)) continue;
+
+      if (!is_same_file(*theirs.output, *own.output))
+        fs::copy_file(*theirs.output, *own.output, fs::copy_options::overwrite_existing);
       jobs_[index].outcome = other.jobs_[lender].outcome;
     }
   }
@@ -132,7 +125,7 @@ Outcome StepRun::outcome() const {
   for (size_t step = 0; step < jobs_.size() && all.succeeded(); ++step) {
     const std::optional<Outcome>& step_outcome = jobs_[step].outcome;
     // A run of cicc that writes only IR says again what the other one says.
-    if (!step_outcome || (step_outcome->succeeded() && has(graph_.steps[step].words, "-lto"))) continue;
+    if (!step_outcome || (step_outcome->succeeded() && graph_.steps[step].has("-lto"))) continue;
     all = {step_outcome->status, step_outcome->signal, all.output + step_outcome->output,
            all.errors + step_outcome->errors};
   }
@@ -143,7 +136,7 @@ Outcome StepRun::outcome() const {
 // host's front end settle the ID before it has met an external name. So there it waits until the ID is written.
 bool StepRun::waits_for_module_id(size_t step) const {
   const Step& own = graph_.steps[step];
-  return is_front_end(own) && own.kind != graph_.steps[graph_.module_id_writer].kind && has(own.words, "--device-c") &&
+  return own.is_front_end() && own.kind != graph_.steps[graph_.module_id_writer].kind && own.has("--device-c") &&
          is_wanted(graph_.module_id_writer, allowed_) && !is_module_id_known();
 }
 
@@ -157,10 +150,20 @@ bool StepRun::is_module_id_known() const {
   return is_fresh && is_file(file) && fs::file_size(file) > 0;
 }
 
-bool StepRun::is_ready(size_t step) const {
+bool StepRun::is_waiting(size_t step) const {
   const bool has_started = jobs_[step].child || (step == graph_.host_compile && host_outcome_);
-  return is_wanted(step, allowed_) && !has_started && !waits_for_module_id(step) &&
+  return is_wanted(step, allowed_) && !has_started;
+}
+
+bool StepRun::is_ready(size_t step) const {
+  return is_waiting(step) && !waits_for_module_id(step) &&
          std::ranges::all_of(graph_.steps[step].needs, [this](size_t need) { return has_succeeded(need); });
+}
+
+// A stub may not be trusted while its writer's module ID is in doubt.
+bool StepRun::can_start_host_early() const {
+  return host_ && is_waiting(*graph_.host_compile) && !jobs_[*graph_.stub_writer].own_module_id &&
+         host_->can_start_early();
 }
 
 std::optional<size_t> StepRun::next_step() const {
@@ -169,7 +172,7 @@ std::optional<size_t> StepRun::next_step() const {
   // architectures.
   const auto rank = [this](size_t step) {
     const Step& own = graph_.steps[step];
-    return std::tuple(own.kind == StepKind::HostFrontEnd && has(own.words, "--device-c"), own.kind,
+    return std::tuple(own.kind == StepKind::HostFrontEnd && own.has("--device-c"), own.kind,
                       step != graph_.stub_writer);
   };
 
@@ -177,24 +180,23 @@ std::optional<size_t> StepRun::next_step() const {
   for (size_t step = 0; step < jobs_.size(); ++step) {
     if (is_ready(step) && (!best || rank(step) < rank(*best))) best = step;
   }
+  if (!best && can_start_host_early()) return graph_.host_compile;
   return best;
 }
 
 // The step's command. A front end that cannot count on the module ID being there is told to work out its own.
 std::string StepRun::shell_for(size_t step) {
   const Step& own = graph_.steps[step];
-  if (!is_front_end(own)) return own.shell;
+  if (!own.is_front_end()) return own.shell;
   if (step == graph_.module_id_writer) return has_module_id_ ? without_writing_module_id(own.shell) : own.shell;
 
   // A launcher's cache must get the same command however the steps were timed.
   if (is_module_id_known() && (context_.launcher().empty() || jobs_[step].had_other_module_id)) return own.shell;
 
-  const fs::path shared_id_file = own.value_of(kModuleIdOption);
-  jobs_[step].own_module_id =
-      (is_scratch_path(shared_id_file.native()) ? shared_id_file.parent_path() : context_.scratch().new_folder()) /
-      fmt::format("own-{}.module_id", step);
-  return replace_all(with_file(own, own.shell, kModuleIdOption, jobs_[step].own_module_id), kModuleIdOption,
-                     fmt::format("{} {}", kWritesModuleId, kModuleIdOption));
+  fs::path folder = fs::path(own.value_of(kModuleIdOption)).parent_path();
+  if (!is_scratch_path(folder.native())) folder = context_.scratch().new_folder();
+  jobs_[step].own_module_id = folder / fmt::format("own-{}.module_id", step);
+  return with_writing_module_id(with_file(own, own.shell, kModuleIdOption, *jobs_[step].own_module_id));
 }
 
 void StepRun::launch(size_t step, const std::string& shell) {
@@ -207,29 +209,19 @@ void StepRun::launch(size_t step, const std::string& shell) {
 void StepRun::start(size_t step) {
   const Step& own = graph_.steps[step];
   Job& job = jobs_[step];
-  if (own.kind == StepKind::HostCompile && host_) {
-    launch(step, *host_->start(false));
-  } else if (job.cached && options_.can_write_ir && OptimiserCache::can_serve(own)) {
-    const std::string shell = shell_for(step);
-    job.optimiser.emplace(context_, own, *job.cached, shell, module_id_file(step));
-    launch(step, job.optimiser->first_command());
-  } else {
-    launch(step, shell_for(step));
-  }
+  if (own.kind == StepKind::HostCompile && host_) return launch(step, host_->start());
+
+  const std::string shell = shell_for(step);
+  if (!job.cached || !options_.can_write_ir || !OptimiserCache::can_serve(own)) return launch(step, shell);
+
+  job.optimiser.emplace(context_, own, *job.cached, shell, module_id_file(step));
+  launch(step, job.optimiser->first_command());
 }
 
-bool StepRun::can_start_host_early() const {
-  return host_ && host_->is_worth_starting_early() && is_wanted(*graph_.host_compile, allowed_) &&
-         !jobs_[*graph_.host_compile].child && !host_outcome_;
-}
-
-void StepRun::start_host_early() {
-  if (const std::optional<std::string> shell = host_->start(true)) launch(*graph_.host_compile, *shell);
-}
-
+// ptxas has none, and gets that of the file.
 fs::path StepRun::module_id_file(size_t step) const {
-  const fs::path& own = jobs_[step].own_module_id;
-  return own.empty() ? fs::path(graph_.steps[step].value_of(kModuleIdOption)) : own;
+  const Step& front_end = graph_.steps[graph_.steps[step].is_front_end() ? step : graph_.module_id_writer];
+  return jobs_[step].own_module_id.value_or(front_end.value_of(kModuleIdOption));
 }
 
 // Ends the step if it need not run. The dependency file is written with the object, by whoever delivers that.
@@ -246,16 +238,16 @@ void StepRun::look_up(size_t step) {
     if (!host_) note_uncacheable(context_, own, "it is a wrapper, or writes more than an object of machine code");
     return;
   }
-  if (!is_front_end(own) && own.kind != StepKind::Assemble) return;
+  if (!own.is_front_end() && own.kind != StepKind::Assemble) return;
   if (options_.unknown_option) return note_uncacheable(context_, own, "of " + *options_.unknown_option);
 
   if (!job.cached || own.kind == StepKind::Assemble)
     job.cached = CachedStep::of(context_, graph_, own, options_.origin);
   if (!job.cached) return;
 
-  const bool is_told_id = is_front_end(own) && !contains(shell_for(step), kWritesModuleId);
+  const bool is_told_id = own.is_front_end() && !contains(shell_for(step), kWritesModuleId);
   job.outcome = job.cached->restore(module_id_file(step), is_told_id);
-  if (!job.outcome) job.own_module_id.clear();
+  if (!job.outcome) job.own_module_id.reset();
 }
 
 void StepRun::collect(size_t step) {
@@ -264,19 +256,24 @@ void StepRun::collect(size_t step) {
   if (!outcome) return;
 
   job.child.reset();
-  const std::optional<std::string> next = job.optimiser ? job.optimiser->next_command(*outcome) : std::nullopt;
-  if (next) return launch(step, *next);
+  if (job.optimiser) {
+    if (const std::optional<std::string> next = job.optimiser->next_command(*outcome)) return launch(step, *next);
+    job.optimiser.reset();
+  }
 
-  job.optimiser.reset();
   if (job.cached) job.cached->store(*outcome, module_id_file(step));
-  (step == graph_.host_compile && host_ ? host_outcome_ : job.outcome) = std::move(outcome);
+  if (step == graph_.host_compile && host_) {
+    host_outcome_ = std::move(outcome);
+  } else {
+    job.outcome = std::move(outcome);
+  }
 }
 
 // Stops the step or forgets its result, so that it can run again. What has read its output must run again too.
 void StepRun::undo(size_t step) {
   jobs_[step].child.reset();
   jobs_[step].outcome.reset();
-  jobs_[step].own_module_id.clear();
+  jobs_[step].own_module_id.reset();
   jobs_[step].was_looked_up = false;
   jobs_[step].optimiser.reset();
   if (step == graph_.host_compile) {
@@ -290,7 +287,7 @@ void StepRun::undo(size_t step) {
 }
 
 void StepRun::redo_host_compile(std::string_view option) {
-  graph_.steps.back().shell += fmt::format(" {}", option);
+  graph_.steps.back().shell.append(" ").append(option);
   undo(*graph_.host_compile);
 }
 
@@ -301,19 +298,21 @@ void StepRun::check_module_ids() {
   if (!is_module_id_known()) return;
 
   for (size_t step = 0; step < jobs_.size(); ++step) {
-    const fs::path& id_file = jobs_[step].own_module_id;
-    const std::string own_id = is_file(id_file) ? read_file(id_file) : "";
-    if (id_file.empty() || (own_id.empty() && !has_succeeded(step))) continue;
+    const std::optional<fs::path>& id_file = jobs_[step].own_module_id;
+    if (!id_file) continue;
+    const std::string own_id = is_file(*id_file) ? read_file(*id_file) : "";
+    if (own_id.empty() && !has_succeeded(step)) continue;
 
     if (own_id == read_file(graph_.steps[step].value_of(kModuleIdOption))) {
-      jobs_[step].own_module_id.clear();
-    } else {
-      log("the front ends chose different module IDs, so one runs again");
-      undo(step);
-      jobs_[step].had_other_module_id = true;
-      std::error_code ignored;
-      fs::remove(graph_.steps[step].value_of("--stub_file_name"), ignored);
+      jobs_[step].own_module_id.reset();
+      continue;
     }
+
+    log("the front ends chose different module IDs, so one runs again");
+    undo(step);
+    jobs_[step].had_other_module_id = true;
+    std::error_code ignored;
+    fs::remove(graph_.steps[step].value_of("--stub_file_name"), ignored);
   }
 }
 
@@ -349,16 +348,23 @@ void StepRun::follow_host() {
   const bool has_messages = host_outcome_ ? !StepMessages::of(*host_outcome_).is_silent() : host_->expects_messages();
   if (has_messages && renew_lines(graph_.steps[step].needs)) return;
 
-  if (jobs_[*graph_.stub_writer].own_module_id.empty()) host_->offer_stub();
   if (!has_passed(StepKind::Pack)) return;
 
   if (host_->is_misled()) {
     jobs_[step].child.reset();
-    host_outcome_.reset();
   } else if (host_outcome_ && host_->finish(*host_outcome_)) {
     jobs_[step].outcome = host_outcome_;
   }
   host_outcome_.reset();
+}
+
+bool StepRun::look_up_next() {
+  for (size_t step = 0; step < jobs_.size(); ++step) {
+    if (jobs_[step].was_looked_up || !is_ready(step)) continue;
+    look_up(step);
+    return true;
+  }
+  return false;
 }
 
 void StepRun::take_news() {
@@ -367,16 +373,10 @@ void StepRun::take_news() {
   }
 
   // All that the cache has is taken before anything starts, as it may show that a step is not wanted.
-  for (bool has_news = true; has_news;) {
+  do {
     check_module_ids();
     follow_host();
-
-    const auto is_new = [this](size_t step) { return !jobs_[step].was_looked_up && is_ready(step); };
-    const auto steps = std::views::iota(size_t{0}, jobs_.size());
-    const auto next = std::ranges::find_if(steps, is_new);
-    has_news = next != steps.end();
-    if (has_news) look_up(*next);
-  }
+  } while (look_up_next());
 
   // nvcc would not have started the steps that follow a failure.
   for (size_t step = first_failure() + 1; step < jobs_.size(); ++step) {

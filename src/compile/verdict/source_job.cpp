@@ -12,10 +12,11 @@ bool SourceJob::may_test_rdc_macro(const Attempt& hidden) {
 
 Record SourceJob::start_record() const {
   // An nvcc that runs whole has listed only the steps before its failure.
-  const bool is_listed = whole.is_stepwise() || whole.has_run_whole();
-  const Transcript transcript =
-      is_listed ? whole.transcript()
-                : Transcript(context.run(private_invocation(context, NvccCommand(command).add({"-dryrun"}))).errors);
+  Transcript transcript = whole.transcript();
+  if (!whole.is_stepwise() && !whole.has_run_whole()) {
+    const Command listing = private_invocation(context, NvccCommand(command).add({"-dryrun"}));
+    transcript = Transcript(context.run(listing).errors);
+  }
 
   Record record;
   record.source = is_scratch_path(source) ? "<stdin>" : source;

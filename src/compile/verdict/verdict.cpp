@@ -5,15 +5,16 @@
 #include "autordc/compile/objects/header_variables.hpp"
 #include "autordc/compile/objects/relocatable_attempt.hpp"
 #include "autordc/compile/objects/whole_program_object.hpp"
-#include "autordc/compile/verdict/forecast.hpp"
-#include "autordc/compile/verdict/variable_declarations.hpp"
+#include "autordc/ptx/call_graph.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/record/signs.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/compile_messages.hpp"
+#include "autordc/toolkit/declarations.hpp"
 #include "autordc/toolkit/device_messages.hpp"
+#include "autordc/toolkit/forecast.hpp"
 #include "autordc/twin/movable.hpp"
 #include "autordc/twin/recipe.hpp"
 #include "autordc/twin/unused_options.hpp"
@@ -62,16 +63,17 @@ class Compilation {
 
     // If the forecast is in doubt, the device's side runs alone until the verdict is in. The host's front end would
     // have to run again for a relocatable object.
-    const bool is_refused =
-        expected != Forecast::SelfContained && (!whole.reach(Stage::Ptx) || needs_other_files(job_.context, whole));
-    if (!is_refused) relocatable_.reset();
-    if (const std::optional<int> status = is_refused ? std::nullopt : deliver_whole_program_object(job_))
-      return *status;
+    const bool is_in_doubt = expected != Forecast::SelfContained;
+    const bool is_refused = is_in_doubt && (!whole.reach(Stage::Ptx) || needs_other_files(job_.context, whole));
+    if (!is_refused) {
+      relocatable_.reset();
+      if (const std::optional<int> status = deliver_whole_program_object(job_)) return *status;
+    }
 
     // A crash, a lack of memory or a full disk must not turn a file relocatable.
     const Outcome refusal = whole.outcome();
-    const bool is_final = refusal.signal != 0 || failed_outside_the_source(refusal.errors) || !whole.was_listed();
-    return is_final ? whole.deliver() : compile_relocatable();
+    if (refusal.signal != 0 || failed_outside_the_source(refusal.errors) || !whole.was_listed()) return whole.deliver();
+    return compile_relocatable();
   }
 
  private:
@@ -84,6 +86,7 @@ class Compilation {
 
   // It is the host's text that counts.
   [[nodiscard]] std::optional<std::string> find_redefinition() const {
+    if (!job_.whole.was_preprocessed()) return std::nullopt;
     const Transcript& transcript = job_.whole.transcript();
     ToolkitHeaders headers(transcript);
     const auto is_skipped = [&headers](std::string_view file) {
@@ -94,7 +97,7 @@ class Compilation {
 
   // A redefinition is told in the same words, whether or not the whole-program attempt has met it.
   [[nodiscard]] std::string describe_refusal() const {
-    if (const std::optional<std::string> name = job_.whole.was_preprocessed() ? find_redefinition() : std::nullopt)
+    if (const std::optional<std::string> name = find_redefinition())
       return fmt::format("a redefinition of {}, which the file both declares extern and defines", *name);
     return first_source_error(job_.whole.outcome().errors).value_or("");
   }
@@ -104,35 +107,37 @@ class Compilation {
     // Two attempts that run side by side cannot both have the intermediate files that the user has named.
     if (names_its_files(job_.command)) return false;
 
-    Attempt& attempt = relocatable_.emplace(job_, first_macro_).attempt();
-    if (first_macro_ == RdcMacro::Hidden) attempt.borrow_texts(job_.whole, true);
-    relocatable_->weaken_header_variables(job_);
+    Attempt& attempt = start_relocatable(true);
     attempt.allow(Stage::HostText);
-
-    if (!attempt.reach(Stage::Ptx) ||
-        (first_macro_ == RdcMacro::Hidden && read_signs(attempt.transcript()).has_runtime_stubs)) {
+    const bool has_borrowed = first_macro_ == RdcMacro::Hidden;
+    if (!attempt.reach(Stage::Ptx) || (has_borrowed && read_signs(attempt.transcript()).has_runtime_stubs)) {
       relocatable_.reset();
       return false;
     }
-    return std::ranges::any_of(attempt.transcript().device_passes(),
-                               [](const DevicePass& pass) { return surely_calls_out(MappedFile(pass.ptx).bytes()); });
+
+    return std::ranges::any_of(attempt.transcript().device_passes(), [](const DevicePass& pass) {
+      return ptx::surely_calls_out(ptx::parse(MappedFile(pass.ptx).bytes()));
+    });
   }
 
   // With the macro hidden, the whole-program attempt's preprocessed texts can be used again. They differ only in having
-  // stubs in place of the device runtime, so the device's are borrowed only if no code leads to a stub.
-  void start_relocatable() {
+  // stubs in place of the device runtime, so the device's serve only if no code leads to a stub. On a forecast, that is
+  // not known yet.
+  Attempt& start_relocatable(bool is_on_forecast) {
+    const Attempt& whole = job_.whole;
     Attempt& attempt = relocatable_.emplace(job_, first_macro_).attempt();
-    if (first_macro_ == RdcMacro::Defined) return;
-    attempt.borrow_texts(job_.whole, job_.whole.has_ptx() && !read_signs(job_.whole.transcript()).has_runtime_stubs);
+    if (first_macro_ == RdcMacro::Defined) return attempt;
+
+    const bool has_no_stubs = is_on_forecast || (whole.has_ptx() && !read_signs(whole.transcript()).has_runtime_stubs);
+    attempt.borrow_texts(whole, has_no_stubs);
+    relocatable_->weaken_header_variables(job_);
+    return attempt;
   }
 
   // Unless the user asked for rdc, the file sees __CUDACC_RDC__ only if it does not compile without. If rdc fails too,
   // its errors are the ones to show: none of them is one that rdc would have cured.
   int compile_relocatable() {
-    if (!relocatable_) {
-      start_relocatable();
-      relocatable_->weaken_header_variables(job_);
-    }
+    if (!relocatable_) start_relocatable(false);
 
     // If the text with weakened variables fails, start again without them. Any error must be about what the user wrote.
     if (relocatable_->has_changed_text() && !relocatable_->attempt().reach(Stage::Product))
@@ -143,16 +148,17 @@ class Compilation {
     if (first_macro_ == RdcMacro::Defined || failed_outside_the_source(first.outcome().errors)) return first.deliver();
 
     // Try with the macro, unless it leaves the code as it was, which would fail in the same way.
-    const std::string first_code = code_digest(first);
+    const std::optional<std::string> first_code = code_digest(first);
     RelocatableAttempt with_macro(job_, RdcMacro::Defined);
     Attempt& second = with_macro.attempt();
     const bool has_same_code = second.is_stepwise() && second.reach(Stage::Text) && code_digest(second) == first_code;
     if (!has_same_code && second.reach(Stage::Product)) return deliver(with_macro);
-    return second.was_preprocessed() && !first.was_preprocessed() ? second.deliver() : first.deliver();
+    if (second.was_preprocessed() && !first.was_preprocessed()) return second.deliver();
+    return first.deliver();
   }
 
-  static std::string code_digest(const Attempt& attempt) {
-    if (!attempt.is_stepwise() || !attempt.was_preprocessed()) return {};
+  static std::optional<std::string> code_digest(const Attempt& attempt) {
+    if (!attempt.is_stepwise() || !attempt.was_preprocessed()) return std::nullopt;
     return digest_sources(attempt.transcript(), all_texts(attempt.transcript())).code;
   }
 
@@ -235,13 +241,17 @@ int compile_cuda(const Context& context, const NvccCommand& command, const fs::p
   try {
     return Compilation(context, command, output, has_rdc_meaning).run();
   } catch (const FormatError& error) {
-    say(Severity::Warning, fmt::format("compiling {} with plain -rdc=true, which may be slower\n"
-                                       "autordc cannot read this toolkit's intermediate files: {}",
-                                       command.inputs()[0], error.what()));
-
     Workshop workshop(context, command, output);
     workshop.run_nvcc_whole(error.what());
-    return Attempt(NvccCommand(command).add({"-rdc=true"}), output, workshop).deliver();
+    Attempt plain(NvccCommand(command).add({"-rdc=true"}), output, workshop);
+
+    // Inline PTX with a mistake cannot be read either, and ptxas has the words for that.
+    if (plain.reach(Stage::Product)) {
+      say(Severity::Warning, fmt::format("compiling {} with plain -rdc=true, which may be slower\n"
+                                         "autordc cannot read this toolkit's intermediate files: {}",
+                                         command.inputs()[0], error.what()));
+    }
+    return plain.deliver();
   }
 }
 

@@ -71,7 +71,7 @@ void complete(plan::Unit& unit, const plan::Island& island) {
 plan::LtoPolicy lto_policy(const Context& context) {
   const LtoSetting setting = context.settings().lto;
   plan::LtoPolicy policy{.keeps_size_limits = setting != LtoSetting::On};
-  if (context.toolkit().libnvvm.empty()) policy.obstacle = plan::NoLto::Reason::NoLibnvvm;
+  if (!context.toolkit().libnvvm) policy.obstacle = plan::NoLto::Reason::NoLibnvvm;
   if (setting == LtoSetting::Off) policy.obstacle = plan::NoLto::Reason::Setting;
   return policy;
 }

@@ -47,7 +47,7 @@ Environment hand_pruning_to_hook(const Context& context, NvccCommand& command) {
 
   const Outcome listing = context.run(nvcc_invocation(context, NvccCommand(command).add({"-dryrun"})));
   const Transcript transcript(listing.errors);
-  for (const std::string& step : transcript.shell_commands()) {
+  for (const auto& [step, step_words] : transcript.steps()) {
     Strings words = split_shell_command(step);
     if (words.empty() || words[0] != "nvprune") continue;
 

@@ -11,16 +11,6 @@
 
 namespace autordc {
 
-// Where a header defines an external device variable without an initialiser.
-struct HeaderVariable {
-  size_t offset;     // Of the declaration, in the text.
-  std::string name;  // With its namespaces.
-};
-
-// It skims the declarations, and passes over any that is not plain.
-std::vector<HeaderVariable> header_variables(std::string_view preprocessed,
-                                             const std::function<bool(std::string_view)>& is_toolkits);
-
 // Whether the file has such variables, and cannot be preprocessed with __CUDACC_RDC__. `hidden` was without it.
 bool forbids_rdc_macro(SourceJob& job, const Attempt& hidden);
 

@@ -33,7 +33,7 @@ class Attempt {
   bool redo_host_compile(const std::string& option);
 
   // False if nvcc stopped before its first step.
-  [[nodiscard]] bool was_listed() const { return !transcript_.shell_commands().empty(); }
+  [[nodiscard]] bool was_listed() const { return !transcript_.steps().empty(); }
   [[nodiscard]] bool was_preprocessed() const;
   [[nodiscard]] bool has_ptx() const { return steps_ && steps_->has_passed(StepKind::DeviceFrontEnd); }
   [[nodiscard]] bool has_run_whole() const { return whole_ && whole_->succeeded(); }

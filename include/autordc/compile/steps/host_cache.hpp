@@ -15,8 +15,6 @@ namespace autordc {
 // Whether the host compiler is gcc or clang itself. A wrapper may add options, read the text twice, or run elsewhere.
 bool has_plain_host_compiler(const StepGraph& graph);
 
-bool is_for_clang(const StepGraph& graph);
-
 // False only if the host compiler is known to put no line number into its object, or into any other file.
 bool host_may_use_lines(const StepGraph& graph);
 

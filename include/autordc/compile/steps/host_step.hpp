@@ -1,10 +1,12 @@
 // The host compiler's step, which may be taken from the cache, or start before the device's side is done.
 //
-// Either way its object has a blank fatbin, and gets the true one at the end. That is done to every object that could
-// have been cached, so that all come out the same, whatever the assembler's own padding.
+// The host text ends by including the stub, which cicc writes long before it ends, and the stub includes the fatbin as
+// a string of assembly. nvcc therefore starts the host compiler last. Here it starts once the stub is there, in a
+// folder where it finds a blank fatbin (toolkit/embedded_fatbin.hpp), and its object gets the true one at the end. That
+// is done to every object that could have been cached, so that all come out the same, whatever the assembler's own
+// padding.
 #pragma once
 
-#include "autordc/compile/steps/early_host.hpp"
 #include "autordc/compile/steps/host_cache.hpp"
 
 namespace autordc {
@@ -19,21 +21,15 @@ class HostStep {
            bool has_scratch_files);
 
   [[nodiscard]] bool expects_messages() const { return cache_ && cache_->expects_messages(); }
-  [[nodiscard]] bool is_worth_starting_early() const { return uses_blank_fatbin_ && !(cache_ && cache_->has_entry()); }
+  [[nodiscard]] bool can_start_early() const;
 
-  // The command to run. Nothing if it has to wait for the device's side after all.
-  std::optional<std::string> start(bool is_early);
-
-  // Call it while the compiler runs, once the stub that is being written can be trusted.
-  void offer_stub();
-  [[nodiscard]] bool waits_for_stub() const { return early_ && early_->waits_for_stub(); }
+  // The command to run.
+  std::string start();
 
   // The rest is for when the device's side is done, and writes the object.
   std::optional<Outcome> restore();
-
   // False if the compiler must run again, on nvcc's own files.
   bool finish(const Outcome& outcome);
-
   // Whether the compiler is reading files that it should not. Then it must be stopped, and run again.
   bool is_misled();
 
@@ -44,11 +40,10 @@ class HostStep {
   const Context& context_;
   const StepGraph& graph_;
   fs::path object_;
-  bool uses_blank_fatbin_;
   std::optional<HostCache> cache_;
-  std::optional<EarlyHost> early_;
+  std::optional<std::string> blank_frame_;     // Nothing if the compiler gets the true fatbin.
+  std::optional<std::string> unchecked_stub_;  // The copy that it got with the blank one.
   std::optional<EmbeddedFatbin> fatbin_;
-  bool was_checked_ = false;
 };
 
 }  // namespace autordc

@@ -42,8 +42,6 @@ class StepRun {
   StepRun& operator=(const StepRun&) = delete;
   ~StepRun() { scheduler_.remove(*this); }
 
-  [[nodiscard]] const StepGraph& graph() const { return graph_; }
-
   // Takes the host's preprocessed text from `other`, and the device's too if asked.
   void borrow_texts(const StepRun& other, bool device_texts);
 
@@ -68,16 +66,13 @@ class StepRun {
   void take_news();
   [[nodiscard]] std::optional<size_t> next_step() const;
   void start(size_t step);
-  [[nodiscard]] bool can_start_host_early() const;
-  void start_host_early();
   [[nodiscard]] size_t running() const;
-  [[nodiscard]] bool has_waiting_host() const { return host_ && host_->waits_for_stub() && jobs_.back().child; }
 
  private:
   struct Job {
     std::unique_ptr<Child> child;
     std::optional<Outcome> outcome;
-    fs::path own_module_id;  // Until it is known to be right.
+    std::optional<fs::path> own_module_id;  // Until it is known to be right.
     bool had_other_module_id = false;
     bool was_looked_up = false;
     std::optional<CachedStep> cached;
@@ -89,6 +84,8 @@ class StepRun {
   [[nodiscard]] bool is_wanted(size_t step, Stage stage) const;
   [[nodiscard]] bool waits_for_module_id(size_t step) const;
   [[nodiscard]] bool is_module_id_known() const;
+  [[nodiscard]] bool is_waiting(size_t step) const;
+  [[nodiscard]] bool can_start_host_early() const;
   [[nodiscard]] bool is_ready(size_t step) const;
   [[nodiscard]] fs::path module_id_file(size_t step) const;
   [[nodiscard]] std::string shell_for(size_t step);
@@ -99,6 +96,7 @@ class StepRun {
   void check_module_ids();
   bool renew_lines(const std::vector<size_t>& steps);
   void follow_host();
+  bool look_up_next();
 
   const Context& context_;
   StepGraph graph_;

@@ -6,8 +6,7 @@
 // comes out the same.
 #pragma once
 
-#include <functional>
-#include <string_view>
+#include "autordc/toolkit/preprocessed.hpp"
 
 namespace autordc {
 
@@ -18,10 +17,6 @@ enum class Forecast {
 };
 
 // `is_toolkits` says whether a file is one of the toolkit's headers, which are passed over.
-Forecast forecast(std::string_view preprocessed, const std::function<bool(std::string_view)>& is_toolkits);
-
-// Whether a kernel of this relocatable PTX calls out in a way that no whole-program optimisation could remove. That
-// spares a likely importer the attempt that is sure to fail.
-bool surely_calls_out(std::string_view ptx);
+Forecast forecast(std::string_view preprocessed, const FileTest& is_toolkits);
 
 }  // namespace autordc

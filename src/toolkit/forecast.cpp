@@ -1,13 +1,4 @@
-#include "autordc/compile/verdict/forecast.hpp"
-
-#include <map>
-#include <set>
-
-#include "autordc/binary/symbol_names.hpp"
-#include "autordc/compile/tokens.hpp"
-#include "autordc/ptx/body.hpp"
-#include "autordc/ptx/parser.hpp"
-#include "autordc/toolkit/preprocessed.hpp"
+#include "autordc/toolkit/forecast.hpp"
 
 namespace autordc {
 namespace {
@@ -46,17 +37,15 @@ class Skimmer {
     bool is_called_without_name = false;
   };
 
-  [[nodiscard]] std::string_view text(size_t at) const { return at < tokens_.size() ? tokens_[at].text : ";"; }
+  [[nodiscard]] std::string_view text(size_t at) const {
+    if (at >= tokens_.size()) return ";";
+    return tokens_[at];
+  }
 
   // The place after the bracket that closes the one at `at`.
   [[nodiscard]] size_t past_brackets(size_t at) const {
-    const std::string_view open = text(at);
-    const std::string_view close = open == "(" ? ")" : "}";
-    for (size_t depth = 0; at < tokens_.size(); ++at) {
-      depth += static_cast<size_t>(text(at) == open);
-      if (text(at) == close && --depth == 0) break;
-    }
-    return at + 1;
+    const size_t length = at < tokens_.size() ? length_of_group(Tokens(tokens_).subspan(at)) : 0;
+    return length > 0 ? at + length : tokens_.size() + 1;
   }
 
   // The next of `ends` that is not in parentheses, or the next parenthesis if `ends` has it, but not an attribute's.
@@ -76,8 +65,11 @@ class Skimmer {
     const size_t after_parameters = past_brackets(open);
     const size_t end = next_of(after_parameters, {";", "{", "=", ","});
     const bool has_body = text(end) == "{" || text(after_parameters) == ":";
-    if (has_body)
-      note_names(after_parameters, text(after_parameters) == ":" ? past_initialisers(end) : past_brackets(end));
+    if (text(after_parameters) == ":") {
+      note_names(after_parameters, past_initialisers(end));
+    } else if (has_body) {
+      note_names(after_parameters, past_brackets(end));
+    }
     if (is_kernel) return;
 
     size_t commas = 0;
@@ -103,7 +95,7 @@ class Skimmer {
 
   void note_names(size_t from, size_t to) {
     for (size_t at = from; at < std::min(to, tokens_.size()); ++at) {
-      if (!is_identifier_character(text(at)[0])) continue;
+      if (!tokens_[at].is_word()) continue;
       named_.insert(text(at));
       if (tokens_[at].is_in_source) named_in_source_.insert(text(at));
     }
@@ -116,62 +108,10 @@ class Skimmer {
   bool has_kernel_ = false;
 };
 
-// A whole-program compile optimises further than this PTX shows, and might find that the call is never made. It can
-// learn a function's result, and a loop's conditions by unrolling it. So the call counts only if some path leads to it
-// that passes no other call, and no conditional branch in or after a loop.
-bool has_sure_call(const ptx::Symbol& kernel, const std::set<std::string_view>& outside_functions) {
-  const std::vector<ptx::Statement> body = ptx::split_body(kernel.body);
-  const auto is_branch = [&body](size_t at) { return body[at].is("bra"); };
-  const auto label_in = [&body](size_t at) { return body[at].tokens[body[at].tokens.size() - 2]; };
-
-  // A branch to a label that has been seen already closes a loop.
-  std::map<std::string_view, size_t> labels;
-  size_t first_loop = body.size();
-  for (size_t at = 0; at < body.size(); ++at) {
-    if (body[at].form == ptx::Statement::Form::Label && !labels.emplace(body[at].tokens[0], at).second) return false;
-    if (is_branch(at) && labels.contains(label_in(at))) first_loop = std::min(first_loop, labels[label_in(at)]);
-  }
-
-  // Follow every such path from the kernel's first statement.
-  std::vector<bool> seen(body.size());
-  for (std::vector<size_t> pending{0}; !pending.empty();) {
-    const size_t at = pending.back();
-    pending.pop_back();
-    if (at >= body.size() || seen[at]) continue;
-    seen[at] = true;
-
-    const std::vector<std::string_view>& tokens = body[at].tokens;
-    const bool is_guarded = body[at].is_guarded();
-    const bool is_call = body[at].is("call");
-    const auto is_outside = [&](std::string_view token) { return outside_functions.contains(token); };
-    if (is_call && !is_guarded && std::ranges::any_of(tokens, is_outside)) return true;
-    if (is_call || (is_branch(at) && is_guarded && at > first_loop)) continue;
-
-    if (is_branch(at) && labels.contains(label_in(at))) pending.push_back(labels[label_in(at)]);
-    if (is_guarded || !(is_branch(at) || is_one_of(tokens[0], {"ret", "exit", "trap", "brx.idx"})))
-      pending.push_back(at + 1);
-  }
-  return false;
-}
-
 }  // namespace
 
-Forecast forecast(std::string_view preprocessed, const std::function<bool(std::string_view)>& is_toolkits) {
-  return Skimmer(tokens_of(preprocessed, is_toolkits)).run();
-}
-
-bool surely_calls_out(std::string_view ptx) {
-  const std::vector<ptx::Symbol> symbols = ptx::parse(ptx);
-  std::set<std::string_view> outside_functions;
-  for (const ptx::Symbol& symbol : symbols) {
-    if (symbol.kind == ptx::Kind::Function && symbol.linkage == ptx::Linkage::Extern &&
-        !may_be_supplied_by_toolkit(symbol.name))
-      outside_functions.insert(symbol.name);
-  }
-
-  return std::ranges::any_of(symbols, [&outside_functions](const ptx::Symbol& symbol) {
-    return symbol.kind == ptx::Kind::Kernel && !symbol.calls.empty() && has_sure_call(symbol, outside_functions);
-  });
+Forecast forecast(std::string_view preprocessed, const FileTest& is_toolkits) {
+  return Skimmer(source_tokens(preprocessed, is_toolkits)).run();
 }
 
 }  // namespace autordc

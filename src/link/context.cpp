@@ -1,6 +1,5 @@
 #include "autordc/link/context.hpp"
 
-#include "autordc/binary/elf.hpp"
 #include "autordc/binary/symbol_names.hpp"
 
 namespace autordc {
@@ -11,10 +10,7 @@ std::string LinkContext::object_name(size_t object) const {
 
   const auto unit = std::ranges::find(units, object, &plan::Unit::object);
   if (unit != units.end() && unit->record) return unit->record->source;
-
-  const std::string_view bytes = inputs.objects()[object].bytes;
-  const std::string_view source = elf::is_elf(bytes) ? elf::File(bytes).source_name() : "";
-  return source.empty() || contains(source, "cudafe1") ? fs::path(name).filename().native() : std::string(source);
+  return inputs.source_name(object).value_or(fs::path(name).filename());
 }
 
 std::optional<fs::path> LinkContext::device_runtime() const {

@@ -4,7 +4,6 @@
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/link/host/glue.hpp"
 #include "autordc/link/host/pruning.hpp"
-#include "autordc/link/run_path.hpp"
 #include "autordc/support/guardian.hpp"
 #include "autordc/support/log.hpp"
 
@@ -28,40 +27,38 @@ std::string script_for_large_code(LinkerKind linker) {
 )";
   std::string sections;
   for (const std::string_view name : {fatbin::kLoadedSection, fatbin::kRelocatableSection, kPartsSection})
-    sections += fmt::format("  {} ALIGN(CONSTANT(MAXPAGESIZE)) + CONSTANT(MAXPAGESIZE) : {{ *({}) }}\n", name, name);
+    sections += fmt::format("  {0} ALIGN(CONSTANT(MAXPAGESIZE)) + CONSTANT(MAXPAGESIZE) : {{ *({0}) }}\n", name);
 
-  if (linker == LinkerKind::Lld) return fmt::format("SECTIONS {{{}{}}} INSERT AFTER .bss;\n", kEndsForLld, sections);
-  return fmt::format("SECTIONS {{\n  . = _end;\n{}}} INSERT BEFORE .comment;\n", sections);
+  if (linker == LinkerKind::Lld) return "SECTIONS {" + std::string(kEndsForLld) + sections + "} INSERT AFTER .bss;\n";
+  return "SECTIONS {\n  . = _end;\n" + sections + "} INSERT BEFORE .comment;\n";
 }
 
-Outcome run_once(const Context& context, const RealLinker& linker, const LinkerCommand& command, const Strings& words,
-                 Capture capture) {
-  Command invocation = linker.invocation(words);
+Outcome run_once(const HookedLink& link, const Strings& words, Capture capture) {
+  Command invocation = link.linker.invocation(words);
   invocation.capture = capture;
   invocation.errors_are_shown = true;
   invocation.foreground = true;
   if (const std::string folders = environment("LD_RUN_PATH"); !folders.empty())
     invocation.environment["LD_RUN_PATH"] = with_real_toolkit(folders);
 
-  UnfinishedFile product(command.output);
-  Outcome outcome = context.run(invocation);
+  UnfinishedFile product(link.command.output);
+  Outcome outcome = link.context.run(invocation);
   if (outcome.signal == 0) product.keep();
   return outcome;
 }
 
 // A link that fits keeps the linker's own layout.
-Outcome run_with_room(const Context& context, const RealLinker& linker, const LinkerCommand& command, Strings words,
-                      Capture capture) {
-  Outcome first = run_once(context, linker, command, words, capture);
+Outcome run_with_room(const HookedLink& link, Strings words, Capture capture) {
+  Outcome first = run_once(link, words, capture);
   if (!has_refused(first) || !advice::LinkerErrors(first.errors).has_overflow()) return first;
-  const LinkerKind kind = linker.kind();
+  const LinkerKind kind = link.linker.kind();
   if (kind == LinkerKind::Other) return first;
 
   log("an address is out of reach, so the link is tried again with the device code last");
-  const fs::path script = context.scratch().new_folder() / "device-code-last.ld";
+  const fs::path script = link.context.scratch().new_folder() / "device-code-last.ld";
   write_file(script, script_for_large_code(kind));
   words.insert(words.begin(), {"-T", script});
-  Outcome second = run_once(context, linker, command, words, capture);
+  Outcome second = run_once(link, words, capture);
 
   // The user's own script may have no place for it.
   const bool is_script_refused =
@@ -69,37 +66,32 @@ Outcome run_with_room(const Context& context, const RealLinker& linker, const Li
   return is_script_refused ? first : second;
 }
 
-void restore_listings(const LinkerCommand& command, const RestoreNames& restore) {
+std::string with_original_paths(std::string text, const LinkLine& line) {
+  for (const auto& [copy, original] : line.originals) text = replace_all(text, copy, original);
+  return text;
+}
+
+void restore_listings(const LinkerCommand& command, const LinkLine& line) {
   for (const Listing& listing : command.listings) {
     for (const std::string& path : listing.possible_files(command.output)) {
       if (!is_file(path) || path.starts_with("/dev/")) continue;
       const std::string text = read_file(path);
-      if (const std::string restored = restore(text); restored != text) write_through_links(path, restored);
+      const std::string restored = with_original_paths(text, line);
+      if (restored != text) write_through_links(path, restored);
     }
   }
 }
 
 }  // namespace
 
-Outcome run_final_link(const Context& context, const RealLinker& linker, const LinkerCommand& command, Strings words,
-                       RestoreNames restore) {
-  if (is_pruning_wanted()) {
-    const fs::path folder = context.scratch().new_folder();
-    const auto linker_folders = [&] { return linker.own_library_folders(command.emulation); };
-    words = with_pruned_files(context, words, linker_folders, folder);
-    restore = [folder, earlier = restore](const std::string& text) {
-      const std::string unpruned = replace_all(text, folder.native(), "");
-      return earlier ? earlier(unpruned) : unpruned;
-    };
-  }
+Outcome run_final_link(const HookedLink& link, LinkLine line) {
+  prune_if_wanted(link, line);
+  if (line.words == link.arguments && line.originals.empty()) return run_with_room(link, line.words, Capture::Errors);
 
-  Outcome outcome =
-      run_with_room(context, linker, command, std::move(words), restore ? Capture::Everything : Capture::Errors);
-  if (!restore) return outcome;
-
-  restore_listings(command, restore);
-  outcome.output = restore(outcome.output);
-  outcome.errors = restore(outcome.errors);
+  Outcome outcome = run_with_room(link, line.words, Capture::Everything);
+  restore_listings(link.command, line);
+  outcome.output = with_original_paths(outcome.output, line);
+  outcome.errors = with_original_paths(outcome.errors, line);
   return outcome;
 }
 

@@ -1,13 +1,10 @@
 #include "autordc/link/hook.hpp"
 
 #include "autordc/link/final_link.hpp"
-#include "autordc/link/host/link_line.hpp"
 #include "autordc/link/inputs/full_twins.hpp"
-#include "autordc/link/inputs/own_device_links.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/link/report.hpp"
-#include "autordc/link/run_path.hpp"
 #include "autordc/options/words.hpp"
 #include "autordc/support/hook_folder.hpp"
 #include "autordc/support/log.hpp"
@@ -15,17 +12,6 @@
 
 namespace autordc {
 namespace {
-
-struct HookedLink {
-  const Context& context;
-  RealLinker linker;
-  Strings arguments;  // As they came, response files and all, unless some were not meant for the linker.
-  LinkerCommand command;
-
-  [[nodiscard]] FileSearch::LinkerFolders linker_folders() const {
-    return [this] { return linker.own_library_folders(command.emulation); };
-  }
-};
 
 // Under this one name, the hook must choose the linker by -fuse-ld itself, and keep that option from it.
 HookedLink read_link(const Context& context, std::string name, Strings arguments) {
@@ -35,7 +21,7 @@ HookedLink read_link(const Context& context, std::string name, Strings arguments
     Strings words = expand_response_files(arguments);
     name = "ld";
     for (const std::string& word : words) {
-      if (is_choice(word)) name = fmt::format("ld.{}", word.substr(kChoice.size()));
+      if (is_choice(word)) name = "ld." + word.substr(kChoice.size());
     }
     if (std::erase_if(words, is_choice) > 0) arguments = std::move(words);
   }
@@ -61,20 +47,22 @@ void save_piped_files(HookedLink& link) {
   link.arguments = std::move(words);
 }
 
-void take_stand_in_out_of_run_paths(HookedLink& link) {
+void put_real_toolkit_in_run_paths(HookedLink& link) {
   Strings& words = link.command.words;
   for (const auto& [word, offset] : link.command.run_paths) {
     // CMake ends with a colon the run path that it replaces when it installs, and stops if it finds another there.
     if (words[word].ends_with(':')) continue;
 
     const std::string changed = words[word].substr(0, offset) + with_real_toolkit(words[word].substr(offset));
-    if (std::exchange(words[word], changed) != changed) link.arguments = words;
+    if (changed == words[word]) continue;
+    words[word] = changed;
+    link.arguments = words;
   }
 }
 
 // Links a line that has no device code to plan. Its objects are read only if it fails, for advice.
 int link_host_code(const HookedLink& link, LinkInputs& inputs) {
-  const Outcome outcome = run_final_link(link.context, link.linker, link.command, link.arguments);
+  const Outcome outcome = run_final_link(link, {link.arguments});
   const int status = relay(outcome);
   if (status == 0) return status;
 
@@ -92,22 +80,26 @@ bool has_passed_over_members(const LinkContext& context) {
   if (!context.linker_choice) return false;
 
   const Selection in_any_order(context.inputs, context.command.required_symbols);
-  for (size_t object = 0; object < context.inputs.objects().size(); ++object) {
-    if (in_any_order.is_linked(object) &&
-        context.linker_choice->files.contains(context.inputs.objects()[object].file) &&
-        !context.linker_choice->objects.contains(object) && !has(context.added_members, object))
-      return true;
+  for (const size_t file : context.linker_choice->files) {
+    for (const size_t object : context.inputs.files()[file].objects()) {
+      const bool is_taken = context.linker_choice->objects.contains(object);
+      if (!is_taken && in_any_order.is_linked(object) && !has(context.added_members, object)) return true;
+    }
   }
   return false;
 }
 
-// Links with the copies and the glue. In all that the linker says and lists, the user's files replace the copies.
+// Links with the copies and the glue. The errors have sources in place of the objects that were compiled into scratch.
 Outcome run_changed_link(const HookedLink& link, const LinkContext& context) {
-  const LinkLine line(context, context.joined);
-  const auto restore = [&line](std::string text) { return line.with_original_paths(std::move(text)); };
-  Outcome outcome = line.is_changed() ? run_final_link(context, link.linker, link.command, line.words(), restore)
-                                      : run_final_link(context, link.linker, link.command, link.arguments);
-  outcome.errors = line.with_source_names(outcome.errors);
+  LinkLine line = changed_line(context);
+  if (line.words == link.command.words) line.words = link.arguments;
+
+  Outcome outcome = run_final_link(link, std::move(line));
+  if (outcome.errors.empty()) return outcome;
+  for (const InputFile& file : context.inputs.files()) {
+    if (file.object_count == 1 && is_scratch_path(file.path))
+      outcome.errors = replace_all(outcome.errors, file.path, context.object_name(file.first_object));
+  }
   return outcome;
 }
 
@@ -123,7 +115,7 @@ std::optional<int> link_with_device_code(const HookedLink& link, LinkInputs& inp
   report_machine_code_objects(context);
 
   Outcome outcome = run_changed_link(link, context);
-  if (has_refused(outcome) && !context.joined.roll_call.empty()) {
+  if (has_refused(outcome) && context.joined.member_references) {
     log("the link failed, and is tried again with all changed members forced in");
     context.forces_members = true;
     register_modules(context);
@@ -152,13 +144,12 @@ int act_as_linker(const Context& context, const std::string& name, const Strings
     return link.linker.pass_through(link.arguments);
 
   save_piped_files(link);
-  take_stand_in_out_of_run_paths(link);
+  put_real_toolkit_in_run_paths(link);
   link.command.remaps_like_lld = !link.command.remaps.empty() && link.linker.kind() == LinkerKind::Lld;
   LinkInputs inputs(link.command, link.linker_folders());
-  bool has_device_code = false;
-  for (size_t object = 0; object < inputs.objects().size() && !has_device_code; ++object)
-    has_device_code = inputs.brings_device_code(object);
-  if (!has_device_code && !may_name_lent_variables(inputs)) return link_host_code(link, inputs);
+  const auto brings_device_code = [&inputs](size_t object) { return inputs.brings_device_code(object); };
+  if (std::ranges::none_of(inputs.all_objects(), brings_device_code) && !may_name_lent_variables(inputs))
+    return link_host_code(link, inputs);
 
   if (const std::optional<int> status = link_with_device_code(link, inputs, Members::AsTheLinkerTakes)) return *status;
 

@@ -26,39 +26,35 @@ Strings values_of(const Strings& words, const Strings& alone, const Strings& joi
   return values;
 }
 
-// Such as "aarch64-linux-gnu-", from a compiler's name. Empty if that has no target.
-std::string target_prefix(const fs::path& compiler) {
-  const std::string name = compiler.filename();
+// Such as "aarch64-linux-gnu-", from a compiler's command.
+std::optional<std::string> target_prefix(const Strings& words) {
+  const Strings targets = values_of(words, {"-target"}, {"--target="});
+  if (!targets.empty()) return targets.back() + '-';
+  if (words.empty()) return std::nullopt;
+
+  const std::string name = fs::path(words[0]).filename();
   for (const char* kind : {"-clang", "-gcc", "-g++", "-c++", "-cc", "-gfortran"}) {
     if (contains(name, kind)) return name.substr(0, name.rfind(kind) + 1);
   }
-  return {};
-}
-
-std::string clangs_target_prefix(const Strings& words) {
-  const Strings targets = values_of(words, {"-target"}, {"--target="});
-  if (!targets.empty()) return targets.back() + '-';
-  return words.empty() ? "" : target_prefix(words[0]);
+  return std::nullopt;
 }
 
 // Where the compiler would have looked, as folders, or as starts of a path such as /opt/bin/aarch64-linux-gnu-.
 // gcc passes all that come before PATH in COMPILER_PATH, and clang none.
 Strings places_for_linker() {
-  const std::optional<fs::path> driver = link_driver();
-  Strings places = split(environment("COMPILER_PATH"), ':');
+  const fs::path driver = link_driver().value_or(fs::path());
+  Strings places;
   Strings folders = program_folders();
-  std::string prefix = target_prefix(driver.value_or(""));
-
-  if (driver && contains(driver->filename().native(), "clang")) {
-    const Strings words = expand_response_files(parent_arguments());
-    const Strings named = values_of(words, {"-B", "--prefix"}, {"-B", "--prefix="});
-    places.insert(places.begin(), named.begin(), named.end());
-    folders.insert(folders.begin(), driver->parent_path());
-    prefix = clangs_target_prefix(words);
+  Strings words{driver};
+  if (contains(driver.filename().native(), "clang")) {
+    words = expand_response_files(parent_arguments());
+    places = values_of(words, {"-B", "--prefix"}, {"-B", "--prefix="});
+    folders.insert(folders.begin(), driver.parent_path());
   }
 
-  if (!prefix.empty()) {
-    for (const std::string& folder : folders) places.push_back(fs::path(folder) / prefix);
+  append(places, split(environment("COMPILER_PATH"), ':'));
+  if (const std::optional<std::string> prefix = target_prefix(words)) {
+    for (const std::string& folder : folders) places.push_back(fs::path(folder) / *prefix);
   }
   append(places, folders);
   return places;

@@ -15,8 +15,7 @@ bool loads_variable(std::string_view object, std::string_view name) {
   const elf::File file(object);
   const std::string_view code = file.contents(fatbin::kLoadedSection);
   const auto has_name = [&](const elf::Section& section) {
-    return section.name.starts_with(".rodata") &&
-           contains(file.contents(section.name), fmt::format("{}{}", name, '\0'));
+    return section.name.starts_with(".rodata") && contains(file.contents(section.name), std::string(name) + '\0');
   };
   if (code.empty() || std::ranges::none_of(file.sections(), has_name)) return false;
 
@@ -30,34 +29,25 @@ bool loads_variable(std::string_view object, std::string_view name) {
 
 // What follows "for".
 std::string describe_need(const plan::Plan& plan, const plan::Obstacle& obstacle) {
-  const auto is_its_edge = [&obstacle](const plan::Edge& edge) { return edge.symbol == obstacle.symbol; };
-  const auto edge = std::ranges::find_if(plan.edges, is_its_edge);
+  const auto edge = std::ranges::find(plan.edges, obstacle.symbol, &plan::Edge::symbol);
   if (edge == plan.edges.end() || edge->reason < plan::Reason::Pointer) return demangle(obstacle.symbol);
-  return edge->reason == plan::Reason::Class ? fmt::format("virtual calls on {}", demangle_type(obstacle.symbol))
-                                             : "calls through function pointers";
+  if (edge->reason == plan::Reason::Class) return "virtual calls on " + demangle_type(obstacle.symbol);
+  return "calls through function pointers";
 }
 
-std::optional<size_t> partner_of(const plan::Plan& plan, const plan::Obstacle& obstacle) {
-  for (const plan::Edge& edge : plan.edges) {
-    if (edge.symbol != obstacle.symbol) continue;
-    if (edge.user == obstacle.unit) return edge.provider;
-    if (edge.provider == obstacle.unit) return edge.user;
-  }
-  return std::nullopt;
-}
-
-Refusal refusal_for(const LinkContext& context, const plan::Obstacle& obstacle) {
-  const plan::Unit& unit = context.units[obstacle.unit];
+std::string describe_obstacle(const LinkContext& context, const plan::Obstacle& obstacle) {
+  const std::string& name = context.units[obstacle.unit].name;
   const std::string need = describe_need(context.plan, obstacle);
-  std::string problem = fmt::format("{} must join a device link for {}, and cannot", unit.name, need);
-  if (obstacle.user) {
-    problem =
-        fmt::format("{} needs {} from {}, which cannot be used", context.units[*obstacle.user].name, need, unit.name);
-  } else if (const std::optional<size_t> partner = partner_of(context.plan, obstacle)) {
-    problem += fmt::format("\nit shares that with {}", context.units[*partner].name);
+  if (obstacle.user)
+    return fmt::format("{} needs {} from {}, which cannot be used", context.units[*obstacle.user].name, need, name);
+
+  std::string problem = fmt::format("{} must join a device link for {}, and cannot", name, need);
+  for (const plan::Edge& edge : context.plan.edges) {
+    if (edge.symbol != obstacle.symbol) continue;
+    if (edge.user == obstacle.unit) return problem + "\nit shares that with " + context.units[edge.provider].name;
+    if (edge.provider == obstacle.unit) return problem + "\nit shares that with " + context.units[edge.user].name;
   }
-  return {
-      Refusal::Kind::NoTwin, {obstacle.unit}, obstacle.symbol, fmt::format("{}\n{}", problem, unit.twin_error.value())};
+  return problem;
 }
 
 uint64_t size_in(const plan::Unit& unit, std::string_view name) {
@@ -105,22 +95,20 @@ Refusal refusal_for(const LinkContext& context, const plan::Conflict& conflict) 
   return refusal;
 }
 
-Refusal refusal_for(const LinkContext& context, const plan::Need& need, size_t owner) {
+std::string describe_private_copy(const LinkContext& context, const plan::Need& need, size_t owner) {
   const std::string name = context.object_name(owner);
-  const bool is_shared = context.inputs.file_of(owner).kind == InputKind::SharedLibrary;
-  const std::string fix =
-      is_shared ? fmt::format("link {} with autordc and AUTORDC_SHARED=on, or build it as a static library", name)
-                : fmt::format("compile the source of {} with autordc, or with nvcc -dc", name);
-  return {Refusal::Kind::PrivateCopy,
-          {need.unit},
-          need.symbol,
-          fmt::format("{} would get a copy of its own of the extern variable {}\n"
-                      "{} has the real one, but {}\n"
-                      "fix: {}",
-                      context.units[need.unit].name, demangle(need.symbol), name,
-                      is_shared ? "that shared library does not lend it"
-                                : "holds neither relocatable code nor a record from which autordc could make that",
-                      fix)};
+  const std::string problem = fmt::format("{} would get a copy of its own of the extern variable {}",
+                                          context.units[need.unit].name, demangle(need.symbol));
+  if (context.inputs.is_shared_library(owner)) {
+    return fmt::format(
+        "{0}\n{1} has the real one, but that shared library does not lend it\n"
+        "fix: link {1} with autordc and AUTORDC_SHARED=on, or build it as a static library",
+        problem, name);
+  }
+  return fmt::format(
+      "{0}\n{1} has the real one, but holds neither relocatable code nor a record from which autordc could make that\n"
+      "fix: compile the source of {1} with autordc, or with nvcc -dc",
+      problem, name);
 }
 
 // A file that both sets and reads its copy may be right as nvcc builds it. Older records do not tell.
@@ -133,39 +121,40 @@ bool means_anothers(const plan::Unit& unit, std::string_view variable) {
   return false;
 }
 
-void add_unreachable_variables(const LinkContext& context, std::vector<Refusal>& refusals) {
-  std::set<std::string_view> seen;
-  for (const plan::Need& need : context.plan.variables_defined_nowhere) {
-    if (!means_anothers(context.units[need.unit], need.symbol) || !seen.insert(need.symbol).second) continue;
-    if (const std::optional<size_t> owner = find_finished_owner(context, need.symbol)) {
-      refusals.push_back(refusal_for(context, need, *owner));
-    }
-  }
-}
-
 }  // namespace
 
 std::vector<Refusal> find_refusals(const LinkContext& context) {
   std::vector<Refusal> refusals;
   std::set<size_t> without_twin;
   for (const plan::Obstacle& obstacle : context.plan.obstacles) {
-    if (without_twin.insert(obstacle.unit).second) refusals.push_back(refusal_for(context, obstacle));
+    if (!without_twin.insert(obstacle.unit).second) continue;
+    const std::string text =
+        describe_obstacle(context, obstacle) + '\n' + context.units[obstacle.unit].twin_error.value();
+    refusals.push_back({Refusal::Kind::NoTwin, {obstacle.unit}, obstacle.symbol, text});
   }
+
   for (const plan::Conflict& conflict : context.plan.conflicts) refusals.push_back(refusal_for(context, conflict));
   for (const plan::DeviceModule& module : context.modules) {
     if (module.conflict) refusals.push_back(refusal_for(context, *module.conflict));
   }
-  add_unreachable_variables(context, refusals);
+
+  std::set<std::string_view> seen;
+  for (const plan::Need& need : context.plan.variables_defined_nowhere) {
+    if (!means_anothers(context.units[need.unit], need.symbol) || !seen.insert(need.symbol).second) continue;
+    if (const std::optional<size_t> owner = find_finished_owner(context, need.symbol))
+      refusals.push_back(
+          {Refusal::Kind::PrivateCopy, {need.unit}, need.symbol, describe_private_copy(context, need, *owner)});
+  }
   append(refusals, find_library_refusals(context));
   return refusals;
 }
 
 std::optional<size_t> find_finished_owner(const LinkContext& context, std::string_view variable) {
-  const std::vector<Object>& objects = context.inputs.objects();
-  for (size_t object = 0; object < objects.size(); ++object) {
+  for (const size_t object : context.inputs.all_objects()) {
+    const std::string_view bytes = context.inputs.bytes(object);
+    if (context.inputs.objects()[object].has_device_code || !elf::is_elf(bytes)) continue;
     try {
-      if (objects[object].has_device_code || !elf::is_elf(objects[object].bytes)) continue;
-      if (loads_variable(objects[object].bytes, variable)) return object;
+      if (loads_variable(bytes, variable)) return object;
     } catch (const FormatError& error) {
       log("cannot read the device code of {}: {}", context.object_name(object), error.what());
     }

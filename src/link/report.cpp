@@ -5,7 +5,6 @@
 
 #include "autordc/advice/advice.hpp"
 #include "autordc/advice/note.hpp"
-#include "autordc/binary/elf.hpp"
 #include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/device/module_names.hpp"
 #include "autordc/link/refusals.hpp"
@@ -16,16 +15,6 @@
 
 namespace autordc {
 namespace {
-
-// In an object that nvcc made, the symbol table names only a scratch file.
-std::string source_name_in(std::string_view bytes) {
-  try {
-    const std::string_view source = elf::is_elf(bytes) ? elf::File(bytes).source_name() : "";
-    return contains(source, "cudafe1") || source.starts_with("tmpxft_") ? "" : std::string(source);
-  } catch (const FormatError&) {
-    return {};
-  }
-}
 
 // What gcc and clang call an object that they compile and link in one command.
 bool is_compilers_scratch(const fs::path& path, const fs::path& source) {
@@ -39,41 +28,33 @@ bool is_compilers_scratch(const fs::path& path, const fs::path& source) {
          (is_random_after("cc") || is_random_after(source.stem().native() + '-'));
 }
 
-advice::File describe_file(const LinkContext& context, size_t index) {
+advice::File describe_file(const LinkContext& context, size_t object) {
   LinkInputs& inputs = context.inputs;
-  const InputFile& file = inputs.file_of(index);
-  const Object& object = inputs.objects()[index];
-  const bool is_shared = file.kind == InputKind::SharedLibrary;
-  const std::string source = is_shared ? "" : source_name_in(object.bytes);
-  const bool is_scratch = file.kind == InputKind::Object && !source.empty() && is_compilers_scratch(file.path, source);
-
-  return {.name = is_scratch ? source : context.object_name(index),
-          .source = source,
-          .container = file.kind == InputKind::Archive ? file.path : "",
-          .position = object.file,
-          .is_shared_library = is_shared,
-          .is_linked = context.selection->is_linked(index),
-          .bytes = object.bytes,
-          .symbols = inputs.symbols(index),
-          .records = {}};
-}
-
-// A link of host code may run where there is no toolkit.
-Strings library_folders(const LinkContext& context) {
-  Strings folders = context.command.library_folders;
-  try {
-    append(folders, context.toolkit().library_folders);
-  } catch (const Error& error) {
-    log("advice without the toolkit's libraries: {}", error.what());
-  }
-  return folders;
+  const InputFile& file = inputs.file_of(object);
+  const std::optional<std::string> source = inputs.source_name(object);
+  advice::File described{.name = context.object_name(object),
+                         .source = source.value_or(""),
+                         .container = {},
+                         .position = inputs.objects()[object].file,
+                         .is_shared_library = inputs.is_shared_library(object),
+                         .is_linked = context.selection->is_linked(object),
+                         .bytes = inputs.bytes(object),
+                         .symbols = inputs.symbols(object),
+                         .records = {}};
+  if (file.kind == InputKind::Archive) described.container = file.path;
+  if (file.kind == InputKind::Object && source && is_compilers_scratch(file.path, *source)) described.name = *source;
+  return described;
 }
 
 advice::Link describe_link(const LinkContext& context) {
-  advice::Link link{{}, library_folders(context)};
-  for (size_t object = 0; object < context.inputs.objects().size(); ++object)
-    link.files.push_back(describe_file(context, object));
+  advice::Link link{{}, context.command.library_folders};
+  try {
+    append(link.library_folders, context.toolkit().library_folders);
+  } catch (const Error& error) {  // A link of host code may run where there is no toolkit.
+    log("advice without the toolkit's libraries: {}", error.what());
+  }
 
+  for (const size_t object : context.inputs.all_objects()) link.files.push_back(describe_file(context, object));
   for (const plan::Unit& unit : context.units) {
     if (unit.origin) continue;
     advice::File& file = link.files[unit.object];
@@ -118,18 +99,12 @@ void warn_of_private_copies(const LinkContext& context) {
 // The linker would name these, but does not run after a failed device link.
 void report_lost_inputs(const LinkInputs& inputs) {
   for (const std::string& name : inputs.not_found()) {
-    say(Severity::Error, fmt::format("cannot find {}\nfix: {}", name,
-                                     name.starts_with("-l") ? "add its folder to the link with -L"
-                                                            : "correct its path, or build it first"));
+    const char* fix =
+        name.starts_with("-l") ? "add its folder to the link with -L" : "correct its path, or build it first";
+    say(Severity::Error, fmt::format("cannot find {}\nfix: {}", name, fix));
   }
   for (const std::string& problem : inputs.unreadable())
     say(Severity::Error, fmt::format("cannot read {}\nfix: build or fetch it again", problem));
-}
-
-std::string member_names(const codegen::ModuleJob& job) {
-  Strings names;
-  for (const size_t unit : job.module.files) names.push_back(job.units.at(unit).name);
-  return advice::some_of(names, 6);
 }
 
 void report_failure(const LinkContext& context, const codegen::ModuleJob& job, const std::string& errors) {
@@ -137,30 +112,42 @@ void report_failure(const LinkContext& context, const codegen::ModuleJob& job, c
   if (!context.inputs.not_found().empty() && has_undefined_reference(errors)) return;
 
   advice::DeviceFailure failure{errors, {}, context.toolkit().version};
-  for (const size_t unit : job.module.files) failure.members.push_back(describe_member(context, job, unit));
+  Strings names;
+  for (const size_t unit : job.module.files) {
+    failure.members.push_back(describe_member(context, job, unit));
+    names.push_back(context.units[unit].name);
+  }
+
   const Strings messages = advice::for_device_link(describe_link(context), failure);
   for (const std::string& message : messages) say(Severity::Error, message);
-  if (messages.empty())
-    say(Severity::Error, fmt::format("the device link of these files failed: {}", member_names(job)));
+  if (messages.empty()) say(Severity::Error, "the device link of these files failed: " + advice::some_of(names, 6));
+}
+
+void log_plan(const LinkContext& context) {
+  constexpr std::array kModeNames{"unlinked", "whole-program", "lender", "promoted", "relocatable"};
+  const plan::Plan& plan = context.plan;
+  for (size_t unit = 0; unit < plan.modes.size(); ++unit) {
+    if (plan.modes[unit] == plan::Mode::Unlinked) continue;
+    std::string mode = kModeNames.at(static_cast<size_t>(plan.modes[unit]));
+    if (!plan.promoted_for[unit].empty()) mode += ", for " + demangle(plan.promoted_for[unit]);
+    log("{}: {}", context.units[unit].name, mode);
+  }
+  for (const auto& [unit, why] : context.overrides.left_apart)
+    log("{}: no guess joins it: {}", context.units[unit].name, why);
+  for (const plan::Edge& edge : plan.edges)
+    log("{} joins {} for {}", context.units[edge.user].name, context.units[edge.provider].name, demangle(edge.symbol));
 }
 
 }  // namespace
 
-std::string_view mode_name(plan::Mode mode) {
-  constexpr std::array kNames{"unlinked", "whole-program", "lender", "promoted", "relocatable"};
-  return kNames.at(static_cast<size_t>(mode));
-}
-
 void report_plan(const LinkContext& context) {
-  const plan::Plan& plan = context.plan;
   warn_of_private_copies(context);
-
-  for (size_t unit = 0; unit < context.units.size(); ++unit) {
-    if (context.units[unit].unset_variable.empty()) continue;
+  for (const plan::Unit& unit : context.units) {
+    if (unit.unset_variable.empty()) continue;
     say(Severity::Warning, fmt::format("{} reads its own copy of {}, which nothing sets\n"
                                        "with __CUDACC_RDC__ it would be extern, but nothing in this link defines it\n"
                                        "fix: link the static library or the object that defines it",
-                                       context.units[unit].name, context.units[unit].unset_variable));
+                                       unit.name, unit.unset_variable));
   }
 
   if (!context.built.empty() && !context.request.ignored_by_hook.empty()) {
@@ -168,19 +155,7 @@ void report_plan(const LinkContext& context) {
                                        "fix: remove that, and name any library on the link line itself",
                                        join(context.request.ignored_by_hook, " ")));
   }
-
-  if (!logging()) return;
-  for (size_t unit = 0; unit < plan.modes.size(); ++unit) {
-    if (plan.modes[unit] == plan::Mode::Unlinked) continue;
-    const std::string_view cause = plan.promoted_for[unit];
-    log("{}: {}{}{}", context.units[unit].name, mode_name(plan.modes[unit]), cause.empty() ? "" : ", for ",
-        demangle(cause));
-  }
-  for (const auto& [unit, why] : context.overrides.left_apart)
-    log("{}: no guess joins it: {}", context.units[unit].name, why);
-  for (const plan::Edge& edge : plan.edges) {
-    log("{} joins {} for {}", context.units[edge.user].name, context.units[edge.provider].name, demangle(edge.symbol));
-  }
+  if (logging()) log_plan(context);
 }
 
 bool report_refusals(const LinkContext& context) {

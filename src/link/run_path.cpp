@@ -1,25 +1,23 @@
-#include "autordc/link/run_path.hpp"
-
+// Keeps the wrapper toolkit that `autordc run` makes out of what is built.
+//
+// A Makefile that links with -Wl,-rpath,$(CUDA_HOME)/lib64 would have its program look for libcudart in the builder's
+// state folder, which other users and machines lack.
+#include "autordc/link/final_link.hpp"
 #include "autordc/support/hook_folder.hpp"
 
 namespace autordc {
 namespace {
 
-// A stand-in is known by its contents, since a build may hide from the hook the variables that tell where it is.
-std::optional<fs::path> real_toolkit_of(const fs::path& folder) {
-  if (!folder.filename().native().starts_with("cuda-") || !is_autordc(folder / "bin/nvcc")) return std::nullopt;
-
-  std::error_code ignored;
-  const fs::path headers = fs::read_symlink(folder / "include", ignored);
-  return headers.is_absolute() ? std::optional(headers.parent_path()) : std::nullopt;
-}
-
+// A wrapper is known by its contents, since a build may hide from the hook the variables that tell where it is.
 std::string in_real_toolkit(const std::string& folder) {
   fs::path start;
   for (const fs::path& part : fs::path(folder)) {
     start /= part;
-    if (const std::optional<fs::path> real = real_toolkit_of(start))
-      return replace_all(folder, start.native(), real->native());
+    if (!part.native().starts_with("cuda-") || !is_autordc(start / "bin/nvcc")) continue;
+
+    std::error_code ignored;
+    const fs::path headers = fs::read_symlink(start / "include", ignored);
+    if (headers.is_absolute()) return replace_all(folder, start.native(), headers.parent_path().native());
   }
   return folder;
 }

@@ -3,17 +3,13 @@
 
 #include "autordc/codegen/job.hpp"
 #include "autordc/link/inputs/selection.hpp"
-#include "autordc/link/inputs/units.hpp"
 #include "autordc/link/real_linker.hpp"
 #include "autordc/toolkit/context.hpp"
 
 namespace autordc {
 
-// A kernel's stub or a variable's shadow that host code elsewhere refers to, and that its object keeps local.
-struct Export {
-  size_t unit;
-  std::string_view name;
-};
+// By name, the units whose local stub or shadow host code elsewhere refers to. See host/aliases.cpp.
+using HostAliases = std::map<std::string_view, size_t>;
 
 // What nvcc made of a kernel that has been joined unasked. See device/launch_limits.hpp.
 struct OriginalKernel {
@@ -100,16 +96,15 @@ struct LibraryGlue {
   std::string version_script{};  // Stands for the link's first, if the stamps need that.
 };
 
-// What register_modules() has made, and what LinkLine must do to get it into the link. See changed_members.hpp for
-// natural archives, forced members and the roll call.
+// What register_modules() has made, and how that is to get into the link. See host/registration.cpp.
 struct JoinedObjects {
   std::map<size_t, std::string> copies;  // By object.
   std::map<size_t, std::string> forced;  // For the copies that the linker may not take by itself, a symbol of each.
-  std::set<size_t> natural_archives;     // Those whose other copies it takes where it would take the originals.
+  std::set<size_t> unforced_archives;    // Those whose other copies it takes where it would take the originals.
   std::set<size_t> dropped;              // The user's own device links that a module has taken over.
   std::vector<Glue> glue;
   std::optional<LibraryGlue> library_glue;
-  std::string roll_call;  // An object that needs each module member of the natural archives, if there is one.
+  std::optional<std::string> member_references;  // An object that needs the modules' members that are not forced.
 };
 
 enum class Purpose {
@@ -144,15 +139,15 @@ struct LinkContext : Context {
   std::map<std::string, bool> is_exported_by_script;
   std::optional<LinkerChoice> linker_choice;
   bool is_linker_mute = false;  // It was asked, and gave no answer.
-  bool forces_members = false;  // No archive is to be natural.
+  bool forces_members = false;  // Each changed member gets a -u.
   std::optional<Selection> selection;
 
   Search search = Search::LinkedObjects;
   plan::Overrides overrides;
   plan::Plan plan;
   LentCode lent;
-  std::vector<Export> exports;
-  std::vector<size_t> added_members;  // Of archives, which only device code or an export brings into the link.
+  HostAliases aliases;
+  std::vector<size_t> added_members;  // Of archives, which only device code or an alias brings into the link.
 
   std::vector<plan::DeviceModule> modules;
 
@@ -174,5 +169,11 @@ struct LinkContext : Context {
   // False for what the driver supplies, and for what libcudadevrt itself needs.
   [[nodiscard]] bool is_truly_missing(const plan::Need& need) const;
 };
+
+// Reading code that is only IR takes as long as optimising it. Code that is skipped shows no symbols.
+enum class ForeignIr { Skip, Read };
+
+// Reads the symbols of a unit that has no record.
+void read_foreign(const Context& context, plan::Unit& unit, ForeignIr ir);
 
 }  // namespace autordc

@@ -25,6 +25,9 @@ void replace_object(LinkContext& context, size_t unit, std::string bytes, std::s
 // got.
 bool plan_islands(LinkContext& context);
 
+// The stubs and shadows that only another object's host code needs.
+HostAliases find_aliases(const LinkContext& context);
+
 // Cuts each island into pieces, and gathers them into modules.
 void cut_islands(LinkContext& context);
 
@@ -36,5 +39,8 @@ bool add_overrides(LinkContext& context);
 
 // Changes copies of the objects to register with the modules, and compiles the glue that holds those.
 void register_modules(LinkContext& context);
+
+// Prints an error for each fault of a project's own -dlink that no module has taken over. True if there are any.
+bool report_broken_device_links(const LinkContext& context);
 
 }  // namespace autordc

@@ -16,6 +16,4 @@ bool report_device_failures(const LinkContext& context);
 
 void report_host_failure(const LinkContext& context, const RealLinker& linker, std::string_view errors);
 
-std::string_view mode_name(plan::Mode mode);
-
 }  // namespace autordc

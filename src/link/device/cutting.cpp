@@ -34,14 +34,13 @@ std::string digest_of_code(const plan::Unit& unit) {
 // its addresses. Only PTX or IR tells what each function uses.
 std::vector<Architecture> lent_architectures(const plan::Unit& member) {
   const auto is_hidden_state = [](const DeviceSymbol& symbol) {
-    return symbol.touches_pointers || symbol.declares_state ||
-           (symbol.kind == SymbolKind::Variable && symbol.linkage < Linkage::Strong);
+    const bool is_hidden_variable = symbol.kind == SymbolKind::Variable && symbol.linkage < Linkage::Strong;
+    return is_hidden_variable || symbol.touches_pointers || symbol.declares_state;
   };
   const std::vector<fatbin::Image> images = codegen::images_of(member);
-  const bool shows_uses =
-      codegen::has_only_ir(member) || std::ranges::count(images, fatbin::Kind::Ptx, &fatbin::Image::kind) > 0;
-  if (member.fatbins.size() != 1 || !shows_uses || std::ranges::any_of(member.code()->symbols, is_hidden_state))
-    return {};
+  const bool has_ptx = std::ranges::count(images, fatbin::Kind::Ptx, &fatbin::Image::kind) > 0;
+  if (!codegen::has_only_ir(member) && !has_ptx) return {};
+  if (member.fatbins.size() != 1 || std::ranges::any_of(member.code()->symbols, is_hidden_state)) return {};
 
   std::vector<Architecture> architectures;
   for (const fatbin::Image& image : images) {

@@ -10,12 +10,6 @@ namespace {
 
 using Change = KernelChange::Kind;
 
-// The user who asked for rdc has never had the whole-program kernels.
-bool is_changed_unasked(const LinkContext& context, const plan::DeviceModule& module, size_t unit) {
-  if (context.plan.modes[unit] != plan::Mode::Promoted || !context.units[unit].is_plain()) return false;
-  return context.plan.islands[module.island].joined_by_pointer || context.plan.guessed.contains(unit);
-}
-
 // What the reports of all targets say of one kernel.
 struct Making {
   bool is_relocatable = false;
@@ -53,21 +47,6 @@ std::set<std::string_view> kernels_with_aligned_memory(const Summary& twin) {
   return kernels;
 }
 
-void add_originals(const LinkContext& context, const codegen::ModuleJob& job, size_t index,
-                   std::vector<OriginalKernel>& originals) {
-  const plan::Unit& unit = context.units[index];
-  const Names names = names_in_module(context, job.module, index);
-  const std::set<std::string_view> aligned = kernels_with_aligned_memory(*unit.code());
-  for (size_t target = 0; target < job.targets.size(); ++target) {
-    if (!job.is_assembled[target]) continue;
-    for (const cubin::Kernel& kernel : codegen::whole_program_kernels(context, unit, job.targets[target])) {
-      if (!names.contains(kernel.name)) continue;
-      const std::string& name = names.at(kernel.name);
-      originals.push_back({index, job.targets[target], kernel, name, aligned.contains(name_before_module(name))});
-    }
-  }
-}
-
 std::vector<Change> changes_of(const codegen::ModuleJob& job, const OriginalKernel& original,
                                const cubin::Kernel& after, const Making& making) {
   const cubin::Kernel& before = original.kernel;
@@ -96,20 +75,15 @@ bool is_joined_by_guess(const plan::Plan& plan, size_t unit) {
   });
 }
 
-std::string_view effect_of(Change kind) {
-  return kind == Change::Stack ? "has a stack of unknown size"
-                               : "has dynamic shared memory that is aligned to 16 bytes";
-}
-
 }  // namespace
 
 std::map<std::string, size_t> register_caps_of(const LinkContext& context, const plan::DeviceModule& module) {
   std::map<std::string, size_t> caps;
   for (const size_t unit : module.owners) {
-    const auto own = context.overrides.register_caps.find(unit);
-    if (own == context.overrides.register_caps.end()) continue;
+    const auto* own = find_in(context.overrides.register_caps, unit);
+    if (own == nullptr) continue;
     const Names names = names_in_module(context, module, unit);
-    for (const auto& [kernel, cap] : own->second) {
+    for (const auto& [kernel, cap] : *own) {
       if (cap == 0) continue;
       size_t& lowest = caps.try_emplace(names.at(kernel), cap).first->second;
       lowest = std::min(lowest, cap);
@@ -120,8 +94,21 @@ std::map<std::string, size_t> register_caps_of(const LinkContext& context, const
 
 std::vector<OriginalKernel> original_kernels(const LinkContext& context, const codegen::ModuleJob& job) {
   std::vector<OriginalKernel> originals;
-  for (const size_t unit : job.module.owners) {
-    if (is_changed_unasked(context, job.module, unit)) add_originals(context, job, unit, originals);
+  for (const size_t index : job.module.owners) {
+    // The user who asked for rdc has never had the whole-program kernels.
+    const plan::Unit& unit = context.units[index];
+    if (context.plan.modes[index] != plan::Mode::Promoted || !unit.is_plain()) continue;
+    if (!context.plan.islands[job.module.island].joined_by_pointer && !context.plan.guessed.contains(index)) continue;
+
+    const Names names = names_in_module(context, job.module, index);
+    const std::set<std::string_view> aligned = kernels_with_aligned_memory(*unit.code());
+    for (size_t target = 0; target < job.targets.size(); ++target) {
+      if (!job.is_assembled[target]) continue;
+      for (const cubin::Kernel& kernel : codegen::whole_program_kernels(context, unit, job.targets[target])) {
+        if (const std::string* name = find_in(names, kernel.name))
+          originals.push_back({index, job.targets[target], kernel, *name, aligned.contains(name_before_module(*name))});
+      }
+    }
   }
   return originals;
 }
@@ -166,38 +153,33 @@ bool override_for_losses(LinkContext& context, const BuiltModule& built) {
 }
 
 std::string describe(const KernelChange& change) {
-  const std::string subject = fmt::format("its kernel {} ", demangle(change.before.name));
+  const std::string kernel = "its kernel " + demangle(change.before.name);
   const uint64_t threads = cubin::largest_block(change.before.registers);
+  if (change.kind == Change::Stack) return kernel + " has a stack of unknown size, as with -rdc=true";
+  if (change.kind == Change::Alignment)
+    return kernel + " has dynamic shared memory that is aligned to 16 bytes, as with -rdc=true";
   if (change.kind == Change::Capped) {
-    return fmt::format("{}is capped at {} registers, so that it can still launch blocks of {} threads", subject,
+    return fmt::format("{} is capped at {} registers, so that it can still launch blocks of {} threads", kernel,
                        cap_for(change.before), threads);
   }
   if (change.kind == Change::SmallerBlock) {
-    return fmt::format("{}can launch blocks of {} threads, where nvcc's can launch {}", subject,
+    return fmt::format("{} can launch blocks of {} threads, where nvcc's can launch {}", kernel,
                        cubin::largest_block(change.after.registers), threads);
   }
-  if (change.kind == Change::SharedMemory) {
-    return fmt::format("{}has {} bytes of static shared memory, where nvcc's has {}", subject,
-                       change.after.shared_bytes, change.before.shared_bytes);
-  }
-  return fmt::format("{}{}, as with -rdc=true", subject, effect_of(change.kind));
+  return fmt::format("{} has {} bytes of static shared memory, where nvcc's has {}", kernel, change.after.shared_bytes,
+                     change.before.shared_bytes);
 }
 
 void report_kernel_changes(const LinkContext& context) {
+  constexpr const char* kAdvice =
+      "\nits calls through pointers may now reach other files' functions; `autordc explain` names the files"
+      "\nfix: if no pointer crosses, put each file's classes in an unnamed namespace";
   for (const BuiltModule& built : context.built) {
+    if (!built.code || built.code->was_cached) continue;
     std::set<std::string> messages;
-    for (const KernelChange& change : built.changes) {
-      if (!built.code->was_cached)
-        messages.insert(fmt::format("{}: {}", context.units[change.unit].name, describe(change)));
-    }
-    for (const std::string& text : messages) {
-      say(Severity::Note,
-          fmt::format(
-              "{}\n"
-              "its calls through pointers may now reach other files' functions; `autordc explain` names the files\n"
-              "fix: if no pointer crosses, put each file's classes in an unnamed namespace",
-              text));
-    }
+    for (const KernelChange& change : built.changes)
+      messages.insert(context.units[change.unit].name + ": " + describe(change));
+    for (const std::string& text : messages) say(Severity::Note, text + kAdvice);
   }
 }
 

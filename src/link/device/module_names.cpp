@@ -10,7 +10,8 @@ constexpr std::string_view kOwnMark = "$own";
 // A user's name may have a dollar too.
 std::string_view without_suffix(std::string_view name, std::string_view mark) {
   const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
-  return stem.size() < name.size() && stem.ends_with(mark) ? stem.substr(0, stem.size() - mark.size()) : name;
+  if (stem.size() == name.size() || !stem.ends_with(mark)) return name;
+  return stem.substr(0, stem.size() - mark.size());
 }
 
 Names names_in_twin(const plan::Unit& unit) {
@@ -37,9 +38,12 @@ Names names_in_twin(const plan::Unit& unit) {
 
 }  // namespace
 
+Names names_changed_by(const plan::DeviceModule& module, size_t unit) {
+  return module.renamed.contains(unit) ? module.renamed.at(unit) : Names();
+}
+
 Names names_in_module(const LinkContext& context, const plan::DeviceModule& module, size_t unit) {
-  const auto found = module.renamed.find(unit);
-  Names changed = found == module.renamed.end() ? Names() : found->second;
+  Names changed = names_changed_by(module, unit);
   if (context.plan.modes[unit] != plan::Mode::Promoted) return changed;
 
   Names names = names_in_twin(context.units[unit]);

@@ -1,6 +1,4 @@
 // Makes the modules' code, side by side.
-#include <numeric>
-
 #include "autordc/codegen/module_code.hpp"
 #include "autordc/link/device/launch_limits.hpp"
 #include "autordc/link/host/object_copies.hpp"
@@ -13,9 +11,9 @@ namespace autordc {
 namespace {
 
 uint64_t code_bytes(const BuiltModule* built) {
-  const std::vector<plan::Piece>& pieces = built->job.module.pieces;
-  return std::transform_reduce(pieces.begin(), pieces.end(), uint64_t{0}, std::plus(),
-                               std::mem_fn(&plan::Piece::code_bytes));
+  uint64_t bytes = 0;
+  for (const plan::Piece& piece : built->job.module.pieces) bytes += piece.code_bytes;
+  return bytes;
 }
 
 Failure failure_of(const codegen::DeviceLinkError& error, std::vector<size_t> pieces) {
@@ -24,16 +22,20 @@ Failure failure_of(const codegen::DeviceLinkError& error, std::vector<size_t> pi
   return {cause, error.what(), std::move(missing), std::move(pieces)};
 }
 
+std::optional<Failure> failure_of_objects(const LinkContext& context, const plan::DeviceModule& module) {
+  // Any other join is refused for that when it is registered.
+  if (!context.plan.islands[module.island].has_guess) return std::nullopt;
+  for (const size_t unit : module.owners) {
+    if (const std::optional<std::string> obstacle = why_object_cannot_join(context, unit))
+      return Failure{.cause = Failure::Cause::Objects, .errors = *obstacle, .units = {unit}};
+  }
+  return std::nullopt;
+}
+
 void make(const LinkContext& context, BuiltModule& built) {
   const plan::DeviceModule& module = built.job.module;
-
-  // Any other join is refused for that when it is registered.
-  for (const size_t unit : context.plan.islands[module.island].has_guess ? module.owners : std::vector<size_t>()) {
-    if (std::optional<std::string> obstacle = why_object_cannot_join(context, unit)) {
-      built.failure = {.cause = Failure::Cause::Objects, .errors = std::move(*obstacle), .units = {unit}};
-      return;
-    }
-  }
+  built.failure = failure_of_objects(context, module);
+  if (built.failure) return;
 
   try {
     if (!built.code) built.code = codegen::make_module_code(built.job);
@@ -55,10 +57,9 @@ void make_modules(LinkContext& context) {
   // An override for one module leaves the others as they were.
   std::map<std::string, std::optional<codegen::ModuleCode>> made;
   for (BuiltModule& built : std::exchange(context.built, {})) made[built.key] = std::move(built.code);
+  if (context.modules.empty()) return;  // Such a link needs no toolkit.
 
-  // A link without modules needs no toolkit.
-  const std::optional<fs::path> device_runtime = context.modules.empty() ? std::nullopt : context.device_runtime();
-
+  const std::optional<fs::path> device_runtime = context.device_runtime();
   size_t piece_count = 0;
   std::vector<BuiltModule*> largest_first;
   for (const plan::DeviceModule& module : context.modules) {

@@ -1,17 +1,18 @@
 #include "autordc/link/device/own_definitions.hpp"
 
 #include "autordc/binary/symbol_names.hpp"
+#include "autordc/codegen/images.hpp"
 #include "autordc/link/device/module_names.hpp"
 #include "autordc/ptx/fingerprints.hpp"
+#include "autordc/support/graph.hpp"
 #include "autordc/support/log.hpp"
 
 namespace autordc {
 namespace {
 
 std::vector<fatbin::Image> ptx_images(const plan::Unit& unit) {
-  std::vector<fatbin::Image> images;
-  for (const std::string_view bytes : unit.twin() != nullptr ? std::vector{unit.twin()->fatbin.bytes()} : unit.fatbins)
-    append(images, fatbin::images(bytes));
+  std::vector<fatbin::Image> images =
+      unit.twin() != nullptr ? fatbin::images(unit.twin()->fatbin.bytes()) : codegen::images_of(unit);
   std::erase_if(images, [](const fatbin::Image& image) { return image.kind != fatbin::Kind::Ptx; });
   return images;
 }
@@ -19,10 +20,10 @@ std::vector<fatbin::Image> ptx_images(const plan::Unit& unit) {
 // Machine code that was made at the compile cannot be changed.
 bool can_be_renamed(const plan::Unit& unit) {
   const std::vector<fatbin::Image> images = ptx_images(unit);
-  return unit.record->options.is_assembled_at_link() ||
-         std::ranges::all_of(unit.record->targets, [&](const Target& target) {
-           return std::ranges::count(images, target.architecture(), &fatbin::Image::architecture) > 0;
-         });
+  const auto has_ptx = [&images](const Target& target) {
+    return std::ranges::count(images, target.architecture(), &fatbin::Image::architecture) > 0;
+  };
+  return unit.record->options.is_assembled_at_link() || std::ranges::all_of(unit.record->targets, has_ptx);
 }
 
 // A file that only a guess has joined imports no variable that another defines.
@@ -38,10 +39,12 @@ using Fingerprints = std::map<Architecture, std::map<std::string, std::string>>;
 
 // An architecture that only one file has is compared with the other's last. Code without PTX passes for the same.
 bool is_same_code(const std::string& name, const Fingerprints& own, const Fingerprints& other) {
-  return other.empty() || std::ranges::all_of(own, [&](const auto& image) {
-           const auto& theirs = other.contains(image.first) ? other.at(image.first) : other.rbegin()->second;
-           return !image.second.contains(name) || !theirs.contains(name) || image.second.at(name) == theirs.at(name);
-         });
+  if (other.empty()) return true;
+  for (const auto& [architecture, ours] : own) {
+    const auto& theirs = other.contains(architecture) ? other.at(architecture) : other.rbegin()->second;
+    if (ours.contains(name) && theirs.contains(name) && ours.at(name) != theirs.at(name)) return false;
+  }
+  return true;
 }
 
 // Finds, for one island, the definitions that each file must keep for itself.
@@ -70,11 +73,11 @@ class Separator {
       if (twin.symbols[index].registered || lent.contains(twin.symbols[index].name)) entries.push_back(index);
     }
 
-    const std::vector<bool> is_own = own_symbols(unit);
+    const std::set<size_t> own = own_symbols(unit);
     ptx::Renames names;
     for (const uint32_t index : reached_from(twin, entries)) {
       const DeviceSymbol& symbol = twin.symbols[index];
-      if (is_own[index] && is_contested(unit, symbol) && !lent.contains(symbol.name))
+      if (own.contains(index) && is_contested(unit, symbol) && !lent.contains(symbol.name))
         names[symbol.name] = own_name(symbol.name, unit);
     }
     return names;
@@ -102,24 +105,16 @@ class Separator {
            !is_same_code(symbol.name, fingerprints(unit), fingerprints(keepers_.at(symbol.name)));
   }
 
-  // For each of the unit's symbols, whether it differs from other files' or leads to one that does.
-  std::vector<bool> own_symbols(size_t unit) {
+  // Those of the unit's symbols that differ from other files', or lead to one that does.
+  std::set<size_t> own_symbols(size_t unit) {
     const std::vector<DeviceSymbol>& symbols = context_.units[unit].code()->symbols;
-    std::vector<std::vector<size_t>> users(symbols.size());
-    std::vector<size_t> pending;
+    Edges users(symbols.size());
+    std::vector<size_t> differing;
     for (size_t index = 0; index < symbols.size(); ++index) {
       for (const uint32_t used : symbols[index].uses) users[used].push_back(index);
-      if (differs(unit, symbols[index])) pending.push_back(index);
+      if (differs(unit, symbols[index])) differing.push_back(index);
     }
-
-    std::vector<bool> is_own(symbols.size());
-    while (!pending.empty()) {
-      const size_t index = pending.back();
-      pending.pop_back();
-      if (!is_own[index]) append(pending, users[index]);
-      is_own[index] = true;
-    }
-    return is_own;
+    return reachable(differing, [&users](size_t index) { return users[index]; });
   }
 
   const LinkContext& context_;
@@ -131,15 +126,15 @@ class Separator {
 bool rename(LinkContext& context, size_t index, ptx::Renames names) {
   plan::Unit& unit = context.units[index];
   const std::string example = demangle(names.begin()->first);
-  if (!can_be_renamed(unit))
-    return context.overrides.left_apart
-        .try_emplace(index, fmt::format("a join would merge its {} with another", example))
-        .second;
+  if (!can_be_renamed(unit)) {
+    const std::string why = fmt::format("a join would merge its {} with another", example);
+    return context.overrides.left_apart.try_emplace(index, why).second;
+  }
 
-  log("{}: it keeps its own {}, of {} such definitions", context.units[index].name, example, names.size());
+  log("{}: it keeps its own {}, of {} such definitions", unit.name, example, names.size());
   Twin twin = *unit.twin();
   for (DeviceSymbol& symbol : twin.summary.symbols) {
-    if (const auto name = names.find(symbol.name); name != names.end()) symbol.name = name->second;
+    if (const std::string* name = find_in(names, symbol.name)) symbol.name = *name;
   }
   unit.recalled_twin = std::move(twin);
   unit.own_names.merge(names);

@@ -13,7 +13,6 @@
 #include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/device/own_definitions.hpp"
 #include "autordc/link/device/rdc_macro.hpp"
-#include "autordc/link/host/exports.hpp"
 #include "autordc/link/inputs/full_twins.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/libraries/by_hand.hpp"
@@ -30,7 +29,8 @@ namespace {
 std::optional<size_t> users_dlink_of(const LinkContext& context, const plan::Unit& unit) {
   if (unit.register_functions.empty() || unit.replaced_dlink) return std::nullopt;
   const std::optional<size_t> object = context.selection->definer(unit.register_functions[0]);
-  return object && context.inputs.file_of(*object).kind != InputKind::SharedLibrary ? object : std::nullopt;
+  if (object && context.inputs.is_shared_library(*object)) return std::nullopt;
+  return object;
 }
 
 bool may_share_without_import(const plan::Unit& unit) {
@@ -48,8 +48,9 @@ void note_host_link(LinkContext& context) {
     // A library that brings its own device link may be very large.
     unit.is_finished = unit.users_dlink && context.inputs.file_of(*unit.users_dlink).kind == InputKind::Archive;
 
-    const bool matters = unit.is_linked && (!unit.users_dlink || (may_join_dlink && !unit.is_finished));
-    if (!unit.record && !unit.foreign && (context.search != Search::LinkedObjects || matters))
+    if (unit.record || unit.foreign) continue;
+    const bool may_be_joined = !unit.users_dlink || (may_join_dlink && !unit.is_finished);
+    if (context.search != Search::LinkedObjects || (unit.is_linked && may_be_joined))
       read_foreign(context, unit, ForeignIr::Skip);
   }
 }
@@ -80,14 +81,14 @@ bool make_twins(LinkContext& context) {
 
 // When something is missing, widens the search to the objects that are not linked, and to libcudadevrt.
 bool search_all_objects(LinkContext& context) {
+  if (context.search != Search::LinkedObjects) return false;
+
   const plan::Plan& plan = context.plan;
   const bool lacks_function =
       std::ranges::any_of(plan.unresolved, [](const plan::Need& need) { return !is_driver_function(need.symbol); });
   const bool has_unread_code = std::ranges::any_of(plan.islands, [&context](const plan::Island& island) {
     return std::ranges::any_of(island.members, [&context](size_t unit) { return context.units[unit].is_unread(); });
   });
-
-  if (context.search != Search::LinkedObjects) return false;
   if (!lacks_function && !has_unread_code && plan.variables_defined_nowhere.empty()) return false;
 
   context.search = Search::AllObjects;
@@ -111,25 +112,26 @@ bool search_ir(LinkContext& context) {
 
   std::vector<plan::Unit*> unread;
   for (plan::Unit& unit : context.units) {
-    if (unit.is_unread() && !std::exchange(unit.is_ir_read, true)) unread.push_back(&unit);
+    if (!unit.is_unread() || unit.is_ir_read) continue;
+    unit.is_ir_read = true;
+    unread.push_back(&unit);
   }
-
-  for_each_in_parallel(unread.size(), [&](size_t index) { read_foreign(context, *unread[index], ForeignIr::Read); });
   if (unread.empty()) return false;
+  for_each_in_parallel(unread.size(), [&](size_t index) { read_foreign(context, *unread[index], ForeignIr::Read); });
 
   // What the IR turns out to need may be in libcudadevrt.
   context.search = Search::LinkedObjects;
   return true;
 }
 
-// Takes from archives the members that the plan or an export needs, and that the linker would leave out.
+// Takes from archives the members that the plan or an alias needs, and that the linker would leave out.
 bool take_members(LinkContext& context) {
-  context.exports = find_exports(context);
+  context.aliases = find_aliases(context);
   std::vector<size_t> objects;
   for (size_t unit = 0; unit < context.units.size(); ++unit) {
     if (context.plan.modes[unit] != plan::Mode::Unlinked) objects.push_back(context.units[unit].object);
   }
-  for (const Export& wanted : context.exports) objects.push_back(context.units[wanted.unit].object);
+  for (const auto& [name, unit] : context.aliases) objects.push_back(context.units[unit].object);
 
   std::erase_if(objects, [&context](size_t object) { return context.selection->is_linked(object); });
   if (objects.empty()) return false;
@@ -144,14 +146,13 @@ bool take_members(LinkContext& context) {
 bool replace_host_ir(LinkContext& context) {
   for (size_t index = 0; index < context.units.size(); ++index) {
     const plan::Unit& unit = context.units[index];
-    if (context.plan.modes[index] != plan::Mode::Promoted || unit.is_merged || unit.twin() == nullptr ||
-        !unit.record->recipe || unit.record->recipe->object_digest.empty() ||
-        !is_slim_lto_object(context.inputs.objects()[unit.object].bytes))
-      continue;
+    if (context.plan.modes[index] != plan::Mode::Promoted || unit.is_merged || unit.twin() == nullptr) continue;
+    const bool can_be_compiled_again = unit.record->recipe && !unit.record->recipe->object_digest.empty();
+    if (!can_be_compiled_again || !is_slim_lto_object(unit.object_bytes)) continue;
 
     const fs::path path = context.inputs.file_of(unit.object).path;
-    replace_object(context, index, recall_relocatable_object(context, *unit.record, path, RdcMacro::Hidden).value(),
-                   "must join a device link");
+    std::string bytes = recall_relocatable_object(context, *unit.record, path, RdcMacro::Hidden).value();
+    replace_object(context, index, std::move(bytes), "must join a device link");
     return true;
   }
   return false;
@@ -164,11 +165,11 @@ bool plan_islands(LinkContext& context) {
   note_host_link(context);
   keep_library_names_apart(context);
   context.plan = plan::make_plan(context.units, context.overrides);
-  const bool has_learnt = make_twins(context) || take_full_twins(context) || search_all_objects(context) ||
-                          search_ir(context) || take_members(context) || give_rdc_macro_where_needed(context) ||
-                          replace_host_ir(context) || keep_definitions_apart(context) ||
-                          prepare_by_hand_borrowers(context);
-  if (has_learnt) return false;
+  for (const auto step :
+       {make_twins, take_full_twins, search_all_objects, search_ir, take_members, give_rdc_macro_where_needed,
+        replace_host_ir, keep_definitions_apart, prepare_by_hand_borrowers}) {
+    if (step(context)) return false;
+  }
 
   // What a library lends follows from the finished plan of its own code.
   if (!plan_lending(context)) return !give_rdc_macro_for_lending(context);

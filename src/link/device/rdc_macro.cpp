@@ -1,9 +1,12 @@
 #include "autordc/link/device/rdc_macro.hpp"
 
+#include "autordc/binary/elf.hpp"
 #include "autordc/binary/symbol_names.hpp"
-#include "autordc/link/device/macro_variables.hpp"
+#include "autordc/link/device/macro_search.hpp"
 #include "autordc/link/passes.hpp"
+#include "autordc/support/compress.hpp"
 #include "autordc/support/log.hpp"
+#include "autordc/twin/recall.hpp"
 
 namespace autordc {
 namespace {
@@ -13,119 +16,142 @@ const HostSymbol* find_host(const std::vector<HostSymbol>& symbols, std::string_
   return found == symbols.end() ? nullptr : &*found;
 }
 
-// Host code alone may name a device variable.
-bool asks_for(const MacroObject& object, std::string_view name) {
-  const std::vector<HostSymbol> symbols = read_host_symbols(object.bytes.value());
-  const HostSymbol* shadow = find_host(symbols, name);
-  return object.imports(name) || (shadow != nullptr && !shadow->defined);
+// A missing device symbol is mended if the file that needs it no longer does, or if an importer then provides it.
+bool is_mended_by(MacroSearch& search, size_t unit, const plan::Need& need) {
+  if (need.unit != unit && !search.is_importer(unit)) return false;
+  const MacroObject& object = search.with_macro(unit);
+  if (!object.bytes) return false;
+
+  const std::optional<Linkage> linkage = object.linkage_of(need.symbol);
+  if (need.unit != unit) return linkage == Linkage::Strong || linkage == Linkage::Weak;
+
+  // Host code alone may name a device variable.
+  const std::vector<HostSymbol> symbols = read_host_symbols(*object.bytes);
+  const HostSymbol* shadow = find_host(symbols, need.symbol);
+  return linkage != Linkage::Imported && (shadow == nullptr || shadow->defined);
 }
 
-// Finds the units whose object with the macro would mend something in this link.
-class Chooser {
- public:
-  Chooser(LinkContext& context, MacroObjects& objects) : context_(context), objects_(objects) {}
-
-  MacroCauses run() {
-    MacroVariables variables(context_, objects_, causes_);
-    variables.check_copies();
-    for (size_t unit = 0; unit < context_.units.size(); ++unit) {
-      if (!objects_.is_candidate(unit) || context_.plan.modes[unit] == plan::Mode::Unlinked) continue;
-      variables.check_owned_elsewhere(unit);
-      check_device_symbols(unit);
-      variables.check_lent(unit);
-      if (!causes_.contains(unit)) variables.check_unset(unit);
-      if (objects_.is_importer(unit)) check_host_symbols(unit);
+void check_device_symbols(MacroSearch& search, size_t unit, const std::vector<plan::Need>& needs) {
+  try {
+    for (const plan::Need& need : needs) {
+      if (is_mended_by(search, unit, need)) search.causes.emplace(unit, need.symbol);
     }
-    return std::move(causes_);
+  } catch (const Error& error) {
+    search.log_failure(unit, error);
+  }
+}
+
+bool has_other_definer(const LinkContext& context, size_t object, std::string_view name) {
+  return std::ranges::any_of(context.units, [&](const plan::Unit& unit) {
+    if (unit.object == object || !context.selection->is_linked(unit.object)) return false;
+    const HostSymbol* symbol = find_host(context.inputs.symbols(unit.object), name);
+    return symbol != nullptr && symbol->defined && !symbol->weak;
+  });
+}
+
+// The macro may also mend a host symbol that is undefined, or defined twice. Names that start with two underscores are
+// the linker's or the toolkit's.
+void check_host_symbols(MacroSearch& search, size_t unit) {
+  const LinkContext& context = search.context;
+  const std::optional<std::string>& bytes = search.with_macro(unit).bytes;
+  if (!bytes) return;
+
+  const size_t object = context.units[unit].object;
+  const std::vector<HostSymbol>& own = context.inputs.symbols(object);
+  const std::vector<HostSymbol> with_macro = read_host_symbols(*bytes);
+  const bool sees_libraries = context.purpose == Purpose::Link;
+  for (const auto& [name, user] : context.selection->undefined()) {
+    if (starts_with_any(name, {"__", "_GLOBAL_"})) continue;
+    const HostSymbol* symbol = find_host(with_macro, name);
+    const bool is_now_defined = symbol != nullptr && symbol->defined;
+    const bool is_no_longer_needed = symbol == nullptr && sees_libraries && find_host(own, name) != nullptr;
+    if (is_now_defined || is_no_longer_needed) search.causes.emplace(unit, name);
   }
 
- private:
-  // A missing device symbol is mended if the file that needs it no longer does, or if an importer then provides it.
-  void check_device_symbols(size_t unit) {
-    std::vector<plan::Need> needs = context_.plan.variables_defined_nowhere;
-    std::ranges::copy_if(context_.plan.unresolved, std::back_inserter(needs),
-                         [this](const plan::Need& need) { return context_.is_truly_missing(need); });
-
-    try {
-      for (const plan::Need& need : needs) {
-        if ((need.unit != unit && !objects_.is_importer(unit)) || !objects_.of(unit).bytes) continue;
-        const bool is_mended =
-            need.unit == unit ? !asks_for(objects_.of(unit), need.symbol) : objects_.of(unit).provides(need.symbol);
-        if (is_mended) causes_.emplace(unit, need.symbol);
-      }
-    } catch (const Error& error) {
-      log("{}: cannot try it with __CUDACC_RDC__: {}", context_.units[unit].name, error.what());
-    }
+  for (const HostSymbol& symbol : own) {
+    if (!symbol.defined || symbol.weak) continue;
+    const HostSymbol* same = find_host(with_macro, symbol.name);
+    const bool is_gone = same == nullptr || !same->defined;
+    if (is_gone && has_other_definer(context, object, symbol.name)) search.causes.emplace(unit, symbol.name);
   }
+}
 
-  // The macro may also mend a host symbol that is undefined, or defined twice. Names that start with two underscores
-  // are the linker's or the toolkit's.
-  void check_host_symbols(size_t unit) {
-    if (!objects_.of(unit).bytes) return;
-
-    const size_t object = context_.units[unit].object;
-    const std::vector<HostSymbol>& own = context_.inputs.symbols(object);
-    const std::vector<HostSymbol> with_macro = read_host_symbols(*objects_.of(unit).bytes);
-
-    const bool sees_libraries = context_.purpose == Purpose::Link;
-    for (const auto& [name, user] : context_.selection->undefined()) {
-      const HostSymbol* symbol = find_host(with_macro, name);
-      const bool is_mended = symbol != nullptr ? symbol->defined : sees_libraries && find_host(own, name) != nullptr;
-      if (is_mended && !starts_with_any(name, {"__", "_GLOBAL_"})) causes_.emplace(unit, name);
-    }
-
-    for (const HostSymbol& symbol : own) {
-      const HostSymbol* same = find_host(with_macro, symbol.name);
-      if (symbol.defined && !symbol.weak && (same == nullptr || !same->defined) &&
-          has_other_definer(object, symbol.name))
-        causes_.emplace(unit, symbol.name);
-    }
-  }
-
-  bool has_other_definer(size_t object, std::string_view name) {
-    return std::ranges::any_of(context_.units, [&](const plan::Unit& unit) {
-      if (unit.object == object || !context_.selection->is_linked(unit.object)) return false;
-      const HostSymbol* symbol = find_host(context_.inputs.symbols(unit.object), name);
-      return symbol != nullptr && symbol->defined && !symbol->weak;
-    });
-  }
-
-  LinkContext& context_;
-  MacroObjects& objects_;
-  MacroCauses causes_;
-};
-
-bool replace_objects(LinkContext& context, MacroObjects& objects, const MacroCauses& causes) {
-  for (const auto& [unit, symbol] : causes) {
-    log("{}: it needs __CUDACC_RDC__ for {}", context.units[unit].name, demangle(symbol));
-    replace_object(context, unit, objects.of(unit).bytes.value(), "needs __CUDACC_RDC__ for " + demangle(symbol));
+bool replace_objects(MacroSearch& search) {
+  LinkContext& context = search.context;
+  for (const auto& [unit, symbol] : search.causes) {
+    const std::string need = "needs __CUDACC_RDC__ for " + demangle(symbol);
+    log("{}: it {}", context.units[unit].name, need);
+    replace_object(context, unit, search.with_macro(unit).bytes.value(), need);
     context.units[unit].rdc_macro_cause = symbol;
   }
-  return !causes.empty();
+  return !search.causes.empty();
 }
 
 }  // namespace
 
+std::optional<Linkage> MacroObject::linkage_of(std::string_view name) const {
+  const auto found = std::ranges::find(summary.symbols, name, &DeviceSymbol::name);
+  if (found == summary.symbols.end()) return std::nullopt;
+  return found->linkage;
+}
+
+const MacroObject& MacroSearch::with_macro(size_t index) {
+  if (const MacroObject* known = find_in(objects, index)) return *known;
+
+  const plan::Unit& unit = context.units[index];
+  const std::string_view carried = elf::File(context.inputs.bytes(unit.object)).contents(kRdcObjectSection);
+  MacroObject made;
+  if (!carried.empty()) {
+    made.bytes = zstd_decompress(carried);
+  } else if (!is_importer(index)) {
+    const fs::path path = context.inputs.file_of(unit.object).path;
+    made.bytes = recall_relocatable_object(context, *unit.record, path, RdcMacro::Defined);
+  }
+
+  if (made.bytes) {
+    std::vector<Record> records = decode_records(elf::File(*made.bytes).contents(kRecordSection));
+    if (records.size() != 1 || !records[0].relocatable || records[0].may_need_rdc_macro)
+      throw FormatError("the object inside it is damaged");
+    made.summary = std::move(records[0].summary);
+  }
+  return objects.emplace(index, std::move(made)).first->second;
+}
+
+void MacroSearch::log_failure(size_t unit, const Error& error) const {
+  log("{}: cannot try it with __CUDACC_RDC__: {}", context.units[unit].name, error.what());
+}
+
 bool give_rdc_macro_where_needed(LinkContext& context) {
-  MacroObjects objects(context);
-  return replace_objects(context, objects, Chooser(context, objects).run());
+  std::vector<plan::Need> needs = context.plan.variables_defined_nowhere;
+  for (const plan::Need& need : context.plan.unresolved) {
+    if (context.is_truly_missing(need)) needs.push_back(need);
+  }
+
+  MacroSearch search{context};
+  check_copies(search);
+  for (size_t unit = 0; unit < context.units.size(); ++unit) {
+    if (!search.may_need_macro(unit) || context.plan.modes[unit] == plan::Mode::Unlinked) continue;
+    check_owned_elsewhere(search, unit);
+    check_device_symbols(search, unit, needs);
+    check_lent(search, unit);
+    if (!search.causes.contains(unit)) check_unset(search, unit);
+    if (search.is_importer(unit)) check_host_symbols(search, unit);
+  }
+  return replace_objects(search);
 }
 
 // Where that cannot be done, a borrower with a copy of its own is refused.
 bool give_rdc_macro_for_lending(LinkContext& context) {
-  MacroObjects objects(context);
-  MacroCauses causes;
-  MacroVariables variables(context, objects, causes);
+  MacroSearch search{context};
   for (const LentVariable& variable : context.lent.variables) {
-    const plan::Unit& unit = context.units[variable.place.unit];
-    if (!objects.is_candidate(variable.place.unit)) continue;
+    const size_t unit = variable.place.unit;
     try {
-      variables.check_lent_variable(variable.place.unit, context.symbol_at(variable.place));
+      if (search.may_need_macro(unit)) check_lent_variable(search, unit, context.symbol_at(variable.place));
     } catch (const Error& error) {
-      log("{}: cannot try it with __CUDACC_RDC__: {}", unit.name, error.what());
+      search.log_failure(unit, error);
     }
   }
-  return replace_objects(context, objects, causes);
+  return replace_objects(search);
 }
 
 }  // namespace autordc

@@ -37,9 +37,10 @@ bool has_property(std::string_view notes, uint32_t wanted) {
   constexpr size_t kNoteStartBytes = sizeof(Elf64_Nhdr) + sizeof "GNU";
   while (!notes.empty()) {
     const std::string_view properties = slice(notes, kNoteStartBytes, load<Elf64_Nhdr>(notes, 0).n_descsz);
-    for (size_t at = 0; at < properties.size();
-         at += 8 + boost::alignment::align_up(size_t{load<uint32_t>(properties, at + 4)}, 8)) {
+    for (size_t at = 0; at < properties.size();) {
       if (load<uint32_t>(properties, at) == wanted && load<uint32_t>(properties, at + 8) != 0) return true;
+      const size_t data_bytes = load<uint32_t>(properties, at + 4);
+      at += 8 + boost::alignment::align_up(data_bytes, 8);
     }
     notes.remove_prefix(kNoteStartBytes + properties.size());
   }
@@ -71,9 +72,12 @@ std::string compile_c(const LinkContext& context, const CJob& job) {
       append(words, job.options);
 
       const Outcome outcome = context.run({words, folder, clean_environment()});
-      std::string object = outcome.succeeded() ? read_file(folder / "island.o") : "";
-      if (elf::machine_of(object) == machine) return object;
-      if (errors.empty() && !outcome.succeeded()) errors = fmt::format("{}\n", trim(outcome.errors));
+      if (outcome.succeeded()) {
+        std::string object = read_file(folder / "island.o");
+        if (elf::machine_of(object) == machine) return object;
+      } else if (errors.empty()) {
+        errors = fmt::format("{}\n", trim(outcome.errors));
+      }
     }
     throw Error(
         "cannot compile the host code of a device link for {}\n"
@@ -87,10 +91,8 @@ std::string_view runtime_file(std::string_view name) {
 }
 
 std::string embed(std::string_view name, std::string_view section) {
-  return fmt::format(
-      "__asm__(\".pushsection {},\\\"a\\\"\\n.balign 8\\n{}: .incbin \\\"{}\\\"\\n.popsection\");\n"
-      "extern HIDDEN const char {}[];\n",
-      section, name, name, name);
+  constexpr const char* kSource = R"(__asm__(".pushsection {1},\"a\"\n.balign 8\n{0}: .incbin \"{0}\"\n.popsection");)";
+  return fmt::format(kSource, name, section) + fmt::format("\nextern HIDDEN const char {}[];\n", name);
 }
 
 Strings protection_options(std::string_view object) {

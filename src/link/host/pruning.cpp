@@ -4,7 +4,6 @@
 
 #include "autordc/binary/elf.hpp"
 #include "autordc/binary/fatbin.hpp"
-#include "autordc/link/host/link_line.hpp"
 #include "autordc/options/words.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/parallel.hpp"
@@ -59,36 +58,32 @@ Environment hand_pruning_to_hook(const Context& context, NvccCommand& command) {
   return {};
 }
 
-bool is_pruning_wanted() { return !environment(kPruneVariable).empty(); }
+void prune_if_wanted(const HookedLink& link, LinkLine& line) {
+  if (environment(kPruneVariable).empty()) return;
 
-Strings with_pruned_files(const Context& context, const Strings& words, const FileSearch::LinkerFolders& linker_folders,
-                          const fs::path& folder) {
-  const LinkerCommand command = parse_linker_command(words);
-  const LinkInputs inputs(command, linker_folders);
-  const auto copy_of = [&folder](const InputFile& file) { return folder / real_path(file.path).relative_path(); };
+  // Each copy's path is this folder, followed by the whole path of its original.
+  const fs::path folder = link.context.scratch().new_folder();
+  line.originals.emplace(line.originals.begin(), folder, "");
 
+  const LinkerCommand command = parse_linker_command(line.words);
+  const LinkInputs inputs(command, link.linker_folders());
   std::map<fs::path, const InputFile*> originals;
-  std::map<size_t, std::pair<size_t, fs::path>, std::greater<>> last_first;  // By word: how many go, and what comes.
+  WordChanges changes;
   for (const InputFile& file : inputs.files()) {
     const std::span objects = std::span(inputs.objects()).subspan(file.first_object, file.object_count);
     if (file.kind == InputKind::SharedLibrary || std::ranges::none_of(objects, has_fatbin)) continue;
 
-    originals[copy_of(file)] = &file;
+    const fs::path copy = folder / real_path(file.path).relative_path();
+    originals[copy] = &file;
     for (const Mention& mention : file.mentions) {
-      if (!mention.script) last_first[mention.argument.word] = {mention.argument.word_count, copy_of(file)};
+      if (!mention.script) changes.replace(mention.argument, {copy});
     }
   }
+  line.words = changes.applied_to(command.words);
 
   const std::vector<std::pair<fs::path, const InputFile*>> jobs(originals.begin(), originals.end());
-  for_each_in_parallel(jobs.size(), [&](size_t job) { prune(context, inputs, *jobs[job].second, jobs[job].first); });
-
-  Strings pruned = command.words;
-  for (const auto& [word, change] : last_first) {
-    const auto first = pruned.begin() + static_cast<ptrdiff_t>(word);
-    *first = change.second;
-    pruned.erase(first + 1, first + static_cast<ptrdiff_t>(change.first));
-  }
-  return pruned;
+  for_each_in_parallel(jobs.size(),
+                       [&](size_t job) { prune(link.context, inputs, *jobs[job].second, jobs[job].first); });
 }
 
 }  // namespace autordc

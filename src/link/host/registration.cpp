@@ -2,71 +2,112 @@
 //
 // A module is one body of device code, but its kernels' stubs and its variables' shadows are spread over its owners'
 // objects, and each of those would register device code of its own. So each owner gets a copy that registers with the
-// module (object_copies.hpp), and each module gets a glue object that holds its code (glue.hpp). A copy of an archive's
-// member must also be taken in the original's place (changed_members.hpp). For a module of a.o and libx.a(b.o):
+// module (object_copies.hpp), and each module gets a glue object that holds its code (glue.hpp).
 //
-//     copies      a.o and b.o, without their device code
-//     glue        one object, which stands before a.o
-//     forced      a symbol of b.o for -u, if the linker might not take its copy
-//     roll call   otherwise, an object that refers to that symbol
+// The copy of an archive's member gets into the link in one of two ways. Best is to leave the archive unforced, with a
+// copy of all that the linker takes from it in front of it, wherever it is named: each member is then taken just when
+// the original would have been, so constructors run in the same order, and every other symbol comes from the same
+// place. That needs the linker's own answer, objects that still need each other as they did then, and no script that
+// may place sections by their file's path. Otherwise the member is forced in with -u, where its archive is first named.
 //
-// This pass starts afresh each time, as the hook may run it again with all members forced.
-#include "autordc/link/host/changed_members.hpp"
+// Even so a member may no longer be wanted, when one that is forced in defines the same inline function. Its module
+// cannot do without it, so the line ends with an object that refers to such members, and then their archives once more.
 #include "autordc/link/host/object_copies.hpp"
 #include "autordc/link/libraries/glue.hpp"
 #include "autordc/link/passes.hpp"
 #include "autordc/support/parallel.hpp"
 
 namespace autordc {
+namespace {
 
-void register_modules(LinkContext& context) {
-  JoinedObjects& joined = context.joined = {};
-  ObjectCopies copies(context);
-
-  // A module replaces any device link that the user made of its files.
+// Returns the members of all modules.
+std::vector<GlueMember> make_glue(LinkContext& context, ObjectCopies& copies) {
+  JoinedObjects& joined = context.joined;
   std::vector<std::pair<const BuiltModule*, std::vector<GlueMember>>> glued;
+  std::vector<GlueMember> all_members;
   for (const BuiltModule& built : context.built) {
     if (!built.code) continue;
-    const plan::DeviceModule& module = built.job.module;
-    glued.emplace_back(&built, copies.join_module(module));
-    joined.glue.push_back({{}, context.units[module.owners[0]].object});
-    for (const size_t unit : module.owners) {
-      for (const std::optional<size_t>& dlink : {context.units[unit].users_dlink, context.units[unit].replaced_dlink}) {
-        if (dlink) joined.dropped.insert(*dlink);
-      }
+    glued.emplace_back(&built, copies.join_module(built.job.module));
+    append(all_members, glued.back().second);
+
+    // A module replaces any device link that the user made of its files.
+    for (const size_t owner : built.job.module.owners) {
+      const plan::Unit& unit = context.units[owner];
+      if (unit.users_dlink) joined.dropped.insert(*unit.users_dlink);
+      if (unit.replaced_dlink) joined.dropped.insert(*unit.replaced_dlink);
     }
   }
 
+  joined.glue.resize(glued.size());
   for_each_in_parallel(glued.size(), [&](size_t index) {
     const auto& [built, members] = glued[index];
-    joined.glue[index].bytes = compile_glue(context, members, added_variables(context, built->job.module), *built);
+    const std::vector<AddedVariable> variables = added_variables(context, built->job.module);
+    joined.glue[index] = {compile_glue(context, members, variables, *built), members[0].object};
   });
+  return all_members;
+}
 
+std::set<size_t> unforced_archives(const LinkContext& context) {
+  constexpr size_t kMostCopiedBytes = size_t{128} << 20U;
+  const std::vector<Object>& objects = context.inputs.objects();
+  const auto places_sections = [](const LinkerScript& script) { return count_word(script.text, "SECTIONS") > 0; };
+  if (!context.linker_choice || context.forces_members) return {};
+  if (!context.joined.dropped.empty() || std::ranges::any_of(objects, &Object::is_replaced)) return {};
+  if (std::ranges::any_of(context.inputs.scripts(), places_sections)) return {};
+
+  std::map<size_t, size_t> taken_bytes;
+  for (const size_t object : context.linker_choice->objects)
+    taken_bytes[objects[object].file] += objects[object].bytes.size();
+  std::set<size_t> files;
+  for (const auto& [file, bytes] : taken_bytes) {
+    if (bytes <= kMostCopiedBytes) files.insert(file);
+  }
+  return files;
+}
+
+bool must_be_forced(const LinkContext& context, size_t index) {
+  const Object& object = context.inputs.objects()[index];
+  if (!context.inputs.file_of(index).is_searched()) return false;
+  if (!context.joined.unforced_archives.contains(object.file)) return true;
+  if (!context.linker_choice->objects.contains(index)) return true;
+
+  // The linker may have taken the member for a name that its copy no longer has.
+  const auto is_wanted = [&context](std::string_view name) { return context.selection->undefined().contains(name); };
+  return context.inputs.is_device_runtime(index) || std::ranges::any_of(object.private_names, is_wanted);
+}
+
+}  // namespace
+
+// It starts afresh each time, as the hook may run it again with all members forced.
+void register_modules(LinkContext& context) {
+  const LinkInputs& inputs = context.inputs;
+  JoinedObjects& joined = context.joined;
+  joined = {};
+
+  ObjectCopies copies(context);
+  std::vector<GlueMember> members = make_glue(context, copies);
   joined.library_glue = make_library_glue(context, copies);
-  copies.add_exports();
-  copies.disarm_linked_objects();
+  for (const auto& [name, unit] : context.aliases) copies.add_alias(context.units[unit].object, name, name);
+  for (const size_t object : inputs.all_objects()) {
+    if (inputs.objects()[object].has_tripwire && context.selection->is_linked(object)) copies.editor(object);
+  }
 
   // Force in what the linker would not take by itself. A library that autordc added is of use only in a module.
   std::vector<size_t> wanted = context.added_members;
-  std::erase_if(wanted, [&](size_t object) { return context.inputs.file_of(object).argument.word_count == 0; });
-  append(wanted, copies.changed_objects());
-  joined.natural_archives = natural_archives(context);
+  std::erase_if(wanted, [&inputs](size_t object) { return inputs.file_of(object).argument.word_count == 0; });
+  for (const auto& [object, editor] : copies.editors()) wanted.push_back(object);
+  joined.unforced_archives = unforced_archives(context);
   for (const size_t object : wanted) {
     if (must_be_forced(context, object)) joined.forced[object] = copies.member_symbol(object);
   }
 
-  // The modules' other archive members are left to the linker, and the roll call makes sure of them.
-  std::vector<GlueMember> unforced;
-  for (const auto& [built, members] : glued) {
-    for (size_t position = 0; position < members.size(); ++position) {
-      const size_t object = context.units[built->job.module.owners[position]].object;
-      if (context.inputs.file_of(object).is_searched() && !joined.forced.contains(object))
-        unforced.push_back(members[position]);
-    }
-  }
-  if (!unforced.empty()) joined.roll_call = compile_roll_call(context, unforced);
+  // The modules' other archive members are left to the linker, and references make sure of them.
+  std::erase_if(members, [&](const GlueMember& member) {
+    return !inputs.file_of(member.object).is_searched() || joined.forced.contains(member.object);
+  });
+  if (!members.empty()) joined.member_references = compile_references(context, members);
 
-  joined.copies = copies.finish();
+  for (const auto& [object, editor] : copies.editors()) joined.copies[object] = editor.finish();
 }
 
 }  // namespace autordc

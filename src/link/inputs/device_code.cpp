@@ -1,53 +1,105 @@
-#include "autordc/link/inputs/linker_choice.hpp"
+// Reads the device code in a link's objects.
+#include "autordc/binary/elf.hpp"
+#include "autordc/binary/fatbin.hpp"
+#include "autordc/codegen/piece_ptx.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/passes.hpp"
-#include "autordc/record/tripwires.hpp"
-#include "autordc/support/error.hpp"
-#include "autordc/support/scratch.hpp"
+#include "autordc/record/evidence.hpp"
+#include "autordc/support/log.hpp"
+#include "autordc/toolkit/registration.hpp"
 
 namespace autordc {
 namespace {
 
+plan::Unit relocatable_unit(LinkInputs& inputs, size_t object, std::vector<std::string_view> fatbins) {
+  plan::Unit unit{.object = object, .build = plan::Build::ByHand, .fatbins = std::move(fatbins)};
+  for (const HostSymbol& symbol : inputs.symbols(object)) {
+    if (symbol.defined || !symbol.name.starts_with(kRegisterLinkedPrefix) || !is_plain(symbol.name)) continue;
+    unit.register_functions.push_back(symbol.name);
+  }
+
+  if (inputs.is_device_runtime(object)) unit.build = plan::Build::DeviceRuntime;
+  return unit;
+}
+
+// One for each whole-program record, and one for all the relocatable code.
+std::vector<plan::Unit> units_in(LinkInputs& inputs, size_t object) {
+  const elf::File file(inputs.bytes(object));
+  std::vector<Record> records = decode_records(file.contents(kRecordSection));
+  std::vector<plan::Unit> units;
+  if (auto fatbins = fatbin::split_section(file.contents(fatbin::kRelocatableSection)); !fatbins.empty()) {
+    plan::Unit unit = relocatable_unit(inputs, object, std::move(fatbins));
+    const auto record = std::ranges::find(records, true, &Record::relocatable);
+    if (record != records.end() && unit.fatbins.size() == 1) {
+      unit.build = plan::Build::Relocatable;
+      unit.record = std::move(*record);
+    }
+
+    // With nothing left to register, it was device-linked before ld -r merged it.
+    if (!unit.register_functions.empty()) units.push_back(std::move(unit));
+  }
+
+  // Tile code has a fatbin of its own. Any more than that came from another file.
+  const size_t own_fatbins = file.contents(fatbin::kTileWrapperSection).empty() ? 1 : 2;
+  const bool is_merged = records.size() > 1 || !units.empty() ||
+                         fatbin::split_section(file.contents(fatbin::kLoadedSection)).size() > own_fatbins;
+
+  for (Record& record : records) {
+    if (!record.relocatable) units.push_back({.object = object, .record = std::move(record), .is_merged = is_merged});
+  }
+  return units;
+}
+
 // Whole-program mode keeps the host names of variables and kernel templates local. Left global, a variable's shadow
 // could take the place of a host symbol, and the linker would fold a kernel template's stubs across islands.
 bool is_kept_private(const DeviceSymbol& symbol) {
-  return symbol.registered && symbol.is_provided() &&
-         (symbol.kind != SymbolKind::Kernel || symbol.linkage == Linkage::Weak);
+  const bool is_plain_kernel = symbol.kind == SymbolKind::Kernel && symbol.linkage != Linkage::Weak;
+  return symbol.registered && symbol.is_provided() && !is_plain_kernel;
 }
 
-std::string name_of(const LinkContext& context, const plan::Unit& unit) {
-  if (!unit.record) return context.object_name(unit.object);
+std::vector<plan::Unit> read_units(LinkInputs& inputs, size_t object) {
+  try {
+    std::vector<plan::Unit> units = units_in(inputs, object);
+    inputs.release_pages(object);
+    return units;
+  } catch (const FormatError& error) {
+    throw Error("cannot read {}: {}\nfix: compile it again", inputs.name(object), error.what());
+  }
+}
+
+// For a unit that has its place among the link's.
+void fill_in(LinkContext& context, plan::Unit& unit) {
+  unit.object_bytes = context.inputs.bytes(unit.object);
+  if (!unit.record) {
+    unit.name = context.object_name(unit.object);
+    return;
+  }
+
   const std::string object = context.inputs.name(unit.object);
-  return is_scratch_path(object) ? unit.record->source : fmt::format("{} ({})", object, unit.record->source);
-}
-
-void note_names(LinkContext& context, plan::Unit& unit) {
-  unit.name = name_of(context, unit);
+  unit.name = is_scratch_path(object) ? unit.record->source : fmt::format("{} ({})", object, unit.record->source);
+  unit.options = unit.record->options;
+  unit.targets = unit.record->targets;
   for (const DeviceSymbol& symbol : unit.own().symbols) {
     if (unit.build == plan::Build::Relocatable && is_kept_private(symbol))
       context.inputs.object(unit.object).private_names.insert(symbol.name);
   }
 }
 
-bool may_need_others(const LinkContext& context, const plan::Unit& unit) {
-  if (unit.build != plan::Build::WholeProgram) return unit.build != plan::Build::DeviceRuntime;
-  return context.inputs.objects()[unit.object].is_armed || !unit.own().pointers.called_prototypes.empty();
-}
-
 }  // namespace
 
 void read_device_code(LinkContext& context) {
-  for (size_t& object = context.objects_read; object < context.inputs.objects().size(); ++object) {
-    if (context.inputs.file_of(object).kind == InputKind::SharedLibrary) read_library(context, object);
+  for (size_t object = context.objects_read; object < context.inputs.objects().size(); ++object) {
+    if (context.inputs.is_shared_library(object)) read_library(context, object);
     if (!context.inputs.objects()[object].has_device_code) continue;
     for (plan::Unit& unit : read_units(context.inputs, object))
-      note_names(context, context.units.emplace_back(std::move(unit)));
+      fill_in(context, context.units.emplace_back(std::move(unit)));
   }
+  context.objects_read = context.inputs.objects().size();
 }
 
 void replace_object(LinkContext& context, size_t unit, std::string bytes, std::string_view need) {
   const size_t object = context.units[unit].object;
-  if (digest_host_symbols(context.inputs.objects()[object].bytes) != context.units[unit].record->host_symbols_digest) {
+  if (digest_host_symbols(context.inputs.bytes(object)) != context.units[unit].record->host_symbols_digest) {
     throw Error(
         "{} {}, but a tool such as ld -r has changed its object\n"
         "fix: link its own object, or compile it with -dc",
@@ -61,29 +113,23 @@ void replace_object(LinkContext& context, size_t unit, std::string bytes, std::s
 
   context.units[unit] = std::move(units[0]);
   context.units[unit].is_replaced = true;
-  note_names(context, context.units[unit]);
+  fill_in(context, context.units[unit]);
 
   resolve_host_symbols(context);
   context.added_members.push_back(object);
   context.selection->take(context.added_members);
 }
 
-void ask_for_archive_members(LinkContext& context) {
-  const auto is_in_archive = [&context](const plan::Unit& unit) {
-    return context.inputs.file_of(unit.object).is_searched() && context.inputs.brings_device_code(unit.object);
-  };
-  const auto has_needs = [&context](const plan::Unit& unit) { return may_need_others(context, unit); };
-  if (!context.asks_for_members || std::ranges::none_of(context.units, is_in_archive) ||
-      std::ranges::none_of(context.units, has_needs))
-    return;
-
-  // The trial links the original objects, whose tripwires would stop it unless these are defined.
-  Strings tripwires;
-  for (const plan::Unit& unit : context.units) {
-    if (unit.record) append(tripwires, tripwire_references(*unit.record));
+// What cannot be read is left for nvlink to judge.
+void read_foreign(const Context& context, plan::Unit& unit, ForeignIr ir) {
+  std::function<std::string(std::string_view)> ptx_of_ir;
+  if (ir == ForeignIr::Read) ptx_of_ir = [&](std::string_view fatbin) { return codegen::ptx_of_ir(context, fatbin); };
+  try {
+    unit.foreign = foreign_summary(unit.fatbins, unit.object_bytes, ptx_of_ir);
+  } catch (const Error& error) {
+    log("cannot read the symbols of relocatable device code: {}", error.what());
+    unit.foreign.emplace();
   }
-  context.linker_choice = ask_linker(context, tripwires);
-  context.is_linker_mute = !context.linker_choice;
 }
 
 void resolve_host_symbols(LinkContext& context) {

@@ -2,8 +2,6 @@
 
 #include <fnmatch.h>
 
-#include <limits>
-
 namespace autordc {
 namespace {
 
@@ -13,11 +11,11 @@ constexpr std::string_view kNoFile = "/dev/null";
 Strings file_names(const LinkerInput& input) {
   if (!input.is_library) return {input.name};
   if (input.name.starts_with(':')) return {input.name.substr(1)};
-  if (input.static_only) return {fmt::format("lib{}.a", input.name)};
-  return {fmt::format("lib{}.so", input.name), fmt::format("lib{}.a", input.name)};
+  if (input.static_only) return {"lib" + input.name + ".a"};
+  return {"lib" + input.name + ".so", "lib" + input.name + ".a"};
 }
 
-std::optional<fs::path> find_in(const Strings& folders, const Strings& names, const FileSearch::Opener& opens) {
+std::optional<fs::path> find_in_folders(const Strings& folders, const Strings& names, const FileSearch::Opener& opens) {
   for (const std::string& folder : folders) {
     for (const std::string& name : names) {
       if (fs::path path = fmt::format("{}/{}", folder, name); is_file(path) && opens(path)) return path;
@@ -44,7 +42,7 @@ void FileSearch::add_folder(std::string_view folder) { folders_.push_back(in_sys
 
 std::string FileSearch::in_sysroot(std::string_view path) const {
   for (const std::string_view mark : {"=", "$SYSROOT"}) {
-    if (path.starts_with(mark)) return fmt::format("{}{}", sysroot_, path.substr(mark.size()));
+    if (path.starts_with(mark)) return sysroot_ + std::string(path.substr(mark.size()));
   }
   return std::string(path);
 }
@@ -58,50 +56,52 @@ Strings FileSearch::places_without_search(const std::string& name, const fs::pat
   return {is_in_sysroot ? sysroot_ + name : name};
 }
 
-const Strings& FileSearch::last_folders() {
-  if (last_folders_) return *last_folders_;
-
-  Strings folders = linker_folders_ ? linker_folders_() : Strings();
-  append(folders, {"=/usr/local/lib64", "=/lib64", "=/usr/lib64", "=/usr/local/lib", "=/lib", "=/usr/lib"});
-  for (std::string& folder : folders) folder = in_sysroot(folder);
-  return last_folders_.emplace(std::move(folders));
-}
-
-// By the first of the remaps that stand before `word`.
+// By the first remap that matches. For GNU ld it must stand before `word`.
 std::string FileSearch::remapped(const std::string& name, size_t word) const {
-  const auto found = std::ranges::find_if(remaps_, [&](const Remap& remap) {
-    return remap.word < word && fnmatch(remap.pattern.c_str(), name.c_str(), 0) == 0;
-  });
-  return found == remaps_.end() ? name : found->target;
+  for (const Remap& remap : remaps_) {
+    const bool applies = remaps_like_lld_ || remap.word < word;
+    if (applies && fnmatch(remap.pattern.c_str(), name.c_str(), 0) == 0) return remap.target;
+  }
+  return name;
 }
 
 // GNU ld remaps each name that follows the option, before it searches: for -lgpu that is "gpu". lld remaps the path
 // that it has found, wherever the option stands.
 std::optional<fs::path> FileSearch::find(const LinkerInput& input, const Opener& opens, const fs::path& script) {
-  const size_t word = remaps_like_lld_ ? std::numeric_limits<size_t>::max() : input.word;
   if (remaps_like_lld_ && (input.is_library || !script.empty())) {
     const auto opens_target = [&](const fs::path& path) {
-      return !is_file(remapped(path, word)) || opens(remapped(path, word));
+      const fs::path target = remapped(path, input.word);
+      return !is_file(target) || opens(target);
     };
     const std::optional<fs::path> found = search(input, opens_target, script);
-    return found ? std::optional<fs::path>(remapped(*found, word)) : std::nullopt;
+    if (!found) return std::nullopt;
+    return remapped(*found, input.word);
   }
 
   LinkerInput target = input;
-  target.name = remapped(input.name, word);
-  return target.name == kNoFile ? std::optional<fs::path>(kNoFile) : search(target, opens, script);
+  target.name = remapped(input.name, input.word);
+  if (target.name == kNoFile) return kNoFile;
+  return search(target, opens, script);
 }
 
 std::optional<fs::path> FileSearch::search(const LinkerInput& input, const Opener& opens, const fs::path& script) {
-  for (const std::string& path : input.is_library ? Strings() : places_without_search(input.name, script)) {
-    if (is_file(path) && opens(path)) return path;
+  if (!input.is_library) {
+    for (const std::string& path : places_without_search(input.name, script)) {
+      if (is_file(path) && opens(path)) return path;
+    }
+    if (!input.is_script_option && script.empty()) return std::nullopt;
   }
 
-  if (!input.is_library && !input.is_script_option && script.empty()) return std::nullopt;
-
   // Opening a script may add folders, so the search has its own list.
-  if (auto found = find_in(Strings(folders_), file_names(input), opens)) return found;
-  return find_in(last_folders(), file_names(input), opens);
+  if (auto found = find_in_folders(Strings(folders_), file_names(input), opens)) return found;
+
+  if (!last_folders_) {
+    Strings folders = linker_folders_ ? linker_folders_() : Strings();
+    append(folders, {"=/usr/local/lib64", "=/lib64", "=/usr/lib64", "=/usr/local/lib", "=/lib", "=/usr/lib"});
+    for (std::string& folder : folders) folder = in_sysroot(folder);
+    last_folders_ = std::move(folders);
+  }
+  return find_in_folders(*last_folders_, file_names(input), opens);
 }
 
 }  // namespace autordc

@@ -1,7 +1,7 @@
-#include "autordc/link/inputs/own_device_links.hpp"
-
+// Finds the faults of a project's own -dlink that the linker accepts, and that make every launch fail.
 #include "autordc/binary/elf.hpp"
 #include "autordc/binary/fatbin.hpp"
+#include "autordc/link/passes.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/toolkit/registration.hpp"
 
@@ -34,7 +34,7 @@ std::optional<std::string> dropped_code(const LinkContext& context, size_t unit,
   };
   if (std::ranges::none_of(context.inputs.symbols(context.units[unit].object), registers)) return std::nullopt;
 
-  const elf::File file(context.inputs.objects()[device_link].bytes);
+  const elf::File file(context.inputs.bytes(device_link));
   const std::vector<fatbin::Image> linked = images_in(fatbin::split_section(file.contents(fatbin::kLoadedSection)));
   const std::vector<fatbin::Image> own = images_in(context.units[unit].fatbins);
   const auto is_served = [&own](const fatbin::Image& target) {
@@ -44,12 +44,13 @@ std::optional<std::string> dropped_code(const LinkContext& context, size_t unit,
   const bool is_left_to_driver = linked.empty() && std::ranges::count(own, fatbin::Kind::Ptx, &fatbin::Image::kind) > 0;
   if (own.empty() || is_left_to_driver || std::ranges::any_of(linked, is_served)) return std::nullopt;
 
+  std::string targets = names_of(own);
+  if (!linked.empty()) targets += ", and the device link was made for " + names_of(linked);
   return fmt::format(
       "the device link {} has none of the code of {}, so its kernels cannot be launched\n"
-      "that file was compiled for {}{}\n"
+      "that file was compiled for {}\n"
       "fix: give the -dlink the same -arch or -gencode options as the compiles",
-      context.object_name(device_link), context.units[unit].name, names_of(own),
-      linked.empty() ? "" : ", and the device link was made for " + names_of(linked));
+      context.object_name(device_link), context.units[unit].name, targets);
 }
 
 Strings register_functions_of(LinkInputs& inputs, size_t object) {
@@ -67,9 +68,9 @@ Strings register_functions_of(LinkInputs& inputs, size_t object) {
 std::optional<std::string> overlap(const LinkContext& context, size_t device_link) {
   const Strings own = register_functions_of(context.inputs, device_link);
   for (const std::string& function : own) {
-    const std::optional<size_t> library = context.selection->definer(
-        fmt::format("{}{}", kFatbinWrapperPrefix, function.substr(kRegisterLinkedPrefix.size())));
-    if (!library || context.inputs.file_of(*library).kind != InputKind::SharedLibrary) continue;
+    const std::string wrapper = std::string(kFatbinWrapperPrefix) + function.substr(kRegisterLinkedPrefix.size());
+    const std::optional<size_t> library = context.selection->definer(wrapper);
+    if (!library || !context.inputs.is_shared_library(*library)) continue;
 
     const Strings theirs = register_functions_of(context.inputs, *library);
     if (!has(theirs, function) || (!context.command.shared && std::ranges::includes(own, theirs))) continue;
@@ -86,24 +87,26 @@ std::optional<std::string> overlap(const LinkContext& context, size_t device_lin
 }  // namespace
 
 bool report_broken_device_links(const LinkContext& context) {
-  std::map<size_t, std::optional<std::string>> faults;  // The first of each device link.
-  for (size_t unit = 0; unit < context.units.size(); ++unit) {
-    const std::optional<size_t> device_link = context.units[unit].users_dlink;
-    if (!device_link || context.joined.dropped.contains(*device_link) ||
-        !context.selection->is_linked(context.units[unit].object) ||
-        context.units[unit].build == plan::Build::DeviceRuntime ||
-        !elf::is_elf(context.inputs.objects()[*device_link].bytes) ||
-        is_slim_lto_object(context.inputs.objects()[*device_link].bytes))
-      continue;
-
-    const auto [fault, is_new] = faults.try_emplace(*device_link);
-    if (is_new) fault->second = overlap(context, *device_link);
-    if (!fault->second) fault->second = dropped_code(context, unit, *device_link);
+  std::map<size_t, std::vector<size_t>> units_of;  // By device link.
+  for (size_t index = 0; index < context.units.size(); ++index) {
+    const plan::Unit& unit = context.units[index];
+    if (!unit.users_dlink || unit.build == plan::Build::DeviceRuntime) continue;
+    if (context.selection->is_linked(unit.object)) units_of[*unit.users_dlink].push_back(index);
   }
 
-  std::erase_if(faults, [](const auto& fault) { return !fault.second; });
-  for (const auto& [device_link, text] : faults) say(Severity::Error, *text);
-  return !faults.empty();
+  bool has_fault = false;
+  for (const auto& [device_link, units] : units_of) {
+    const std::string_view bytes = context.inputs.bytes(device_link);
+    if (context.joined.dropped.contains(device_link) || !elf::is_elf(bytes) || is_slim_lto_object(bytes)) continue;
+
+    std::optional<std::string> fault = overlap(context, device_link);
+    for (const size_t unit : units) {
+      if (!fault) fault = dropped_code(context, unit, device_link);
+    }
+    if (fault) say(Severity::Error, *fault);
+    has_fault |= fault.has_value();
+  }
+  return has_fault;
 }
 
 }  // namespace autordc

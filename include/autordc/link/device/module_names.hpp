@@ -13,6 +13,9 @@ namespace autordc {
 
 using Names = std::map<std::string, std::string>;
 
+// The names of the unit's relocatable code that the module changes.
+Names names_changed_by(const plan::DeviceModule& module, size_t unit);
+
 // Of a promoted owner, all its names. Of a relocatable one, those that change. Throws Error.
 Names names_in_module(const LinkContext& context, const plan::DeviceModule& module, size_t unit);
 

@@ -28,25 +28,19 @@ namespace autordc {
 // Holds the parts that the driver may link. A linker puts it into .rodata, unless it is told otherwise.
 constexpr std::string_view kPartsSection = ".rodata.nv_parts";
 
-// The runtime functions that a whole-program object calls. In a promoted copy, it calls the glue's versions.
-const Strings& redirected_functions();
-
 // What the glue must know of one of the module's objects.
 struct GlueMember {
-  std::string symbol;             // Only the member's copy defines it. See ObjectCopies::member_symbol().
-  bool pulls_member = false;      // The glue's reference to the symbol takes the member out of its archive.
-  bool symbol_registers = false;  // The symbol is the member's registration constructor.
-  Strings register_functions;     // What a relocatable member calls to register itself.
-
-  Strings compiler_options;  // What the glue must be compiled with to stand beside the member.
-
-  std::string open_function;  // What a promoted member calls in place of __cudaRegisterFatBinary.
+  size_t object;
+  std::string symbol{};                        // Only the member's copy defines it. See ObjectCopies::member_symbol().
+  bool symbol_registers = false;               // The symbol is the member's registration constructor.
+  Strings register_functions{};                // What a relocatable member calls to register itself.
+  std::optional<std::string> open_function{};  // What a promoted one calls in place of __cudaRegisterFatBinary.
 
   // If there is a suffix, the glue defines each redirected function with that at the end of its name. These translate a
   // symbol's name in the object to its name in the module. A name that is not in the map stays as it is for a
   // relocatable member, and is not registered for a promoted one. Nor is one that becomes empty.
-  std::string suffix;
-  std::map<std::string, std::string> module_names;
+  std::optional<std::string> suffix{};
+  std::map<std::string, std::string> module_names{};
 };
 
 // A variable of the module that none of its objects registers. See link/libraries/glue.hpp, which defines the shadow.
@@ -57,9 +51,8 @@ struct AddedVariable {
   bool is_constant;
 };
 
-// Both return the object's bytes. The roll call (see changed_members.hpp) does nothing but refer to the members'
-// symbols.
-std::string compile_roll_call(const LinkContext& context, const std::vector<GlueMember>& members);
+// Both return the object's bytes. The first does nothing but refer to the members' symbols.
+std::string compile_references(const LinkContext& context, const std::vector<GlueMember>& members);
 std::string compile_glue(const LinkContext& context, const std::vector<GlueMember>& members,
                          const std::vector<AddedVariable>& variables, const BuiltModule& built);
 

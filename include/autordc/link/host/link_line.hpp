@@ -14,37 +14,22 @@
 
 namespace autordc {
 
-class LinkLine {
- public:
-  // Writes the copies to scratch.
-  LinkLine(const LinkContext& context, const JoinedObjects& joined);
-
-  [[nodiscard]] bool is_changed() const { return !before_.empty() || !replaced_.empty(); }
-  [[nodiscard]] Strings words() const;
-
-  // `text` with the user's files in place of copies. That is right for a dependency file.
-  [[nodiscard]] std::string with_original_paths(std::string text) const;
-
-  // `text` with sources in place of the objects compiled into scratch.
-  [[nodiscard]] std::string with_source_names(std::string text) const;
-
- private:
-  std::string write_for(const std::string& original, std::string_view bytes, std::string_view own_name = {});
-  void change_object(const InputFile& file, const JoinedObjects& joined);
-  void change_archive(size_t index, const JoinedObjects& joined);
-  void replace(const Mention& mention, const Strings& paths);
-  void copy_changed_scripts();
-  void add_roll_call(const std::string& bytes);
-  void add_library_glue(const LibraryGlue& glue);
-  void add_openmp_runtime();
-
-  const LinkContext& context_;
-  std::map<size_t, Strings> before_;                            // By word.
-  std::map<size_t, std::pair<size_t, Strings>> replaced_;       // By word: how many words go, and what comes.
-  std::map<size_t, std::map<size_t, Strings>> script_changes_;  // By script and entry.
-  std::map<std::string, std::string> originals_;  // By the path of a file in scratch: the user's file behind it.
-  Strings natural_copies_;                        // Of the natural archives. They follow the roll call.
+struct LinkLine {
+  Strings words;
+  std::vector<std::pair<std::string, std::string>> originals{};  // Paths in scratch, each with the user's behind it.
 };
+
+// Changes to a line, by word.
+struct WordChanges {
+  std::map<size_t, Strings> before;
+  std::map<size_t, Strings> instead;
+
+  void replace(const LinkerInput& input, Strings words);
+  [[nodiscard]] Strings applied_to(const Strings& original) const;
+};
+
+// Writes the copies to scratch.
+LinkLine changed_line(const LinkContext& context);
 
 // All of an archive, with the copies in place of their members.
 std::vector<ar::Member> joined_members(const LinkInputs& inputs, const InputFile& archive, const JoinedObjects& joined);

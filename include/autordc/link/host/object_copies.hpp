@@ -2,8 +2,8 @@
 //
 // An object that joins a module still holds its own device code, and a constructor that registers it. Compiling its
 // host code again would be slow, and needs the source. So a copy is edited: the device code is emptied, and the calls
-// that register it are renamed to functions of the glue (see glue.hpp). The new names end in a tag, a short digest of
-// the module, which keeps the modules of one program apart.
+// that register it are renamed to functions of the glue (see glue.hpp). The new names end in a short digest of the
+// module, which keeps the modules of one program apart.
 #pragma once
 
 #include "autordc/binary/elf_editor.hpp"
@@ -27,31 +27,23 @@ class ObjectCopies {
   // module, if any.
   std::string redirect_variables(size_t object, const std::string& suffix);
 
-  // Gives global names to the stubs and shadows that other objects refer to.
-  void add_exports();
+  // Gives a global name to the local stub or shadow of a device symbol. False if the object has none.
+  bool add_alias(size_t object, std::string_view device_name, std::string_view name);
 
-  // Makes sure that each linked object with a tripwire has a copy, in which it is disarmed.
-  void disarm_linked_objects();
+  // The object's copy, which the first call makes. Its tripwires are disarmed.
+  elf::Editor& editor(size_t object);
 
   // Makes sure that `object` has a copy, and returns a symbol that only the copy defines. Two sealed libraries may
-  // each have a copy of one object, which the tags of their modules tell apart.
-  std::string member_symbol(size_t object, std::string_view tag = {});
+  // each have a copy of one object, which the suffixes of their modules tell apart.
+  std::string member_symbol(size_t object, std::string_view module_suffix = {});
 
-  [[nodiscard]] std::vector<size_t> changed_objects() const;
-
-  // The bytes of each changed object.
-  [[nodiscard]] std::map<size_t, std::string> finish() const;
+  // By object.
+  [[nodiscard]] const std::map<size_t, elf::Editor>& editors() const { return editors_; }
 
  private:
-  // The object's copy, which the first call makes.
-  elf::Editor& editor(size_t object);
-  void redirect_registration(size_t unit, const GlueMember& glue);
-  GlueMember join_promoted(size_t unit, const std::string& suffix, const Names& names);
-  GlueMember join_relocatable(size_t unit, const std::string& tag, const std::string& suffix, const Names& renamed);
-  void bind_shadows(const plan::DeviceModule& module, const std::string& tag);
-
-  // False if the object has no such symbol.
-  bool export_symbol(size_t object, std::string_view device_name, std::string_view name);
+  GlueMember join(size_t index, Names names, const std::string& module_suffix, size_t position);
+  void bind_shadows(const plan::DeviceModule& module, size_t index, const std::string& module_suffix,
+                    const std::map<std::string_view, size_t>& definers);
 
   const LinkContext& context_;
   std::map<size_t, elf::Editor> editors_;

@@ -26,7 +26,6 @@ class FileSearch {
  private:
   [[nodiscard]] std::string in_sysroot(std::string_view path) const;
   [[nodiscard]] Strings places_without_search(const std::string& name, const fs::path& script) const;
-  const Strings& last_folders();
   [[nodiscard]] std::string remapped(const std::string& name, size_t word) const;
   std::optional<fs::path> search(const LinkerInput& input, const Opener& opens, const fs::path& script);
 
@@ -35,7 +34,7 @@ class FileSearch {
   std::vector<Remap> remaps_;
   bool remaps_like_lld_;
   LinkerFolders linker_folders_;
-  std::optional<Strings> last_folders_;
+  std::optional<Strings> last_folders_;  // Those, and the usual ones.
 };
 
 }  // namespace autordc

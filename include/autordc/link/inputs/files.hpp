@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <ranges>
 #include <unordered_set>
 
 #include "autordc/binary/archive.hpp"
@@ -26,7 +27,7 @@ struct LinkerScript {
   std::string_view text;
   Mention mention;
   std::vector<ScriptEntry> entries;
-  Strings found;  // For each entry the file that it means, or nothing.
+  std::map<size_t, std::string> found{};  // By entry, the file that a name without -l means.
 };
 
 struct InputFile {
@@ -36,11 +37,14 @@ struct InputFile {
   std::vector<Mention> mentions;
   size_t first_object = 0;
   size_t object_count = 0;
-  std::vector<ar::IndexEntry> index;
+  std::vector<ar::IndexEntry> index{};
+
+  [[nodiscard]] auto objects() const { return std::views::iota(first_object, first_object + object_count); }
 
   // Whether the linker takes from it only what is needed.
   [[nodiscard]] bool is_searched() const {
-    return kind == InputKind::Archive ? !argument.whole_archive : kind == InputKind::Object && argument.is_lazy;
+    if (kind == InputKind::Archive) return !argument.whole_archive;
+    return kind == InputKind::Object && argument.is_lazy;
   }
 };
 
@@ -53,7 +57,7 @@ struct Object {
   std::string_view own_path{};              // Of a thin archive's member: its file, or the archive that holds it.
   bool is_replaced = false;
   bool has_device_code = false;  // A record, or relocatable device code.
-  bool is_armed = false;         // It has a tripwire that the link must disarm.
+  bool has_tripwire = false;     // One that the link must disarm.
 
   // Host names that relocatable mode made global, and that the link makes private again.
   std::unordered_set<std::string_view> private_names{};
@@ -74,6 +78,9 @@ class LinkInputs {
   [[nodiscard]] const std::vector<Object>& objects() const { return objects_; }
   [[nodiscard]] Object& object(size_t index) { return objects_[index]; }
   [[nodiscard]] const InputFile& file_of(size_t object) const { return files_[objects_[object].file]; }
+  [[nodiscard]] auto all_objects() const { return std::views::iota(size_t{0}, objects_.size()); }
+  [[nodiscard]] std::string_view bytes(size_t object) const { return objects_[object].bytes; }
+  [[nodiscard]] bool is_shared_library(size_t object) const { return file_of(object).kind == InputKind::SharedLibrary; }
 
   // "path: why" for each file that could not be read. Refusing them is left to the linker.
   [[nodiscard]] const Strings& unreadable() const { return unreadable_; }
@@ -86,6 +93,9 @@ class LinkInputs {
 
   // "a.o" or "libx.a(a.o)".
   [[nodiscard]] std::string name(size_t object) const;
+
+  // The user's source file, if the symbol table names it.
+  [[nodiscard]] std::optional<std::string> source_name(size_t object) const;
 
   const std::vector<HostSymbol>& symbols(size_t object);
 
@@ -108,14 +118,12 @@ class LinkInputs {
   bool open(const Mention& mention, const fs::path& path);
   bool add_file(const Mention& mention, const fs::path& path);
   void add_script(const Mention& mention, const fs::path& path, std::string_view text);
-  void note_folders_of_main_script(const LinkerInput& input);
   std::vector<Object> members_of(const Mention& mention, const fs::path& path, const ar::Archive& archive);
   bool is_for_other_machine(const Mention& mention, std::string_view bytes);
-  void index_objects(InputFile& file);
-  void add_object(const std::string& name, Object object);
+  void add_object(Object object);
 
   FileSearch search_;
-  std::string machine_;  // From the first ELF file.
+  std::optional<std::string> format_;  // Of the first ELF file that is named by its path.
   std::deque<LinkerScript> scripts_;
   std::vector<InputFile> files_;
   std::vector<Object> objects_;

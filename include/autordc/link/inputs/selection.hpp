@@ -22,7 +22,7 @@
 
 namespace autordc {
 
-// What the real linker said that it takes of these files. See linker_choice.hpp.
+// What the real linker said that it takes of these files. See linker_choice.cpp.
 struct LinkerChoice {
   std::set<size_t> files;
   std::set<size_t> objects;
@@ -49,7 +49,6 @@ class Selection {
 
   // Links the archive's members that define something undefined. True if there were any.
   bool search(size_t file);
-  void search_all();
 
   LinkInputs& inputs_;
   bool has_device_archives_ = false;

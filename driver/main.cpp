@@ -39,9 +39,8 @@ int dispatch(const std::string& name, const Strings& words, Environment& setting
   const Context context(settings, runner);
   if (is_hook) return act_as_linker(context, name, arguments);
 
-  const auto command = arguments.empty() ? kOwnCommands.end() : kOwnCommands.find(arguments[0]);
-  if (command == kOwnCommands.end()) return act_as_nvcc(context, arguments);
-  return command->second(context, {arguments.begin() + 1, arguments.end()});
+  if (arguments.empty() || !kOwnCommands.contains(arguments[0])) return act_as_nvcc(context, arguments);
+  return kOwnCommands.at(arguments[0])(context, {arguments.begin() + 1, arguments.end()});
 }
 
 int run_to_the_end(const std::string& name, const Strings& words) {

@@ -1,6 +1,5 @@
-#include "autordc/advice/duplicates.hpp"
-
-#include "autordc/advice/sources.hpp"
+// Two definitions of one symbol.
+#include "autordc/advice/findings.hpp"
 #include "autordc/binary/symbol_names.hpp"
 
 namespace autordc::advice {
@@ -22,7 +21,7 @@ Note device_symbol_defined_twice(const DeviceSymbol& symbol, const File& one, co
   if (std::optional<Note> note = included_and_compiled(symbol.name, one, other)) return *note;
 
   const std::string name = demangle(symbol.name);
-  const Strings evidence{fmt::format("{} defines it", one.label()), fmt::format("{} defines it too", other.label())};
+  const Strings evidence{one.label() + " defines it", other.label() + " defines it too"};
   if (symbol.kind == SymbolKind::Variable) {
     return {name, fmt::format("the device variable {} is defined twice, in files that are linked together", name),
             evidence,
@@ -30,10 +29,11 @@ Note device_symbol_defined_twice(const DeviceSymbol& symbol, const File& one, co
   }
 
   const bool is_kernel = symbol.kind == SymbolKind::Kernel;
-  return {name, fmt::format("{}{} is defined twice", is_kernel ? "the kernel " : "the device function ", name),
-          evidence,
-          fmt::format("remove the definition from {}; if it comes from a header, mark it {} there", other.origin(),
-                      is_kernel ? "`static`" : "`inline`")};
+  const char* noun = is_kernel ? "kernel" : "device function";
+  const char* mark = is_kernel ? "static" : "inline";
+  return {name, fmt::format("the {} {} is defined twice", noun, name), evidence,
+          fmt::format("remove the definition from {}; if it comes from a header, mark it `{}` there", other.origin(),
+                      mark)};
 }
 
 }  // namespace autordc::advice

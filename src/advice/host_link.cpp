@@ -2,25 +2,18 @@
 #include <set>
 #include <unordered_map>
 
-#include "autordc/advice/device_objects.hpp"
-#include "autordc/advice/duplicates.hpp"
-#include "autordc/advice/missing.hpp"
+#include "autordc/advice/findings.hpp"
 
 namespace autordc::advice {
 namespace {
 
-struct Definer {
-  const File* file;
-  bool is_strong;
-};
-
-using Definers = std::unordered_map<std::string_view, std::vector<Definer>>;
+using Definers = std::unordered_map<std::string_view, std::vector<const File*>>;
 
 Definers find_definers(const Link& link) {
   Definers definers;
   for (const File& file : link.files) {
     for (const HostSymbol& symbol : file.symbols) {
-      if (symbol.defined) definers[symbol.name].push_back({&file, !symbol.weak});
+      if (symbol.defined) definers[symbol.name].push_back(&file);
     }
   }
   return definers;
@@ -38,52 +31,44 @@ bool was_passed_over(const File& library, const File& user, const LinkerErrors& 
   return !is_named(library.container) || !stands_in(errors.text(), in_brackets.substr(0, in_brackets.size() - 1));
 }
 
-bool is_listed_too_early(const std::vector<Definer>& definers, const File& user, const LinkerErrors& errors) {
-  return std::ranges::all_of(definers,
-                             [&](const Definer& definer) { return was_passed_over(*definer.file, user, errors); });
-}
-
 bool archive_needs(const std::string& archive, const std::string& other, const Link& link, const Definers& definers) {
+  if (archive.empty() || other.empty()) return false;
   const auto is_in_other = [&](const HostSymbol& symbol) {
-    const auto known = symbol.defined ? definers.end() : definers.find(symbol.name);
-    return known != definers.end() && known->second[0].file->container == other;
+    return !symbol.defined && definers.contains(symbol.name) && definers.at(symbol.name)[0]->container == other;
   };
-  return !archive.empty() && !other.empty() && std::ranges::any_of(link.files, [&](const File& file) {
+  return std::ranges::any_of(link.files, [&](const File& file) {
     return file.is_linked && file.container == archive && std::ranges::any_of(file.symbols, is_in_other);
   });
 }
 
 Note wrong_order(const Missing& missing, const File& provider, const Definers& definers) {
-  const bool is_cycle = archive_needs(provider.container, missing.user.container, missing.link, definers);
-  const auto listed = [](const File& file) { return file.container.empty() ? file.name : file.container; };
-  return missing.note(
-      "is in a library that is listed before its user",
-      fmt::format("{} defines it, but the linker takes from a library only what earlier files need", provider.name),
-      is_cycle
-          ? fmt::format("name {} again after {}, as the two need each other", listed(provider), listed(missing.user))
-          : fmt::format("put {} after {} in the link", listed(provider), listed(missing.user)));
-}
-
-std::optional<Note> why_undefined_on_host(const Missing& missing) {
-  return first_that_fits(missing,
-                         {other_thrust_namespace, c_linkage_on_one_side, runtime_not_linked, defined_privately,
-                          never_instantiated, file_left_out, other_signature, other_namespace, c_linkage_in_namespace});
+  const File& user = missing.user;
+  std::string fix = fmt::format("put {} after {} in the link", provider.path(), user.path());
+  if (archive_needs(provider.container, user.container, missing.link, definers))
+    fix = fmt::format("name {} again after {}, as the two need each other", provider.path(), user.path());
+  return missing.note("is in a library that is listed before its user",
+                      provider.name + " defines it, but the linker takes from a library only what earlier files need",
+                      fix);
 }
 
 void add_undefined(const Link& link, const Definers& definers, const LinkerErrors& errors, std::vector<Note>& notes) {
   std::set<std::string_view> searched;
   for (const File& user : link.files) {
-    for (const HostSymbol& symbol : user.symbols) {
-      if (!user.is_linked || symbol.defined || symbol.weak || searched.contains(symbol.name)) continue;
+    if (!user.is_linked) continue;
+    const auto is_too_early = [&](const File* definer) { return was_passed_over(*definer, user, errors); };
 
-      const auto known = definers.find(symbol.name);
-      if (known != definers.end() && !is_listed_too_early(known->second, user, errors)) continue;
+    for (const HostSymbol& symbol : user.symbols) {
+      if (symbol.defined || symbol.weak || searched.contains(symbol.name)) continue;
+      const std::vector<const File*>* known = find_in(definers, symbol.name);
+      if (known != nullptr && !std::ranges::all_of(*known, is_too_early)) continue;
       if (!errors.names(symbol.name)) continue;
 
       const Missing missing(link, user, symbol.name, Side::Host);
-      const auto note = known != definers.end() ? wrong_order(missing, *known->second[0].file, definers)
-                                                : why_undefined_on_host(missing);
-      if (note) notes.push_back(*note);
+      if (known != nullptr) {
+        notes.push_back(wrong_order(missing, *known->front(), definers));
+      } else if (const std::optional<Note> note = why_undefined(missing)) {
+        notes.push_back(*note);
+      }
 
       searched.insert(symbol.name);
       if (searched.size() == kMostSearches) return;
@@ -118,10 +103,10 @@ void add_missing_main(const Link& link, const Definers& definers, const LinkerEr
   const File* source = lone_source(link);
   if (source != nullptr && missing.namesakes.empty()) {
     notes.push_back({"main",
-                     fmt::format("{} has no main, and is being linked as a program", source->name),
+                     source->name + " has no main, and is being linked as a program",
                      {"a command without -c links what it compiles"},
                      "add -c to make only an object, or add the file that defines main"});
-  } else if (!why_undefined_on_host(missing)) {
+  } else if (!why_undefined(missing)) {
     notes.push_back({"main",
                      "no file in this link defines main",
                      {"the link makes a program, which must have one"},
@@ -131,8 +116,8 @@ void add_missing_main(const Link& link, const Definers& definers, const LinkerEr
 
 const DeviceSymbol* device_definition(const File& file, std::string_view name) {
   for (const Record* record : file.records) {
-    const auto found = std::ranges::find(record->summary.symbols, name, &DeviceSymbol::name);
-    if (found != record->summary.symbols.end() && found->is_provided()) return &*found;
+    const DeviceSymbol* symbol = symbol_in(record->summary, name);
+    if (symbol != nullptr && symbol->is_provided()) return symbol;
   }
   return nullptr;
 }
@@ -146,15 +131,13 @@ std::optional<Note> why_duplicate(std::string_view name, const File& one, const 
   return included_and_compiled(name, one, other);
 }
 
-void add_duplicates(const Link& link, const Definers& definers, const LinkerErrors& errors, std::vector<Note>& notes) {
-  const auto clashes = [](const Definer& definer) {
-    return definer.is_strong && definer.file->is_linked && !definer.file->is_shared_library;
-  };
+void add_duplicates(const Link& link, const LinkerErrors& errors, std::vector<Note>& notes) {
+  std::unordered_map<std::string_view, const File*> first_definers;
   size_t searches = 0;
   for (const File& file : link.files) {
     for (const HostSymbol& symbol : file.symbols) {
-      if (!symbol.defined || !clashes({&file, !symbol.weak})) continue;
-      const File* first = std::ranges::find_if(definers.at(symbol.name), clashes)->file;
+      if (!file.is_linked_object() || !symbol.defined || symbol.weak) continue;
+      const File* first = first_definers.try_emplace(symbol.name, &file).first->second;
       if (first == &file || !errors.names(symbol.name)) continue;
 
       if (const std::optional<Note> note = why_duplicate(symbol.name, *first, file)) notes.push_back(*note);
@@ -169,11 +152,8 @@ Strings for_host_link(const Link& link, std::string_view errors) {
   const LinkerErrors said(errors);
   const Definers definers = find_definers(link);
 
-  std::vector<Note> notes;
-  for (const auto find : {overlapping_device_links, stale_device_links, device_code_in_host_ir, device_code_without_pic,
-                          too_much_device_code})
-    append(notes, find(link, said));
-  add_duplicates(link, definers, said, notes);
+  std::vector<Note> notes = faults_of_device_objects(link, said);
+  add_duplicates(link, said, notes);
   add_undefined(link, definers, said, notes);
   add_missing_main(link, definers, said, notes);
   return messages_of(notes);

@@ -1,7 +1,5 @@
 #include "autordc/advice/name.hpp"
 
-#include <array>
-
 #include "autordc/binary/symbol_names.hpp"
 
 namespace autordc::advice {
@@ -23,8 +21,8 @@ bool starts_with_operator(std::string_view text) {
   return text.starts_with(kOperator) && text.size() > kOperator.size() && !is_word_character(text[kOperator.size()]);
 }
 
-// Reads the next piece of a demangled name into `name`, and returns its length.
-size_t read_piece(std::string_view rest, Name& name) {
+// Reads the next part of a demangled name into `name`, and returns its length.
+size_t read_part(std::string_view rest, Name& name) {
   if (name.base.empty() && starts_with_operator(rest)) {
     name.base = rest.substr(0, rest.find('(', kOperator.size() + 1));
     return name.base.size();
@@ -61,7 +59,7 @@ Name::Name(std::string_view symbol_name)
       is_private(symbol.starts_with("_ZL") || is_private_name(symbol)) {
   const std::string plain = replace_all(replace_all(text, "(anonymous namespace)::", ""), "[abi:cxx11]", "");
   std::string_view rest = plain;
-  while (!rest.empty() && rest[0] != '(') rest.remove_prefix(read_piece(rest, *this));
+  while (!rest.empty() && rest[0] != '(') rest.remove_prefix(read_part(rest, *this));
   parameters = rest;
 }
 
@@ -71,9 +69,7 @@ std::string Name::search_key() const {
 }
 
 bool stands_in(std::string_view errors, std::string_view word) {
-  const auto continues = [](char c, std::string_view marks) {
-    return is_word_character(c) || marks.find(c) != std::string_view::npos;
-  };
+  const auto continues = [](char c, std::string_view marks) { return is_word_character(c) || has(marks, c); };
 
   for (size_t at = errors.find(word); at != std::string_view::npos; at = errors.find(word, at + 1)) {
     const std::string_view before = errors.substr(0, at);
@@ -93,8 +89,8 @@ LinkerErrors::LinkerErrors(std::string_view errors)
 }
 
 bool LinkerErrors::has_overflow() const {
-  return std::ranges::any_of(std::array{"R_X86_64_", "R_AARCH64_", "GOTPCREL", "overflow"},
-                             [this](const char* sign) { return contains(text_, sign); });
+  const Strings signs{"R_X86_64_", "R_AARCH64_", "GOTPCREL", "overflow"};
+  return std::ranges::any_of(signs, [this](const std::string& sign) { return contains(text_, sign); });
 }
 
 bool LinkerErrors::asks_for_pic(std::string_view file) const {
@@ -103,8 +99,9 @@ bool LinkerErrors::asks_for_pic(std::string_view file) const {
 }
 
 bool LinkerErrors::names(std::string_view symbol) const {
-  return !symbol.empty() && (stands_in(text_, symbol) ||
-                             (symbol.starts_with("_Z") && stands_in(text_, with_brackets_closed_up(demangle(symbol)))));
+  if (symbol.empty()) return false;
+  if (stands_in(text_, symbol)) return true;
+  return symbol.starts_with("_Z") && stands_in(text_, with_brackets_closed_up(demangle(symbol)));
 }
 
 }  // namespace autordc::advice

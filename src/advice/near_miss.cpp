@@ -1,6 +1,5 @@
 // Definitions that are almost the missing one.
-#include "autordc/advice/missing.hpp"
-#include "autordc/advice/sources.hpp"
+#include "autordc/advice/findings.hpp"
 
 namespace autordc::advice {
 namespace {
@@ -15,9 +14,8 @@ bool is_on_wanted_side(const Missing& missing, const Definition& definition) {
 // A function that the user calls as well is another function, not a misspelling of this one.
 bool is_also_used(const Missing& missing, const Definition& definition) {
   const auto imports_it = [&definition](const Record* record) {
-    return std::ranges::any_of(record->summary.symbols, [&definition](const DeviceSymbol& symbol) {
-      return symbol.linkage == Linkage::Imported && symbol.name == definition.name.symbol;
-    });
+    const DeviceSymbol* symbol = symbol_in(record->summary, definition.name.symbol);
+    return symbol != nullptr && !symbol->is_defined();
   };
   return missing.user.refers_to(definition.name.symbol) || std::ranges::any_of(missing.user.records, imports_it);
 }
@@ -25,11 +23,12 @@ bool is_also_used(const Missing& missing, const Definition& definition) {
 // The first public namesake, other than the missing symbol itself, that passes `test` and could be what was meant.
 template <class Test>
 const Definition* find_public(const Missing& missing, const Test& test) {
-  const auto found = std::ranges::find_if(missing.namesakes, [&](const Definition& definition) {
-    return is_on_wanted_side(missing, definition) && !definition.name.is_private &&
-           definition.name.symbol != missing.name.symbol && test(definition.name) && !is_also_used(missing, definition);
-  });
-  return found == missing.namesakes.end() ? nullptr : &*found;
+  for (const Definition& definition : missing.namesakes) {
+    if (definition.name.is_private || definition.name.symbol == missing.name.symbol) continue;
+    if (!is_on_wanted_side(missing, definition) || !test(definition.name)) continue;
+    if (!is_also_used(missing, definition)) return &definition;
+  }
+  return nullptr;
 }
 
 std::string found_instead(const Definition& definition) {
@@ -50,20 +49,12 @@ bool is_function_in_namespace(const Name& name) {
 
 // Two classes often have a method in common, so different classes are not taken for a mistake.
 bool may_be_same_scope(const Strings& one, const Strings& other) {
-  if (!one.empty() && !other.empty() && one.back() == other.back()) return true;
-  return one.empty() || other.empty() || (is_namespace(one.back()) && is_namespace(other.back()));
+  if (one.empty() || other.empty()) return true;
+  return one.back() == other.back() || (is_namespace(one.back()) && is_namespace(other.back()));
 }
 
 std::string scope_name(const Name& name) {
   return name.scope.empty() ? "the global namespace" : join(name.scope, "::");
-}
-
-std::optional<SourceDefinition> source_that_says(const Missing& missing,
-                                                 std::initializer_list<std::string_view> words) {
-  for (const SourceDefinition& definition : definitions_in_link(missing.link, missing.name)) {
-    if (std::ranges::any_of(words, [&](std::string_view word) { return definition.says(word); })) return definition;
-  }
-  return std::nullopt;
 }
 
 Note private_note(const Missing& missing, const std::string& place, std::string_view how, std::string_view change) {
@@ -74,18 +65,18 @@ Note private_note(const Missing& missing, const std::string& place, std::string_
 std::optional<Note> c_linkage_mismatch(const Missing& missing, bool (*could_have_c_linkage)(const Name&)) {
   constexpr std::string_view kProblem = "is extern \"C\" on one side only";
   const Name& wanted = missing.name;
-  if (const Definition* found = wanted.is_mangled() ? nullptr : find_public(missing, could_have_c_linkage)) {
-    return missing.note(kProblem, fmt::format("{}, with C++ linkage", found_instead(*found)),
-                        fmt::format("declare {} extern \"C\" in {}{}", wanted.base,
-                                    found->file->is_shared_library ? "the source of " : "", found->file->origin()));
+  const Definition* found = find_public(missing, could_have_c_linkage);
+  if (found != nullptr && !wanted.is_mangled()) {
+    std::string place = found->file->origin();
+    if (found->file->is_shared_library) place.insert(0, "the source of ");
+    return missing.note(kProblem, found_instead(*found) + ", with C++ linkage",
+                        fmt::format("declare {} extern \"C\" in {}", wanted.base, place));
   }
 
-  const auto is_c = [](const Name& name) { return !name.is_mangled(); };
-  if (const Definition* found = could_have_c_linkage(wanted) ? find_public(missing, is_c) : nullptr) {
-    return missing.note(kProblem, fmt::format("{}, with C linkage", found_instead(*found)),
-                        fmt::format("add extern \"C\" to the declaration that {} sees", missing.user.origin()));
-  }
-  return std::nullopt;
+  found = find_public(missing, [](const Name& name) { return !name.is_mangled(); });
+  if (found == nullptr || !could_have_c_linkage(wanted)) return std::nullopt;
+  return missing.note(kProblem, found_instead(*found) + ", with C linkage",
+                      fmt::format("add extern \"C\" to the declaration that {} sees", missing.user.origin()));
 }
 
 }  // namespace
@@ -103,9 +94,9 @@ std::optional<Note> defined_privately(const Missing& missing) {
   const Name& wanted = missing.name;
   for (const Definition& definition : missing.namesakes) {
     const Name& name = definition.name;
-    const bool is_same = name.scope == wanted.scope && name.template_arguments == wanted.template_arguments &&
-                         (name.parameters == wanted.parameters || !name.is_mangled() || !wanted.is_mangled());
-    if (!is_same || !name.is_private || !is_on_wanted_side(missing, definition)) continue;
+    if (!name.is_private || !is_on_wanted_side(missing, definition)) continue;
+    if (name.scope != wanted.scope || name.template_arguments != wanted.template_arguments) continue;
+    if (name.is_mangled() && wanted.is_mangled() && name.parameters != wanted.parameters) continue;
 
     const std::string& place = definition.file->origin();
     if (contains(name.symbol, "_GLOBAL__N_"))
@@ -119,10 +110,14 @@ std::optional<Note> defined_privately(const Missing& missing) {
       return private_note(missing, place, "as static", "remove `static`");
   }
 
-  const std::optional<SourceDefinition> source = source_that_says(missing, {"static", "inline", "__forceinline__"});
-  if (!source || !wanted.template_arguments.empty()) return std::nullopt;
-  const char* word = source->says("static") ? "static" : source->says("inline") ? "inline" : "__forceinline__";
-  return private_note(missing, source->place(), fmt::format("as {}", word), fmt::format("remove `{}`", word));
+  if (!wanted.template_arguments.empty()) return std::nullopt;
+  for (const SourceDefinition& source : definitions_in_link(missing.link, wanted)) {
+    for (const char* word : {"static", "inline", "__forceinline__"}) {
+      if (!source.says(word)) continue;
+      return private_note(missing, source.place(), fmt::format("as {}", word), fmt::format("remove `{}`", word));
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<Note> never_instantiated(const Missing& missing) {
@@ -133,14 +128,15 @@ std::optional<Note> never_instantiated(const Missing& missing) {
     return name.scope == wanted.scope && !name.template_arguments.empty() &&
            name.template_arguments != wanted.template_arguments;
   });
+  const std::vector<SourceDefinition> sources = definitions_in_link(missing.link, wanted);
+  const auto source = std::ranges::find_if(sources, [](const SourceDefinition& one) { return one.says("template"); });
+  if (other == nullptr && source == sources.end()) return std::nullopt;
 
-  const std::optional<SourceDefinition> source = source_that_says(missing, {"template"});
-  if (other == nullptr && !source) return std::nullopt;
+  const std::string found = other != nullptr ? found_instead(*other) : source->place() + " defines the template";
+  const std::string place = source != sources.end() ? source->path : other->file->origin();
   return missing.note(
-      "comes from a template that no file instantiates for these arguments",
-      other != nullptr ? found_instead(*other) : fmt::format("{} defines the template", source->place()),
-      fmt::format("instantiate {} explicitly in {}, or move the template to a header", wanted.text,
-                  source ? source->path : other->file->origin()));
+      "comes from a template that no file instantiates for these arguments", found,
+      fmt::format("instantiate {} explicitly in {}, or move the template to a header", wanted.text, place));
 }
 
 std::optional<Note> other_signature(const Missing& missing) {

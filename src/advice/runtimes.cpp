@@ -1,7 +1,7 @@
 // Libraries that a compile's flags or headers call for, and that the link was not given.
 #include <array>
 
-#include "autordc/advice/missing.hpp"
+#include "autordc/advice/findings.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/toolkit/registration.hpp"
 
@@ -28,41 +28,27 @@ constexpr std::array kCompilerRuntimes{
     Runtime{"__cxa_guard_ __gxx_personality_", "the C++ runtime", "-lstdc++, or use g++"},
     Runtime{"nppi", "NPP", "the libnppi library that has it, such as -lnppial or -lnppif, and -lnppc"}};
 
-struct CudaLibrary {
-  std::string_view prefix;  // A capital letter follows it.
-  std::string_view name;
-};
-
-constexpr std::array kCudaLibraries{CudaLibrary{"cublasLt", "cublasLt"},
-                                    CudaLibrary{"cublas", "cublas"},
-                                    CudaLibrary{"cufft", "cufft"},
-                                    CudaLibrary{"curand", "curand"},
-                                    CudaLibrary{"cusolverMg", "cusolverMg"},
-                                    CudaLibrary{"cusolver", "cusolver"},
-                                    CudaLibrary{"cusparseLt", "cusparseLt"},
-                                    CudaLibrary{"cusparse", "cusparse"},
-                                    CudaLibrary{"cudnn", "cudnn"},
-                                    CudaLibrary{"cutensor", "cutensor"},
-                                    CudaLibrary{"cupti", "cupti"},
-                                    CudaLibrary{"cuFile", "cufile"},
-                                    CudaLibrary{"nccl", "nccl"},
-                                    CudaLibrary{"npps", "npps"},
-                                    CudaLibrary{"nvrtc", "nvrtc"},
-                                    CudaLibrary{"nvJitLink", "nvJitLink"},
-                                    CudaLibrary{"nvjpeg", "nvjpeg"},
-                                    CudaLibrary{"nvml", "nvidia-ml"},
-                                    CudaLibrary{"cuda", "cudart"},
-                                    CudaLibrary{"__cuda", "cudart"},
-                                    CudaLibrary{"cu", "cuda"}};
-
-bool looks_like_api(std::string_view symbol, const CudaLibrary& library) {
-  const size_t length = library.prefix.size();
-  return symbol.starts_with(library.prefix) && symbol.size() > length && symbol[length] >= 'A' && symbol[length] <= 'Z';
+// A library's functions start with a prefix and a capital letter.
+std::optional<std::string_view> cuda_library_of(std::string_view symbol) {
+  const auto has_prefix = [symbol](std::string_view prefix) {
+    if (!symbol.starts_with(prefix) || symbol == prefix) return false;
+    return symbol[prefix.size()] >= 'A' && symbol[prefix.size()] <= 'Z';
+  };
+  for (const char* library :
+       {"cublasLt", "cublas", "cufft", "curand", "cusolverMg", "cusolver", "cusparseLt", "cusparse", "cudnn",
+        "cutensor", "cupti", "nccl", "npps", "nvrtc", "nvJitLink", "nvjpeg"}) {
+    if (has_prefix(library)) return library;
+  }
+  if (has_prefix("cuFile")) return "cufile";
+  if (has_prefix("nvml")) return "nvidia-ml";
+  if (has_prefix("cuda") || has_prefix("__cuda")) return "cudart";
+  if (has_prefix("cu")) return "cuda";
+  return std::nullopt;
 }
 
 bool is_in_link(const Link& link, std::string_view library) {
   return std::ranges::any_of(link.files, [library](const File& file) {
-    const std::string name = fs::path(file.container.empty() ? file.name : file.container).filename();
+    const std::string name = fs::path(file.path()).filename();
     return name.starts_with(fmt::format("lib{}.", library)) || name.starts_with(fmt::format("lib{}_static", library));
   });
 }
@@ -84,13 +70,14 @@ bool may_define(const Link& link, std::string_view library, std::string_view sym
 }
 
 Note lacking(const Missing& missing, std::string_view title, std::string_view flags) {
-  return missing.note(fmt::format("belongs to {}, which is not in this link", title), "",
+  return missing.note(fmt::format("belongs to {}, which is not in this link", title), std::nullopt,
                       fmt::format("link with {}", flags));
 }
 
 }  // namespace
 
 std::optional<Note> runtime_not_linked(const Missing& missing) {
+  if (missing.side == Side::Device) return std::nullopt;
   const std::string& symbol = missing.name.symbol;
   if (symbol.starts_with(kRegisterLinkedPrefix) && missing.user.is_shared_library) {
     return missing.note(
@@ -105,12 +92,10 @@ std::optional<Note> runtime_not_linked(const Missing& missing) {
       return lacking(missing, runtime.title, runtime.flags);
   }
 
-  const auto library = std::ranges::find_if(
-      kCudaLibraries, [&symbol](const CudaLibrary& entry) { return looks_like_api(symbol, entry); });
-  if (library == kCudaLibraries.end() || is_in_link(missing.link, library->name) ||
-      !may_define(missing.link, library->name, symbol))
+  const std::optional<std::string_view> library = cuda_library_of(symbol);
+  if (!library || is_in_link(missing.link, *library) || !may_define(missing.link, *library, symbol))
     return std::nullopt;
-  return lacking(missing, fmt::format("lib{}", library->name), fmt::format("-l{}, after the objects", library->name));
+  return lacking(missing, fmt::format("lib{}", *library), fmt::format("-l{}, after the objects", *library));
 }
 
 }  // namespace autordc::advice

@@ -1,6 +1,7 @@
-#include "autordc/advice/sources.hpp"
-
+// Looks in source text for what left no symbol. It only words advice: no decision about a build rests on it.
 #include <set>
+
+#include "autordc/advice/findings.hpp"
 
 namespace autordc::advice {
 namespace {
@@ -13,13 +14,14 @@ std::string likely_stem(const File& file) {
   return member.substr(0, member.find('.'));
 }
 
+std::string likely_source(const File& file) { return file.source.empty() ? likely_stem(file) + ".cu" : file.source; }
+
 // The link may run in another folder than the compile did.
 std::optional<fs::path> source_path(const File& file, const fs::path& last_resort = {}) {
   if (file.source.empty() && !file.is_relocatable) return std::nullopt;
-  const std::string source = file.source.empty() ? likely_stem(file) + ".cu" : file.source;
+  const std::string source = likely_source(file);
 
-  std::vector<fs::path> folders{"", fs::path(file.container.empty() ? file.name : file.container).parent_path(),
-                                last_resort};
+  std::vector<fs::path> folders{"", fs::path(file.path()).parent_path(), last_resort};
   if (!file.records.empty() && file.records[0]->recipe) {
     const fs::path recorded = file.records[0]->recipe->folder;
     if (!is_same_file(recorded, ".")) folders.insert(folders.begin(), recorded);
@@ -50,11 +52,11 @@ std::vector<fs::path> cuda_files_in(const fs::path& folder, size_t& budget) {
 // Sources in sibling folders belong together if the folder above them has the build.
 std::optional<fs::path> project_above(const fs::path& folder) {
   fs::path parent = (folder / "..").lexically_normal();
-  const auto is_there = [&parent](const std::string& name) { return is_file(parent / name); };
-  if (!is_same_file(parent, ".") &&
-      std::ranges::none_of(Strings{"CMakeLists.txt", "Makefile", "meson.build"}, is_there))
-    return std::nullopt;
-  return parent;
+  if (is_same_file(parent, ".")) return parent;
+  for (const char* name : {"CMakeLists.txt", "Makefile", "meson.build"}) {
+    if (is_file(parent / name)) return parent;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -63,7 +65,8 @@ std::vector<SourceDefinition> definitions_in_link(const Link& link, const Name& 
   std::vector<SourceDefinition> found;
   for (const File& file : link.files) {
     const std::optional<fs::path> path = source_path(file);
-    if (const auto definition = path ? definition_in(*path, name) : std::nullopt) found.push_back(*definition);
+    if (!path) continue;
+    if (const std::optional<SourceDefinition> definition = definition_in(*path, name)) found.push_back(*definition);
   }
   return found;
 }
@@ -106,8 +109,7 @@ std::optional<std::string> inclusion(const File& file, const File& other) {
   const std::optional<fs::path> path = source_path(file, others_folder);
   if (!path) return std::nullopt;
 
-  const std::string included =
-      other.source.empty() ? likely_stem(other) + ".cu" : fs::path(other.source).filename().native();
+  const fs::path included = fs::path(likely_source(other)).filename();
 
   // Follow the includes breadth first.
   std::vector<fs::path> reached{*path};

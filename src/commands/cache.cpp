@@ -1,9 +1,4 @@
 // Shows, trims or clears the cache.
-
-#include <array>
-#include <cmath>
-#include <cstdio>
-
 #include "autordc/commands/commands.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/message.hpp"
@@ -12,13 +7,7 @@
 namespace autordc::commands {
 namespace {
 
-// Rounded down, where printf would round to the nearest.
-std::string mebibytes(uint64_t bytes) {
-  const double tenths = std::floor(static_cast<double>(bytes) * 10 / (1U << 20U));
-  std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.1f MiB", tenths / 10);
-  return text.data();
-}
+std::string mebibytes(uint64_t bytes) { return fmt::format("{:.1f} MiB", static_cast<double>(bytes) / (1U << 20U)); }
 
 void print_step_counts(const Cache& steps) {
   const StepCounts counts = read_step_counts(steps);
@@ -46,7 +35,8 @@ int manage_cache(const Context& context, const Strings& arguments) {
 
   Cache::Usage total;
   for (const Cache* cache : {&context.cache(), &context.step_cache()}) {
-    if (action != "show") cache->trim(action == "clear" ? 0 : cache->most_bytes());
+    if (action == "clear") cache->trim(0);
+    if (action == "trim") cache->trim(cache->most_bytes());
     const Cache::Usage usage = cache->usage();
     total = {total.entries + usage.entries, total.bytes + usage.bytes};
   }

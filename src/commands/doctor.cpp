@@ -27,7 +27,7 @@ class Trials {
   std::string toolkit_works() {
     const Toolkit& found = context_.toolkit();
     for (const std::string& tool : {found.nvlink, found.ptxas, found.fatbinary})
-      must_run({tool, "--version"}, fmt::format("cannot run {}", tool),
+      must_run({tool, "--version"}, "cannot run " + tool,
                "install the whole CUDA Toolkit, or set AUTORDC_NVCC to one that is whole");
     return fmt::format("CUDA {}, {}", found.version, context_.nvcc().path.native());
   }
@@ -61,8 +61,8 @@ class Trials {
           "fix: install the toolkit's libnvvm, which must be of the same release as nvlink",
           first_lines(link_messages_));
     }
-    return context_.settings().lto == LtoSetting::Off ? "works, but AUTORDC_LTO is off"
-                                                      : "that build was optimised across files";
+    if (context_.settings().lto == LtoSetting::Off) return "works, but AUTORDC_LTO is off";
+    return "that build was optimised across files";
   }
 
   // nvcc's own host link has the target's compiler and libraries.
@@ -75,7 +75,7 @@ class Trials {
 
     Strings words = split_shell_command(listing.shell_commands().back());
     words.insert(words.begin() + 1, hook_option());
-    const std::string hooked = fmt::format("{} {}", words[0], words[1]);
+    const std::string hooked = words[0] + " " + words[1];
     must_run(words, hooked + " cannot link device code",
              "see that the ld in that folder leads to autordc and may be run, and that the compiler was not built with "
              "--with-ld");
@@ -133,22 +133,21 @@ class Trials {
 
 struct Check {
   std::string_view name;
-  std::string_view needs;
+  std::optional<std::string_view> needs;
   std::string (Trials::*run)();
 };
 
-constexpr auto kChecks = std::to_array<Check>({{"toolkit", "", &Trials::toolkit_works},
+constexpr auto kChecks = std::to_array<Check>({{"toolkit", std::nullopt, &Trials::toolkit_works},
                                                {"host compiler", "toolkit", &Trials::host_compiler_works},
                                                {"build", "host compiler", &Trials::build_works},
                                                {"LTO", "build", &Trials::lto_works},
                                                {"hook", "build", &Trials::hook_works},
-                                               {"cache", "", &Trials::cache_works}});
+                                               {"cache", std::nullopt, &Trials::cache_works}});
 
-void report(std::string_view verdict, const Check& check, std::string_view text) {
-  constexpr size_t kVerdictWidth = 9;
-  const std::string indent(kVerdictWidth, ' ');
-  print(fmt::format("{}{}{}: {}\n", verdict, indent.substr(verdict.size()), check.name,
-                    replace_all(text, "\n", '\n' + indent)));
+void report(std::string_view result, const Check& check, std::string_view text) {
+  constexpr size_t kResultWidth = 9;
+  const std::string indented = replace_all(text, "\n", '\n' + std::string(kResultWidth, ' '));
+  print(fmt::format("{:<{}}{}: {}\n", result, kResultWidth, check.name, indented));
 }
 
 // The trials run in a folder of their own.
@@ -172,8 +171,8 @@ int doctor(const Context& context, const Strings& arguments) {
   Trials trials(context, trial_options(context, arguments));
   std::set<std::string_view> passed;
   for (const Check& check : kChecks) {
-    if (!check.needs.empty() && !passed.contains(check.needs)) {
-      report("skipped", check, fmt::format("needs the {}", check.needs));
+    if (check.needs && !passed.contains(*check.needs)) {
+      report("skipped", check, fmt::format("needs the {}", *check.needs));
       continue;
     }
 

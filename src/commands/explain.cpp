@@ -11,25 +11,21 @@ namespace {
 
 constexpr std::string_view kUsage =
     "\nfix: run autordc explain [--format text|json|dot] OBJECTS, ARCHIVES OR FOLDERS...";
+constexpr std::string_view kWhatItReads = "explain reads what the compiler made";
 
 using Format = std::string (*)(const explanation::Explanation&);
 
-Format format_named(const std::string& name) {
-  if (name == "text") return explanation::as_text;
-  if (name == "json") return explanation::as_json;
-  if (name == "dot") return explanation::as_dot;
-  throw Error("explain has no format '{}'{}", name, kUsage);
-}
+const std::map<std::string, Format> kFormats{
+    {"text", explanation::as_text}, {"json", explanation::as_json}, {"dot", explanation::as_dot}};
 
 struct Request {
-  Format format = nullptr;
+  std::string format = "text";
   Strings inputs;
 };
 
 Request read_request(const Strings& arguments) {
   constexpr std::string_view kJoinedFormat = "--format=";
   Request request;
-  std::string format = "text";
   bool options_ended = false;
 
   for (auto word = arguments.begin(); word != arguments.end(); ++word) {
@@ -38,16 +34,16 @@ Request read_request(const Strings& arguments) {
     } else if (*word == "--") {
       options_ended = true;
     } else if (word->starts_with(kJoinedFormat)) {
-      format = word->substr(kJoinedFormat.size());
+      request.format = word->substr(kJoinedFormat.size());
     } else if (*word == "--format") {
       if (++word == arguments.end()) throw Error("--format needs a value{}", kUsage);
-      format = *word;
+      request.format = *word;
     } else {
       throw Error("explain has no option {}{}", *word, kUsage);
     }
   }
 
-  request.format = format_named(format);
+  if (!kFormats.contains(request.format)) throw Error("explain has no format '{}'{}", request.format, kUsage);
   if (request.inputs.empty()) throw Error("explain needs something to explain{}", kUsage);
   return request;
 }
@@ -59,12 +55,12 @@ bool holds_cmake_probes(const fs::path& folder) {
 
 // Taking both an archive and the objects that it was made of would define everything twice.
 bool is_made_of(const std::string& archive, const std::unordered_set<std::string>& object_names) {
+  const auto is_named = [&](const ar::Member& member) {
+    return object_names.contains(fs::path(member.name).filename());
+  };
   const MappedFile file(archive);
   try {
-    return !ar::is_archive(file.bytes()) ||
-           std::ranges::any_of(ar::read(file.bytes()).members, [&](const ar::Member& member) {
-             return object_names.contains(fs::path(member.name).filename());
-           });
+    return !ar::is_archive(file.bytes()) || std::ranges::any_of(ar::read(file.bytes()).members, is_named);
   } catch (const FormatError&) {
     return false;  // It is listed among the problems.
   }
@@ -86,31 +82,25 @@ Strings files_in(const std::string& folder) {
   std::erase_if(archives, [&object_names](const std::string& archive) { return is_made_of(archive, object_names); });
   append(files, archives);
 
-  if (files.empty())
-    throw Error(
-        "there are no objects or archives in {}\n"
-        "fix: build first; explain reads what the compiler made",
-        folder);
+  if (files.empty()) throw Error("there are no objects or archives in {}\nfix: build first; {}", folder, kWhatItReads);
 
   std::ranges::sort(files);
   return files;
 }
 
 // The link pass would take any other file for a linker script.
-std::string checked(const std::string& path) {
+Strings files_meant_by(const std::string& path) {
+  if (fs::is_directory(path)) return files_in(path);
   const MappedFile file(path);
-  if (elf::is_elf(file.bytes()) || ar::is_archive(file.bytes()) || is_llvm_bitcode(file.bytes())) return path;
-  throw Error(
-      "{} is not an object or an archive\n"
-      "fix: compile it first; explain reads what the compiler made",
-      path);
+  if (elf::is_elf(file.bytes()) || ar::is_archive(file.bytes()) || is_llvm_bitcode(file.bytes())) return {path};
+  throw Error("{} is not an object or an archive\nfix: compile it first; {}", path, kWhatItReads);
 }
 
 LinkerCommand link_of(const Strings& inputs) {
   LinkerCommand command;
   std::unordered_set<std::string> seen;
   for (const std::string& input : inputs) {
-    for (const std::string& path : fs::is_directory(input) ? files_in(input) : Strings{checked(input)}) {
+    for (const std::string& path : files_meant_by(input)) {
       if (!seen.insert(real_path(path)).second) continue;
       command.inputs.push_back({.name = path, .whole_archive = true, .word = command.words.size()});
       command.words.push_back(path);
@@ -144,7 +134,7 @@ int explain(const Context& context, const Strings& arguments) {
 
   LinkContext link(context, command, inputs, {}, Purpose::Explain);
   run_passes(link);
-  print(request.format(explanation::describe(link)));
+  print(kFormats.at(request.format)(explanation::describe(link)));
   return 0;
 }
 

@@ -1,59 +1,46 @@
 // Turns a link's context into an Explanation.
-#include <array>
-#include <set>
-
+#include "autordc/advice/advice.hpp"
 #include "autordc/advice/note.hpp"
-#include "autordc/binary/elf.hpp"
 #include "autordc/binary/fatbin.hpp"
 #include "autordc/binary/symbol_names.hpp"
 #include "autordc/commands/explanation.hpp"
 #include "autordc/link/device/module_names.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/refusals.hpp"
-#include "autordc/support/error.hpp"
 #include "autordc/toolkit/device_messages.hpp"
 
 namespace autordc::explanation {
 namespace {
 
-bool has_loaded_code(std::string_view bytes) {
-  try {
-    return elf::is_elf(bytes) && !elf::File(bytes).contents(fatbin::kLoadedSection).empty();
-  } catch (const FormatError&) {
-    return false;
-  }
-}
+const std::map<plan::Mode, FileMode> kFileModes{
+    {plan::Mode::Relocatable, {0, "relocatable", "#ffd8a8"}},
+    {plan::Mode::Promoted, {1, "promoted", "#ffd8a8", "; the link makes its device code relocatable"}},
+    {plan::Mode::Lender, {2, "lender", "#d0ebff", "; its own kernels stay whole-program"}},
+    {plan::Mode::WholeProgram, {3, "whole-program", "#d3f9d8"}}};
+constexpr FileMode kSharedLibrary{4, "shared-library", "#e9ecef"};
+constexpr FileMode kHostOnly{5, "host-only", "#e9ecef"};
 
-File file_without_units(const LinkContext& context, size_t object) {
-  const LinkInputs& inputs = context.inputs;
-  File file{.object = inputs.name(object), .mode = FileMode::HostOnly};
-  if (inputs.file_of(object).kind == InputKind::SharedLibrary) {
-    file.mode = FileMode::SharedLibrary;
-  } else if (has_loaded_code(inputs.objects()[object].bytes)) {
-    file.mode = FileMode::WholeProgram;
-    file.causes = {{CauseKind::NoRecord,
-                    {},
-                    {},
-                    "autordc did not compile it, so it cannot provide device code to other files",
-                    ""}};
-  }
-  return file;
-}
+const std::map<plan::Reason, std::string_view> kEdgeKinds{
+    {plan::Reason::Function, "function"},  {plan::Reason::Kernel, "kernel"},
+    {plan::Reason::Variable, "variable"},  {plan::Reason::Copy, "inline-variable"},
+    {plan::Reason::Pointer, kPointerEdge}, {plan::Reason::Class, "class"}};
 
-FileMode mode_of(plan::Mode mode) {
-  switch (mode) {
-    case plan::Mode::WholeProgram:
-      return FileMode::WholeProgram;
-    case plan::Mode::Lender:
-      return FileMode::Lender;
-    case plan::Mode::Promoted:
-      return FileMode::Promoted;
-    case plan::Mode::Relocatable:
-      return FileMode::Relocatable;
-    case plan::Mode::Unlinked:
-      break;
-  }
-  return FileMode::Unlinked;
+// The kinds of problem that the link's refusals share with others.
+constexpr std::string_view kUnusable = "unusable";
+constexpr std::string_view kPrivateCopy = "private-copy";
+constexpr std::string_view kDuplicate = "duplicate";
+
+const std::map<Refusal::Kind, std::string_view> kRefusalKinds{{Refusal::Kind::NoTwin, kUnusable},
+                                                              {Refusal::Kind::PrivateCopy, kPrivateCopy},
+                                                              {Refusal::Kind::Conflict, kDuplicate}};
+
+File file_without_units(const LinkInputs& inputs, size_t object) {
+  if (inputs.file_of(object).kind == InputKind::SharedLibrary) return {inputs.name(object), kSharedLibrary};
+  const std::string_view code = advice::section_in(inputs.objects()[object].bytes, fatbin::kLoadedSection);
+  if (code.empty()) return {inputs.name(object), kHostOnly};
+
+  const Cause cause{"no-record", "autordc did not compile it, so it cannot provide device code to other files"};
+  return {.object = inputs.name(object), .mode = kFileModes.at(plan::Mode::WholeProgram), .causes = {cause}};
 }
 
 Symbol symbol_at(const LinkContext& context, plan::Place place) {
@@ -62,15 +49,13 @@ Symbol symbol_at(const LinkContext& context, plan::Place place) {
 
 File file_of_unit(const LinkContext& context, size_t index) {
   const plan::Unit& unit = context.units[index];
-  File file{.object = context.inputs.name(unit.object), .mode = mode_of(context.plan.modes[index])};
-  if (unit.record) {
-    file.source = unit.record->source;
-    file.targets = advice::target_names(unit.record->targets);
-  }
+  File file{context.inputs.name(unit.object), kFileModes.at(context.plan.modes[index])};
+  if (unit.record && !unit.record->source.empty()) file.source = unit.record->source;
+  if (unit.record) file.targets = advice::target_names(unit.record->targets);
 
   if (unit.build == plan::Build::DeviceRuntime) return file;
   if (unit.origin) {
-    file.mode = FileMode::SharedLibrary;
+    file.mode = kSharedLibrary;
     for (const auto& [symbol, lent] : unit.origin->lent) {
       if (lent.is_exported) file.lends.push_back(symbol_at(context, {index, symbol}));
     }
@@ -94,13 +79,13 @@ class Describer {
     for (const plan::Place place : borrowed_symbols(context_))
       result_.files[positions_[place.unit]].borrowed.push_back(symbol_at(context_, place));
     add_edges();
-    for (const plan::Island& island : plan_.islands) add_island(island);
+    for (const plan::Island& island : plan_.islands) {
+      for (const size_t unit : island.members) result_.files[positions_[unit]].island = result_.islands.size();
+      result_.islands.push_back({files_of(island.members)});
+    }
     for (size_t module = 0; module < context_.built.size(); ++module) add_module(module);
-    for (Island& island : result_.islands) add_why_no_lto(island);
-
     for (const plan::Suspect& suspect : plan_.suspects)
-      result_.suspects.push_back(
-          {std::string(suspect.prototype), files_of(suspect.callers), files_of(suspect.address_takers)});
+      result_.suspects.push_back({suspect.prototype, files_of(suspect.callers), files_of(suspect.address_takers)});
 
     add_missing_symbols();
     add_refusals();
@@ -120,7 +105,7 @@ class Describer {
     for (size_t object = 0, unit = 0; object < context_.inputs.objects().size(); ++object) {
       const bool has_units = unit < units.size() && units[unit].object == object;
       if (!has_units && context_.inputs.file_of(object).argument.word_count > 0)
-        result_.files.push_back(file_without_units(context_, object));
+        result_.files.push_back(file_without_units(context_.inputs, object));
       for (; unit < units.size() && units[unit].object == object; ++unit) {
         if (plan_.modes[unit] == plan::Mode::Unlinked) continue;
         positions_[unit] = result_.files.size();
@@ -136,13 +121,9 @@ class Describer {
     std::set<std::tuple<size_t, size_t, std::string_view>> seen;
     for (const plan::Edge& edge : plan_.edges) {
       if (edge.user == edge.provider || !seen.emplace(edge.user, edge.provider, edge.symbol).second) continue;
-      result_.edges.push_back({positions_[edge.user], positions_[edge.provider], edge.reason, symbol_of(edge)});
+      const std::string_view kind = kEdgeKinds.at(edge.reason);
+      result_.edges.push_back({positions_[edge.user], positions_[edge.provider], kind, symbol_of(edge)});
     }
-  }
-
-  void add_island(const plan::Island& island) {
-    for (const size_t unit : island.members) result_.files[positions_[unit]].island = result_.islands.size();
-    result_.islands.push_back({files_of(island.members), {}, {}});
   }
 
   void add_module(size_t index) {
@@ -156,28 +137,18 @@ class Describer {
     if (!built.code) add_failure(built);
   }
 
-  // An island that needs a file with no twin has no pieces.
-  static void add_why_no_lto(Island& island) {
-    if (island.pieces.empty()) island.why_no_lto = "one of its files cannot be used";
-    for (const Piece& piece : island.pieces) {
-      if (!island.why_no_lto) island.why_no_lto = piece.why_no_lto;
-    }
-  }
-
   void add_member(const codegen::ModuleJob& job, size_t unit) {
     const plan::Unit& member = job.units.at(unit);
     result_.files[positions_[unit]].targets = advice::target_names(member.targets);
     if (plan_.modes[unit] == plan::Mode::Promoted && context_.units[unit].is_merged)
-      add_problem(ProblemKind::Unusable, {unit}, {},
-                  fmt::format("{} must join a device link, but ld -r merged it with other files", member.name));
+      add_problem({kUnusable, member.name + " must join a device link, but ld -r merged it with other files", {unit}});
 
     const std::vector<Target> missing = job.targets_lacked_by(unit);
     const auto needs_it = [unit](const plan::Edge& edge) {
       return edge.provider == unit && edge.basis != plan::Basis::Guess;
     };
     if (missing.empty() || std::ranges::none_of(plan_.edges, needs_it)) return;
-    add_problem(ProblemKind::MissingTarget, {unit}, {},
-                fmt::format("{} has no code for {}", member.name, join(advice::target_names(missing), ", ")));
+    add_problem({"missing-target", member.name + " has no code for " + advice::target_list(missing), {unit}});
   }
 
   // A missing symbol is not added here, as the plan shows it.
@@ -186,53 +157,54 @@ class Describer {
     for (const std::string& name : duplicates) add_duplicate(built.job, name);
 
     if (!duplicates.empty() || built.failure->cause == Failure::Cause::MissingSymbols) return;
-    add_problem(ProblemKind::LinkFails, built.job.module.owners, {},
-                "a device link fails: " + replace_all(trim(built.failure->errors), "\n", "; "));
+    const std::string errors = replace_all(trim(built.failure->errors), "\n", "; ");
+    add_problem({"link-fails", "a device link fails: " + errors, built.job.module.owners});
   }
 
   void add_duplicate(const codegen::ModuleJob& job, std::string_view name) {
     const auto defines_it = [name](const DeviceSymbol& symbol) {
       return symbol.name == name && symbol.linkage == Linkage::Strong;
     };
-    std::vector<size_t> units = job.module.files;
-    std::erase_if(units,
-                  [&](size_t unit) { return std::ranges::none_of(job.units.at(unit).code()->symbols, defines_it); });
-    std::ranges::sort(units);
-
+    std::vector<size_t> units;
     Strings names;
-    for (const size_t unit : units) names.push_back(job.units.at(unit).name);
-    add_problem(ProblemKind::Duplicate, units, name,
-                fmt::format("{} is defined in each of {}", demangle(name), join(names, ", ")));
+    for (const size_t unit : std::set<size_t>(job.module.files.begin(), job.module.files.end())) {
+      if (std::ranges::none_of(job.units.at(unit).code()->symbols, defines_it)) continue;
+      units.push_back(unit);
+      names.push_back(job.units.at(unit).name);
+    }
+    const Symbol symbol = symbol_named(name);
+    add_problem({kDuplicate, symbol.name + " is defined in each of " + join(names, ", "), units, symbol});
   }
 
   void add_missing_symbols() {
     for (const plan::Need& need : plan_.unresolved) {
-      if (!context_.is_truly_missing(need)) continue;
-      add_problem(ProblemKind::Undefined, {need.unit}, need.symbol,
-                  fmt::format("{} needs {}, which none of these files provides", context_.units[need.unit].name,
-                              demangle(need.symbol)));
+      if (context_.is_truly_missing(need)) add_need("undefined", "needs", need);
     }
-    for (const plan::Need& need : plan_.variables_defined_nowhere) {
-      add_problem(ProblemKind::PrivateCopy, {need.unit}, need.symbol,
-                  fmt::format("{} gets its own copy of the extern variable {}, which none of these files provides",
-                              context_.units[need.unit].name, demangle(need.symbol)));
-    }
+    for (const plan::Need& need : plan_.variables_defined_nowhere)
+      add_need(kPrivateCopy, "gets its own copy of the extern variable", need);
+  }
+
+  void add_need(std::string_view kind, std::string_view verb, const plan::Need& need) {
+    const std::string& user = context_.units[need.unit].name;
+    const Symbol symbol = symbol_named(need.symbol);
+    const std::string text = fmt::format("{} {} {}, which none of these files provides", user, verb, symbol.name);
+    add_problem({kind, text, {need.unit}, symbol});
   }
 
   void add_refusals() {
-    for (const autordc::Refusal& refusal : find_refusals(context_)) {
-      constexpr std::array kKinds{ProblemKind::Unusable, ProblemKind::PrivateCopy, ProblemKind::Duplicate};
-      add_problem(kKinds.at(static_cast<size_t>(refusal.kind)), refusal.units, refusal.symbol,
-                  replace_all(refusal.text, "\n", "; "));
+    for (const Refusal& refusal : find_refusals(context_)) {
+      Problem problem{kRefusalKinds.at(refusal.kind), replace_all(refusal.text, "\n", "; "), refusal.units};
+      if (!refusal.symbol.empty()) problem.symbol = symbol_named(refusal.symbol);
+      add_problem(std::move(problem));
     }
     for (const std::string& problem : context_.inputs.unreadable())
-      add_problem(ProblemKind::Unreadable, {}, {}, "cannot read " + problem);
+      add_problem({"unreadable", "cannot read " + problem});
   }
 
-  void add_problem(ProblemKind kind, const std::vector<size_t>& units, std::string_view symbol, std::string text) {
-    if (!problem_texts_.insert(text).second) return;
-    result_.problems.push_back(
-        {kind, files_of(units), symbol.empty() ? std::nullopt : std::optional(symbol_named(symbol)), std::move(text)});
+  // It comes with units as its files.
+  void add_problem(Problem problem) {
+    problem.files = files_of(problem.files);
+    if (problem_texts_.insert(problem.text).second) result_.problems.push_back(std::move(problem));
   }
 
   const LinkContext& context_;

@@ -1,7 +1,5 @@
 // An Explanation for people to read.
-#include <boost/algorithm/hex.hpp>
 #include <boost/nowide/utf/utf.hpp>
-#include <set>
 #include <span>
 
 #include "autordc/advice/note.hpp"
@@ -11,13 +9,9 @@
 namespace autordc::explanation {
 namespace {
 
-constexpr size_t kMostListed = 8;
+using advice::counted;
 
-std::string symbol_list(const std::vector<Symbol>& symbols) {
-  Strings names;
-  for (const Symbol& symbol : symbols) names.push_back(symbol.name);
-  return advice::some_of(names, kMostListed);
-}
+constexpr size_t kMostListed = 8;
 
 // The last `count` parts of a path, or all of it.
 std::string_view tail_of(std::string_view path, size_t count) {
@@ -33,7 +27,10 @@ Strings shortened(const Strings& paths) {
   std::set<std::string_view> ambiguous(paths.begin(), paths.end());
   for (size_t count = 1; !ambiguous.empty(); ++count) {
     std::map<std::string_view, size_t> users;
-    for (const std::string_view path : ambiguous) ++users[tails[path] = tail_of(path, count)];
+    for (const std::string_view path : ambiguous) {
+      tails[path] = tail_of(path, count);
+      ++users[tails[path]];
+    }
     std::erase_if(ambiguous, [&](std::string_view path) { return users.at(tails.at(path)) == 1; });
   }
 
@@ -42,26 +39,17 @@ Strings shortened(const Strings& paths) {
   return names;
 }
 
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string_view meaning_of(const File& file) {
-  if (file.mode == FileMode::Lender) return "; its own kernels stay whole-program";
-  return file.mode == FileMode::Promoted ? "; the link makes its device code relocatable" : "";
-}
-
-std::string summary_of_files(const Explanation& explanation) {
-  std::map<FileMode, size_t, std::greater<>> counts;
-  for (const File& file : explanation.files) ++counts[file.mode];
+std::string count_of_files(const Explanation& explanation) {
+  std::map<std::pair<size_t, std::string_view>, size_t> counts;
+  for (const File& file : explanation.files) ++counts[{file.mode.place, file.mode.name}];
 
   Strings parts;
-  for (const auto& [mode, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(mode)));
-  return fmt::format("{}: {}", counted(explanation.files.size(), "file"), join(parts, ", "));
+  for (const auto& [mode, count] : counts) parts.push_back(fmt::format("{} {}", count, mode.second));
+  return counted(explanation.files.size(), "file") + ": " + join(parts, ", ");
 }
 
 // A kernel counts once, with the plainest method that it has on any target.
-std::string summary_of_kernels(const Explanation& explanation) {
+std::string count_of_kernels(const Explanation& explanation) {
   using Identity = std::pair<const Piece*, std::string_view>;
   std::set<Identity> all;
   std::map<std::string_view, std::set<Identity>> by_trait;
@@ -77,10 +65,9 @@ std::string summary_of_kernels(const Explanation& explanation) {
     }
   }
 
-  Strings parts{
-      fmt::format("{} in {}", counted(all.size(), "joined kernel"), counted(explanation.islands.size(), "island"))};
-  for (const auto& [trait, kernels] : by_trait) parts.push_back(fmt::format("{} {}", kernels.size(), trait));
-  return join(parts, ", ");
+  std::string text = counted(all.size(), "joined kernel") + " in " + counted(explanation.islands.size(), "island");
+  for (const auto& [trait, kernels] : by_trait) text += fmt::format(", {} {}", kernels.size(), trait);
+  return text;
 }
 
 bool has_some_lto(const Piece& piece) { return std::ranges::any_of(piece.kernels, &Kernel::has_lto); }
@@ -88,8 +75,10 @@ bool has_some_lto(const Piece& piece) { return std::ranges::any_of(piece.kernels
 // Registers, stack, spills and the largest block.
 Strings figures_of(const std::optional<codegen::Usage>& usage) {
   if (!usage) return Strings(4, "unknown");
-  return {std::to_string(usage->registers), fmt::format("{}{}", usage->stack.bytes, usage->stack.is_bounded ? "" : "+"),
-          usage->spill_bytes ? std::to_string(*usage->spill_bytes) : "unknown", std::to_string(usage->largest_block())};
+  std::string stack = std::to_string(usage->stack.bytes);
+  if (!usage->stack.is_bounded) stack += '+';
+  const std::string spills = usage->spill_bytes ? std::to_string(*usage->spill_bytes) : "unknown";
+  return {std::to_string(usage->registers), stack, spills, std::to_string(usage->largest_block())};
 }
 
 class TextWriter {
@@ -103,121 +92,133 @@ class TextWriter {
     names_ = shortened(names_);
   }
 
-  Strings run() {
-    add_summary();
-    for (size_t file = 0; file < explanation_.files.size(); ++file) add_file(file);
-    add_islands();
-    for (const Suspect& suspect : explanation_.suspects) add_suspect(suspect);
+  std::string run() {
+    line(count_of_files(explanation_));
+    if (!explanation_.islands.empty()) line(count_of_kernels(explanation_));
+    if (!explanation_.problems.empty()) line(counted(explanation_.problems.size(), "problem") + ", listed at the end");
 
-    if (!explanation_.problems.empty()) lines_.emplace_back();
-    for (const Problem& problem : explanation_.problems) lines_.push_back("problem: " + problem.text);
-    return std::move(lines_);
+    line("");
+    for (size_t file = 0; file < explanation_.files.size(); ++file) add_file(file);
+
+    line("");
+    if (explanation_.islands.empty()) line("no islands: these files need no device link from autordc");
+    for (size_t island = 0; island < explanation_.islands.size(); ++island) add_island(island);
+    for (const plan::Suspect& suspect : explanation_.suspects) add_suspect(suspect);
+
+    if (!explanation_.problems.empty()) line("");
+    for (const Problem& problem : explanation_.problems) line("problem: " + problem.text);
+    return std::move(text_);
   }
 
  private:
+  void line(std::string_view text) { text_ += visible(text) + '\n'; }
+
   [[nodiscard]] std::string file_list(const std::vector<size_t>& files) const {
     Strings names;
     for (const size_t file : files) names.push_back(names_[file]);
     return join(names, ", ");
   }
 
-  void add_summary() {
-    lines_.push_back(summary_of_files(explanation_));
-    if (!explanation_.islands.empty()) lines_.push_back(summary_of_kernels(explanation_));
-    if (!explanation_.problems.empty())
-      lines_.push_back(counted(explanation_.problems.size(), "problem") + ", listed at the end");
-    lines_.emplace_back();
+  void add_symbols(const std::string& title, const std::vector<Symbol>& symbols) {
+    Strings names;
+    for (const Symbol& symbol : symbols) names.push_back(symbol.name);
+    if (!names.empty()) line(title + advice::some_of(names, kMostListed));
   }
 
   void add_file(size_t index) {
     const File& file = explanation_.files[index];
-    lines_.push_back(fmt::format("{}{}: {}{}{}", objects_[index],
-                                 file.source.empty() ? "" : fmt::format(" ({})", names_[index]), name_of(file.mode),
-                                 file.island ? fmt::format(", in island {}", *file.island) : "", meaning_of(file)));
-    if (!file.provides.empty()) lines_.push_back("  provides: " + symbol_list(file.provides));
-    if (!file.lends.empty()) lines_.push_back("  lends:    " + symbol_list(file.lends));
-    if (!file.borrowed.empty()) lines_.push_back("  borrowed: " + symbol_list(file.borrowed));
-    if (!file.needs.empty()) lines_.push_back("  needs:    " + symbol_list(file.needs));
+    std::string title = objects_[index];
+    if (file.source) title += fmt::format(" ({})", names_[index]);
+    title += fmt::format(": {}", file.mode.name);
+    if (file.island) title += fmt::format(", in island {}", *file.island);
+    line(title.append(file.mode.meaning));
 
-    const std::vector<Reason> reasons = reasons_of(file, explanation_, names_);
-    const size_t listed = std::min(reasons.size(), kMostListed);
+    add_symbols("  provides: ", file.provides);
+    add_symbols("  lends:    ", file.lends);
+    add_symbols("  borrowed: ", file.borrowed);
+    add_symbols("  needs:    ", file.needs);
+
+    const std::vector<Cause> causes = folded_causes(file, explanation_, names_);
+    const size_t listed = std::min(causes.size(), kMostListed);
     for (size_t place = 0; place < listed; ++place) {
-      const Reason& reason = reasons[place];
-      lines_.push_back("  because:  " + reason.text);
-      const bool next_has_same_remedy = place + 1 < listed && reasons[place + 1].remedy == reason.remedy;
-      if (!reason.remedy.empty() && !next_has_same_remedy)
-        lines_.push_back("    to make it whole-program: " + reason.remedy);
+      const Cause& cause = causes[place];
+      line("  because:  " + cause.text);
+      const bool next_has_same_remedy = place + 1 < listed && causes[place + 1].remedy == cause.remedy;
+      if (cause.remedy && !next_has_same_remedy) line("    to make it whole-program: " + *cause.remedy);
     }
-    if (reasons.size() > listed)
-      lines_.push_back(fmt::format("  and {} more reasons, which --format json lists", reasons.size() - listed));
+    if (causes.size() > listed)
+      line(fmt::format("  and {} more reasons, which --format json lists", causes.size() - listed));
   }
 
   void add_kernel(const Kernel& kernel) {
-    lines_.push_back(
-        fmt::format("    kernel {} on {}: {}, {}{}", kernel.symbol.name, kernel.target,
-                    kernel.has_lto ? "LTO" : "no LTO", assembly_name(kernel.assembly),
-                    kernel.register_cap ? fmt::format(", capped at {} registers", *kernel.register_cap) : ""));
+    const char* lto = kernel.has_lto ? "LTO" : "no LTO";
+    std::string method = fmt::format("{}, {}", lto, assembly_name(kernel.assembly));
+    if (kernel.register_cap) method += fmt::format(", capped at {} registers", *kernel.register_cap);
+    line(fmt::format("    kernel {} on {}: {}", kernel.symbol.name, kernel.target, method));
 
     const Strings ours = figures_of(kernel.usage);
-    const Strings rdc = figures_of(kernel.rdc);
-    lines_.push_back(
-        fmt::format("      registers {} (rdc {}), stack {} (rdc {}), spills {} (rdc {}), largest block {} (rdc {})",
-                    ours[0], rdc[0], ours[1], rdc[1], ours[2], rdc[2], ours[3], rdc[3]));
-    for (const Refusal& refusal : kernel.refusals) lines_.push_back("      because: " + refusal.text);
+    const Strings rdc = figures_of(kernel.baseline);
+    line(fmt::format("      registers {} (rdc {}), stack {} (rdc {}), spills {} (rdc {}), largest block {} (rdc {})",
+                     ours[0], rdc[0], ours[1], rdc[1], ours[2], rdc[2], ours[3], rdc[3]));
+    for (const Reason& reason : kernel.reasons) line("      because: " + reason.text);
+  }
+
+  void add_calls(const ptx::CallReport& calls) {
+    if (calls.made_direct > 0) line(fmt::format("    calls through pointers made direct: {}", calls.made_direct));
+    if (calls.open_to_casts > 0)
+      line(fmt::format("    of those, with a last indirect branch for a pointer that was cast: {}",
+                       calls.open_to_casts));
+
+    const size_t listed = std::min(calls.indirect.size(), kMostListed);
+    for (const ptx::IndirectCall& call : std::span(calls.indirect).first(listed))
+      line(fmt::format("    still indirect in {}: {}", symbol_named(call.caller).name, why_indirect(call).text));
+    if (calls.indirect.size() > listed)
+      line(fmt::format("    and {} more, which --format json lists", calls.indirect.size() - listed));
   }
 
   void add_piece(const Piece& piece) {
-    std::string line = fmt::format("  piece:    {}", file_list(piece.files));
-    if (!piece.borrows_from.empty()) line += ", with functions of " + file_list(piece.borrows_from);
-    lines_.push_back(fmt::format("{}; in module {}{}", line, piece.module,
-                                 piece.assembly ? fmt::format(", assembled {}", assembly_name(*piece.assembly)) : ""));
+    std::string title = "  piece:    " + file_list(piece.files);
+    if (!piece.borrows_from.empty()) title += ", with functions of " + file_list(piece.borrows_from);
+    title += fmt::format("; in module {}", piece.module);
+    if (piece.assembly) title += fmt::format(", assembled {}", assembly_name(*piece.assembly));
+    line(title);
 
-    if (piece.why_no_lto)
-      lines_.push_back(
-          fmt::format("    no LTO{}, as {}", has_some_lto(piece) ? " for some kernels" : "", *piece.why_no_lto));
+    const char* lack = has_some_lto(piece) ? "no LTO for some kernels" : "no LTO";
+    if (piece.why_no_lto) line(fmt::format("    {}, as {}", lack, *piece.why_no_lto));
     if (piece.ptx == codegen::Assembly::Relocatable && piece.assembly != codegen::Assembly::Relocatable)
-      lines_.emplace_back("    a newer GPU assembles its PTX as relocatable code");
-    if (piece.calls_made_direct > 0)
-      lines_.push_back(fmt::format("    calls through pointers made direct: {}", piece.calls_made_direct));
-    if (piece.calls_open_to_casts > 0)
-      lines_.push_back(fmt::format("    of those, with a last indirect branch for a pointer that was cast: {}",
-                                   piece.calls_open_to_casts));
-
-    for (const IndirectCall& call :
-         std::span(piece.indirect_calls).first(std::min(piece.indirect_calls.size(), kMostListed)))
-      lines_.push_back(fmt::format("    still indirect in {}: {}", call.caller.name, call.text));
-    if (piece.indirect_calls.size() > kMostListed)
-      lines_.push_back(
-          fmt::format("    and {} more, which --format json lists", piece.indirect_calls.size() - kMostListed));
-
+      line("    a newer GPU assembles its PTX as relocatable code");
+    add_calls(piece.calls);
     for (const Kernel& kernel : piece.kernels) add_kernel(kernel);
   }
 
-  void add_islands() {
-    lines_.emplace_back();
-    if (explanation_.islands.empty()) lines_.emplace_back("no islands: these files need no device link from autordc");
-    for (size_t index = 0; index < explanation_.islands.size(); ++index) {
-      const Island& island = explanation_.islands[index];
-      lines_.push_back(fmt::format("island {}: {}", index, file_list(island.files)));
-      if (!island.targets.empty()) lines_.push_back("  targets:  " + join(island.targets, ", "));
-      const std::string_view lack = std::ranges::any_of(island.pieces, has_some_lto) ? "in part, as " : "no, as ";
-      lines_.push_back("  LTO:      " + (island.why_no_lto ? fmt::format("{}{}", lack, *island.why_no_lto) : "yes"));
-      for (const Piece& piece : island.pieces) add_piece(piece);
+  void add_island(size_t index) {
+    const Island& island = explanation_.islands[index];
+    line(fmt::format("island {}: {}", index, file_list(island.files)));
+    if (!island.targets.empty()) line("  targets:  " + join(island.targets, ", "));
+
+    const std::optional<std::string> why = why_no_lto(island);
+    if (!why) {
+      line("  LTO:      yes");
+    } else if (std::ranges::any_of(island.pieces, has_some_lto)) {
+      line("  LTO:      in part, as " + *why);
+    } else {
+      line("  LTO:      no, as " + *why);
     }
+    for (const Piece& piece : island.pieces) add_piece(piece);
   }
 
-  void add_suspect(const Suspect& suspect) {
-    append(
-        lines_,
-        {"", fmt::format("left alone: calls through pointers with the result and argument sizes {}", suspect.prototype),
-         "  called in:       " + file_list(suspect.callers), "  addresses taken: " + file_list(suspect.address_takers),
-         "  if such a pointer does pass between these files, compile both with -dc"});
+  void add_suspect(const plan::Suspect& suspect) {
+    line("");
+    line(fmt::format("left alone: calls through pointers with the result and argument sizes {}", suspect.prototype));
+    line("  called in:       " + file_list(suspect.callers));
+    line("  addresses taken: " + file_list(suspect.address_takers));
+    line("  if such a pointer does pass between these files, compile both with -dc");
   }
 
   const Explanation& explanation_;
   Strings objects_;
   Strings names_;  // The sources, where they are known.
-  Strings lines_;
+  std::string text_;
 };
 
 }  // namespace
@@ -227,20 +228,18 @@ std::string visible(std::string_view text) {
   while (!text.empty()) {
     const char* end = text.begin();
     const auto code = boost::nowide::utf::utf_traits<char>::decode(end, text.end());
-    const bool is_printable =
-        boost::nowide::utf::is_valid_codepoint(code) && code >= ' ' && (code < 0x7F || code >= 0xA0);
-
-    const std::string character(text.begin(), is_printable ? end : text.begin() + 1);
-    shown += is_printable ? character : "\\x" + boost::algorithm::hex_lower(character);
-    text.remove_prefix(character.size());
+    const bool is_control = code < ' ' || (code >= 0x7F && code < 0xA0);
+    if (boost::nowide::utf::is_valid_codepoint(code) && !is_control) {
+      shown.append(text.begin(), end);
+      text = {end, text.end()};
+    } else {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+      text.remove_prefix(1);
+    }
   }
   return shown;
 }
 
-std::string as_text(const Explanation& explanation) {
-  std::string text;
-  for (const std::string& line : TextWriter(explanation).run()) text += visible(line) + '\n';
-  return text;
-}
+std::string as_text(const Explanation& explanation) { return TextWriter(explanation).run(); }
 
 }  // namespace autordc::explanation

@@ -1,12 +1,20 @@
-// For a build tool's launcher setting. The arguments are a compiler, nvcc or the host's, and its own.
+// The two ways to send one command through autordc: a flag for a host compiler's link, and a launcher.
 #include "autordc/commands/commands.hpp"
 #include "autordc/compile/cmake_probe.hpp"
 #include "autordc/compile/nvcc_pass.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/hook_folder.hpp"
+#include "autordc/support/message.hpp"
 
 namespace autordc::commands {
 
+int link_flags(const Context& /*context*/, const Strings& arguments) {
+  if (!arguments.empty()) throw Error("link-flags takes no arguments");
+  print(hook_option() + '\n');
+  return 0;
+}
+
+// The arguments are a compiler, nvcc or the host's, and its own.
 int launch(const Context& context, const Strings& arguments) {
   if (arguments.empty()) throw Error("launch needs a compiler and its arguments, as in: autordc launch g++ a.o");
   const std::string& compiler = arguments[0];

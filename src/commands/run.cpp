@@ -10,12 +10,11 @@
 // The host compilers' links must reach the hook too. gcc finds it through COMPILER_PATH, clang through
 // CCC_OVERRIDE_OPTIONS, and a compiler that is handed nothing but PATH through a folder of stand-in linkers. Bazel
 // and xmake heed none of that, and have a variable each.
-#include "autordc/commands/build_watch.hpp"
+#include "autordc/commands/build.hpp"
 #include "autordc/commands/commands.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/hook_folder.hpp"
-#include "autordc/support/process.hpp"
 
 namespace autordc::commands {
 namespace {
@@ -27,8 +26,7 @@ bool is_toolkit_program(const std::string& name) {
                           "nvprune", "nvcc.profile"});
 }
 
-template <class Wanted>
-void mirror(const fs::path& from, const fs::path& to, const Wanted& wanted) {
+void mirror(const fs::path& from, const fs::path& to, bool (*wanted)(const std::string&)) {
   std::error_code exists_already;
   for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
     if (wanted(entry.path().filename())) fs::create_symlink(entry.path(), to / entry.path().filename(), exists_already);
@@ -43,13 +41,16 @@ fs::path toolkit_bin_folder(const Context& context) {
   return is_in_toolkit ? beside : fs::path(context.toolkit().bin_folder);
 }
 
+// A folder of its own for each real nvcc, and for each `contents`.
+fs::path folder_for(const Context& context, std::string_view kind, const std::string& contents) {
+  return state_folder() / fmt::format("{}-{:.16}", kind, digest_of(context.nvcc().path.native(), contents));
+}
+
 // Makes the stand-in toolkit, and returns its root. Its nvcc is a script and not a link, so that a tool that follows
 // links is not led out of the tree.
 fs::path stand_in_toolkit(const Context& context) {
   const fs::path bin = toolkit_bin_folder(context);
-  fs::path root =
-      state_folder() / fmt::format("cuda-{}", digest_of(context.nvcc().path.native(), bin.native()).substr(0, 16));
-
+  fs::path root = folder_for(context, "cuda", bin);
   fs::create_directories(root / "bin");
   mirror(bin.parent_path(), root, [](const std::string& name) { return name != "bin"; });
   mirror(bin, root / "bin", is_toolkit_program);
@@ -59,8 +60,7 @@ fs::path stand_in_toolkit(const Context& context) {
 
 // The hook under each of `names`, for a link that gets no variable to tell it which nvcc is meant.
 fs::path stand_in_linkers(const Context& context, const Strings& names) {
-  fs::path folder = state_folder() /
-                    fmt::format("linkers-{}", digest_of(context.nvcc().path.native(), join(names, " ")).substr(0, 16));
+  fs::path folder = folder_for(context, "linkers", join(names, " "));
   fs::create_directories(folder);
   for (const std::string& name : names)
     write_script(folder / name, {"/usr/bin/env", "AUTORDC_NVCC=" + context.nvcc().path.native(), hook_folder() / name});
@@ -73,11 +73,6 @@ fs::path linkers_for_path(const Context& context) {
   Strings names = linker_names();
   std::erase_if(names, [](const std::string& name) { return !find_program(name); });
   return stand_in_linkers(context, names);
-}
-
-// Bazel reads them when it sets up its C++ toolchain, and does that again when they change.
-std::string bazel_link_options(const Context& context) {
-  return fmt::format("-B{}/", stand_in_linkers(context, linker_names()).native());
 }
 
 // xmake looks in /usr/local/cuda before it looks on PATH.
@@ -101,23 +96,25 @@ std::string prepended(const std::string& folders, const char* variable) {
 }  // namespace
 
 int run_build(const Context& context, const Strings& arguments) {
-  const Strings words(arguments.begin() + static_cast<int>(!arguments.empty() && arguments[0] == "--"),
-                      arguments.end());
+  Strings words = arguments;
+  if (!words.empty() && words[0] == "--") words.erase(words.begin());
   if (words.empty()) throw Error("run needs a command, as in: autordc run make");
   if (context.settings().disabled) context.become(words);
 
   // Only from inside `mold -run` can the hook be put in front of mold.
   if (words.size() > 2 && fs::path(words[0]).filename() == "mold" && is_one_of(words[1], {"-run", "--run"})) {
-    Strings swapped = words;
-    swapped.insert(swapped.begin() + 2, {own_executable(), "run"});
-    context.become(swapped);
+    words.insert(words.begin() + 2, {own_executable(), "run"});
+    context.become(words);
   }
 
   const fs::path root = stand_in_toolkit(context);
+
+  // Bazel reads its option when it sets up its C++ toolchain, and does that again when it changes.
+  const std::string bazel_option = fmt::format("-B{}/", stand_in_linkers(context, linker_names()).native());
   Environment variables{{"PATH", prepended(join({root / "bin", linkers_for_path(context)}, ":"), "PATH")},
                         {"AUTORDC_NVCC", context.nvcc().path},
                         {"CUDA_HOME", root},
-                        {"BAZEL_LINKOPTS", prepended(bazel_link_options(context), "BAZEL_LINKOPTS")},
+                        {"BAZEL_LINKOPTS", prepended(bazel_option, "BAZEL_LINKOPTS")},
                         {"XMAKE_RCFILES", prepended(xmake_settings(), "XMAKE_RCFILES")},
                         {"COMPILER_PATH", prepended(hook_folder(), "COMPILER_PATH")},
                         {"CCC_OVERRIDE_OPTIONS", clang_edits()}};

@@ -1,6 +1,4 @@
 // Device-links a static library in place, so that a link without autordc can use it.
-#include <sys/stat.h>
-
 #include "autordc/binary/elf_editor.hpp"
 #include "autordc/commands/commands.hpp"
 #include "autordc/link/host/link_line.hpp"

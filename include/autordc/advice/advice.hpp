@@ -6,7 +6,7 @@
 //
 // Each finding is a Note (note.hpp). Where a new kind goes depends on what it explains:
 //
-//     why a symbol is undefined           an Explanation: see missing.hpp
+//     why a symbol is undefined           an Explanation: see findings.hpp
 //     another failure of a host link      a function that for_host_link() calls, in host_link.cpp
 //     another failure of a device link    a function that for_device_link() calls, in device_link.cpp
 #pragma once
@@ -16,6 +16,9 @@
 #include "autordc/support/files.hpp"
 
 namespace autordc::advice {
+
+// Empty if `object` has no such section, or is no ELF file that can be read.
+std::string_view section_in(std::string_view object, std::string_view name);
 
 // An object, an archive member or a shared library of a failed link.
 struct File {
@@ -37,11 +40,12 @@ struct File {
   // What the user would edit: its source, if that is known.
   [[nodiscard]] const std::string& origin() const { return source.empty() ? name : source; }
 
-  // Empty if there is no such section.
-  [[nodiscard]] std::string_view section(std::string_view section_name) const;
+  // What stands for it on the link line: its archive, if it has one.
+  [[nodiscard]] const std::string& path() const { return container.empty() ? name : container; }
 
+  [[nodiscard]] std::string_view section(std::string_view title) const { return section_in(bytes, title); }
+  [[nodiscard]] bool is_linked_object() const { return is_linked && !is_shared_library; }
   [[nodiscard]] bool has_device_code() const;
-  [[nodiscard]] bool has_host_ir() const;
   [[nodiscard]] bool refers_to(std::string_view symbol) const;
 };
 

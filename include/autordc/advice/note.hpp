@@ -20,6 +20,13 @@ Strings messages_of(const std::vector<Note>& notes);
 // Such as "a, b and 3 more".
 std::string some_of(Strings items, size_t most);
 
+// The same as a list, whose last item is "and 3 more".
+Strings abridged(Strings items, size_t most);
+
+// Such as "1 file" or "2 files".
+std::string counted(size_t count, std::string_view noun);
+
 Strings target_names(const std::vector<Target>& targets);
+inline std::string target_list(const std::vector<Target>& targets) { return join(target_names(targets), ", "); }
 
 }  // namespace autordc::advice

@@ -1,59 +1,44 @@
 // What `autordc explain` has to say, apart from how it is shown. docs/explain.md describes each field.
+//
+// Files and islands are referred to by their positions. A `kind` is the name that the JSON has released, and is written
+// once, beside the wording that it goes with.
 #pragma once
 
 #include "autordc/link/context.hpp"
 
 namespace autordc::explanation {
 
-// Files and islands are referred to by their positions.
-
 struct Symbol {
   std::string name;
   std::string mangled;
 };
 
-enum class CauseKind {
-  RuntimeLibrary,
-  ByHand,
-  OwnDeviceLink,
-  InlineVariable,
-  RdcMacro,
-  HostLto,
-  DemandsRdc,
-  DeviceLaunch,
-  DeviceRuntime,
-  Imports,
-  Lends,
-  SharedVariable,
-  SharedKernel,
-  Pointer,
-  Class,
-  RegisterCap,
-  SharedMemory,
-  Stack,
-  LeftApart,
-  DirectCalls,
-  SharedAddress,
-  LentCodeHasState,
-  NoRecord,
-};
-
 // One reason for a file's mode. The remedy removes it; a reason that costs nothing has none.
 struct Cause {
-  CauseKind kind;
-  std::optional<Symbol> symbol;
-  std::optional<size_t> other_file;
+  std::string_view kind;
   std::string text;
-  std::string remedy;
+  std::optional<std::string> remedy{};
+  std::optional<Symbol> symbol{};
+  std::optional<size_t> other_file{};
   bool is_of_header = false;  // The symbol is a variable that every file which includes its header has.
 };
 
-enum class FileMode { HostOnly, SharedLibrary, Unlinked, WholeProgram, Lender, Promoted, Relocatable };
+// The kinds of cause of which two files may have many between them.
+constexpr std::string_view kImports = "imports";
+constexpr std::string_view kLends = "lends";
+constexpr std::string_view kSharedVariable = "shared-variable";
+
+struct FileMode {
+  size_t place;  // In the text's count of files.
+  std::string_view name;
+  std::string_view colour;     // In a graph.
+  std::string_view meaning{};  // Follows the name in the text.
+};
 
 struct File {
   std::string object;
-  std::string source{};
-  FileMode mode = FileMode::HostOnly;
+  FileMode mode;
+  std::optional<std::string> source{};
   std::optional<size_t> island{};
   Strings targets{};
   std::vector<Symbol> provides{};
@@ -64,83 +49,62 @@ struct File {
   std::vector<Symbol> lends{};
   std::vector<Symbol> borrowed{};
 
-  [[nodiscard]] const std::string& short_name() const { return source.empty() ? object : source; }
+  [[nodiscard]] std::string short_name() const { return source.value_or(object); }
 };
 
 struct Edge {
   size_t user;
   size_t provider;
-  plan::Reason kind;
+  std::string_view kind;
   Symbol symbol;
 };
 
-struct IndirectCall {
-  Symbol caller;
-  std::string prototype;
-  ptx::WhyIndirect reason;
-  size_t targets;
-  size_t direct_targets;
-  std::string text;
-};
+constexpr std::string_view kPointerEdge = "pointer";
 
-// Why a kernel was not made in a way that is usually faster.
-struct Refusal {
+// Why code was not made in a way that is usually faster.
+struct Reason {
   std::string_view kind;
   std::string text;
 };
 
-// One kernel, on one target.
-struct Kernel {
+// One kernel, on one target. It has no baseline only if rdc cannot link it.
+struct Kernel : codegen::KernelReport {
   Symbol symbol;
   std::string target;
   bool has_lto;
   codegen::Assembly assembly;
-  std::optional<size_t> register_cap;  // If autordc has set one.
-  codegen::Usage usage;
-  std::optional<codegen::Usage> rdc;  // Nothing if rdc cannot link it.
-  std::vector<Refusal> refusals{};
+  std::vector<Reason> reasons;
 };
 
 struct Piece {
   size_t module;  // Among all of the link's.
-  std::vector<size_t> files;
-  std::vector<size_t> borrows_from;
   std::optional<std::string> why_no_lto;
+  std::vector<size_t> files{};
+  std::vector<size_t> borrows_from{};
   std::optional<codegen::Assembly> assembly{};  // Nothing if its code could not be made.
   std::optional<codegen::Assembly> ptx{};       // The driver's, for a newer GPU. Nothing if there is no PTX.
-  size_t calls_made_direct = 0;
-  size_t calls_open_to_casts = 0;
-  std::vector<IndirectCall> indirect_calls{};
+  ptx::CallReport calls{};
   std::vector<Kernel> kernels{};
 };
 
 struct Island {
   std::vector<size_t> files;
-  Strings targets;
-  std::optional<std::string> why_no_lto;  // Of the first piece that has none.
+  Strings targets{};
   std::vector<Piece> pieces{};
 };
 
-struct Suspect {
-  std::string prototype;
-  std::vector<size_t> callers;
-  std::vector<size_t> address_takers;
-};
-
-enum class ProblemKind { Undefined, Duplicate, PrivateCopy, Unusable, Unreadable, MissingTarget, LinkFails };
-
 struct Problem {
-  ProblemKind kind;
-  std::vector<size_t> files;
-  std::optional<Symbol> symbol;
+  std::string_view kind;
   std::string text;
+  std::vector<size_t> files{};
+  std::optional<Symbol> symbol{};
 };
 
 struct Explanation {
   std::vector<File> files;
   std::vector<Edge> edges;
   std::vector<Island> islands;
-  std::vector<Suspect> suspects;
+  std::vector<plan::Suspect> suspects;  // With files in place of units.
   std::vector<Problem> problems;
 };
 
@@ -152,24 +116,16 @@ std::vector<Cause> causes_of(const LinkContext& context, size_t unit, const std:
 // Of one of the link's modules.
 std::vector<Piece> pieces_of(const LinkContext& context, size_t module, const std::vector<size_t>& file_of_unit);
 
-struct Reason {
-  std::string text;
-  std::string remedy;
-};
-
 // `short_names` has the name by which each file goes.
-std::vector<Reason> reasons_of(const File& file, const Explanation& explanation, const Strings& short_names);
+std::vector<Cause> folded_causes(const File& file, const Explanation& explanation, const Strings& short_names);
+
+// That of its first piece without.
+std::optional<std::string> why_no_lto(const Island& island);
+
+Reason why_indirect(const ptx::IndirectCall& call);
 
 Symbol symbol_named(std::string_view mangled);
 Symbol symbol_of(const plan::Edge& edge);
-
-// What the JSON calls each. These names are released.
-std::string_view name_of(FileMode value);
-std::string_view name_of(CauseKind value);
-std::string_view name_of(ProblemKind value);
-std::string_view name_of(plan::Reason value);
-std::string_view name_of(ptx::WhyIndirect value);
-std::string_view name_of(const codegen::Refusal& refusal);
 
 std::string as_text(const Explanation& explanation);
 std::string as_json(const Explanation& explanation);

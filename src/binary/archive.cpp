@@ -33,8 +33,8 @@ std::vector<IndexEntry> read_index(std::string_view table, size_t width,
   if (table.empty()) return {};
   const uint64_t count = big_endian(table, 0, width);
   if (count > table.size() / width) throw FormatError("the archive's index is damaged");
-  std::vector<IndexEntry> index;
 
+  std::vector<IndexEntry> index;
   for (size_t entry = 1, name = (count + 1) * width; entry <= count; ++entry) {
     const auto member = member_starts.find(big_endian(table, entry * width, width));
     if (member == member_starts.end()) throw FormatError("the archive is cut short, or its index is damaged");
@@ -87,12 +87,10 @@ Entry entry_at(std::string_view bytes, size_t at) {
   return entry;
 }
 
-std::string padded(std::string text, size_t width) { return text.append(width - text.size(), ' '); }
 size_t entry_bytes(size_t content_bytes) { return kHeaderBytes + content_bytes + content_bytes % 2; }
 
 void append_entry(std::string& archive, const std::string& name, std::string_view bytes) {
-  archive += fmt::format("{}{}{}{}{}{}`\n", padded(name, 16), padded("0", 12), padded("0", 6), padded("0", 6),
-                         padded("644", 8), padded(std::to_string(bytes.size()), 10));
+  archive += fmt::format("{:<16}0           0     0     644     {:<10}`\n", name, bytes.size());
   archive.append(bytes).append(bytes.size() % 2, '\n');
 }
 
@@ -164,7 +162,7 @@ std::string write(const std::vector<Member>& members) {
   const std::vector<IndexEntry> index = index_of(members);
   std::string symbols;
   for (const IndexEntry& entry : index) symbols.append(entry.symbol).push_back('\0');
-  symbols.resize(symbols.size() + symbols.size() % 2);
+  pad_to_multiple(symbols, 2);
 
   // The index holds the members' offsets, and stands before them, so its own size is needed first.
   const size_t width = offsets.back() + symbols.size() > (uint64_t{1} << 31U) ? 8 : 4;

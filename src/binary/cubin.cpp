@@ -1,12 +1,9 @@
 #include "autordc/binary/cubin.hpp"
 
-#include <algorithm>
-#include <array>
 #include <boost/align/align_up.hpp>
 #include <map>
 
 #include "autordc/binary/bytes.hpp"
-#include "autordc/binary/elf.hpp"
 
 namespace autordc::cubin {
 namespace {
@@ -18,6 +15,7 @@ constexpr uint64_t kRegistersPerLane = 512;
 constexpr uint64_t kRegisterStep = 8;
 constexpr uint64_t kMostThreads = 1024;
 constexpr uint64_t kMostRegisters = 255;
+constexpr uint64_t kReservedSharedBytes = 1024;
 
 // The header of an entry in an .nv.info section. Only in the sized format does a value follow it.
 struct Attribute {
@@ -62,15 +60,6 @@ uint64_t launch_bound_in(std::string_view info) {
   return 0;
 }
 
-// Where the driver keeps some shared memory for itself, a kernel's section starts with that.
-uint64_t reserved_shared_bytes(const std::vector<elf::Symbol>& symbols) {
-  constexpr uint64_t kReserved = 1024;
-  const auto names_reserved_memory = [](const elf::Symbol& symbol) {
-    return symbol.name.starts_with(".nv.reservedSmem.");
-  };
-  return std::ranges::any_of(symbols, names_reserved_memory) ? kReserved : 0;
-}
-
 }  // namespace
 
 std::vector<Kernel> kernels(std::string_view cubin) {
@@ -80,7 +69,12 @@ std::vector<Kernel> kernels(std::string_view cubin) {
 
   const elf::File file(cubin);
   const std::vector<elf::Symbol> symbols = file.symbols(elf::Scope::All);
-  const uint64_t reserved = reserved_shared_bytes(symbols);
+
+  // Where the driver keeps some shared memory for itself, a kernel's section starts with that.
+  const auto is_reserved_memory = [](const elf::Symbol& symbol) {
+    return symbol.name.starts_with(".nv.reservedSmem.");
+  };
+  const uint64_t reserved = std::ranges::any_of(symbols, is_reserved_memory) ? kReservedSharedBytes : 0;
 
   // These sections end with the name of their kernel.
   std::map<std::string_view, uint64_t> shared_bytes;
@@ -116,11 +110,9 @@ std::vector<Kernel> kernels(std::string_view cubin) {
 PointerUse pointer_use(const elf::File& cubin) {
   constexpr int32_t kAddressTaken = -2;
   constexpr int32_t kIndirectCalls = -3;
-  const std::string_view graph = cubin.contents(".nv.callgraph");
   PointerUse use;
   int32_t part = 0;
-  for (size_t at = 0; at < graph.size(); at += 2 * sizeof part) {
-    const auto [function, other] = load<std::array<int32_t, 2>>(graph, at);
+  for (const auto [function, other] : load_all<std::array<int32_t, 2>>(cubin.contents(".nv.callgraph"))) {
     if (function == 0) part = other;
     use.takes_addresses |= function != 0 && part == kAddressTaken;
     use.calls_through_pointers |= function != 0 && part == kIndirectCalls;

@@ -14,15 +14,7 @@ DynamicSymbols::DynamicSymbols(std::string_view library) {
   if (const std::optional<size_t> table = file.find_type(SHT_GNU_HASH)) hash_table_ = file.contents(*table);
 }
 
-bool DynamicSymbols::defines(std::string_view name) const {
-  try {
-    return search(name);
-  } catch (const FormatError&) {
-    return false;
-  }
-}
-
-bool DynamicSymbols::search(std::string_view name) const {
+bool DynamicSymbols::defines(std::string_view name) const try {
   const auto is_definition = [&](uint64_t index) {
     const auto symbol = load<Elf64_Sym>(symbols_, index * sizeof(Elf64_Sym));
     return symbol.st_shndx != SHN_UNDEF && c_string_at(names_, symbol.st_name) == name;
@@ -55,6 +47,8 @@ bool DynamicSymbols::search(std::string_view name) const {
     if ((chained_hash | 1U) == (hash | 1U) && is_definition(index)) return true;
     if ((chained_hash & 1U) != 0) break;
   }
+  return false;
+} catch (const FormatError&) {
   return false;
 }
 

@@ -19,9 +19,7 @@ File::File(std::string_view bytes) : bytes_(bytes), header_(load<Elf64_Ehdr>(byt
   const auto first = load<Elf64_Shdr>(bytes, header_.e_shoff);
   const uint64_t count = header_.e_shnum != 0 ? header_.e_shnum : static_cast<uint32_t>(first.sh_size);
   const std::string_view table = slice(bytes, header_.e_shoff, count * sizeof(Elf64_Shdr));
-  sections_.reserve(count);
-  for (size_t at = 0; at < table.size(); at += sizeof(Elf64_Shdr))
-    sections_.push_back({{}, load<Elf64_Shdr>(table, at)});
+  for (const Elf64_Shdr& section : load_all<Elf64_Shdr>(table)) sections_.push_back({{}, section});
 
   names_section_ = header_.e_shstrndx == SHN_XINDEX ? first.sh_link : header_.e_shstrndx;
   const std::string_view names = contents(names_section_);

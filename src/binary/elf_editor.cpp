@@ -1,16 +1,14 @@
 #include "autordc/binary/elf_editor.hpp"
 
-#include <boost/align/align_up.hpp>
-
 #include "autordc/binary/bytes.hpp"
 #include "autordc/binary/relocations.hpp"
 
 namespace autordc::elf {
 namespace {
 
-constexpr unsigned kVisibilityBits = 3;  // Of st_other.
-
-void align(std::string& bytes) { bytes.resize(boost::alignment::align_up(bytes.size(), 8)); }
+void put_visibility(Elf64_Sym& entry, unsigned char visibility) {
+  entry.st_other = static_cast<unsigned char>(entry.st_other - ELF64_ST_VISIBILITY(entry.st_other) + visibility);
+}
 
 uint32_t distance_relocation(unsigned machine) {
   if (machine == EM_X86_64) return R_X86_64_PC64;
@@ -31,8 +29,8 @@ Editor::Editor(std::string_view bytes)
 }
 
 std::string& Editor::changed(size_t section) {
-  const auto found = changed_.find(section);
-  return found != changed_.end() ? found->second : changed_[section] = file_.contents(section);
+  if (!changed_.contains(section)) changed_[section] = file_.contents(section);
+  return changed_[section];
 }
 
 uint32_t Editor::add_string(size_t table, std::string_view text) {
@@ -151,37 +149,31 @@ void Editor::discard_section(std::string_view name) {
   }
 }
 
-Elf64_Sym Editor::current_entry(const Symbol& symbol) {
-  return load<Elf64_Sym>(changed(symbol_table()), symbol.index * sizeof(Elf64_Sym));
-}
-
-void Editor::set_entry(const Symbol& symbol, const Elf64_Sym& entry) {
-  changed(symbol_table()).replace(symbol.index * sizeof entry, sizeof entry, bytes_of(entry));
+void Editor::edit(const Symbol& symbol, const std::function<void(Elf64_Sym&)>& change) {
+  const size_t offset = symbol.index * sizeof(Elf64_Sym);
+  auto entry = load<Elf64_Sym>(changed(symbol_table()), offset);
+  change(entry);
+  changed(symbol_table()).replace(offset, sizeof entry, bytes_of(entry));
 }
 
 void Editor::rename_symbol(const Symbol& symbol, std::string_view name) {
-  Elf64_Sym entry = current_entry(symbol);
-  entry.st_name = add_string(headers_[symbol_table()].sh_link, name);
-  set_entry(symbol, entry);
+  edit(symbol, [&](Elf64_Sym& entry) { entry.st_name = add_string(headers_[symbol_table()].sh_link, name); });
 }
 
 void Editor::set_binding(const Symbol& symbol, unsigned binding) {
-  Elf64_Sym entry = current_entry(symbol);
-  entry.st_info = static_cast<unsigned char>(ELF64_ST_INFO(binding, symbol.type()));
-  set_entry(symbol, entry);
+  const auto info = static_cast<unsigned char>(ELF64_ST_INFO(binding, symbol.type()));
+  edit(symbol, [info](Elf64_Sym& entry) { entry.st_info = info; });
 }
 
 void Editor::set_visibility(const Symbol& symbol, unsigned char visibility) {
-  Elf64_Sym entry = current_entry(symbol);
-  entry.st_other = static_cast<unsigned char>((entry.st_other & ~kVisibilityBits) | visibility);
-  set_entry(symbol, entry);
+  edit(symbol, [visibility](Elf64_Sym& entry) { put_visibility(entry, visibility); });
 }
 
 void Editor::add_alias(const Symbol& symbol, std::string_view name, unsigned char visibility) {
   Elf64_Sym entry = symbol.entry;
   entry.st_name = add_string(headers_[symbol_table()].sh_link, name);
   entry.st_info = ELF64_ST_INFO(STB_WEAK, symbol.type() == STT_SECTION ? STT_NOTYPE : symbol.type());
-  entry.st_other = static_cast<unsigned char>((entry.st_other & ~kVisibilityBits) | visibility);
+  put_visibility(entry, visibility);
 
   const bool has_large_index = entry.st_shndx == SHN_XINDEX && large_indices_;
   append_symbol(entry, has_large_index ? load<uint32_t>(changed(*large_indices_), symbol.index * sizeof(uint32_t)) : 0);
@@ -196,12 +188,12 @@ std::string Editor::finish() const {
 
   std::vector<Elf64_Shdr> headers = headers_;
   for (const auto& [section, contents] : changed_) {
-    align(bytes);
+    pad_to_multiple(bytes, 8);
     headers[section].sh_offset = bytes.size();
     headers[section].sh_size = contents.size();
     bytes += contents;
   }
-  align(bytes);
+  pad_to_multiple(bytes, 8);
 
   Elf64_Ehdr header = file_.header();
   header.e_shoff = bytes.size();

@@ -1,22 +1,13 @@
 #include "autordc/binary/elf_layout.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "autordc/binary/bytes.hpp"
 
 namespace autordc::elf {
-namespace {
-
-uint64_t bytes_in_file(const Elf64_Shdr& header) { return header.sh_type == SHT_NOBITS ? 0 : header.sh_size; }
-
-void pad_to_multiple(std::string& bytes, uint64_t alignment) {
-  if (alignment > 1) bytes.resize((bytes.size() + alignment - 1) / alignment * alignment);
-}
-
-}  // namespace
 
 std::string with_section_replaced(const File& file, size_t section, std::string_view contents) {
+  const auto bytes_in_file = [](const Elf64_Shdr& header) { return header.sh_type == SHT_NOBITS ? 0 : header.sh_size; };
   std::vector<Elf64_Shdr> headers;
   for (const Section& each : file.sections()) headers.push_back(each.header);
   const uint64_t start = headers[section].sh_offset;
@@ -26,11 +17,10 @@ std::string with_section_replaced(const File& file, size_t section, std::string_
   for (size_t index = 0; index < headers.size(); ++index) {
     if (headers[index].sh_offset > start) later.push_back(index);
   }
-  std::ranges::stable_sort(later, {}, [&headers](size_t index) {
-    return std::pair(headers[index].sh_offset, bytes_in_file(headers[index]) > 0);
-  });
+  std::ranges::stable_sort(
+      later, {}, [&](size_t index) { return std::pair(headers[index].sh_offset, bytes_in_file(headers[index]) > 0); });
 
-  std::string bytes = fmt::format("{}{}", slice(file.bytes(), 0, start), contents);
+  std::string bytes = std::string(slice(file.bytes(), 0, start)).append(contents);
   headers[section].sh_size = contents.size();
   for (const size_t index : later) {
     Elf64_Shdr& header = headers[index];

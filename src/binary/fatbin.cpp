@@ -46,7 +46,8 @@ std::string_view body(std::string_view fatbin) {
 
 Architecture architecture(uint32_t number, uint64_t flags) {
   if ((flags & kOneArchitecture) != 0) return {fmt::format("{}a", number)};
-  return {fmt::format("{}{}", number, (flags & kOneFamily) != 0 ? "f" : "")};
+  if ((flags & kOneFamily) != 0) return {fmt::format("{}f", number)};
+  return {std::to_string(number)};
 }
 
 std::string_view options_in(std::string_view entry, const ImageHeader& header) {
@@ -86,8 +87,10 @@ std::string Image::contents() const {
   std::string bytes;
   if ((flags & kZstd) != 0) {
     bytes = zstd_decompress(stored);
+  } else if ((flags & kLz4) != 0) {
+    bytes = lz4_decompress(stored, unpacked_size);
   } else {
-    bytes = (flags & kLz4) != 0 ? lz4_decompress(stored, unpacked_size) : std::string(stored);
+    bytes = stored;
   }
 
   if (part) bytes = std::string(slice(bytes, part->first, part->second));
@@ -116,7 +119,7 @@ std::vector<Image> images(std::string_view fatbin) {
 
     const std::string_view padded = slice(rest, header.header_size, header.size);
     const bool is_packed = (header.flags & (kLz4 | kZstd)) != 0;
-    const std::string_view entry = rest.substr(0, header.header_size + padded.size());
+    const std::string_view entry = take_bytes(rest, header.header_size + padded.size());
     const Image image{header.kind,
                       architecture(header.architecture, header.flags),
                       header.flags,
@@ -130,7 +133,6 @@ std::vector<Image> images(std::string_view fatbin) {
     } else {
       found.push_back(image);
     }
-    rest.remove_prefix(entry.size());
   }
   return found;
 }

@@ -11,14 +11,13 @@ namespace {
 void read_gcc_lto_table(std::string_view table, std::vector<HostSymbol>& symbols) {
   enum Kind : char { Defined, WeakDefined, Undefined, WeakUndefined };
   constexpr size_t kFixedBytes = 14;
-  for (size_t at = 0; at < table.size();) {
-    const std::string_view name = c_string_at(table, at);
-    at += name.size() + 1;
-    at += c_string_at(table, at).size() + 1;
+  while (!table.empty()) {
+    const std::string_view name = c_string_at(table, 0);
+    const std::string_view key = c_string_at(table, name.size() + 1);
+    table.remove_prefix(name.size() + 1 + key.size() + 1);
 
-    const char kind = slice(table, at, kFixedBytes)[0];
+    const char kind = take_bytes(table, kFixedBytes)[0];
     symbols.push_back({name, kind != Undefined && kind != WeakUndefined, kind == WeakDefined || kind == WeakUndefined});
-    at += kFixedBytes;
   }
 }
 
@@ -58,10 +57,9 @@ std::vector<HostSymbol> read_bitcode_symbols(std::string_view bytes) {
   const std::string_view names = bitcode_blob(bytes, kStringBlock);
   const std::string_view entries = slice(table, load<uint32_t>(table, kSymbolRangeOffset),
                                          load<uint32_t>(table, kSymbolRangeOffset + 4) * sizeof(Entry));
-  std::vector<HostSymbol> symbols;
 
-  for (size_t at = 0; at < entries.size(); at += sizeof(Entry)) {
-    const auto entry = load<Entry>(entries, at);
+  std::vector<HostSymbol> symbols;
+  for (const Entry& entry : load_all<Entry>(entries)) {
     if ((entry.flags & (kGlobal | kCompilersOwn)) != kGlobal) continue;
     symbols.push_back(
         {slice(names, entry.name, entry.name_size), (entry.flags & kUndefined) == 0, (entry.flags & kWeak) != 0});
@@ -74,8 +72,7 @@ std::vector<HostSymbol> read_bitcode_symbols(std::string_view bytes) {
 bool is_llvm_bitcode(std::string_view bytes) { return bytes.starts_with("BC\xC0\xDE"); }
 
 bool is_slim_lto_object(std::string_view bytes) {
-  const std::vector<elf::Symbol> symbols = elf::File(bytes).symbols(elf::Scope::Global);
-  return std::ranges::any_of(symbols, [](const elf::Symbol& symbol) { return symbol.name == "__gnu_lto_slim"; });
+  return std::ranges::count(elf::File(bytes).symbols(elf::Scope::Global), "__gnu_lto_slim", &elf::Symbol::name) > 0;
 }
 
 bool has_host_ir(std::string_view bytes) {

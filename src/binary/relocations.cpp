@@ -7,16 +7,10 @@ namespace {
 
 enum class Leb { Unsigned, Signed };
 
-unsigned take_byte(std::string_view& rest) {
-  const auto byte = load<uint8_t>(rest, 0);
-  rest.remove_prefix(1);
-  return byte;
-}
-
 uint64_t take_leb128(std::string_view& rest, Leb kind) {
   uint64_t value = 0;
   for (unsigned shift = 0; shift < 64; shift += 7) {
-    const unsigned byte = take_byte(rest);
+    const unsigned byte = take<uint8_t>(rest);
     value |= uint64_t{byte & 0x7FU} << shift;
     if (byte >= 0x80) continue;
 
@@ -39,7 +33,7 @@ std::vector<Elf64_Rela> read_compact(std::string_view rest) {
   uint32_t type = 0;
   uint64_t addend = 0;
   while (relocations.size() < header >> 3U) {
-    const unsigned first = take_byte(rest);
+    const unsigned first = take<uint8_t>(rest);
     offset += (first & 0x7FU) >> 3U;
     if (first >= 0x80) offset += take_leb128(rest, Leb::Unsigned) << 4U;
     if ((first & 1U) != 0) symbol += static_cast<uint32_t>(take_leb128(rest, Leb::Signed));
@@ -56,20 +50,16 @@ std::vector<Elf64_Rela> read_compact(std::string_view rest) {
 bool holds_relocations(const File& file, size_t section) {
   const Elf64_Shdr& header = file.sections()[section].header;
   if (header.sh_type == SHT_RELA || header.sh_type == SHT_REL || header.sh_type == kCompactRelocations) return true;
-  return header.sh_type != SHT_GROUP && header.sh_info != 0 && header.sh_link < file.sections().size() &&
-         file.sections()[header.sh_link].header.sh_type == SHT_SYMTAB;
+  if (header.sh_type == SHT_GROUP || header.sh_info == 0) return false;
+  return header.sh_link < file.sections().size() && file.sections()[header.sh_link].header.sh_type == SHT_SYMTAB;
 }
 
 std::vector<Elf64_Rela> relocations_in(const File& file, size_t section) {
   const std::string_view table = file.contents(section);
   const auto& [name, header] = file.sections()[section];
   if (header.sh_type == kCompactRelocations) return read_compact(table);
-  if (header.sh_type != SHT_RELA)
-    throw FormatError("the relocations in {} have an unknown form, of section type {}", name, header.sh_type);
-
-  std::vector<Elf64_Rela> relocations;
-  for (size_t at = 0; at < table.size(); at += sizeof(Elf64_Rela)) relocations.push_back(load<Elf64_Rela>(table, at));
-  return relocations;
+  if (header.sh_type == SHT_RELA) return load_all<Elf64_Rela>(table);
+  throw FormatError("the relocations in {} have an unknown form, of section type {}", name, header.sh_type);
 }
 
 }  // namespace autordc::elf

@@ -1,15 +1,11 @@
 #include "autordc/binary/symbol_names.hpp"
+
 #include <cxxabi.h>
-#include <array>
+
 #include <cstdlib>
 #include <memory>
 
 namespace autordc {
-namespace {
-
-constexpr size_t kModuleIdDigits = 8;  // A module ID starts with a hash.
-
-}  // namespace
 
 Strings relocatable_names(std::string_view name, const std::string& whole_program_id,
                           const std::string& relocatable_id) {
@@ -78,9 +74,8 @@ bool is_template_instance(std::string_view name) {
 bool is_same_function(std::string_view device_name, std::string_view host_name) {
   // "sr" starts a dependent name in a mangled one.
   const size_t scope = device_name.find("sr");
-  return device_name == host_name ||
-         (scope != std::string_view::npos && host_name.starts_with(device_name.substr(0, scope + 2)) &&
-          demangle(device_name) == demangle(host_name));
+  if (scope == std::string_view::npos) return device_name == host_name;
+  return host_name.starts_with(device_name.substr(0, scope + 2)) && demangle(device_name) == demangle(host_name);
 }
 
 bool is_symbol_function(std::string_view name) {
@@ -114,20 +109,20 @@ std::string name_in_scope(std::string_view scope, std::string_view name) {
 // A private name has one of these two scopes, which the front end makes. They start with an underscore and a capital,
 // as no user's name may. The same letters may stand in the midst of a user's name, but there no length precedes them.
 bool is_private_name(std::string_view name) {
-  return std::ranges::any_of(std::array<std::string_view, 2>{"_INTERNAL_", "_GLOBAL__N_"}, [name](auto scope) {
+  constexpr size_t kHashDigits = 8;  // A module ID starts with a hash.
+  for (const std::string_view scope : {"_INTERNAL_", "_GLOBAL__N_"}) {
     for (size_t at = name.find(scope); at != std::string_view::npos; at = name.find(scope, at + 1)) {
       const bool starts_component = at == 0 || (is_digit(name[at - 1]) && contains(name.substr(0, at), "_Z"));
-      const bool has_id = name.substr(at + scope.size()).find_first_not_of("0123456789abcdef") == kModuleIdDigits;
+      const bool has_id = name.substr(at + scope.size()).find_first_not_of("0123456789abcdef") == kHashDigits;
       if (starts_component && (has_id || scope != "_INTERNAL_")) return true;
     }
-    return false;
-  });
+  }
+  return false;
 }
 
 std::string name_in_source(std::string_view name) {
   std::string readable = demangle(name);
-  size_t at = 0;
-  while ((at = readable.find("_INTERNAL_", at)) != std::string::npos) {
+  for (size_t at = readable.find("_INTERNAL_"); at != std::string::npos; at = readable.find("_INTERNAL_", at)) {
     const size_t end = readable.find("::", at);
     const bool starts_word = at == 0 || !is_word_character(readable[at - 1]);
     if (starts_word && end != std::string::npos && is_private_name(readable.substr(at, end - at))) {
@@ -165,9 +160,9 @@ bool is_device_launch(std::string_view name) {
 }
 
 bool is_stubbed_runtime_function(std::string_view name) {
-  const size_t prefix = name.starts_with("__cudaCDP2") ? 10 : 4;
-  return (prefix == 10 || name.starts_with("cuda")) &&
-         is_one_of(name.substr(prefix),
+  const std::string_view prefix = name.starts_with("cuda") ? "cuda" : "__cudaCDP2";
+  return name.starts_with(prefix) &&
+         is_one_of(name.substr(prefix.size()),
                    {"Malloc", "FuncGetAttributes", "DeviceGetAttribute", "GetDevice",
                     "OccupancyMaxActiveBlocksPerMultiprocessor", "OccupancyMaxActiveBlocksPerMultiprocessorWithFlags"});
 }

@@ -1,8 +1,5 @@
 #include "autordc/options/link_request.hpp"
 
-#include "autordc/options/words.hpp"
-#include "autordc/support/settings.hpp"
-
 namespace autordc {
 namespace {
 
@@ -29,8 +26,9 @@ void add_nvlink_options(const Strings& words, LinkRequest& request) {
                          "-report-arch", "-preserve-relocs", "-keep-system-libraries"});
 
     if (name == "-ignore-host-info") continue;  // The hook always passes this one itself.
-    (has_value || is_flag ? request.nvlink : request.ignored_by_hook).push_back(*word);
-    if (has_value && name == option && word + 1 != words.end()) request.nvlink.back() += '=' + *++word;
+    Strings& list = has_value || is_flag ? request.nvlink : request.ignored_by_hook;
+    list.push_back(*word);
+    if (has_value && name == option && word + 1 != words.end()) list.back() += '=' + *++word;
   }
 }
 
@@ -86,8 +84,8 @@ LinkRequest link_request(const NvccCommand& command) {
 void pass_link_request(const NvccCommand& command, Command& link) {
   Strings words;
   for (const Argument& argument : command.arguments()) {
-    if (!argument.has_role(Role::Target) && !argument.has_route(Route::Nvlink) && !argument.has_route(Route::Fatbinary))
-      continue;
+    const bool is_for_tool = argument.has_route(Route::Nvlink) || argument.has_route(Route::Fatbinary);
+    if (!is_for_tool && !argument.has_role(Role::Target)) continue;
 
     words.push_back(fmt::format("--{}", argument.option->name));
     if (argument.option->takes != Takes::Nothing) words.push_back(argument.value);

@@ -7,91 +7,135 @@
 namespace autordc {
 namespace {
 
-enum class Effect {
-  None,
-  Library,
-  Folder,
-  Output,
-  Require,
-  Listing,
-  Format,
-  Sysroot,
-  Emulation,
-  Keyword,
-  DefaultFolders,
-  RunPath,
-  Remap,
-  RemapFile,
-  Soname,
-  VersionScript,
-  ExcludedArchives,
-  Script,  // This one and all before it take a value.
-  Flag,
-  Shared,
-  Partial,
-  MultipleDefinitions,
-  Whole,
-  NotWhole,
-  StartLibrary,
-  EndLibrary,
-  Static,
-  Dynamic,
-  Push,
-  Pop,
+struct InputState {
+  bool whole_archive = false;
+  bool static_only = false;
+  bool reads_data = false;  // After -b binary a file is embedded as it is, whatever it holds.
 };
 
-bool takes_value(Effect effect) { return effect <= Effect::Script; }
+// A walk through the words.
+struct Parser {
+  LinkerCommand command{};
+  Strings default_folders{};          // Of the last -Y. They are searched after those of every -L.
+  std::vector<InputState> states{1};  // The stack of --push-state.
+  bool is_in_library = false;
 
-using OptionTable = std::map<std::string, Effect, std::less<>>;
+  // The argument that is being read: its first and its last word, and an option's name and value.
+  size_t start = 0;
+  size_t at = 0;
+  std::string name{};
+  std::string value{};
 
-// Without dashes, since a linker takes a long name after one or two. An option with no value and no effect is here only
-// if it would else be taken for the abbreviation of another.
+  InputState& state() { return states.back(); }
+  [[nodiscard]] ValuePlace value_place() const { return {at, command.words[at].size() - value.size()}; }
+};
+
+LinkerInput& add_input(Parser& parser, const std::string& name) {
+  const InputState& state = parser.state();
+  parser.command.inputs.push_back({.name = name,
+                                   .whole_archive = state.whole_archive,
+                                   .static_only = state.static_only,
+                                   .word = parser.start,
+                                   .word_count = parser.at - parser.start + 1,
+                                   .is_lazy = parser.is_in_library && !state.whole_archive});
+  return parser.command.inputs.back();
+}
+
+void add_library(Parser& parser) {
+  if (!parser.state().reads_data) add_input(parser, parser.value).is_library = true;
+}
+
+// The linker refuses any other form.
+void add_remap(Parser& parser, const Strings& parts) {
+  if (parts.size() != 2) return;
+  parser.command.remaps.push_back({std::string(trim(parts[0])), std::string(trim(parts[1])), parser.start});
+}
+
+// GNU ld also takes spaces for the equals sign.
+void add_remap_file(Parser& parser) {
+  if (!is_file(parser.value)) return;
+  const std::string text = read_file(parser.value);
+  for (const std::string_view line : lines_of(text)) {
+    const std::string rule = replace_all(trim(line.substr(0, line.find('#'))), "\t", " ");
+    add_remap(parser, split(rule, contains(rule, "=") ? '=' : ' '));
+  }
+}
+
+void set_default_folders(Parser& parser) {
+  if (parser.value.starts_with("P,")) parser.value.erase(0, 2);
+  parser.default_folders = split(parser.value, ':');
+}
+
+void exclude_archives(Parser& parser) {
+  append(parser.command.excluded_archives, split(replace_all(parser.value, ":", ","), ','));
+}
+
+enum class Form { Flag, WithValue };
+
+// The names are without dashes, since a linker takes a long name after one or two.
+struct LinkerOption {
+  std::string_view names;
+  Form form;
+  void (*apply)(Parser&) = nullptr;
+};
+
+using OptionTable = std::map<std::string, LinkerOption, std::less<>>;
+
+OptionTable by_name(std::initializer_list<LinkerOption> options) {
+  OptionTable table;
+  for (const LinkerOption& option : options) {
+    for (const std::string& name : split(option.names, ' ')) table.emplace(name, option);
+  }
+  return table;
+}
+
 const OptionTable& linker_options() {
-  static const auto table = [] {
-    using enum Effect;
-    const std::vector<std::pair<Effect, std::string_view>> rows{
-        {Library, "l library"},
-        {Folder, "L library-path"},
-        {Output, "o output"},
-        {Require, "u undefined require-defined e entry"},
-        {Listing, "dependency-file Map print-archive-stats print-symbol-counts why-extract"},
-        {Format, "b format"},
-        {Sysroot, "sysroot"},
-        {Emulation, "m"},
-        {Keyword, "z"},
-        {DefaultFolders, "Y"},
-        {RunPath, "rpath R"},
-        {Remap, "remap-inputs"},
-        {RemapFile, "remap-inputs-file"},
-        {Soname, "h soname"},
-        {VersionScript, "version-script"},
-        {ExcludedArchives, "exclude-libs"},
-        {Script, "T script dT default-script"},
-        {Flag, "export-dynamic trace version"},
-        {Shared, "shared Bshareable"},
-        {Partial, "r i Ur relocatable"},
-        {MultipleDefinitions, "allow-multiple-definition"},
-        {Whole, "whole-archive"},
-        {NotWhole, "no-whole-archive"},
-        {StartLibrary, "start-lib"},
-        {EndLibrary, "end-lib"},
-        {Static, "Bstatic static dn non_shared"},
-        {Dynamic, "Bdynamic dy call_shared"},
-        {Push, "push-state"},
-        {Pop, "pop-state"},
-        {None,
-         "a A c f F G I O P y architecture audit auxiliary defsym depaudit "
-         "dynamic-linker dynamic-list error-handling-script export-dynamic-symbol "
-         "export-dynamic-symbol-list filter fini hash-style image-base init just-symbols mllvm mri-script "
-         "oformat out-implib plugin plugin-opt retain-symbols-file rpath-link section-start "
-         "symbol-ordering-file Tbss Tdata trace-symbol Ttext Ttext-segment unresolved-symbols wrap"}};
+  using enum Form;
+  static const OptionTable table = by_name({
+      {"l library", WithValue, add_library},
+      {"T script dT default-script", WithValue, [](Parser& p) { add_input(p, p.value).is_script_option = true; }},
+      {"L library-path", WithValue, [](Parser& p) { p.command.library_folders.push_back(p.value); }},
+      {"Y", WithValue, set_default_folders},
+      {"o output", WithValue, [](Parser& p) { p.command.output = p.value; }},
+      {"u undefined require-defined e entry", WithValue,
+       [](Parser& p) { p.command.required_symbols.push_back(p.value); }},
+      {"dependency-file Map print-archive-stats print-symbol-counts why-extract", WithValue,
+       [](Parser& p) {
+         p.command.listings.push_back({p.name, p.value});
+       }},
+      {"b format", WithValue, [](Parser& p) { p.state().reads_data = p.value == "binary"; }},
+      {"sysroot", WithValue, [](Parser& p) { p.command.sysroot = p.value; }},
+      {"m", WithValue, [](Parser& p) { p.command.emulation = p.value; }},
+      {"z", WithValue, [](Parser& p) { p.command.allows_multiple_definitions |= p.value == "muldefs"; }},
+      {"rpath R", WithValue, [](Parser& p) { p.command.run_paths.push_back(p.value_place()); }},
+      {"remap-inputs", WithValue, [](Parser& p) { add_remap(p, split(p.value, '=')); }},
+      {"remap-inputs-file", WithValue, add_remap_file},
+      {"h soname", WithValue, [](Parser& p) { p.command.soname = p.value; }},
+      {"version-script", WithValue, [](Parser& p) { p.command.version_scripts.push_back(p.value_place()); }},
+      {"exclude-libs", WithValue, exclude_archives},
+      {"shared Bshareable", Flag, [](Parser& p) { p.command.shared = true; }},
+      {"r i Ur relocatable", Flag, [](Parser& p) { p.command.partial = true; }},
+      {"allow-multiple-definition", Flag, [](Parser& p) { p.command.allows_multiple_definitions = true; }},
+      {"whole-archive", Flag, [](Parser& p) { p.state().whole_archive = true; }},
+      {"no-whole-archive", Flag, [](Parser& p) { p.state().whole_archive = false; }},
+      {"start-lib", Flag, [](Parser& p) { p.is_in_library = true; }},
+      {"end-lib", Flag, [](Parser& p) { p.is_in_library = false; }},
+      {"Bstatic static dn non_shared", Flag, [](Parser& p) { p.state().static_only = true; }},
+      {"Bdynamic dy call_shared", Flag, [](Parser& p) { p.state().static_only = false; }},
+      {"push-state", Flag, [](Parser& p) { p.states.push_back(p.state()); }},
+      {"pop-state", Flag, [](Parser& p) { p.states.resize(std::max<size_t>(p.states.size() - 1, 1)); }},
 
-    OptionTable map;
-    for (const auto& [effect, names] : rows) {
-      for (const std::string& name : split(names, ' ')) map[name] = effect;
-    }
-    return map;
-  }();
+      // These would else be taken for the abbreviations of others.
+      {"export-dynamic trace version", Flag},
+
+      // The values of these would else be taken for inputs.
+      {"a A c f F G I O P y architecture audit auxiliary defsym depaudit "
+       "dynamic-linker dynamic-list error-handling-script export-dynamic-symbol "
+       "export-dynamic-symbol-list filter fini hash-style image-base init just-symbols mllvm mri-script "
+       "oformat out-implib plugin plugin-opt retain-symbols-file rpath-link section-start "
+       "symbol-ordering-file Tbss Tdata trace-symbol Ttext Ttext-segment unresolved-symbols wrap",
+       WithValue},
+  });
   return table;
 }
 
@@ -115,157 +159,22 @@ bool is_joined_option(std::string_view word) {
   return starts_with_any(word, {"-b", "-m", "-u"}) && is_plain(word.substr(1), "$.") && word != "-unique";
 }
 
-class Parser {
- public:
-  explicit Parser(LinkerCommand& command) : command_(command) {}
-
-  void parse() {
-    for (; at_ < command_.words.size(); ++at_) {
-      start_ = at_;
-      const std::string& word = command_.words[at_];
-      if (word.starts_with('-')) {
-        option(word);
-      } else if (!states_.back().reads_data) {
-        add_input(word, false);
-      }
-    }
-    append(command_.library_folders, default_folders_);
+void read_option(Parser& parser, const std::string& word) {
+  auto found = find_linker_option(word);
+  parser.value.clear();
+  if (found == linker_options().end()) {
+    if (!is_joined_option(word)) return;
+    found = linker_options().find(word.substr(1, 1));
+    parser.value = word.substr(2);
+  } else if (contains(word, "=")) {
+    parser.value = word.substr(word.find('=') + 1);
+  } else if (found->second.form == Form::WithValue && parser.at + 1 < parser.command.words.size()) {
+    parser.value = parser.command.words[++parser.at];
   }
 
- private:
-  struct State {
-    bool whole_archive = false;
-    bool static_only = false;
-    bool reads_data = false;  // After -b binary a file is embedded as it is, whatever it holds.
-  };
-
-  void option(const std::string& word) {
-    const auto found = find_linker_option(word);
-    const size_t equals = word.find('=');
-
-    if (found == linker_options().end()) {
-      if (is_joined_option(word)) apply(*linker_options().find(word.substr(1, 1)), word.substr(2));
-    } else if (equals != std::string::npos) {
-      apply(*found, word.substr(equals + 1));
-    } else {
-      const bool has_value = takes_value(found->second) && at_ + 1 < command_.words.size();
-      apply(*found, has_value ? command_.words[++at_] : "");
-    }
-  }
-
-  void apply(const OptionTable::value_type& row, const std::string& value) {
-    const auto& [name, effect] = row;
-    switch (effect) {
-      case Effect::None:
-      case Effect::Flag:
-        break;
-      case Effect::Library:
-        if (!states_.back().reads_data) add_input(value, true);
-        break;
-      case Effect::Script:
-        add_input(value, false);
-        command_.inputs.back().is_script_option = true;
-        break;
-      case Effect::Folder:
-        command_.library_folders.push_back(value);
-        break;
-      case Effect::DefaultFolders:
-        default_folders_ = split(value.substr(value.starts_with("P,") ? 2 : 0), ':');
-        break;
-      case Effect::RunPath:
-        command_.run_paths.push_back({at_, command_.words[at_].size() - value.size()});
-        break;
-      case Effect::Remap:
-        add_remap(split(value, '='));
-        break;
-      case Effect::RemapFile:
-        add_remaps(is_file(value) ? read_file(value) : "");
-        break;
-      case Effect::Soname:
-        command_.soname = value;
-        break;
-      case Effect::VersionScript:
-        command_.version_scripts.push_back({at_, command_.words[at_].size() - value.size()});
-        break;
-      case Effect::ExcludedArchives:
-        append(command_.excluded_archives, split(replace_all(value, ":", ","), ','));
-        break;
-      case Effect::Output:
-        command_.output = value;
-        break;
-      case Effect::Require:
-        command_.required_symbols.push_back(value);
-        break;
-      case Effect::Listing:
-        command_.listings.push_back({name, value});
-        break;
-      case Effect::Format:
-        states_.back().reads_data = value == "binary";
-        break;
-      case Effect::Sysroot:
-        command_.sysroot = value;
-        break;
-      case Effect::Emulation:
-        command_.emulation = value;
-        break;
-      case Effect::Shared:
-        command_.shared = true;
-        break;
-      case Effect::Partial:
-        command_.partial = true;
-        break;
-      case Effect::Keyword:
-      case Effect::MultipleDefinitions:
-        command_.allows_multiple_definitions |= effect == Effect::MultipleDefinitions || value == "muldefs";
-        break;
-      case Effect::Whole:
-      case Effect::NotWhole:
-        states_.back().whole_archive = effect == Effect::Whole;
-        break;
-      case Effect::StartLibrary:
-      case Effect::EndLibrary:
-        is_in_library_ = effect == Effect::StartLibrary;
-        break;
-      case Effect::Static:
-      case Effect::Dynamic:
-        states_.back().static_only = effect == Effect::Static;
-        break;
-      case Effect::Push:
-        states_.push_back(states_.back());
-        break;
-      case Effect::Pop:
-        states_.resize(std::max<size_t>(states_.size() - 1, 1));
-        break;
-    }
-  }
-
-  void add_input(const std::string& name, bool is_library) {
-    command_.inputs.push_back({name, is_library, states_.back().whole_archive, states_.back().static_only, start_,
-                               at_ - start_ + 1, is_in_library_ && !states_.back().whole_archive});
-  }
-
-  // The linker refuses any other form.
-  void add_remap(const Strings& parts) {
-    if (parts.size() == 2)
-      command_.remaps.push_back({std::string(trim(parts[0])), std::string(trim(parts[1])), start_});
-  }
-
-  // GNU ld also takes spaces for the equals sign.
-  void add_remaps(std::string_view text) {
-    while (!text.empty()) {
-      const std::string_view line = take_line(text);
-      const std::string rule = replace_all(trim(line.substr(0, line.find('#'))), "\t", " ");
-      add_remap(split(rule, contains(rule, "=") ? '=' : ' '));
-    }
-  }
-
-  LinkerCommand& command_;
-  Strings default_folders_;       // Of the last -Y. They are searched after those of every -L.
-  std::vector<State> states_{1};  // The stack of --push-state.
-  bool is_in_library_ = false;
-  size_t start_ = 0;  // The first word of the argument that is being read.
-  size_t at_ = 0;
-};
+  parser.name = found->first;
+  if (found->second.apply != nullptr) found->second.apply(parser);
+}
 
 }  // namespace
 
@@ -275,15 +184,24 @@ Strings Listing::possible_files(const std::string& output) const {
   const size_t percent = path.find('%');
   if (percent == std::string::npos) return {path, fs::path(path) / fs::path(output + ".map").filename()};
 
-  const std::string ending = path.substr(percent + 1);
-  return {path, fmt::format("{}{}{}", path.substr(0, percent), output, ending.empty() ? ".map" : ending)};
+  const std::string ending = percent + 1 == path.size() ? ".map" : path.substr(percent + 1);
+  return {path, path.substr(0, percent) + output + ending};
 }
 
 LinkerCommand parse_linker_command(const Strings& arguments) {
-  LinkerCommand command;
-  command.words = expand_response_files(arguments);
-  Parser(command).parse();
-  return command;
+  Parser parser;
+  parser.command.words = expand_response_files(arguments);
+  for (; parser.at < parser.command.words.size(); ++parser.at) {
+    parser.start = parser.at;
+    const std::string& word = parser.command.words[parser.at];
+    if (word.starts_with('-')) {
+      read_option(parser, word);
+    } else if (!parser.state().reads_data) {
+      add_input(parser, word);
+    }
+  }
+  append(parser.command.library_folders, parser.default_folders);
+  return std::move(parser.command);
 }
 
 }  // namespace autordc

@@ -1,34 +1,20 @@
 #include "autordc/options/linker_script.hpp"
 
+#include "autordc/binary/bytes.hpp"
+
 namespace autordc {
 namespace {
 
-// Views of `text`, with their quotes.
-std::vector<std::string_view> script_tokens(std::string_view text) {
+// The length of the comment, separator or token that `text` starts with.
+size_t item_length(std::string_view text) {
   const auto end_of = [text](std::string_view closer, size_t from) {
-    const size_t found = text.find(closer, from);
-    return found == std::string_view::npos ? text.size() : found + closer.size();
+    return std::min(text.find(closer, from), text.size() - closer.size()) + closer.size();
   };
-
-  std::vector<std::string_view> tokens;
-  for (size_t at = 0; at < text.size();) {
-    size_t end = at + 1;
-    if (text.substr(at).starts_with("/*")) {
-      end = end_of("*/", at + 2);
-    } else if (text[at] == '#') {
-      end = end_of("\n", at);
-    } else if (!is_space(text[at]) && text[at] != ',' && text[at] != ';') {
-      if (text[at] == '"') {
-        end = end_of("\"", at + 1);
-      } else if (text[at] != '(' && text[at] != ')') {
-        end = std::min(text.size(), text.find_first_of(" \t\r\n,;()", at));
-      }
-      tokens.push_back(text.substr(at, end - at));
-    }
-
-    at = end;
-  }
-  return tokens;
+  if (text.starts_with("/*")) return end_of("*/", 2);
+  if (text.starts_with('#')) return end_of("\n", 1);
+  if (text.starts_with('"')) return end_of("\"", 1);
+  if (is_space(text[0])) return 1;
+  return std::clamp<size_t>(text.find_first_of(" \t\r\n,;()"), 1, text.size());
 }
 
 ScriptEntry entry_of(std::string_view command, std::string_view token, std::string_view text) {
@@ -49,7 +35,9 @@ std::vector<ScriptEntry> read_linker_script(std::string_view text) {
   std::vector<ScriptEntry> entries;
   std::string_view command;  // The one whose names are being read.
   int depth = 0;
-  for (const std::string_view token : script_tokens(text)) {
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view token = take_bytes(rest, item_length(rest));
+    if (is_space(token[0]) || starts_with_any(token, {"/*", "#", ",", ";"})) continue;
     if (command.empty()) {
       if (is_one_of(token, {"INPUT", "GROUP", "STARTUP", "SEARCH_DIR", "INCLUDE"})) command = token;
       continue;

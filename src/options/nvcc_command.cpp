@@ -1,14 +1,11 @@
 #include "autordc/options/nvcc_command.hpp"
 
 #include <unordered_map>
-#include <utility>
-
-#include "autordc/options/words.hpp"
 
 namespace autordc {
 namespace {
 
-const NvccOption* find_option(std::string_view spelling) {
+const NvccOption* find_option(const std::string& spelling) {
   static const auto by_spelling = [] {
     std::unordered_map<std::string, const NvccOption*> map;
     for (const NvccOption& option : kNvccOptions) {
@@ -18,7 +15,7 @@ const NvccOption* find_option(std::string_view spelling) {
     return map;
   }();
 
-  const auto found = by_spelling.find(std::string(spelling));
+  const auto found = by_spelling.find(spelling);
   return found == by_spelling.end() ? nullptr : found->second;
 }
 
@@ -38,67 +35,52 @@ std::optional<std::string> flags_variable(const std::vector<Argument>& arguments
 
 }  // namespace
 
-class NvccParser {
- public:
-  explicit NvccParser(NvccCommand& command) : command_(command) {}
-
-  // Options files nest, to a bounded depth.
-  void parse(const std::vector<Word>& words, Origin origin, int depth = 0) {
-    for (size_t at = 0; at < words.size(); ++at) {
-      Argument argument = read_argument(words, at);
-      argument.origin = origin;
-      if (!argument.is("options-file")) {
-        command_.arguments_.push_back(std::move(argument));
-        continue;
-      }
-
-      for (const std::string& path : split(argument.value, ',')) {
-        if (is_file(path)) {
-          parse(split_nvcc_options_file(files_.read(path, depth)), Origin::OptionsFile, depth + 1);
-        } else {
-          command_.complete_ = false;
-        }
-      }
-    }
-  }
-
- private:
-  // Moves `at` to the argument's last word.
-  Argument read_argument(const std::vector<Word>& words, size_t& at) {
-    const std::string& text = words[at].text;
-    Argument argument{
-        .value = text, .is_input = text == "-" || !text.starts_with('-'), .spelling = {words[at].spelling}};
-    if (argument.is_input) return argument;
-
-    const size_t equals = text.find('=');
-    if (const NvccOption* option = find_option(text.substr(0, equals))) {
-      argument.option = option;
-      argument.value = equals == std::string::npos ? "" : text.substr(equals + 1);
-      if (option->takes == Takes::Nothing || equals != std::string::npos) return argument;
-
-      if (at + 1 == words.size()) {
-        command_.complete_ = false;
-        return argument;
-      }
-      argument.value = words[++at].text;
-      argument.spelling.push_back(words[at].spelling);
-    } else if (const NvccOption* letter = find_option(text.substr(0, 2));
-               letter != nullptr && letter->takes == Takes::JoinedValue) {
-      argument.option = letter;
-      argument.value = text.substr(2);
-    }
-    return argument;
-  }
-
-  NvccCommand& command_;
-  OptionsFileReader files_;
-};
-
 NvccCommand::NvccCommand(const Strings& words, std::string_view prepended, std::string_view appended) {
-  NvccParser parser(*this);
-  parser.parse(split_nvcc_options_file(prepended), Origin::Prepended);
-  parser.parse(unquoted(words), Origin::CommandLine);
-  parser.parse(split_nvcc_options_file(appended), Origin::Appended);
+  parse(split_nvcc_options_file(prepended), Origin::Prepended);
+  parse(unquoted(words), Origin::CommandLine);
+  parse(split_nvcc_options_file(appended), Origin::Appended);
+}
+
+// Options files nest, to a bounded depth.
+void NvccCommand::parse(const std::vector<Word>& words, Origin origin, int depth) {
+  for (size_t at = 0; at < words.size(); ++at) {
+    Argument argument = read_argument(words, at);
+    argument.origin = origin;
+    if (!argument.is("options-file")) {
+      arguments_.push_back(std::move(argument));
+      continue;
+    }
+
+    for (const std::string& path : split(argument.value, ',')) {
+      complete_ &= is_file(path);
+      if (is_file(path)) parse(split_nvcc_options_file(files_.read(path, depth)), Origin::OptionsFile, depth + 1);
+    }
+  }
+}
+
+// Moves `at` to the argument's last word.
+Argument NvccCommand::read_argument(const std::vector<Word>& words, size_t& at) {
+  const std::string& text = words[at].text;
+  Argument argument{.value = text, .is_input = text == "-" || !text.starts_with('-'), .spelling = {words[at].spelling}};
+  if (argument.is_input) return argument;
+
+  const size_t equals = text.find('=');
+  argument.option = find_option(text.substr(0, equals));
+  if (argument.option == nullptr) {
+    const NvccOption* letter = find_option(text.substr(0, 2));
+    if (letter == nullptr || letter->takes != Takes::JoinedValue) return argument;
+    argument.option = letter;
+    argument.value = text.substr(2);
+  } else if (equals != std::string::npos) {
+    argument.value = text.substr(equals + 1);
+  } else if (argument.option->takes != Takes::Nothing && at + 1 < words.size()) {
+    argument.value = words[++at].text;
+    argument.spelling.push_back(words[at].spelling);
+  } else {
+    argument.value.clear();
+    complete_ &= argument.option->takes == Takes::Nothing;
+  }
+  return argument;
 }
 
 bool NvccCommand::has(OptionName name) const { return !values(name).empty(); }
@@ -145,26 +127,24 @@ NvccCommand& NvccCommand::remove_if(const std::function<bool(const Argument&)>& 
 }
 
 NvccCommand& NvccCommand::add(const Strings& words) {
-  NvccParser(*this).parse(unquoted(words), Origin::CommandLine);
+  parse(unquoted(words), Origin::CommandLine);
   return *this;
 }
 
 NvccCommand& NvccCommand::add_first(const Strings& words) {
   const std::vector<Argument> later = std::exchange(arguments_, {});
   add(words);
-  arguments_.insert(arguments_.end(), later.begin(), later.end());
+  append(arguments_, later);
   return *this;
 }
 
 NvccCommand& NvccCommand::add_last(const Strings& words) {
-  NvccParser(*this).parse(unquoted(words), Origin::Appended);
+  parse(unquoted(words), Origin::Appended);
   return *this;
 }
 
 void NvccCommand::replace_input(size_t argument, const std::string& path) {
-  arguments_.at(argument).value = path;
-  arguments_.at(argument).spelling = {path};
-  arguments_.at(argument).origin = Origin::CommandLine;
+  arguments_.at(argument) = {.value = path, .is_input = true, .spelling = {path}};
 }
 
 void NvccCommand::move_inputs_to_options_file() {

@@ -6,9 +6,16 @@
 namespace autordc {
 namespace {
 
-// `escapes(quote, next)` says whether a backslash inside `quote` (0 for none) takes the next character literally.
-template <class Escapes>
-std::vector<Word> split_words(std::string_view text, std::string_view quotes, const Escapes& escapes) {
+enum class Syntax { OptionsFile, ResponseFile, Shell };
+
+// Whether a backslash inside `quote` (0 for none) takes the next character literally.
+bool escapes(Syntax syntax, char quote, char next) {
+  if (syntax != Syntax::Shell || quote == 0) return true;
+  return quote == '"' && has(std::string_view("$`\"\\"), next);
+}
+
+std::vector<Word> split_words(std::string_view text, Syntax syntax) {
+  const std::string_view quotes = syntax == Syntax::OptionsFile ? "\"" : "\"'";
   std::vector<Word> words;
   for (size_t at = 0; at < text.size(); ++at) {
     if (is_space(text[at])) continue;
@@ -16,10 +23,12 @@ std::vector<Word> split_words(std::string_view text, std::string_view quotes, co
     const size_t start = at;
     std::string word;
     for (char quote = 0; at < text.size() && (quote != 0 || !is_space(text[at])); ++at) {
-      if (text[at] == '\\' && at + 1 < text.size() && escapes(quote, text[at + 1])) {
+      if (text[at] == '\\' && at + 1 < text.size() && escapes(syntax, quote, text[at + 1])) {
         word += text[++at];
-      } else if (quote == 0 ? has(quotes, text[at]) : text[at] == quote) {
-        quote = quote == 0 ? text[at] : '\0';
+      } else if (quote == 0 && has(quotes, text[at])) {
+        quote = text[at];
+      } else if (quote != 0 && text[at] == quote) {
+        quote = 0;
       } else {
         word += text[at];
       }
@@ -29,8 +38,6 @@ std::vector<Word> split_words(std::string_view text, std::string_view quotes, co
   }
   return words;
 }
-
-bool always_escapes(char /*quote*/, char /*next*/) { return true; }
 
 Strings texts(std::vector<Word> words) {
   Strings result;
@@ -65,9 +72,9 @@ std::string OptionsFileReader::read(const std::string& path, int depth) {
   return std::string(file.bytes());
 }
 
-std::vector<Word> split_nvcc_options_file(std::string_view text) { return split_words(text, "\"", always_escapes); }
+std::vector<Word> split_nvcc_options_file(std::string_view text) { return split_words(text, Syntax::OptionsFile); }
 
-Strings split_response_file(std::string_view text) { return texts(split_words(text, "\"'", always_escapes)); }
+Strings split_response_file(std::string_view text) { return texts(split_words(text, Syntax::ResponseFile)); }
 
 std::string response_file(const Strings& words) {
   std::string text;
@@ -83,10 +90,6 @@ Strings expand_response_files(const Strings& arguments) {
   return words;
 }
 
-Strings split_shell_command(std::string_view text) {
-  return texts(split_words(text, "\"'", [](char quote, char next) {
-    return quote == 0 || (quote == '"' && has(std::string_view("$`\"\\"), next));
-  }));
-}
+Strings split_shell_command(std::string_view text) { return texts(split_words(text, Syntax::Shell)); }
 
 }  // namespace autordc

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <cstring>
 
 #include "autordc/support/error.hpp"
 
@@ -22,6 +21,26 @@ T load(std::string_view bytes, uint64_t offset) {
   return std::bit_cast<T>(raw);
 }
 
+// A table that fills `bytes`.
+template <class T>
+std::vector<T> load_all(std::string_view bytes) {
+  std::vector<T> items;
+  for (size_t at = 0; at < bytes.size(); at += sizeof(T)) items.push_back(load<T>(bytes, at));
+  return items;
+}
+
+// These two remove what they return from the start of `rest`.
+inline std::string_view take_bytes(std::string_view& rest, uint64_t size) {
+  const std::string_view bytes = slice(rest, 0, size);
+  rest.remove_prefix(size);
+  return bytes;
+}
+
+template <class T>
+T take(std::string_view& rest) {
+  return load<T>(take_bytes(rest, sizeof(T)), 0);
+}
+
 // The text from `offset` to the next zero byte.
 inline std::string_view c_string_at(std::string_view bytes, uint64_t offset) {
   const size_t end = bytes.find('\0', offset);
@@ -31,9 +50,12 @@ inline std::string_view c_string_at(std::string_view bytes, uint64_t offset) {
 
 template <class T>
 std::string bytes_of(const T& value) {
-  std::string bytes(sizeof(T), '\0');
-  std::memcpy(bytes.data(), &value, sizeof(T));
-  return bytes;
+  const auto raw = std::bit_cast<std::array<char, sizeof(T)>>(value);
+  return {raw.begin(), raw.end()};
+}
+
+inline void pad_to_multiple(std::string& bytes, uint64_t alignment) {
+  if (alignment > 1) bytes.resize((bytes.size() + alignment - 1) / alignment * alignment);
 }
 
 }  // namespace autordc

@@ -3,9 +3,7 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <tuple>
-#include <vector>
 
 #include "autordc/binary/elf.hpp"
 

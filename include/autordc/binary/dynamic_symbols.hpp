@@ -13,8 +13,6 @@ class DynamicSymbols {
   [[nodiscard]] bool defines(std::string_view name) const;
 
  private:
-  [[nodiscard]] bool search(std::string_view name) const;
-
   std::string_view hash_table_;  // Empty in a library without DT_GNU_HASH.
   std::string_view symbols_;
   std::string_view names_;

@@ -4,6 +4,7 @@
 // table of section headers that points to them. So relocations, and sections that we know nothing of, stay valid.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -53,8 +54,7 @@ class Editor {
  private:
   std::string& changed(size_t section);
   size_t add_symbol(std::string_view name, Elf64_Sym entry, size_t section);
-  Elf64_Sym current_entry(const Symbol& symbol);
-  void set_entry(const Symbol& symbol, const Elf64_Sym& entry);
+  void edit(const Symbol& symbol, const std::function<void(Elf64_Sym&)>& change);
   size_t append_symbol(const Elf64_Sym& entry, uint32_t large_section);
   size_t add_table(std::string_view name, uint32_t type, std::string_view contents, size_t entry_bytes);
   uint32_t add_string(size_t table, std::string_view text);

@@ -12,9 +12,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "autordc/binary/target.hpp"
 

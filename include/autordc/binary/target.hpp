@@ -47,9 +47,9 @@ inline bool shares_machine_code(const Architecture& one, const Architecture& oth
   return one.generation() == other.generation();
 }
 
-inline bool can_be_assembled_for(const Architecture& source, const Architecture& target) {
-  if (source.is_specific()) return source.number() == target.number();
-  return source.number() <= target.number() && (!source.is_family() || source.generation() == target.generation());
+inline bool can_be_assembled_for(const Architecture& ptx, const Architecture& gpu) {
+  if (ptx.is_specific()) return ptx.number() == gpu.number();
+  return ptx.number() <= gpu.number() && (!ptx.is_family() || ptx.generation() == gpu.generation());
 }
 
 // One image of a fatbin, as in -gencode arch=compute_80,code=sm_86.

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "autordc/options/nvcc_table.hpp"
+#include "autordc/options/words.hpp"
 #include "autordc/support/process.hpp"
 #include "autordc/support/scratch.hpp"
 
@@ -53,7 +54,10 @@ class NvccCommand {
   [[nodiscard]] Command invocation(const fs::path& nvcc, Scratch& scratch) const;
 
  private:
-  friend class NvccParser;
+  void parse(const std::vector<Word>& words, Origin origin, int depth = 0);
+  Argument read_argument(const std::vector<Word>& words, size_t& at);
+
+  OptionsFileReader files_;
   std::vector<Argument> arguments_;
   bool complete_ = true;
 };

@@ -1,5 +1,4 @@
-#include "autordc/record/format_1.hpp"
-
+#include "autordc/record/record.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/serialize.hpp"
 

@@ -9,19 +9,15 @@ namespace {
 
 constexpr std::string_view kLendingMagic = "AUTORDCL";
 
-struct LendingHeader {
-  uint32_t version;
-  uint32_t payload_bytes;
-};
-
 bool is_sound(const LentFile& file) {
   const auto is_name = [](const ChangedName& name) {
     return is_plain(name.in_code, "$%") && is_plain(name.in_module, "$%");
   };
   const Record& record = file.record;
-  const bool only_lends = !record.relocatable && !record.recipe && !record.full_twin && !record.calls_runtime_stubs &&
-                          !record.wants_direct_calls && !record.may_need_rdc_macro;
-  return record.twin && only_lends && std::ranges::all_of(record.summary.symbols, &DeviceSymbol::is_provided) &&
+  const bool may_be_compiled = record.recipe || record.full_twin || record.may_need_rdc_macro;
+  const bool may_be_owner = record.relocatable || record.calls_runtime_stubs || record.wants_direct_calls;
+  if (!record.twin || may_be_compiled || may_be_owner) return false;
+  return std::ranges::all_of(record.summary.symbols, &DeviceSymbol::is_provided) &&
          std::ranges::all_of(file.changed_names, is_name);
 }
 
@@ -39,22 +35,20 @@ void check_lending(const Lending& lending) {
 }  // namespace
 
 std::string encode_lending(const Lending& lending) {
-  const std::string payload = zstd_compress(serialize(lending));
-  const LendingHeader header{kLendingVersion, static_cast<uint32_t>(payload.size())};
-  std::string section = fmt::format("{}{}{}", kLendingMagic, bytes_of(header), payload);
+  std::string section = with_header(kLendingMagic, kLendingVersion, serialize(lending));
   for (const LentFile& file : lending.files) section += encode_record(file.record);
   return section;
 }
 
 Lending decode_lending(std::string_view section) {
   if (!section.starts_with(kLendingMagic)) throw FormatError("what it lends is damaged");
-  const auto header = load<LendingHeader>(section, kLendingMagic.size());
-  if (header.version == 0 || header.version > kLendingVersion)
-    throw FormatError("what it lends has format version {}, which needs a newer autordc", header.version);
+  section.remove_prefix(kLendingMagic.size());
+  const auto [version, payload_bytes] = take<std::array<uint32_t, 2>>(section);
+  if (version == 0 || version > kLendingVersion)
+    throw FormatError("what it lends has format version {}, which needs a newer autordc", version);
 
-  section.remove_prefix(kLendingMagic.size() + sizeof header);
-  auto lending = deserialize<Lending>(zstd_decompress(slice(section, 0, header.payload_bytes)));
-  std::vector<Record> records = decode_records(section.substr(header.payload_bytes));
+  auto lending = deserialize<Lending>(zstd_decompress(take_bytes(section, payload_bytes)));
+  std::vector<Record> records = decode_records(section);
   if (records.size() != lending.files.size()) throw FormatError("the files that it lends are cut short");
   for (size_t file = 0; file < records.size(); ++file) lending.files[file].record = std::move(records[file]);
 

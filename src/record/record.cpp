@@ -1,9 +1,7 @@
 #include "autordc/record/record.hpp"
 
 #include "autordc/binary/bytes.hpp"
-#include "autordc/binary/elf_editor.hpp"
 #include "autordc/binary/host_symbols.hpp"
-#include "autordc/record/format_1.hpp"
 #include "autordc/record/tripwires.hpp"
 #include "autordc/support/compress.hpp"
 #include "autordc/support/hash.hpp"
@@ -14,7 +12,7 @@ namespace {
 
 constexpr std::string_view kMagic{"AUTORDC\0", 8};
 
-void check_module(const Summary& summary) {
+void check_summary(const Summary& summary) {
   if (!is_plain(summary.id)) throw FormatError("the record's module ID is damaged");
   const auto exists = [&summary](uint32_t use) { return use < summary.symbols.size(); };
   for (const DeviceSymbol& symbol : summary.symbols) {
@@ -22,9 +20,8 @@ void check_module(const Summary& summary) {
         std::ranges::all_of(symbol.uses, exists) && std::ranges::all_of(symbol.repeated_calls, exists);
     const bool are_enums_known = symbol.kind <= SymbolKind::Literal && symbol.linkage <= Linkage::Imported &&
                                  symbol.copy_use <= CopyUse::StandsAlone;
-    if (!uses_exist || !are_enums_known || !is_plain(symbol.name, "$%")) {
-      throw FormatError("the record's symbols are damaged");
-    }
+    const bool is_sound = uses_exist && are_enums_known && is_plain(symbol.name, "$%");
+    if (!is_sound) throw FormatError("the record's symbols are damaged");
   }
 }
 
@@ -34,8 +31,8 @@ bool is_architecture(const Architecture& given) {
 
 // An object may be someone else's, and names from its record end up in commands and in generated code.
 void check(const Record& record) {
-  check_module(record.summary);
-  if (record.twin) check_module(record.twin->summary);
+  check_summary(record.summary);
+  if (record.twin) check_summary(record.twin->summary);
   if (record.full_twin && !record.twin) throw FormatError("the record lacks its twin");
 
   const auto is_target = [](const Target& target) {
@@ -46,35 +43,19 @@ void check(const Record& record) {
   }
 }
 
-template <class Number>
-Number take_number(std::string_view& rest) {
-  const auto number = load<Number>(rest, 0);
-  rest.remove_prefix(sizeof number);
-  return number;
-}
-
-// A length, and that many bytes.
-template <class Length>
-std::string_view take_bytes(std::string_view& rest) {
-  const auto length = take_number<Length>(rest);
-  const std::string_view bytes = slice(rest, 0, length);
-  rest.remove_prefix(length);
-  return bytes;
-}
-
 Record take_record(std::string_view& rest) {
   if (!rest.starts_with(kMagic)) throw FormatError("the record is damaged");
   rest.remove_prefix(kMagic.size());
 
-  const auto version = take_number<uint32_t>(rest);
+  const auto version = take<uint32_t>(rest);
   if (version == 0 || version > kRecordVersion)
     throw FormatError("the record has format version {}, which needs a newer autordc", version);
 
-  const std::string fields = zstd_decompress(take_bytes<uint32_t>(rest));
+  const std::string fields = zstd_decompress(take_bytes(rest, take<uint32_t>(rest)));
   if (version == 1) return read_format_1(fields);
 
   auto record = deserialize<Record>(fields);
-  const std::string_view fatbin = take_bytes<uint64_t>(rest);
+  const std::string_view fatbin = take_bytes(rest, take<uint64_t>(rest));
   if (record.twin) record.twin->fatbin = Blob::view_of(fatbin);
   return record;
 }
@@ -86,11 +67,16 @@ std::string_view Twin::checked_fatbin() const {
   return fatbin.bytes();
 }
 
+std::string with_header(std::string_view magic, uint32_t version, std::string_view fields) {
+  const std::string payload = zstd_compress(fields);
+  return std::string(magic) + bytes_of(version) + bytes_of(static_cast<uint32_t>(payload.size())) + payload;
+}
+
 std::string encode_record(Record record) {
-  const Blob fatbin = record.twin ? std::exchange(record.twin->fatbin, {}) : Blob();
-  const std::string payload = zstd_compress(serialize(record));
-  return fmt::format("{}{}{}{}{}{}", kMagic, bytes_of(kRecordVersion), bytes_of(static_cast<uint32_t>(payload.size())),
-                     payload, bytes_of(uint64_t{fatbin.bytes().size()}), fatbin.bytes());
+  Blob fatbin;
+  if (record.twin) std::swap(fatbin, record.twin->fatbin);
+  std::string bytes = with_header(kMagic, kRecordVersion, serialize(record));
+  return bytes.append(bytes_of(uint64_t{fatbin.bytes().size()})).append(fatbin.bytes());
 }
 
 std::vector<Record> decode_records(std::string_view section) {

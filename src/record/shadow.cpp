@@ -1,8 +1,8 @@
 #include "autordc/record/shadow.hpp"
 
-#include "autordc/binary/bytes.hpp"
 #include "autordc/binary/relocations.hpp"
 #include "autordc/binary/symbol_names.hpp"
+#include "autordc/support/error.hpp"
 #include "autordc/toolkit/registration.hpp"
 
 namespace autordc {
@@ -55,8 +55,8 @@ ShadowUses::ShadowUses(std::string_view object, Anchors anchors) {
 
   for (const elf::Symbol& symbol : symbols_) {
     if (symbol.type() == STT_OBJECT) variables_.emplace(demangle(symbol.name), symbol);
-    if (symbol.type() == STT_FUNC &&
-        (contains(symbol.name, kRegistrationConstructor) || contains(symbol.name, kRegistrationCallback)))
+    if (symbol.type() != STT_FUNC) continue;
+    if (contains(symbol.name, kRegistrationConstructor) || contains(symbol.name, kRegistrationCallback))
       registration_.push_back(symbol);
   }
 

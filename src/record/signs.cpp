@@ -1,10 +1,7 @@
 #include "autordc/record/signs.hpp"
 
 #include "autordc/binary/symbol_names.hpp"
-#include "autordc/ptx/parser.hpp"
-#include "autordc/toolkit/lowered.hpp"
-#include "autordc/toolkit/preprocessed.hpp"
-#include "autordc/toolkit/stub.hpp"
+#include "autordc/record/compiled_file.hpp"
 
 namespace autordc {
 namespace {
@@ -15,8 +12,8 @@ bool instantiates_explicitly(std::string_view preprocessed, std::string_view sou
   constexpr std::string_view kKeyword = "template";
   bool is_found = false;
   for_each_source_line(preprocessed, [&](std::string_view file, std::string_view line) {
-    for (size_t at = file == source ? line.find(kKeyword) : std::string_view::npos; at != std::string_view::npos;
-         at = line.find(kKeyword, at + 1)) {
+    if (file != source) return;
+    for (size_t at = line.find(kKeyword); at != std::string_view::npos; at = line.find(kKeyword, at + 1)) {
       const std::string_view before = trim(line.substr(0, at));
       const bool starts_declaration = before.empty() || has(std::string_view(";{}"), before.back());
       is_found |= starts_declaration && !trim(line.substr(at + kKeyword.size())).starts_with('<');
@@ -25,31 +22,34 @@ bool instantiates_explicitly(std::string_view preprocessed, std::string_view sou
   return is_found;
 }
 
-// The names that the file may be defining for others. Two kinds are no sign of that. An instance of a header's __host__
+// For each name, the file that defines it.
+using Definitions = std::map<std::string, std::string_view>;
+
+// What the file may be defining for others. Two kinds are no sign of that. An instance of a header's __host__
 // __device__ template appears as soon as host code uses it, so it counts only in a file that instantiates explicitly.
 // And a header's variable is most likely meant to be each file's own, as whole-program mode makes it.
-Strings external_definitions(const DevicePass& pass, const LoweredCode& lowered) {
-  Strings names;
+Definitions external_definitions(const DevicePass& pass, const LoweredCode& lowered) {
+  Definitions definitions;
   const MappedFile preprocessed(pass.preprocessed);
   const std::string source = source_of(preprocessed.bytes());
   const bool offers_templates = instantiates_explicitly(preprocessed.bytes(), source);
   for (const LoweredFunction& function : lowered.functions()) {
     if (function.is_kernel || function.is_inline || function.from_toolkit) continue;
     if (function.file == source || offers_templates || !is_template_instance(function.name))
-      names.emplace_back(function.name);
+      definitions.emplace(function.name, function.file);
   }
 
+  Strings variables = lowered.shared_variables();
   for (const RegisteredVariable& variable : registered_variables(read_file(pass.stub))) {
-    const LoweredVariable* definition = lowered.variable(variable.name);
-    if (!variable.is_extern && definition != nullptr && definition->file == source) names.push_back(variable.name);
+    if (!variable.is_extern) variables.push_back(variable.name);
+  }
+  for (const std::string& name : variables) {
+    const LoweredVariable* variable = lowered.variable(name);
+    if (variable != nullptr && variable->file == source) definitions.emplace(name, variable->file);
   }
 
-  for (const std::string& name : lowered.shared_variables()) {
-    if (lowered.variable(name)->file == source) names.push_back(name);
-  }
-
-  std::erase_if(names, [](const std::string& name) { return name.empty() || is_private_name(name); });
-  return names;
+  std::erase_if(definitions, [](const auto& entry) { return entry.first.empty() || is_private_name(entry.first); });
+  return definitions;
 }
 
 // Such as "area", for "Shape::area(float) const".
@@ -85,30 +85,26 @@ HeadersByWord words_in_headers(std::string_view preprocessed, ToolkitHeaders& he
 
 }  // namespace
 
-// A word in a header passes for a declaration. Whole-program mode refuses a variable's definition after one.
-void note_meant_for_others(const Transcript& transcript, const std::deque<PassFiles>& passes, ToolkitHeaders& headers,
-                           SummaryBuilder& builder) {
-  const DevicePass pass = transcript.device_passes().back();
-  const LoweredCode& lowered = passes.back().lowered;
-  const Strings names = external_definitions(pass, lowered);
-  if (names.empty()) return;
+// A word in a header other than the defining one passes for a declaration.
+void note_meant_for_others(CompiledFile& file, SummaryBuilder& builder) {
+  const DevicePass pass = file.transcript.device_passes().back();
+  const LoweredCode& lowered = file.passes.back().lowered;
+  const Definitions definitions = external_definitions(pass, lowered);
+  if (definitions.empty()) return;
 
-  const std::unordered_set<std::string_view> reached = lowered.reached_by_kernels();
-  std::unordered_map<std::string_view, std::string_view> defining_files;
-  for (const LoweredFunction& function : lowered.functions()) defining_files[function.name] = function.file;
   const MappedFile text(pass.preprocessed);
   std::optional<HeadersByWord> words;
-  const auto is_declared = [&](const std::string& name) {
-    if (!words) words = words_in_headers(text.bytes(), headers);
-    const auto found = words->find(identifier_of(name));
-    return found != words->end() && found->second.size() > found->second.count(defining_files[name]);
+  const auto is_declared = [&](const std::string& name, std::string_view defining_file) {
+    if (!words) words = words_in_headers(text.bytes(), file.headers);
+    const auto* headers = find_in(*words, identifier_of(name));
+    return headers != nullptr && headers->size() > headers->count(defining_file);
   };
 
-  for (const std::string& name : names) {
+  const std::unordered_set<std::string_view> reached = lowered.reached_by_kernels();
+  for (const auto& [name, defining_file] : definitions) {
     DeviceSymbol* symbol = builder.find(name);
     if (symbol == nullptr || !symbol->is_provided()) continue;
-    const bool can_be_declared = symbol->is_code() || builder.callers() == ptx::Callers::AnyFile;
-    symbol->is_for_others = !reached.contains(name) || (can_be_declared && is_declared(name));
+    symbol->is_for_others = !reached.contains(name) || is_declared(name, defining_file);
   }
 }
 
@@ -124,10 +120,11 @@ Signs read_signs(const Transcript& transcript) {
       signs.has_own_kernels |= function.is_kernel && !function.from_toolkit && !is_private_name(function.name);
     }
 
-    const Strings names = signs.is_meant_for_others ? Strings() : external_definitions(pass, lowered);
-    if (names.empty()) continue;
+    if (signs.is_meant_for_others) continue;
+    const Definitions definitions = external_definitions(pass, lowered);
+    if (definitions.empty()) continue;
     const std::unordered_set<std::string_view> reached = lowered.reached_by_kernels();
-    signs.is_meant_for_others = !std::ranges::all_of(names, [&](const auto& name) { return reached.contains(name); });
+    for (const auto& [name, defining_file] : definitions) signs.is_meant_for_others |= !reached.contains(name);
   }
   return signs;
 }

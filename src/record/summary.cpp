@@ -1,5 +1,7 @@
 #include "autordc/record/summary.hpp"
 
+#include "autordc/support/graph.hpp"
+
 namespace autordc {
 
 void PointerFacts::sort() {
@@ -22,16 +24,11 @@ Strings PointerFacts::lacked_targets() const {
 }
 
 std::vector<uint32_t> reached_from(const Summary& summary, std::vector<uint32_t> symbols) {
-  std::vector<bool> seen(summary.symbols.size());
   std::vector<uint32_t> reached;
-  while (!symbols.empty()) {
-    const uint32_t index = symbols.back();
-    symbols.pop_back();
-    if (seen[index]) continue;
-    seen[index] = true;
+  reachable(std::move(symbols), [&](uint32_t index) {
     reached.push_back(index);
-    append(symbols, summary.symbols[index].uses);
-  }
+    return summary.symbols[index].uses;
+  });
   return reached;
 }
 

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "autordc/binary/cubin.hpp"
-#include "autordc/binary/elf.hpp"
 #include "autordc/binary/symbol_names.hpp"
 
 namespace autordc {
@@ -21,8 +20,8 @@ Linkage linkage_of(const ptx::Symbol& symbol) {
   if (symbol.linkage == ptx::Linkage::Weak) return Linkage::Weak;
   if (symbol.linkage == ptx::Linkage::Visible) return Linkage::Strong;
   // An extern shared array is the launch's dynamic shared memory.
-  return symbol.linkage == ptx::Linkage::Extern && symbol.kind != ptx::Kind::Shared ? Linkage::Imported
-                                                                                    : Linkage::Private;
+  if (symbol.linkage == ptx::Linkage::Extern && symbol.kind != ptx::Kind::Shared) return Linkage::Imported;
+  return Linkage::Private;
 }
 
 DeviceUse use_of(const ptx::Access& access) {
@@ -32,24 +31,20 @@ DeviceUse use_of(const ptx::Access& access) {
 
 }  // namespace
 
-uint32_t SummaryBuilder::add(DeviceSymbol symbol) {
+DeviceSymbol& SummaryBuilder::add(DeviceSymbol symbol) {
   const auto [place, is_new] = indices_.emplace(symbol.name, static_cast<uint32_t>(summary_.symbols.size()));
-  if (is_new) {
-    summary_.symbols.push_back(std::move(symbol));
-    return place->second;
-  }
+  if (is_new) return summary_.symbols.emplace_back(std::move(symbol));
 
   DeviceSymbol& known = summary_.symbols[place->second];
-  const bool was_imported = known.linkage == Linkage::Imported;
-  const bool is_defined_in_only_one = was_imported != (symbol.linkage == Linkage::Imported);
-  if (was_imported) known = std::move(symbol);
+  const bool is_defined_in_only_one = known.is_defined() != symbol.is_defined();
+  if (!known.is_defined()) known = std::move(symbol);
   known.is_also_imported |= is_defined_in_only_one;
-  return place->second;
+  return known;
 }
 
-DeviceSymbol* SummaryBuilder::find(const std::string& name) {
-  const auto found = indices_.find(name);
-  return found == indices_.end() ? nullptr : &summary_.symbols[found->second];
+DeviceSymbol* SummaryBuilder::find(std::string_view name) {
+  const uint32_t* index = find_in(indices_, std::string(name));
+  return index == nullptr ? nullptr : &summary_.symbols[*index];
 }
 
 void SummaryBuilder::add_ptx(const std::vector<ptx::Symbol>& symbols) {
@@ -63,9 +58,9 @@ void SummaryBuilder::add_ptx(const std::vector<ptx::Symbol>& symbols) {
     if (symbol.is_dynamic_shared()) added.dynamic_alignment = symbol.alignment;
     if (added.kind == SymbolKind::Variable) {
       added.device_use = DeviceUse::None;
-      added.is_blank = symbol.body.empty() && added.linkage != Linkage::Imported;
+      added.is_blank = symbol.body.empty() && added.is_defined();
     }
-    indices.push_back(add(std::move(added)));
+    indices.push_back(indices_.at(add(std::move(added)).name));
   }
 
   const std::vector<ptx::Access> accesses = ptx::accesses(symbols, callers_);
@@ -83,7 +78,7 @@ ptx::Access SummaryBuilder::access(std::string_view name) const {
   return found == accesses_.end() ? ptx::Access() : found->second;
 }
 
-// `user` is an index into `symbols`, and `indices` gives the index that each of those has in the module.
+// `user` is an index into `symbols`, and `indices` gives the index that each of those has in the summary.
 void SummaryBuilder::add_uses(const std::vector<ptx::Symbol>& symbols, const std::vector<uint32_t>& indices,
                               size_t user) {
   DeviceSymbol& added = summary_.symbols[indices[user]];
@@ -94,8 +89,8 @@ void SummaryBuilder::add_uses(const std::vector<ptx::Symbol>& symbols, const std
   std::set<uint32_t> called;
   for (const ptx::Call& call : symbols[user].calls) {
     if (!call.callee) continue;
-    const bool is_first_call = called.insert(*call.callee).second;
-    (is_first_call ? added.uses : added.repeated_calls).push_back(indices[*call.callee]);
+    added.uses.push_back(indices[*call.callee]);
+    if (!called.insert(*call.callee).second) added.repeated_calls.push_back(indices[*call.callee]);
     if (!is_device_launch(symbols[*call.callee].name)) continue;
     pointers.called_prototypes.emplace_back(kKernelPrototype);
     pointers.open_prototypes.emplace_back(kKernelPrototype);
@@ -107,11 +102,11 @@ void SummaryBuilder::add_uses(const std::vector<ptx::Symbol>& symbols, const std
     if (symbols[mentioned].kind == ptx::Kind::Kernel) pointers.taken_prototypes.emplace_back(kKernelPrototype);
     if (symbols[mentioned].kind != ptx::Kind::Function) continue;
     added.touches_pointers = true;
-    (is_vtable(added.name) ? pointers.vtable_prototypes : pointers.taken_prototypes)
-        .push_back(symbols[mentioned].prototype);
+    Strings& prototypes = is_vtable(added.name) ? pointers.vtable_prototypes : pointers.taken_prototypes;
+    prototypes.push_back(symbols[mentioned].prototype);
   }
 
-  added.touches_pointers = added.touches_pointers || !symbols[user].called_prototypes.empty();
+  added.touches_pointers |= !symbols[user].called_prototypes.empty();
   append(pointers.called_prototypes, symbols[user].called_prototypes);
   append(pointers.open_prototypes, ptx::open_prototypes(symbols[user]));
   sort_unique(added.uses);
@@ -129,7 +124,8 @@ void SummaryBuilder::add_cubin(std::string_view cubin) {
 
   for (const elf::Symbol& symbol : file.symbols(elf::Scope::All)) {
     const bool is_linkers_own = !symbol.is_defined() && symbol.binding() != STB_GLOBAL;
-    if (symbol.name.empty() || !is_plain(symbol.name, "$") || is_linkers_own || symbol.type() == STT_SECTION) continue;
+    if (is_linkers_own || symbol.type() == STT_SECTION) continue;
+    if (symbol.name.empty() || !is_plain(symbol.name, "$")) continue;
 
     if ((symbol.entry.st_other & kSpaceMask) == kSharedSpace) {
       if (symbol.binding() == STB_WEAK) add({std::string(symbol.name), SymbolKind::Literal, Linkage::Weak});

@@ -12,10 +12,10 @@ namespace {
 // Objects of different releases must trip each other, so these names never change. Those of symbols are identifiers,
 // as builds make export lists from the output of nm.
 constexpr std::string_view kWayOut = "autordc_must_see_the_link__add_autordc_link_flags_or_use_autordc_run";
-constexpr std::string_view kOwnerSection = "autordc_owner_";
+constexpr const char* kOwnerSection = "autordc_owner_";
 constexpr std::string_view kHalfPrefix = "autordc_half_";
-constexpr std::string_view kSectionStart = "__start_";
-constexpr std::string_view kGnuSectionStart = ".startof.";
+constexpr const char* kSectionStart = "__start_";
+constexpr const char* kGnuSectionStart = ".startof.";
 constexpr std::string_view kStateSection = ".rodata.autordc";
 
 bool can_be_imported(const DeviceSymbol& symbol) {
@@ -27,16 +27,13 @@ bool has_private_copy(const Record& record, const DeviceSymbol& symbol) {
   return !record.relocatable && symbol.linkage == Linkage::Imported && !symbol.is_unused();
 }
 
-std::string clash_symbol(const DeviceSymbol& variable) {
-  return fmt::format("{}__to_share_{}", kWayOut, variable.name);
-}
-std::string owner_section(const DeviceSymbol& variable) {
-  return fmt::format("{}{}", kOwnerSection, digest_of(variable.name).substr(0, 16));
-}
-std::string owner_symbol(const DeviceSymbol& variable) {
-  return fmt::format("{}{}", kSectionStart, owner_section(variable));
-}
-std::string runtime_section() { return fmt::format("{}__to_call_the_device_runtime", kWayOut); }
+std::string short_digest(std::string_view text) { return digest_of(text).substr(0, 16); }
+
+// Such as "..._run__to_share_total".
+std::string wire_name(std::string_view purpose) { return fmt::format("{}__to_{}", kWayOut, purpose); }
+
+std::string owner_section(const DeviceSymbol& variable) { return kOwnerSection + short_digest(variable.name); }
+std::string owner_symbol(const DeviceSymbol& variable) { return kSectionStart + owner_section(variable); }
 
 std::optional<std::string> consequence_of_unseen_link(const Record& record) {
   if (record.relocatable) return "needs a device link";
@@ -67,7 +64,7 @@ bool has_loose_clash_symbol(const elf::File& object) {
 }
 
 void add_reference_for_device_link(elf::Editor& object, size_t symbol) {
-  const std::string label = fmt::format("{}__to_link_device_code", kWayOut);
+  const std::string label = wire_name("link_device_code");
   object.add_distance(".rodata." + label, label, symbol);
 }
 
@@ -78,22 +75,22 @@ void add_device_link_wire(elf::Editor& object) {
   add_reference_for_device_link(object, function->index);
 }
 
-// One half of a wire that trips between two different halves. A half that is not armed does nothing by itself.
-void add_half(elf::Editor& object, std::string_view half, const std::string& clash, bool is_armed) {
-  const std::string group = fmt::format("{}{}_{}", kHalfPrefix, half, digest_of(clash).substr(0, 16));
-  const size_t section = object.add_group(is_armed ? kStateSection : ".rodata", "", group, STB_WEAK);
+// One half of a wire that trips between two different halves. A half that is not active does nothing by itself.
+void add_half(elf::Editor& object, std::string_view half, const std::string& clash, bool is_active) {
+  const std::string group = fmt::format("{}{}_{}", kHalfPrefix, half, short_digest(clash));
+  const size_t section = object.add_group(is_active ? kStateSection : ".rodata", "", group, STB_WEAK);
   object.add_hidden_symbol(clash, STB_GLOBAL, section);
 }
 
 void add_owners_half(elf::Editor& object, const DeviceSymbol& variable) {
   const size_t section = object.add_group(".rodata", "", owner_symbol(variable), STB_WEAK);
-  object.add_hidden_symbol(clash_symbol(variable), STB_GLOBAL, section);
+  object.add_hidden_symbol(wire_name("share_" + variable.name), STB_GLOBAL, section);
 }
 
 void add_extern_wire(elf::Editor& object, const Record& record, const DeviceSymbol& symbol) {
   if (has_private_copy(record, symbol)) {
     // Linkers drop an empty section, and its __start_ symbol with it.
-    object.add_group(owner_section(symbol), {"\0", 1}, clash_symbol(symbol), STB_GLOBAL);
+    object.add_group(owner_section(symbol), {"\0", 1}, wire_name("share_" + symbol.name), STB_GLOBAL);
     object.add_hidden_symbol(owner_symbol(symbol), STB_GLOBAL);
   } else if (can_be_imported(symbol)) {
     add_owners_half(object, symbol);
@@ -108,24 +105,24 @@ void add_copy_wire(elf::Editor& object, const Record& record, const DeviceSymbol
   if (!symbol.is_copy(record.forbids_rdc_macro) || !symbol.is_provided() || symbol.kind == SymbolKind::Kernel) return;
   if (is_headers && record.relocatable) return;
 
-  const std::string thing =
-      is_headers ? fmt::format("{}_{}", symbol.name, digest_of(symbol.header).substr(0, 8)) : symbol.name;
-  const std::string clash = fmt::format("{}__to_have_one_{}", kWayOut, thing);
-  const std::string clash_with_reader = fmt::format("{}__to_set_{}", kWayOut, thing);
+  std::string thing = symbol.name;
+  if (is_headers) thing += '_' + digest_of(symbol.header).substr(0, 8);
+  const std::string clash = wire_name("have_one_" + thing);
+  const std::string clash_with_reader = wire_name("set_" + thing);
   const bool only_reads = symbol.copy_use == CopyUse::Reads;
   if (record.relocatable) return add_half(object, "linked", only_reads ? clash_with_reader : clash, !only_reads);
   if (only_reads) return add_half(object, "reader", clash, false);
 
   std::string half = symbol.copy_use == CopyUse::Sets ? "setter" : "alone";
   if (symbol.copy_use == CopyUse::Unknown || (half == "alone" && record.has_rdc_meaning && !is_headers))
-    half = digest_of(record.summary.id).substr(0, 16);
+    half = short_digest(record.summary.id);
   add_half(object, half, clash, true);
   add_half(object, "setter", clash_with_reader, true);
 }
 
 void add_override_wire(elf::Editor& object, const Record& record, const DeviceSymbol& symbol) {
   if (record.relocatable || symbol.kind == SymbolKind::Kernel || symbol.kind == SymbolKind::Literal) return;
-  const std::string clash = fmt::format("{}__to_override_{}", kWayOut, symbol.name);
+  const std::string clash = wire_name("override_" + symbol.name);
   if (symbol.weak_default == WeakDefault::UsedByKernels) {
     add_half(object, "default", clash, true);
   } else if (symbol.weak_default == WeakDefault::No && symbol.linkage == Linkage::Strong) {
@@ -133,9 +130,7 @@ void add_override_wire(elf::Editor& object, const Record& record, const DeviceSy
   }
 }
 
-std::string call_clash(std::string_view target) {
-  return fmt::format("{}__to_call_through_pointers_{}", kWayOut, digest_of(target).substr(0, 16));
-}
+std::string call_clash(std::string_view target) { return wire_name("call_through_pointers_" + short_digest(target)); }
 
 // The prototypes whose functions the file lets out. That of a virtual function follows its root class.
 Strings offered_targets(const PointerFacts& pointers) {
@@ -158,7 +153,8 @@ void add_pointer_wires(elf::Editor& object, const Record& record) {
   for (const std::string& target : offered_targets(record.summary.pointers))
     add_half(object, "target", call_clash(target), false);
   // A device link may give relocatable code its targets.
-  for (const std::string& target : record.relocatable ? Strings() : record.summary.pointers.lacked_targets())
+  if (record.relocatable) return;
+  for (const std::string& target : record.summary.pointers.lacked_targets())
     add_half(object, "caller", call_clash(target), true);
 }
 
@@ -166,18 +162,17 @@ void add_pointer_wires(elf::Editor& object, const Record& record) {
 
 void add_tripwires(elf::Editor& object, const Record& record) {
   if (const auto consequence = consequence_of_unseen_link(record)) {
-    object.add_section(kWarningSection,
-                       fmt::format("autordc did not see this link, and {} {}: add $(autordc link-flags) to the link, "
-                                   "or build with `autordc run`{}",
-                                   record.source, *consequence, '\0'),
-                       0);
+    constexpr std::string_view kCure = "add $(autordc link-flags) to the link, or build with `autordc run`";
+    const std::string text =
+        fmt::format("autordc did not see this link, and {} {}: {}", record.source, *consequence, kCure);
+    object.add_section(kWarningSection, text + '\0', 0);
   }
 
   if (record.relocatable) {
     add_device_link_wire(object);
   } else if (record.calls_runtime_stubs) {
-    const size_t start = object.add_hidden_symbol(fmt::format("{}{}", kGnuSectionStart, runtime_section()), STB_GLOBAL);
-    object.add_distance(runtime_section(), runtime_section(), start);
+    const std::string section = wire_name("call_the_device_runtime");
+    object.add_distance(section, section, object.add_hidden_symbol(kGnuSectionStart + section, STB_GLOBAL));
   }
   for (const DeviceSymbol& symbol : record.summary.symbols) {
     add_extern_wire(object, record, symbol);

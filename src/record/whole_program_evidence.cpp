@@ -1,16 +1,7 @@
-#include <map>
-
 #include "autordc/binary/host_symbols.hpp"
 #include "autordc/binary/symbol_names.hpp"
-#include "autordc/record/copy_use.hpp"
+#include "autordc/record/compiled_file.hpp"
 #include "autordc/record/evidence.hpp"
-#include "autordc/record/host_use.hpp"
-#include "autordc/record/pass_files.hpp"
-#include "autordc/record/pointer_facts.hpp"
-#include "autordc/record/shadow.hpp"
-#include "autordc/record/signs.hpp"
-#include "autordc/record/summary_builder.hpp"
-#include "autordc/toolkit/preprocessed.hpp"
 
 namespace autordc {
 namespace {
@@ -28,8 +19,8 @@ std::set<std::string, std::less<>> starts_of_own_statics(const LoweredCode& lowe
   for (const LoweredFunction& function : lowered.functions()) {
     if (has_vague_linkage(function)) continue;
     const std::string_view name = function.name;
-    starts.insert(name.starts_with("_Z") ? fmt::format("_ZZ{}", name.substr(2))
-                                         : fmt::format("_ZZ{}{}E", name.size(), name));
+    const bool is_mangled = name.starts_with("_Z");
+    starts.insert(is_mangled ? fmt::format("_ZZ{}", name.substr(2)) : fmt::format("_ZZ{}{}E", name.size(), name));
   }
   return starts;
 }
@@ -74,38 +65,37 @@ Linkage linkage_of(const RegisteredVariable& variable, bool is_from_toolkit) {
 class WholeProgramReader {
  public:
   WholeProgramReader(const Context& context, const Transcript& transcript, std::string_view object)
-      : transcript_(transcript), headers_(transcript), host_uses_(context, transcript, object, headers_) {
+      : file_(transcript, ptx::Callers::OwnKernels), host_uses_(context, transcript, object, file_.headers) {
     for (const HostSymbol& symbol : read_host_symbols(object)) {
       if (symbol.defined) host_linkage_[symbol.name] = symbol.weak ? Linkage::Weak : Linkage::Strong;
     }
   }
 
   WholeProgramEvidence read() {
-    for (const DevicePass& pass : transcript_.device_passes()) {
-      const PassFiles& files = passes_.emplace_back(pass, headers_);
-      compiled_.add_ptx(files.ptx);
-      add_kernels(files);
-      add_functions(files.lowered);
-      add_variables(files);
-      add_onward_needs(files);
-      add_other_copies(files);
+    for (const PassFiles& pass : file_.passes) {
+      file_.in_ptx.add_ptx(pass.ptx);
+      add_kernels(pass);
+      add_functions(pass.lowered);
+      add_variables(pass);
+      add_onward_needs(pass);
+      add_other_copies(pass);
     }
     add_device_uses();
     note_static_header_variables();
-    note_meant_for_others(transcript_, passes_, headers_, builder_);
-    describe_copies(builder_.summary(), compiled_, passes_, &host_uses_);
+    note_meant_for_others(file_, builder_);
 
-    evidence_.summary = builder_.finish();
-    evidence_.summary.id = read_module_id(transcript_);
-    evidence_.summary.pointers = pointer_facts(evidence_.summary, compiled_, passes_);
-    return std::move(evidence_);
+    Summary summary = builder_.finish();
+    summary.id = file_.module_id;
+    describe_copies(summary, file_, &host_uses_);
+    summary.pointers = pointer_facts(summary, file_);
+    return {std::move(summary), calls_runtime_stubs_};
   }
 
  private:
   // Copies what the PTX shows of each variable.
   void add_device_uses() {
     for (DeviceSymbol& symbol : builder_.summary().symbols) {
-      const DeviceSymbol* in_ptx = compiled_.find(symbol.name);
+      const DeviceSymbol* in_ptx = file_.in_ptx.find(symbol.name);
       if (in_ptx == nullptr || symbol.kind != SymbolKind::Variable || foldable_.contains(symbol.name)) continue;
       symbol.device_use = in_ptx->device_use;
       symbol.is_blank = in_ptx->is_blank;
@@ -114,23 +104,22 @@ class WholeProgramReader {
   }
 
   // What host code cannot name, and other files may have too: statics, and functions that are more than their code.
-  void add_other_copies(const PassFiles& files) {
-    const std::set<std::string, std::less<>> own_starts = starts_of_own_statics(files.lowered);
+  void add_other_copies(const PassFiles& pass) {
+    const std::set<std::string, std::less<>> own_starts = starts_of_own_statics(pass.lowered);
     std::set<std::string_view> functions;
-    for (const ptx::Symbol& symbol : files.ptx) {
+    for (const ptx::Symbol& symbol : pass.ptx) {
       const std::string name(symbol.name);
-      const bool is_named = compiled_.access(name).is_named;
+      const bool is_named = file_.in_ptx.access(name).is_named;
       if (symbol.kind == ptx::Kind::Function) {
         if (is_named || symbol.declares_state) functions.insert(symbol.name);
       } else if (is_named && symbol.kind != ptx::Kind::Kernel && is_static_of_vague_function(name, own_starts)) {
         builder_.add({name, SymbolKind::Variable, Linkage::Weak});
       }
     }
-    for (const LoweredFunction& function : files.lowered.functions()) {
+    for (const LoweredFunction& function : pass.lowered.functions()) {
       if (!functions.contains(function.name) || !has_vague_linkage(function)) continue;
-      const std::string name(function.name);
-      builder_.add({name, SymbolKind::Function, Linkage::Weak});
-      builder_.find(name)->declares_state = compiled_.find(name)->declares_state;
+      DeviceSymbol& added = builder_.add({std::string(function.name), SymbolKind::Function, Linkage::Weak});
+      added.declares_state = file_.in_ptx.find(function.name)->declares_state;
     }
   }
 
@@ -141,11 +130,11 @@ class WholeProgramReader {
     for (DeviceSymbol& symbol : builder_.summary().symbols) {
       if (!symbol.is_from_header || symbol.linkage != Linkage::Strong || symbol.name.starts_with("_Z")) continue;
       in_doubt.push_back(&symbol);
-      headers.insert(lowered_variable(passes_, symbol.name)->file);
+      headers.insert(file_.variable(symbol.name)->file);
     }
     if (in_doubt.empty()) return;
 
-    for (const fs::path& text : device_texts(transcript_)) {
+    for (const fs::path& text : device_texts(file_.transcript)) {
       const std::set<std::string> statics = static_device_names(MappedFile(text).bytes(), headers);
       for (DeviceSymbol* symbol : in_doubt) {
         if (statics.contains(symbol->name)) symbol->linkage = Linkage::Private;
@@ -156,7 +145,7 @@ class WholeProgramReader {
   // The linkage of a function's host copy, or Private if the object exports none. The host compiler mangles a dependent
   // name, which starts with "sr", in its own way. So names that agree up to there are compared more closely.
   [[nodiscard]] Linkage host_linkage(std::string_view name) const {
-    if (const auto found = host_linkage_.find(name); found != host_linkage_.end()) return found->second;
+    if (const Linkage* found = find_in(host_linkage_, name)) return *found;
 
     const std::string_view start = name.substr(0, name.find("sr"));
     for (auto own = host_linkage_.lower_bound(start); own != host_linkage_.end() && own->first.starts_with(start);
@@ -166,14 +155,13 @@ class WholeProgramReader {
     return Linkage::Private;
   }
 
-  void add_kernels(const PassFiles& files) {
-    for (const ptx::Symbol& symbol : files.ptx) {
-      if (symbol.linkage != ptx::Linkage::Extern && symbol.kind == ptx::Kind::Kernel) {
-        const auto stub = host_linkage_.find(symbol.name);
-        const Linkage visible = stub != host_linkage_.end() ? stub->second : Linkage::Weak;
-        const bool is_private = symbol.linkage == ptx::Linkage::Private || is_private_name(symbol.name);
-        builder_.add({std::string(symbol.name), SymbolKind::Kernel, is_private ? Linkage::Private : visible, true});
-      }
+  void add_kernels(const PassFiles& pass) {
+    for (const ptx::Symbol& symbol : pass.ptx) {
+      if (symbol.linkage == ptx::Linkage::Extern || symbol.kind != ptx::Kind::Kernel) continue;
+      Linkage linkage = Linkage::Weak;
+      if (const Linkage* of_stub = find_in(host_linkage_, symbol.name)) linkage = *of_stub;
+      if (symbol.linkage == ptx::Linkage::Private || is_private_name(symbol.name)) linkage = Linkage::Private;
+      builder_.add({std::string(symbol.name), SymbolKind::Kernel, linkage, true});
     }
   }
 
@@ -188,29 +176,29 @@ class WholeProgramReader {
       Linkage linkage = host_linkage(function.name);
       if (function.is_inline && linkage == Linkage::Private) continue;
       if (linkage == Linkage::Private) linkage = is_template_instance(function.name) ? Linkage::Weak : Linkage::Strong;
-      builder_.add({std::string(function.name), SymbolKind::Function,
-                    is_private_name(function.name) ? Linkage::Private : linkage});
+      if (is_private_name(function.name)) linkage = Linkage::Private;
+      builder_.add({std::string(function.name), SymbolKind::Function, linkage});
     }
 
-    evidence_.calls_runtime_stubs |= lowered.reaches(stubs);
+    calls_runtime_stubs_ |= lowered.reaches(stubs);
   }
 
   // Whole-program mode makes every variable static, so only a twin can tell which of them are provided.
-  void add_variables(const PassFiles& files) {
+  void add_variables(const PassFiles& pass) {
     // The optimiser takes the private copy of an extern constant for zero, which leaves no trace in the PTX.
-    const std::unordered_set<std::string_view> in_ptx = mentioned_in(files.ptx);
+    const std::unordered_set<std::string_view> in_ptx = mentioned_in(pass.ptx);
     const auto is_used_on_device = [&](const std::string& name) {
-      const LoweredVariable* lowered = files.lowered.variable(name);
-      return in_ptx.contains(name) || (lowered != nullptr && lowered->is_const && files.lowered.reaches({name}));
+      const LoweredVariable* lowered = pass.lowered.variable(name);
+      return in_ptx.contains(name) || (lowered != nullptr && lowered->is_const && pass.lowered.reaches({name}));
     };
 
     std::unordered_set<std::string_view> registered;
-    for (const RegisteredVariable& variable : files.variables) {
+    for (const RegisteredVariable& variable : pass.variables) {
       registered.insert(variable.name);
-      const LoweredVariable* lowered = files.lowered.variable(variable.name);
+      const LoweredVariable* lowered = pass.lowered.variable(variable.name);
       const bool is_from_toolkit = lowered != nullptr && lowered->from_toolkit;
       DeviceSymbol symbol{variable.name, SymbolKind::Variable, linkage_of(variable, is_from_toolkit), true};
-      files.describe(symbol);
+      pass.describe(symbol);
 
       if (lowered == nullptr || lowered->is_const) foldable_.insert(variable.name);
       const bool is_toolkits_constant = is_from_toolkit && lowered->is_const && !variable.is_extern;
@@ -222,43 +210,40 @@ class WholeProgramReader {
         builder_.add(std::move(symbol));
     }
 
-    for (const std::string& name : files.lowered.shared_variables())
+    for (const std::string& name : pass.lowered.shared_variables())
       builder_.add({name, SymbolKind::Literal, Linkage::Strong});
 
     // A variable that is declared extern inside a function is not registered at all.
-    for (const std::string& name : files.lowered.uninitialised_variables()) {
+    for (const std::string& name : pass.lowered.uninitialised_variables()) {
       if (!registered.contains(name) && is_used_on_device(name))
         builder_.add({name, SymbolKind::Variable, Linkage::Imported});
     }
   }
 
   // Fills in `leads_to`, by which the planner asks for the twins along a chain of calls all at once.
-  void add_onward_needs(const PassFiles& files) {
+  void add_onward_needs(const PassFiles& pass) {
     std::set<std::string_view> external_names;
-    for (const RegisteredVariable& variable : files.variables) {
+    for (const RegisteredVariable& variable : pass.variables) {
       if (variable.is_extern) external_names.insert(variable.name);
     }
     for (const DeviceSymbol& symbol : builder_.summary().symbols) {
       if (symbol.kind == SymbolKind::Function && symbol.is_provided()) external_names.insert(symbol.name);
     }
 
-    for (const LoweredFunction& function : files.lowered.functions()) {
+    for (const LoweredFunction& function : pass.lowered.functions()) {
       if (!external_names.contains(function.name)) continue;
-      Strings& needs = builder_.find(std::string(function.name))->leads_to;
-      append(needs, files.lowered.ends_reached(function, external_names));
+      Strings& needs = builder_.find(function.name)->leads_to;
+      append(needs, pass.lowered.ends_reached(function, external_names));
       sort_unique(needs);
     }
   }
 
-  const Transcript& transcript_;
-  ToolkitHeaders headers_;
+  CompiledFile file_;
   HostUses host_uses_;
   std::map<std::string_view, Linkage> host_linkage_;
   std::set<std::string> foldable_;  // Variables whose use may leave no trace in the PTX.
-  std::deque<PassFiles> passes_;
-  SummaryBuilder compiled_{ptx::Callers::OwnKernels};  // What the PTX shows.
   SummaryBuilder builder_;
-  WholeProgramEvidence evidence_;
+  bool calls_runtime_stubs_ = false;
 };
 
 }  // namespace

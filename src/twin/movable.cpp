@@ -9,7 +9,7 @@ namespace {
 constexpr std::string_view kRoot = "/<root>";
 
 bool is_within(const fs::path& path, const fs::path& folder) {
-  return fmt::format("{}/", path.native()).starts_with((folder / "").native());
+  return (path.native() + '/').starts_with((folder / "").native());
 }
 
 // Only whole names of folders, at the start of a path.
@@ -78,14 +78,12 @@ void take_root_out_of_markers(const Transcript& transcript, const fs::path& root
   for (const fs::path& path : device_texts(transcript)) {
     const std::string text = read_file(path);
     std::string changed;
-    for (std::string_view rest = text; !rest.empty(); changed += '\n') {
-      const std::string_view line = take_line(rest);
+    for (const std::string_view line : lines_of(text)) {
       const std::string_view file = marked_file(line);
-      changed += file.starts_with(root.native()) && !headers.is_in_toolkit_folder(file)
-                     ? with_root_replaced(line, root.native(), kRoot)
-                     : line;
+      const bool is_projects = file.starts_with(root.native()) && !headers.is_in_toolkit_folder(file);
+      changed += is_projects ? with_root_replaced(line, root.native(), kRoot) : line;
+      changed += '\n';
     }
-
     write_file(path, changed);
   }
 }
@@ -113,17 +111,17 @@ Strings compile_folders(const Cache& cache, const Recipe& recipe) {
 }
 
 PlacedRecipe place(const Record& record, const fs::path& folder) {
-  PlacedRecipe placed{*record.recipe, record.source, {}};
-  placed.recipe.folder = folder;
-  if (!record.recipe->folder.empty()) return placed;
+  Recipe recipe = *record.recipe;
+  recipe.folder = folder;
+  if (!record.recipe->folder.empty()) {
+    recipe.source = record.source;
+    return {recipe, {}};
+  }
 
-  placed.root = folder;
-  for (uint32_t level = 0; level < placed.recipe.depth && placed.root.has_relative_path(); ++level)
-    placed.root = placed.root.parent_path();
-
-  replace_root(placed.recipe, kRoot, placed.root.native());
-  placed.source = placed.recipe.source;
-  return placed;
+  fs::path root = folder;
+  for (uint32_t level = 0; level < recipe.depth && root.has_relative_path(); ++level) root = root.parent_path();
+  replace_root(recipe, kRoot, root.native());
+  return {recipe, root};
 }
 
 }  // namespace autordc

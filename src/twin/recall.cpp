@@ -1,6 +1,5 @@
 #include "autordc/twin/recall.hpp"
 
-#include "autordc/options/words.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
@@ -46,7 +45,7 @@ Environment replay_environment(const Recipe& recipe, const fs::path& scratch) {
   return variables;
 }
 
-constexpr std::string_view kFix =
+constexpr const char* kFix =
     "\nfix: compile it again; to ship objects without their source, compile with AUTORDC_PORTABLE=1, or with the "
     "option --autordc-portable=1 where variables do not reach the compile";
 
@@ -54,46 +53,76 @@ std::string changed_source_message(const Record& record) {
   return fmt::format("{}, or a header that it includes, has changed since it was compiled", record.source);
 }
 
+using Change = NvccCommand (*)(NvccCommand, const Record&, RdcMacro);
+
+NvccCommand command_of(const Record& record, const Recipe& recipe, const fs::path& scratch) {
+  // A response file reaches the host compiler without passing through nvcc's shell.
+  const std::string host_options = scratch / "host.rsp";
+  write_file(host_options, response_file(recipe.preprocessor_options));
+
+  Strings words{"-c", "-x", "cu", recipe.source, "-ccbin", host_compiler(recipe), "-Xcompiler", '@' + host_options};
+  append(words, recipe.nvcc_options);
+  for (const std::string& option : record.options.ptxas) {
+    if (!record.options.is_assembled_at_link()) append(words, {"-Xptxas", option});
+  }
+  return NvccCommand(words);
+}
+
+// The names of static symbols hold the module ID, which nvcc may choose at random, and takes from no option.
+Outcome run_steps(const Context& context, const Transcript& listing, Command command, const StepOrigin& origin,
+                  const std::optional<std::string>& module_id) {
+  StepGraph graph = read_steps(listing);
+  graph.environment.merge(command.environment);
+  command.environment = graph.environment;
+  for (const DevicePass& pass : listing.device_passes()) {
+    if (module_id) write_file(pass.module_id, *module_id);
+  }
+
+  for (const Step& step : graph.steps) {
+    if (graph.is_idle(step)) continue;
+
+    const bool is_compiler = step.kind == StepKind::DeviceFrontEnd || step.kind == StepKind::Assemble;
+    std::optional<CachedStep> cached;
+    if (is_compiler && context.step_cache().is_on()) cached = CachedStep::of(context, graph, step, origin);
+
+    const fs::path id_file = step.value_of("--module_id_file_name");
+    const std::optional<Outcome> known = cached ? cached->restore(id_file, is_file(id_file)) : std::nullopt;
+    command.words = {"/bin/sh", "-c", "exec " + (module_id ? without_writing_module_id(step.shell) : step.shell)};
+    Outcome outcome = known ? *known : context.run(command);
+    if (cached && !known) cached->store(outcome, id_file);
+    if (!outcome.succeeded()) return outcome;
+  }
+  return {};
+}
+
 // One run of nvcc from a recipe. Its files last as long as it does.
-class Rerun {
- public:
-  using Change = NvccCommand (*)(NvccCommand, const Record&, RdcMacro);
-
-  Rerun(const Context& context, const Record& record, const PlacedRecipe& placed, Change change, RdcMacro macro,
+struct Rerun {
+  Rerun(const Context& context, const Record& record, const Recipe& recipe, Change change, RdcMacro macro,
         const std::optional<std::string>& module_id = {})
-      : scratch_(context.scratch().new_folder()) {
-    const Recipe& recipe = placed.recipe;
+      : scratch(context.scratch().new_folder()), product(scratch / "twin.out") {
+    NvccCommand nvcc = command_of(record, recipe, scratch);
+    if (recipe.has_host_debug_information && change == relocatable_object_command) nvcc.add({"-g"});
+    nvcc = change(confined_to(nvcc, scratch), record, macro).add({"-o", product});
 
-    // A response file reaches the host compiler without passing through nvcc's shell.
-    write_file(scratch_ / "host.rsp", response_file(recipe.preprocessor_options));
-    Strings words{"-c",         "-x",
-                  "cu",         placed.source,
-                  "-ccbin",     host_compiler(recipe),
-                  "-Xcompiler", fmt::format("@{}/host.rsp", scratch_.native())};
-    append(words, recipe.nvcc_options);
-    for (const std::string& option : record.options.ptxas) {
-      if (!record.options.is_assembled_at_link()) append(words, {"-Xptxas", option});
-    }
-    if (recipe.has_host_debug_information && change == relocatable_object_command) words.emplace_back("-g");
-
-    const NvccCommand nvcc = change(confined_to(NvccCommand(words), scratch_), record, macro).add({"-o", product()});
     const auto run_nvcc = [&](const std::string& option) {
       Command command = private_invocation(context, NvccCommand(nvcc).add({option}));
       command.folder = recipe.folder;
-      command.environment.merge(replay_environment(recipe, scratch_));
-      command.environment["TMPDIR"] = scratch_;
+      command.environment.merge(replay_environment(recipe, scratch));
+      command.environment["TMPDIR"] = scratch;
 
-      outcome_ = context.run(command);
-      transcript_ = Transcript(outcome_.errors, command.folder);
-      outcome_.errors = transcript_.messages();
+      outcome = context.run(command);
+      transcript = Transcript(outcome.errors, command.folder);
+      outcome.errors = transcript.messages();
       return command;
     };
 
     // Only steps that run one by one can be taken from the cache.
-    if (module_id || (nvcc.has("fatbin") && context.nvcc().program && !context.settings().runs_nvcc_whole)) {
+    const bool may_run_steps = nvcc.has("fatbin") && context.nvcc().program && !context.settings().runs_nvcc_whole;
+    if (module_id || may_run_steps) {
       const Command command = run_nvcc("-dryrun");
+      const StepOrigin origin{recipe.folder, scratch, digest_of(record.summary.id, recipe.output)};
       try {
-        if (outcome_.succeeded()) run_steps(context, command, digest_of(record.summary.id, recipe.output), module_id);
+        if (outcome.succeeded()) outcome = run_steps(context, transcript, command, origin, module_id);
         return;
       } catch (const FormatError& error) {
         if (module_id) throw;
@@ -106,75 +135,42 @@ class Rerun {
   Rerun& operator=(const Rerun&) = delete;
   ~Rerun() {
     std::error_code ignored;
-    fs::remove_all(scratch_, ignored);
+    fs::remove_all(scratch, ignored);
   }
 
-  void check() const {
-    if (!outcome_.succeeded()) throw Error(describe_twin_failure(outcome_));
-  }
-  [[nodiscard]] bool has_source_error() const { return !outcome_.succeeded() && first_source_error(outcome_.errors); }
-  [[nodiscard]] const Transcript& transcript() const { return transcript_; }
-  [[nodiscard]] fs::path product() const { return scratch_ / "twin.out"; }
-
- private:
-  // The names of static symbols hold the module ID, which nvcc may choose at random, and takes from no option.
-  void run_steps(const Context& context, Command command, const std::string& seed,
-                 const std::optional<std::string>& module_id) {
-    StepGraph graph = read_steps(transcript_);
-    graph.environment.merge(command.environment);
-    command.environment = graph.environment;
-    for (const DevicePass& pass : transcript_.device_passes()) {
-      if (module_id) write_file(pass.module_id, *module_id);
-    }
-
-    const StepOrigin origin{.folder = command.folder, .scratch = scratch_, .seed = seed};
-    for (const Step& step : graph.steps) {
-      if (!outcome_.succeeded() || graph.is_idle(step)) continue;
-
-      const bool is_compiler = step.kind == StepKind::DeviceFrontEnd || step.kind == StepKind::Assemble;
-      std::optional<CachedStep> cached;
-      if (is_compiler && context.step_cache().is_on()) cached = CachedStep::of(context, graph, step, origin);
-
-      const fs::path id_file = step.value_of("--module_id_file_name");
-      const std::optional<Outcome> known = cached ? cached->restore(id_file, is_file(id_file)) : std::nullopt;
-      command.words = {"/bin/sh", "-c", "exec " + (module_id ? without_writing_module_id(step.shell) : step.shell)};
-      outcome_ = known ? *known : context.run(command);
-      if (cached && !known) cached->store(outcome_, id_file);
-    }
-  }
-
-  fs::path scratch_;
-  Outcome outcome_;
-  Transcript transcript_{""};
+  fs::path scratch;
+  fs::path product;
+  Outcome outcome;
+  Transcript transcript{""};
 };
 
 // The folders in which the compile might be repeated, the likeliest first. A tree may have been copied, or its objects
 // restored by ccache from another checkout.
 std::vector<PlacedRecipe> possible_places(const Context& context, const Record& record, const fs::path& object) {
   const Recipe& recipe = *record.recipe;
-  std::vector<fs::path> candidates;
-  for (const std::string& folder : compile_folders(context.cache(), recipe)) candidates.emplace_back(folder);
-  candidates.push_back(fs::current_path());
-
+  Strings candidates;
   const std::string object_path = fs::absolute(object).lexically_normal();
-  const std::string output_suffix = fmt::format("/{}", fs::path(recipe.output).lexically_normal().native());
+  const std::string output_suffix = '/' + fs::path(recipe.output).lexically_normal().native();
   if (object_path.ends_with(output_suffix))
-    candidates.insert(candidates.begin(), object_path.substr(0, object_path.size() - output_suffix.size() + 1));
+    candidates.push_back(object_path.substr(0, object_path.size() - output_suffix.size() + 1));
+  append(candidates, compile_folders(context.cache(), recipe));
+  candidates.push_back(fs::current_path());
 
   // In a sandbox, the object is a link too.
   for (const fs::path& path : {fs::path(object_path), real_path(object)}) {
     for (fs::path above = path.parent_path(); above.has_relative_path(); above = above.parent_path())
       candidates.push_back(above);
   }
-  std::erase(candidates, fs::path());
+  std::erase(candidates, "");
 
   std::vector<PlacedRecipe> places;
-  for (const fs::path& candidate : candidates) {
+  for (const std::string& candidate : candidates) {
     const fs::path folder = real_path(candidate);
     PlacedRecipe placed = place(record, folder);
     const bool is_known = std::ranges::any_of(places, [&](const auto& other) { return other.recipe.folder == folder; });
-    if (!is_known && is_file(folder / placed.source) && is_safe(placed.recipe, placed.source) &&
-        is_safe_path(real_path(folder / placed.source).native()))
+    const fs::path source = folder / placed.recipe.source;
+    if (is_known || !is_file(source)) continue;
+    if (is_safe(placed.recipe, placed.recipe.source) && is_safe_path(real_path(source).native()))
       places.push_back(std::move(placed));
     if (fs::path(record.source).is_absolute() && places.size() == 2) break;
   }
@@ -183,47 +179,41 @@ std::vector<PlacedRecipe> possible_places(const Context& context, const Record& 
 
 // Makes the twin in the first place where the source is still the one that was compiled, and returns that place too.
 std::pair<Twin, PlacedRecipe> replay_exactly(const Context& context, const Record& record, const fs::path& object,
-                                             Rerun::Change change = twin_command,
+                                             Change change = twin_command,
                                              const std::optional<std::string>& module_id = {}) {
   const RdcMacro macro = record.relocatable && !record.hides_rdc_macro ? RdcMacro::Defined : RdcMacro::Hidden;
 
   // It throws if the compiler is missing. Inside the loop, that would be reported as a change to the source.
   const fs::path compiler = host_compiler(*record.recipe);
 
-  std::string problem;
+  Strings problems;
   for (const PlacedRecipe& placed : possible_places(context, record, object)) {
     try {
-      const Rerun rerun(context, record, placed, change, macro, module_id);
-      rerun.check();
+      const Rerun rerun(context, record, placed.recipe, change, macro, module_id);
+      if (!rerun.outcome.succeeded()) throw Error(describe_twin_failure(rerun.outcome));
 
-      const Transcript& transcript = rerun.transcript();
+      const Transcript& transcript = rerun.transcript;
       if (digest_sources(transcript, device_texts(transcript), placed.root.native()).code == placed.recipe.code_digest)
-        return {read_twin(transcript, rerun.product()), placed};
-      if (problem.empty())
-        problem = fmt::format("{}\nor it was compiled with another {} than {}, which PATH gives here",
-                              changed_source_message(record), compiler.filename().native(), compiler.native());
+        return {read_twin(transcript, rerun.product), placed};
+      problems.push_back(fmt::format("{}\nor it was compiled with another {} than {}, which PATH gives here",
+                                     changed_source_message(record), compiler.filename().native(), compiler.native()));
     } catch (const Error& error) {
-      if (problem.empty()) problem = fmt::format("{} or its headers may have changed: {}", record.source, error.what());
+      problems.push_back(fmt::format("{} or its headers may have changed: {}", record.source, error.what()));
     }
   }
 
-  throw Error("{}{}",
-              problem.empty()
-                  ? fmt::format("its source, {}, is gone", (fs::path(record.recipe->folder) / record.source).native())
-                  : problem,
-              kFix);
+  if (!problems.empty()) throw Error(problems[0] + kFix);
+  throw Error("its source, {}, is gone{}", (fs::path(record.recipe->folder) / record.source).native(), kFix);
 }
 
 // Throws unless the recipe may be followed.
 std::string cache_key(const Context& context, std::string_view purpose, const Record& record) {
-  if (!record.recipe) {
+  if (!record.recipe)
     throw Error("its compile cannot be repeated, and the object holds no twin\nfix: compile it with -dc");
-  }
 
-  const PlacedRecipe placed = place(record, record.recipe->folder.empty() ? "/folder" : record.recipe->folder);
-  if (!is_safe(placed.recipe, placed.source) || !is_safe(record.options)) {
+  const Recipe recipe = place(record, record.recipe->folder.empty() ? "/folder" : record.recipe->folder).recipe;
+  if (!is_safe(recipe, recipe.source) || !is_safe(record.options))
     throw Error("its record holds options that are not safe to repeat\nfix: compile it again");
-  }
   if (record.toolkit_version != context.toolkit().version) {
     throw Error(
         "it was compiled by CUDA {}, and this link uses CUDA {}\n"
@@ -263,17 +253,19 @@ std::optional<std::string> recall_relocatable_object(const Context& context, con
 
   // A twin has no code of the host compiler's, but an object has.
   const fs::path compiler = find_host_compiler(*record.recipe).value_or("");
-  std::string bytes = context.cache().remember(digest_of(key, stamp_of(compiler)), [&] {
+  return context.cache().remember(digest_of(key, stamp_of(compiler)), [&]() -> std::optional<std::string> {
     log("{}: compiling it again as relocatable{}", record.source, hides_macro ? "" : ", with __CUDACC_RDC__");
-    const PlacedRecipe placed = replay_exactly(context, record, object).second;
+    const auto [recipe, root] = replay_exactly(context, record, object).second;
 
-    const Rerun rerun(context, record, placed, relocatable_object_command, macro);
-    if (!hides_macro && rerun.has_source_error()) return std::string();
-    rerun.check();
+    const Rerun rerun(context, record, recipe, relocatable_object_command, macro);
+    if (!rerun.outcome.succeeded()) {
+      if (!hides_macro && first_source_error(rerun.outcome.errors)) return std::nullopt;
+      throw Error(describe_twin_failure(rerun.outcome));
+    }
 
-    if (digest_sources(rerun.transcript(), all_texts(rerun.transcript()), placed.root.native()).timeless !=
-        (hides_macro ? placed.recipe.object_digest : placed.recipe.rdc_object_digest))
-      throw Error("{}{}", changed_source_message(record), kFix);
+    const std::string& expected = hides_macro ? recipe.object_digest : recipe.rdc_object_digest;
+    if (digest_sources(rerun.transcript, all_texts(rerun.transcript), root.native()).timeless != expected)
+      throw Error(changed_source_message(record) + kFix);
 
     const Record relocatable{.source = record.source,
                              .toolkit_version = record.toolkit_version,
@@ -281,11 +273,10 @@ std::optional<std::string> recall_relocatable_object(const Context& context, con
                              .uses_openmp = record.uses_openmp,
                              .targets = record.targets,
                              .options = record.options,
-                             .summary = relocatable_summary(context, rerun.transcript(), rerun.product()),
+                             .summary = relocatable_summary(context, rerun.transcript, rerun.product),
                              .hides_rdc_macro = hides_macro};
-    return with_record(MappedFile(rerun.product()).bytes(), relocatable);
+    return with_record(MappedFile(rerun.product).bytes(), relocatable);
   });
-  return bytes.empty() ? std::nullopt : std::optional(std::move(bytes));
 }
 
 }  // namespace autordc

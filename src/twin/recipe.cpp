@@ -48,30 +48,28 @@ bool is_nvccs_own(const std::string& option, const Strings& header_folders) {
 
 // Hardening flags come as -Wp,-D_FORTIFY_SOURCE=2.
 Strings without_wp(const Strings& options) {
+  const auto is_macro = [](const std::string& part) { return part.size() > 2 && starts_with_any(part, {"-D", "-U"}); };
   Strings plain;
   for (const std::string& option : options) {
-    const Strings parts = option.starts_with("-Wp,") ? split(option.substr(4), ',') : Strings();
-    const auto is_macro = [](const std::string& part) {
-      return part.size() > 2 && starts_with_any(part, {"-D", "-U"});
-    };
-    append(plain, !parts.empty() && std::ranges::all_of(parts, is_macro) ? parts : Strings{option});
+    Strings parts;
+    if (option.starts_with("-Wp,")) parts = split(option.substr(4), ',');
+    if (parts.empty() || !std::ranges::all_of(parts, is_macro)) parts = {option};
+    append(plain, parts);
   }
   return plain;
 }
-
-bool is_kept(const std::string& option) { return judge_preprocessor_option(option) == Replay::Keep; }
 
 // The options are taken from the preprocessor's real command, which spares us imitating nvcc's quoting.
 void add_preprocessor_options(const Transcript& transcript, const Strings& options, Recipe& recipe) {
   const Strings header_folders = transcript.header_folders();
   bool after_runtime_header = false;
 
-  for (const std::string& option : without_wp(options)) {
+  for (const std::string& option : options) {
     if (option == "-includecuda_runtime.h") {
       after_runtime_header = true;
     } else if (after_runtime_header && option.starts_with("-include")) {
       recipe.nvcc_options.push_back("--pre-include=" + option.substr(8));
-    } else if (!is_nvccs_own(option, header_folders) && is_kept(option)) {
+    } else if (!is_nvccs_own(option, header_folders) && is_kept_option(option)) {
       recipe.preprocessor_options.push_back(option);
     }
     if (option.starts_with("-g")) recipe.has_host_debug_information = option != "-g0";
@@ -80,10 +78,9 @@ void add_preprocessor_options(const Transcript& transcript, const Strings& optio
 
 void add_nvcc_options(const NvccCommand& command, Recipe& recipe) {
   for (const Argument& argument : command.arguments()) {
-    const bool has_value = argument.option != nullptr && argument.option->takes != Takes::Nothing;
-    if (argument.has_role(Role::Replayed))
-      recipe.nvcc_options.push_back(
-          fmt::format("--{}{}{}", argument.option->name, has_value ? "=" : "", argument.value));
+    if (!argument.has_role(Role::Replayed)) continue;
+    const std::string_view equals = argument.option->takes == Takes::Nothing ? "" : "=";
+    recipe.nvcc_options.push_back(fmt::format("--{}{}{}", argument.option->name, equals, argument.value));
   }
 
   // A seed is often a path, which is not safe to repeat, so a number stands in for it.
@@ -100,11 +97,11 @@ bool is_found_by_name(const std::string& compiler) {
 
 // The twin gets the date and time that the file's own code has. Nothing if it is not clear which those are.
 std::optional<Strings> time_definitions(const SourceDigests& digests) {
-  Strings macros;
+  std::set<std::string_view> macros;
   Strings definitions;
   for (const std::string& literal : digests.times) {
-    if (has(macros, time_macro_of(literal))) return std::nullopt;
-    definitions.push_back(fmt::format("-D{}={}", macros.emplace_back(time_macro_of(literal)), literal));
+    if (!macros.insert(time_macro_of(literal)).second) return std::nullopt;
+    definitions.push_back(fmt::format("-D{}={}", time_macro_of(literal), literal));
   }
   return definitions;
 }
@@ -114,15 +111,17 @@ std::optional<Strings> time_definitions(const SourceDigests& digests) {
 std::optional<SourceDigests> try_preprocessor(const Context& context, const Transcript& transcript,
                                               const Recipe& recipe, const Strings& times, const fs::path& root) {
   const std::optional<fs::path> compiler = find_program(recipe.host_compiler, trusted_program_folders());
+  if (!compiler) return std::nullopt;
+
   std::vector<fs::path> texts;
   for (const DevicePass& pass : transcript.device_passes()) {
-    Strings words{compiler.value_or(recipe.host_compiler), "-w"};
+    Strings words{*compiler, "-w"};
     append(words, repeatable_options(pass.preprocessor_words));
     append(words, times);
 
     const std::string& source = pass.preprocessor_words[pass.preprocessor_words.size() - 3];
     append(words, {"-E", source, "-o", texts.emplace_back(context.scratch().new_folder() / "trial.ii")});
-    if (!compiler || !context.run({.words = words}).succeeded()) return std::nullopt;
+    if (!context.run({.words = words}).succeeded()) return std::nullopt;
   }
   return digest_sources(transcript, texts, root.native());
 }
@@ -131,16 +130,8 @@ std::string linked_folder_of(const fs::path& source) {
   if (source.is_absolute() || !fs::is_symlink(source)) return {};
 
   const std::string target = fs::absolute(source.parent_path() / fs::read_symlink(source)).lexically_normal();
-  const std::string ending = fmt::format("/{}", source.lexically_normal().native());
+  const std::string ending = '/' + source.lexically_normal().native();
   return target.ends_with(ending) ? target.substr(0, target.size() - ending.size()) : "";
-}
-
-std::optional<std::string> why_not_repeatable(const NvccCommand& command, const Transcript& transcript) {
-  const std::string source = command.inputs()[0];
-  if (!is_file(source) || is_scratch_path(source) || starts_with_any(source, {"/dev/", "/proc/"}))
-    return "it is not a lasting file";
-  const std::optional<std::string> option = unknown_device_option(command, transcript);
-  return option ? std::optional("of " + *option) : std::nullopt;
 }
 
 }  // namespace
@@ -159,7 +150,7 @@ Strings joined_options(const Strings& words) { return without_wp(options_as_word
 
 Strings repeatable_options(const Strings& preprocessor_words) {
   Strings options = joined_options(preprocessor_words);
-  std::erase_if(options, [](const std::string& option) { return !is_kept(option) && option != "-xc++"; });
+  std::erase_if(options, [](const std::string& option) { return !is_kept_option(option) && option != "-xc++"; });
   return options;
 }
 
@@ -196,23 +187,23 @@ std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand&
     return std::nullopt;
   };
 
-  if (const auto reason = why_not_repeatable(command, transcript)) return give_up(*reason);
+  if (!is_file(source) || is_scratch_path(source) || starts_with_any(source, {"/dev/", "/proc/"}))
+    return give_up("it is not a lasting file");
+  if (const auto option = unknown_device_option(command, transcript)) return give_up("of " + *option);
   const std::optional<Strings> times = time_definitions(digests);
   if (!times) return give_up("it holds several dates or times");
 
   const Strings preprocessor_words = transcript.device_passes()[0].preprocessor_words;
-  const Strings options = options_as_words(preprocessor_words);
+  const Strings options = joined_options(preprocessor_words);
   const bool has_own_compiler = is_found_by_name(preprocessor_words[0]);
-  const std::string stand_in = transcript.has_clang_as_host() ? "clang++" : "g++";
-  Recipe recipe{fs::current_path(),
-                output,
-                has_own_compiler ? fs::path(preprocessor_words[0]).filename().native() : stand_in,
-                {},
-                {},
-                {},
-                digests.code,
-                digests.exact};
 
+  Recipe recipe;
+  recipe.folder = fs::current_path();
+  recipe.output = output;
+  recipe.host_compiler = transcript.has_clang_as_host() ? "clang++" : "g++";
+  if (has_own_compiler) recipe.host_compiler = fs::path(preprocessor_words[0]).filename();
+  recipe.code_digest = digests.code;
+  recipe.exact_digest = digests.exact;
   recipe.linked_folder = linked_folder_of(source);
   add_preprocessor_options(transcript, options, recipe);
   append(recipe.preprocessor_options, *times);
@@ -229,13 +220,14 @@ std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand&
     return is_nvccs_own(option, header_folders) ||
            (judge_preprocessor_option(option) != Replay::Unsafe && option.find_first_of("$`") == std::string::npos);
   };
-  const bool has_all_host_options = has_own_compiler && std::ranges::all_of(without_wp(options), is_known);
-  if (has_all_host_options && times->empty() && without_wp(options) == options) return MadeRecipe{recipe, true};
+  const bool has_all_host_options = has_own_compiler && std::ranges::all_of(options, is_known);
+  if (has_all_host_options && times->empty() && options == options_as_words(preprocessor_words))
+    return MadeRecipe{recipe, true};
 
   const std::optional<SourceDigests> trial = try_preprocessor(context, transcript, recipe, *times, root);
   if (!trial || trial->timeless != digests.timeless)
     return give_up(has_own_compiler ? "a host option shapes its text"
-                                    : fmt::format("{} is no compiler on PATH", preprocessor_words[0]));
+                                    : preprocessor_words[0] + " is no compiler on PATH");
 
   recipe.code_digest = trial->code;
   return MadeRecipe{recipe, has_all_host_options};

@@ -87,8 +87,8 @@ bool is_safe_nvcc_option(std::string_view option) {
   if (option.starts_with("--frandom-seed=")) return is_plain(option, "-=");
 
   const auto* const found = std::ranges::find(kNvccOptions, option_name(option), &NvccOption::name);
-  return option.starts_with("--") && found != kNvccOptions.end() && found->role == Role::Replayed &&
-         contains(option, "=") == (found->takes != Takes::Nothing) && is_plain(option, "-+=,");
+  if (!option.starts_with("--") || found == kNvccOptions.end() || found->role != Role::Replayed) return false;
+  return contains(option, "=") == (found->takes != Takes::Nothing) && is_plain(option, "-+=,");
 }
 
 bool is_safe_path(std::string_view path) {
@@ -116,9 +116,9 @@ bool is_safe_optimiser_option(std::string_view word) {
 }
 
 bool is_safe_fatbinary_option(std::string_view word) {
-  return word.starts_with('-') && is_plain(word, "-=") &&
-         (is_one_of(option_name(word), {"compress-all", "concat"}) ||
-          (is_one_of(option_name(word), {"compress", "compress-mode"}) && contains(word, "=")));
+  if (!word.starts_with('-') || !is_plain(word, "-=")) return false;
+  if (is_one_of(option_name(word), {"compress", "compress-mode"})) return contains(word, "=");
+  return is_one_of(option_name(word), {"compress-all", "concat"});
 }
 
 bool is_safe_nvlink_option(std::string_view word) {
@@ -139,13 +139,12 @@ bool is_safe(const CodeOptions& options) {
 }
 
 bool is_safe(const Recipe& recipe, std::string_view source) {
-  const auto is_kept = [](const std::string& option) { return judge_preprocessor_option(option) == Replay::Keep; };
   const auto is_include_variable = [](const std::string& entry) {
     return contains(entry, "=") && has(include_variables(), entry.substr(0, entry.find('=')));
   };
 
   return is_safe_path(source) && is_safe_path(recipe.folder) && is_host_compiler_name(recipe.host_compiler) &&
-         std::ranges::all_of(recipe.preprocessor_options, is_kept) &&
+         std::ranges::all_of(recipe.preprocessor_options, is_kept_option) &&
          std::ranges::all_of(recipe.nvcc_options, is_safe_nvcc_option) &&
          std::ranges::all_of(recipe.environment, is_include_variable);
 }

@@ -1,6 +1,5 @@
 #include "autordc/twin/twin.hpp"
 
-#include <unordered_map>
 #include "autordc/binary/symbol_names.hpp"
 #include "autordc/options/host_options.hpp"
 #include "autordc/record/evidence.hpp"
@@ -9,34 +8,42 @@
 namespace autordc {
 namespace {
 
+// What follows "code=" for the target.
+std::string code_for(const NvccCommand& command, const CodeOptions& options, const Target& target) {
+  const Architecture& architecture = target.virtual_architecture;
+  Strings code;
+  if (options.allows_lto()) code.push_back(architecture.lto_name());
+  if (options.is_assembled_at_link() || target.is_ptx()) {
+    code.push_back(architecture.virtual_name());
+    // Tile code is never linked, so it needs its machine code now.
+    if (!target.is_ptx() && command.has("enable-tile") && command.has("compile")) code.push_back(target.name());
+  } else {
+    code.push_back(target.name());
+    // A link may have to change the names in a twin, or its registers.
+    const bool may_show_ptx = options.lto_obstacle != LtoObstacle::MachineCodeOnly;
+    if (may_show_ptx && command.has("fatbin")) code.push_back(architecture.virtual_name());
+  }
+  return join(code, ",");
+}
+
 // IR that is optimised before the link has had its inline functions inlined, as rdc's code has. Otherwise two files'
 // different functions of one name would become one. nvcc's -gen-opt-lto runs cicc twice for that. Given the option
 // itself, cicc writes both in one run, but its PTX is then a draft that has missed the last passes.
 NvccCommand as_relocatable(NvccCommand command, const Record& record, RdcMacro macro) {
   const CodeOptions& options = record.options;
   command.remove_if([](const Argument& argument) { return argument.has_role(Role::Target); }).add({"-rdc=true"});
-  if (options.allows_lto())
-    command.add(options.has_draft_ptx ? Strings{"-Xcicc", "-gen-opt-lto"} : Strings{"-gen-opt-lto"});
+  if (options.allows_lto() && options.has_draft_ptx) command.add({"-Xcicc", "-gen-opt-lto"});
+  if (options.allows_lto() && !options.has_draft_ptx) command.add({"-gen-opt-lto"});
 
   // IR has the place of each statement, so a comment would change it, and with it all that a link makes of it.
   if (options.has_draft_ptx && !command.has("generate-line-info")) command.add({"-Xcicc", "--Xopt,-strip-debug"});
   if (macro == RdcMacro::Hidden) command.add({"-U__CUDACC_RDC__", "-D__CUDACC_INTERNAL_NO_STUBS__"});
 
-  // Tile code is never linked, so it needs its machine code now.
-  const bool has_tile_code = command.has("enable-tile") && command.has("compile");
   Strings targets;
   for (const Target& target : record.targets) {
-    const Architecture& architecture = target.virtual_architecture;
-    std::string code = options.is_assembled_at_link() ? architecture.virtual_name() : target.name();
-    if (options.is_assembled_at_link() && has_tile_code && !target.is_ptx()) code += ',' + target.name();
-
-    // A link may have to change the names in a twin, or its registers.
-    if (!options.is_assembled_at_link() && options.lto_obstacle != LtoObstacle::MachineCodeOnly &&
-        command.has("fatbin") && !target.is_ptx())
-      code += ',' + architecture.virtual_name();
-
-    code = fmt::format("[{}{}]", options.allows_lto() ? architecture.lto_name() + ',' : "", code);
-    const std::string option = fmt::format("--generate-code=arch={},code={}", architecture.virtual_name(), code);
+    const std::string option =
+        fmt::format("--generate-code=arch={},code=[{}]", target.virtual_architecture.virtual_name(),
+                    code_for(command, options, target));
     if (!has(targets, option)) targets.push_back(option);
   }
   return command.add(targets);
@@ -90,9 +97,8 @@ Twin read_twin(const Transcript& transcript, const fs::path& fatbin) {
 }
 
 std::string describe_twin_failure(const Outcome& outcome) {
-  return fmt::format("nvcc failed to compile it again{}:\n{}",
-                     outcome.signal != 0 ? fmt::format(", with signal {}", outcome.signal) : "",
-                     trim(outcome.errors).substr(0, 2000));
+  const std::string how = outcome.signal != 0 ? fmt::format(", with signal {}", outcome.signal) : "";
+  return fmt::format("nvcc failed to compile it again{}:\n{}", how, trim(outcome.errors).substr(0, 2000));
 }
 
 void mark_what_host_sets(const Summary& own, Summary& twin) {
@@ -102,11 +108,10 @@ void mark_what_host_sets(const Summary& own, Summary& twin) {
   for (const DeviceSymbol& symbol : own.symbols) {
     if (symbol.kind != SymbolKind::Variable) continue;
     for (const std::string& name : relocatable_names(symbol.name, own.id, twin.id)) {
-      const auto copy = copies.find(name);
-      if (copy == copies.end()) continue;
-
-      copy->second->host_use = symbol.host_use;
-      if (symbol.may_be_set_by_host) copy->second->kind = SymbolKind::Variable;
+      if (!copies.contains(name)) continue;
+      DeviceSymbol& copy = *copies.at(name);
+      copy.host_use = symbol.host_use;
+      if (symbol.may_be_set_by_host) copy.kind = SymbolKind::Variable;
     }
   }
 }

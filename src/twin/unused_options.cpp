@@ -7,7 +7,6 @@
 #include "autordc/support/log.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/toolkit/mentions.hpp"
-#include "autordc/toolkit/preprocessed.hpp"
 #include "autordc/twin/recipe.hpp"
 
 namespace autordc {
@@ -20,17 +19,17 @@ struct Item {
   std::string value{};  // The macro's, or the folder.
 };
 
-// With the empty ones, which mean the current folder.
-Strings folders_in(std::string_view variable) {
-  Strings folders;
-  for (size_t start = variable.find('=') + 1; start > 0; start = variable.find(':', start) + 1) {
-    const std::string_view folder = variable.substr(start, variable.find(':', start) - start);
-    folders.emplace_back(folder.empty() ? "." : folder);
+// Of NAME=a:b. An empty one means the current folder.
+std::vector<Item> folders_in(const std::string& variable) {
+  const size_t value_at = variable.find('=') + 1;
+  std::vector<Item> items;
+  for (size_t start = value_at; start > 0; start = variable.find(':', start) + 1) {
+    std::string folder = variable.substr(start, variable.find(':', start) - start);
+    if (folder.empty()) folder = ".";
+    items.push_back({.option = variable.substr(0, value_at) + folder, .value = folder});
   }
-  return folders;
+  return items;
 }
-
-std::string name_of(const std::string& variable) { return variable.substr(0, variable.find('=')); }
 
 // nvcc's own macros, and the times that a recipe fixes, tell nothing of the build.
 std::optional<Item> item_of(const std::string& option) {
@@ -50,10 +49,7 @@ std::vector<Item> items_of(const Recipe& recipe) {
   for (const std::string& option : recipe.preprocessor_options) {
     if (const std::optional<Item> item = item_of(option)) items.push_back(*item);
   }
-  for (const std::string& variable : recipe.environment) {
-    for (const std::string& folder : folders_in(variable))
-      items.push_back({.option = fmt::format("{}={}", name_of(variable), folder), .value = folder});
-  }
+  for (const std::string& variable : recipe.environment) append(items, folders_in(variable));
   return items;
 }
 
@@ -62,12 +58,16 @@ Strings options_without(Strings options, const Strings& dropped) {
   return options;
 }
 
-std::string folders_without(const std::string& variable, const Strings& dropped) {
-  Strings folders = folders_in(variable);
-  std::erase_if(folders, [&](const std::string& folder) {
-    return has(dropped, fmt::format("{}={}", name_of(variable), folder));
-  });
-  return join(folders, ":");
+Environment variables_without(const Recipe& recipe, const Strings& dropped) {
+  Environment variables;
+  for (const std::string& variable : recipe.environment) {
+    Strings kept;
+    for (const Item& folder : folders_in(variable)) {
+      if (!has(dropped, folder.option)) kept.push_back(folder.value);
+    }
+    variables[variable.substr(0, variable.find('='))] = join(kept, ":");
+  }
+  return variables;
 }
 
 // A value may be the name of another macro.
@@ -158,10 +158,7 @@ bool is_same_text(const Transcript& compile, const fs::path& one, const fs::path
 }
 
 bool gives_same_texts(const Context& context, const Transcript& compile, const Recipe& recipe, const Strings& dropped) {
-  Environment variables;
-  for (const std::string& variable : recipe.environment)
-    variables[name_of(variable)] = folders_without(variable, dropped);
-
+  const Environment variables = variables_without(recipe, dropped);
   const std::vector<fs::path> texts = compile.preprocessed_texts();
   const fs::path folder = context.scratch().new_folder();
   std::atomic<bool> differs = false;
@@ -202,7 +199,8 @@ void drop_unused_options(const Context& context, const std::vector<Transcript>& 
   Strings doubts;
   for (const Item& item : items) {
     const Use use = traces.use_of(item);
-    if (use != Use::Sure) (use == Use::None ? dropped : doubts).push_back(item.option);
+    if (use == Use::None) dropped.push_back(item.option);
+    if (use == Use::InDoubt) doubts.push_back(item.option);
   }
 
   const auto can_drop = [&](const Strings& options) {
@@ -213,9 +211,11 @@ void drop_unused_options(const Context& context, const std::vector<Transcript>& 
   settle(can_drop, doubts, dropped);
 
   recipe.preprocessor_options = options_without(recipe.preprocessor_options, dropped);
-  for (std::string& variable : recipe.environment)
-    variable = fmt::format("{}={}", name_of(variable), folders_without(variable, dropped));
-  std::erase_if(recipe.environment, [](const std::string& variable) { return variable == name_of(variable) + '='; });
+  const Environment variables = variables_without(recipe, dropped);
+  recipe.environment.clear();
+  for (const auto& [name, folders] : variables) {
+    if (!folders->empty()) recipe.environment.push_back(fmt::format("{}={}", name, *folders));
+  }
 }
 
 }  // namespace autordc

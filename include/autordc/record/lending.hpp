@@ -24,7 +24,7 @@ struct LentFile {
   bool may_need_rdc_macro = false;
   std::vector<ChangedName> changed_names{};
 
-  // Its twin is the code. Its own module has only the copies that the library's kernels and host code use.
+  // Its twin is the code. Its own summary has only the copies that the library's kernels and host code use.
   Record record{};
 
   static auto fields(auto& self) {
@@ -41,8 +41,7 @@ struct LentSymbol {
   bool is_exported = false;                // A borrower may name it.
   std::optional<std::string> prototype{};  // If a pointer may mean this function.
   bool is_managed = false;
-  bool has_exported_shadow =
-      false;  // Before CUDA 13, -dc leaves it visible. Any other host symbol of its name is not it.
+  bool has_exported_shadow = false;  // As -dc leaves it before CUDA 13. Any other host symbol of its name is not it.
 
   static auto fields(auto& self) {
     return std::tie(self.file, self.symbol, self.stamp, self.is_exported, self.prototype, self.is_managed,

@@ -107,6 +107,12 @@ std::string encode_record(Record record);
 // The records in a section: ld -r puts one after another. Their twins are views of it. Throws FormatError.
 std::vector<Record> decode_records(std::string_view section);
 
+// The payload of format 1, whose fields have no tags.
+Record read_format_1(std::string_view fields);
+
+// A record and a lending section both start with a magic, a version, and the length of the zstd frame that follows.
+std::string with_header(std::string_view magic, uint32_t version, std::string_view fields);
+
 std::string digest_host_symbols(std::string_view object);
 
 // `object` with the record, and with tripwires for links that autordc does not see.

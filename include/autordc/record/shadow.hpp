@@ -3,6 +3,7 @@
 
 #include <map>
 #include <set>
+
 #include "autordc/binary/elf.hpp"
 
 namespace autordc {

@@ -1,8 +1,7 @@
 // What the device front end's files show of a source before its host code is compiled.
 #pragma once
 
-#include "autordc/record/pass_files.hpp"
-#include "autordc/record/summary_builder.hpp"
+#include "autordc/toolkit/transcript.hpp"
 
 namespace autordc {
 
@@ -18,10 +17,6 @@ struct Signs {
 };
 
 Signs read_signs(const Transcript& transcript);
-
-// Sets `is_for_others` of the module's symbols, by which a shared library knows what to lend.
-void note_meant_for_others(const Transcript& transcript, const std::deque<PassFiles>& passes, ToolkitHeaders& headers,
-                           SummaryBuilder& builder);
 
 // Whether the PTX declares an extern function or kernel, other than those that the driver is known to supply.
 bool has_extern_functions(const Transcript& transcript);

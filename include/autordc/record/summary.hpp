@@ -55,7 +55,7 @@ struct DeviceSymbol {
   bool in_constant_bank = false;
   bool may_be_set_by_host = false;  // Host code names it, though device code takes it for a constant.
   uint64_t bytes = 0;               // Of a variable, or of a function's PTX.
-  std::vector<uint32_t> uses{};     // Indices of other symbols in the module.
+  std::vector<uint32_t> uses{};     // Indices of other symbols in the summary.
   bool is_also_imported = false;    // It is defined for some of the file's architectures, and imported for others.
   uint32_t dynamic_alignment = 0;   // Of an array in the launch's dynamic shared memory.
 
@@ -67,8 +67,7 @@ struct DeviceSymbol {
   HostUse host_use = HostUse::Unknown;
   bool is_blank = false;        // A variable that starts as zero.
   bool is_from_header = false;  // A variable that an included file defines.
-  bool is_weak_in_ir =
-      false;  // A strong variable that was compiled as a weak one. See compile/objects/header_variables.hpp.
+  bool is_weak_in_ir = false;   // A strong variable, compiled as a weak one. See compile/objects/header_variables.hpp.
 
   // Each of `uses` that it calls more than once, for each call after the first. Inlining copies a function that often.
   std::vector<uint32_t> repeated_calls{};
@@ -81,8 +80,7 @@ struct DeviceSymbol {
 
   bool is_for_others = false;  // A header declares it, or no kernel of its file reaches it.
   bool is_mutable = false;     // A variable that is known not to be const, so that no code holds its first value.
-  bool shows_string =
-      false;  // A function that hands on a constant pointer to a string, which each copy would have its own of.
+  bool shows_string = false;   // A function that hands on a constant pointer to a string, of which each copy has one.
 
   static auto fields(auto& self) {
     return std::tie(self.name, self.kind, self.linkage, self.registered, self.copy_use, self.touches_pointers,
@@ -163,8 +161,8 @@ struct PointerFacts {
   }
 };
 
-// A module of relocatable code lists all its symbols, with their uses. Whole-program code has dropped its functions, so
-// its module lists only what a twin may provide, what is registered, and the extern variables that are used.
+// That of relocatable code lists all its symbols, with their uses. Whole-program code has dropped its functions, so
+// its summary lists only what a twin may provide, what is registered, and the extern variables that are used.
 struct Summary {
   std::string id;  // nvcc's module ID.
   std::vector<DeviceSymbol> symbols;
@@ -173,7 +171,7 @@ struct Summary {
   static auto fields(auto& self) { return std::tie(self.id, self.symbols, self.pointers); }
 };
 
-// These symbols, and all that they lead to.
+// These symbols, and all that they lead to, depth first.
 std::vector<uint32_t> reached_from(const Summary& summary, std::vector<uint32_t> symbols);
 
 bool has_kernels(const Summary& summary);

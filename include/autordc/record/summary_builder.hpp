@@ -1,4 +1,4 @@
-// Merges the symbols of a file's images, one for each architecture, into one Module.
+// Merges the symbols of a file's images, one for each architecture, into one Summary.
 #pragma once
 
 #include <map>
@@ -13,13 +13,13 @@ class SummaryBuilder {
  public:
   explicit SummaryBuilder(ptx::Callers callers = ptx::Callers::AnyFile) : callers_(callers) {}
 
-  // Adds `symbol` unless its name is known; a definition replaces an import. Returns its index.
-  uint32_t add(DeviceSymbol symbol);
+  // Adds `symbol` unless its name is known; a definition replaces an import. Returns what then has that name.
+  DeviceSymbol& add(DeviceSymbol symbol);
 
   void add_ptx(const std::vector<ptx::Symbol>& symbols);
   void add_cubin(std::string_view cubin);
 
-  DeviceSymbol* find(const std::string& name);
+  DeviceSymbol* find(std::string_view name);
   Summary& summary() { return summary_; }
   [[nodiscard]] const Summary& summary() const { return summary_; }
   [[nodiscard]] ptx::Callers callers() const { return callers_; }

@@ -28,8 +28,7 @@ Strings compile_folders(const Cache& cache, const Recipe& recipe);
 
 // A record's paths, for a compile in `folder`.
 struct PlacedRecipe {
-  Recipe recipe;
-  std::string source;
+  Recipe recipe;  // Its `folder` and `source` are always filled in.
   fs::path root;  // Empty if the record is not movable.
 };
 

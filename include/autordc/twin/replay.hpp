@@ -17,6 +17,7 @@ enum class Replay {
 
 // `option` is one word for gcc or clang, with its value joined.
 Replay judge_preprocessor_option(std::string_view option);
+inline bool is_kept_option(std::string_view option) { return judge_preprocessor_option(option) == Replay::Keep; }
 
 // `option` is "--name" or "--name=value".
 bool is_safe_nvcc_option(std::string_view option);

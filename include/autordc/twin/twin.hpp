@@ -32,7 +32,7 @@ Twin read_twin(const Transcript& transcript, const fs::path& fatbin);
 // `outcome` is without what -v adds.
 std::string describe_twin_failure(const Outcome& outcome);
 
-// Copies to the twin's symbols what the file's `own` module knows of host code's use of them. A twin has no host code
+// Copies to the twin's symbols what the file's `own` summary knows of host code's use of them. A twin has no host code
 // to show that, and it matters: a second copy of a constant does no harm, unless host code writes to the first.
 void mark_what_host_sets(const Summary& own, Summary& twin);
 

@@ -1,6 +1,5 @@
-#include "autordc/record/pass_files.hpp"
+#include "autordc/record/compiled_file.hpp"
 
-#include "autordc/binary/symbol_names.hpp"
 #include "autordc/support/error.hpp"
 
 namespace autordc {
@@ -24,17 +23,19 @@ void PassFiles::describe(DeviceSymbol& symbol) const {
   symbol.is_from_header = variable->file != source && !variable->from_toolkit;
 }
 
-const LoweredVariable* lowered_variable(const std::deque<PassFiles>& passes, std::string_view name) {
-  for (const PassFiles& files : passes) {
-    if (const LoweredVariable* variable = files.lowered.variable(name)) return variable;
-  }
-  return nullptr;
+CompiledFile::CompiledFile(const Transcript& compile, ptx::Callers callers)
+    : transcript(compile), headers(compile), in_ptx(callers) {
+  for (const DevicePass& pass : compile.device_passes()) passes.emplace_back(pass, headers);
+
+  module_id = trim(read_file(compile.device_passes()[0].module_id));
+  if (module_id.empty() || !is_plain(module_id)) throw FormatError("the module ID is in an unknown form");
 }
 
-std::string read_module_id(const Transcript& transcript) {
-  std::string id(trim(read_file(transcript.device_passes()[0].module_id)));
-  if (id.empty() || !is_plain(id)) throw FormatError("the module ID is in an unknown form");
-  return id;
+const LoweredVariable* CompiledFile::variable(std::string_view name) const {
+  for (const PassFiles& pass : passes) {
+    if (const LoweredVariable* found = pass.lowered.variable(name)) return found;
+  }
+  return nullptr;
 }
 
 }  // namespace autordc

@@ -36,28 +36,12 @@ std::vector<IndexEntry> read_index(std::string_view table, size_t width,
 
   std::vector<IndexEntry> index;
   for (size_t entry = 1, name = (count + 1) * width; entry <= count; ++entry) {
-    const auto member = member_starts.find(big_endian(table, entry * width, width));
-    if (member == member_starts.end()) throw FormatError("the archive is cut short, or its index is damaged");
-    index.push_back({c_string_at(table, name), member->second});
+    const size_t* member = find_in(member_starts, big_endian(table, entry * width, width));
+    if (member == nullptr) throw FormatError("the archive is cut short, or its index is damaged");
+    index.push_back({c_string_at(table, name), *member});
     name += index.back().symbol.size() + 1;
   }
   return index;
-}
-
-std::string_view member_name(std::string_view field, std::string_view long_names) {
-  if (field.starts_with('/')) {
-    const size_t offset = leading_number(field.substr(1));
-    field = slice(long_names, offset, long_names.size() - offset);
-    field = field.substr(0, field.find('\n'));
-  }
-  return field.ends_with('/') ? field.substr(0, field.size() - 1) : field;
-}
-
-// A header gives a long name as "/OFFSET". In a thin archive, "/OFFSET:START" means the member at START in the archive
-// of that name. This returns START, or 0.
-size_t nested_offset(std::string_view field) {
-  const size_t colon = field.find(':');
-  return field.starts_with('/') && colon != std::string_view::npos ? leading_number(field.substr(colon + 1)) : 0;
 }
 
 struct Entry {
@@ -65,15 +49,25 @@ struct Entry {
   std::string_view contents;
 
   [[nodiscard]] bool is_table() const { return is_one_of(name, {"/", "//", "/SYM64/"}); }
-
-  // BSD's header gives a long name as "#1/LENGTH". The name then starts the contents, and may be padded with zeros.
-  [[nodiscard]] Member member(std::string_view long_names) const {
-    if (!name.starts_with("#1/")) return {member_name(name, long_names), contents, nested_offset(name)};
-
-    const std::string_view padded_name = slice(contents, 0, leading_number(name.substr(3)));
-    return {padded_name.substr(0, padded_name.find('\0')), contents.substr(padded_name.size())};
-  }
 };
+
+Member member_of(const Entry& entry, std::string_view long_names) {
+  // BSD's header gives a long name as "#1/LENGTH". The name then starts the contents, and may be padded with zeros.
+  Member member{entry.name, entry.contents};
+  if (entry.name.starts_with("#1/")) {
+    const std::string_view padded_name = take_bytes(member.bytes, leading_number(entry.name.substr(3)));
+    return {padded_name.substr(0, padded_name.find('\0')), member.bytes};
+  }
+
+  // GNU's gives it as "/OFFSET". In a thin archive, "/OFFSET:START" is the member at START in the archive of that name.
+  if (entry.name.starts_with('/')) {
+    take_bytes(long_names, leading_number(entry.name.substr(1)));
+    member.name = take_line(long_names);
+    if (contains(entry.name, ":")) member.nested_at = leading_number(entry.name.substr(entry.name.find(':') + 1));
+  }
+  if (member.name.ends_with('/')) member.name.remove_suffix(1);
+  return member;
+}
 
 // A header is text in fixed columns: the name in the first 16, and the size in the 10 from column 48. A thin archive
 // has the contents of its tables only.
@@ -125,7 +119,7 @@ Archive read(std::string_view bytes) {
     } else if (entry.is_table()) {
       index = entry.contents;
       index_width = entry.name == "/" ? 4 : 8;
-    } else if (const Member member = entry.member(long_names); !member.name.starts_with(kBsdIndex)) {
+    } else if (const Member member = member_of(entry, long_names); !member.name.starts_with(kBsdIndex)) {
       member_starts[at] = archive.members.size();
       archive.members.push_back(member);
     }
@@ -146,7 +140,7 @@ Member member_at(std::string_view bytes, size_t offset) {
     at += entry_bytes(table.contents.size());
   }
 
-  return entry_at(bytes, offset).member(long_names);
+  return member_of(entry_at(bytes, offset), long_names);
 }
 
 std::string write(const std::vector<Member>& members) {

@@ -64,9 +64,6 @@ uint64_t launch_bound_in(std::string_view info) {
 
 std::vector<Kernel> kernels(std::string_view cubin) {
   if (cubin.empty()) return {};
-  constexpr std::string_view kSharedPrefix = ".nv.shared.";
-  constexpr std::string_view kInfoPrefix = ".nv.info.";
-
   const elf::File file(cubin);
   const std::vector<elf::Symbol> symbols = file.symbols(elf::Scope::All);
 
@@ -76,17 +73,9 @@ std::vector<Kernel> kernels(std::string_view cubin) {
   };
   const uint64_t reserved = std::ranges::any_of(symbols, is_reserved_memory) ? kReservedSharedBytes : 0;
 
-  // These sections end with the name of their kernel.
-  std::map<std::string_view, uint64_t> shared_bytes;
-  std::map<std::string_view, uint64_t> launch_bounds;
-  for (size_t index = 0; index < file.sections().size(); ++index) {
-    const elf::Section& section = file.sections()[index];
-    if (section.name.starts_with(kSharedPrefix))
-      shared_bytes[section.name.substr(kSharedPrefix.size())] = std::max(section.header.sh_size, reserved) - reserved;
-
-    if (section.name.starts_with(kInfoPrefix))
-      launch_bounds[section.name.substr(kInfoPrefix.size())] = launch_bound_in(file.contents(index));
-  }
+  // Each kernel has sections of its own, so a search for each would take long.
+  std::map<std::string_view, size_t> sections;
+  for (size_t index = 0; index < file.sections().size(); ++index) sections[file.sections()[index].name] = index;
 
   std::map<size_t, uint32_t> registers = by_symbol(file, kRegisterCount);
   std::map<size_t, uint32_t> stack_bytes = by_symbol(file, kStackSize);
@@ -94,13 +83,14 @@ std::vector<Kernel> kernels(std::string_view cubin) {
   std::vector<Kernel> found;
   for (const elf::Symbol& symbol : symbols) {
     if (!is_kernel(symbol) || !symbol.is_defined()) continue;
-    const bool has_unknown_stack = stack_bytes[symbol.index] == UINT32_MAX;
-    found.push_back({.name = std::string(symbol.name),
-                     .registers = registers[symbol.index],
-                     .shared_bytes = shared_bytes[symbol.name],
-                     .launch_bound = launch_bounds[symbol.name],
-                     .stack_bytes = has_unknown_stack ? 0 : stack_bytes[symbol.index],
-                     .has_unknown_stack = has_unknown_stack});
+    Kernel kernel{.name = std::string(symbol.name), .registers = registers[symbol.index]};
+    kernel.has_unknown_stack = stack_bytes[symbol.index] == UINT32_MAX;
+    if (!kernel.has_unknown_stack) kernel.stack_bytes = stack_bytes[symbol.index];
+    if (const size_t* info = find_in(sections, ".nv.info." + kernel.name))
+      kernel.launch_bound = launch_bound_in(file.contents(*info));
+    if (const size_t* shared = find_in(sections, ".nv.shared." + kernel.name))
+      kernel.shared_bytes = std::max(file.sections()[*shared].header.sh_size, reserved) - reserved;
+    found.push_back(std::move(kernel));
   }
   std::ranges::sort(found, {}, &Kernel::name);
   return found;

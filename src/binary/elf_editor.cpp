@@ -1,7 +1,6 @@
 #include "autordc/binary/elf_editor.hpp"
 
 #include "autordc/binary/bytes.hpp"
-#include "autordc/binary/relocations.hpp"
 
 namespace autordc::elf {
 namespace {

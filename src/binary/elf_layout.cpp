@@ -1,13 +1,10 @@
 #include "autordc/binary/elf_layout.hpp"
 
-#include <utility>
-
 #include "autordc/binary/bytes.hpp"
 
 namespace autordc::elf {
 
 std::string with_section_replaced(const File& file, size_t section, std::string_view contents) {
-  const auto bytes_in_file = [](const Elf64_Shdr& header) { return header.sh_type == SHT_NOBITS ? 0 : header.sh_size; };
   std::vector<Elf64_Shdr> headers;
   for (const Section& each : file.sections()) headers.push_back(each.header);
   const uint64_t start = headers[section].sh_offset;
@@ -18,15 +15,14 @@ std::string with_section_replaced(const File& file, size_t section, std::string_
     if (headers[index].sh_offset > start) later.push_back(index);
   }
   std::ranges::stable_sort(
-      later, {}, [&](size_t index) { return std::pair(headers[index].sh_offset, bytes_in_file(headers[index]) > 0); });
+      later, {}, [&](size_t index) { return std::pair(headers[index].sh_offset, !file.contents(index).empty()); });
 
   std::string bytes = std::string(slice(file.bytes(), 0, start)).append(contents);
   headers[section].sh_size = contents.size();
   for (const size_t index : later) {
-    Elf64_Shdr& header = headers[index];
-    pad_to_multiple(bytes, header.sh_addralign);
-    const uint64_t old_offset = std::exchange(header.sh_offset, bytes.size());
-    bytes += slice(file.bytes(), old_offset, bytes_in_file(header));
+    pad_to_multiple(bytes, headers[index].sh_addralign);
+    headers[index].sh_offset = bytes.size();
+    bytes += file.contents(index);
   }
 
   pad_to_multiple(bytes, alignof(Elf64_Shdr));

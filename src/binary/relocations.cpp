@@ -1,6 +1,6 @@
-#include "autordc/binary/relocations.hpp"
-
+// Reads an object's relocations, in the usual form and in LLVM's compact one.
 #include "autordc/binary/bytes.hpp"
+#include "autordc/binary/elf.hpp"
 
 namespace autordc::elf {
 namespace {

@@ -1,5 +1,7 @@
 #include "autordc/options/link_request.hpp"
 
+#include "autordc/options/words.hpp"
+
 namespace autordc {
 namespace {
 

@@ -1,22 +1,16 @@
 #include "autordc/options/nvcc_command.hpp"
 
-#include <unordered_map>
+#include <utility>
 
 namespace autordc {
 namespace {
 
-const NvccOption* find_option(const std::string& spelling) {
-  static const auto by_spelling = [] {
-    std::unordered_map<std::string, const NvccOption*> map;
-    for (const NvccOption& option : kNvccOptions) {
-      map.emplace(fmt::format("--{}", option.name), &option);
-      map.emplace(fmt::format("-{}", option.short_name), &option);
-    }
-    return map;
-  }();
-
-  const auto found = by_spelling.find(spelling);
-  return found == by_spelling.end() ? nullptr : found->second;
+const NvccOption* find_option(std::string_view spelling) {
+  const bool is_long = spelling.starts_with("--");
+  for (const NvccOption& option : kNvccOptions) {
+    if (is_long ? spelling.substr(2) == option.name : spelling.substr(1) == option.short_name) return &option;
+  }
+  return nullptr;
 }
 
 std::vector<Word> unquoted(const Strings& texts) {

@@ -1,7 +1,5 @@
 #include "autordc/record/code_options.hpp"
 
-#include <array>
-
 #include "autordc/options/nvcc_table.hpp"
 
 namespace autordc {

@@ -1,7 +1,5 @@
 #include "autordc/record/compiled_file.hpp"
 
-#include "autordc/support/error.hpp"
-
 namespace autordc {
 
 PassFiles::PassFiles(const DevicePass& pass, ToolkitHeaders& headers)

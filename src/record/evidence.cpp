@@ -120,10 +120,10 @@ Summary foreign_summary(const std::vector<std::string_view>& fatbins, std::strin
   SummaryBuilder builder;
   for (const std::string_view bytes : fatbins) {
     const std::vector<fatbin::Image> images = fatbin::images(bytes);
-    const auto last_ptx = std::ranges::find(images.rbegin(), images.rend(), fatbin::Kind::Ptx, &fatbin::Image::kind);
+    const auto text = std::ranges::find(images.rbegin(), images.rend(), fatbin::Kind::Ptx, &fatbin::Image::kind);
     const auto cubin = std::ranges::find(images.rbegin(), images.rend(), fatbin::Kind::Cubin, &fatbin::Image::kind);
-    if (last_ptx != images.rend()) {
-      builder.add_ptx(ptx::parse(last_ptx->contents()));
+    if (text != images.rend()) {
+      builder.add_ptx(ptx::parse(text->contents()));
     } else if (cubin != images.rend()) {
       builder.add_cubin(cubin->contents());
     } else if (ptx_of_ir != nullptr && fatbin::has_only_ir(bytes)) {

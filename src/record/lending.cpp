@@ -21,17 +21,6 @@ bool is_sound(const LentFile& file) {
          std::ranges::all_of(file.changed_names, is_name);
 }
 
-// A library may be someone else's, and its stamps end up in generated code.
-void check_lending(const Lending& lending) {
-  if (!std::ranges::all_of(lending.files, is_sound)) throw FormatError("the files that it lends are damaged");
-  for (const LentSymbol& lent : lending.symbols) {
-    const bool exists =
-        lent.file < lending.files.size() && lent.symbol < lending.files[lent.file].record.twin->summary.symbols.size();
-    if (!exists || !lent.stamp.starts_with("autordc_") || !is_plain(lent.stamp))
-      throw FormatError("the symbols that it lends are damaged");
-  }
-}
-
 }  // namespace
 
 std::string encode_lending(const Lending& lending) {
@@ -52,7 +41,14 @@ Lending decode_lending(std::string_view section) {
   if (records.size() != lending.files.size()) throw FormatError("the files that it lends are cut short");
   for (size_t file = 0; file < records.size(); ++file) lending.files[file].record = std::move(records[file]);
 
-  check_lending(lending);
+  // A library may be someone else's, and its stamps end up in generated code.
+  if (!std::ranges::all_of(lending.files, is_sound)) throw FormatError("the files that it lends are damaged");
+  for (const LentSymbol& lent : lending.symbols) {
+    const bool exists =
+        lent.file < lending.files.size() && lent.symbol < lending.files[lent.file].record.twin->summary.symbols.size();
+    if (!exists || !lent.stamp.starts_with("autordc_") || !is_plain(lent.stamp))
+      throw FormatError("the symbols that it lends are damaged");
+  }
   return lending;
 }
 

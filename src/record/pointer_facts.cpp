@@ -5,22 +5,15 @@
 namespace autordc {
 namespace {
 
-// The variables that host code, or another file, can read.
-std::set<std::string_view> open_variables(const Summary& summary, ptx::Callers callers) {
-  std::set<std::string_view> names;
-  for (const DeviceSymbol& symbol : summary.symbols) {
-    const bool is_exported = callers == ptx::Callers::AnyFile && symbol.linkage == Linkage::Strong;
-    if (is_exported || (symbol.registered && symbol.host_use != HostUse::None)) names.insert(symbol.name);
-  }
-  return names;
-}
-
 void add_types(const PassFiles& pass, const FunctionAddresses& addresses, PointerFacts& pointers) {
   std::set<std::string_view> names;
   for (const auto& [name, access] : addresses) names.insert(name);
   const FunctionTypes types(pass.lowered_text.bytes(), names);
 
   for (const ptx::Symbol& symbol : pass.ptx) {
+    const std::string_view name = without_static_prefix(symbol.name);
+    if (name.starts_with("_ZTV")) append(pointers.made_classes, pass.lowered.polymorphic_roots(name));
+
     if (!addresses.contains(symbol.name)) continue;
     const bool is_let_out = addresses.at(symbol.name).leaks;
     pointers.targets.push_back({symbol.prototype, types.of_function(symbol.name), is_let_out});
@@ -33,18 +26,16 @@ void add_types(const PassFiles& pass, const FunctionAddresses& addresses, Pointe
   append(pointers.called_classes, pass.lowered.polymorphic_roots_in(join(types.of_pointers(), " ")));
 }
 
-void add_made_classes(const PassFiles& pass, PointerFacts& pointers) {
-  for (const ptx::Symbol& symbol : pass.ptx) {
-    const std::string_view name = without_static_prefix(symbol.name);
-    if (name.starts_with("_ZTV")) append(pointers.made_classes, pass.lowered.polymorphic_roots(name));
-  }
-}
-
 }  // namespace
 
 FunctionAddresses function_addresses(const Summary& summary, const SummaryBuilder& in_ptx) {
   const std::vector<DeviceSymbol>& symbols = in_ptx.summary().symbols;
-  const std::set<std::string_view> open = open_variables(summary, in_ptx.callers());
+  std::set<std::string_view> open;  // The variables that host code, or another file, can read.
+  for (const DeviceSymbol& symbol : summary.symbols) {
+    const bool is_exported = in_ptx.callers() == ptx::Callers::AnyFile && symbol.linkage == Linkage::Strong;
+    if (is_exported || (symbol.registered && symbol.host_use != HostUse::None)) open.insert(symbol.name);
+  }
+
   FunctionAddresses addresses;
   for (const DeviceSymbol& user : symbols) {
     if (!user.touches_pointers || is_vtable(user.name)) continue;
@@ -69,10 +60,8 @@ PointerFacts pointer_facts(const Summary& summary, const CompiledFile& file) {
   if (pointers.empty()) return pointers;
 
   const FunctionAddresses addresses = function_addresses(summary, file.in_ptx);
-  for (const PassFiles& pass : file.passes) {
-    add_types(pass, addresses, pointers);
-    add_made_classes(pass, pointers);
-  }
+  for (const PassFiles& pass : file.passes) add_types(pass, addresses, pointers);
+
   // All kernels count as one type.
   const std::string kernel(kKernelPrototype);
   if (has(pointers.called_prototypes, kernel)) pointers.pointer_types.push_back(kernel);

@@ -1,6 +1,5 @@
 #include "autordc/record/shadow.hpp"
 
-#include "autordc/binary/relocations.hpp"
 #include "autordc/binary/symbol_names.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/toolkit/registration.hpp"

@@ -145,17 +145,12 @@ Strings offered_targets(const PointerFacts& pointers) {
   for (const PointerTarget& target : pointers.targets) {
     if (target.is_let_out) targets.push_back(target.prototype);
   }
-  sort_unique(targets);
   return targets;
 }
 
-void add_pointer_wires(elf::Editor& object, const Record& record) {
-  for (const std::string& target : offered_targets(record.summary.pointers))
-    add_half(object, "target", call_clash(target), false);
-  // A device link may give relocatable code its targets.
-  if (record.relocatable) return;
-  for (const std::string& target : record.summary.pointers.lacked_targets())
-    add_half(object, "caller", call_clash(target), true);
+void add_target_halves(elf::Editor& object, Strings targets) {
+  sort_unique(targets);
+  for (const std::string& target : targets) add_half(object, "target", call_clash(target), false);
 }
 
 }  // namespace
@@ -179,7 +174,12 @@ void add_tripwires(elf::Editor& object, const Record& record) {
     add_copy_wire(object, record, symbol);
     add_override_wire(object, record, symbol);
   }
-  add_pointer_wires(object, record);
+  add_target_halves(object, offered_targets(record.summary.pointers));
+
+  // A device link may give relocatable code its targets.
+  if (record.relocatable) return;
+  for (const std::string& target : record.summary.pointers.lacked_targets())
+    add_half(object, "caller", call_clash(target), true);
 }
 
 bool add_owners_halves(elf::Editor& object, const std::vector<Summary>& summaries) {
@@ -192,8 +192,7 @@ bool add_owners_halves(elf::Editor& object, const std::vector<Summary>& summarie
     }
     append(targets, offered_targets(summary.pointers));
   }
-  sort_unique(targets);
-  for (const std::string& target : targets) add_half(object, "target", call_clash(target), false);
+  add_target_halves(object, targets);
   return !variables.empty() || !targets.empty();
 }
 

@@ -1,5 +1,6 @@
 #include "autordc/twin/recall.hpp"
 
+#include "autordc/options/words.hpp"
 #include "autordc/record/evidence.hpp"
 #include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
@@ -13,18 +14,13 @@
 namespace autordc {
 namespace {
 
-std::optional<fs::path> find_host_compiler(const Recipe& recipe) {
+fs::path host_compiler(const Recipe& recipe) {
   Strings folders = trusted_program_folders();
   if (const std::optional<fs::path> driver = link_driver(); driver && driver->is_absolute())
     folders.push_back(driver->parent_path());
-  return find_program(recipe.host_compiler, folders);
-}
 
-fs::path host_compiler(const Recipe& recipe) {
-  const std::optional<fs::path> path = find_host_compiler(recipe);
-  if (!path)
-    throw Error("its host compiler, {}, is not on PATH\nfix: put it on PATH for the link", recipe.host_compiler);
-  return *path;
+  if (const std::optional<fs::path> path = find_program(recipe.host_compiler, folders)) return *path;
+  throw Error("its host compiler, {}, is not on PATH\nfix: put it on PATH for the link", recipe.host_compiler);
 }
 
 // The twin runs in a folder that the record names, so nothing may be loaded from the current folder.
@@ -39,7 +35,7 @@ Environment replay_environment(const Recipe& recipe, const fs::path& scratch) {
   variables["LD_LIBRARY_PATH"] = join(libraries, ":");
   variables["PATH"] = join(trusted_program_folders(), ":");
 
-  for (const std::string& name : include_variables()) variables[name] = std::nullopt;
+  for (const char* name : kIncludeVariables) variables[name] = std::nullopt;
   for (const std::string& entry : recipe.environment)
     variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
   return variables;
@@ -252,7 +248,7 @@ std::optional<std::string> recall_relocatable_object(const Context& context, con
   const std::string key = cache_key(context, hides_macro ? "object" : "object with the macro", record);
 
   // A twin has no code of the host compiler's, but an object has.
-  const fs::path compiler = find_host_compiler(*record.recipe).value_or("");
+  const fs::path compiler = host_compiler(*record.recipe);
   return context.cache().remember(digest_of(key, stamp_of(compiler)), [&]() -> std::optional<std::string> {
     log("{}: compiling it again as relocatable{}", record.source, hides_macro ? "" : ", with __CUDACC_RDC__");
     const auto [recipe, root] = replay_exactly(context, record, object).second;

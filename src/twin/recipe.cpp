@@ -60,16 +60,14 @@ Strings without_wp(const Strings& options) {
 }
 
 // The options are taken from the preprocessor's real command, which spares us imitating nvcc's quoting.
-void add_preprocessor_options(const Transcript& transcript, const Strings& options, Recipe& recipe) {
-  const Strings header_folders = transcript.header_folders();
+void add_preprocessor_options(const Strings& options, Recipe& recipe) {
   bool after_runtime_header = false;
-
   for (const std::string& option : options) {
     if (option == "-includecuda_runtime.h") {
       after_runtime_header = true;
     } else if (after_runtime_header && option.starts_with("-include")) {
       recipe.nvcc_options.push_back("--pre-include=" + option.substr(8));
-    } else if (!is_nvccs_own(option, header_folders) && is_kept_option(option)) {
+    } else if (is_kept_option(option)) {
       recipe.preprocessor_options.push_back(option);
     }
     if (option.starts_with("-g")) recipe.has_host_debug_information = option != "-g0";
@@ -194,7 +192,10 @@ std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand&
   if (!times) return give_up("it holds several dates or times");
 
   const Strings preprocessor_words = transcript.device_passes()[0].preprocessor_words;
-  const Strings options = joined_options(preprocessor_words);
+  const Strings header_folders = transcript.header_folders();
+  Strings options = joined_options(preprocessor_words);
+  const bool has_wp_options = options != options_as_words(preprocessor_words);
+  std::erase_if(options, [&](const std::string& option) { return is_nvccs_own(option, header_folders); });
   const bool has_own_compiler = is_found_by_name(preprocessor_words[0]);
 
   Recipe recipe;
@@ -205,24 +206,20 @@ std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand&
   recipe.code_digest = digests.code;
   recipe.exact_digest = digests.exact;
   recipe.linked_folder = linked_folder_of(source);
-  add_preprocessor_options(transcript, options, recipe);
+  add_preprocessor_options(options, recipe);
   append(recipe.preprocessor_options, *times);
   add_nvcc_options(command, recipe);
-  for (const std::string& name : include_variables()) {
-    if (const std::string value = environment(name.c_str()); !value.empty())
-      recipe.environment.push_back(fmt::format("{}={}", name, value));
+  for (const char* name : kIncludeVariables) {
+    if (!environment(name).empty()) recipe.environment.push_back(fmt::format("{}={}", name, environment(name)));
   }
   if (!is_safe(recipe, source)) return give_up("an option or path is not known to be harmless");
 
   // If the recipe repeats the preprocessor's command as it was, it needs no trial.
-  const Strings header_folders = transcript.header_folders();
-  const auto is_known = [&header_folders](const std::string& option) {
-    return is_nvccs_own(option, header_folders) ||
-           (judge_preprocessor_option(option) != Replay::Unsafe && option.find_first_of("$`") == std::string::npos);
+  const auto is_known = [](const std::string& option) {
+    return judge_preprocessor_option(option) != Replay::Unsafe && option.find_first_of("$`") == std::string::npos;
   };
   const bool has_all_host_options = has_own_compiler && std::ranges::all_of(options, is_known);
-  if (has_all_host_options && times->empty() && options == options_as_words(preprocessor_words))
-    return MadeRecipe{recipe, true};
+  if (has_all_host_options && times->empty() && !has_wp_options) return MadeRecipe{recipe, true};
 
   const std::optional<SourceDigests> trial = try_preprocessor(context, transcript, recipe, *times, root);
   if (!trial || trial->timeless != digests.timeless)

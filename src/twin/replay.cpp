@@ -140,18 +140,13 @@ bool is_safe(const CodeOptions& options) {
 
 bool is_safe(const Recipe& recipe, std::string_view source) {
   const auto is_include_variable = [](const std::string& entry) {
-    return contains(entry, "=") && has(include_variables(), entry.substr(0, entry.find('=')));
+    return contains(entry, "=") && has(kIncludeVariables, entry.substr(0, entry.find('=')));
   };
 
   return is_safe_path(source) && is_safe_path(recipe.folder) && is_host_compiler_name(recipe.host_compiler) &&
          std::ranges::all_of(recipe.preprocessor_options, is_kept_option) &&
          std::ranges::all_of(recipe.nvcc_options, is_safe_nvcc_option) &&
          std::ranges::all_of(recipe.environment, is_include_variable);
-}
-
-const Strings& include_variables() {
-  static const Strings names{"CPATH", "CPLUS_INCLUDE_PATH"};
-  return names;
 }
 
 Strings trusted_program_folders() {

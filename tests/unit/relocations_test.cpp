@@ -1,8 +1,7 @@
-#include "autordc/binary/relocations.hpp"
-
 #include <functional>
 
 #include "autordc/binary/bytes.hpp"
+#include "autordc/binary/elf.hpp"
 #include "autordc/record/shadow.hpp"
 #include "helpers.hpp"
 

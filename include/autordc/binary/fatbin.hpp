@@ -12,6 +12,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "autordc/binary/target.hpp"
 

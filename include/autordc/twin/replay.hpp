@@ -39,7 +39,7 @@ bool is_safe(const CodeOptions& options);
 bool is_safe(const Recipe& recipe, std::string_view source);
 
 // The variables that add include folders.
-constexpr std::array kIncludeVariables{"CPATH", "CPLUS_INCLUDE_PATH"};
+inline constexpr std::array kIncludeVariables{"CPATH", "CPLUS_INCLUDE_PATH"};
 
 // PATH without relative entries, which a record could steer through its folder.
 Strings trusted_program_folders();

@@ -249,13 +249,13 @@ std::optional<std::string> recall_relocatable_object(const Context& context, con
 
   // A twin has no code of the host compiler's, but an object has.
   const fs::path compiler = host_compiler(*record.recipe);
-  return context.cache().remember(digest_of(key, stamp_of(compiler)), [&]() -> std::optional<std::string> {
+  std::string bytes = context.cache().remember(digest_of(key, stamp_of(compiler)), [&] {
     log("{}: compiling it again as relocatable{}", record.source, hides_macro ? "" : ", with __CUDACC_RDC__");
     const auto [recipe, root] = replay_exactly(context, record, object).second;
 
     const Rerun rerun(context, record, recipe, relocatable_object_command, macro);
     if (!rerun.outcome.succeeded()) {
-      if (!hides_macro && first_source_error(rerun.outcome.errors)) return std::nullopt;
+      if (!hides_macro && first_source_error(rerun.outcome.errors)) return std::string();
       throw Error(describe_twin_failure(rerun.outcome));
     }
 
@@ -273,6 +273,7 @@ std::optional<std::string> recall_relocatable_object(const Context& context, con
                              .hides_rdc_macro = hides_macro};
     return with_record(MappedFile(rerun.product).bytes(), relocatable);
   });
+  return bytes.empty() ? std::nullopt : std::optional(std::move(bytes));
 }
 
 }  // namespace autordc

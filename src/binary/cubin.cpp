@@ -1,12 +1,9 @@
 #include "autordc/binary/cubin.hpp"
 
-#include <algorithm>
-#include <array>
 #include <boost/align/align_up.hpp>
 #include <map>
 
 #include "autordc/binary/bytes.hpp"
-#include "autordc/binary/elf.hpp"
 
 namespace autordc::cubin {
 namespace {
@@ -18,6 +15,7 @@ constexpr uint64_t kRegistersPerLane = 512;
 constexpr uint64_t kRegisterStep = 8;
 constexpr uint64_t kMostThreads = 1024;
 constexpr uint64_t kMostRegisters = 255;
+constexpr uint64_t kReservedSharedBytes = 1024;
 
 // The header of an entry in an .nv.info section. Only in the sized format does a value follow it.
 struct Attribute {
@@ -62,37 +60,22 @@ uint64_t launch_bound_in(std::string_view info) {
   return 0;
 }
 
-// Where the driver keeps some shared memory for itself, a kernel's section starts with that.
-uint64_t reserved_shared_bytes(const std::vector<elf::Symbol>& symbols) {
-  constexpr uint64_t kReserved = 1024;
-  const auto names_reserved_memory = [](const elf::Symbol& symbol) {
-    return symbol.name.starts_with(".nv.reservedSmem.");
-  };
-  return std::ranges::any_of(symbols, names_reserved_memory) ? kReserved : 0;
-}
-
 }  // namespace
 
 std::vector<Kernel> kernels(std::string_view cubin) {
   if (cubin.empty()) return {};
-  constexpr std::string_view kSharedPrefix = ".nv.shared.";
-  constexpr std::string_view kInfoPrefix = ".nv.info.";
-
   const elf::File file(cubin);
   const std::vector<elf::Symbol> symbols = file.symbols(elf::Scope::All);
-  const uint64_t reserved = reserved_shared_bytes(symbols);
 
-  // These sections end with the name of their kernel.
-  std::map<std::string_view, uint64_t> shared_bytes;
-  std::map<std::string_view, uint64_t> launch_bounds;
-  for (size_t index = 0; index < file.sections().size(); ++index) {
-    const elf::Section& section = file.sections()[index];
-    if (section.name.starts_with(kSharedPrefix))
-      shared_bytes[section.name.substr(kSharedPrefix.size())] = std::max(section.header.sh_size, reserved) - reserved;
+  // Where the driver keeps some shared memory for itself, a kernel's section starts with that.
+  const auto is_reserved_memory = [](const elf::Symbol& symbol) {
+    return symbol.name.starts_with(".nv.reservedSmem.");
+  };
+  const uint64_t reserved = std::ranges::any_of(symbols, is_reserved_memory) ? kReservedSharedBytes : 0;
 
-    if (section.name.starts_with(kInfoPrefix))
-      launch_bounds[section.name.substr(kInfoPrefix.size())] = launch_bound_in(file.contents(index));
-  }
+  // Each kernel has sections of its own, so a search for each would take long.
+  std::map<std::string_view, size_t> sections;
+  for (size_t index = 0; index < file.sections().size(); ++index) sections[file.sections()[index].name] = index;
 
   std::map<size_t, uint32_t> registers = by_symbol(file, kRegisterCount);
   std::map<size_t, uint32_t> stack_bytes = by_symbol(file, kStackSize);
@@ -100,13 +83,14 @@ std::vector<Kernel> kernels(std::string_view cubin) {
   std::vector<Kernel> found;
   for (const elf::Symbol& symbol : symbols) {
     if (!is_kernel(symbol) || !symbol.is_defined()) continue;
-    const bool has_unknown_stack = stack_bytes[symbol.index] == UINT32_MAX;
-    found.push_back({.name = std::string(symbol.name),
-                     .registers = registers[symbol.index],
-                     .shared_bytes = shared_bytes[symbol.name],
-                     .launch_bound = launch_bounds[symbol.name],
-                     .stack_bytes = has_unknown_stack ? 0 : stack_bytes[symbol.index],
-                     .has_unknown_stack = has_unknown_stack});
+    Kernel kernel{.name = std::string(symbol.name), .registers = registers[symbol.index]};
+    kernel.has_unknown_stack = stack_bytes[symbol.index] == UINT32_MAX;
+    if (!kernel.has_unknown_stack) kernel.stack_bytes = stack_bytes[symbol.index];
+    if (const size_t* info = find_in(sections, ".nv.info." + kernel.name))
+      kernel.launch_bound = launch_bound_in(file.contents(*info));
+    if (const size_t* shared = find_in(sections, ".nv.shared." + kernel.name))
+      kernel.shared_bytes = std::max(file.sections()[*shared].header.sh_size, reserved) - reserved;
+    found.push_back(std::move(kernel));
   }
   std::ranges::sort(found, {}, &Kernel::name);
   return found;
@@ -116,11 +100,9 @@ std::vector<Kernel> kernels(std::string_view cubin) {
 PointerUse pointer_use(const elf::File& cubin) {
   constexpr int32_t kAddressTaken = -2;
   constexpr int32_t kIndirectCalls = -3;
-  const std::string_view graph = cubin.contents(".nv.callgraph");
   PointerUse use;
   int32_t part = 0;
-  for (size_t at = 0; at < graph.size(); at += 2 * sizeof part) {
-    const auto [function, other] = load<std::array<int32_t, 2>>(graph, at);
+  for (const auto [function, other] : load_all<std::array<int32_t, 2>>(cubin.contents(".nv.callgraph"))) {
     if (function == 0) part = other;
     use.takes_addresses |= function != 0 && part == kAddressTaken;
     use.calls_through_pointers |= function != 0 && part == kIndirectCalls;

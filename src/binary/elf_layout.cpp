@@ -1,20 +1,8 @@
 #include "autordc/binary/elf_layout.hpp"
 
-#include <algorithm>
-#include <utility>
-
 #include "autordc/binary/bytes.hpp"
 
 namespace autordc::elf {
-namespace {
-
-uint64_t bytes_in_file(const Elf64_Shdr& header) { return header.sh_type == SHT_NOBITS ? 0 : header.sh_size; }
-
-void pad_to_multiple(std::string& bytes, uint64_t alignment) {
-  if (alignment > 1) bytes.resize((bytes.size() + alignment - 1) / alignment * alignment);
-}
-
-}  // namespace
 
 std::string with_section_replaced(const File& file, size_t section, std::string_view contents) {
   std::vector<Elf64_Shdr> headers;
@@ -26,17 +14,15 @@ std::string with_section_replaced(const File& file, size_t section, std::string_
   for (size_t index = 0; index < headers.size(); ++index) {
     if (headers[index].sh_offset > start) later.push_back(index);
   }
-  std::ranges::stable_sort(later, {}, [&headers](size_t index) {
-    return std::pair(headers[index].sh_offset, bytes_in_file(headers[index]) > 0);
-  });
+  std::ranges::stable_sort(
+      later, {}, [&](size_t index) { return std::pair(headers[index].sh_offset, !file.contents(index).empty()); });
 
-  std::string bytes = fmt::format("{}{}", slice(file.bytes(), 0, start), contents);
+  std::string bytes = std::string(slice(file.bytes(), 0, start)).append(contents);
   headers[section].sh_size = contents.size();
   for (const size_t index : later) {
-    Elf64_Shdr& header = headers[index];
-    pad_to_multiple(bytes, header.sh_addralign);
-    const uint64_t old_offset = std::exchange(header.sh_offset, bytes.size());
-    bytes += slice(file.bytes(), old_offset, bytes_in_file(header));
+    pad_to_multiple(bytes, headers[index].sh_addralign);
+    headers[index].sh_offset = bytes.size();
+    bytes += file.contents(index);
   }
 
   pad_to_multiple(bytes, alignof(Elf64_Shdr));

@@ -17,6 +17,7 @@ enum class Replay {
 
 // `option` is one word for gcc or clang, with its value joined.
 Replay judge_preprocessor_option(std::string_view option);
+inline bool is_kept_option(std::string_view option) { return judge_preprocessor_option(option) == Replay::Keep; }
 
 // `option` is "--name" or "--name=value".
 bool is_safe_nvcc_option(std::string_view option);
@@ -38,7 +39,7 @@ bool is_safe(const CodeOptions& options);
 bool is_safe(const Recipe& recipe, std::string_view source);
 
 // The variables that add include folders.
-const Strings& include_variables();
+inline constexpr std::array kIncludeVariables{"CPATH", "CPLUS_INCLUDE_PATH"};
 
 // PATH without relative entries, which a record could steer through its folder.
 Strings trusted_program_folders();

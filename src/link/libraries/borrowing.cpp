@@ -23,10 +23,12 @@ void set_names(plan::Unit& unit, const LentFile& file, const Names& changes) {
   const std::vector<DeviceSymbol>& stored = file.record.twin->summary.symbols;
   for (size_t index = 0; index < stored.size(); ++index) {
     const std::string& name = stored[index].name;
-    const auto change = changes.find(name);
-    unit.record->twin->summary.symbols[index].name = change == changes.end() ? name : change->second;
-    if (change != changes.end())
-      unit.own_names[std::string(names_in_code.try_emplace(name, name).first->second)] = change->second;
+    const std::string* changed = find_in(changes, name);
+    unit.record->twin->summary.symbols[index].name = changed != nullptr ? *changed : name;
+    if (changed == nullptr) continue;
+
+    const std::string_view in_code = names_in_code.try_emplace(name, name).first->second;
+    unit.own_names[std::string(in_code)] = *changed;
   }
 }
 
@@ -80,14 +82,14 @@ class NameKeeper {
       // A record lists an extern __shared__ variable as a private literal.
       for (const DeviceSymbol& symbol : unit.best_known().symbols) {
         if (symbol.linkage == Linkage::Private && symbol.kind != SymbolKind::Literal) continue;
-        (symbol.is_provided() && unit.is_linked ? defined_ : wanted_).insert(symbol.name);
+        auto& names = symbol.is_provided() && unit.is_linked ? defined_ : wanted_;
+        names.insert(symbol.name);
       }
     }
 
     for (const Library& library : context.libraries) {
       for (const LentSymbol& lent : library.lending.symbols) {
-        const Summary& twin = library.lending.files[lent.file].record.twin->summary;
-        if (lent.is_exported) keepers_.try_emplace(twin.symbols[lent.symbol].name, library.units[lent.file]);
+        if (lent.is_exported) keepers_.try_emplace(stored_symbol(library.lending, lent).name, library.units[lent.file]);
       }
     }
   }
@@ -122,11 +124,35 @@ class NameKeeper {
   std::unordered_map<std::string_view, size_t> keepers_;
 };
 
-bool may_name_variables(const LinkContext& context, size_t object) {
+bool calls_symbol_function(LinkInputs& inputs, size_t object) {
+  return std::ranges::any_of(inputs.symbols(object), is_symbol_function, &HostSymbol::name);
+}
+
+// Before CUDA 13 a library may export its own shadow, but only its own runtime knows that one.
+bool lacks_shadow(const LinkContext& context, Place variable) {
+  const std::optional<size_t> definer = context.selection->definer(context.symbol_at(variable).name);
+  if (!definer) return true;
+  const bool is_in_library = context.inputs.file_of(*definer).kind == InputKind::SharedLibrary;
+  return is_in_library && lent_symbol(context, variable)->has_exported_shadow;
+}
+
+std::vector<Place> find_wanted_shadows(const LinkContext& context) {
+  std::map<std::string_view, Place> offered;
+  for (const Place place : exported_variables(context)) offered.try_emplace(context.symbol_at(place).name, place);
+
   LinkInputs& inputs = context.inputs;
-  if (!context.selection->is_linked(object) || inputs.file_of(object).kind == InputKind::SharedLibrary) return false;
-  return inputs.objects()[object].has_device_code ||
-         std::ranges::any_of(inputs.symbols(object), is_symbol_function, &HostSymbol::name);
+  std::vector<Place> wanted;
+  for (size_t object = 0; !offered.empty() && object < inputs.objects().size(); ++object) {
+    if (!context.selection->is_linked(object) || inputs.file_of(object).kind == InputKind::SharedLibrary) continue;
+    if (!inputs.objects()[object].has_device_code && !calls_symbol_function(inputs, object)) continue;
+
+    for (const HostSymbol& symbol : inputs.symbols(object)) {
+      if (symbol.defined) continue;
+      const auto variable = offered.extract(symbol.name);
+      if (variable && lacks_shadow(context, variable.mapped())) wanted.push_back(variable.mapped());
+    }
+  }
+  return wanted;
 }
 
 }  // namespace
@@ -137,8 +163,7 @@ bool may_name_lent_variables(LinkInputs& inputs) {
            !elf::File(inputs.objects()[file.first_object].bytes).contents(kLendingSection).empty();
   };
   const auto takes_symbols = [&inputs](const InputFile& file) {
-    return file.kind == InputKind::Object && file.object_count == 1 &&
-           std::ranges::any_of(inputs.symbols(file.first_object), is_symbol_function, &HostSymbol::name);
+    return file.kind == InputKind::Object && file.object_count == 1 && calls_symbol_function(inputs, file.first_object);
   };
   return std::ranges::any_of(inputs.files(), lends) && std::ranges::any_of(inputs.files(), takes_symbols);
 }
@@ -158,19 +183,26 @@ void read_library(LinkContext& context, size_t object) {
 void keep_library_names_apart(LinkContext& context) {
   if (context.libraries.empty()) return;
   NameKeeper keeper(context);
-  std::map<size_t, std::pair<const LentFile*, Names>> by_unit;
+  std::set<size_t> named;  // A file that two libraries pass on gets the first one's names.
   for (const Library& library : context.libraries) {
     const Names changes = keeper.changes_in(library);
-    for (size_t index = 0; index < library.units.size(); ++index)
-      by_unit.try_emplace(library.units[index], &library.lending.files[index], changes);
+    for (size_t index = 0; index < library.units.size(); ++index) {
+      const size_t unit = library.units[index];
+      if (named.insert(unit).second) set_names(context.units[unit], library.lending.files[index], changes);
+    }
   }
-  for (const auto& [unit, stored] : by_unit) set_names(context.units[unit], *stored.first, stored.second);
 }
 
 const LentSymbol* lent_symbol(const LinkContext& context, Place place) {
   const std::optional<plan::Origin>& origin = context.units[place.unit].origin;
-  return origin && origin->lent.contains(place.symbol) ? &origin->lent.at(place.symbol) : nullptr;
+  return origin ? find_in(origin->lent, place.symbol) : nullptr;
 }
+
+const DeviceSymbol& stored_symbol(const Lending& lending, const LentSymbol& lent) {
+  return lending.files[lent.file].record.twin->summary.symbols[lent.symbol];
+}
+
+std::string name_as_written(std::string_view name) { return name_in_source(name_before_link(name)); }
 
 std::vector<Place> exported_variables(const LinkContext& context) {
   std::vector<Place> places;
@@ -183,28 +215,9 @@ std::vector<Place> exported_variables(const LinkContext& context) {
   return places;
 }
 
-// Before CUDA 13 a library may export its own shadow, but only its own runtime knows that one.
-std::vector<WantedShadow> find_wanted_shadows(const LinkContext& context) {
-  std::map<std::string_view, Place> offered;
-  for (const Place place : exported_variables(context)) offered.try_emplace(context.symbol_at(place).name, place);
-
-  std::vector<WantedShadow> wanted;
-  for (size_t object = 0; !offered.empty() && object < context.inputs.objects().size(); ++object) {
-    if (!may_name_variables(context, object)) continue;
-    for (const HostSymbol& symbol : context.inputs.symbols(object)) {
-      const auto variable = symbol.defined ? offered.end() : offered.find(symbol.name);
-      if (variable == offered.end()) continue;
-      const std::optional<size_t> definer = context.selection->definer(symbol.name);
-      const bool is_librarys_shadow = definer && context.inputs.file_of(*definer).kind == InputKind::SharedLibrary &&
-                                      lent_symbol(context, variable->second)->has_exported_shadow;
-      if (!definer || is_librarys_shadow) wanted.push_back({variable->first, variable->second});
-      offered.erase(variable);
-    }
-  }
-  return wanted;
-}
-
-std::vector<Place> borrowed_symbols(const LinkContext& context) {
+Borrowed find_borrowed(const LinkContext& context) {
+  const std::vector<Place> wanted_shadows = find_wanted_shadows(context);
+  std::vector<Place> places = wanted_shadows;
   std::map<size_t, std::set<std::string_view>> imported;
   for (const plan::Edge& edge : context.plan.edges) {
     const std::optional<plan::Origin>& provider = context.units[edge.provider].origin;
@@ -212,11 +225,9 @@ std::vector<Place> borrowed_symbols(const LinkContext& context) {
   }
 
   // What a library's own files import from each other needs no stamp, unless others may import it too.
-  std::vector<Place> places;
   for (const auto& [unit, names] : imported) {
     for (const auto& [symbol, lent] : context.units[unit].origin->lent) {
-      if (lent.is_exported && names.contains(context.units[unit].code()->symbols[symbol].name))
-        places.push_back({unit, symbol});
+      if (lent.is_exported && names.contains(context.symbol_at({unit, symbol}).name)) places.push_back({unit, symbol});
     }
   }
 
@@ -226,9 +237,8 @@ std::vector<Place> borrowed_symbols(const LinkContext& context) {
   for (const plan::DeviceModule& module : context.modules) {
     for (const plan::BorrowedVariable& variable : module.borrowed) places.push_back(variable.place);
   }
-  for (const WantedShadow& shadow : find_wanted_shadows(context)) places.push_back(shadow.variable);
   sort_unique(places);
-  return places;
+  return {places, wanted_shadows};
 }
 
 }  // namespace autordc

@@ -15,16 +15,18 @@ namespace {
 std::optional<std::vector<Target>> targets_from_ptx(const std::vector<fatbin::Image>& images) {
   std::vector<Target> targets;
   for (const fatbin::Image& image : images) {
-    if (image.kind == fatbin::Kind::Ptx) targets.push_back(Target::ptx(image.architecture));
-    if (image.kind == fatbin::Kind::Ptx) continue;
+    if (image.kind == fatbin::Kind::Ptx) {
+      targets.push_back(Target::ptx(image.architecture));
+      continue;
+    }
 
-    Architecture source;
+    Architecture newest;
     for (const fatbin::Image& ptx : images) {
       const bool serves = ptx.kind == fatbin::Kind::Ptx && can_be_assembled_for(ptx.architecture, image.architecture);
-      if (serves && is_older(source, ptx.architecture)) source = ptx.architecture;
+      if (serves && is_older(newest, ptx.architecture)) newest = ptx.architecture;
     }
-    if (source.text.empty()) return std::nullopt;
-    targets.push_back({source, image.architecture});
+    if (newest.text.empty()) return std::nullopt;
+    targets.push_back({newest, image.architecture});
   }
   sort_unique(targets);
   return targets;
@@ -61,14 +63,8 @@ std::set<std::string_view> library_variables_among(const LinkContext& context, c
 
 std::vector<std::string_view> linked_fatbins(const LinkContext& context, size_t dlink) {
   const std::string_view object = context.inputs.objects()[dlink].bytes;
-  return elf::is_elf(object) ? fatbin::split_section(elf::File(object).contents(fatbin::kLoadedSection))
-                             : std::vector<std::string_view>();
-}
-
-bool is_left_to_driver(const LinkContext& context, const plan::Unit& unit) {
-  if (!unit.users_dlink || unit.is_finished || !unit.is_linked) return false;
-  const std::vector<std::string_view> fatbins = linked_fatbins(context, *unit.users_dlink);
-  return fatbins.size() == 1 && fatbin::images(fatbins[0]).empty();
+  if (!elf::is_elf(object)) return {};
+  return fatbin::split_section(elf::File(object).contents(fatbin::kLoadedSection));
 }
 
 bool give_record(plan::Unit& unit) {
@@ -118,10 +114,9 @@ std::optional<Record> record_from_fatbin(const plan::Unit& unit) {
 bool is_in_users_dlink(const LinkContext& context, const plan::Unit& unit, std::string_view variable) {
   const auto read_names = [&] {
     const size_t dlink = unit.users_dlink.value();
+    const Summary linked = foreign_summary(linked_fatbins(context, dlink), context.inputs.objects()[dlink].bytes);
     const auto names = std::make_shared<std::set<std::string, std::less<>>>();
-    for (DeviceSymbol& symbol :
-         foreign_summary(linked_fatbins(context, dlink), context.inputs.objects()[dlink].bytes).symbols)
-      names->insert(std::move(symbol.name));
+    for (const DeviceSymbol& symbol : linked.symbols) names->insert(symbol.name);
     return names;
   };
   return unit.memo->get("names in its device link", read_names)->contains(variable);
@@ -135,11 +130,14 @@ void replace_users_dlink(LinkContext& context, size_t dlink) {
 }
 
 bool replace_dlink_left_to_driver(LinkContext& context) {
-  const auto unit =
-      std::ranges::find_if(context.units, [&](const plan::Unit& own) { return is_left_to_driver(context, own); });
-  if (unit == context.units.end()) return false;
-  replace_users_dlink(context, unit->users_dlink.value());
-  return true;
+  for (const plan::Unit& unit : context.units) {
+    if (!unit.users_dlink || unit.is_finished || !unit.is_linked) continue;
+    const std::vector<std::string_view> fatbins = linked_fatbins(context, *unit.users_dlink);
+    if (fatbins.size() != 1 || !fatbin::images(fatbins[0]).empty()) continue;
+    replace_users_dlink(context, *unit.users_dlink);
+    return true;
+  }
+  return false;
 }
 
 bool prepare_by_hand_borrowers(LinkContext& context) {

@@ -9,7 +9,7 @@ namespace autordc {
 namespace {
 
 // The script may name symbols that this object lacks, which some linkers refuse unless they are told to go on.
-std::string link_trial_library(const LinkContext& context, const Strings& names) {
+void ask_linker_of_exports(LinkContext& context, const Strings& names) {
   std::string source;
   for (size_t index = 0; index < names.size(); ++index)
     source += fmt::format("char symbol{} __asm__(\"{}\") = 1;\n", index, names[index]);
@@ -17,16 +17,19 @@ std::string link_trial_library(const LinkContext& context, const Strings& names)
   write_file(folder / "trial.o", compile_c(context, {.source = source}));
 
   const LinkerCommand& command = context.command;
-  Strings words{"-shared", "--noinhibit-exec", folder / "trial.o", "-o", folder / "trial.so"};
+  const fs::path library = folder / "trial.so";
+  Strings words{"-shared", "--noinhibit-exec", folder / "trial.o", "-o", library};
   if (!command.emulation.empty()) append(words, {"-m", command.emulation});
   for (const auto& [word, offset] : command.version_scripts)
     words.push_back("--version-script=" + command.words[word].substr(offset));
   for (const std::string& library_folder : command.library_folders) words.push_back("-L" + library_folder);
 
   const std::string said = context.linker->answer_to(words);
-  if (is_file(folder / "trial.so")) return read_file(folder / "trial.so");
-  log("the linker refuses the version script: {}", said);
-  return {};
+  if (!is_file(library) || fs::is_empty(library)) return log("the linker refuses the version script: {}", said);
+
+  const std::string bytes = read_file(library);
+  const elf::DynamicSymbols exported(bytes);
+  for (const std::string& name : names) context.is_exported_by_script[name] = exported.defines(name);
 }
 
 // The place of the next character that is neither a space nor in a comment.
@@ -49,7 +52,8 @@ size_t skip_blanks(std::string_view script, size_t at) {
 std::optional<size_t> after_label(std::string_view script, size_t at, std::string_view label) {
   if (!script.substr(at).starts_with(label)) return std::nullopt;
   const size_t colon = skip_blanks(script, at + label.size());
-  return script.substr(colon).starts_with(':') ? std::optional(colon + 1) : std::nullopt;
+  if (!script.substr(colon).starts_with(':')) return std::nullopt;
+  return colon + 1;
 }
 
 }  // namespace
@@ -76,14 +80,10 @@ void apply_version_scripts(LinkContext& context, std::set<std::string>& names) {
   if (context.command.version_scripts.empty()) return;
   std::map<std::string, bool>& answers = context.is_exported_by_script;
   Strings unknown;
-  std::ranges::copy_if(names, std::back_inserter(unknown), [&](const auto& name) { return !answers.contains(name); });
-
-  if (!unknown.empty()) {
-    const std::string library = link_trial_library(context, unknown);
-    std::optional<elf::DynamicSymbols> exported;
-    if (!library.empty()) exported.emplace(library);
-    for (const std::string& name : unknown) answers[name] = exported && exported->defines(name);
+  for (const std::string& name : names) {
+    if (answers.try_emplace(name, false).second) unknown.push_back(name);
   }
+  if (!unknown.empty()) ask_linker_of_exports(context, unknown);
   std::erase_if(names, [&answers](const std::string& name) { return !answers.at(name); });
 }
 

@@ -1,6 +1,5 @@
 #include "autordc/link/libraries/glue.hpp"
 
-#include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/host/c_compiler.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/libraries/exported.hpp"
@@ -19,7 +18,7 @@ std::string kept_shadow(Place variable) { return fmt::format("autordc_kept_{}_{}
 
 // For messages. A name in a record is plain, but what it demangles to need not be.
 std::string quoted_name(std::string_view name) {
-  std::string text = name_in_source(name_before_link(name));
+  std::string text = name_as_written(name);
   std::erase_if(text, [](char c) { return c == '"' || c == '\\' || c == '?' || c < ' '; });
   return fmt::format("\"{}\"", text);
 }
@@ -38,19 +37,18 @@ class LibraryGlueWriter {
  public:
   LibraryGlueWriter(const LinkContext& context, ObjectCopies& copies) : context_(context), copies_(copies) {}
 
-  // Empty if there is nothing to write.
-  std::string source() {
-    add_references();
-    add_borrowed_variables();
+  // Nothing if there is nothing to write.
+  std::optional<std::string> source() {
+    const Borrowed borrowed = find_borrowed(context_);
+    add_references(borrowed.symbols);
+    add_borrowed_variables(borrowed.wanted_shadows);
     add_stamps();
-    if (text_.empty()) return {};
+    if (text_.empty()) return std::nullopt;
 
     add_watches();
-    return fmt::format(
-        "#include \"shadows.h\"\n"
-        "{}__attribute__((constructor)) static void keep_from_collection(void) {{\n"
-        "{}}}\n",
-        text_, kept_);
+    const std::string keeper =
+        "__attribute__((constructor)) static void keep_from_collection(void) {\n" + kept_ + "}\n";
+    return "#include \"shadows.h\"\n" + text_ + keeper;
   }
 
  private:
@@ -59,8 +57,7 @@ class LibraryGlueWriter {
   [[nodiscard]] const std::string& stamp_of(Place place) const { return lent_symbol(context_, place)->stamp; }
 
   // The loader binds the address of data at once, even where it binds functions lazily.
-  void add_references() {
-    std::vector<Place> places = borrowed_symbols(context_);
+  void add_references(std::vector<Place> places) {
     append(places, context_.lent.passed_on);
     std::map<std::string_view, bool> stamps;
     for (const Place place : places)
@@ -69,7 +66,8 @@ class LibraryGlueWriter {
 
     std::string addresses;
     for (const auto& [stamp, is_variable] : stamps) {
-      text_ += fmt::format("extern const {}{};\n", is_variable ? "struct stamp " : "char ", stamp);
+      const std::string_view type = is_variable ? "struct stamp" : "char";
+      text_ += fmt::format("extern const {} {};\n", type, stamp);
       addresses += fmt::format("&{}, ", stamp);
     }
     text_ += fmt::format("static const void* const needed_stamps[] = {{{}}};\n", addresses);
@@ -110,24 +108,24 @@ class LibraryGlueWriter {
 
     const std::string table = table_shadow(module);
     text_ += fmt::format(
-        "HIDDEN char {};\n"
-        "static const struct stamp* const {}_stamps[] = {{{}}};\n"
-        "static const char* const {}_names[] = {{{}}};\n",
-        table, table, stamps, table, names);
-    return fmt::format("{{&{}, {}, {}_stamps, {}_names}}, ", table, module.borrowed.size(), table, table);
+        "HIDDEN char {0};\n"
+        "static const struct stamp* const {0}_stamps[] = {{{1}}};\n"
+        "static const char* const {0}_names[] = {{{2}}};\n",
+        table, stamps, names);
+    return fmt::format("{{&{0}, {1}, {0}_stamps, {0}_names}}, ", table, module.borrowed.size());
   }
 
-  void add_borrowed_variables() {
+  void add_borrowed_variables(const std::vector<Place>& wanted_shadows) {
     std::string tables;
     for (const BuiltModule& built : context_.built) {
       if (built.code && !built.job.module.borrowed.empty()) tables += add_table(built.job.module);
     }
 
-    for (const WantedShadow& wanted : find_wanted_shadows(context_)) {
+    for (const Place variable : wanted_shadows) {
       const std::string name = fmt::format("wanted_{}", shadow_count_);
-      text_ += fmt::format("HIDDEN void* {} __asm__(\"{}\") = 0;\n", name, wanted.name);
-      add_borrowed_shadow(wanted.variable, fmt::format(", .address = &{}, .is_managed = {:d}", name,
-                                                       lent_symbol(context_, wanted.variable)->is_managed));
+      const bool is_managed = lent_symbol(context_, variable)->is_managed;
+      text_ += fmt::format("HIDDEN void* {} __asm__(\"{}\") = 0;\n", name, context_.symbol_at(variable).name);
+      add_borrowed_shadow(variable, fmt::format(", .address = &{}, .is_managed = {:d}", name, is_managed));
     }
 
     if (tables.empty() && borrowed_shadows_.empty()) return;
@@ -141,12 +139,15 @@ class LibraryGlueWriter {
   // Returns the function and the argument of its stamp.
   std::string add_finder(const LentVariable& variable) {
     const plan::Unit& unit = context_.units[variable.place.unit];
-    if (unit.origin) return fmt::format("find_passed_on_variable, &{}", stamp_of(variable.place));
+    if (unit.origin) return "find_passed_on_variable, &" + stamp_of(variable.place);
 
-    if (variable.name_in_object)
-      return fmt::format("find_own_variable, &{}", watched_[unit.object][*variable.name_in_object] = add_shadow("0"));
+    if (variable.name_in_object) {
+      const std::string shadow = add_shadow("0");
+      watched_[unit.object][*variable.name_in_object] = shadow;
+      return "find_own_variable, &" + shadow;
+    }
     text_ += fmt::format("HIDDEN char {};\n", kept_shadow(variable.place));
-    return fmt::format("find_own_variable, &{}", add_shadow(".address = &" + kept_shadow(variable.place)));
+    return "find_own_variable, &" + add_shadow(".address = &" + kept_shadow(variable.place));
   }
 
   void add_stamps() {
@@ -169,7 +170,7 @@ class LibraryGlueWriter {
       const std::string suffix = fmt::format("_watched_{}", object);
       text_ += fmt::format("static const struct watched names{}[] = {{\n", suffix);
       for (const auto& [name, shadow] : shadows) text_ += fmt::format("  {{\"{}\", &{}}},\n", name, shadow);
-      text_ += fmt::format("}};\nWATCH({}, {}, names{})\n", suffix, copies_.redirect_variables(object, suffix), suffix);
+      text_ += fmt::format("}};\nWATCH({0}, {1}, names{0})\n", suffix, copies_.redirect_variables(object, suffix));
     }
   }
 
@@ -228,21 +229,20 @@ std::vector<AddedVariable> added_variables(const LinkContext& context, const pla
   for (const LentVariable& variable : context.lent.variables) {
     if (variable.name_in_object || !std::ranges::binary_search(module.owners, variable.place.unit)) continue;
     const DeviceSymbol& symbol = context.symbol_at(variable.place);
-    const auto renamed = module.renamed.find(variable.place.unit);
-    const bool is_renamed = renamed != module.renamed.end() && renamed->second.contains(symbol.name);
-    variables.push_back({kept_shadow(variable.place), is_renamed ? renamed->second.at(symbol.name) : symbol.name,
-                         symbol.bytes, symbol.in_constant_bank});
+    const auto* renamed = find_in(module.renamed, variable.place.unit);
+    std::string name = symbol.name;
+    if (renamed != nullptr && renamed->contains(name)) name = renamed->at(name);
+    variables.push_back({kept_shadow(variable.place), name, symbol.bytes, symbol.in_constant_bank});
   }
   return variables;
 }
 
 std::optional<LibraryGlue> make_library_glue(const LinkContext& context, ObjectCopies& copies) {
-  CJob job{.source = LibraryGlueWriter(context, copies).source()};
-  if (job.source.empty()) return std::nullopt;
+  const std::optional<std::string> source = LibraryGlueWriter(context, copies).source();
+  if (!source) return std::nullopt;
 
   const std::string section = context.lent.lending.symbols.empty() ? "" : encode_lending(context.lent.lending);
-  job.files = {{"lending", section}};
-  job.options = protection_options_of_link(context);
+  CJob job{.source = *source, .options = protection_options_of_link(context), .files = {{"lending", section}}};
   job.options.emplace_back("-O2");
   if (context.command.shared) job.options.emplace_back("-DIN_SHARED_LIBRARY");
 

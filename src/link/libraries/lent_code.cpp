@@ -1,9 +1,10 @@
-#include "autordc/link/libraries/lent_code.hpp"
-
+// Turns the graph of what a shared library lends into what it stores, and what its glue must define.
 #include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/libraries/exported.hpp"
+#include "autordc/link/libraries/lending.hpp"
 #include "autordc/link/libraries/offers.hpp"
+#include "autordc/link/libraries/stamps.hpp"
 #include "autordc/plan/library_pointers.hpp"
 
 namespace autordc {
@@ -22,8 +23,8 @@ std::string library_name(const LinkerCommand& command) {
 std::set<size_t> units_with_pointers_in_use(const LinkContext& context) {
   std::vector<Place> pending;
   for (size_t unit = 0; unit < context.units.size(); ++unit) {
-    const Summary* code = context.plan.modes[unit] >= plan::Mode::Promoted ? context.units[unit].code() : nullptr;
-    if (code == nullptr || context.units[unit].build == plan::Build::DeviceRuntime) continue;
+    const Summary* code = context.units[unit].code();
+    if (code == nullptr || context.plan.modes[unit] < plan::Mode::Promoted) continue;
     for (uint32_t index = 0; index < code->symbols.size(); ++index) {
       if (code->symbols[index].registered && !is_class_data(code->symbols[index].name))
         pending.push_back({unit, index});
@@ -68,9 +69,11 @@ std::vector<LibraryPointers> describe_pointers(const LinkContext& context, const
   std::map<std::string, LibraryPointers> all;
   for (size_t index = 0; index < context.units.size(); ++index) {
     const plan::Unit& unit = context.units[index];
-    const bool has_own_code = unit.is_linked && unit.build == plan::Build::WholeProgram;
-    if (in_use.contains(index) || has_own_code)
-      add_pointer_facts(own.facts, in_use.contains(index) ? unit.code()->pointers : unit.own().pointers);
+    if (in_use.contains(index)) {
+      add_pointer_facts(own.facts, unit.code()->pointers);
+    } else if (unit.is_linked && unit.build == plan::Build::WholeProgram) {
+      add_pointer_facts(own.facts, unit.own().pointers);
+    }
     if (!unit.origin) continue;
     for (const LibraryPointers& other : unit.origin->pointers) all.try_emplace(other.library, other);
   }
@@ -83,9 +86,8 @@ std::vector<LibraryPointers> describe_pointers(const LinkContext& context, const
 }
 
 // Without the recipe and the source's folder, which no borrower could use.
-LentFile stored_file(const LinkContext& context, const plan::Unit& unit, const Record& record,
-                     const std::string& library) {
-  LentFile file{library, context.overrides.numbers_functions, record.may_need_rdc_macro};
+LentFile stored_file(const LinkContext& context, const plan::Unit& unit, const Record& record) {
+  LentFile file{library_name(context.command), context.overrides.numbers_functions, record.may_need_rdc_macro};
   if (unit.origin) file = {unit.origin->library, unit.origin->numbers_functions, unit.origin->may_need_rdc_macro};
   for (const auto& [in_code, in_module] : unit.own_names) file.changed_names.push_back({in_code, in_module});
   file.record = {.source = fs::path(record.source).filename(),
@@ -99,129 +101,97 @@ LentFile stored_file(const LinkContext& context, const plan::Unit& unit, const R
   return file;
 }
 
-// A framework's header gives each file its own, which no other file means.
 bool can_be_named_by_others(const DeviceSymbol& variable, const plan::Unit& unit) {
-  return variable.is_provided() &&
-         !(variable.linkage == Linkage::Strong && variable.is_from_header && unit.forbids_rdc_macro());
+  if (variable.linkage == Linkage::Weak) return true;
+
+  // A framework's header gives each file its own, which no other file means.
+  const bool is_frameworks = variable.is_from_header && unit.forbids_rdc_macro();
+  return variable.linkage == Linkage::Strong && !is_frameworks && !unit.origin;
 }
 
-class LentCodeWriter {
- public:
-  LentCodeWriter(LinkContext& context, LentGraph& graph, const LentRoots& roots)
-      : context_(context), lent_(context.lent), graph_(graph), roots_(roots), library_(library_name(context.command)) {}
-
-  void run() {
-    const auto facts_of = [this](size_t unit) -> const FilePtxFacts& { return ptx_facts_of(context_, graph_, unit); };
-    stamps_ = name_stamps(context_, graph_, library_, facts_of);
-
-    // A borrower's link takes the first of several definitions, so the files keep their order.
-    const std::vector<size_t> reached = roots_.reached(graph_);
-    for (const size_t node : reached) files_.try_emplace(graph_.nodes()[node].place.unit);
-    for (auto& [unit, file] : files_) {
-      file = lent_.lending.files.size();
-      lent_.lending.files.push_back(stored_file(context_, context_.units[unit], *graph_.record_of(unit), library_));
-    }
-
-    for (const size_t node : reached) {
-      if (is_another_librarys(node)) homes_in_other_libraries_.insert(*graph_.nodes()[node].home);
-    }
-    for (const size_t node : reached) add_node(node);
-    for (const auto& [unit, file] : files_) add_copies(unit, lent_.lending.files[file].record.summary);
-    lent_.lending.pointers = describe_pointers(context_, library_);
-  }
-
- private:
-  // A copy here that the link has made one with another library's. Only that one is exported, or a borrower would see
-  // two.
-  [[nodiscard]] bool is_another_librarys(size_t index) const {
-    const LentGraph::Node& node = graph_.nodes()[index];
-    return node.home && node.home != index && context_.units[graph_.nodes()[*node.home].place.unit].origin;
-  }
-
-  void add_node(size_t index) {
-    const LentGraph::Node& node = graph_.nodes()[index];
-    const plan::Unit& unit = context_.units[node.place.unit];
-    const DeviceSymbol& symbol = graph_.symbol(node.place);
-    const LentSymbol* passed_on = lent_symbol(context_, node.place);
-    if (passed_on != nullptr) lent_.passed_on.push_back(node.place);
-
-    const bool is_target = roots_.targets.contains(index);
-    if (!node.home && !is_target && !roots_.exported.contains(index)) return;
-
-    LentSymbol lent{files_.at(node.place.unit), node.place.symbol, stamps_[index], roots_.exported.contains(index)};
-    if (is_target) lent.prototype = prototype_of(context_, graph_, node.place);
-    if (node.home) {
-      const FilePtxFacts& facts = ptx_facts_of(context_, graph_, node.place.unit);
-      lent.is_managed = facts.contains(symbol.name) && facts.at(symbol.name).is_managed;
-      lent.is_exported |= can_be_named_by_others(symbol, unit) && (!unit.origin || symbol.linkage == Linkage::Weak);
-      lent.is_exported = (lent.is_exported && !is_another_librarys(index)) || homes_in_other_libraries_.contains(index);
-      lent.has_exported_shadow = unit.build == plan::Build::ByHand && visible_in(unit).contains(symbol.name);
-      if (lent.is_exported) exported_variables_.emplace(node.place.unit, symbol.name);
-    }
-    if (node.home == index) lent_.variables.push_back({node.place, stamps_[index], node.name_in_object});
-    if (!node.home) lent_.plain_stamps.insert(stamps_[index]);
-    lent_.lending.symbols.push_back(std::move(lent));
-  }
-
-  const std::unordered_set<std::string_view>& visible_in(const plan::Unit& unit) {
-    const auto [names, is_new] = visible_.try_emplace(unit.object);
-    if (is_new) names->second = visible_definitions(context_, unit.object);
-    return names->second;
-  }
-
-  // By these a borrower's link knows when its own copy must be the library's.
-  void add_copies(size_t index, Summary& stored) const {
-    const plan::Unit& unit = context_.units[index];
-    for (DeviceSymbol copy : unit.own().symbols) {
-      if (!is_shared_copy(unit, copy) || !exported_variables_.contains({index, copy.name})) continue;
-      copy.uses.clear();
-      copy.repeated_calls.clear();
-      stored.symbols.push_back(std::move(copy));
+// The nodes of the variables that a borrower may name. Where the link has made a copy here one with another library's,
+// only that one is exported, or a borrower would see two.
+std::set<size_t> choose_exported_variables(LentGraph& graph, const std::set<size_t>& lent_nodes) {
+  std::set<size_t> exported;
+  for (const size_t index : lent_nodes) {
+    const LentGraph::Node& node = graph.nodes()[index];
+    if (!node.home) continue;
+    if (node.home != index && graph.unit_of(*node.home).origin) {
+      exported.insert(*node.home);
+    } else if (node.is_exported || can_be_named_by_others(graph.symbol_of(index), graph.unit_of(index))) {
+      exported.insert(index);
     }
   }
+  return exported;
+}
 
-  LinkContext& context_;
-  LentCode& lent_;
-  LentGraph& graph_;
-  const LentRoots& roots_;
-  std::string library_;
-  Strings stamps_;                             // By node.
-  std::map<size_t, size_t> files_;             // By unit.
-  std::set<size_t> homes_in_other_libraries_;  // Nodes.
-  std::set<std::pair<size_t, std::string>> exported_variables_;
-  std::map<size_t, std::unordered_set<std::string_view>> visible_;  // By object.
-};
+// By these a borrower's link knows when its own copy must be the library's.
+std::vector<DeviceSymbol> stored_copies(const plan::Unit& unit, const std::set<std::string_view>& exported) {
+  std::vector<DeviceSymbol> copies;
+  for (DeviceSymbol copy : unit.own().symbols) {
+    if (!is_shared_copy(unit, copy) || !exported.contains(copy.name)) continue;
+    copy.uses.clear();
+    copy.repeated_calls.clear();
+    copies.push_back(std::move(copy));
+  }
+  return copies;
+}
+
+// A borrower's link takes the first of several definitions, so the files keep their order. Returns each unit's file.
+std::map<size_t, size_t> store_files(LentGraph& graph, const std::set<size_t>& lent_nodes,
+                                     const std::set<size_t>& exported_variables, Lending& lending) {
+  std::map<size_t, std::set<std::string_view>> exported_by_unit;
+  for (const size_t node : lent_nodes) {
+    std::set<std::string_view>& names = exported_by_unit[graph.nodes()[node].place.unit];
+    if (exported_variables.contains(node)) names.insert(graph.symbol_of(node).name);
+  }
+
+  std::map<size_t, size_t> files;
+  for (const auto& [index, exported] : exported_by_unit) {
+    const plan::Unit& unit = graph.context().units[index];
+    files[index] = lending.files.size();
+    lending.files.push_back(stored_file(graph.context(), unit, *graph.record_of(index)));
+    lending.files.back().record.summary.symbols = stored_copies(unit, exported);
+  }
+  return files;
+}
+
+bool exports_shadow(const LinkContext& context, const plan::Unit& unit, std::string_view variable) {
+  if (unit.build != plan::Build::ByHand) return false;
+  const auto read = [&] {
+    return std::make_shared<std::unordered_set<std::string_view>>(visible_definitions(context, unit.object));
+  };
+  return unit.memo->get("visible definitions", read)->contains(variable);
+}
 
 }  // namespace
 
-std::vector<size_t> LentRoots::reached(const LentGraph& graph) const {
-  std::vector<size_t> pending(exported.begin(), exported.end());
-  pending.insert(pending.end(), targets.begin(), targets.end());
-  std::set<size_t> seen;
-  while (!pending.empty()) {
-    const size_t node = pending.back();
-    pending.pop_back();
-    if (seen.insert(node).second) append(pending, graph.edges()[node]);
+void describe_lent_code(LentGraph& graph, LentCode& lent) {
+  const std::set<size_t> lent_nodes = graph.lent_nodes();
+  if (lent_nodes.empty()) return;
+
+  const LinkContext& context = graph.context();
+  const Strings stamps = name_stamps(graph, library_name(context.command));
+  const std::set<size_t> exported_variables = choose_exported_variables(graph, lent_nodes);
+  const std::map<size_t, size_t> files = store_files(graph, lent_nodes, exported_variables, lent.lending);
+  for (const size_t index : lent_nodes) {
+    const LentGraph::Node& node = graph.nodes()[index];
+    if (lent_symbol(context, node.place) != nullptr) lent.passed_on.push_back(node.place);
+    if (!node.home && !node.is_target && !node.is_exported) continue;
+
+    LentSymbol symbol{files.at(node.place.unit), node.place.symbol, stamps[index], node.is_exported};
+    const PtxFacts* facts = ptx_facts_of(graph, node.place);
+    if (node.is_target && facts != nullptr) symbol.prototype = facts->prototype;
+    if (node.home) {
+      symbol.is_exported = exported_variables.contains(index);
+      symbol.is_managed = facts != nullptr && facts->is_managed;
+      symbol.has_exported_shadow = exports_shadow(context, graph.unit_of(index), graph.symbol_of(index).name);
+    }
+    if (node.home == index) lent.variables.push_back({node.place, stamps[index], node.name_in_object});
+    if (!node.home) lent.plain_stamps.insert(stamps[index]);
+    lent.lending.symbols.push_back(std::move(symbol));
   }
-  return {seen.begin(), seen.end()};
-}
-
-// A link may plan many times, and this unpacks and reads all of the PTX.
-const FilePtxFacts& ptx_facts_of(const LinkContext& context, LentGraph& graph, size_t index) {
-  const plan::Unit& unit = context.units[index];
-  const Twin& twin = *graph.record_of(index)->twin;
-  const auto read = [&] { return std::make_shared<FilePtxFacts>(read_ptx_facts(unit, twin)); };
-  return *unit.memo->get(fmt::format("facts of {}{}", twin.digest, unit.own_names.size()), read);
-}
-
-std::optional<std::string> prototype_of(const LinkContext& context, LentGraph& graph, Place function) {
-  const FilePtxFacts& facts = ptx_facts_of(context, graph, function.unit);
-  const auto found = facts.find(graph.symbol(function).name);
-  return found == facts.end() ? std::nullopt : std::optional(found->second.prototype);
-}
-
-void describe_lent_code(LinkContext& context, LentGraph& graph, const LentRoots& roots) {
-  if (!roots.exported.empty() || !roots.targets.empty()) LentCodeWriter(context, graph, roots).run();
+  lent.lending.pointers = describe_pointers(context, library_name(context.command));
 }
 
 }  // namespace autordc

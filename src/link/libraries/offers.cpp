@@ -13,9 +13,11 @@ bool is_variable_by_name(const DeviceSymbol& symbol) { return !symbol.is_code() 
 
 // An archive of -dc objects is most often a vendor's, which the library only uses.
 bool may_offer(const LinkContext& context, const plan::Unit& unit) {
-  if (unit.origin || !unit.is_linked || unit.is_finished || unit.build == plan::Build::DeviceRuntime) return false;
+  const bool is_own_code = !unit.origin && !unit.is_finished && unit.build != plan::Build::DeviceRuntime;
+  if (!is_own_code || !unit.is_linked) return false;
   const bool is_vendors = unit.build == plan::Build::ByHand && context.inputs.file_of(unit.object).is_searched();
-  return (lends_all(context) || !is_vendors) && !is_excluded(context, unit.object) && may_be_given_away(context, unit);
+  if (is_vendors && !lends_all(context)) return false;
+  return !is_excluded(context, unit.object) && may_be_given_away(context, unit);
 }
 
 // A user who has asked for rdc means every external symbol for others. An older record does not say which are, but a
@@ -33,71 +35,68 @@ bool has_identity(const DeviceSymbol& copy) {
   return copy.kind == SymbolKind::Variable || (copy.is_named_constant && copy.device_use == DeviceUse::Exposes);
 }
 
-class OfferFinder {
- public:
-  explicit OfferFinder(LinkContext& context) : context_(context) {}
-
-  Offers run() {
-    for (size_t unit = 0; unit < context_.units.size(); ++unit) {
-      if (may_offer(context_, context_.units[unit])) add_unit(unit);
+// Only the summary of the object's own code says what its file means and uses.
+std::unordered_set<std::string_view> names_meant_for_others(const LinkContext& context, const plan::Unit& unit) {
+  std::unordered_set<std::string_view> meant;
+  const bool file_has_kernels = has_kernels(unit.own());
+  for (const DeviceSymbol& symbol : unit.own().symbols) {
+    if (!symbol.is_provided()) continue;
+    if (is_variable_by_name(symbol) && (symbol.is_from_header || symbol.linkage == Linkage::Weak)) {
+      if (is_shared_copy(unit, symbol) && has_identity(symbol)) meant.insert(symbol.name);
+    } else if (lends_all(context) || is_meant_for_others(unit, symbol, file_has_kernels)) {
+      meant.insert(symbol.name);
     }
-
-    std::set<std::string> exported;
-    for (const auto& [unit, symbol] : candidates_) exported.insert(symbol->name);
-    apply_version_scripts(context_, exported);
-    const bool shows_variables =
-        context_.command.version_scripts.empty() || std::ranges::any_of(candidates_, [&](const auto& candidate) {
-          return candidate.second->kind == SymbolKind::Function && exported.contains(candidate.second->name);
-        });
-
-    // A vtable is no reason to lend, but a borrower may need that of a class whose functions are lent.
-    Offers offers;
-    for (const bool is_class_turn : {false, true}) {
-      for (const auto& [unit, symbol] : candidates_) {
-        if (is_class_data(symbol->name) != is_class_turn || (is_class_turn && !offers.contains(unit))) continue;
-        if (exported.contains(symbol->name) || (shows_variables && is_variable_by_name(*symbol)))
-          offers[unit].insert(symbol->name);
-      }
-    }
-    return offers;
   }
+  return meant;
+}
 
- private:
-  void add_unit(size_t index) {
-    plan::Unit& unit = context_.units[index];
-    if (!unit.record && !unit.foreign) read_foreign(context_, unit, ForeignIr::Skip);
+// By unit, what it would offer if there were no version script.
+std::multimap<size_t, const DeviceSymbol*> find_visible_symbols(LinkContext& context) {
+  std::multimap<size_t, const DeviceSymbol*> found;
+  for (size_t index = 0; index < context.units.size(); ++index) {
+    plan::Unit& unit = context.units[index];
+    if (!may_offer(context, unit)) continue;
+    if (!unit.record && !unit.foreign) read_foreign(context, unit, ForeignIr::Skip);
+    const std::unordered_set<std::string_view> meant = names_meant_for_others(context, unit);
+    if (meant.empty()) continue;
 
-    // Only the object's own module says what its file means and uses.
-    std::unordered_set<std::string_view> meant;
-    const bool file_has_kernels = has_kernels(unit.own());
-    for (const DeviceSymbol& symbol : unit.own().symbols) {
-      const bool is_headers = is_variable_by_name(symbol) && (symbol.is_from_header || symbol.linkage == Linkage::Weak);
-      const bool is_meant = is_headers ? is_shared_copy(unit, symbol) && has_identity(symbol)
-                                       : lends_all(context_) || is_meant_for_others(unit, symbol, file_has_kernels);
-      if (is_meant && symbol.is_provided()) meant.insert(symbol.name);
-    }
-    if (meant.empty()) return;
-
-    const std::unordered_set<std::string_view> visible = visible_definitions(context_, unit.object);
+    const std::unordered_set<std::string_view> visible = visible_definitions(context, unit.object);
     for (const DeviceSymbol& symbol : unit.best_known().symbols) {
       if (!symbol.is_provided() || !(meant.contains(symbol.name) || is_class_data(symbol.name))) continue;
-      if (is_variable_by_name(symbol) || visible.contains(symbol.name)) candidates_.emplace_back(index, &symbol);
+      if (is_variable_by_name(symbol) || visible.contains(symbol.name)) found.emplace(index, &symbol);
     }
   }
-
-  LinkContext& context_;
-  std::vector<std::pair<size_t, const DeviceSymbol*>> candidates_;
-};
+  return found;
+}
 
 }  // namespace
 
-Offers find_offers(LinkContext& context) { return OfferFinder(context).run(); }
+Offers find_offers(LinkContext& context) {
+  const std::multimap<size_t, const DeviceSymbol*> symbols = find_visible_symbols(context);
+  std::set<std::string> exported;
+  for (const auto& [unit, symbol] : symbols) exported.insert(symbol->name);
+  apply_version_scripts(context, exported);
+
+  bool shows_variables = context.command.version_scripts.empty();
+  for (const auto& [unit, symbol] : symbols)
+    shows_variables |= symbol->kind == SymbolKind::Function && exported.contains(symbol->name);
+
+  Offers offers;
+  for (const auto& [unit, symbol] : symbols) {
+    const bool is_shown = exported.contains(symbol->name) || (shows_variables && is_variable_by_name(*symbol));
+    if (is_shown) offers[unit].insert(symbol->name);
+  }
+
+  // A vtable is no reason to lend, but a borrower may need that of a class whose functions are lent.
+  std::erase_if(offers, [](const auto& offer) { return std::ranges::all_of(offer.second, is_class_data); });
+  return offers;
+}
 
 bool is_shared_copy(const plan::Unit& unit, const DeviceSymbol& variable) {
   const bool is_table =
       variable.copy_use == CopyUse::Reads && !variable.is_blank && variable.bytes >= kLargeVariableBytes;
-  return variable.is_provided() && variable.is_copy(unit.forbids_rdc_macro()) && !is_table &&
-         !is_toolkits_name(variable.name);
+  if (is_table || is_toolkits_name(variable.name)) return false;
+  return variable.is_provided() && variable.is_copy(unit.forbids_rdc_macro());
 }
 
 // Another library's code is given away already.

@@ -23,18 +23,22 @@ void keep_library_names_apart(LinkContext& context);
 // Null unless the place is in a library that lends it.
 const LentSymbol* lent_symbol(const LinkContext& context, plan::Place place);
 
+// As its library stored it, before this link changed any name.
+const DeviceSymbol& stored_symbol(const Lending& lending, const LentSymbol& lent);
+
+// Without what a link adds, and without a private name's module ID, which changes with its file's path and text.
+std::string name_as_written(std::string_view name);
+
 // Those of the link's shared libraries, in their order.
 std::vector<plan::Place> exported_variables(const LinkContext& context);
 
-// A library's variable whose shadow some object's host code lacks. The link defines one.
-struct WantedShadow {
-  std::string_view name;
-  plan::Place variable;
+// All that the link's modules and host code have of shared libraries.
+struct Borrowed {
+  std::vector<plan::Place> symbols;         // Sorted.
+  std::vector<plan::Place> wanted_shadows;  // Variables whose shadows some object lacks. The link defines those.
 };
 
-std::vector<WantedShadow> find_wanted_shadows(const LinkContext& context);
-
-// All that the link's modules and host code have of shared libraries, sorted.
-std::vector<plan::Place> borrowed_symbols(const LinkContext& context);
+Borrowed find_borrowed(const LinkContext& context);
+inline std::vector<plan::Place> borrowed_symbols(const LinkContext& context) { return find_borrowed(context).symbols; }
 
 }  // namespace autordc

@@ -11,11 +11,16 @@
 
 namespace autordc {
 
+// A variable of the user's, unlike a vtable, of which a borrower may have a copy.
+bool holds_state(const DeviceSymbol& symbol);
+
 class LentGraph {
  public:
   struct Node {
     plan::Place place;
     std::optional<std::string> obstacle{};  // Why it cannot be lent.
+    bool is_exported = false;
+    bool is_target = false;  // The library's code takes its address.
 
     // Of a variable: the node of the one that the library's own code uses, which may be this.
     std::optional<size_t> home{};
@@ -37,36 +42,43 @@ class LentGraph {
   // Gives each node the obstacle of any that it leads to.
   void spread_obstacles();
 
-  [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  // The exported nodes and the targets, and all that they lead to.
+  [[nodiscard]] std::set<size_t> lent_nodes() const;
+
+  [[nodiscard]] const LinkContext& context() const { return context_; }
+  std::vector<Node>& nodes() { return nodes_; }
   [[nodiscard]] const Edges& edges() const { return edges_; }
   [[nodiscard]] const Needs& needs() const { return needs_; }
+  [[nodiscard]] const plan::Unit& unit_of(size_t node) const { return context_.units[nodes_[node].place.unit]; }
 
   // With its relocatable code as its twin. Null for code that cannot be stored.
   const Record* record_of(size_t unit);
   const DeviceSymbol& symbol(plan::Place place) { return record_of(place.unit)->twin->summary.symbols[place.symbol]; }
+  const DeviceSymbol& symbol_of(size_t node) { return symbol(nodes_[node].place); }
 
   // False if the unit's twin is yet to be made, or cannot be.
   bool ask_for_code(size_t unit);
 
   // Whether the library's own files keep several copies of this variable apart.
-  [[nodiscard]] bool is_kept_apart(const DeviceSymbol& variable) const { return instances_of(variable) > 1; }
+  [[nodiscard]] bool is_kept_apart(const DeviceSymbol& variable) const;
 
  private:
   size_t node_of(plan::Place place);
+  size_t add_edge(size_t from, plan::Place to);
   void visit(size_t node);
   void follow_import(size_t node);
   void find_home(size_t node);
   void judge_home(size_t node);
   [[nodiscard]] std::optional<std::string> obstacle_in_file(plan::Place place);
   [[nodiscard]] std::vector<plan::Place> copies_in_use(const DeviceSymbol& variable) const;
-  [[nodiscard]] size_t instances_of(const DeviceSymbol& variable) const;
+  [[nodiscard]] std::optional<size_t> island_that_unites(plan::Place copy, std::string_view name) const;
   void ask_to_make_one(size_t node);
 
   const LinkContext& context_;
   plan::Definitions definitions_;
   std::map<size_t, std::optional<Record>> records_;
   std::map<size_t, std::map<std::string, std::string>> names_in_objects_;  // By unit, and by name in its code.
-  std::unordered_map<std::string_view, std::vector<plan::Place>> copies_;  // In the units' own modules.
+  std::unordered_map<std::string_view, std::vector<plan::Place>> copies_;  // In the units' own summaries.
   std::set<size_t> unchangeable_;                                          // Units whose objects are.
   std::vector<std::optional<size_t>> island_of_;
   std::map<plan::Place, size_t> indices_;

@@ -21,13 +21,10 @@ struct PtxFacts {
   bool is_managed = false;
 };
 
-// By name in the twin's module. None if the twin has no PTX.
-using FilePtxFacts = std::map<std::string, PtxFacts, std::less<>>;
-
-FilePtxFacts read_ptx_facts(const plan::Unit& unit, const Twin& twin);
+// Null if no PTX has the symbol. Its unit must have a record in the graph.
+const PtxFacts* ptx_facts_of(LentGraph& graph, plan::Place place);
 
 // One for each node that has no obstacle. `library` is the name of the one that is being linked.
-Strings name_stamps(const LinkContext& context, LentGraph& graph, std::string_view library,
-                    const std::function<const FilePtxFacts&(size_t unit)>& facts_of);
+Strings name_stamps(LentGraph& graph, std::string_view library);
 
 }  // namespace autordc

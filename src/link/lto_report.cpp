@@ -1,12 +1,10 @@
 #include "autordc/link/lto_report.hpp"
 
-#include <array>
-#include <set>
-
 #include "autordc/advice/note.hpp"
 #include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/file_kernels.hpp"
 #include "autordc/link/device/module_names.hpp"
+#include "autordc/link/tuning/file.hpp"
 #include "autordc/plan/inlined_size.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
@@ -33,11 +31,9 @@ void tell(const std::string& obstacle, Loss loss, LtoSetting setting) {
                                        advice::some_of(loss.files, 6), obstacle);
 
   if (loss.kind == LossKind::Failure) {
-    say(Severity::Warning,
-        fmt::format("{}\nfix: report it as autordc's bug; AUTORDC_LTO=off links without trying", text));
+    say(Severity::Warning, text + "\nfix: report it as autordc's bug; AUTORDC_LTO=off links without trying");
   } else if (loss.kind == LossKind::Size && loss.is_news) {
-    say(Severity::Note,
-        fmt::format("{}\nfix: set AUTORDC_LTO=on to wait for LTO, or AUTORDC_LTO=off to hear no more of it", text));
+    say(Severity::Note, text + "\nfix: set AUTORDC_LTO=on to wait for LTO, or AUTORDC_LTO=off to hear no more of it");
   } else if (setting == LtoSetting::On && loss.is_news) {
     say(Severity::Warning, text);
   } else {
@@ -65,8 +61,8 @@ std::string describe_limit(const codegen::Refusal& refusal) {
   if (refusal.limit == codegen::Limit::Frame)
     return fmt::format("{} would have {} bytes of stack, where rdc's has {}", kernel, usage.stack.bytes,
                        baseline.stack.bytes);
-  return fmt::format("{} could overflow a stack that is enough with rdc, through larger frames in or beside a {}",
-                     kernel, usage.stack.recursions.empty() ? "call of unknown depth or an alloca" : "recursion");
+  const std::string cause = usage.stack.recursions.empty() ? "call of unknown depth or an alloca" : "recursion";
+  return kernel + " could overflow a stack that is enough with rdc, through larger frames in or beside a " + cause;
 }
 
 void note_relocatable_for_size(const std::string& name, const codegen::PieceReport& report) {
@@ -91,8 +87,8 @@ void show_usage_of_whole_programs(const LinkContext& context) {
       if (target.is_ptx()) continue;
       for (const cubin::Kernel& kernel : codegen::whole_program_kernels(context, member, target)) {
         print_error_output(fmt::format(
-            "{}Function properties for '{}' on {}:\n{}used {} registers, {} stack, {} bytes smem\n", kOwnUsageLead,
-            kernel.name, target.name(), kOwnUsageLead, kernel.registers, kernel.stack_bytes, kernel.shared_bytes));
+            "{0}Function properties for '{1}' on {2}:\n{0}used {3} registers, {4} stack, {5} bytes smem\n",
+            kOwnUsageLead, kernel.name, target.name(), kernel.registers, kernel.stack_bytes, kernel.shared_bytes));
       }
     }
   }
@@ -102,7 +98,7 @@ void log_choices(const std::string& name, const codegen::PieceReport& report) {
   if (!logging()) return;
   log("piece of {}: assembled {}", name, assembly_name(report.assembly()));
   for (const codegen::GroupReport& group : report.groups) {
-    const std::string chosen = describe(group.choice.candidate());
+    const std::string chosen = tuning::describe(group.choice.candidate());
     for (const codegen::Refusal& refusal : group.choice.refusals)
       log("piece of {}, for {}: {}, as {}", name, group.target, chosen, describe(refusal));
   }
@@ -153,19 +149,14 @@ std::string describe(const codegen::Refusal& refusal) {
     case Obstacle::AvoidsRelocatable:
       return "relocatable code would not keep the alignment of its shared memory, or its registers";
     case Obstacle::Tuned:
-      return fmt::format("it is tuned to {}", describe(refusal.candidate));
+      return "it is tuned to " + tuning::describe(refusal.candidate);
     case Obstacle::Limit:
       return describe_limit(refusal);
     case Obstacle::Failed:
       break;
   }
-  return fmt::format("{} failed: {}", refusal.candidate.has_lto ? "LTO" : "its whole-program assembly", refusal.errors);
-}
-
-std::string describe(const codegen::Candidate& candidate) {
-  return fmt::format("{}{}{}{}{}", candidate.has_lto ? "LTO" : "no LTO", candidate.has_plain_ir ? " of plain IR" : "",
-                     candidate.is_relocatable ? ", relocatable" : ", whole-program",
-                     candidate.is_capped ? ", capped" : "", candidate.has_direct_calls ? "" : ", no direct calls");
+  if (refusal.candidate.has_lto) return "LTO failed: " + refusal.errors;
+  return "its whole-program assembly failed: " + refusal.errors;
 }
 
 std::optional<std::string> describe_no_lto(const LinkContext& context, const plan::Piece& piece,
@@ -175,8 +166,8 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
 }
 
 std::optional<std::string> describe_no_lto(const LinkContext& context, const plan::NoLto& why) {
-  const auto name = [&context](size_t unit) { return context.units[unit].name; };
-  const auto both = [&] { return fmt::format("{} and {}", name(why.unit), name(why.other)); };
+  const auto name = [&] { return context.units[why.unit].name; };
+  const auto both = [&] { return name() + " and " + context.units[why.other].name; };
 
   switch (why.reason) {
     case Why::None:
@@ -185,7 +176,7 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
     case Why::ByHand:
       return "it holds code that was made relocatable by hand";
     case Why::CompiledWithout:
-      return fmt::format("{} was compiled with {}", name(why.unit),
+      return fmt::format("{} was compiled with {}", name(),
                          describe(context.units[why.unit].options.lto_obstacle));
     case Why::Setting:
       return "AUTORDC_LTO is off";
@@ -202,15 +193,15 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
     case Why::PtxasOptions:
       return both() + " have different register caps or ptxas options";
     case Why::OwnNames:
-      return fmt::format("{} keeps its own copies of definitions that another file has too", name(why.unit));
+      return fmt::format("{} keeps its own copies of definitions that another file has too", name());
     case Why::StateInPtx:
       return fmt::format("inline PTX in {} declares a variable, which a copy of its function would not share",
-                         name(why.unit));
+                         name());
     case Why::Numbers:
       return fmt::format("its pointers may cross to a shared library, and mean code of {}, which it cannot copy",
-                         name(why.unit));
+                         name());
     case Why::CalledBack:
-      return fmt::format("code without LTO also uses the functions that it has from {}", name(why.unit));
+      return fmt::format("code without LTO also uses the functions that it has from {}", name());
   }
   return std::nullopt;
 }

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "autordc/binary/cubin.hpp"
+#include "autordc/link/tuning/file.hpp"
 
 namespace autordc::tune {
 namespace {
@@ -33,35 +34,29 @@ Entrant& entrant_for(Contest& contest, const Way& way) {
   return known != contest.entrants.end() ? *known : contest.entrants.emplace_back(Entrant{way});
 }
 
-using PickCap = std::function<std::optional<size_t>(const KernelTime&)>;
-
-// Kernels that take less than `least_time` stay as they are.
-Way with_caps(const Contest& contest, const Entrant& entrant, double least_time, const PickCap& pick) {
-  Way way = entrant.way;
-  for (const auto& [name, kernel] : entrant.samples[0]) {
-    if (contest.bounded.contains(name) || kernel.milliseconds < least_time) continue;
-    if (const std::optional<size_t> cap = pick(kernel)) way.cap(name, *cap);
-  }
-  return way;
+// Left to itself, ptxas gives up registers for threads. So step 0 is a high cap, which tells it not to, as far as the
+// block allows. Each later step is a lower one.
+std::optional<size_t> cap_at(size_t step, const KernelTime& kernel) {
+  const size_t highest = cubin::most_registers(kernel.threads);
+  const std::vector<size_t> lower = lower_caps(kernel.registers, kernel.threads);
+  if (step == 0 && highest > kernel.registers) return highest;
+  if (step > 0 && step <= lower.size()) return lower[step - 1];
+  return std::nullopt;
 }
 
-// Left to itself, ptxas gives up registers for threads. A high cap tells it not to, as far as the block allows.
-std::vector<Way> capped_ways(const Contest& contest, const Entrant& entrant, size_t lower_steps) {
+std::vector<Way> capped_ways(const Contest& contest, const Entrant& entrant, size_t last_step) {
   const Sample& sample = entrant.samples[0];
-  double least_time = kLeastShare * total_of(sample);
-  std::vector<Way> ways{with_caps(contest, entrant, least_time, [](const KernelTime& kernel) {
-    const size_t highest = cubin::most_registers(kernel.threads);
-    return highest > kernel.registers ? std::optional(highest) : std::nullopt;
-  })};
+  const double longest = std::ranges::max(sample | std::views::values, {}, &KernelTime::milliseconds).milliseconds;
 
   // In relocatable code with pointers, the lowest cap may have to hold for all functions.
-  if (contest.uses_pointers && entrant.way.candidate.is_relocatable)
-    least_time = std::ranges::max(sample | std::views::values, {}, &KernelTime::milliseconds).milliseconds;
-  for (size_t step = 0; step < lower_steps; ++step) {
-    ways.push_back(with_caps(contest, entrant, least_time, [step](const KernelTime& kernel) {
-      const std::vector<size_t> caps = lower_caps(kernel.registers, kernel.threads);
-      return step < caps.size() ? std::optional(caps[step]) : std::nullopt;
-    }));
+  const bool lowers_only_longest = contest.uses_pointers && entrant.way.candidate.is_relocatable;
+  std::vector<Way> ways(last_step + 1, entrant.way);
+  for (size_t step = 0; step <= last_step; ++step) {
+    const double least_time = step > 0 && lowers_only_longest ? longest : kLeastShare * total_of(sample);
+    for (const auto& [name, kernel] : sample) {
+      if (contest.bounded.contains(name) || kernel.milliseconds < least_time) continue;
+      if (const std::optional<size_t> cap = cap_at(step, kernel)) ways[step].cap(name, *cap);
+    }
   }
   return ways;
 }
@@ -151,8 +146,8 @@ void Contest::add_run(const Way& way, const Timing& timing) {
     const auto found = timing.kernels.find(name);
     if (found == timing.kernels.end()) return add_failure(way);
 
-    KernelTime& kernel = sample[name] = found->second;
-    kernel.milliseconds *= static_cast<double>(first.launches) / static_cast<double>(kernel.launches);
+    sample[name] = found->second;
+    sample[name].milliseconds *= static_cast<double>(first.launches) / static_cast<double>(found->second.launches);
   }
   entrant_for(*this, way).samples.push_back(std::move(sample));
 }
@@ -160,12 +155,12 @@ void Contest::add_run(const Way& way, const Timing& timing) {
 void Contest::add_failure(const Way& way) { entrant_for(*this, way).has_failed = true; }
 
 std::vector<Way> Contest::methods() const {
-  using codegen::Candidate;
   std::vector<Way> ways{{codegen::kBaseline}};
   if (!is_open()) return ways;
 
   for (const bool is_relocatable : {false, true}) {
-    for (Candidate candidate : {Candidate{}, Candidate{.has_plain_ir = true}, Candidate{.has_lto = false}}) {
+    for (const tuning::Mode& mode : tuning::kModes) {
+      codegen::Candidate candidate = mode.candidate;
       candidate.is_relocatable = is_relocatable;
       if (!candidate.has_lto && is_relocatable && !uses_pointers) continue;  // That is the baseline.
       add_once({candidate}, ways);
@@ -209,7 +204,8 @@ std::vector<Way> Contest::finalists() const {
 std::optional<Way> Contest::challenger() const {
   if (!is_open()) return std::nullopt;
   const Entrant& fastest = *fastest_first(*this)[0];
-  return fastest.time() < (1 - kLeastGain) * entrants[0].time() ? std::optional(fastest.way) : std::nullopt;
+  if (fastest.time() < (1 - kLeastGain) * entrants[0].time()) return fastest.way;
+  return std::nullopt;
 }
 
 Verdict Contest::take_turn(const Way& challenger) {

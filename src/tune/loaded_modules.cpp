@@ -11,14 +11,15 @@ namespace {
 
 // As the driver chooses: the newest machine code that fits, or else the newest PTX.
 std::optional<Target> target_for(const std::vector<Target>& targets, const Architecture& gpu) {
-  std::optional<Target> best;
+  std::optional<Target> machine_code;
+  std::optional<Target> ptx;
   for (const Target& target : targets) {
     const Architecture& own = target.architecture();
     if (!can_be_assembled_for(own, gpu) || (!target.is_ptx() && !shares_machine_code(own, gpu))) continue;
-    const bool is_of_same_kind = best && best->is_ptx() == target.is_ptx();
-    if (!best || (is_of_same_kind ? is_older(best->architecture(), own) : best->is_ptx())) best = target;
+    std::optional<Target>& best = target.is_ptx() ? ptx : machine_code;
+    if (!best || is_older(best->architecture(), own)) best = target;
   }
-  return best;
+  return machine_code ? machine_code : ptx;
 }
 
 bool launches_from_device(const codegen::ModuleJob& job) {
@@ -31,16 +32,9 @@ bool launches_from_device(const codegen::ModuleJob& job) {
   });
 }
 
-bool is_launched(const LoadedModule& module, const Timing& timing) {
-  return std::ranges::any_of(module.kernels, [&timing](const tuning::Kernel& kernel) {
-    return timing.kernels.contains(kernel.name_in_module);
-  });
-}
-
 std::string describe_lost_link(const std::string& name, bool has_built) {
-  const std::string_view fix = has_built
-                                   ? "give a build command that does link it, with this autordc, such as 'make -B'"
-                                   : "give the command that links it, as in: autordc tune --build 'make -B' ./app";
+  std::string_view fix = "give the command that links it, as in: autordc tune --build 'make -B' ./app";
+  if (has_built) fix = "give a build command that does link it, with this autordc, such as 'make -B'";
   return fmt::format(
       "cannot repeat the link of some device code that {} loads\n"
       "the cache has nothing of that link, or it was made by another build of autordc\n"
@@ -70,21 +64,19 @@ std::set<std::string> find_modules(const Context& context, const Program& progra
                                    bool has_built, std::deque<LoadedModule>& modules) {
   std::set<std::string> obstacles;
   for (const std::string& tuning_id : program.loaded_modules()) {
-    std::unique_ptr<SavedModule> saved = SavedModule::find(context, tuning_id, program.words());
+    std::optional<SavedModule> saved = find_saved_module(context, tuning_id, program.words());
     if (!saved) {
       obstacles.insert(describe_lost_link(program.name(), has_built));
       continue;
     }
 
-    BuiltModule untuned = saved->built();
-    const std::optional<Target> target = target_for(untuned.job.targets, gpu);
-    if (launches_from_device(untuned.job)) {
-      obstacles.insert(describe_device_launch(untuned.job));
-    } else if (target) {
-      untuned.job.targets = {*target};
-      untuned.job.is_assembled = {true};
-      std::vector<tuning::Kernel> kernels = tuning::kernels_of(untuned.job);
-      modules.push_back({tuning_id, std::move(saved), std::move(untuned), std::move(kernels)});
+    codegen::ModuleJob& job = saved->untuned.job;
+    if (launches_from_device(job)) {
+      obstacles.insert(describe_device_launch(job));
+    } else if (const std::optional<Target> target = target_for(job.targets, gpu)) {
+      job.targets = {*target};
+      job.is_assembled = {true};
+      modules.push_back({*saved, tuning::kernels_of(job)});
     }
   }
   return obstacles;
@@ -98,7 +90,7 @@ void add_groups(const LoadedModule& module, const Timing& timing, std::vector<Gr
 
   for (const auto& [place, kernels] : by_group) {
     const auto& [piece, group] = place;
-    const codegen::GroupReport* report = tuning::report_of(*module.untuned.code, piece, group, module.target());
+    const codegen::GroupReport* report = tuning::report_of(*module.untuned.code, *kernels[0], module.target());
     if (report == nullptr) continue;
 
     Contest& contest = groups.emplace_back(Group{&module, kernels, {}}).contest;
@@ -117,7 +109,11 @@ void mark_hot_groups(std::vector<Group>& groups) {
   constexpr double kColdShare = 0.01;
   std::multimap<double, Contest*> coldest_first;
   double total = 0;
-  for (Group& group : groups) total += coldest_first.emplace(total_of(group.contest.launched), &group.contest)->first;
+  for (Group& group : groups) {
+    const double time = total_of(group.contest.launched);
+    coldest_first.emplace(time, &group.contest);
+    total += time;
+  }
 
   double so_far = 0;
   for (const auto& [time, contest] : coldest_first) {
@@ -131,14 +127,16 @@ void mark_hot_groups(std::vector<Group>& groups) {
 Trials prepare_trials(const Context& context, const Program& program, const Architecture& gpu, bool has_built) {
   Trials trials;
   const std::set<std::string> obstacles = find_modules(context, program, gpu, has_built, trials.modules);
+  const Timing& timing = program.first_timing();
+  const auto is_launched = [&](const tuning::Kernel& kernel) { return timing.kernels.contains(kernel.name_in_module); };
   for_each_in_parallel(trials.modules.size(), [&](size_t index) {
     LoadedModule& module = trials.modules[index];
-    if (!is_launched(module, program.first_timing())) return;
+    if (std::ranges::none_of(module.kernels, is_launched)) return;
     module.untuned.code = codegen::make_module_code(module.untuned.job);
     module.untuned.changes = find_kernel_changes(module.untuned);
   });
 
-  for (const LoadedModule& module : trials.modules) add_groups(module, program.first_timing(), trials.groups);
+  for (const LoadedModule& module : trials.modules) add_groups(module, timing, trials.groups);
   if (trials.groups.empty())
     throw Error(obstacles.empty() ? describe_nothing_joined(program.name()) : *obstacles.begin());
   for (const std::string& obstacle : obstacles) say(Severity::Note, obstacle);

@@ -25,8 +25,8 @@ std::string last_lines(std::string_view text) {
 }
 
 std::string describe_failure(const Outcome& outcome) {
-  const std::string end = outcome.signal != 0 ? fmt::format("ended with signal {}", outcome.signal)
-                                              : fmt::format("ended with status {}", outcome.status);
+  std::string end = fmt::format("ended with status {}", outcome.status);
+  if (outcome.signal != 0) end = fmt::format("ended with signal {}", outcome.signal);
   return end + last_lines(trim(outcome.errors).empty() ? outcome.output : outcome.errors);
 }
 

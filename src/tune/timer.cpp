@@ -31,14 +31,6 @@ struct Cupti {
   fs::path library;
 };
 
-// A wheel has only the name with a version.
-std::optional<fs::path> cupti_library_in(const fs::path& folder, std::string_view major_version) {
-  for (const std::string& name : {fmt::format("libcupti.so.{}", major_version), std::string("libcupti.so")}) {
-    if (is_file(folder / name)) return folder / name;
-  }
-  return std::nullopt;
-}
-
 // Beside the toolkit's other libraries; or where NVIDIA's installer, CUDA 12's wheels and Debian put it.
 Cupti find_cupti(const Toolkit& toolkit) {
   const fs::path root = real_path(toolkit.bin_folder).parent_path();
@@ -46,9 +38,11 @@ Cupti find_cupti(const Toolkit& toolkit) {
   append(folders, {root / "lib", root / "extras/CUPTI/lib64", root.parent_path() / "cuda_cupti/lib"});
 
   for (const fs::path folder : folders) {
-    const std::optional<fs::path> library = cupti_library_in(folder, std::to_string(leading_number(toolkit.version)));
+    // A wheel has only the name with a version.
+    fs::path library = folder / fmt::format("libcupti.so.{}", leading_number(toolkit.version));
+    if (!is_file(library)) library = folder / "libcupti.so";
     for (const char* headers : {"../include", "../../include"}) {
-      if (library && is_file(folder / headers / "cupti.h")) return {folder / headers, *library};
+      if (is_file(library) && is_file(folder / headers / "cupti.h")) return {folder / headers, library};
     }
   }
   throw Error(

@@ -5,8 +5,7 @@ namespace autordc::tune {
 void Timing::add_report(std::string_view text) {
   constexpr double kNanosecondsInMillisecond = 1e6;
   ++started_processes;
-  while (!text.empty()) {
-    const std::string_view line = take_line(text);
+  for (const std::string_view line : lines_of(text)) {
     const Strings words = split(line, ' ');
     if (line == "end") ++ended_processes;
     if (line.starts_with("cupti ")) cupti_error = line.substr(line.find(' ') + 1);

@@ -10,7 +10,7 @@
 namespace autordc::tune {
 
 std::string describe(const Group& group, const Way& way) {
-  std::string text = fmt::format("{} with {}", group.kernels[0]->name, autordc::describe(way.candidate));
+  std::string text = fmt::format("{} with {}", group.kernels[0]->name, tuning::describe(way.candidate));
   for (const auto& [kernel, cap] : way.register_caps) text += fmt::format(" {}", cap);
   return text;
 }
@@ -20,8 +20,8 @@ TrialMaker::TrialMaker(const Context& context, LimitedRunner& tools, const std::
   for (size_t group = 0; group < groups.size(); ++group) {
     default_.ways[group] = groups[group].contest.entrants[0].way;
     const LoadedModule& module = *groups[group].module;
-    if (!default_.code.contains(module.tuning_id))
-      default_.code[module.tuning_id] = write_trial_code(context, module.untuned);
+    if (!default_.code.contains(module.untuned.tuning_id))
+      default_.code[module.untuned.tuning_id] = write_trial_code(context, module.untuned);
   }
 }
 
@@ -35,10 +35,10 @@ void TrialMaker::make_module(const LoadedModule& module, const Ways& asked, Tria
   const BuiltModule built = tuned_module(module.untuned, std::move(tuning));
   const fs::path file = write_trial_code(context_, built);
   const std::scoped_lock lock(mutex_);
-  trial.code[module.tuning_id] = file;
+  trial.code[module.untuned.tuning_id] = file;
   for (const auto& [group, way] : asked) {
     const tuning::Kernel& kernel = *groups_[group].kernels[0];
-    const codegen::Choice& choice = tuning::report_of(*built.code, kernel.piece, kernel.group, module.target())->choice;
+    const codegen::Choice& choice = tuning::report_of(*built.code, kernel, module.target())->choice;
     if (!choice.tuning_refusal) {
       trial.ways[group] = choice.way();
       continue;

@@ -73,7 +73,8 @@ class Referee {
 
   // Nothing tells which kernel has failed a run, so its ways are tried again by halves.
   void run_trial(const Trial& trial) {
-    const std::optional<std::string> failure = trial.ways.empty() ? std::nullopt : try_trial(trial);
+    if (trial.ways.empty()) return;
+    const std::optional<std::string> failure = try_trial(trial);
     if (!failure) return;
 
     Ways suspects = trial.ways;
@@ -99,7 +100,7 @@ class Referee {
     const size_t runs = trials.size() * repeats;
     if (runs == 0) return;
 
-    print_error_output(fmt::format("autordc: timing {}: {}{}", subject, runs, runs == 1 ? " run\n" : " runs\n"));
+    print_error_output(fmt::format("autordc: timing {}: {} {}\n", subject, runs, runs == 1 ? "run" : "runs"));
     Progress progress("timing " + subject, runs);
     for (size_t run = 0; run < runs; ++run) {
       run_trial(trials[run % trials.size()]);

@@ -18,9 +18,6 @@ std::string kernel_name(std::string_view name_in_module);
 // Why the candidate was passed over, as a sentence that can follow "as".
 std::string describe(const codegen::Refusal& refusal);
 
-// Such as "LTO, whole-program, capped".
-std::string describe(const codegen::Candidate& candidate);
-
 // False for the functions that are there only to be called, and for libcudadevrt and other libraries without kernels.
 bool is_worth_telling_of(const LinkContext& context, const plan::DeviceModule& module, const plan::Piece& piece);
 

@@ -13,10 +13,8 @@
 
 namespace autordc::tune {
 
-struct LoadedModule {
-  std::string tuning_id;
-  std::unique_ptr<SavedModule> saved;
-  BuiltModule untuned;  // For the one target that the GPU runs.
+// Its job has only the target that the GPU runs.
+struct LoadedModule : SavedModule {
   std::vector<tuning::Kernel> kernels;
 
   [[nodiscard]] std::string target() const { return untuned.job.targets[0].name(); }

@@ -2,7 +2,6 @@
 #include "autordc/binary/symbol_names.hpp"
 #include "autordc/link/libraries/borrowing.hpp"
 #include "autordc/link/libraries/exported.hpp"
-#include "autordc/link/libraries/lending.hpp"
 #include "autordc/link/libraries/offers.hpp"
 #include "autordc/link/libraries/stamps.hpp"
 #include "autordc/plan/library_pointers.hpp"

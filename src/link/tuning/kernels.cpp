@@ -7,14 +7,13 @@ namespace autordc::tuning {
 namespace {
 
 // A template's kernel is its first owner's.
-std::map<std::string_view, const std::string*> sources_by_kernel(const codegen::ModuleJob& job,
-                                                                 const plan::Piece& piece) {
-  std::map<std::string_view, const std::string*> sources;
+std::map<std::string_view, std::string> sources_by_kernel(const plan::Units& units, const plan::Piece& piece) {
+  std::map<std::string_view, std::string> sources;
   for (const size_t owner : piece.owners) {
-    const plan::Unit& unit = job.units.at(owner);
+    const plan::Unit& unit = units.at(owner);
     for (const DeviceSymbol& symbol : unit.code()->symbols) {
       if (symbol.kind == SymbolKind::Kernel && symbol.is_defined())
-        sources.try_emplace(symbol.name, unit.record ? &unit.record->source : &unit.name);
+        sources.try_emplace(symbol.name, unit.record ? unit.record->source : unit.name);
     }
   }
   return sources;
@@ -47,36 +46,37 @@ std::vector<Kernel> kernels_of(const codegen::ModuleJob& job) {
     const plan::Piece& piece = job.module.pieces[index];
     if (piece.contents.method != plan::Method::Optimised) continue;
 
-    const std::map<std::string_view, const std::string*> sources = sources_by_kernel(job, piece);
+    const std::map<std::string_view, std::string> sources = sources_by_kernel(job.units, piece);
     for (const plan::SharedSymbol& symbol : piece.contents.symbols) {
       if (!symbol.is_kept_kernel() || !sources.contains(symbol.name)) continue;
       const std::string signature = signature_of(symbol.name_in_module);
-      kernels.push_back({index, symbol.holding_group(), symbol.name_in_module, *sources.at(symbol.name), signature,
+      kernels.push_back({index, symbol.holding_group(), symbol.name_in_module, sources.at(symbol.name), signature,
                          std::string(without_parameters(signature))});
     }
   }
   return kernels;
 }
 
-EntryIndex::EntryIndex(const std::vector<Entry>& entries) {
-  for (const Entry& entry : entries) by_kernel_[entry.kernel].push_back(&entry);
+EntryIndex index_of(const std::vector<Entry>& entries) {
+  EntryIndex index;
+  for (const Entry& entry : entries) index[entry.kernel].push_back(&entry);
+  return index;
 }
 
-std::vector<const Entry*> EntryIndex::entries_for(const Kernel& kernel) const {
+std::vector<const Entry*> entries_for(const Kernel& kernel, const EntryIndex& index) {
   std::vector<const Entry*> found;
   for (const std::string_view name : std::set<std::string_view>{kernel.name, kernel.signature}) {
-    if (by_kernel_.contains(name)) append(found, by_kernel_.at(name));
+    if (index.contains(name)) append(found, index.at(name));
   }
   std::erase_if(found, [&kernel](const Entry* entry) { return !names_file(*entry, kernel.source); });
   return found;
 }
 
-const codegen::GroupReport* report_of(const codegen::ModuleCode& code, size_t piece, size_t group,
-                                      std::string_view target) {
-  const std::vector<codegen::GroupReport>& groups = code.pieces[piece].groups;
-  const auto found = std::ranges::find_if(
-      groups, [&](const codegen::GroupReport& report) { return report.group == group && report.target == target; });
-  return found == groups.end() ? nullptr : &*found;
+const codegen::GroupReport* report_of(const codegen::ModuleCode& code, const Kernel& kernel, std::string_view target) {
+  for (const codegen::GroupReport& report : code.pieces[kernel.piece].groups) {
+    if (report.group == kernel.group && report.target == target) return &report;
+  }
+  return nullptr;
 }
 
 }  // namespace autordc::tuning

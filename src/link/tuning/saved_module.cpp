@@ -34,6 +34,10 @@ struct StoredModule {
   std::map<std::string, size_t> caps_for_guess;
   std::vector<OriginalKernel> originals;
 
+  // What `unit_keys` lead to, once it is read.
+  plan::Units units{};
+  std::vector<Blob> bytes{};  // The units have views of them.
+
   static auto fields(auto& self) {
     return std::tie(self.program, self.toolkit_identity, self.nvcc, self.module, self.unit_keys, self.targets,
                     self.request, self.device_runtime, self.insists_on_lto, self.caps_for_guess, self.originals);
@@ -96,10 +100,11 @@ void save_modules(LinkContext& context) {
   }
 }
 
-std::unique_ptr<SavedModule> SavedModule::find(const Context& context, const std::string& tuning_id,
-                                               const Strings& command) {
-  std::optional<StoredModule> stored = context.cache().recall<StoredModule>(key_of_module(tuning_id));
-  if (!stored) return nullptr;
+std::optional<SavedModule> find_saved_module(const Context& context, const std::string& tuning_id,
+                                             const Strings& command) {
+  std::optional<StoredModule> recalled = context.cache().recall<StoredModule>(key_of_module(tuning_id));
+  if (!recalled) return std::nullopt;
+  const auto stored = std::make_shared<StoredModule>(std::move(*recalled));
   if (stored->toolkit_identity != context.toolkit().identity) {
     throw Error(
         "{} was linked with another toolkit than that of {}\n"
@@ -107,35 +112,32 @@ std::unique_ptr<SavedModule> SavedModule::find(const Context& context, const std
         stored->program, context.nvcc().path.native(), stored->nvcc);
   }
 
-  auto saved = std::make_unique<SavedModule>();
-  saved->program_ = stored->program;
   for (const std::string& word : command) {
     const std::string name = tuning::program_name(word);
-    if (context.cache().touch(key_of_output(tuning_id, name))) saved->program_ = name;
+    if (context.cache().touch(key_of_output(tuning_id, name))) stored->program = name;
   }
-  saved->module_ = std::move(stored->module);
-  saved->units_.resize(stored->unit_keys.rbegin()->first + 1);
+  stored->units.resize(stored->unit_keys.rbegin()->first + 1);
   for (const auto& [index, key] : stored->unit_keys) {
     std::optional<StoredUnit> found = context.cache().recall<StoredUnit>(key);
-    if (!found) return nullptr;
+    if (!found) return std::nullopt;
 
-    plan::Unit& unit = saved->units_[index] = std::move(found->unit);
-    for (const Blob& fatbin : found->fatbins) unit.fatbins.push_back(saved->bytes_.emplace_back(fatbin).bytes());
-    unit.object_bytes = saved->bytes_.emplace_back(found->object).bytes();
+    plan::Unit& unit = found->unit;
+    for (const Blob& fatbin : found->fatbins) unit.fatbins.push_back(stored->bytes.emplace_back(fatbin).bytes());
+    unit.object_bytes = stored->bytes.emplace_back(found->object).bytes();
     if (found->is_from_library) unit.origin = plan::Origin();
+    stored->units[index] = std::move(unit);
   }
 
-  saved->built_.emplace(BuiltModule{.job = {.context = context,
-                                            .module = saved->module_,
-                                            .units = saved->units_,
-                                            .targets = stored->targets,
-                                            .is_assembled = std::vector(stored->targets.size(), true),
-                                            .request = stored->request,
-                                            .device_runtime = stored->device_runtime,
-                                            .insists_on_lto = stored->insists_on_lto,
-                                            .caps_for_guess = stored->caps_for_guess},
-                                    .originals = stored->originals});
-  return saved;
+  const codegen::ModuleJob job{.context = context,
+                               .module = stored->module,
+                               .units = stored->units,
+                               .targets = stored->targets,
+                               .is_assembled = std::vector(stored->targets.size(), true),
+                               .request = stored->request,
+                               .device_runtime = stored->device_runtime,
+                               .insists_on_lto = stored->insists_on_lto,
+                               .caps_for_guess = stored->caps_for_guess};
+  return SavedModule{stored->program, stored, {.job = job, .originals = stored->originals, .tuning_id = tuning_id}};
 }
 
 }  // namespace autordc

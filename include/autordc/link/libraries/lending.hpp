@@ -9,16 +9,13 @@
 // What cannot be lent is left out, with all that leads to it, and the link succeeds.
 #pragma once
 
-#include "autordc/link/libraries/lent_graph.hpp"
+#include "autordc/link/context.hpp"
 
 namespace autordc {
 
 // Fills in `context.lent`. True if it has first had to change the facts, so that the plan is out of date. It may also
 // add to the plan's wanted twins, and is then to be called again.
 bool plan_lending(LinkContext& context);
-
-// Its last step, in which the graph is whole and its obstacles are spread.
-void describe_lent_code(LentGraph& graph, LentCode& lent);
 
 // These two take back what lending has asked of the library's own code, where that cannot be had. True if they did.
 bool give_up_numbers(LinkContext& context);

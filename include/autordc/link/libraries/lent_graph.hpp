@@ -88,4 +88,7 @@ class LentGraph {
   Needs needs_;
 };
 
+// Fills in `lent`. No exported node or target may have an obstacle.
+void describe_lent_code(LentGraph& graph, LentCode& lent);
+
 }  // namespace autordc

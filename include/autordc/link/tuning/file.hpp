@@ -10,6 +10,19 @@
 
 namespace autordc::tuning {
 
+struct Mode {
+  std::string_view name;
+  codegen::Candidate candidate;
+};
+
+// What a method starts with, in reports and in this file. A released name must stay. `autordc tune` tries each mode as
+// a whole program and as relocatable code, with direct calls and without.
+inline constexpr std::array kModes{
+    Mode{"LTO", {}},
+    Mode{"LTO of plain IR", {.has_plain_ir = true}},
+    Mode{"no LTO", {.has_lto = false}},
+};
+
 struct Method {
   codegen::Candidate candidate{};  // Never capped.
   size_t register_cap = 0;
@@ -28,7 +41,8 @@ struct Entry {
   bool operator==(const Entry&) const = default;
 };
 
-// As the file has it.
+// Such as "LTO, whole-program, capped". A method has its cap in place of that last word.
+std::string describe(const codegen::Candidate& candidate);
 std::string describe(const Method& method);
 
 // `name` with nothing that would end a field or a line.

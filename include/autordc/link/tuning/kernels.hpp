@@ -20,20 +20,15 @@ struct Kernel {
 // Those of the optimised pieces.
 std::vector<Kernel> kernels_of(const codegen::ModuleJob& job);
 
-class EntryIndex {
- public:
-  // `entries` must outlive it.
-  explicit EntryIndex(const std::vector<Entry>& entries);
+// By the kernel that they name.
+using EntryIndex = std::map<std::string_view, std::vector<const Entry*>>;
 
-  // Those that name it, under any heading and for any target.
-  [[nodiscard]] std::vector<const Entry*> entries_for(const Kernel& kernel) const;
+EntryIndex index_of(const std::vector<Entry>& entries);
 
- private:
-  std::map<std::string_view, std::vector<const Entry*>> by_kernel_;
-};
+// Those that name it, under any heading and for any target.
+std::vector<const Entry*> entries_for(const Kernel& kernel, const EntryIndex& index);
 
-// Null if the group has no code for that target.
-const codegen::GroupReport* report_of(const codegen::ModuleCode& code, size_t piece, size_t group,
-                                      std::string_view target);
+// Null if its group has no code for that target.
+const codegen::GroupReport* report_of(const codegen::ModuleCode& code, const Kernel& kernel, std::string_view target);
 
 }  // namespace autordc::tuning

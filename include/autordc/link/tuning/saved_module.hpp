@@ -11,22 +11,14 @@ namespace autordc {
 // Gives a `tuning_id` to each module that has something to tune.
 void save_modules(LinkContext& context);
 
-// A module as its link had it, before any tuning, and without its code.
-class SavedModule {
- public:
-  // Null if the cache does not have all of it. Throws Error if another toolkit has linked it.
-  static std::unique_ptr<SavedModule> find(const Context& context, const std::string& tuning_id,
-                                           const Strings& command);
-
-  [[nodiscard]] const std::string& program() const { return program_; }
-  [[nodiscard]] const BuiltModule& built() const { return *built_; }
-
- private:
-  std::string program_;  // Of the outputs with this code, the one that the command names, or else the newest.
-  plan::DeviceModule module_;
-  plan::Units units_;
-  std::vector<Blob> bytes_;  // The units have views of them.
-  std::optional<BuiltModule> built_;
+struct SavedModule {
+  std::string program;  // Of the outputs with this code, the one that the command names, or else the newest.
+  std::shared_ptr<const void> storage;  // All that the job refers to.
+  BuiltModule untuned;                  // As its link had it, before any tuning, and without its code.
 };
+
+// Nothing if the cache does not have all of it. Throws Error if another toolkit has linked it.
+std::optional<SavedModule> find_saved_module(const Context& context, const std::string& tuning_id,
+                                             const Strings& command);
 
 }  // namespace autordc

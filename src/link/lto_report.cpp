@@ -26,9 +26,9 @@ struct Loss {
 
 void tell(const std::string& obstacle, Loss loss, LtoSetting setting) {
   sort_unique(loss.files);
-  const std::string_view subject = loss.kind == LossKind::Size ? "kernels of " : "";
-  const std::string text = fmt::format("linking {}{} without LTO, which may make it slower\n{}", subject,
-                                       advice::some_of(loss.files, 6), obstacle);
+  std::string subject = advice::some_of(loss.files, 6);
+  if (loss.kind == LossKind::Size) subject = "kernels of " + subject;
+  const std::string text = fmt::format("linking {} without LTO, which may make it slower\n{}", subject, obstacle);
 
   if (loss.kind == LossKind::Failure) {
     say(Severity::Warning, text + "\nfix: report it as autordc's bug; AUTORDC_LTO=off links without trying");
@@ -176,8 +176,7 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
     case Why::ByHand:
       return "it holds code that was made relocatable by hand";
     case Why::CompiledWithout:
-      return fmt::format("{} was compiled with {}", name(),
-                         describe(context.units[why.unit].options.lto_obstacle));
+      return fmt::format("{} was compiled with {}", name(), describe(context.units[why.unit].options.lto_obstacle));
     case Why::Setting:
       return "AUTORDC_LTO is off";
     case Why::NoLibnvvm:
@@ -195,8 +194,7 @@ std::optional<std::string> describe_no_lto(const LinkContext& context, const pla
     case Why::OwnNames:
       return fmt::format("{} keeps its own copies of definitions that another file has too", name());
     case Why::StateInPtx:
-      return fmt::format("inline PTX in {} declares a variable, which a copy of its function would not share",
-                         name());
+      return fmt::format("inline PTX in {} declares a variable, which a copy of its function would not share", name());
     case Why::Numbers:
       return fmt::format("its pointers may cross to a shared library, and mean code of {}, which it cannot copy",
                          name());
@@ -224,7 +222,8 @@ void report_pieces(const LinkContext& context) {
 
   std::map<std::string, Loss> losses;
   for (const BuiltModule& built : context.built) {
-    for (size_t index = 0; built.code && index < built.job.module.pieces.size(); ++index) {
+    if (!built.code) continue;
+    for (size_t index = 0; index < built.job.module.pieces.size(); ++index) {
       const plan::Piece& piece = built.job.module.pieces[index];
       const codegen::PieceReport& report = built.code->pieces[index];
       const std::string& name = built.job.lead_of(piece).name;

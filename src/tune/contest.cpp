@@ -30,8 +30,8 @@ std::vector<const Entrant*> fastest_first(const Contest& contest) {
 }
 
 Entrant& entrant_for(Contest& contest, const Way& way) {
-  const auto known = std::ranges::find(contest.entrants, way, &Entrant::way);
-  return known != contest.entrants.end() ? *known : contest.entrants.emplace_back(Entrant{way});
+  if (contest.find(way) == nullptr) contest.entrants.push_back({way});
+  return *std::ranges::find(contest.entrants, way, &Entrant::way);
 }
 
 // Left to itself, ptxas gives up registers for threads. So step 0 is a high cap, which tells it not to, as far as the

@@ -42,23 +42,6 @@ std::string describe_lost_link(const std::string& name, bool has_built) {
       name, fix);
 }
 
-std::string describe_device_launch(const codegen::ModuleJob& job) {
-  return fmt::format(
-      "cannot tune {}, as it launches kernels from the device\n"
-      "CUPTI does not time those\n"
-      "fix: tune with input that launches other joined kernels, if there are any",
-      job.name());
-}
-
-std::string describe_nothing_joined(const std::string& name) {
-  return fmt::format(
-      "{} launches no joined kernel, so there is nothing to tune\n"
-      "a file that shares no device code keeps nvcc's, and -G or AUTORDC_LTO=off leaves no choice of methods\n"
-      "fix: build it with this autordc, and without -rdc=true or with AUTORDC_EXPLICIT_RDC=optimize; `autordc explain` "
-      "lists the joined kernels",
-      name);
-}
-
 // Returns what stands in the way of the others.
 std::set<std::string> find_modules(const Context& context, const Program& program, const Architecture& gpu,
                                    bool has_built, std::deque<LoadedModule>& modules) {
@@ -72,7 +55,10 @@ std::set<std::string> find_modules(const Context& context, const Program& progra
 
     codegen::ModuleJob& job = saved->untuned.job;
     if (launches_from_device(job)) {
-      obstacles.insert(describe_device_launch(job));
+      obstacles.insert("cannot tune " + job.name() +
+                       ", as it launches kernels from the device\n"
+                       "CUPTI does not time those\n"
+                       "fix: tune with input that launches other joined kernels, if there are any");
     } else if (const std::optional<Target> target = target_for(job.targets, gpu)) {
       job.targets = {*target};
       job.is_assembled = {true};
@@ -82,7 +68,7 @@ std::set<std::string> find_modules(const Context& context, const Program& progra
   return obstacles;
 }
 
-void add_groups(const LoadedModule& module, const Timing& timing, std::vector<Group>& groups) {
+void add_groups(const LoadedModule& module, const Timing& timing, Trials& trials) {
   std::map<std::pair<size_t, size_t>, std::vector<const tuning::Kernel*>> by_group;
   for (const tuning::Kernel& kernel : module.kernels) {
     if (timing.kernels.contains(kernel.name_in_module)) by_group[{kernel.piece, kernel.group}].push_back(&kernel);
@@ -93,7 +79,11 @@ void add_groups(const LoadedModule& module, const Timing& timing, std::vector<Gr
     const codegen::GroupReport* report = tuning::report_of(*module.untuned.code, *kernels[0], module.target());
     if (report == nullptr) continue;
 
-    Contest& contest = groups.emplace_back(Group{&module, kernels, {}}).contest;
+    const std::string& tuning_id = module.untuned.tuning_id;
+    if (!trials.standard.code.contains(tuning_id)) trials.standard.code[tuning_id] = write_trial_code(module.untuned);
+    trials.standard.ways[trials.groups.size()] = report->choice.way();
+
+    Contest& contest = trials.groups.emplace_back(Group{&module, kernels, {}}).contest;
     contest.entrants.push_back({report->choice.way()});
     contest.uses_pointers = module.untuned.job.module.pieces[piece].groups[group].uses_pointers;
     for (const tuning::Kernel* kernel : kernels)
@@ -136,9 +126,16 @@ Trials prepare_trials(const Context& context, const Program& program, const Arch
     module.untuned.changes = find_kernel_changes(module.untuned);
   });
 
-  for (const LoadedModule& module : trials.modules) add_groups(module, timing, trials.groups);
-  if (trials.groups.empty())
-    throw Error(obstacles.empty() ? describe_nothing_joined(program.name()) : *obstacles.begin());
+  for (const LoadedModule& module : trials.modules) add_groups(module, timing, trials);
+  if (trials.groups.empty() && !obstacles.empty()) throw Error(*obstacles.begin());
+  if (trials.groups.empty()) {
+    throw Error(
+        "{} launches no joined kernel, so there is nothing to tune\n"
+        "a file that shares no device code keeps nvcc's, and -G or AUTORDC_LTO=off leaves no choice of methods\n"
+        "fix: build it with this autordc, and without -rdc=true or with AUTORDC_EXPLICIT_RDC=optimize; `autordc "
+        "explain` lists the joined kernels",
+        program.name());
+  }
   for (const std::string& obstacle : obstacles) say(Severity::Note, obstacle);
 
   mark_hot_groups(trials.groups);

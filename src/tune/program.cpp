@@ -11,9 +11,6 @@ namespace {
 
 using std::chrono::seconds;
 
-// Each run must read the same, which only a file can give.
-fs::path repeatable_input() { return is_file("/dev/stdin") ? "/dev/stdin" : "/dev/null"; }
-
 std::string last_lines(std::string_view text) {
   constexpr size_t kMostLines = 8;
   constexpr size_t kMostBytes = 2000;
@@ -53,7 +50,7 @@ void check_timer(const std::string& name, const Timing& timing) {
 
 }  // namespace
 
-fs::path write_trial_code(const Context& context, const BuiltModule& built) {
+fs::path write_trial_code(const BuiltModule& built) {
   std::vector<std::string_view> fatbins{built.code->fatbin};
   append(fatbins, codegen::parts_for_driver(built.job, *built.code));
 
@@ -66,7 +63,7 @@ fs::path write_trial_code(const Context& context, const BuiltModule& built) {
   }
   std::memcpy(bytes.data(), words.data(), words.size() * sizeof(uint64_t));
 
-  fs::path path = context.scratch().new_folder() / "code";
+  fs::path path = built.job.context.scratch().new_folder() / "code";
   write_file(path, bytes);
   return path;
 }
@@ -100,9 +97,10 @@ Program::Program(const Context& context, Strings words, fs::path timer, seconds 
 Run Program::run_in(const fs::path& folder, seconds time_limit) const {
   LimitedRunner runner(time_limit);
   const Environment variables{{"CUDA_INJECTION64_PATH", timer_}, {"__autordc_trial", folder}};
+  const fs::path input = is_file("/dev/stdin") ? "/dev/stdin" : "/dev/null";  // Only a file gives each run the same.
   const Outcome outcome = [&] {
     const Leftovers leftovers;  // They would go on using the GPU.
-    return context_.with_runner(runner).run({.words = words_, .environment = variables, .input = repeatable_input()});
+    return context_.with_runner(runner).run({.words = words_, .environment = variables, .input = input});
   }();
 
   Run run;

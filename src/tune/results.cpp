@@ -61,9 +61,11 @@ Row row_of(const Group& group, const tuning::Kernel& kernel, const Entry& entry)
   const std::string& key = kernel.name_in_module;
   const std::optional<double> rdc = time_with(contest.find({codegen::kBaseline}), key);
   const double standard = time_with(contest.entrants.data(), key).value_or(contest.launched.at(key).milliseconds);
-  const std::string method = describe(method_for(group.winner.value_or(contest.entrants[0].way), kernel));
-  if (!group.winner) return {rdc, standard, standard, fmt::format("{} ({}): the default, {}", name, entry.file, method)};
-  return {rdc, standard, contest.find(*group.winner)->time_of(key), fmt::format("{} ({}): {}", name, entry.file, method)};
+  const std::string method = describe(method_for(group.winner.value_or(group.default_way()), kernel));
+  if (!group.winner)
+    return {rdc, standard, standard, fmt::format("{} ({}): the default, {}", name, entry.file, method)};
+  return {rdc, standard, contest.find(*group.winner)->time_of(key),
+          fmt::format("{} ({}): {}", name, entry.file, method)};
 }
 
 }  // namespace

@@ -4,43 +4,36 @@
 #include "autordc/support/log.hpp"
 #include "autordc/support/message.hpp"
 #include "autordc/support/progress.hpp"
-#include "autordc/tune/trial_maker.hpp"
 
 namespace autordc::tune {
 namespace {
 
-// The first has the first way of each group, and so on.
-std::vector<Ways> side_by_side(const std::vector<Group>& groups,
-                               const std::function<std::vector<Way>(const Contest&)>& list) {
-  std::vector<Ways> trials;
-  for (size_t group = 0; group < groups.size(); ++group) {
-    const std::vector<Way> ways = list(groups[group].contest);
-    trials.resize(std::max(trials.size(), ways.size()));
-    for (size_t trial = 0; trial < ways.size(); ++trial) trials[trial][group] = ways[trial];
-  }
-  return trials;
-}
-
-std::vector<Way> challenger_of(const Contest& contest) {
-  const std::optional<Way> challenger = contest.challenger();
-  return challenger ? std::vector{*challenger} : std::vector<Way>();
-}
-
 class Referee {
  public:
-  Referee(const Context& context, LimitedRunner& tools, const Program& program, Trials& trials)
-      : program_(program), groups_(trials.groups), maker_(context, tools, trials.groups) {}
+  Referee(LimitedRunner& tools, const Program& program, Trials& trials)
+      : tools_(tools), program_(program), trials_(trials), groups_(trials.groups) {}
 
   void run() {
-    run_stage("the default code", {maker_.default_trial()}, 2);
-    run_stage("methods", without_known_ways(maker_.make(side_by_side(groups_, &Contest::methods))), 1);
-    run_stage("register caps", without_known_ways(maker_.make(side_by_side(groups_, &Contest::caps))), 1);
-    run_stage("the fastest again", maker_.make(side_by_side(groups_, &Contest::finalists)), 2);
+    run_stage("the default code", {trials_.standard}, 2);
+    run_stage("methods", without_known_ways(make_each(&Contest::methods)), 1);
+    run_stage("register caps", without_known_ways(make_each(&Contest::caps)), 1);
+    run_stage("the fastest again", make_each(&Contest::finalists), 2);
     hold_final();
     report_unsteady_kernels();
   }
 
  private:
+  // The first trial has the first way of each group, and so on.
+  std::vector<Trial> make_each(std::vector<Way> (Contest::*list)() const) {
+    std::vector<Ways> asked;
+    for (size_t group = 0; group < groups_.size(); ++group) {
+      const std::vector<Way> ways = (groups_[group].contest.*list)();
+      asked.resize(std::max(asked.size(), ways.size()));
+      for (size_t trial = 0; trial < ways.size(); ++trial) asked[trial][group] = ways[trial];
+    }
+    return make_trials(trials_, tools_, asked);
+  }
+
   // A way that the link has capped may be one that is known already.
   [[nodiscard]] std::vector<Trial> without_known_ways(std::vector<Trial> trials) const {
     std::map<size_t, std::vector<Way>> planned;
@@ -78,8 +71,7 @@ class Referee {
     if (!failure) return;
 
     Ways suspects = trial.ways;
-    std::erase_if(suspects,
-                  [this](const auto& entry) { return entry.second == maker_.default_trial().ways.at(entry.first); });
+    std::erase_if(suspects, [this](const auto& entry) { return entry.second == groups_[entry.first].default_way(); });
     if (suspects.empty()) {
       throw Error("{} succeeded at first, and then {}\nfix: give a command that can be run again and again",
                   program_.name(), *failure);
@@ -91,8 +83,8 @@ class Referee {
     }
 
     const auto middle = std::next(suspects.begin(), std::ssize(suspects) / 2);
-    for (const Trial& half : maker_.make({Ways(suspects.begin(), middle), Ways(middle, suspects.end())}))
-      run_trial(half);
+    const std::vector<Ways> halves{Ways(suspects.begin(), middle), Ways(middle, suspects.end())};
+    for (const Trial& half : make_trials(trials_, tools_, halves)) run_trial(half);
   }
 
   void run_stage(const std::string& subject, std::vector<Trial> trials, size_t repeats) {
@@ -109,14 +101,18 @@ class Referee {
   }
 
   void hold_final() {
-    const std::vector<Trial> trials = maker_.make(side_by_side(groups_, challenger_of));
-    if (trials.empty() || trials[0].ways.empty()) return;
+    Ways challengers;
+    for (size_t group = 0; group < groups_.size(); ++group) {
+      if (const std::optional<Way> way = groups_[group].contest.challenger()) challengers[group] = *way;
+    }
+    const Trial tuned = make_trials(trials_, tools_, {challengers})[0];
+    if (tuned.ways.empty()) return;
 
     print_error_output("autordc: timing the tuned code by turns with the default\n");
-    Ways undecided = trials[0].ways;
+    Ways undecided = tuned.ways;
     while (!undecided.empty()) {
-      run_trial(maker_.default_trial());
-      if (const std::optional<std::string> failure = try_trial(trials[0])) {
+      run_trial(trials_.standard);
+      if (const std::optional<std::string> failure = try_trial(tuned)) {
         say(Severity::Note,
             fmt::format("keeping the default, as the tuned code has failed\n{} {}", program_.name(), *failure));
         for (Group& group : groups_) group.winner.reset();
@@ -152,15 +148,16 @@ class Referee {
     say(Severity::Note, text);
   }
 
+  LimitedRunner& tools_;
   const Program& program_;
+  Trials& trials_;
   std::vector<Group>& groups_;
-  TrialMaker maker_;
 };
 
 }  // namespace
 
-void run_trials(const Context& context, LimitedRunner& tools, const Program& program, Trials& trials) {
-  Referee(context, tools, program, trials).run();
+void run_trials(const Context& /*context*/, LimitedRunner& tools, const Program& program, Trials& trials) {
+  Referee(tools, program, trials).run();
 }
 
 }  // namespace autordc::tune

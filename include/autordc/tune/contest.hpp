@@ -9,7 +9,7 @@
 #pragma once
 
 #include "autordc/codegen/candidates.hpp"
-#include "autordc/tune/timing.hpp"
+#include "autordc/tune/timer.hpp"
 
 namespace autordc::tune {
 

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "autordc/link/context.hpp"
-#include "autordc/tune/timing.hpp"
+#include "autordc/tune/timer.hpp"
 
 namespace autordc::tune {
 
 // By the tuning ID of each module, a file that `write_trial_code` has made.
 using TrialCode = std::map<std::string, fs::path>;
 
-fs::path write_trial_code(const Context& context, const BuiltModule& built);
+fs::path write_trial_code(const BuiltModule& built);
 
 struct Run {
   std::optional<std::string> failure;  // Follows the command's name.

@@ -73,56 +73,58 @@ void add_library(LinkContext& context, size_t object, Lending lending) {
   }
 }
 
-// Finds which of the libraries' definitions must not be known by their names.
-class NameKeeper {
- public:
-  explicit NameKeeper(const LinkContext& context) {
-    for (const plan::Unit& unit : context.units) {
-      if (unit.origin) continue;
-      // A record lists an extern __shared__ variable as a private literal.
-      for (const DeviceSymbol& symbol : unit.best_known().symbols) {
-        if (symbol.linkage == Linkage::Private && symbol.kind != SymbolKind::Literal) continue;
-        auto& names = symbol.is_provided() && unit.is_linked ? defined_ : wanted_;
-        names.insert(symbol.name);
-      }
-    }
-
-    for (const Library& library : context.libraries) {
-      for (const LentSymbol& lent : library.lending.symbols) {
-        if (lent.is_exported) keepers_.try_emplace(stored_symbol(library.lending, lent).name, library.units[lent.file]);
-      }
-    }
-  }
-
-  // Libraries must be asked for in their order.
-  Names changes_in(const Library& library) {
-    const std::set<size_t> units(library.units.begin(), library.units.end());
-    Names changes;
-    for (size_t index = 0; index < library.units.size(); ++index) {
-      const LentFile& file = library.lending.files[index];
-      const size_t number = std::stoul(digest_of(file.library, file.record.twin->digest).substr(0, 8), nullptr, 16);
-      for (const DeviceSymbol& symbol : file.record.twin->summary.symbols) {
-        if (symbol.is_provided() && must_give_way(symbol, library.units[index], units))
-          changes.try_emplace(symbol.name, own_name(symbol.name, number));
-      }
-    }
-    return changes;
-  }
-
- private:
-  // A weak definition, or a header's variable, is meant to meet its namesakes.
-  bool must_give_way(const DeviceSymbol& symbol, size_t unit, const std::set<size_t>& library_units) {
-    const bool is_hidden_from_user = wanted_.contains(symbol.name) && !keepers_.contains(symbol.name);
-    if (symbol.linkage == Linkage::Weak || symbol.is_from_header)
-      return is_hidden_from_user && !defined_.contains(symbol.name);
-    if (is_hidden_from_user || defined_.contains(symbol.name)) return true;
-    return !library_units.contains(keepers_.try_emplace(symbol.name, unit).first->second);
-  }
-
-  std::unordered_set<std::string_view> defined_;  // By the link's own files.
-  std::unordered_set<std::string_view> wanted_;   // Imported, or defined by a member that may yet be taken.
-  std::unordered_map<std::string_view, size_t> keepers_;
+// Who else in the link has the names that the libraries' files define.
+struct NamesInLink {
+  std::unordered_set<std::string_view> defined;          // By the link's own files.
+  std::unordered_set<std::string_view> wanted;           // Imported, or defined by a member that may yet be taken.
+  std::unordered_map<std::string_view, size_t> keepers;  // The library's unit that keeps each.
 };
+
+NamesInLink names_in_link(const LinkContext& context) {
+  NamesInLink names;
+  for (const plan::Unit& unit : context.units) {
+    if (unit.origin) continue;
+    // A record lists an extern __shared__ variable as a private literal.
+    for (const DeviceSymbol& symbol : unit.best_known().symbols) {
+      if (symbol.linkage == Linkage::Private && symbol.kind != SymbolKind::Literal) continue;
+      auto& list = symbol.is_provided() && unit.is_linked ? names.defined : names.wanted;
+      list.insert(symbol.name);
+    }
+  }
+
+  for (const Library& library : context.libraries) {
+    for (const LentSymbol& lent : library.lending.symbols) {
+      if (lent.is_exported)
+        names.keepers.try_emplace(stored_symbol(library.lending, lent).name, library.units[lent.file]);
+    }
+  }
+  return names;
+}
+
+// A weak definition, or a header's variable, is meant to meet its namesakes.
+bool must_give_way(const DeviceSymbol& symbol, size_t unit, const std::set<size_t>& library_units, NamesInLink& names) {
+  const bool is_defined = names.defined.contains(symbol.name);
+  const bool is_hidden_from_user = names.wanted.contains(symbol.name) && !names.keepers.contains(symbol.name);
+  if (symbol.linkage == Linkage::Weak || symbol.is_from_header) return is_hidden_from_user && !is_defined;
+  if (is_hidden_from_user || is_defined) return true;
+  const size_t keeper = names.keepers.try_emplace(symbol.name, unit).first->second;
+  return !library_units.contains(keeper);
+}
+
+// Libraries must be asked for in their order.
+Names changes_in(const Library& library, NamesInLink& names) {
+  const std::set<size_t> units(library.units.begin(), library.units.end());
+  Names changes;
+  for (size_t index = 0; index < library.units.size(); ++index) {
+    const LentFile& file = library.lending.files[index];
+    const size_t number = std::stoul(digest_of(file.library, file.record.twin->digest).substr(0, 8), nullptr, 16);
+    for (const DeviceSymbol& symbol : file.record.twin->summary.symbols) {
+      if (symbol.is_provided() && must_give_way(symbol, library.units[index], units, names))
+        changes.try_emplace(symbol.name, own_name(symbol.name, number));
+    }
+  }
+  return changes;
+}
 
 bool calls_symbol_function(LinkInputs& inputs, size_t object) {
   return std::ranges::any_of(inputs.symbols(object), is_symbol_function, &HostSymbol::name);
@@ -182,10 +184,10 @@ void read_library(LinkContext& context, size_t object) {
 
 void keep_library_names_apart(LinkContext& context) {
   if (context.libraries.empty()) return;
-  NameKeeper keeper(context);
+  NamesInLink names = names_in_link(context);
   std::set<size_t> named;  // A file that two libraries pass on gets the first one's names.
   for (const Library& library : context.libraries) {
-    const Names changes = keeper.changes_in(library);
+    const Names changes = changes_in(library, names);
     for (size_t index = 0; index < library.units.size(); ++index) {
       const size_t unit = library.units[index];
       if (named.insert(unit).second) set_names(context.units[unit], library.lending.files[index], changes);

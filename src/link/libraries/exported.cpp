@@ -58,15 +58,6 @@ std::optional<size_t> after_label(std::string_view script, size_t at, std::strin
 
 }  // namespace
 
-bool is_excluded(const LinkContext& context, size_t object) {
-  const InputFile& file = context.inputs.file_of(object);
-  const fs::path name = fs::path(file.path).filename();
-  const auto means_it = [&name](const std::string& given) {
-    return is_one_of(given, {"ALL", name.native(), name.stem().native()});
-  };
-  return file.kind == InputKind::Archive && std::ranges::any_of(context.command.excluded_archives, means_it);
-}
-
 std::unordered_set<std::string_view> visible_definitions(const LinkContext& context, size_t object) {
   std::unordered_set<std::string_view> names;
   for (const elf::Symbol& symbol : elf::File(context.inputs.objects()[object].bytes).symbols(elf::Scope::Global)) {

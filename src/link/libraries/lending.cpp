@@ -17,25 +17,8 @@ namespace {
 
 using plan::Place;
 
-// A library that lends by default must still link where there is no toolkit.
-void ask_for_twins(LinkContext& context, const std::set<size_t>& units) {
-  try {
-    std::ignore = context.toolkit();
-    context.plan.wanted_twins.assign(units.begin(), units.end());
-  } catch (const Error& error) {
-    for (const size_t unit : units) context.units[unit].twin_error = error.what();
-  }
-}
-
-void add_offers(LentGraph& graph, const Offers& offers) {
-  for (const auto& [unit, names] : offers) {
-    const std::vector<DeviceSymbol>& symbols = graph.context().units[unit].best_known().symbols;
-    for (uint32_t index = 0; index < symbols.size(); ++index) {
-      if (!names.contains(symbols[index].name) || graph.is_kept_apart(symbols[index])) continue;
-      const size_t node = graph.add({unit, index});
-      graph.nodes()[node].is_exported = true;
-    }
-  }
+const DeviceSymbol& best_known_at(const LinkContext& context, Place place) {
+  return context.units[place.unit].best_known().symbols[place.symbol];
 }
 
 // An import stands for its definition.
@@ -86,7 +69,13 @@ void add_passed_on_targets(const LinkContext& context, LentGraph& graph) {
 bool get_what_is_missing(LinkContext& context, LentGraph& graph) {
   const LentGraph::Needs& needs = graph.needs();
   if (!needs.twins.empty()) {
-    ask_for_twins(context, needs.twins);
+    // A library that lends by default must still link where there is no toolkit.
+    try {
+      std::ignore = context.toolkit();
+      context.plan.wanted_twins.assign(needs.twins.begin(), needs.twins.end());
+    } catch (const Error& error) {
+      for (const size_t unit : needs.twins) context.units[unit].twin_error = error.what();
+    }
     return true;
   }
   if (needs.has_missing_symbol && context.search == Search::LinkedObjects) {
@@ -110,8 +99,7 @@ void leave_out_obstructed(LinkContext& context, LentGraph& graph) {
   graph.spread_obstacles();
   for (LentGraph::Node& node : graph.nodes()) {
     if (!node.obstacle || !(node.is_exported || node.is_target)) continue;
-    const DeviceSymbol& symbol = context.units[node.place.unit].best_known().symbols[node.place.symbol];
-    context.lent.left_out[*node.obstacle].push_back(name_in_source(symbol.name));
+    context.lent.left_out[*node.obstacle].push_back(name_in_source(best_known_at(context, node.place).name));
     node.is_exported = false;
     node.is_target = false;
   }
@@ -165,7 +153,7 @@ bool offer_targets_to_own_kernels(LinkContext& context, LentGraph& graph) {
 
 bool plan_lending(LinkContext& context) {
   if (!context.command.shared || context.settings().shared == SharedSetting::Off) return false;
-  const Offers offers = find_offers(context);
+  const std::vector<Place> offers = find_offers(context);
   if (offers.empty() && context.settings().shared != SharedSetting::On) return false;
 
   for (const LinkerScript& script : context.inputs.scripts()) {
@@ -177,8 +165,12 @@ bool plan_lending(LinkContext& context) {
   }
 
   LentGraph graph(context);
+  for (const Place offer : offers) {
+    if (graph.is_kept_apart(best_known_at(context, offer))) continue;
+    const size_t node = graph.add(offer);
+    graph.nodes()[node].is_exported = true;
+  }
   const auto exports_any = [&graph] { return std::ranges::any_of(graph.nodes(), &LentGraph::Node::is_exported); };
-  add_offers(graph, offers);
   if (context.overrides.numbers_functions) add_own_targets(context, graph);
   if (context.overrides.numbers_functions || exports_any()) add_passed_on_targets(context, graph);
   if (get_what_is_missing(context, graph)) return true;

@@ -1,7 +1,6 @@
 #include "autordc/link/libraries/lent_graph.hpp"
 
 #include "autordc/binary/symbol_names.hpp"
-#include "autordc/codegen/images.hpp"
 #include "autordc/link/libraries/by_hand.hpp"
 #include "autordc/link/libraries/offers.hpp"
 #include "autordc/support/hash.hpp"

@@ -11,6 +11,16 @@ bool lends_all(const LinkContext& context) { return context.settings().shared ==
 
 bool is_variable_by_name(const DeviceSymbol& symbol) { return !symbol.is_code() && !is_class_data(symbol.name); }
 
+// Whether --exclude-libs hides all of the object.
+bool is_excluded(const LinkContext& context, size_t object) {
+  const InputFile& file = context.inputs.file_of(object);
+  const fs::path name = fs::path(file.path).filename();
+  const auto means_it = [&name](const std::string& given) {
+    return is_one_of(given, {"ALL", name.native(), name.stem().native()});
+  };
+  return file.kind == InputKind::Archive && std::ranges::any_of(context.command.excluded_archives, means_it);
+}
+
 // An archive of -dc objects is most often a vendor's, which the library only uses.
 bool may_offer(const LinkContext& context, const plan::Unit& unit) {
   const bool is_own_code = !unit.origin && !unit.is_finished && unit.build != plan::Build::DeviceRuntime;
@@ -50,9 +60,9 @@ std::unordered_set<std::string_view> names_meant_for_others(const LinkContext& c
   return meant;
 }
 
-// By unit, what it would offer if there were no version script.
-std::multimap<size_t, const DeviceSymbol*> find_visible_symbols(LinkContext& context) {
-  std::multimap<size_t, const DeviceSymbol*> found;
+// What the library would offer if there were no version script.
+std::map<plan::Place, const DeviceSymbol*> find_visible_symbols(LinkContext& context) {
+  std::map<plan::Place, const DeviceSymbol*> found;
   for (size_t index = 0; index < context.units.size(); ++index) {
     plan::Unit& unit = context.units[index];
     if (!may_offer(context, unit)) continue;
@@ -61,9 +71,10 @@ std::multimap<size_t, const DeviceSymbol*> find_visible_symbols(LinkContext& con
     if (meant.empty()) continue;
 
     const std::unordered_set<std::string_view> visible = visible_definitions(context, unit.object);
-    for (const DeviceSymbol& symbol : unit.best_known().symbols) {
+    for (uint32_t number = 0; number < unit.best_known().symbols.size(); ++number) {
+      const DeviceSymbol& symbol = unit.best_known().symbols[number];
       if (!symbol.is_provided() || !(meant.contains(symbol.name) || is_class_data(symbol.name))) continue;
-      if (is_variable_by_name(symbol) || visible.contains(symbol.name)) found.emplace(index, &symbol);
+      if (is_variable_by_name(symbol) || visible.contains(symbol.name)) found[{index, number}] = &symbol;
     }
   }
   return found;
@@ -71,24 +82,25 @@ std::multimap<size_t, const DeviceSymbol*> find_visible_symbols(LinkContext& con
 
 }  // namespace
 
-Offers find_offers(LinkContext& context) {
-  const std::multimap<size_t, const DeviceSymbol*> symbols = find_visible_symbols(context);
+std::vector<plan::Place> find_offers(LinkContext& context) {
+  const std::map<plan::Place, const DeviceSymbol*> symbols = find_visible_symbols(context);
   std::set<std::string> exported;
-  for (const auto& [unit, symbol] : symbols) exported.insert(symbol->name);
+  for (const auto& [place, symbol] : symbols) exported.insert(symbol->name);
   apply_version_scripts(context, exported);
 
   bool shows_variables = context.command.version_scripts.empty();
-  for (const auto& [unit, symbol] : symbols)
+  for (const auto& [place, symbol] : symbols)
     shows_variables |= symbol->kind == SymbolKind::Function && exported.contains(symbol->name);
 
-  Offers offers;
-  for (const auto& [unit, symbol] : symbols) {
-    const bool is_shown = exported.contains(symbol->name) || (shows_variables && is_variable_by_name(*symbol));
-    if (is_shown) offers[unit].insert(symbol->name);
-  }
-
   // A vtable is no reason to lend, but a borrower may need that of a class whose functions are lent.
-  std::erase_if(offers, [](const auto& offer) { return std::ranges::all_of(offer.second, is_class_data); });
+  std::vector<plan::Place> offers;
+  std::set<size_t> lenders;
+  for (const auto& [place, symbol] : symbols) {
+    if (!exported.contains(symbol->name) && !(shows_variables && is_variable_by_name(*symbol))) continue;
+    offers.push_back(place);
+    if (!is_class_data(symbol->name)) lenders.insert(place.unit);
+  }
+  std::erase_if(offers, [&lenders](plan::Place place) { return !lenders.contains(place.unit); });
   return offers;
 }
 

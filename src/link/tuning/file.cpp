@@ -35,7 +35,8 @@ std::string in_quotes(std::string_view text) {
 size_t cap_in(std::string_view words) {
   const size_t cap = leading_number(words);
   if (words != fmt::format("{} registers", cap))
-    throw Error("a method may end with '{}' and a cap such as '64 registers', not {}", kNoDirectCalls, in_quotes(words));
+    throw Error("a method may end with '{}' and a cap such as '64 registers', not {}", kNoDirectCalls,
+                in_quotes(words));
   if (cap < kFewestRegisters || cap > kMostRegisters)
     throw Error("a cap is from {} to {} registers", kFewestRegisters, kMostRegisters);
   return cap;

@@ -35,14 +35,19 @@ struct StoredModule {
   std::vector<OriginalKernel> originals;
 
   // What `unit_keys` lead to, once it is read.
-  plan::Units units{};
-  std::vector<Blob> bytes{};  // The units have views of them.
+  plan::Units units;
+  std::vector<Blob> bytes;  // The units have views of them.
 
   static auto fields(auto& self) {
     return std::tie(self.program, self.toolkit_identity, self.nvcc, self.module, self.unit_keys, self.targets,
                     self.request, self.device_runtime, self.insists_on_lto, self.caps_for_guess, self.originals);
   }
 };
+
+// What a ModuleJob and a StoredModule both have as values.
+auto job_options(auto& job) {
+  return std::tie(job.targets, job.request, job.device_runtime, job.insists_on_lto, job.caps_for_guess);
+}
 
 std::string key_of_module(const std::string& tuning_id) { return digest_of("saved module", tuning_id); }
 
@@ -77,17 +82,13 @@ void save_modules(LinkContext& context) {
     const codegen::ModuleJob& job = built.job;
     if (!built.code || std::ranges::none_of(job.module.pieces, has_something_to_tune)) continue;
 
-    StoredModule stored{.program = tuning::program_name(context.command.output),
-                        .toolkit_identity = context.toolkit().identity,
-                        .nvcc = context.nvcc().path,
-                        .module = job.module,
-                        .unit_keys = {},
-                        .targets = job.targets,
-                        .request = job.request,
-                        .device_runtime = job.device_runtime,
-                        .insists_on_lto = job.insists_on_lto,
-                        .caps_for_guess = job.caps_for_guess,
-                        .originals = built.originals};
+    StoredModule stored;
+    stored.program = tuning::program_name(context.command.output);
+    stored.toolkit_identity = context.toolkit().identity;
+    stored.nvcc = context.nvcc().path;
+    stored.module = job.module;
+    stored.originals = built.originals;
+    job_options(stored) = job_options(job);
     for (const size_t unit : job.module.files) {
       if (!unit_keys.contains(unit)) unit_keys[unit] = store_unit(context.cache(), context.units[unit]);
       stored.unit_keys[unit] = unit_keys[unit];
@@ -128,15 +129,8 @@ std::optional<SavedModule> find_saved_module(const Context& context, const std::
     stored->units[index] = std::move(unit);
   }
 
-  const codegen::ModuleJob job{.context = context,
-                               .module = stored->module,
-                               .units = stored->units,
-                               .targets = stored->targets,
-                               .is_assembled = std::vector(stored->targets.size(), true),
-                               .request = stored->request,
-                               .device_runtime = stored->device_runtime,
-                               .insists_on_lto = stored->insists_on_lto,
-                               .caps_for_guess = stored->caps_for_guess};
+  codegen::ModuleJob job{context, stored->module, stored->units, {}, std::vector(stored->targets.size(), true), {}};
+  job_options(job) = job_options(*stored);
   return SavedModule{stored->program, stored, {.job = job, .originals = stored->originals, .tuning_id = tuning_id}};
 }
 

@@ -1,15 +1,12 @@
 // Tells which symbols a shared library will export, before it is linked.
 //
-// An object's symbol table and --exclude-libs are read here. A version script has patterns in two languages, on whose
-// order linkers differ, so the real linker is asked: it links a small object that defines the names in question.
+// An object's symbol table is read here. A version script has patterns in two languages, on whose order linkers differ,
+// so the real linker is asked: it links a small object that defines the names in question.
 #pragma once
 
 #include "autordc/link/context.hpp"
 
 namespace autordc {
-
-// Whether --exclude-libs hides all of the object.
-bool is_excluded(const LinkContext& context, size_t object);
 
 // What the object defines with a visibility that lets a library export it.
 std::unordered_set<std::string_view> visible_definitions(const LinkContext& context, size_t object);

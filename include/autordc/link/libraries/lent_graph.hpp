@@ -11,7 +11,7 @@
 
 namespace autordc {
 
-// A variable of the user's, unlike a vtable, of which a borrower may have a copy.
+// Whether it is a variable, and not a vtable or the like, which a borrower may copy.
 bool holds_state(const DeviceSymbol& symbol);
 
 class LentGraph {

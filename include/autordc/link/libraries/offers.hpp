@@ -9,10 +9,8 @@
 
 namespace autordc {
 
-// By unit, the names in its code. Until a unit has its twin, they are a forecast.
-using Offers = std::map<size_t, std::set<std::string>>;
-
-Offers find_offers(LinkContext& context);
+// In the units' code. Until a unit has its twin, they are a forecast from its own summary.
+std::vector<plan::Place> find_offers(LinkContext& context);
 
 // Whether a borrower's copy of this variable may have to be the library's. That is not so of the tables that the
 // toolkit's headers put into each file, and a large one of the user's that is only read passes for those.

@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <set>
-
 #include "autordc/link/host/c_compiler.hpp"
 #include "autordc/support/error.hpp"
 #include "autordc/support/guardian.hpp"
@@ -31,14 +29,6 @@ struct Cupti {
   fs::path library;
 };
 
-// A wheel has only the name with a version.
-std::optional<fs::path> cupti_library_in(const fs::path& folder, std::string_view major_version) {
-  for (const std::string& name : {fmt::format("libcupti.so.{}", major_version), std::string("libcupti.so")}) {
-    if (is_file(folder / name)) return folder / name;
-  }
-  return std::nullopt;
-}
-
 // Beside the toolkit's other libraries; or where NVIDIA's installer, CUDA 12's wheels and Debian put it.
 Cupti find_cupti(const Toolkit& toolkit) {
   const fs::path root = real_path(toolkit.bin_folder).parent_path();
@@ -46,9 +36,11 @@ Cupti find_cupti(const Toolkit& toolkit) {
   append(folders, {root / "lib", root / "extras/CUPTI/lib64", root.parent_path() / "cuda_cupti/lib"});
 
   for (const fs::path folder : folders) {
-    const std::optional<fs::path> library = cupti_library_in(folder, std::to_string(leading_number(toolkit.version)));
+    // A wheel has only the name with a version.
+    fs::path library = folder / fmt::format("libcupti.so.{}", leading_number(toolkit.version));
+    if (!is_file(library)) library = folder / "libcupti.so";
     for (const char* headers : {"../include", "../../include"}) {
-      if (library && is_file(folder / headers / "cupti.h")) return {folder / headers, *library};
+      if (is_file(library) && is_file(folder / headers / "cupti.h")) return {folder / headers, library};
     }
   }
   throw Error(
@@ -126,6 +118,24 @@ fs::path build_timer(const Context& context) {
         trim(outcome.errors));
   }
   return folder / "timer.so";
+}
+
+void Timing::add_report(std::string_view text) {
+  constexpr double kNanosecondsInMillisecond = 1e6;
+  ++started_processes;
+  for (const std::string_view line : lines_of(text)) {
+    const Strings words = split(line, ' ');
+    if (line == "end") ++ended_processes;
+    if (line.starts_with("cupti ")) cupti_error = line.substr(line.find(' ') + 1);
+    if (line.starts_with("error ")) errors.insert(leading_number(words.back()));
+    if (!line.starts_with("kernel ") || words.size() != 6) continue;
+
+    KernelTime& kernel = kernels[words[5]];
+    kernel.launches += leading_number(words[1]);
+    kernel.milliseconds += static_cast<double>(leading_number(words[2])) / kNanosecondsInMillisecond;
+    kernel.registers = leading_number(words[3]);
+    kernel.threads = leading_number(words[4]);
+  }
 }
 
 }  // namespace autordc::tune

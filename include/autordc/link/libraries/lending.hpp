@@ -3,6 +3,7 @@
 //     offers.hpp       what it exports and means for others
 //     lent_graph.hpp   all that those lead to, and what stands in the way
 //     stamps.hpp       the symbols by which a borrower notices a change
+//     lent_code.cpp    what it stores of that
 //     glue.hpp         the object that holds the result
 //
 // What cannot be lent is left out, with all that leads to it, and the link succeeds.

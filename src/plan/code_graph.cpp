@@ -1,6 +1,5 @@
 #include "autordc/plan/code_graph.hpp"
 
-#include "autordc/binary/symbol_names.hpp"
 #include "autordc/plan/header_variables.hpp"
 
 namespace autordc::plan {
@@ -52,8 +51,8 @@ void CodeGraph::index_island(const Island& island) {
   }
 
   for (const Place place : private_literals) {
-    if (const auto defined = shared_variables.find(at(place).name); defined != shared_variables.end())
-      providers_[{place.unit, at(place).name}] = {defined->second};
+    const std::string_view name = at(place).name;
+    if (const Place* defined = find_in(shared_variables, name)) providers_[{place.unit, name}] = {*defined};
   }
 }
 
@@ -68,34 +67,32 @@ std::optional<Place> CodeGraph::in_library(Place place) const {
   if (units_[place.unit].is_library_variable(place.symbol)) return place;
   if (!is_made_one(place)) return std::nullopt;
 
-  for (const size_t unit : plan_.islands[island_of_[place.unit]].members) {
+  for (const size_t unit : island_of(place.unit).members) {
     if (!units_[unit].origin) continue;
-    const auto index = indices_.at(unit).find(at(place).name);
-    if (index != indices_.at(unit).end() && units_[unit].is_library_variable(index->second) &&
-        units_[unit].origin->lent.contains(index->second))
-      return Place{unit, index->second};
+    const uint32_t* index = find_in(indices_.at(unit), at(place).name);
+    if (index && units_[unit].is_library_variable(*index) && units_[unit].origin->lent.contains(*index))
+      return Place{unit, *index};
   }
   return std::nullopt;
 }
 
-// Someone else's machine code does not tell which of its functions has which import.
-bool CodeGraph::needs_all_imports(size_t unit) const {
-  return units_[unit].build >= Build::ByHand || overrides_.keeps_dead_code.contains(unit);
-}
+// A symbol stands for itself if it is a definition, and for the providers that the plan chose for it.
+std::vector<Place> CodeGraph::definitions_of(size_t unit, const std::vector<uint32_t>& symbols) const {
+  std::vector<Place> places;
+  for (const uint32_t index : symbols) {
+    const DeviceSymbol& symbol = at({unit, index});
+    if (symbol.is_defined() || defined_nowhere_.contains({island_of_[unit], symbol.name}))
+      places.push_back({unit, index});
 
-// Adds what a unit's symbol stands for: itself if it is a definition, and the providers that the plan chose for it.
-void CodeGraph::add_definitions(Place place, std::vector<Place>& places) const {
-  const DeviceSymbol& symbol = at(place);
-  if (symbol.linkage != Linkage::Imported || defined_nowhere_.contains({island_of_[place.unit], symbol.name}))
-    places.push_back(place);
-
-  if (symbol.linkage != Linkage::Imported && !symbol.is_also_imported && symbol.kind != SymbolKind::Literal) return;
-  if (const auto providers = providers_.find({place.unit, symbol.name}); providers != providers_.end())
-    append(places, providers->second);
+    if (symbol.is_defined() && !symbol.is_also_imported && symbol.kind != SymbolKind::Literal) continue;
+    if (const auto* providers = find_in(providers_, std::pair(unit, std::string_view(symbol.name))))
+      append(places, *providers);
+  }
+  return places;
 }
 
 bool CodeGraph::is_made_one(Place place) const {
-  return std::ranges::binary_search(plan_.islands[island_of_[place.unit]].copies_made_one, at(place).name);
+  return std::ranges::binary_search(island_of(place.unit).copies_made_one, at(place).name);
 }
 
 // A header may put a table or a __constant__ buffer in every file, and a module has only 64 KB of constants. The only
@@ -104,8 +101,7 @@ bool CodeGraph::is_left_out(Place place) const {
   const DeviceSymbol& symbol = at(place);
   if (!symbol.is_from_header || symbol.bytes < kLargeVariableBytes || !symbol.is_unused()) return false;
   if (imported_.contains(place)) return false;
-  return symbol.linkage != Linkage::Strong ||
-         std::ranges::binary_search(plan_.islands[island_of_[place.unit]].duplicates, symbol.name);
+  return symbol.linkage != Linkage::Strong || std::ranges::binary_search(island_of(place.unit).duplicates, symbol.name);
 }
 
 const Strings& CodeGraph::dropped_kernels(size_t unit) const {
@@ -114,57 +110,44 @@ const Strings& CodeGraph::dropped_kernels(size_t unit) const {
   return found == overrides_.dropped_kernels.end() ? none : found->second;
 }
 
-std::optional<Place> CodeGraph::stand_in(size_t owner, Place variable) const {
-  if (variable.unit == owner || !follows_kernel(at(variable), units_[variable.unit]) || imported_.contains(variable) ||
-      is_made_one(variable))
-    return std::nullopt;
+std::optional<Place> CodeGraph::own_copy(size_t owner, Place variable) const {
+  if (variable.unit == owner || !follows_kernel(at(variable), units_[variable.unit])) return std::nullopt;
+  if (imported_.contains(variable) || is_made_one(variable)) return std::nullopt;
 
-  const std::optional<uint32_t> own = find_stand_in(*units_[owner].code(), at(variable));
+  const std::optional<uint32_t> own = find_own_copy(*units_[owner].code(), at(variable));
   return own ? std::optional(Place{owner, *own}) : std::nullopt;
 }
 
 std::vector<Place> CodeGraph::entries(size_t unit) const {
   const Unit& code = units_[unit];
-  std::vector<Place> places;
+  std::vector<uint32_t> own;
   for (uint32_t index = 0; index < symbols_of(unit).size(); ++index) {
     const DeviceSymbol& symbol = at({unit, index});
     const bool is_entry = code.is_entry(symbol) && (code.build == Build::ByHand || !is_left_out({unit, index}));
-    if (is_entry && !std::ranges::binary_search(dropped_kernels(unit), symbol.name))
-      add_definitions({unit, index}, places);
+    if (is_entry && !std::ranges::binary_search(dropped_kernels(unit), symbol.name)) own.push_back(index);
   }
+  std::vector<Place> places = definitions_of(unit, own);
 
   // A promoted file's host code registers its extern variables, even those that only it uses.
   for (const DeviceSymbol& symbol : code.own().symbols) {
-    if (code.build != Build::WholeProgram || symbol.linkage != Linkage::Imported) continue;
-    const std::string& name = code.own_names.contains(symbol.name) ? code.own_names.at(symbol.name) : symbol.name;
-    if (const auto providers = providers_.find({unit, name}); providers != providers_.end()) {
-      append(places, providers->second);
-    } else if (const auto index = indices_.at(unit).find(name); index != indices_.at(unit).end()) {
-      add_definitions({unit, index->second}, places);
+    if (code.build != Build::WholeProgram || symbol.is_defined()) continue;
+    const std::string_view name = code.own_names.contains(symbol.name) ? code.own_names.at(symbol.name) : symbol.name;
+    if (const auto* providers = find_in(providers_, std::pair(unit, name))) {
+      append(places, *providers);
+    } else if (const uint32_t* index = find_in(indices_.at(unit), name)) {
+      append(places, definitions_of(unit, {*index}));
     }
   }
   return places;
 }
 
-std::vector<Place> CodeGraph::named_by(Place place) const {
-  std::vector<Place> places;
-  for (const uint32_t used : at(place).uses) add_definitions({place.unit, used}, places);
-  return places;
-}
-
-std::vector<Place> CodeGraph::called_again_by(Place place) const {
-  std::vector<Place> places;
-  for (const uint32_t callee : at(place).repeated_calls) add_definitions({place.unit, callee}, places);
-  return places;
-}
-
+// Someone else's machine code does not tell which of its functions has which import.
 std::vector<Place> CodeGraph::imported_by(size_t unit) const {
-  std::vector<Place> places;
-  if (!needs_all_imports(unit)) return places;
+  if (units_[unit].build < Build::ByHand && !overrides_.keeps_dead_code.contains(unit)) return {};
 
-  for (auto found = providers_.lower_bound({unit, {}}); found != providers_.end() && found->first.first == unit;
-       ++found)
-    append(places, found->second);
+  std::vector<Place> places;
+  const auto end = providers_.lower_bound({unit + 1, {}});
+  for (auto found = providers_.lower_bound({unit, {}}); found != end; ++found) append(places, found->second);
 
   // Any of its functions may also name a weak literal, such as an inline function's __shared__ variable.
   for (uint32_t index = 0; index < symbols_of(unit).size(); ++index) {
@@ -186,8 +169,8 @@ Reach CodeGraph::reach(const std::vector<size_t>& owners, const std::function<bo
   const auto add = [&](const std::vector<Place>& places, bool from_copy) {
     for (const Place place : places) {
       const bool may_follow = from_copy && with_kernels.size() == 1 && may_copy(with_kernels[0]);
-      const std::optional<Place> instead = may_follow ? stand_in(with_kernels[0], place) : std::nullopt;
-      if (instead) reach.followers.push_back({at(place).name, at(*instead).name});
+      const std::optional<Place> instead = may_follow ? own_copy(with_kernels[0], place) : std::nullopt;
+      if (instead) reach.redirects.push_back({at(place).name, at(*instead).name});
       pending.emplace_back(instead.value_or(place), from_copy);
     }
   };
@@ -204,21 +187,23 @@ Reach CodeGraph::reach(const std::vector<size_t>& owners, const std::function<bo
     const bool is_copied = from_copy && (is_with_other_owner || may_copy(place.unit));
     if (!seen.emplace(place, is_copied).second) continue;
 
-    if (is_state(place)) (is_copied ? reach.state : reach.called_state).push_back(place);
+    std::vector<Place>& code = is_copied ? reach.copied : reach.called;
+    std::vector<Place>& state = is_copied ? reach.state : reach.called_state;
+    if (is_state(place)) state.push_back(place);
 
     // Called code may name the owners' own state. If that is copied anyway, the walk has it from their entries.
     const bool is_walked_as_entry = stays_with_owner(place) && !is_copied && may_copy(place.unit);
     if (is_with_other_owner || is_walked_as_entry) continue;
 
-    (is_copied ? reach.copied : reach.called).push_back(place);
+    code.push_back(place);
     add(named_by(place), is_copied);
-    const bool has_numbers = at(place).touches_pointers && plan_.islands[island_of_[place.unit]].numbers_functions;
+    const bool has_numbers = at(place).touches_pointers && island_of(place.unit).numbers_functions;
     if (has_numbers && has_added_targets.insert(is_copied).second) add(plan_.pointer_targets, is_copied);
     if (!is_copied && called_units.insert(place.unit).second) add(imported_by(place.unit), false);
   }
 
   for (std::vector<Place>* places : {&reach.copied, &reach.called, &reach.state}) std::ranges::sort(*places);
-  sort_unique(reach.followers);
+  sort_unique(reach.redirects);
   if (has_added_targets.contains(true)) reach.pointer_targets = plan_.pointer_targets;
   return reach;
 }

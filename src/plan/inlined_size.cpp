@@ -10,13 +10,13 @@ namespace {
 // Sizes stop here, since they can double at each level of calls.
 constexpr uint64_t kLargestSize = uint64_t{1} << 36U;
 
-// An open run optimises all the functions and kernels of its files, whether the piece needs them or not.
-bool is_open_run_too_large(const CodeGraph& graph, const Piece& piece) {
+// A partial link optimises all the functions and kernels of its files, whether the piece needs them or not.
+bool is_partial_link_too_large(const CodeGraph& graph, const Piece& piece) {
   std::vector<Place> code;
   for (const size_t unit : piece.files) {
-    const std::vector<DeviceSymbol>& symbols = graph.unit(unit).code()->symbols;
+    const std::vector<DeviceSymbol>& symbols = graph.symbols_of(unit);
     for (uint32_t index = 0; index < symbols.size() && !has(piece.without_lto, unit); ++index) {
-      if (symbols[index].is_code() && symbols[index].linkage != Linkage::Imported) code.push_back({unit, index});
+      if (symbols[index].is_code() && symbols[index].is_defined()) code.push_back({unit, index});
     }
   }
   std::ranges::sort(code);
@@ -32,7 +32,7 @@ std::vector<uint64_t> inlined_bytes(const CodeGraph& graph, const std::vector<Pl
   Edges calls;
   for (const Place place : places) {
     std::vector<Place> callees = graph.named_by(place);
-    std::ranges::copy_if(graph.called_again_by(place), std::back_inserter(callees),
+    std::ranges::copy_if(graph.definitions_of(place.unit, graph.at(place).repeated_calls), std::back_inserter(callees),
                          [&graph](Place callee) { return !graph.at(callee).is_never_inlined; });
     std::erase_if(callees, [&graph](Place callee) { return graph.at(callee).kind != SymbolKind::Function; });
     calls.push_back(positions_among(places, callees));
@@ -64,20 +64,19 @@ void mark_too_large(const CodeGraph& graph, Piece& piece) {
   for (KernelGroup& group : piece.groups) smallest_first.push_back(&group);
   std::ranges::stable_sort(smallest_first, {}, &KernelGroup::inlined_bytes);
 
-  const bool is_all_too_large = piece.needs_open_run() && is_open_run_too_large(graph, piece);
+  const bool is_all_too_large = piece.needs_partial_link() && is_partial_link_too_large(graph, piece);
   uint64_t optimised_bytes = 0;
   uint64_t copied_bytes = 0;
   for (KernelGroup* group : smallest_first) {
     group->is_too_large = is_all_too_large || group->largest_kernel_bytes > kMostKernelBytes ||
                           optimised_bytes + group->inlined_bytes > kMostLtoBytes;
-    if (!group->is_too_large) {
+    if (group->is_too_large) {
+      copied_bytes += group->copied_bytes;
+      group->is_too_large_for_whole_program = copied_bytes > kMostCopiedBytes;
+    } else {
       optimised_bytes += group->inlined_bytes;
       group->is_too_large_for_whole_program = group->copied_bytes > kMostLtoBytes;
-      continue;
     }
-
-    copied_bytes += group->copied_bytes;
-    group->is_too_large_for_whole_program = copied_bytes > kMostCopiedBytes;
   }
 }
 

@@ -11,16 +11,10 @@ namespace {
 // which go together because an initialiser may hold such an address.
 class Grouper {
  public:
-  Grouper(const CodeGraph& graph, const Reach& reach)
-      : graph_(graph),
-        reach_(reach),
-        variables_(reach.copied.size()),
-        edges_(reach.copied.size()),
-        nodes_(reach.copied.size()),
-        sets_(reach.copied.size() + 1) {}
+  Grouper(const CodeGraph& graph, const Reach& reach) : graph_(graph), reach_(reach) {}
 
   std::vector<KernelGroup> run(const std::vector<size_t>& owners) {
-    for (size_t node = 0; node < nodes_.size(); ++node) add_edges(node);
+    for (size_t node = 0; node < reach_.copied.size(); ++node) add_node(node);
     for (const std::vector<size_t>& component : strong_components(edges_)) sum_up(component);
     join_namesakes();
     for (const size_t target : positions_among(reach_.copied, reach_.pointer_targets)) sets_.join(target, variables_);
@@ -39,48 +33,45 @@ class Grouper {
     bool uses_pointers = false;
     bool calls_out = false;
     bool uses_constants = false;
+
+    void add(const Node& other) {
+      has_tie |= other.has_tie;
+      uses_pointers |= other.uses_pointers;
+      calls_out |= other.calls_out;
+      uses_constants |= other.uses_constants;
+    }
   };
 
   [[nodiscard]] const DeviceSymbol& symbol(size_t node) const { return graph_.at(reach_.copied[node]); }
 
-  [[nodiscard]] bool can_be_extern(size_t node) const {
-    return symbol(node).kind != SymbolKind::Kernel && graph_.stays_with_owner(reach_.copied[node]);
-  }
-
   [[nodiscard]] bool is_tie(size_t node) const {
     const DeviceSymbol& own = symbol(node);
+    const bool can_be_extern = own.kind != SymbolKind::Kernel && graph_.stays_with_owner(reach_.copied[node]);
     const bool may_be_copied = own.device_use == DeviceUse::Loads && !own.in_constant_bank;
-    return !can_be_extern(node) && (graph_.is_state(reach_.copied[node]) || (own.is_named_constant && !may_be_copied));
-  }
-
-  [[nodiscard]] bool is_called_out(Place place) const {
-    return std::ranges::binary_search(reach_.called, place) && graph_.unit(place.unit).build != Build::DeviceRuntime;
+    return !can_be_extern && (graph_.is_state(reach_.copied[node]) || (own.is_named_constant && !may_be_copied));
   }
 
   // The edges go on through a variable that can be extern, since LTO may fold a constant one's initialiser.
-  void add_edges(size_t node) {
+  void add_node(size_t node) {
     const std::vector<Place> named = graph_.named_by(reach_.copied[node]);
-    nodes_[node].calls_out = std::ranges::any_of(named, [this](Place place) { return is_called_out(place); });
-    nodes_[node].uses_constants =
-        std::ranges::any_of(named, [this](Place place) { return graph_.at(place).in_constant_bank; });
-    edges_[node] = positions_among(reach_.copied, named);
+    edges_.push_back(positions_among(reach_.copied, named));
+
+    Node& own = nodes_.emplace_back();
+    own.uses_pointers = symbol(node).touches_pointers;
+    own.has_tie = own.uses_pointers || is_tie(node);
+    for (const Place place : named) {
+      const bool is_device_runtime = graph_.unit(place.unit).build == Build::DeviceRuntime;
+      own.calls_out |= !is_device_runtime && std::ranges::binary_search(reach_.called, place);
+      own.uses_constants |= graph_.at(place).in_constant_bank;
+    }
   }
 
   // The members of a recursion all lead to the same.
   void sum_up(const std::vector<size_t>& component) {
     Node total;
     for (const size_t node : component) {
-      total.uses_pointers |= symbol(node).touches_pointers;
-      total.has_tie |= is_tie(node) || symbol(node).touches_pointers;
-      total.calls_out |= nodes_[node].calls_out;
-      total.uses_constants |= nodes_[node].uses_constants;
-
-      for (const size_t next : edges_[node]) {
-        total.has_tie |= nodes_[next].has_tie;
-        total.uses_pointers |= nodes_[next].uses_pointers;
-        total.calls_out |= nodes_[next].calls_out;
-        total.uses_constants |= nodes_[next].uses_constants;
-      }
+      total.add(nodes_[node]);
+      for (const size_t next : edges_[node]) total.add(nodes_[next]);
     }
     for (const size_t node : component) nodes_[node] = total;
 
@@ -108,26 +99,25 @@ class Grouper {
     }
 
     const auto brings_code = [&](size_t entry) {
-      return sets_.root(entry) == sets_.root(variables_) && (is_kernel(entry) || nodes_[entry].uses_pointers);
+      return sets_.are_joined(entry, variables_) && (is_kernel(entry) || nodes_[entry].uses_pointers);
     };
     const auto first_kernel = std::ranges::find_if(entries, is_kernel);
     if (first_kernel != entries.end() && std::ranges::none_of(entries, brings_code))
       sets_.join(*first_kernel, variables_);
   }
 
+  // The first group has the variables.
   std::vector<KernelGroup> collect(const std::vector<size_t>& entries) {
-    std::vector<KernelGroup> groups(1);
     std::map<size_t, size_t> group_of_root{{sets_.root(variables_), 0}};
-    for (const size_t entry : entries) {
-      const auto [known, is_new] = group_of_root.try_emplace(sets_.root(entry), groups.size());
-      if (is_new) groups.emplace_back();
+    for (const size_t entry : entries) group_of_root.try_emplace(sets_.root(entry), group_of_root.size());
 
-      KernelGroup& group = groups[known->second];
+    std::vector<KernelGroup> groups(group_of_root.size());
+    for (const size_t entry : entries) {
+      KernelGroup& group = groups[group_of_root.at(sets_.root(entry))];
       group.uses_pointers |= nodes_[entry].uses_pointers;
       group.calls_out |= nodes_[entry].calls_out;
       group.uses_constants |= nodes_[entry].uses_constants;
     }
-
     add_symbols_and_sizes(group_of_root, groups);
     return groups;
   }
@@ -150,12 +140,10 @@ class Grouper {
 
     const std::vector<uint64_t> sizes = inlined_bytes(graph_, reach_.copied);
     for (size_t node = 0; node < nodes_.size(); ++node) {
-      const auto known = group_of_root.find(sets_.root(node));
-      if (known == group_of_root.end()) continue;
+      const size_t* index = find_in(group_of_root, sets_.root(node));
+      if (index == nullptr || symbol(node).kind == SymbolKind::Function) continue;
 
-      KernelGroup& group = groups[known->second];
-      if (symbol(node).kind == SymbolKind::Function) continue;
-
+      KernelGroup& group = groups[*index];
       if (nodes_[node].has_tie) group.symbols.push_back(symbol(node).name);
       group.inlined_bytes += sizes[node];
       group.largest_kernel_bytes = std::max(group.largest_kernel_bytes, largest_of(node, sizes));
@@ -172,26 +160,16 @@ class Grouper {
 
   const CodeGraph& graph_;
   const Reach& reach_;
-  size_t variables_;
+  size_t variables_ = reach_.copied.size();
   Edges edges_;
   std::vector<Node> nodes_;
-  DisjointSets sets_;
+  DisjointSets sets_{variables_ + 1};
 };
 
 }  // namespace
 
 std::vector<KernelGroup> group_kernels(const CodeGraph& graph, const std::vector<size_t>& owners, const Reach& reach) {
   return Grouper(graph, reach).run(owners);
-}
-
-void assign_symbols_to_groups(Piece& piece) {
-  std::map<std::string_view, size_t> group_of_name;
-  for (size_t group = 0; group < piece.groups.size(); ++group) {
-    for (const std::string& name : piece.groups[group].symbols) group_of_name[name] = group;
-  }
-  for (SharedSymbol& symbol : piece.contents.symbols) {
-    if (group_of_name.contains(symbol.name)) symbol.group = group_of_name.at(symbol.name);
-  }
 }
 
 }  // namespace autordc::plan

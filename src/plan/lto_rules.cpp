@@ -46,26 +46,27 @@ void LtoRules::lower_method(const std::vector<size_t>& group, Method method, NoL
   }
 }
 
-bool LtoRules::may_copy(size_t unit, size_t lead) const {
-  if (traits(unit).method != Method::Given) return may_be_assembled_with(traits(unit).ptxas, traits(lead).ptxas);
+bool LtoRules::may_copy(size_t unit, size_t first) const {
+  if (traits(unit).method != Method::Given) return may_be_assembled_with(traits(unit).ptxas, traits(first).ptxas);
 
   // A given unit can lend only its IR, if it has any. There is no PTX of ours to fall back on, so the IR must be fit to
   // join the LTO for every target.
   const auto is_served = [&](const Target& target) {
-    return std::ranges::any_of(graph_.unit(unit).lent_architectures, [&target](const Architecture& source) {
-      return can_be_assembled_for(source, target.virtual_architecture);
+    return std::ranges::any_of(graph_.unit(unit).lent_architectures, [&target](const Architecture& lent) {
+      return can_be_assembled_for(lent, target.virtual_architecture);
     });
   };
-  return std::ranges::all_of(graph_.unit(lead).targets, is_served) && traits(unit).contested.empty() &&
-         graph_.unit(unit).options.floating_point == graph_.unit(lead).options.floating_point;
+  return std::ranges::all_of(graph_.unit(first).targets, is_served) && traits(unit).contested.empty() &&
+         graph_.unit(unit).options.floating_point == graph_.unit(first).options.floating_point;
 }
 
 NoLto LtoRules::options_conflict(const std::vector<size_t>& group) const {
-  const PtxasOptions& lead = traits(group[0]).ptxas;
+  const PtxasOptions& first = traits(group[0]).ptxas;
   for (const size_t unit : group) {
     const Traits& own = traits(unit);
-    const bool has_same_options = own.ptxas.shaping == lead.shaping && own.ptxas.register_cap == lead.register_cap;
-    if (own.has_kernels ? !has_same_options : !may_copy(unit, group[0])) return {Why::PtxasOptions, group[0], unit};
+    const bool has_same_options = own.ptxas.shaping == first.shaping && own.ptxas.register_cap == first.register_cap;
+    const bool fits = own.has_kernels ? has_same_options : may_copy(unit, group[0]);
+    if (!fits) return {Why::PtxasOptions, group[0], unit};
   }
   return {};
 }
@@ -85,34 +86,32 @@ NoLto LtoRules::called_back(const std::vector<Place>& copied, const std::vector<
   }
 
   for (const Place place : called) {
-    const bool is_copied_too = is_one_by_name(place) ? copied_names.contains(graph_.at(place).name)
-                                                     : std::ranges::binary_search(copied, place);
-    if (is_copied_too && !graph_.is_state(place) && !graph_.at(place).is_named_constant)
-      return {Why::CalledBack, place.unit};
+    if (graph_.is_state(place) || graph_.at(place).is_named_constant) continue;
+    const bool has_copied_namesake = is_one_by_name(place) && copied_names.contains(graph_.at(place).name);
+    if (has_copied_namesake || std::ranges::binary_search(copied, place)) return {Why::CalledBack, place.unit};
   }
   return {};
 }
 
 NoLto LtoRules::same_name(const std::vector<Place>& state) const {
-  std::map<std::string_view, Place> first;
+  std::map<std::string_view, size_t> definers;
   for (const Place place : state) {
     const DeviceSymbol& symbol = graph_.at(place);
     const bool belongs_to_one_file = symbol.linkage == Linkage::Strong || symbol.linkage == Linkage::Private;
     if (!belongs_to_one_file || symbol.is_also_imported || graph_.is_made_one(place)) continue;
-    if (const auto [known, is_new] = first.emplace(symbol.name, place); !is_new)
-      return {Why::SameName, known->second.unit, place.unit};
+    if (!definers.emplace(symbol.name, place.unit).second) return {Why::SameName, definers.at(symbol.name), place.unit};
   }
   return {};
 }
 
 void LtoRules::choose_files_for_lto(Piece& piece) const {
-  const size_t lead = piece.files[0];
+  const size_t first = piece.files[0];
   std::map<std::string_view, size_t> definers;
   for (const size_t unit : piece.files) {
+    const CodeOptions& options = graph_.unit(unit).options;
     NoLto why;
-    if (graph_.unit(unit).options.floating_point != graph_.unit(lead).options.floating_point)
-      why = {Why::FloatingPoint, lead, unit};
-    if (!graph_.unit(unit).options.allows_lto()) why = {Why::CompiledWithout, unit};
+    if (options.floating_point != graph_.unit(first).options.floating_point) why = {Why::FloatingPoint, first, unit};
+    if (!options.allows_lto()) why = {Why::CompiledWithout, unit};
     if (policy_.obstacle != Why::None) why = {policy_.obstacle, unit};
     if (!graph_.unit(unit).own_names.empty()) why = {Why::OwnNames, unit};
     for (const std::string_view name : traits(unit).contested_in_ir) {

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "autordc/plan/disjoint_sets.hpp"
-#include "autordc/plan/kernel_groups.hpp"
 
 namespace autordc::plan {
 namespace {
@@ -15,7 +14,7 @@ struct Identity {
   std::string_view name;
   size_t unit;  // Whose own it is. kEveryUnit for a symbol that is weak or defined nowhere.
 
-  bool operator<(const Identity& other) const { return std::tie(name, unit) < std::tie(other.name, other.unit); }
+  auto operator<=>(const Identity&) const = default;
 };
 
 // A piece that names a symbol, and the definition through which it does.
@@ -26,15 +25,31 @@ struct User {
 
 using UsersByIdentity = std::map<Identity, std::vector<User>>;
 
+void assign_symbols_to_groups(Piece& piece) {
+  std::map<std::string_view, size_t> group_of_name;
+  for (size_t group = 0; group < piece.groups.size(); ++group) {
+    for (const std::string& name : piece.groups[group].symbols) group_of_name[name] = group;
+  }
+  for (SharedSymbol& symbol : piece.contents.symbols) {
+    if (group_of_name.contains(symbol.name)) symbol.group = group_of_name.at(symbol.name);
+  }
+}
+
 class Gatherer {
  public:
-  Gatherer(const Plan& plan, size_t island, const CodeGraph& graph, std::vector<Draft> drafts)
-      : plan_(plan), island_(island), graph_(graph), drafts_(std::move(drafts)), sets_(drafts_.size()) {
+  Gatherer(const CodeGraph& graph, size_t island, std::vector<Draft> drafts)
+      : graph_(graph), island_(island), drafts_(std::move(drafts)), sets_(drafts_.size()) {
+    const std::vector<std::string_view>& duplicates = graph.plan().islands[island].duplicates;
+    const auto is_contested = [&duplicates](const DeviceSymbol& symbol) {
+      return symbol.kind == SymbolKind::Variable && std::ranges::binary_search(duplicates, symbol.name);
+    };
     for (size_t draft = 0; draft < drafts_.size(); ++draft) {
-      for (const size_t unit : piece(draft).owners) draft_of_owner_[unit] = draft;
+      for (const size_t unit : piece(draft).owners) {
+        draft_of_owner_[unit] = draft;
+        if (std::ranges::any_of(graph.symbols_of(unit), is_contested)) with_contested_.insert(unit);
+      }
       if (piece(draft).contents.method != Method::Optimised) called_draft_[piece(draft).files[0]] = draft;
     }
-    find_units_with_contested_variables();
   }
 
   std::vector<DeviceModule> run() {
@@ -44,33 +59,22 @@ class Gatherer {
     join_as_planned();
     place_empty_pieces();
 
-    std::vector<std::vector<size_t>> groups;
-    std::map<size_t, size_t> group_of_root;
-    for (size_t draft = 0; draft < drafts_.size(); ++draft) {
-      const auto [group, is_new] = group_of_root.emplace(sets_.root(draft), groups.size());
-      if (is_new) groups.emplace_back();
-      groups[group->second].push_back(draft);
-    }
+    std::map<size_t, std::vector<size_t>> groups;  // By root.
+    for (size_t draft = 0; draft < drafts_.size(); ++draft) groups[sets_.root(draft)].push_back(draft);
 
     std::vector<DeviceModule> modules;
-    for (const std::vector<size_t>& group : groups) modules.push_back(make_module(group));
+    for (size_t draft = 0; draft < drafts_.size(); ++draft) {
+      const std::vector<size_t>& group = groups.at(sets_.root(draft));
+      if (group[0] == draft) modules.push_back(make_module(group));
+    }
     return modules;
   }
 
  private:
   Piece& piece(size_t draft) { return drafts_[draft].piece; }
   bool is_given(size_t draft) { return piece(draft).contents.method == Method::Given; }
-  const Unit& lead_of(size_t draft) { return graph_.unit(piece(draft).files[0]); }
-
-  void find_units_with_contested_variables() {
-    const std::vector<std::string_view>& contested = plan_.islands[island_].duplicates;
-    for (const auto& [unit, draft] : draft_of_owner_) {
-      const auto is_contested = [&contested](const DeviceSymbol& symbol) {
-        return symbol.kind == SymbolKind::Variable && std::ranges::binary_search(contested, symbol.name);
-      };
-      if (std::ranges::any_of(graph_.unit(unit).code()->symbols, is_contested)) with_contested_.insert(unit);
-    }
-  }
+  bool is_own(const User& user) { return has(piece(user.draft).owners, user.place.unit); }
+  const Unit& first_file(size_t draft) { return graph_.unit(piece(draft).files[0]); }
 
   // Weak kernels of one name are normally the same. But a kernel template may read a variable of which each file has
   // its own, and then each file's instance is a different kernel.
@@ -82,11 +86,11 @@ class Gatherer {
   }
 
   // A piece is listed once for each identity, with its own owner's definition if it has that.
-  void add_user(UsersByIdentity& users, size_t draft, Place place) const {
+  void add_user(UsersByIdentity& users, size_t draft, Place place) {
     std::vector<User>& known = users[identity(place)];
     if (known.empty() || known.back().draft != draft) {
       known.push_back({draft, place});
-    } else if (has(drafts_[draft].piece.owners, place.unit)) {
+    } else if (is_own({draft, place})) {
       known.back().place = place;
     }
   }
@@ -97,7 +101,7 @@ class Gatherer {
     std::vector<size_t> by_hand;
     for (size_t draft = 0; draft < drafts_.size(); ++draft) {
       for (const Place place : drafts_[draft].calls) sets_.join(draft, called_draft_.at(place.unit));
-      if (lead_of(draft).is_relocatable_by_user()) by_hand.push_back(draft);
+      if (first_file(draft).is_relocatable_by_user()) by_hand.push_back(draft);
     }
     sets_.join_all(by_hand);
   }
@@ -128,22 +132,20 @@ class Gatherer {
     std::set<size_t> placed;
     for (size_t draft = 0; draft < drafts_.size(); ++draft) {
       for (const size_t unit : piece(draft).files) {
-        const auto own = draft_of_owner_.find(unit);
-        if (own == draft_of_owner_.end() || own->second == draft || !drafts_[own->second].code.empty()) continue;
-        if (placed.insert(unit).second) sets_.join(draft, own->second);
+        const size_t* own = find_in(draft_of_owner_, unit);
+        if (own == nullptr || *own == draft || !drafts_[*own].code.empty()) continue;
+        if (placed.insert(unit).second) sets_.join(draft, *own);
       }
     }
   }
 
   bool may_touch_pointers(size_t draft) {
-    const auto touches = [this](Place place) { return graph_.at(place).touches_pointers; };
-    const Build build = lead_of(draft).build;
-    return build == Build::ByHand ||
-           (build != Build::DeviceRuntime && std::ranges::any_of(drafts_[draft].code, touches));
+    const Build build = first_file(draft).build;
+    return build == Build::ByHand || (build != Build::DeviceRuntime && graph_.touches_pointers(drafts_[draft].code));
   }
 
   bool may_touch_kernels(size_t draft) {
-    if (lead_of(draft).build == Build::DeviceRuntime) return true;
+    if (first_file(draft).build == Build::DeviceRuntime) return true;
 
     return std::ranges::any_of(drafts_[draft].code, [this](Place user) {
       const auto is_kernel = [&](uint32_t use) { return graph_.at({user.unit, use}).kind == SymbolKind::Kernel; };
@@ -171,25 +173,24 @@ class Gatherer {
 
   // Host code may name what its file's piece does not, and a pointer has no name at all.
   void join_as_planned() {
-    for (const Edge& edge : plan_.edges) {
+    for (const Edge& edge : graph_.plan().edges) {
       if (edge.reason >= Reason::Copy && draft_of_owner_.contains(edge.user) && draft_of_owner_.contains(edge.provider))
         sets_.join(draft_of_owner_.at(edge.user), draft_of_owner_.at(edge.provider));
     }
   }
 
-  const std::vector<Target>& targets_of(const User& user) { return graph_.unit(piece(user.draft).files[0]).targets; }
-
   bool has_every_target(const User& owner, const User& user) {
-    return std::ranges::all_of(targets_of(user), [&](const Target& target) { return has(targets_of(owner), target); });
+    const auto is_owners = [&](const Target& target) { return has(first_file(owner.draft).targets, target); };
+    return std::ranges::all_of(first_file(user.draft).targets, is_owners);
   }
 
   // The best owner is a given piece with the definition, as that cannot be taken out of it. Next comes the piece of the
   // file that defines the symbol, then any piece with that file's code, and among equals the one with most targets.
   User choose_owner(const std::vector<User>& users) {
     return *std::ranges::max_element(users, {}, [this](const User& user) {
-      const bool is_its_own = has(piece(user.draft).owners, user.place.unit);
-      const bool has_definition = is_its_own || has(piece(user.draft).files, user.place.unit);
-      return std::tuple(has_definition && is_given(user.draft), is_its_own, has_definition, targets_of(user).size());
+      const bool has_definition = has(piece(user.draft).files, user.place.unit);
+      const size_t target_count = first_file(user.draft).targets.size();
+      return std::tuple(has_definition && is_given(user.draft), is_own(user), has_definition, target_count);
     });
   }
 
@@ -204,8 +205,7 @@ class Gatherer {
       const User owner = choose_owner(its_users);
       const std::string_view name = identity.name;
       std::erase_if(its_users, [&](const User& user) {
-        const bool needs_own =
-            !is_given(user.draft) && has(piece(user.draft).owners, user.place.unit) && !has_every_target(owner, user);
+        const bool needs_own = !is_given(user.draft) && is_own(user) && !has_every_target(owner, user);
         if (needs_own) apart[{name, user.place.unit}] = {user};
         return needs_own;
       });
@@ -232,21 +232,21 @@ class Gatherer {
     std::map<std::string_view, size_t> counts;
     for (const size_t draft : group) {
       if (!is_given(draft) || !piece(draft).owners.empty()) continue;
-      for (const DeviceSymbol& symbol : lead_of(draft).code()->symbols) {
+      for (const DeviceSymbol& symbol : first_file(draft).code()->symbols) {
         if (symbol.kind == SymbolKind::Variable && symbol.linkage == Linkage::Strong) counts[symbol.name] = 1;
       }
     }
 
+    const auto is_in_given_piece = [this](const User& user) { return is_given(user.draft); };
     std::map<Identity, std::string> names;
     for (const bool is_given_turn : {true, false}) {
       for (const auto& [identity, its_users] : users) {
-        if (std::ranges::any_of(its_users, [this](const User& user) { return is_given(user.draft); }) != is_given_turn)
-          continue;
+        if (std::ranges::any_of(its_users, is_in_given_piece) != is_given_turn) continue;
 
         const size_t earlier_uses = counts[identity.name]++;
         const bool keeps_name = earlier_uses == 0 || is_given_turn || graph_.at(its_users[0].place).is_also_imported;
-        names[identity] =
-            keeps_name ? std::string(identity.name) : fmt::format("{}{}{}", identity.name, kFileMark, earlier_uses);
+        names[identity] = identity.name;
+        if (!keeps_name) names[identity].append(kFileMark).append(std::to_string(earlier_uses));
       }
     }
     return names;
@@ -263,37 +263,24 @@ class Gatherer {
     return std::nullopt;
   }
 
-  // Tells each piece of a module how it holds each symbol that the host or another piece can name.
-  void share_symbols(const std::vector<size_t>& group, DeviceModule& module) {
-    UsersByIdentity users = users_in(group);
-    set_kernels_apart(users);
-    const std::map<Identity, std::string> names = choose_names(group, users);
-    for (const auto& [identity, its_users] : users) {
-      const User owner = choose_owner(its_users);
-      const DeviceSymbol& symbol = graph_.at(owner.place);
-      const bool is_kernel = symbol.kind == SymbolKind::Kernel;
-      const bool is_defined_nowhere = symbol.linkage == Linkage::Imported;
-      const std::optional<uint64_t> slot = give_slot(its_users, names.at(identity), module);
-      const bool is_named_outside =
-          graph_.stays_with_owner(owner.place) || graph_.unit(owner.place.unit).is_kept(symbol);
-      if (its_users.size() == 1 && !is_named_outside && !is_defined_nowhere && !slot && !is_kernel) continue;
+  // Tells each user's piece how it holds a symbol, if the host or another piece can name that.
+  void share(const Identity& identity, const std::vector<User>& users, const std::string& name, DeviceModule& module) {
+    const User owner = choose_owner(users);
+    const DeviceSymbol& symbol = graph_.at(owner.place);
+    SharedSymbol shared{symbol.name, name, symbol.kind == SymbolKind::Kernel, symbol.registered};
+    shared.slot = give_slot(users, name, module);
+    shared.is_defined_nowhere = !symbol.is_defined() && !shared.slot;
+    if (!shared.is_kernel) shared.bytes = symbol.bytes;
 
-      const std::string& name = names.at(identity);
-      for (const User& user : its_users) {
-        piece(user.draft)
-            .contents.symbols.push_back(
-                {.name = symbol.name,
-                 .name_in_module = name,
-                 .is_kernel = is_kernel,
-                 .registered = symbol.registered,
-                 .holding = slot ? Holding::Extern : holding_of(user, owner, identity),
-                 .is_defined_nowhere = is_defined_nowhere && !slot,
-                 .is_state = slot ? graph_.at(module.borrowed.back().place).is_mutable : graph_.is_state(user.place),
-                 .bytes = is_kernel ? 0 : symbol.bytes,
-                 .slot = slot});
-        if (name != symbol.name && has(piece(user.draft).owners, user.place.unit))
-          module.renamed[user.place.unit][symbol.name] = name;
-      }
+    const bool is_named_outside = graph_.stays_with_owner(owner.place) || graph_.unit(owner.place.unit).is_kept(symbol);
+    const bool is_own_variable = symbol.is_defined() && !shared.slot && !shared.is_kernel;
+    if (users.size() == 1 && is_own_variable && !is_named_outside) return;
+
+    for (const User& user : users) {
+      shared.holding = shared.slot ? Holding::Extern : holding_of(user, owner, identity);
+      shared.is_state = shared.slot ? graph_.at(module.borrowed.back().place).is_mutable : graph_.is_state(user.place);
+      piece(user.draft).contents.symbols.push_back(shared);
+      if (name != symbol.name && is_own(user)) module.renamed[user.place.unit][symbol.name] = name;
     }
   }
 
@@ -316,15 +303,17 @@ class Gatherer {
 
   // The runtime must not be told of a variable that the module lacks.
   void note_left_out(size_t owner, DeviceModule& module) const {
-    const std::vector<DeviceSymbol>& symbols = graph_.unit(owner).code()->symbols;
+    const std::vector<DeviceSymbol>& symbols = graph_.symbols_of(owner);
     for (uint32_t index = 0; index < symbols.size(); ++index) {
       if (graph_.is_left_out({owner, index})) module.renamed[owner][symbols[index].name] = "";
     }
   }
 
   DeviceModule make_module(const std::vector<size_t>& group) {
-    DeviceModule module{.island = island_, .pieces = {}, .owners = {}, .files = {}, .renamed = {}};
-    share_symbols(group, module);
+    DeviceModule module{island_};
+    UsersByIdentity users = users_in(group);
+    set_kernels_apart(users);
+    for (const auto& [identity, name] : choose_names(group, users)) share(identity, users.at(identity), name, module);
     find_two_sizes(group, module);
 
     std::set<size_t> lenders;
@@ -344,9 +333,8 @@ class Gatherer {
     return module;
   }
 
-  const Plan& plan_;
-  size_t island_;
   const CodeGraph& graph_;
+  size_t island_;
   std::vector<Draft> drafts_;
   DisjointSets sets_;
   std::map<size_t, size_t> draft_of_owner_;
@@ -356,9 +344,8 @@ class Gatherer {
 
 }  // namespace
 
-std::vector<DeviceModule> gather_modules(const Plan& plan, size_t island, const CodeGraph& graph,
-                                         std::vector<Draft> drafts) {
-  return Gatherer(plan, island, graph, std::move(drafts)).run();
+std::vector<DeviceModule> gather_modules(const CodeGraph& graph, size_t island, std::vector<Draft> drafts) {
+  return Gatherer(graph, island, std::move(drafts)).run();
 }
 
 }  // namespace autordc::plan

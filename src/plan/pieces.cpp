@@ -1,7 +1,5 @@
 #include "autordc/plan/pieces.hpp"
 
-#include <functional>
-
 #include "autordc/plan/header_variables.hpp"
 #include "autordc/plan/inlined_size.hpp"
 #include "autordc/plan/kernel_groups.hpp"
@@ -27,27 +25,25 @@ std::vector<Item> united(std::vector<Item> items, const std::vector<Item>& more)
 // copied, and the drafts are gathered into modules.
 class IslandCutter {
  public:
-  IslandCutter(const Plan& plan, size_t island, const CodeGraph& graph, LtoRules rules)
-      : plan_(plan), island_(island), graph_(graph), rules_(std::move(rules)) {
-    std::ranges::copy_if(plan.islands[island].members, std::back_inserter(owners_),
-                         [&graph](size_t unit) { return graph.is_owner(unit); });
-
-    for (const size_t unit : plan.islands[island].members) {
-      const Unit& facts = graph.unit(unit);
-      for (const DeviceSymbol& symbol : facts.code()->symbols) has_followers_ |= follows_kernel(symbol, facts);
+  IslandCutter(const CodeGraph& graph, const Island& island, LtoRules rules)
+      : graph_(graph), island_(island), rules_(std::move(rules)) {
+    for (const size_t unit : island.members) {
+      if (graph.plan().is_owner(unit)) owners_.push_back(unit);
+      for (const DeviceSymbol& symbol : graph.symbols_of(unit))
+        has_per_file_variables_ |= follows_kernel(symbol, graph.unit(unit));
     }
   }
 
-  std::vector<DeviceModule> run() {
+  std::vector<DeviceModule> run(size_t island_index) {
     refuse_clashes();
 
     std::vector<Owners> groups = group_owners();
-    if (plan_.islands[island_].numbers_functions) keep_numbers_together(groups);
-    std::vector<DeviceModule> modules = gather_modules(plan_, island_, graph_, draft_pieces(groups));
-    if (merge_variable_owners(modules, groups)) modules = gather_modules(plan_, island_, graph_, draft_pieces(groups));
+    if (island_.numbers_functions) keep_numbers_together(groups);
+    std::vector<DeviceModule> modules = gather_modules(graph_, island_index, draft_pieces(groups));
+    if (merge_variable_owners(modules, groups)) modules = gather_modules(graph_, island_index, draft_pieces(groups));
 
     for (DeviceModule& module : modules) {
-      find_stranded_variable(module);
+      if (has_per_file_variables_) find_unset_copy(module);
       form_row(module);
     }
     return modules;
@@ -55,18 +51,19 @@ class IslandCutter {
 
  private:
   // A lender's variable can follow the kernel only in code that is copied for one file's kernels. If a kernel still
-  // reaches the lender's own, though its file has a stand-in, it would read a copy that nothing has set.
-  void find_stranded_variable(DeviceModule& module) const {
+  // reaches the lender's, though its file has its own, it would read a copy that nothing has set.
+  void find_unset_copy(DeviceModule& module) const {
     for (const Piece& piece : module.pieces) {
-      if (!has_followers_ || piece.owners.empty()) continue;
-
       const bool copies = piece.contents.method == Method::Optimised;
-      const Reach reach =
-          graph_.reach(piece.owners, [&](size_t unit) { return copies && rules_.may_copy(unit, piece.files[0]); });
+      const auto may_copy = [&](size_t unit) { return copies && rules_.may_copy(unit, piece.files[0]); };
+      const Reach reach = graph_.reach(piece.owners, may_copy);
 
       for (const size_t owner : piece.owners) {
         for (const Place place : united(reach.state, reach.called_state)) {
-          if (rules_.traits(owner).has_kernels && graph_.stand_in(owner, place) && is_reached_from(place, owner))
+          if (!rules_.traits(owner).has_kernels || !graph_.own_copy(owner, place)) continue;
+
+          // A piece of several owners also holds variables that only another owner's kernels read, which do no harm.
+          if (has(reach_without_copies({owner}).called_state, place))
             module.conflict = {Conflict::Kind::StrandedVariable, owner, place.unit, graph_.at(place).name};
         }
       }
@@ -78,8 +75,9 @@ class IslandCutter {
   void keep_numbers_together(const std::vector<Owners>& groups) {
     const std::vector<Draft> drafts = draft_pieces(groups);
     const auto apart = std::ranges::find_if(drafts, [](const Draft& draft) { return is_in_row(draft.piece); });
-    for (const Draft& draft : apart == drafts.end() ? std::span<const Draft>() : drafts) {
-      if (draft.piece.contents.method == Method::Optimised && touches_pointers(draft.code))
+    if (apart == drafts.end()) return;
+    for (const Draft& draft : drafts) {
+      if (draft.piece.contents.method == Method::Optimised && graph_.touches_pointers(draft.code))
         rules_.lower_method(draft.piece.owners, Method::Separate, {Why::Numbers, apart->piece.files[0]});
     }
   }
@@ -101,33 +99,32 @@ class IslandCutter {
   // For a piece that is not optimised. Machine code does not tell which of its functions handle pointers.
   void note_numbers(Draft& draft) const {
     const Unit& unit = graph_.unit(draft.piece.files[0]);
-    if (!plan_.islands[island_].numbers_functions || unit.build == Build::DeviceRuntime) return;
+    if (!island_.numbers_functions || unit.build == Build::DeviceRuntime) return;
 
     Contents& contents = draft.piece.contents;
-    for (const Place target : plan_.pointer_targets) {
+    for (const Place target : graph_.plan().pointer_targets) {
       if (std::ranges::binary_search(draft.code, target)) contents.pointer_targets.push_back(graph_.at(target).name);
     }
-    if (touches_pointers(draft.code)) add_needs(draft, plan_.pointer_targets);
+    const bool has_pointers = graph_.touches_pointers(draft.code);
+    if (has_pointers) add_needs(draft, graph_.plan().pointer_targets);
     contents.numbers_functions =
-        touches_pointers(draft.code) || !contents.pointer_targets.empty() || unit.code()->pointers.has_any_prototype();
-  }
-
-  // A piece of several owners also holds variables that only another owner's kernels read, and those do no harm.
-  [[nodiscard]] bool is_reached_from(Place variable, size_t owner) const {
-    return has(graph_.reach({owner}, [](size_t) { return false; }).called_state, variable);
+        has_pointers || !contents.pointer_targets.empty() || unit.code()->pointers.has_any_prototype();
   }
 
   [[nodiscard]] bool is_optimised(size_t unit) const { return rules_.traits(unit).method == Method::Optimised; }
-  [[nodiscard]] bool is_given(size_t unit) const { return rules_.traits(unit).method == Method::Given; }
 
   [[nodiscard]] Reach reach_of_one(size_t owner) const {
-    return graph_.reach({owner}, [this](size_t unit) { return !is_given(unit); });
+    return graph_.reach({owner}, [this](size_t unit) { return rules_.traits(unit).method != Method::Given; });
+  }
+
+  [[nodiscard]] Reach reach_without_copies(const Owners& owners) const {
+    return graph_.reach(owners, [](size_t) { return false; });
   }
 
   // Where one file's code reaches two strong definitions of a name, either could be meant. Those files are left
   // unchanged, so that nvlink gets both definitions and reports the clash.
   void refuse_clashes() {
-    if (plan_.islands[island_].duplicates.empty()) return;
+    if (island_.duplicates.empty()) return;
     for (const size_t owner : owners_) {
       const Reach reach = reach_of_one(owner);
       const std::vector<Place> code = united(reach.copied, reach.called);
@@ -145,10 +142,6 @@ class IslandCutter {
     }
   }
 
-  [[nodiscard]] bool touches_pointers(const std::vector<Place>& places) const {
-    return std::ranges::any_of(places, [this](Place place) { return graph_.at(place).touches_pointers; });
-  }
-
   // Each group becomes one optimised piece. An owner is a group by itself, but all that use pointers form one, which
   // comes last.
   std::vector<Owners> group_owners() {
@@ -156,7 +149,7 @@ class IslandCutter {
     Owners pointer_users;
     for (const size_t owner : owners_) {
       if (!is_optimised(owner)) continue;
-      if (touches_pointers(reach_of_one(owner).copied)) {
+      if (graph_.touches_pointers(reach_of_one(owner).copied)) {
         pointer_users.push_back(owner);
       } else {
         groups.push_back({owner});
@@ -191,49 +184,42 @@ class IslandCutter {
     for (const Place place : code) {
       if ((others.empty() || others.back() != place.unit) && !has(group, place.unit)) others.push_back(place.unit);
     }
-    std::ranges::stable_sort(others, std::greater(), [this](size_t unit) { return graph_.is_owner(unit); });
+    std::ranges::stable_sort(others, std::greater(), [this](size_t unit) { return graph_.plan().is_owner(unit); });
 
     std::vector<size_t> files = group;
     append(files, others);
     return files;
   }
 
-  // Nothing if the group cannot be optimised, which lowers its method.
-  std::optional<Draft> draft_optimised(const Owners& group) {
-    const Reach reach = graph_.reach(group, [&](size_t unit) { return rules_.may_copy(unit, group[0]); });
-    Piece piece{
-        .owners = group, .files = files_in(group, reach.copied), .without_lto = {}, .contents = {}, .no_lto = {}};
-    Draft draft{.piece = std::move(piece), .code = reach.copied, .state = reach.state, .calls = reach.called};
+  [[nodiscard]] NoLto why_not_optimised(const Owners& group, const Reach& reach) const {
+    if (const NoLto why = rules_.options_conflict(group)) return why;
+    if (const NoLto why = rules_.called_back(reach.copied, reach.called)) return why;
+    if (const NoLto why = rules_.same_name(reach.state)) return why;
+    if (!graph_.touches_pointers(reach.copied)) return {};
+
+    // Through a pointer, the piece may also run code of the owners that are not optimised.
+    const std::vector<Place> elsewhere = code_without_lto();
+    return graph_.touches_pointers(elsewhere) ? rules_.called_back(reach.copied, elsewhere) : NoLto();
+  }
+
+  [[nodiscard]] Draft draft_optimised(const Owners& group, const Reach& reach) const {
+    Draft draft{{group, files_in(group, reach.copied)}, reach.copied, reach.state, reach.called};
     measure(draft);
 
-    NoLto why = rules_.options_conflict(group);
-    if (!why) why = rules_.called_back(reach.copied, reach.called);
-    if (!why) why = rules_.same_name(reach.state);
-    if (!why && touches_pointers(reach.copied)) {
-      // Through a pointer, the piece may also run code of the owners that are not optimised.
-      const std::vector<Place> elsewhere = reach_without_lto().called;
-      if (touches_pointers(elsewhere)) why = rules_.called_back(reach.copied, elsewhere);
-    }
-
-    if (why) {
-      rules_.lower_method(group, Method::Separate, why);
-      return std::nullopt;
-    }
-
-    rules_.choose_files_for_lto(draft.piece);
-    draft.piece.contents.followers = reach.followers;
-    draft.piece.contents.numbers_functions = plan_.islands[island_].numbers_functions;
-    for (const Place target : reach.pointer_targets)
-      draft.piece.contents.pointer_targets.push_back(graph_.at(target).name);
-    draft.piece.groups = group_kernels(graph_, group, reach);
+    Piece& piece = draft.piece;
+    rules_.choose_files_for_lto(piece);
+    piece.contents.redirects = reach.redirects;
+    piece.contents.numbers_functions = island_.numbers_functions;
+    for (const Place target : reach.pointer_targets) piece.contents.pointer_targets.push_back(graph_.at(target).name);
+    piece.groups = group_kernels(graph_, group, reach);
     return draft;
   }
 
-  // All that the owners which are not optimised lead to. They copy nothing.
-  [[nodiscard]] Reach reach_without_lto() const {
+  // All that the owners which are not optimised lead to.
+  [[nodiscard]] std::vector<Place> code_without_lto() const {
     Owners rest = owners_;
     std::erase_if(rest, [this](size_t unit) { return is_optimised(unit); });
-    return graph_.reach(rest, [](size_t) { return false; });
+    return reach_without_copies(rest).called;
   }
 
   // Notes what a piece without LTO needs from its module in order to name these places.
@@ -244,38 +230,28 @@ class IslandCutter {
     }
   }
 
-  // One piece for each owner that is not optimised, and for each file whose functions are called and not copied.
-  [[nodiscard]] std::vector<Draft> draft_called(const std::vector<Place>& called) const {
-    std::map<size_t, std::vector<Place>> code;
-    for (const Place place : called) code[place.unit].push_back(place);
-    for (const size_t unit : owners_) {
-      if (!is_optimised(unit)) code.try_emplace(unit);
+  // For an owner that is not optimised, or a file whose functions are called and not copied.
+  [[nodiscard]] Draft draft_called(size_t unit, const std::vector<Place>& code) const {
+    Draft draft{{.files = {unit}, .no_lto = rules_.traits(unit).no_lto}, code};
+    draft.piece.contents.method = std::max(rules_.traits(unit).method, Method::Separate);
+    if (is_optimised(unit)) {
+      draft.piece.no_lto = {Why::OnlyLends, unit};
+    } else if (graph_.plan().is_owner(unit)) {
+      draft.piece.owners = {unit};
+      draft.piece.contents.dropped_kernels = graph_.dropped_kernels(unit);
+      add_needs(draft, graph_.entries(unit));
     }
 
-    std::vector<Draft> drafts;
-    for (const auto& [unit, places] : code) {
-      Piece piece{
-          .owners = {}, .files = {unit}, .without_lto = {}, .contents = {}, .no_lto = rules_.traits(unit).no_lto};
-      Draft& draft = drafts.emplace_back(Draft{.piece = std::move(piece), .code = places});
-      draft.piece.contents.method = std::max(rules_.traits(unit).method, Method::Separate);
-      if (is_optimised(unit)) draft.piece.no_lto = {Why::OnlyLends, unit};
-      if (!is_optimised(unit) && graph_.is_owner(unit)) {
-        draft.piece.owners = {unit};
-        draft.piece.contents.dropped_kernels = graph_.dropped_kernels(unit);
-        add_needs(draft, graph_.entries(unit));
-      }
-
-      note_numbers(draft);
-      add_needs(draft, graph_.imported_by(unit));
-      for (const Place place : places) {
-        const DeviceSymbol& symbol = graph_.at(place);
-        if (graph_.is_state(place)) draft.state.push_back(place);
-        if (symbol.is_provided() && !graph_.stays_with_owner(place)) draft.piece.contents.lent.push_back(symbol.name);
-        add_needs(draft, graph_.named_by(place));
-      }
-      sort_unique(draft.state);
+    note_numbers(draft);
+    add_needs(draft, graph_.imported_by(unit));
+    add_needs(draft, code);
+    for (const Place place : code) {
+      const DeviceSymbol& symbol = graph_.at(place);
+      if (symbol.is_provided() && !graph_.stays_with_owner(place)) draft.piece.contents.lent.push_back(symbol.name);
+      add_needs(draft, graph_.named_by(place));
     }
-    return drafts;
+    sort_unique(draft.state);
+    return draft;
   }
 
   // The optimised pieces come first, as only they show which functions are left to be called.
@@ -283,59 +259,65 @@ class IslandCutter {
     std::vector<Draft> drafts;
     std::vector<Place> called;
     for (const Owners& group : groups) {
-      std::optional<Draft> draft = is_optimised(group[0]) ? draft_optimised(group) : std::nullopt;
-      if (!draft) continue;
-      append(called, draft->calls);
-      drafts.push_back(std::move(*draft));
+      if (!is_optimised(group[0])) continue;
+      const Reach reach = graph_.reach(group, [&](size_t unit) { return rules_.may_copy(unit, group[0]); });
+      if (const NoLto why = why_not_optimised(group, reach)) {
+        rules_.lower_method(group, Method::Separate, why);
+      } else {
+        drafts.push_back(draft_optimised(group, reach));
+        append(called, reach.called);
+      }
     }
 
-    std::ranges::move(draft_called(united(called, reach_without_lto().called)), std::back_inserter(drafts));
+    std::map<size_t, std::vector<Place>> called_by_unit;
+    for (const Place place : united(called, code_without_lto())) called_by_unit[place.unit].push_back(place);
+    for (const size_t unit : owners_) {
+      if (!is_optimised(unit)) called_by_unit.try_emplace(unit);
+    }
+    for (const auto& [unit, code] : called_by_unit) drafts.push_back(draft_called(unit, code));
     return drafts;
   }
 
   // Whether the other pieces of the module hold only variables, and could be optimised with this one.
   [[nodiscard]] bool can_absorb_the_rest(const DeviceModule& module, const Piece& receiver) const {
-    const size_t lead = receiver.files[0];
+    const size_t first = receiver.files[0];
+    const auto fits = [&](size_t unit) {
+      if (rules_.traits(unit).has_kernels || !rules_.traits(unit).contested.empty()) return false;
+      const bool rounds_alike = graph_.unit(unit).options.floating_point == graph_.unit(first).options.floating_point;
+      return rounds_alike && rules_.may_copy(unit, first);
+    };
     return std::ranges::all_of(module.pieces, [&](const Piece& piece) {
-      const auto fits = [&](size_t unit) {
-        return !rules_.traits(unit).has_kernels && rules_.traits(unit).contested.empty() &&
-               rules_.may_copy(unit, lead) &&
-               graph_.unit(unit).options.floating_point == graph_.unit(lead).options.floating_point;
-      };
-      return piece.contents.method == Method::Optimised &&
-             (&piece == &receiver || std::ranges::all_of(piece.owners, fits));
+      if (piece.contents.method != Method::Optimised) return false;
+      return &piece == &receiver || std::ranges::all_of(piece.owners, fits);
     });
   }
 
   // If only one piece of a module has kernels, it can hold the others' variables too. The module is then a single
   // piece, and needs no nvlink. This rewrites `groups` to that end, and is true if the pieces must be drafted again.
   bool merge_variable_owners(const std::vector<DeviceModule>& modules, std::vector<Owners>& groups) const {
-    std::vector<Owners> merged;
+    groups.clear();
     bool has_merged = false;
     for (const DeviceModule& module : modules) {
       // The first piece with kernels receives the others, or the very first if none has any.
-      const auto leads_with_kernels = [this](const Piece& piece) { return rules_.traits(piece.files[0]).has_kernels; };
-      const auto receiver = std::ranges::max_element(module.pieces, {}, leads_with_kernels);
+      const auto starts_with_kernels = [this](const Piece& piece) { return rules_.traits(piece.files[0]).has_kernels; };
+      const auto receiver = std::ranges::max_element(module.pieces, {}, starts_with_kernels);
       const bool merges = module.pieces.size() > 1 && can_absorb_the_rest(module, *receiver);
 
-      if (merges) merged.push_back(receiver->owners);
+      if (merges) groups.push_back(receiver->owners);
       for (const Piece& piece : module.pieces) {
-        if (merges && &piece != &*receiver) append(merged.back(), piece.owners);
-        if (!merges && piece.contents.method == Method::Optimised) merged.push_back(piece.owners);
+        if (merges && &piece != &*receiver) append(groups.back(), piece.owners);
+        if (!merges && piece.contents.method == Method::Optimised) groups.push_back(piece.owners);
       }
       has_merged |= merges;
     }
-
-    groups = std::move(merged);
     return has_merged;
   }
 
-  const Plan& plan_;
-  size_t island_;
   const CodeGraph& graph_;
+  const Island& island_;
   LtoRules rules_;
   Owners owners_;
-  bool has_followers_ = false;
+  bool has_per_file_variables_ = false;
 };
 
 bool lacks_a_file(const Plan& plan, const Island& island) {
@@ -350,10 +332,11 @@ std::vector<DeviceModule> cut_into_pieces(const Plan& plan, const Units& units, 
                                           LtoPolicy policy) {
   const CodeGraph graph(plan, units, overrides);
   std::vector<DeviceModule> modules;
-  for (size_t island = 0; island < plan.islands.size(); ++island) {
-    if (lacks_a_file(plan, plan.islands[island])) continue;
-    IslandCutter cutter(plan, island, graph, LtoRules(plan.islands[island], graph, overrides, policy));
-    std::ranges::move(cutter.run(), std::back_inserter(modules));
+  for (size_t index = 0; index < plan.islands.size(); ++index) {
+    const Island& island = plan.islands[index];
+    if (lacks_a_file(plan, island)) continue;
+    IslandCutter cutter(graph, island, LtoRules(island, graph, overrides, policy));
+    std::ranges::move(cutter.run(index), std::back_inserter(modules));
   }
 
   if (!policy.keeps_size_limits) return modules;

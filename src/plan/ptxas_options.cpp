@@ -20,6 +20,7 @@ std::string_view name_of(std::string_view option) {
   return option.substr(std::min(option.size(), option.find_first_not_of('-')));
 }
 
+// Such an option changes only messages, line information, or the time that ptxas takes.
 bool leaves_code_alone(std::string_view name) {
   return starts_with_any(name, {"warn", "suppress-"}) ||
          is_one_of(name, {"v", "verbose", "w", "disable-warnings", "Werror", "generate-line-info", "lineinfo",
@@ -34,8 +35,8 @@ PtxasOptions::PtxasOptions(const CodeOptions& options) {
   for (const std::string& option : with_values_attached(without_fusing_ban(options))) {
     if (name_of(option) == "maxrregcount") {
       register_cap = leading_number(option.substr(option.find_first_of("= ") + 1));
-    } else if (!is_one_of(option, {"-O3", "--opt-level=3", "--opt-level 3"})) {
-      (leaves_code_alone(name_of(option)) ? others : shaping).push_back(option);
+    } else if (!is_one_of(option, {"-O3", "--opt-level=3", "--opt-level 3"}) && !leaves_code_alone(name_of(option))) {
+      shaping.push_back(option);
     }
   }
   sort_unique(shaping);
@@ -46,6 +47,11 @@ bool may_be_assembled_with(const PtxasOptions& lender, const PtxasOptions& borro
   return std::ranges::includes(borrower.shaping, lender.shaping) &&
          std::ranges::count_if(borrower.shaping, is_about_fusing) ==
              std::ranges::count_if(lender.shaping, is_about_fusing);
+}
+
+bool lowers_register_cap(const Strings& options, size_t cap) {
+  const size_t own = PtxasOptions({.ptxas = options}).register_cap;
+  return own == 0 || cap < own;
 }
 
 Strings without_fusing_ban(const CodeOptions& options) {

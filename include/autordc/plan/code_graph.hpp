@@ -11,8 +11,6 @@
 // A function can be both copied and called, if the walk reaches it both ways.
 #pragma once
 
-#include <functional>
-#include <set>
 #include <unordered_map>
 
 #include "autordc/plan/pieces.hpp"
@@ -25,7 +23,7 @@ struct Reach {
   std::vector<Place> called;        // Through any other code, and from there on.
   std::vector<Place> state;         // The variables and kernels that the copied code names, wherever they are defined.
   std::vector<Place> called_state;  // Those that the called code names. Only this list is not sorted.
-  std::vector<Follower> followers;  // Lenders' variables that the walk replaced with their stand-ins.
+  std::vector<Redirect> redirects;  // Lenders' variables that the walk replaced with the owner's own.
   std::vector<Place> pointer_targets;  // The plan's, if the copied code handles pointers that are numbers.
 };
 
@@ -36,18 +34,21 @@ class CodeGraph {
  public:
   CodeGraph(const Plan& plan, const Units& units, const Overrides& overrides);
 
+  [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const Unit& unit(size_t index) const { return units_[index]; }
+  [[nodiscard]] const std::vector<DeviceSymbol>& symbols_of(size_t unit) const { return units_[unit].code()->symbols; }
   [[nodiscard]] const DeviceSymbol& at(Place place) const { return symbols_of(place.unit)[place.symbol]; }
 
-  // Whether the unit's kernels and variables are linked here. If not, it only lends.
-  [[nodiscard]] bool is_owner(size_t unit) const { return plan_.modes[unit] >= Mode::Promoted; }
+  [[nodiscard]] bool touches_pointers(const std::vector<Place>& places) const {
+    return std::ranges::any_of(places, [this](Place place) { return at(place).touches_pointers; });
+  }
 
   // Whether a second copy of it would change the program.
   [[nodiscard]] bool is_state(Place place) const;
 
   // State that host code can name stays with its file. Other state is defined by each piece that reaches it.
   [[nodiscard]] bool stays_with_owner(Place place) const {
-    return (at(place).registered && is_owner(place.unit)) || units_[place.unit].is_library_variable(place.symbol);
+    return (at(place).registered && plan_.is_owner(place.unit)) || units_[place.unit].is_library_variable(place.symbol);
   }
 
   // The variable of a shared library that this one is, or is one with.
@@ -64,26 +65,22 @@ class CodeGraph {
   // What host code can reach of an owner.
   [[nodiscard]] std::vector<Place> entries(size_t unit) const;
 
-  // The definitions that a symbol names. An import that has none is in the list only if it is a variable that is
-  // defined nowhere.
-  [[nodiscard]] std::vector<Place> named_by(Place place) const;
-
-  // The functions among those that it calls more than once, for each call after the first.
-  [[nodiscard]] std::vector<Place> called_again_by(Place place) const;
+  // The definitions for these symbols of a unit. An import that has none is in the list only if it is a variable that
+  // is defined nowhere.
+  [[nodiscard]] std::vector<Place> definitions_of(size_t unit, const std::vector<uint32_t>& symbols) const;
+  [[nodiscard]] std::vector<Place> named_by(Place place) const { return definitions_of(place.unit, at(place).uses); }
 
   // What any use of the unit's own machine code needs, beyond what its symbols are known to name.
   [[nodiscard]] std::vector<Place> imported_by(size_t unit) const;
 
   // The owner's own variable, if this one follows the kernel and the owner has a copy for it.
-  [[nodiscard]] std::optional<Place> stand_in(size_t owner, Place variable) const;
+  [[nodiscard]] std::optional<Place> own_copy(size_t owner, Place variable) const;
 
   // Walks from the entries of `owners`. `may_copy` tells whether a unit's functions may be copied into their piece.
   [[nodiscard]] Reach reach(const std::vector<size_t>& owners, const std::function<bool(size_t)>& may_copy) const;
 
  private:
-  [[nodiscard]] const std::vector<DeviceSymbol>& symbols_of(size_t unit) const { return units_[unit].code()->symbols; }
-  [[nodiscard]] bool needs_all_imports(size_t unit) const;
-  void add_definitions(Place place, std::vector<Place>& places) const;
+  [[nodiscard]] const Island& island_of(size_t unit) const { return plan_.islands[island_of_[unit]]; }
   void index_island(const Island& island);
 
   const Plan& plan_;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <boost/pending/disjoint_sets.hpp>
-#include <cstddef>
 #include <vector>
 
 namespace autordc::plan {
@@ -13,6 +12,7 @@ class DisjointSets {
 
   // The member that stands for the item's set. Which one that is means nothing, and any join may change it.
   size_t root(size_t item) { return sets_.find_set(item); }
+  bool are_joined(size_t one, size_t other) { return root(one) == root(other); }
 
   void join(size_t one, size_t other) { sets_.union_set(one, other); }
   void join_all(const std::vector<size_t>& items) {

@@ -8,16 +8,13 @@
 // holds, as it would if the function were defined in a header.
 #pragma once
 
-#include "autordc/plan/definitions.hpp"
+#include "autordc/plan/unit.hpp"
 
 namespace autordc::plan {
 
 bool follows_kernel(const DeviceSymbol& variable, const Unit& lender);
 
 // The borrower's own copy of such a variable, if its host code names that.
-std::optional<uint32_t> find_stand_in(const Summary& borrower, const DeviceSymbol& variable);
-
-// Such variables that the owner's kernels lead to, and for which it has no copy. Its own are among them.
-std::vector<Place> followers_without_stand_in(const Units& units, Definitions& definitions, size_t owner);
+std::optional<uint32_t> find_own_copy(const Summary& borrower, const DeviceSymbol& variable);
 
 }  // namespace autordc::plan

@@ -17,7 +17,4 @@ namespace autordc::plan {
 // `reach` is what the owners' entries lead to. There is at least one group.
 std::vector<KernelGroup> group_kernels(const CodeGraph& graph, const std::vector<size_t>& owners, const Reach& reach);
 
-// Once the piece knows what it shares with its module.
-void assign_symbols_to_groups(Piece& piece);
-
 }  // namespace autordc::plan

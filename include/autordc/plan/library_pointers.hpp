@@ -9,19 +9,11 @@
 //     any other guess                            left as nvcc builds it
 #pragma once
 
-#include "autordc/plan/pointer_joins.hpp"
+#include "autordc/record/summary.hpp"
 
 namespace autordc::plan {
 
 // A kernel's address does not count: each module launches its own copy.
 bool has_function_pointers(const PointerFacts& facts);
-
-struct Crossings {
-  std::vector<Crossing> numbered;
-  std::vector<Crossing> raw;
-};
-
-// `plan` need not be finished.
-Crossings find_crossings(const Units& units, const Plan& plan, const std::vector<PointerUser>& users);
 
 }  // namespace autordc::plan

@@ -1,6 +1,6 @@
 // Which of an island's files may be optimised together, and why others may not.
 //
-// A piece is compiled with the options of its first file, the lead, and holds copies of other files' functions. A copy
+// A piece is compiled with the options of its first file, and holds copies of other files' functions. A copy
 // must mean what its original meant. If the lender was compiled with other options, or a copy would give the program
 // two of something, the function is called instead, or taken as finished PTX, or the whole piece goes without LTO.
 #pragma once
@@ -29,8 +29,8 @@ class LtoRules {
   // A unit never returns to a better method, and keeps the reason for its first step down to this one.
   void lower_method(const std::vector<size_t>& group, Method method, NoLto why);
 
-  // Whether a piece that `lead` leads may hold copies of the unit's functions.
-  [[nodiscard]] bool may_copy(size_t unit, size_t lead) const;
+  // Whether a piece whose first file is `first` may hold copies of the unit's functions.
+  [[nodiscard]] bool may_copy(size_t unit, size_t first) const;
 
   // The next three give the reason why a piece cannot be optimised, or none.
 

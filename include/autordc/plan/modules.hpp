@@ -27,7 +27,6 @@ struct Draft {
 };
 
 // For each unit that any draft calls, `drafts` must have a piece that is not optimised.
-std::vector<DeviceModule> gather_modules(const Plan& plan, size_t island, const CodeGraph& graph,
-                                         std::vector<Draft> drafts);
+std::vector<DeviceModule> gather_modules(const CodeGraph& graph, size_t island, std::vector<Draft> drafts);
 
 }  // namespace autordc::plan

@@ -16,8 +16,6 @@
 // the files of an island that take an address, or call through one, form a single piece.
 #pragma once
 
-#include <map>
-
 #include "autordc/plan/plan.hpp"
 
 namespace autordc::plan {
@@ -92,13 +90,13 @@ struct DynamicArray {
   static auto fields(auto& self) { return std::tie(self.name, self.alignment); }
 };
 
-// A lender's variable, and the first file's own that stands for it. See header_variables.hpp.
-struct Follower {
-  std::string name;
-  std::string stand_in;
+// The uses of a lender's per-file variable go to the first file's own copy. See header_variables.hpp.
+struct Redirect {
+  std::string from;
+  std::string to;
 
-  static auto fields(auto& self) { return std::tie(self.name, self.stand_in); }
-  auto operator<=>(const Follower&) const = default;
+  static auto fields(auto& self) { return std::tie(self.from, self.to); }
+  auto operator<=>(const Redirect&) const = default;
 };
 
 // All that shapes a piece's code, other than its files. It has no unit's number, so it can be part of a cache key.
@@ -110,7 +108,7 @@ struct Contents {
   bool is_alone = false;         // In its module.
   bool calls_out = false;        // Set for each part that is made of it. See KernelGroup.
   bool has_all_targets = false;  // No other code in the module takes a function's address.
-  std::vector<Follower> followers{};
+  std::vector<Redirect> redirects{};
   Strings dropped_kernels{};  // Of a given piece: those that nothing launches.
 
   uint64_t table_size = 0;  // How many variables of shared libraries its module names.
@@ -123,7 +121,7 @@ struct Contents {
 
   static auto fields(auto& self) {
     return std::tie(self.method, self.symbols, self.lent, self.dynamic_arrays, self.is_alone, self.calls_out,
-                    self.has_all_targets, self.followers, self.dropped_kernels, self.table_size, self.numbers_functions,
+                    self.has_all_targets, self.redirects, self.dropped_kernels, self.table_size, self.numbers_functions,
                     self.pointer_targets, self.place_in_row, self.row_length);
   }
 
@@ -164,11 +162,11 @@ struct KernelGroup {
 };
 
 struct Piece {
-  std::vector<size_t> owners;       // The units whose kernels and variables it holds. None if it only lends.
-  std::vector<size_t> files;        // Those whose code goes into it. The first one's options hold for the piece.
-  std::vector<size_t> without_lto;  // Those of an optimised piece's files whose PTX is taken as it is.
-  Contents contents;
-  NoLto no_lto;
+  std::vector<size_t> owners{};       // The units whose kernels and variables it holds. None if it only lends.
+  std::vector<size_t> files{};        // Those whose code goes into it. The first one's options hold for the piece.
+  std::vector<size_t> without_lto{};  // Those of an optimised piece's files whose PTX is taken as it is.
+  Contents contents{};
+  NoLto no_lto{};
   uint64_t code_bytes = 0;
   std::vector<KernelGroup> groups{};  // Of an optimised piece.
 
@@ -178,7 +176,7 @@ struct Piece {
   }
 
   // Whether its LTO must keep all the functions of its files. See codegen/lto.hpp.
-  [[nodiscard]] bool needs_open_run() const {
+  [[nodiscard]] bool needs_partial_link() const {
     const auto is_shared_static = [](const SharedSymbol& symbol) {
       return symbol.is_state && !symbol.registered && !symbol.is_defined_nowhere;
     };
@@ -200,11 +198,11 @@ struct BorrowedVariable {
 // What is registered with the runtime as one.
 struct DeviceModule {
   size_t island = 0;
-  std::vector<Piece> pieces;
-  std::vector<size_t> owners;  // Sorted.
-  std::vector<size_t> files;   // The owners, then those that only lend.
+  std::vector<Piece> pieces{};
+  std::vector<size_t> owners{};  // Sorted.
+  std::vector<size_t> files{};   // The owners, then those that only lend.
   // By owner: each name that the module changes. A variable that it leaves out gets an empty one.
-  std::map<size_t, std::map<std::string, std::string>> renamed;
+  std::map<size_t, std::map<std::string, std::string>> renamed{};
   std::vector<BorrowedVariable> borrowed{};  // By slot.
   std::optional<Conflict> conflict{};        // With one, the module would be wrong.
 

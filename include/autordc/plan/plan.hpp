@@ -32,7 +32,7 @@
 
 namespace autordc::plan {
 
-// A symbol of a unit's module.
+// A symbol of a unit's summary.
 struct Place {
   size_t unit;
   uint32_t symbol;
@@ -127,7 +127,7 @@ constexpr std::string_view kForNumbers = "pointers of a shared library";
 // Stands in Plan::promoted_for, in place of a symbol, for a unit that is promoted because it wants direct calls.
 constexpr std::string_view kForDirectCalls = "direct calls";
 
-// The names are views of the units' modules.
+// The names are views of the units' summaries.
 struct Plan {
   std::vector<size_t> wanted_twins;  // The plan is final once this is empty.
   std::vector<Mode> modes;
@@ -146,6 +146,9 @@ struct Plan {
   std::vector<Place> pointer_targets;   // What its calls may mean, beyond the addresses that its code takes.
   std::vector<Crossing> crossings;      // With the libraries that number their functions.
   std::vector<Crossing> raw_crossings;  // With others. These would be wrong.
+
+  // Whether the link makes the code of the unit's kernels and variables.
+  [[nodiscard]] bool is_owner(size_t unit) const { return modes[unit] >= Mode::Promoted; }
 };
 
 Plan make_plan(const Units& units, const Overrides& overrides);

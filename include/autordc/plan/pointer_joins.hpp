@@ -17,7 +17,7 @@
 // Other matches of prototypes are only reported, as suspects.
 #pragma once
 
-#include "autordc/plan/plan.hpp"
+#include "autordc/plan/marker.hpp"
 
 namespace autordc::plan {
 
@@ -25,17 +25,18 @@ namespace autordc::plan {
 struct PointerUser {
   size_t unit;
   const PointerFacts* facts;
-  bool by_hand;  // It was compiled with -dc.
-  bool has_rdc_meaning;
-  bool is_plain;
-  bool is_left_apart;
+  bool by_hand = false;  // It was compiled with -dc.
+  bool means_rdc = false;
+  bool needs_rdc = false;
+  bool is_left_apart = false;
 };
 
 struct PointerMatches {
   std::vector<Edge> joins;        // The surest first.
-  std::vector<Suspect> suspects;  // Joined or not. The planner drops those that end up together.
+  std::vector<Suspect> suspects;  // Joined or not.
 };
 
+std::vector<PointerUser> pointer_users(const Marker& marker);
 PointerMatches match_pointers(const std::vector<PointerUser>& users);
 
 }  // namespace autordc::plan

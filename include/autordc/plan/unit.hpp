@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 
+#include "autordc/binary/symbol_names.hpp"
 #include "autordc/record/lending.hpp"
 #include "autordc/support/memo.hpp"
 
@@ -72,11 +73,21 @@ struct Unit {
   std::shared_ptr<Memo> memo = std::make_shared<Memo>();  // Of its finished PTX, which many pieces may need at once.
 
   // The twin that the link has made, or else the one in the record. Null if there is neither.
-  [[nodiscard]] const Twin* twin() const;
+  [[nodiscard]] const Twin* twin() const {
+    if (recalled_twin) return &*recalled_twin;
+    return record && record->twin ? &*record->twin : nullptr;
+  }
   // The symbols of the device code in the object itself. Empty for someone else's until they are read.
-  [[nodiscard]] const Summary& own() const;
+  [[nodiscard]] const Summary& own() const {
+    static const Summary unread;
+    if (record) return record->summary;
+    return foreign ? *foreign : unread;
+  }
   // The symbols of its relocatable code. Null for a whole-program file that has no twin yet.
-  [[nodiscard]] const Summary* code() const;
+  [[nodiscard]] const Summary* code() const {
+    if (build != Build::WholeProgram) return &own();
+    return twin() != nullptr ? &twin()->summary : nullptr;
+  }
   [[nodiscard]] const Summary& best_known() const { return code() != nullptr ? *code() : own(); }
 
   [[nodiscard]] bool is_unread() const { return !record && own().symbols.empty(); }
@@ -94,10 +105,19 @@ struct Unit {
   }
 
   // Whether that symbol of its code is a variable in a shared library, which only an address can stand for.
-  [[nodiscard]] bool is_library_variable(uint32_t symbol) const;
+  [[nodiscard]] bool is_library_variable(uint32_t index) const {
+    if (!origin) return false;
+    const DeviceSymbol& symbol = code()->symbols[index];
+    return symbol.kind == SymbolKind::Variable && symbol.is_defined() && !is_class_data(symbol.name);
+  }
 
   // Whether its library lets others name this symbol.
-  [[nodiscard]] bool lends(std::string_view symbol) const;
+  [[nodiscard]] bool lends(std::string_view symbol) const {
+    const auto is_that_one = [&](const auto& lent) {
+      return lent.second.is_exported && code()->symbols[lent.first].name == symbol;
+    };
+    return origin && std::ranges::any_of(origin->lent, is_that_one);
+  }
 
   [[nodiscard]] bool is_relocatable_by_user() const { return build == Build::ByHand || users_dlink; }
 };

@@ -41,40 +41,39 @@ bool rules_out(const Refusal& refusal, const Candidate& candidate, bool avoids_r
   return is_as_tried || candidate.has_lto || (refusal.obstacle == Obstacle::Failed && !avoids_relocatable);
 }
 
-bool needs_relocatable(const Refusal& refusal) {
-  return refusal.obstacle == Obstacle::CallsOut || refusal.obstacle == Obstacle::BesideDebugCode;
-}
-
-// These guess at the speed of the code, or bound the time of the link.
-bool is_rule_of_thumb(const Refusal& refusal) {
-  const std::array obstacles{Obstacle::TooLargeForLto, Obstacle::TooLargeForWholeProgram, Obstacle::IndirectCall};
-  return has(obstacles, refusal.obstacle) || refusal.is_for(Limit::Frame);
+bool shuns_relocatable(const Choice& choice) {
+  const auto needs_it = [](const Refusal& refusal) {
+    return refusal.obstacle == Obstacle::CallsOut || refusal.obstacle == Obstacle::BesideDebugCode;
+  };
+  return choice.avoids_relocatable && std::ranges::none_of(choice.refusals, needs_it);
 }
 
 bool forbids(const Refusal& refusal, const Candidate& tuned) {
-  if (is_rule_of_thumb(refusal)) return false;
+  // These and the frame guess at the speed of the code, or bound the time of the link.
+  const std::array rules_of_thumb{Obstacle::TooLargeForLto, Obstacle::TooLargeForWholeProgram, Obstacle::IndirectCall};
+  if (has(rules_of_thumb, refusal.obstacle) || refusal.is_for(Limit::Frame)) return false;
   return refusal.obstacle == Obstacle::Limit || rules_out(refusal, tuned, false);
 }
 
 // False if the kernel has that cap already, so that a cap is no cure.
 bool add_cap_for_block(const Refusal& refusal, Way& way) {
   const size_t cap = register_cap(refusal.baseline);
-  const auto known = way.register_caps.find(refusal.kernel);
-  if (known != way.register_caps.end() && known->second <= cap) return false;
+  const size_t* known = find_in(way.register_caps, refusal.kernel);
+  if (known != nullptr && *known <= cap) return false;
   way.cap(refusal.kernel, cap);
   return true;
 }
 
-bool is_open(const Candidate& candidate, const std::vector<Refusal>& refusals, bool avoids_relocatable) {
-  if (candidate.is_relocatable && avoids_relocatable && std::ranges::none_of(refusals, needs_relocatable)) return false;
+bool is_open(const Candidate& candidate, const Choice& choice) {
+  if (candidate.is_relocatable && shuns_relocatable(choice)) return false;
   if (candidate == kBaseline) return true;
 
   const auto asks_for_cap = [&candidate](const Refusal& refusal) {
     return refusal.is_for(Limit::Block) && differs_only_in_cap(candidate, refusal.candidate);
   };
-  if (candidate.is_capped && std::ranges::none_of(refusals, asks_for_cap)) return false;
-  return std::ranges::none_of(
-      refusals, [&](const Refusal& refusal) { return rules_out(refusal, candidate, avoids_relocatable); });
+  if (candidate.is_capped && std::ranges::none_of(choice.refusals, asks_for_cap)) return false;
+  const auto closes = [&](const Refusal& refusal) { return rules_out(refusal, candidate, choice.avoids_relocatable); };
+  return std::ranges::none_of(choice.refusals, closes);
 }
 
 }  // namespace
@@ -82,7 +81,7 @@ bool is_open(const Candidate& candidate, const std::vector<Refusal>& refusals, b
 Candidate Choice::candidate() const {
   if (tuned) return tuned->candidate;
   for (const Candidate& next : kCandidates) {
-    if (is_open(next, refusals, avoids_relocatable)) return next;
+    if (is_open(next, *this)) return next;
   }
   return refusals.back().candidate;
 }
@@ -101,8 +100,7 @@ Way Choice::way() const {
 void Choice::tune(Way way) {
   tuned = std::move(way);
   std::vector<Refusal> known = refusals;
-  if (avoids_relocatable && std::ranges::none_of(refusals, needs_relocatable))
-    known.push_back({Obstacle::AvoidsRelocatable});
+  if (shuns_relocatable(*this)) known.push_back({Obstacle::AvoidsRelocatable});
   hold_tuned_way_to(known);
 }
 

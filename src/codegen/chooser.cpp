@@ -11,16 +11,15 @@
 namespace autordc::codegen {
 namespace {
 
-// A relocatable function has one count of registers for all kernels, so one kernel's cap would hold for the others.
-bool avoids_relocatable(const ModuleJob& job, const plan::Piece& piece) {
-  const auto needs_more = [](const plan::DynamicArray& array) { return array.alignment > kLinkedAlignment; };
-  return !job.caps_for_guess.empty() || std::ranges::any_of(piece.contents.dynamic_arrays, needs_more);
-}
-
 std::vector<Choice> first_choices(const ModuleJob& job, const plan::Piece& piece) {
+  // A relocatable function has one count of registers for all kernels, so one kernel's cap would hold for the others.
+  bool avoids_relocatable = !job.caps_for_guess.empty();
+  for (const plan::DynamicArray& array : piece.contents.dynamic_arrays)
+    avoids_relocatable |= array.alignment > kLinkedAlignment;
+
   std::vector<Choice> choices;
   for (const plan::KernelGroup& group : piece.groups) {
-    Choice& choice = choices.emplace_back(Choice{avoids_relocatable(job, piece)});
+    Choice& choice = choices.emplace_back(Choice{avoids_relocatable});
     if (group.calls_out) choice.refusals.push_back({Obstacle::CallsOut});
     if (group.is_too_large) choice.refusals.push_back({Obstacle::TooLargeForLto});
     if (group.is_too_large_for_whole_program) choice.refusals.push_back({Obstacle::TooLargeForWholeProgram});
@@ -30,17 +29,15 @@ std::vector<Choice> first_choices(const ModuleJob& job, const plan::Piece& piece
 
 // The frame only suggests which code is faster, and the user who insists on LTO may know better. A kernel that must
 // keep to the job's cap has to spill with any candidate.
-std::vector<Limit> limits_for(const ModuleJob& job, const std::string& kernel) {
-  const bool may_spill = job.insists_on_lto || job.caps_for_guess.contains(kernel);
-  if (may_spill) return {Limit::Stack, Limit::SharedMemory, Limit::Block};
-  return {Limit::Stack, Limit::Frame, Limit::SharedMemory, Limit::Block};
+bool is_waived(Limit limit, const ModuleJob& job, const std::string& kernel) {
+  return limit == Limit::Frame && (job.insists_on_lto || job.caps_for_guess.contains(kernel));
 }
 
 // A kernel's own cap would take the place of its file's, which the user has set.
 Way within_own_cap(const ModuleJob& job, const TunedGroup& tuned) {
-  const size_t own = plan::PtxasOptions({.ptxas = ptxas_options_of(job, job.module.pieces[tuned.piece])}).register_cap;
+  const Strings options = ptxas_options_of(job, job.module.pieces[tuned.piece]);
   Way way = tuned.way;
-  std::erase_if(way.register_caps, [own](const auto& cap) { return own > 0 && cap.second >= own; });
+  std::erase_if(way.register_caps, [&](const auto& cap) { return !plan::lowers_register_cap(options, cap.second); });
   way.candidate.is_capped = !way.register_caps.empty();
   return way;
 }
@@ -72,8 +69,6 @@ void Chooser::make_ptx() {
   has_changed_since_ptx_ = false;
 }
 
-void Chooser::make_machine_code() { make(true); }
-
 Ways Chooser::chosen_ways() const {
   Ways ways(choices_.size());
   for (size_t piece = 0; piece < choices_.size(); ++piece) {
@@ -93,11 +88,11 @@ void Chooser::make(bool assembles) {
       assemble_and_link(job_, assembled_for_, code_);
       if (!refuse_by_limits()) return;
     } catch (const PieceError& error) {
-      if (!refuse_tuned_part(error) && !refuse_failed(error.pieces, error.what())) throw;
+      if (!refuse_failed(error)) throw;
     } catch (const DeviceLinkError& error) {
       std::vector<size_t> all_pieces(choices_.size());
       std::iota(all_pieces.begin(), all_pieces.end(), 0);
-      if (has_undefined_reference(error.what()) || !refuse_failed(all_pieces, error.what())) throw;
+      if (has_undefined_reference(error.what()) || !refuse_failed({error.what(), all_pieces, {}})) throw;
     }
   }
 }
@@ -125,18 +120,18 @@ bool Chooser::refuse_by_ptx() {
   for (const Part& part : code_.parts) {
     if (part.groups.empty()) continue;
 
-    const bool uses_pointers = job_.module.pieces[part.piece].groups[part.groups[0]].uses_pointers;
-    if (uses_pointers && part.ptx.has_hot_indirect_call)
-      has_changed |= refuse(part.piece, 0, {{Obstacle::IndirectCall}});
-    if (!uses_pointers && part.ptx.takes_function_addresses) {
-      for (const size_t group : part.groups) has_changed |= refuse(part.piece, group, {{Obstacle::FoldedAddress}});
+    const plan::Piece& piece = job_.module.pieces[part.piece];
+    const auto refuse_all = [&](Obstacle obstacle) {
+      for (const size_t group : part.groups) has_changed |= refuse(part.piece, group, {{obstacle}});
+    };
+    if (piece.groups[part.groups[0]].uses_pointers) {
+      if (part.ptx.has_hot_indirect_call) has_changed |= refuse(part.piece, 0, {{Obstacle::IndirectCall}});
+    } else if (!address_taken_functions(part.ptx.graph).empty()) {
+      refuse_all(Obstacle::FoldedAddress);
     }
+    if (loses_shared_memory(job_, part)) refuse_all(Obstacle::BesideDebugCode);
 
-    if (loses_shared_memory(job_, part)) {
-      for (const size_t group : part.groups) has_changed |= refuse(part.piece, group, {{Obstacle::BesideDebugCode}});
-    }
-
-    for (const plan::SharedSymbol& symbol : job_.module.pieces[part.piece].contents.symbols) {
+    for (const plan::SharedSymbol& symbol : piece.contents.symbols) {
       if (!has(part.ptx.kernels_that_leak_offsets, symbol.name_in_module)) continue;
       const Refusal refusal{.obstacle = Obstacle::ParameterOffset, .kernel = symbol.name_in_module};
       has_changed |= refuse(part.piece, symbol.holding_group(), {refusal});
@@ -151,10 +146,9 @@ bool Chooser::refuse_by_limits() {
   for (const Part& part : code_.parts) {
     for (const auto& [kernel, usage] : measure(job_, code_, part)) {
       usages_[kernel] = usage;
-      if (part.candidate != kBaseline && needs_baseline(usage)) in_doubt.insert(part.piece);
+      if (part.way.candidate != kBaseline && needs_baseline(usage)) in_doubt.insert(part.piece);
     }
   }
-  had_doubts_ |= !in_doubt.empty();
   measure_baselines(in_doubt);
 
   bool has_changed = false;
@@ -164,8 +158,8 @@ bool Chooser::refuse_by_limits() {
       const std::string& kernel = symbol.name_in_module;
       if (!symbol.is_kept_kernel() || !usages_.contains(kernel) || !baselines_.contains(kernel)) continue;
 
-      for (const Limit limit : limits_for(job_, kernel)) {
-        if (!breaks(limit, usages_.at(kernel), baselines_.at(kernel))) continue;
+      for (const Limit limit : kLimits) {
+        if (is_waived(limit, job_, kernel) || !breaks(limit, usages_.at(kernel), baselines_.at(kernel))) continue;
         by_group[symbol.holding_group()].push_back(
             {Obstacle::Limit, {}, kernel, {}, limit, usages_.at(kernel), baselines_.at(kernel)});
       }
@@ -176,11 +170,11 @@ bool Chooser::refuse_by_limits() {
 }
 
 // The groups of the kernels whose launch bounds or caps leave too few registers for a relocatable function.
-std::set<Chooser::Group> Chooser::groups_short_of_registers(const std::string& errors) const {
+Chooser::Groups Chooser::groups_short_of_registers(const std::string& errors) const {
   std::set<std::string> kernels;
   for (const RegisterShortage& shortage : register_shortages(errors)) kernels.insert(shortage.kernel);
 
-  std::set<Group> groups;
+  Groups groups;
   for (size_t piece = 0; piece < choices_.size(); ++piece) {
     for (const plan::SharedSymbol& symbol : job_.module.pieces[piece].contents.symbols) {
       if (!choices_[piece].empty() && symbol.is_kept_kernel() && kernels.contains(symbol.name_in_module))
@@ -203,39 +197,33 @@ bool Chooser::avoid_register_shortage(const std::string& errors) {
   return has_changed;
 }
 
-// The other parts of its piece keep their tuned ways.
-bool Chooser::refuse_tuned_part(const PieceError& error) {
-  const size_t piece = error.pieces[0];
-  const Refusal failure{.obstacle = Obstacle::Failed, .errors = std::string(trim(error.what()))};
-  bool has_changed = false;
-  for (const size_t group : error.groups) {
-    if (choices_[piece][group].tuned) has_changed |= refuse(piece, group, {failure});
-  }
-  return has_changed;
-}
-
-// A tuned way is the first suspect. The next is a cap of ours, whose failure is no fault.
-bool Chooser::refuse_failed(const std::vector<size_t>& pieces, const std::string& errors) {
-  const auto blame = [&](Obstacle obstacle, const std::function<bool(const Choice&)>& is_suspect) {
-    const Refusal failure{.obstacle = obstacle, .errors = std::string(trim(errors))};
+// A tuned way is the first suspect, and one of the part that failed before the others. The next is a cap of ours, whose
+// failure is no fault.
+bool Chooser::refuse_failed(const PieceError& error) {
+  const auto blame = [&](Obstacle obstacle, const std::function<bool(size_t, size_t)>& is_suspect) {
+    const Refusal failure{.obstacle = obstacle, .errors = std::string(trim(error.what()))};
     bool has_changed = false;
-    for (const size_t piece : pieces) {
+    for (const size_t piece : error.pieces) {
       for (size_t group = 0; group < choices_[piece].size(); ++group) {
-        if (is_suspect(choices_[piece][group])) has_changed |= refuse(piece, group, {failure});
+        if (is_suspect(piece, group)) has_changed |= refuse(piece, group, {failure});
       }
     }
     return has_changed;
   };
+  const auto is_tuned = [this](size_t piece, size_t group) { return choices_[piece][group].tuned.has_value(); };
+  const auto is_capped = [this](size_t piece, size_t group) { return choices_[piece][group].candidate().is_capped; };
+  const auto is_tuned_part = [&](size_t piece, size_t group) {
+    return is_tuned(piece, group) && piece == error.pieces[0] && std::ranges::binary_search(error.groups, group);
+  };
 
-  if (blame(Obstacle::Failed, [](const Choice& choice) { return choice.tuned.has_value(); })) return true;
-  if (avoid_register_shortage(errors)) return true;
-  if (blame(Obstacle::CapFailed, [](const Choice& choice) { return choice.candidate().is_capped; })) return true;
-  return blame(Obstacle::Failed, [](const Choice&) { return true; });
+  if (blame(Obstacle::Failed, is_tuned_part) || blame(Obstacle::Failed, is_tuned)) return true;
+  if (avoid_register_shortage(error.what()) || blame(Obstacle::CapFailed, is_capped)) return true;
+  return blame(Obstacle::Failed, [](size_t, size_t) { return true; });
 }
 
 // The whole module is linked, as a kernel's registers and stack include those of the other pieces' functions that it
 // calls. The groups in `without_baseline` keep their candidates.
-void Chooser::link_baselines(const std::set<size_t>& pieces, const std::set<Group>& without_baseline) {
+void Chooser::link_baselines(const std::set<size_t>& pieces, const Groups& without_baseline) {
   Ways ways = chosen_ways();
   for (const size_t piece : pieces) {
     for (size_t group = 0; group < ways[piece].size(); ++group) {
@@ -250,7 +238,7 @@ void Chooser::link_baselines(const std::set<size_t>& pieces, const std::set<Grou
 
   stack_warnings_.merge(stack_warnings(code.cubin.messages));
   for (const Part& part : code.parts) {
-    if (part.candidate == kBaseline) baselines_.merge(measure(job_, code, part));
+    if (part.way.candidate == kBaseline) baselines_.merge(measure(job_, code, part));
   }
 }
 
@@ -259,7 +247,7 @@ void Chooser::measure_baselines(const std::set<size_t>& pieces) {
   if (std::ranges::includes(pieces_with_baseline_, pieces)) return;
   pieces_with_baseline_.insert(pieces.begin(), pieces.end());
 
-  std::set<Group> without_baseline;
+  Groups without_baseline;
   while (true) {
     try {
       return link_baselines(pieces, without_baseline);
@@ -311,10 +299,9 @@ void Chooser::add_reports(std::vector<PieceReport>& pieces) const {
     for (const size_t group : part.groups) {
       Choice choice = choices_[part.piece][group];
       if (choice.tuned) choice.refusals = {{Obstacle::Tuned, choice.candidate()}};
+      if (part.assembly == Assembly::Relocatable && !part.way.candidate.is_relocatable)
+        choice.refusals.push_back({Obstacle::TiedConstant, part.way.candidate});
       groups[group] = {target_.name(), part.assembly, std::move(choice), {}, group};
-    }
-    if (part.assembly == Assembly::Relocatable && !part.candidate.is_relocatable) {
-      for (auto& [index, group] : groups) group.choice.refusals.push_back({Obstacle::TiedConstant, part.candidate});
     }
     if (groups.empty()) groups[0] = {target_.name(), part.assembly};
 
@@ -324,10 +311,10 @@ void Chooser::add_reports(std::vector<PieceReport>& pieces) const {
 
       GroupReport& group = groups.at(symbol.holding_group());
       KernelReport& kernel = group.kernels.emplace_back(KernelReport{name, usages_.at(name)});
-      if (part.candidate == kBaseline) kernel.baseline = kernel.usage;
+      if (part.way.candidate == kBaseline) kernel.baseline = kernel.usage;
       if (baselines_.contains(name)) kernel.baseline = baselines_.at(name);
       if (job_.caps_for_guess.contains(name)) kernel.register_cap = job_.caps_for_guess.at(name);
-      if (part.register_caps.contains(name)) kernel.register_cap = part.register_caps.at(name);
+      if (part.way.register_caps.contains(name)) kernel.register_cap = part.way.register_caps.at(name);
     }
     for (auto& [index, group] : groups) report.groups.push_back(std::move(group));
   }

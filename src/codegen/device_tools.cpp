@@ -14,8 +14,11 @@ bool makes_warnings_errors(const std::string& option) { return is_one_of(option,
 
 }  // namespace
 
-DeviceTools::DeviceTools(const Context& context, const LinkRequest& request, std::string subject)
-    : context_(context), request_(request), subject_(std::move(subject)), folder_(context_.scratch().new_folder()) {}
+DeviceTools::DeviceTools(const Context& context, LinkRequest request, std::string subject)
+    : context_(context),
+      request_(std::move(request)),
+      subject_(std::move(subject)),
+      folder_(context_.scratch().new_folder()) {}
 
 // A large link makes many times its result in scratch files.
 DeviceTools::~DeviceTools() {
@@ -35,11 +38,11 @@ std::string DeviceTools::add_file(std::string_view bytes, std::string_view exten
 }
 
 // nvlink would choose among a file's images by their number alone, and take compute_100f's for compute_100.
-std::string DeviceTools::add_ir(const plan::Unit& member, const Architecture& architecture, bool leads) {
+std::string DeviceTools::add_ir(const plan::Unit& member, const Architecture& architecture, bool is_first) {
   const std::optional<fatbin::Image> image = image_of(member, fatbin::Kind::LtoIr, architecture);
   if (!image) throw Error("{} has no IR for {}", member.name, architecture.virtual_name());
 
-  const std::string options = leads ? std::string(image->options) : without_kernel_options(image->options);
+  const std::string options = is_first ? std::string(image->options) : without_kernel_options(image->options);
   return add_file(fatbin::of_one_image(*image, options), ".fatbin", member.name);
 }
 
@@ -57,7 +60,8 @@ std::string DeviceTools::with_users_names(std::string_view text) const {
   return changed.append(text);
 }
 
-void DeviceTools::run_tool(const Strings& words) {
+// Returns the bytes of the file `output`.
+std::string DeviceTools::run_tool(const Strings& words, const std::string& output) {
   // CUDA 12.0's LTO fails if TMPDIR is long. A launcher may start a server, which outlives our folder.
   Environment environment;
   if (!has(context_.launcher(), words[0])) {
@@ -70,20 +74,14 @@ void DeviceTools::run_tool(const Strings& words) {
   if (outcome.signal != 0) text += fmt::format("{} ended with signal {}\n", words[0], outcome.signal);
   if (!outcome.succeeded()) throw DeviceLinkError(without_resource_usage(text));
   messages_ += text;
+  return read_file(folder_ / output);
 }
 
-// Without -ignore-host-info, nvlink drops kernels and variables that are used only from outside the module. A selection
-// always names both kinds: told of kernels alone, nvlink would take variables for constants.
-std::string DeviceTools::run_nvlink(const Architecture& architecture, const Strings& files,
-                                    const std::optional<Selection>& selection, const Strings& options,
-                                    std::string_view extension) {
-  std::string list = join(files, " ");
-  if (selection)
-    list += fmt::format(" --kernels-used={} --variables-used={}", join(selection->kernels, ","),
-                        join(selection->variables, ","));
-
+// Without -ignore-host-info, nvlink drops kernels and variables that are used only from outside the module.
+std::string DeviceTools::run_nvlink(const NvlinkRun& run, const Strings& options, std::string_view extension) {
+  const std::string list = join(run.files, " ") + run.selection.options();
   const std::string output = new_name(extension, subject_);
-  Strings words{context_.toolkit().nvlink, "-m64", "--arch=" + architecture.real_name(), "-ignore-host-info"};
+  Strings words{context_.toolkit().nvlink, "-m64", "--arch=" + run.architecture.real_name(), "-ignore-host-info"};
   append(words, options);
   append(words, request_.nvlink);
   append(words, {"--options-file", add_file(list, ".list", subject_), "-o", output});
@@ -91,17 +89,16 @@ std::string DeviceTools::run_nvlink(const Architecture& architecture, const Stri
   // nvlink must not fail for a warning that autordc itself causes. So -Werror is kept from it, and applied to the
   // warnings that remain of the finished module.
   std::erase_if(words, makes_warnings_errors);
-  run_tool(words);
-  return read_file(folder_ / output);
+  return run_tool(words, output);
 }
 
-std::string DeviceTools::optimise(const LtoRun& run) {
+std::string DeviceTools::optimise(const NvlinkRun& run, const Strings& nvvm_options) {
   Strings options{"-dlto", "--emit-ptx", "-nvvmpath=" + context_.toolkit().nvvm_folder(context_.scratch()).native()};
-  for (const std::string& option : run.nvvm_options) options.push_back("-Xnvvm=" + option);
+  for (const std::string& option : nvvm_options) options.push_back("-Xnvvm=" + option);
 
   // Before CUDA 13, -r alone does not keep the functions.
-  if (run.is_open) append(options, {"-r", "-force-partial-lto"});
-  return run_nvlink(run.architecture, run.files, run.selection, options, ".ptx");
+  if (run.is_partial) append(options, {"-r", "-force-partial-lto"});
+  return run_nvlink(run, options, ".ptx");
 }
 
 std::string DeviceTools::assemble(std::string_view ptx, const Architecture& architecture, const Strings& options) {
@@ -112,22 +109,15 @@ std::string DeviceTools::assemble(std::string_view ptx, const Architecture& arch
   if (!is_verbose_among(options)) words.emplace_back("-v");
   append(words, {add_file(ptx, ".ptx", subject_), "-o", output});
 
-  run_tool(words);
-  return read_file(folder_ / output);
+  return run_tool(words, output);
 }
 
-std::string DeviceTools::link(const LinkRun& run) {
+std::string DeviceTools::link(const NvlinkRun& run, bool has_debug_code, bool has_ir) {
   Strings options;
-  if (run.has_debug_code) options.emplace_back("-g");
+  if (has_debug_code) options.emplace_back("-g");
   if (request_.shows_resource_usage && !is_verbose_among(request_.nvlink)) options.emplace_back("-v");
-
-  // A link with IR expects libcudadevrt as its last input, and drops it again if nothing uses it.
-  Strings files = run.files;
-  if (run.has_ir) {
-    append(options, {"-dlto", "-nvvmpath=" + context_.toolkit().nvvm_folder(context_.scratch()).native()});
-    if (run.device_runtime) files.push_back(fmt::format("\"{}\"", run.device_runtime->native()));
-  }
-  return run_nvlink(run.architecture, files, run.selection, options, ".cubin");
+  if (has_ir) append(options, {"-dlto", "-nvvmpath=" + context_.toolkit().nvvm_folder(context_.scratch()).native()});
+  return run_nvlink(run, options, ".cubin");
 }
 
 std::string DeviceTools::pack(const std::vector<PackedImage>& images, Packing packing, const Strings& ptxas_options,
@@ -136,19 +126,19 @@ std::string DeviceTools::pack(const std::vector<PackedImage>& images, Packing pa
   Strings words{context_.toolkit().fatbinary, "-64", "--create=" + output};
   append(words, request_.fatbinary);
 
-  const std::string options =
-      fmt::format("{}{}", packing == Packing::WholeProgram ? "" : "--compile-only ", join(ptxas_options, " "));
+  std::string options = join(ptxas_options, " ");
+  if (packing != Packing::WholeProgram) options.insert(0, "--compile-only ");
   if (!options.empty()) words.push_back("--cmdline=" + options + ' ');
-  if (packing != Packing::WholeProgram) words.emplace_back(packing == Packing::Linked ? "--link" : "--device-c");
+  if (packing == Packing::Linked) words.emplace_back("--link");
+  if (packing == Packing::Relocatable) words.emplace_back("--device-c");
   if (has_debug_code) append(words, {"-g", "--ident=island"});
 
   for (const PackedImage& image : images) {
-    words.push_back(fmt::format("--image3=kind={},sm={},file={}", image.target.is_ptx() ? "ptx" : "elf",
-                                image.target.architecture().text, image.file));
+    const std::string_view kind = image.target.is_ptx() ? "ptx" : "elf";
+    words.push_back(fmt::format("--image3=kind={},sm={},file={}", kind, image.target.architecture().text, image.file));
   }
 
-  run_tool(words);
-  return read_file(folder_ / output);
+  return run_tool(words, output);
 }
 
 ToolResult remember_tool_result(const ModuleJob& job, const std::string& key, const std::string& subject,
@@ -160,9 +150,7 @@ ToolResult remember_tool_result(const ModuleJob& job, const std::string& key, co
   });
 }
 
-bool is_verbose_among(const Strings& options) {
-  return std::ranges::any_of(options, [](const std::string& word) { return is_one_of(word, {"-v", "--verbose"}); });
-}
+bool is_verbose_among(const Strings& options) { return has(options, "-v") || has(options, "--verbose"); }
 
 bool has_warnings_as_errors(const Strings& nvlink_options) {
   return std::ranges::any_of(nvlink_options, makes_warnings_errors);

@@ -6,16 +6,14 @@
 namespace autordc::codegen {
 namespace {
 
-using PartsByTarget = std::vector<std::vector<Part>>;
-
 // The parts' PTX as one text. `caps` has the register cap of each piece that has one. A text has only one set of
 // options, so the caps are written onto the kernels.
 Blob joined_text(const std::vector<const Part*>& parts, const std::map<size_t, size_t>& caps = {}) {
-  if (parts.size() == 1 && caps.empty()) return parts[0]->objects[0].ptx.text;
+  if (parts.size() == 1 && caps.empty()) return parts[0]->ptx.objects[0].text;
 
   std::vector<ptx::Program> programs;
   for (const Part* part : parts) {
-    ptx::Program& program = programs.emplace_back(ptx::read(part->objects[0].ptx.text.bytes()));
+    ptx::Program& program = programs.emplace_back(ptx::read(part->ptx.objects[0].text.bytes()));
     for (ptx::Definition& definition : program.definitions) {
       if (caps.contains(part->piece) && definition.kind == ptx::Kind::Kernel && !definition.is_extern())
         definition.cap_registers(caps.at(part->piece));
@@ -38,8 +36,12 @@ DriverPart all_in_one(const ModuleJob& job, const PartsByTarget& parts, Strings 
 }
 
 // Nothing if the pieces' options differ in more than can be said in the text.
-std::optional<DriverPart> whole_program_part(const ModuleJob& job, const PartsByTarget& parts,
-                                             const std::vector<size_t>& with_kernels) {
+std::optional<DriverPart> whole_program_part(const ModuleJob& job, const PartsByTarget& parts) {
+  std::vector<size_t> with_kernels;
+  for (size_t piece = 0; piece < job.module.pieces.size(); ++piece) {
+    if (job.module.pieces[piece].contents.has_kernels()) with_kernels.push_back(piece);
+  }
+
   const auto options_of = [&job](size_t piece) { return ptxas_options_of(job, job.module.pieces[piece]); };
   const Strings first = options_of(with_kernels.empty() ? 0 : with_kernels[0]);
   if (std::ranges::all_of(with_kernels, [&](size_t piece) { return options_of(piece) == first; }))
@@ -53,7 +55,7 @@ std::optional<DriverPart> whole_program_part(const ModuleJob& job, const PartsBy
     const plan::PtxasOptions options({job.lead_of(job.module.pieces[piece]).options.floating_point, options_of(piece)});
     shapings.insert(options.shaping);
     if (options.register_cap > 0) caps[piece] = options.register_cap;
-    has_line_information |= has(options.others, "--generate-line-info");
+    has_line_information |= has(options_of(piece), "--generate-line-info");
   }
   if (shapings.size() > 1) return std::nullopt;
 
@@ -79,16 +81,16 @@ std::map<PartKey, Blob> relocatable_texts(const ModuleJob& job, const std::vecto
   size_t apart = 0;
   for (const Part& part : parts) {
     const plan::Piece& piece = job.module.pieces[part.piece];
-    PartKey key{with_register_cap(ptxas_options_of(job, piece), cap_for_functions(job, part))};
-    if (part.candidate != kBaseline) {
+    PartKey key{relocatable_options_of(job, part)};
+    if (part.way.candidate != kBaseline) {
       to_join[key].push_back(&part);
       continue;
     }
 
     key.has_debug_code = piece.contents.method == plan::Method::Given && has_debug_code(job.lead_of(piece));
-    for (const Object& object : part.objects) {
+    for (const Object& object : part.ptx.objects) {
       key.number = ++apart;
-      texts[key] = object.ptx.text;
+      texts[key] = object.text;
     }
   }
 
@@ -107,7 +109,8 @@ std::vector<DriverPart> relocatable_parts(const ModuleJob& job, const PartsByTar
   std::vector<std::map<PartKey, Blob>> by_target;
   std::set<PartKey> keys;
   for (const std::vector<Part>& of_target : parts) {
-    for (const auto& [key, text] : by_target.emplace_back(relocatable_texts(job, of_target))) keys.insert(key);
+    by_target.push_back(relocatable_texts(job, of_target));
+    for (const auto& [key, text] : by_target.back()) keys.insert(key);
   }
 
   for (std::map<PartKey, Blob>& texts : by_target) {
@@ -129,20 +132,16 @@ std::vector<DriverPart> relocatable_parts(const ModuleJob& job, const PartsByTar
 }  // namespace
 
 DriverCode code_for_driver(const ModuleJob& job, const PartsByTarget& parts) {
-  std::vector<size_t> with_kernels;
   bool needs_relocatable = false;
-  for (size_t piece = 0; piece < job.module.pieces.size(); ++piece) {
-    const plan::Contents& contents = job.module.pieces[piece].contents;
-    needs_relocatable |= contents.method != plan::Method::Optimised;
-    if (contents.has_kernels()) with_kernels.push_back(piece);
+  for (const plan::Piece& piece : job.module.pieces)
+    needs_relocatable |= piece.contents.method != plan::Method::Optimised;
+  for (const std::vector<Part>& of_target : parts) {
+    for (const Part& part : of_target) needs_relocatable |= part.way.candidate.is_relocatable;
   }
-  for (const std::vector<Part>& of_target : parts)
-    needs_relocatable |= std::ranges::any_of(of_target, [](const Part& part) { return part.candidate.is_relocatable; });
 
-  if (!needs_relocatable) {
-    if (std::optional<DriverPart> part = whole_program_part(job, parts, with_kernels))
-      return {true, {std::move(*part)}};
-  }
+  std::optional<DriverPart> whole;
+  if (!needs_relocatable) whole = whole_program_part(job, parts);
+  if (whole) return {true, {std::move(*whole)}};
   return {false, relocatable_parts(job, parts)};
 }
 

@@ -16,9 +16,9 @@ void make_baseline(const ModuleJob& job, size_t piece, const Target& target, con
   std::vector<Part> parts = make_parts(job, piece, target, {job.module.pieces[piece].groups.size(), Way{kBaseline}});
 
   // Where its constants lie depends on the code of the other pieces.
-  const auto has_constants = [](const Object& object) { return !object.ptx.constants.names.empty(); };
+  const auto has_constants = [](const Object& object) { return !object.constants.names.empty(); };
   for (Part& part : parts) {
-    const bool is_final = job.module.pieces.size() == 1 || std::ranges::none_of(part.objects, has_constants);
+    const bool is_final = job.module.pieces.size() == 1 || std::ranges::none_of(part.ptx.objects, has_constants);
     if (is_final && !is_done) assemble_part(job, target, part);
   }
 }

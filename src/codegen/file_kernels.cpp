@@ -1,8 +1,6 @@
 #include "autordc/codegen/file_kernels.hpp"
 
-#include "autordc/codegen/device_tools.hpp"
 #include "autordc/codegen/lto.hpp"
-#include "autordc/support/hash.hpp"
 
 namespace autordc::codegen {
 namespace {
@@ -18,9 +16,8 @@ std::optional<fatbin::Image> image_for(std::string_view object, const Target& ta
     for (const fatbin::Image& image : fatbin::images(bytes)) {
       const bool is_same_generation = image.architecture.generation() == target.architecture().generation();
       const bool runs = image.kind == fatbin::Kind::Ptx || (image.kind == fatbin::Kind::Cubin && is_same_generation);
-      if (runs && can_be_assembled_for(image.architecture, target.architecture()) &&
-          (!best || rank(image) > rank(*best)))
-        best = image;
+      if (!runs || !can_be_assembled_for(image.architecture, target.architecture())) continue;
+      if (!best || rank(image) > rank(*best)) best = image;
     }
   }
   return best;
@@ -30,16 +27,15 @@ std::optional<fatbin::Image> image_for(std::string_view object, const Target& ta
 
 std::vector<cubin::Kernel> whole_program_kernels(const Context& context, const plan::Unit& member,
                                                  const Target& target) {
-  const std::optional<fatbin::Image> image =
-      elf::is_elf(member.object_bytes) ? image_for(member.object_bytes, target) : std::nullopt;
+  if (!elf::is_elf(member.object_bytes)) return {};
+  const std::optional<fatbin::Image> image = image_for(member.object_bytes, target);
   if (!image) return {};
   if (image->kind == fatbin::Kind::Cubin) return cubin::kernels(image->contents());
 
   const std::string key =
       digest_of("kernels", context.toolkit().identity, target.architecture().text, member.options.ptxas, image->entry);
   return context.cache().remember(key, [&] {
-    const LinkRequest none;
-    DeviceTools tools(context, none, member.name);
+    DeviceTools tools(context, {}, member.name);
     return cubin::kernels(tools.assemble(image->contents(), target.architecture(), member.options.ptxas));
   });
 }
@@ -54,11 +50,10 @@ std::vector<cubin::Kernel> relocatable_kernels(const Context& context, const pla
   const std::string key = digest_of("relocatable kernels", context.toolkit().identity, target.architecture().text,
                                     options, std::to_string(is_debug_code), text);
   return context.cache().remember(key, [&] {
-    const LinkRequest none;
-    DeviceTools tools(context, none, member.name);
-    const std::string file =
-        tools.add_file(tools.assemble(text, target.architecture(), options), ".cubin", member.name);
-    return cubin::kernels(tools.link({target.architecture(), {file}, std::nullopt, is_debug_code, false}));
+    DeviceTools tools(context, {}, member.name);
+    const std::string cubin = tools.assemble(text, target.architecture(), options);
+    const NvlinkRun run{target.architecture(), {tools.add_file(cubin, ".cubin", member.name)}};
+    return cubin::kernels(tools.link(run, is_debug_code, false));
   });
 }
 

@@ -1,35 +1,31 @@
 #include "autordc/codegen/images.hpp"
 
-#include <functional>
-#include <set>
-#include "autordc/support/error.hpp"
-
 namespace autordc::codegen {
 namespace {
 
-// Whether the code that the member has for its target `own`, of architecture `source`, can serve `target`.
-bool serves(const plan::Unit& member, const Target& own, const Architecture& source, const Target& target) {
+// Whether the code that the member has for its target `own`, of architecture `offered`, can serve `target`.
+bool serves(const plan::Unit& member, const Target& own, const Architecture& offered, const Target& target) {
   // A PTX target is for all later GPUs, which code for 90a or 100f would shut out.
-  const bool is_for_other_gpus = (source.is_specific() || source.is_family()) && source != target.architecture();
+  const bool is_for_other_gpus = (offered.is_specific() || offered.is_family()) && offered != target.architecture();
   if (target.is_ptx() && member.record && is_for_other_gpus) return false;
 
-  const bool can_be_assembled = can_be_assembled_for(source, target.architecture());
+  const bool can_be_assembled = can_be_assembled_for(offered, target.architecture());
   if (own.is_ptx() || (member.record && member.options.is_assembled_at_link())) return can_be_assembled;
 
   // What is left is machine code, which serves its own generation. For a PTX target the driver does the linking, and
   // what it can make of someone else's object is not ours to judge.
   if (target.is_ptx()) return !member.record;
-  return can_be_assembled && shares_machine_code(source, target.architecture());
+  return can_be_assembled && shares_machine_code(offered, target.architecture());
 }
 
-// The better source compares greater.
-auto rank_of(const Architecture& source, const Target& target) {
-  return std::tuple(source == target.architecture(), source.number(), source);
+// The better architecture compares greater.
+auto rank_of(const Architecture& offered, const Target& target) {
+  return std::tuple(offered == target.architecture(), offered.number(), offered);
 }
 
 bool loses_all_machine_code(const plan::Unit& member, std::vector<Target> targets) {
   std::erase_if(targets, std::mem_fn(&Target::is_ptx));
-  const auto is_served = [&member](const Target& target) { return source_for(member, target).has_value(); };
+  const auto is_served = [&member](const Target& target) { return can_serve(member, target); };
   const bool has_kernels = std::ranges::count(member.code()->symbols, SymbolKind::Kernel, &DeviceSymbol::kind) > 0;
   return has_kernels && !targets.empty() && std::ranges::none_of(targets, is_served);
 }
@@ -37,16 +33,14 @@ bool loses_all_machine_code(const plan::Unit& member, std::vector<Target> target
 // For a module with only other people's files, whose libraries have many targets. It gets those that the link line
 // names, as with nvcc, or else all that every file can serve.
 std::vector<Target> targets_of_others(const plan::DeviceModule& module, const plan::Units& units,
-                                      const std::vector<Target>& asked, const std::vector<Target>& theirs) {
+                                      const std::vector<Target>& asked, std::vector<Target> theirs) {
   const auto is_served = [&](const Target& target) {
-    return std::ranges::all_of(module.files,
-                               [&](size_t unit) { return source_for(units.at(unit), target).has_value(); });
+    return std::ranges::all_of(module.files, [&](size_t unit) { return can_serve(units.at(unit), target); });
   };
   if (!asked.empty() && std::ranges::all_of(asked, is_served)) return asked;
 
-  std::vector<Target> targets = theirs;
-  if (std::ranges::any_of(targets, is_served)) std::erase_if(targets, std::not_fn(is_served));
-  return targets;
+  if (std::ranges::any_of(theirs, is_served)) std::erase_if(theirs, std::not_fn(is_served));
+  return theirs;
 }
 
 }  // namespace
@@ -56,22 +50,22 @@ std::optional<Architecture> source_for(const plan::Unit& member, const Target& t
 
   std::optional<Architecture> best;
   for (const Target& own : member.targets) {
-    const Architecture& source = has_all_ptx ? own.virtual_architecture : own.architecture();
-    if (own.name() == target.name()) return source;
-    if (serves(member, own, source, target) && (!best || rank_of(source, target) > rank_of(*best, target)))
-      best = source;
+    const Architecture& offered = has_all_ptx ? own.virtual_architecture : own.architecture();
+    if (own.name() == target.name()) return offered;
+    if (serves(member, own, offered, target) && (!best || rank_of(offered, target) > rank_of(*best, target)))
+      best = offered;
   }
   return best;
 }
 
-std::optional<Architecture> ir_source_for(const plan::Unit& member, const Target& target) {
+std::optional<Architecture> ir_architecture_for(const plan::Unit& member, const Target& target) {
   if (member.record) return source_for(member, target);
 
   std::optional<Architecture> best;
   for (const fatbin::Image& image : images_of(member)) {
-    const Architecture& source = image.architecture;
-    const bool is_usable = image.kind == fatbin::Kind::LtoIr && can_be_assembled_for(source, target.architecture());
-    if (is_usable && (!best || rank_of(source, target) > rank_of(*best, target))) best = source;
+    const Architecture& offered = image.architecture;
+    const bool is_usable = image.kind == fatbin::Kind::LtoIr && can_be_assembled_for(offered, target.architecture());
+    if (is_usable && (!best || rank_of(offered, target) > rank_of(*best, target))) best = offered;
   }
   return best;
 }
@@ -107,8 +101,10 @@ bool has_debug_code(const plan::Unit& member) {
 
 std::vector<Target> targets_in(const plan::Unit& member) {
   std::vector<Target> targets;
-  for (const fatbin::Image& image : images_of(member))
-    targets.push_back((image.kind == fatbin::Kind::Ptx ? Target::ptx : Target::machine_code)(image.architecture));
+  for (const fatbin::Image& image : images_of(member)) {
+    const bool is_ptx = image.kind == fatbin::Kind::Ptx;
+    targets.push_back(is_ptx ? Target::ptx(image.architecture) : Target::machine_code(image.architecture));
+  }
   sort_unique(targets);
   return targets;
 }

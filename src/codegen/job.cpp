@@ -22,9 +22,8 @@ bool needs_machine_code(const ModuleJob& job, const Target& target) {
   if (job.machine_code_for(target)) return false;
 
   const auto has_record = [&job](size_t unit) { return job.units.at(unit).record.has_value(); };
-  const auto can_join = [&](size_t unit) {
-    return source_for(job.units.at(unit), Target::machine_code(target.architecture())).has_value();
-  };
+  const Target machine_code = Target::machine_code(target.architecture());
+  const auto can_join = [&](size_t unit) { return can_serve(job.units.at(unit), machine_code); };
   return std::ranges::all_of(job.module.files, has_record) || std::ranges::all_of(job.module.files, can_join);
 }
 
@@ -45,8 +44,9 @@ std::optional<size_t> ModuleJob::machine_code_for(const Target& ptx) const {
 std::vector<TunedGroup> ModuleJob::tuning_for(const Target& target) const {
   std::vector<TunedGroup> own = tuning;
   std::erase_if(own, [&target](const TunedGroup& group) { return group.target != target.name(); });
-  const std::optional<size_t> machine_code = target.is_ptx() ? machine_code_for(target) : std::nullopt;
-  return own.empty() && machine_code ? tuning_for(targets[*machine_code]) : own;
+  if (!own.empty() || !target.is_ptx()) return own;
+  const std::optional<size_t> machine_code = machine_code_for(target);
+  return machine_code ? tuning_for(targets[*machine_code]) : own;
 }
 
 void ModuleJob::tune(std::vector<TunedGroup> groups) {
@@ -58,7 +58,7 @@ void ModuleJob::tune(std::vector<TunedGroup> groups) {
 
 std::vector<Target> ModuleJob::targets_lacked_by(size_t unit) const {
   std::vector<Target> lacked = targets;
-  std::erase_if(lacked, [&](const Target& target) { return source_for(units.at(unit), target).has_value(); });
+  std::erase_if(lacked, [&](const Target& target) { return can_serve(units.at(unit), target); });
   return lacked;
 }
 
@@ -69,8 +69,7 @@ ModuleJob describe_job(const Context& context, const plan::DeviceModule& module,
     add_new_options(request.nvlink, units.at(unit).options.nvlink);
   }
 
-  std::vector<Target> targets = module_targets(module, units, request.targets);
-  ModuleJob job{context, module, units, std::move(targets), {}, std::move(request)};
+  ModuleJob job{context, module, units, module_targets(module, units, request.targets), {}, request};
   job.insists_on_lto = context.settings().lto == LtoSetting::On;
   for (const Target& target : job.targets) job.is_assembled.push_back(needs_machine_code(job, target));
   return job;

@@ -13,20 +13,6 @@ constexpr uint64_t kFrameAllowance = 256;
 
 uint64_t with_allowance(uint64_t bytes) { return bytes + (bytes / 4) + kFrameAllowance; }
 
-// ptxas keeps a kernel with launch bounds within them, and the user has then said which blocks matter.
-bool has_smaller_blocks(const Usage& usage, const Usage& baseline) {
-  return usage.launch_bound == 0 && usage.largest_block() < baseline.largest_block();
-}
-
-bool has_larger_frame(const Usage& usage, const Usage& baseline) {
-  return usage.stack.bytes > with_allowance(baseline.stack.bytes);
-}
-
-// In a whole program, a kernel that uses pointers gets the variables of every function whose address is taken.
-bool has_more_shared_memory(const Usage& usage, const Usage& baseline) {
-  return usage.uses_pointers && usage.shared_bytes > baseline.shared_bytes;
-}
-
 // The optimiser may rename a function. It is then held to the baseline's largest level.
 uint64_t level_bytes_in(const ptx::StackUse& baseline, const std::string& function) {
   uint64_t largest = 0;
@@ -57,16 +43,19 @@ uint64_t Usage::largest_block() const {
 }
 
 bool needs_baseline(const Usage& usage) {
-  const Usage least;
-  return !usage.stack.is_bounded || has_larger_frame(usage, least) || has_more_shared_memory(usage, least) ||
-         has_smaller_blocks(usage, least);
+  const auto breaks_least = [&usage](Limit limit) { return breaks(limit, usage, Usage()); };
+  return !usage.stack.is_bounded || std::ranges::any_of(kLimits, breaks_least);
 }
 
 bool breaks(Limit limit, const Usage& usage, const Usage& baseline) {
   if (limit == Limit::Stack) return may_overflow(usage.stack, baseline.stack);
-  if (limit == Limit::Frame) return has_larger_frame(usage, baseline);
-  if (limit == Limit::SharedMemory) return has_more_shared_memory(usage, baseline);
-  return has_smaller_blocks(usage, baseline);
+  if (limit == Limit::Frame) return usage.stack.bytes > with_allowance(baseline.stack.bytes);
+
+  // In a whole program, a kernel that uses pointers gets the variables of every function whose address is taken.
+  if (limit == Limit::SharedMemory) return usage.uses_pointers && usage.shared_bytes > baseline.shared_bytes;
+
+  // ptxas keeps a kernel with launch bounds within them, and the user has then said which blocks matter.
+  return usage.launch_bound == 0 && usage.largest_block() < baseline.largest_block();
 }
 
 bool fits_default_stack(uint64_t bytes) { return with_allowance(bytes) <= kDefaultStackBytes; }

@@ -3,52 +3,43 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "autordc/binary/symbol_names.hpp"
-#include "autordc/codegen/name_patterns.hpp"
 #include "autordc/codegen/plain_ir.hpp"
-#include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
 
 namespace autordc::codegen {
 namespace {
 
-using plan::Holding;
 using plan::SharedSymbol;
 
 // A kernel or a constant that another piece owns may be dropped or folded here, and so may all of a group that is too
 // large, but for the variables that other groups can name.
 bool must_survive(const plan::Piece& piece, const SharedSymbol& symbol) {
   if (symbol.group && piece.groups.at(*symbol.group).is_too_large) return false;
-  if (symbol.is_kernel || !symbol.is_state) return symbol.registered && symbol.holding != Holding::Extern;
+  if (symbol.is_kernel || !symbol.is_state) return symbol.registered && symbol.holding != plan::Holding::Extern;
   return true;
 }
 
-// Nothing if all that the files have is wanted.
-std::optional<Selection> select_symbols(const ModuleJob& job, const plan::Piece& piece, const Sources& sources) {
-  Selection wanted;
+Selection select_symbols(const ModuleJob& job, const plan::Piece& piece, const Inputs& inputs) {
+  Selection selection;
   std::unordered_set<std::string_view> names;
   for (const SharedSymbol& symbol : piece.contents.symbols) {
     if (!must_survive(piece, symbol)) continue;
-    (symbol.is_kernel ? wanted.kernels : wanted.variables).push_back(symbol.name);
+    selection.wanted.of(symbol.is_kernel).push_back(symbol.name);
     names.insert(symbol.name);
   }
 
-  // Nothing sets a follower in its own file, so LTO would take it for zero.
-  for (const plan::Follower& follower : piece.contents.followers) {
-    if (names.insert(follower.name).second) wanted.variables.push_back(follower.name);
+  // Nothing sets a lender's per-file variable in its own file, so LTO would take it for zero.
+  for (const plan::Redirect& redirect : piece.contents.redirects) {
+    if (names.insert(redirect.from).second) selection.wanted.variables.push_back(redirect.from);
   }
 
-  Selection unwanted;
-  for (const auto& [unit, source] : sources.files) {
+  for (const auto& [unit, offered] : inputs.files) {
     for (const DeviceSymbol& symbol : job.units.at(unit).code()->symbols) {
       if (symbol.registered && !names.contains(symbol.name))
-        (symbol.kind == SymbolKind::Kernel ? unwanted.kernels : unwanted.variables).push_back(symbol.name);
+        selection.unwanted.of(symbol.kind == SymbolKind::Kernel).push_back(symbol.name);
     }
   }
-
-  if (unwanted.kernels.empty() && unwanted.variables.empty()) return std::nullopt;
-  return Selection{name_patterns(wanted.kernels, unwanted.kernels),
-                   name_patterns(wanted.variables, unwanted.variables)};
+  return selection;
 }
 
 // An nvlink without -Xnvvm takes the floating-point options from the IR. One with it takes only -prec-sqrt from there,
@@ -61,9 +52,16 @@ Strings nvvm_options(const Toolkit& toolkit, const CodeOptions& options) {
   return words;
 }
 
+// The file's PTX as it was compiled.
+ptx::Program own_ptx(const plan::Unit& member, const Architecture& architecture) {
+  const std::optional<fatbin::Image> image = image_of(member, fatbin::Kind::Ptx, architecture);
+  if (!image) throw Error("{} has no PTX for {}", member.name, architecture.virtual_name());
+  return ptx::read(as_planned(member, image->contents()));
+}
+
 // Throws Error if LTO has dropped or resized something that the module needs. A symbol may exist for other
 // architectures only, which the files' own PTX shows.
-void check_survivors(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, std::string_view result) {
+void check_survivors(const ModuleJob& job, const plan::Piece& piece, const Inputs& inputs, std::string_view result) {
   std::unordered_map<std::string_view, uint64_t> sizes;
   for (const ptx::Symbol& symbol : ptx::parse(result)) sizes[symbol.name] = symbol.bytes;
 
@@ -76,88 +74,74 @@ void check_survivors(const ModuleJob& job, const plan::Piece& piece, const Sourc
     if (!sizes.contains(target)) doubtful.insert(target);
   }
 
-  for (const auto& [unit, source] : sources.files) {
+  for (const auto& [unit, offered] : inputs.files) {
     const plan::Unit& member = job.units.at(unit);
     const auto is_doubtful = [&doubtful](const DeviceSymbol& symbol) {
-      return symbol.linkage != Linkage::Imported && doubtful.contains(symbol.name);
+      return symbol.is_defined() && doubtful.contains(symbol.name);
     };
     if (std::ranges::none_of(member.code()->symbols, is_doubtful)) continue;
 
-    for (const ptx::Definition& own : own_ptx(member, source).definitions) {
+    for (const ptx::Definition& own : own_ptx(member, offered).definitions) {
       if (own.is_extern() || !doubtful.contains(own.name)) continue;
-      const auto size = sizes.find(own.name);
-      if (size == sizes.end() || size->second != own.bytes)
-        throw Error("LTO dropped or changed {}", demangle(own.name));
+      const uint64_t* size = find_in(sizes, own.name);
+      if (size == nullptr || *size != own.bytes) throw Error("LTO dropped or changed {}", demangle(own.name));
     }
   }
 }
 
 // Throws Error unless the finished PTX offers other files all that the draft does. An inline function may go.
 void check_same_interface(const ptx::Program& draft, const ptx::Program& finished) {
-  std::unordered_map<std::string_view, const ptx::Definition*> kept;
-  for (const ptx::Definition& definition : finished.definitions) kept[definition.name] = &definition;
+  std::unordered_map<std::string_view, ptx::Linkage> kept;
+  for (const ptx::Definition& definition : finished.definitions) kept[definition.name] = definition.linkage;
 
   for (const ptx::Definition& own : draft.definitions) {
     if (own.is_extern() || own.linkage == ptx::Linkage::Private) continue;
-    const auto found = kept.find(own.name);
-    const bool may_go = own.kind == ptx::Kind::Function && own.linkage == ptx::Linkage::Weak;
-    if (found == kept.end() ? !may_go : found->second->linkage != own.linkage)
-      throw Error("LTO dropped or changed {}", demangle(own.name));
+    const ptx::Linkage* linkage = find_in(kept, own.name);
+    if (linkage == nullptr && own.kind == ptx::Kind::Function && own.linkage == ptx::Linkage::Weak) continue;
+    if (linkage == nullptr || *linkage != own.linkage) throw Error("LTO dropped or changed {}", demangle(own.name));
   }
 }
 
 // nvlink refuses the IR for sm_90a in a run for sm_90, though that code may use nothing that only the first has.
-Architecture newest_of(const Sources& sources) {
-  Architecture newest = sources.architecture;
-  for (const auto& [unit, source] : sources.files) {
-    if (is_older(newest, source)) newest = source;
+Architecture newest_of(const Inputs& inputs) {
+  Architecture newest = inputs.architecture;
+  for (const auto& [unit, offered] : inputs.files) {
+    if (is_older(newest, offered)) newest = offered;
   }
   return newest;
 }
 
-// An open run of this file alone.
+// A partial link of this file alone.
 Blob ptx_from_own_ir(const Context& context, const plan::Unit& member, const Architecture& architecture) {
   const std::string key = digest_of("finished", context.toolkit().identity, member.digest, architecture.text);
   const auto make = [&] {
     log("{}: finishing its PTX for {}", member.name, architecture.virtual_name());
-    const LinkRequest none;
-    DeviceTools tools(context, none, member.name);
-    return Blob(tools.optimise({.architecture = architecture,
-                                .files = {tools.add_ir(member, architecture, true)},
-                                .nvvm_options = nvvm_options(context.toolkit(), member.options),
-                                .is_open = true}));
+    DeviceTools tools(context, {}, member.name);
+    const NvlinkRun run{
+        .architecture = architecture, .files = {tools.add_ir(member, architecture, true)}, .is_partial = true};
+    return Blob(tools.optimise(run, nvvm_options(context.toolkit(), member.options)));
   };
   return member.memo->get(key, [&] { return context.cache().remember(key, make); });
 }
 
 }  // namespace
 
-ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, bool has_plain_ir) {
-  const std::string key = digest_of("LTO", digest_of_sources(job, piece, sources), serialize(piece.contents),
-                                    has_plain_ir ? digest_of_plain_ir(job, piece) : "");
+ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Inputs& inputs, bool has_plain_ir) {
+  const std::string key = digest_of("LTO", digest_of_inputs(job, piece, inputs, has_plain_ir));
   return remember_tool_result(job, key, job.lead_of(piece).name, [&](DeviceTools& tools) {
-    if (has_plain_ir) check_plain_ir(job, sources, newest_of(sources));
-    LtoRun run{.architecture = newest_of(sources),
-               .files = {},
-               .nvvm_options = nvvm_options(job.context.toolkit(), job.lead_of(piece).options),
-               .is_open = piece.needs_open_run()};
-    for (const auto& [unit, source] : sources.files) {
+    NvlinkRun run{.architecture = newest_of(inputs), .is_partial = piece.needs_partial_link()};
+    if (has_plain_ir) check_plain_ir(job, inputs, run.architecture);
+    for (const auto& [unit, offered] : inputs.files) {
       const plan::Unit& member = job.units.at(unit);
       const plan::Unit plain = has_plain_ir ? with_plain_ir(job.context, member) : plan::Unit();
-      run.files.push_back(tools.add_ir(has_plain_ir ? plain : member, source, unit == piece.files[0]));
+      run.files.push_back(tools.add_ir(has_plain_ir ? plain : member, offered, unit == piece.files[0]));
     }
-    if (!run.is_open) run.selection = select_symbols(job, piece, sources);
+    if (!run.is_partial) run.selection = select_symbols(job, piece, inputs);
 
-    std::string text = tools.optimise(run);
-    check_survivors(job, piece, sources, text);
+    std::string text = tools.optimise(run, nvvm_options(job.context.toolkit(), job.lead_of(piece).options));
+    check_survivors(job, piece, inputs, text);
     return text;
   });
-}
-
-ptx::Program own_ptx(const plan::Unit& member, const Architecture& architecture) {
-  const std::optional<fatbin::Image> image = image_of(member, fatbin::Kind::Ptx, architecture);
-  if (!image) throw Error("{} has no PTX for {}", member.name, architecture.virtual_name());
-  return ptx::read(as_planned(member, image->contents()));
 }
 
 ptx::Program finished_ptx(const Context& context, const plan::Unit& member, const Architecture& architecture) {
@@ -187,13 +171,12 @@ void check_for_unplanned_state(const ModuleJob& job, const plan::Piece& piece, c
   for (const SharedSymbol& symbol : piece.contents.symbols) unplanned.erase(symbol.name_in_module);
 
   for (const size_t unit : piece.files) {
-    const std::vector<DeviceSymbol>& symbols = job.units.at(unit).code()->symbols;
-    for (uint32_t index = 0; index < symbols.size(); ++index) {
-      const DeviceSymbol& symbol = symbols[index];
-      const bool is_settable =
-          (symbol.kind == SymbolKind::Variable && symbol.registered) || job.units.at(unit).is_library_variable(index);
-      if (is_settable && unplanned.contains(symbol.name))
-        throw Error("LTO made a copy of {} from {}", demangle(symbol.name), job.units.at(unit).name);
+    const plan::Unit& member = job.units.at(unit);
+    for (uint32_t index = 0; index < member.code()->symbols.size(); ++index) {
+      const DeviceSymbol& symbol = member.code()->symbols[index];
+      const bool is_hosts = symbol.kind == SymbolKind::Variable && symbol.registered;
+      if ((is_hosts || member.is_library_variable(index)) && unplanned.contains(symbol.name))
+        throw Error("LTO made a copy of {} from {}", demangle(symbol.name), member.name);
     }
   }
 }

@@ -8,7 +8,6 @@
 #include "autordc/codegen/driver_code.hpp"
 #include "autordc/codegen/early_baselines.hpp"
 #include "autordc/codegen/plain_ir.hpp"
-#include "autordc/support/hash.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/toolkit/device_messages.hpp"
@@ -16,30 +15,12 @@
 namespace autordc::codegen {
 namespace {
 
-constexpr size_t kMostPtxPackedAhead = size_t{32} << 20U;
-
 // The part's texts move into files.
 std::vector<PackedImage> take_texts(const ModuleJob& job, DriverPart& part, DeviceTools& tools) {
   std::vector<PackedImage> images;
   for (const auto& [target, text] : std::exchange(part.texts, {}))
     images.push_back({target, tools.add_file(text.bytes(), ".ptx", job.name())});
   return images;
-}
-
-// Compressing PTX is the slow part of packing. fatbinary writes each image by itself, unless an option such as
-// --concat ties them together, so the PTX can be packed beside the assembly, and appended with the same bytes.
-// Nothing if it must wait, as a large text does to keep down the link's peak of memory.
-std::optional<std::string> pack_ptx_ahead(const ModuleJob& job, DriverCode& driver) {
-  if (!driver.is_whole_program || !job.request.fatbinary.empty() || std::ranges::all_of(job.targets, &Target::is_ptx))
-    return std::nullopt;
-
-  DriverPart& part = driver.parts[0];
-  size_t bytes = 0;
-  for (const auto& [target, text] : part.texts) bytes += text.bytes().size();
-  if (bytes == 0 || bytes > kMostPtxPackedAhead) return std::nullopt;
-
-  DeviceTools tools(job.context, job.request, job.name());
-  return tools.pack(take_texts(job, part, tools), Packing::WholeProgram, part.ptxas_options, false);
 }
 
 // The driver must not take an optimised part for debug code, as ptxas refuses -g beside an optimisation level. So a
@@ -100,8 +81,8 @@ void make_first_ptx(const ModuleJob& job, Choosers& choosers) {
 }
 
 // A copy of each PTX target's parts.
-std::vector<std::vector<Part>> parts_of_ptx_targets(const ModuleJob& job, const Choosers& choosers) {
-  std::vector<std::vector<Part>> parts(choosers.size());
+PartsByTarget parts_of_ptx_targets(const ModuleJob& job, const Choosers& choosers) {
+  PartsByTarget parts(choosers.size());
   for (size_t target = 0; target < choosers.size(); ++target) {
     if (job.targets[target].is_ptx()) parts[target] = choosers[target].code().parts;
   }
@@ -111,10 +92,10 @@ std::vector<std::vector<Part>> parts_of_ptx_targets(const ModuleJob& job, const 
 // Old PTX mostly runs on much newer GPUs, where a kernel and its baseline take other counts of registers. nvcc's
 // default target is such PTX. So it is judged by its assembly for this one, if the older machine code has raised a
 // doubt.
-std::optional<Chooser> choose_for_newer_gpu(const ModuleJob& job, const Target& ptx) {
+std::optional<Chooser> choose_for_newer_gpu(const ModuleJob& job, const Target& ptx, const Chooser& older) {
   const Architecture newer{"90"};
   const auto is_as_new = [&newer](const Target& target) { return !is_older(target.architecture(), newer); };
-  if (std::ranges::any_of(job.targets, is_as_new)) return std::nullopt;
+  if (!older.had_doubts() || std::ranges::any_of(job.targets, is_as_new)) return std::nullopt;
 
   try {
     Chooser chooser(job, ptx, {ptx.architecture(), newer});
@@ -128,10 +109,10 @@ std::optional<Chooser> choose_for_newer_gpu(const ModuleJob& job, const Target& 
 
 // True if the PTX may no longer be the first.
 bool choose_ptx(const ModuleJob& job, size_t target, Choosers& choosers) {
-  const Chooser& judge =
-      choosers[job.is_assembled[target] ? target : job.machine_code_for(job.targets[target]).value_or(target)];
-  const std::optional<Chooser> newer =
-      judge.had_doubts() ? choose_for_newer_gpu(job, job.targets[target]) : std::nullopt;
+  const size_t assembled =
+      job.is_assembled[target] ? target : job.machine_code_for(job.targets[target]).value_or(target);
+  const Chooser& judge = choosers[assembled];
+  const std::optional<Chooser> newer = choose_for_newer_gpu(job, job.targets[target], judge);
   if (!newer && !judge.has_changed_since_ptx()) return false;
 
   if (newer || !job.is_assembled[target]) choosers[target].follow(newer ? *newer : judge);
@@ -178,26 +159,18 @@ ModuleCode make_anew(ModuleJob job) {
   for (const Target& target : job.targets) choosers.emplace_back(job, target, target);
 
   DriverCode driver;
-  std::optional<std::string> packed_ptx;
   bool has_changed = false;
   with_early_baselines(job, [&] {
     make_first_ptx(job, choosers);
 
     // The first candidates are nearly always kept, so the PTX for the driver does not wait for the machine code.
-    std::vector<std::vector<Part>> first_parts = parts_of_ptx_targets(job, choosers);
+    PartsByTarget first_parts = parts_of_ptx_targets(job, choosers);
     for_each_in_parallel(2, [&](size_t half) {
-      if (half == 0) {
-        has_changed = make_machine_code(job, choosers);
-      } else {
-        driver = code_for_driver(job, std::exchange(first_parts, {}));
-        packed_ptx = pack_ptx_ahead(job, driver);
-      }
+      if (half == 0) has_changed = make_machine_code(job, choosers);
+      if (half == 1) driver = code_for_driver(job, std::exchange(first_parts, {}));
     });
   });
-  if (has_changed) {
-    driver = code_for_driver(job, parts_of_ptx_targets(job, choosers));
-    packed_ptx.reset();
-  }
+  if (has_changed) driver = code_for_driver(job, parts_of_ptx_targets(job, choosers));
 
   ModuleCode code = describe(job, choosers);
   std::vector<Blob> cubins;
@@ -205,7 +178,6 @@ ModuleCode make_anew(ModuleJob job) {
   job.memo.reset();
 
   pack(job, std::move(cubins), std::move(driver), code);
-  if (packed_ptx) code.fatbin = fatbin::with_more_images(code.fatbin, fatbin::images(*packed_ptx));
   return code;
 }
 
@@ -213,19 +185,16 @@ ModuleCode make_anew(ModuleJob job) {
 
 std::string module_key(const ModuleJob& job) {
   Hasher key;
-  key.add("module code").add(job.context.toolkit().identity).add(serialize(job.targets));
-  key.add(stamp_of(job.device_runtime.value_or("")));
-  key.add(job.request.nvlink).add(job.request.fatbinary).add(serialize(job.caps_for_guess));
-  key.add(fmt::format("{}{}{}", job.request.shows_resource_usage, job.measures_all_baselines, job.insists_on_lto));
-  key.add(serialize(job.tuning));
+  key.add(key_of("module code", job.context.toolkit().identity, job.targets, job.tuning, job.caps_for_guess));
+  key.add(key_of(job.request.nvlink, job.request.fatbinary, stamp_of(job.device_runtime.value_or(""))));
+  key.add(key_of(job.request.shows_resource_usage, job.measures_all_baselines, job.insists_on_lto));
   for (const TunedGroup& tuned : job.tuning) {
     if (tuned.way.candidate.has_plain_ir) key.add(digest_of_plain_ir(job, job.module.pieces[tuned.piece]));
   }
   for (const plan::Piece& piece : job.module.pieces) {
-    key.add(serialize(piece.contents)).add(serialize(piece.groups));
+    key.add(key_of(piece.contents, piece.groups));
     for (const size_t unit : piece.files)
-      key.add(job.units.at(unit).digest)
-          .add(fmt::format("{}{}", has(piece.owners, unit), has(piece.without_lto, unit)));
+      key.add(key_of(job.units.at(unit).digest, has(piece.owners, unit), has(piece.without_lto, unit)));
   }
   return key.digest();
 }

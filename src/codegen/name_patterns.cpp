@@ -26,12 +26,23 @@ Strings name_patterns(Strings wanted, Strings unwanted, size_t most) {
 
   // Shorten each name to the start that tells it from the unwanted ones, and then cut all until few enough are left.
   size_t length = 0;
-  for (std::string& name : wanted) length = std::max(length, (name = telling_start(name, unwanted)).size());
+  for (std::string& name : wanted) {
+    name = telling_start(name, unwanted);
+    length = std::max(length, name.size());
+  }
   for (sort_unique(wanted); wanted.size() > most && length > 1; sort_unique(wanted)) {
     length = length * 3 / 4;
     for (std::string& name : wanted) name.resize(std::min(name.size(), length));
   }
   return wanted;
+}
+
+// They always name both kinds: told of kernels alone, nvlink would take variables for constants.
+std::string Selection::options() const {
+  if (unwanted.kernels.empty() && unwanted.variables.empty()) return "";
+  const Strings kernels = name_patterns(wanted.kernels, unwanted.kernels, most_kernel_patterns);
+  const Strings variables = name_patterns(wanted.variables, unwanted.variables);
+  return fmt::format(" --kernels-used={} --variables-used={}", join(kernels, ","), join(variables, ","));
 }
 
 }  // namespace autordc::codegen

@@ -1,9 +1,8 @@
 #include "autordc/codegen/parts.hpp"
 
+#include "autordc/codegen/piece_shape.hpp"
 #include "autordc/plan/ptxas_options.hpp"
 #include "autordc/ptx/library_variables.hpp"
-#include "autordc/ptx/numbered_functions.hpp"
-#include "autordc/support/hash.hpp"
 #include "autordc/support/parallel.hpp"
 
 namespace autordc::codegen {
@@ -12,36 +11,33 @@ namespace {
 // The file's own machine code serves, unless its names, its registers or a variable that is defined nowhere must be
 // changed.
 std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& target) {
-  const plan::Piece& piece = job.module.pieces[index];
-  const plan::Unit& member = job.lead_of(piece);
-  const std::optional<Architecture> source = source_for(member, target);
-  if (!source) return {};
+  const plan::Contents& contents = job.module.pieces[index].contents;
+  const plan::Unit& member = job.lead_of(job.module.pieces[index]);
+  const std::optional<Architecture> offered = source_for(member, target);
+  if (!offered) return {};
 
   Strings defined_nowhere;
-  for (const plan::SharedSymbol& symbol : piece.contents.symbols) {
+  for (const plan::SharedSymbol& symbol : contents.symbols) {
     if (symbol.is_defined_nowhere) defined_nowhere.push_back(symbol.name);
   }
 
-  const std::optional<fatbin::Image> ptx = image_of(member, fatbin::Kind::Ptx, *source);
-  const bool is_unchanged =
-      defined_nowhere.empty() && member.own_names.empty() && member.weakened.empty() && job.caps_for_guess.empty();
-  const bool borrows = piece.contents.borrows_variables();
-  const bool has_cubin = !target.is_ptx() && is_unchanged && !borrows && !piece.contents.numbers_functions &&
-                         image_of(member, fatbin::Kind::Cubin, *source);
-  if (!member.record || !ptx || has_cubin) return {{index}};
+  const bool keeps_names = defined_nowhere.empty() && member.own_names.empty() && member.weakened.empty();
+  const bool keeps_code = job.caps_for_guess.empty() && !contents.borrows_variables() && !contents.numbers_functions;
+  const bool has_cubin = !target.is_ptx() && image_of(member, fatbin::Kind::Cubin, *offered);
+  if (has_cubin && keeps_names && keeps_code) return {{index}};
+  const std::optional<fatbin::Image> ptx = image_of(member, fatbin::Kind::Ptx, *offered);
+  if (!member.record || !ptx) return {{index}};
 
   std::string text = as_planned(member, ptx->contents());
   text = ptx::with_linkage(std::move(text), defined_nowhere, ptx::Linkage::Extern, ptx::Linkage::Weak);
-  if (borrows)
-    text = ptx::with_addresses_from_table(text, piece.contents.slots(&plan::SharedSymbol::name),
-                                          piece.contents.table_size);
-  if (piece.contents.numbers_functions) {
+  if (contents.borrows_variables())
+    text = ptx::with_addresses_from_table(text, contents.slots(&plan::SharedSymbol::name), contents.table_size);
+  if (contents.numbers_functions) {
     ptx::Program program = ptx::read(text);
-    const plan::Contents& contents = piece.contents;
-    ptx::number_functions_in_row(program, contents.pointer_targets, contents.place_in_row, contents.row_length);
+    ptx::number_as_planned(program, contents);
     text = ptx::write(program);
   }
-  return {{.piece = index, .objects = {{{Blob(std::move(text))}}}}};
+  return {{.piece = index, .ptx = {.objects = {{Blob(std::move(text))}}}}};
 }
 
 // Groups share a part unless their text or its options must differ. The groups that are too large stay by themselves,
@@ -64,9 +60,10 @@ std::vector<std::vector<size_t>> groups_by_part(const plan::Piece& piece, const 
     // A cap reaches the functions of relocatable code with pointers, and a baseline's texts could not keep to one.
     Candidate kind = ways[group].candidate;
     kind.is_capped &= kind.is_relocatable && (piece.groups[group].uses_pointers || !kind.has_lto);
-    const bool is_slow = kind.has_lto && piece.groups[group].is_slow;
     const bool is_past_limit = kind.has_lto && piece.groups[group].is_too_large;
-    if (is_past_limit || (is_slow && !has_slow_group.insert(kind).second && !piece.groups[group].uses_constants)) {
+    const bool is_slow = kind.has_lto && !is_past_limit && piece.groups[group].is_slow;
+    const bool is_another_slow_one = is_slow && !has_slow_group.insert(kind).second;
+    if (is_past_limit || (is_another_slow_one && !piece.groups[group].uses_constants)) {
       parts.push_back({group});
     } else {
       by_kind[{kind, piece.groups[group].is_too_large}].push_back(group);
@@ -78,10 +75,10 @@ std::vector<std::vector<size_t>> groups_by_part(const plan::Piece& piece, const 
 }
 
 PtxRequest request_for(const plan::Piece& piece, const std::vector<size_t>& groups, const std::vector<Way>& ways) {
-  PtxRequest request{piece.contents, ways[groups[0]].candidate};
+  PtxRequest request{piece.contents, {ways[groups[0]].candidate}};
   for (const size_t group : groups) {
     request.contents.calls_out |= piece.groups[group].calls_out;
-    request.register_caps.insert(ways[group].register_caps.begin(), ways[group].register_caps.end());
+    request.way.register_caps.insert(ways[group].register_caps.begin(), ways[group].register_caps.end());
   }
   for (plan::SharedSymbol& symbol : request.contents.symbols) {
     const bool may_be_copied = !symbol.group && !symbol.is_state && !symbol.registered;
@@ -91,35 +88,19 @@ PtxRequest request_for(const plan::Piece& piece, const std::vector<size_t>& grou
   return request;
 }
 
-// Whole-program ptxas would give an undefined variable a private copy, where nvlink refuses it.
-Assembly assembly_for(const PtxRequest& request, const PiecePtx& ptx) {
-  if (request.candidate.is_relocatable) return Assembly::Relocatable;
-  return request.contents.is_alone && !ptx.has_undefined_variables ? Assembly::WholeProgram : Assembly::Extensible;
-}
-
 bool reaches_address_taken_code(const ptx::CallGraph& graph, const std::string& kernel) {
-  std::set<std::string_view> address_taken;
-  for (const ptx::CallGraph::Node& node : graph.nodes) {
-    if (!node.is_prototype()) continue;
-    for (const size_t target : node.callees) address_taken.insert(graph.nodes[target].name);
-  }
-
+  const std::set<std::string_view> address_taken = address_taken_functions(graph);
   const auto start = std::ranges::find(graph.nodes, kernel, &ptx::CallGraph::Node::name);
   if (address_taken.empty() || start == graph.nodes.end()) return false;
   const ptx::CallGraph reached = ptx::reached_from(graph, static_cast<size_t>(start - graph.nodes.begin()));
   return std::ranges::any_of(reached.nodes, [&](const auto& node) { return address_taken.contains(node.name); });
 }
 
-// The key is the PTX itself, so an edit to a provider assembles only the borrowers whose code it changed.
-std::string cubin_key(const ModuleJob& job, std::string_view ptx, const Target& target, const Strings& options) {
-  return digest_of("machine code", job.context.toolkit().identity, target.architecture().text, options, ptx);
-}
-
 // The baseline's link warns of a recursion, as rdc's does, so ptxas need not.
 Strings options_for(const ModuleJob& job, const Part& part) {
   Strings options = ptxas_options_of(job, job.module.pieces[part.piece]);
   if (part.assembly == Assembly::Relocatable) {
-    options = with_register_cap(options, cap_for_functions(job, part));
+    options = relocatable_options_of(job, part);
     options.emplace_back("--compile-only");
   } else if (part.assembly == Assembly::Extensible) {
     options.emplace_back("--extensible-whole-program");
@@ -130,7 +111,7 @@ Strings options_for(const ModuleJob& job, const Part& part) {
 }
 
 std::string with_constants_in_bank(const Object& object, Assembly assembly) {
-  ptx::Program program = ptx::read(object.ptx.text.bytes());
+  ptx::Program program = ptx::read(object.text.bytes());
   if (assembly == Assembly::Extensible) {
     ptx::address_constants(program, object.bank_places);
   } else {
@@ -139,35 +120,36 @@ std::string with_constants_in_bank(const Object& object, Assembly assembly) {
   return ptx::write(program);
 }
 
-// LTO leaves out the groups that are too large, so here all but this one count as such. An open run has them all.
+// LTO leaves out the groups that are too large, so here all but this one count as such. A partial link has them all.
 plan::Piece for_lto_of(plan::Piece piece, size_t group) {
-  const bool has_all = piece.needs_open_run();
+  const bool has_all = piece.needs_partial_link();
   for (plan::KernelGroup& other : piece.groups) other.is_too_large = !has_all;
   piece.groups[group].is_too_large = false;
   return piece;
 }
 
-Part make_part(const ModuleJob& job, size_t piece, const Sources& sources, const PtxRequest& request,
+Part make_part(const ModuleJob& job, size_t piece, const Inputs& inputs, const PtxRequest& request,
                const std::vector<size_t>& groups = {}) {
   const plan::Piece& planned = job.module.pieces[piece];
-  const bool is_past_limit = request.candidate.has_lto && planned.groups[groups[0]].is_too_large;
-  Part part{.piece = piece,
-            .groups = groups,
-            .candidate = request.candidate,
-            .ptx = is_past_limit ? piece_ptx(job, for_lto_of(planned, groups[0]), sources, request)
-                                 : piece_ptx(job, planned, sources, request),
-            .register_caps = request.register_caps,
-            .scope = request.scope};
-  part.assembly = assembly_for(request, part.ptx);
-  for (PtxText& text : std::exchange(part.ptx.texts, {})) part.objects.push_back({std::move(text)});
+  Part part{piece, groups, request.way, request.scope};
+  if (request.way.candidate.has_lto && planned.groups[groups[0]].is_too_large) {
+    part.ptx = piece_ptx(job, for_lto_of(planned, groups[0]), inputs, request);
+  } else {
+    part.ptx = piece_ptx(job, planned, inputs, request);
+  }
+
+  // Whole-program ptxas would give an undefined variable a private copy, where nvlink refuses it.
+  const bool is_complete = request.contents.is_alone && !part.ptx.has_undefined_variables;
+  if (!request.way.candidate.is_relocatable)
+    part.assembly = is_complete ? Assembly::WholeProgram : Assembly::Extensible;
   return part;
 }
 
-void for_groups(const std::vector<size_t>& groups, const std::function<void()>& work) {
+void for_groups(size_t piece, const std::vector<size_t>& groups, const std::function<void()>& work) {
   try {
     work();
   } catch (const Error& error) {
-    throw PartError(error.what(), groups);
+    throw PieceError(error.what(), {piece}, groups);
   }
 }
 
@@ -177,10 +159,10 @@ std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& t
   const plan::Piece& planned = job.module.pieces[piece];
   if (planned.contents.method == plan::Method::Given) return given_parts(job, piece, target);
 
-  const std::optional<Sources> sources = sources_for(job, planned, target);
-  if (!sources) return {};
+  const std::optional<Inputs> inputs = inputs_for(job, planned, target);
+  if (!inputs) return {};
   if (planned.contents.method == plan::Method::Separate)
-    return {make_part(job, piece, *sources, {planned.contents, kBaseline})};
+    return {make_part(job, piece, *inputs, {planned.contents, {kBaseline}})};
 
   const std::vector<std::vector<size_t>> by_part = groups_by_part(planned, ways);
   std::vector<Part> parts(by_part.size());
@@ -188,9 +170,9 @@ std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& t
     const std::vector<size_t>& groups = by_part[part];
     PtxRequest request = request_for(planned, groups, ways);
     request.contents.is_alone &= by_part.size() == 1;
-    if (request.candidate == kBaseline && !request.contents.is_alone)
+    if (request.way.candidate == kBaseline && !request.contents.is_alone)
       request.scope = fmt::format("piece{}_{}", piece, groups[0]);
-    for_groups(groups, [&] { parts[part] = make_part(job, piece, *sources, request, groups); });
+    for_groups(piece, groups, [&] { parts[part] = make_part(job, piece, *inputs, request, groups); });
   });
   return parts;
 }
@@ -208,55 +190,59 @@ Strings ptxas_options_of(const ModuleJob& job, const plan::Piece& piece) {
 }
 
 // The job's own caps may be for kernels of any piece, and a relocatable function can serve them all.
-std::optional<size_t> cap_for_functions(const ModuleJob& job, const Part& part) {
+Strings relocatable_options_of(const ModuleJob& job, const Part& part) {
   std::set<size_t> caps;
   for (const auto& [kernel, cap] : job.caps_for_guess) caps.insert(cap);
-  for (const auto& [kernel, cap] : part.register_caps) {
+  for (const auto& [kernel, cap] : part.way.register_caps) {
     if (reaches_address_taken_code(part.ptx.graph, kernel)) caps.insert(cap);
   }
-  return caps.empty() ? std::nullopt : std::optional(*caps.begin());
-}
+  Strings own = ptxas_options_of(job, job.module.pieces[part.piece]);
+  if (caps.empty() || !plan::lowers_register_cap(own, *caps.begin())) return own;
 
-Strings with_register_cap(Strings options, std::optional<size_t> cap) {
-  const size_t own = plan::PtxasOptions({.ptxas = options}).register_cap;
-  if (!cap || (own > 0 && own <= *cap)) return options;
-
-  // The value may be a word of its own.
-  auto word = options.begin();
-  while (word != options.end()) {
-    const bool has_next = word->ends_with("-maxrregcount") && word + 1 != options.end();
-    word = contains(*word, "-maxrregcount") ? options.erase(word, word + (has_next ? 2 : 1)) : word + 1;
+  Strings options;
+  for (size_t word = 0; word < own.size(); ++word) {
+    if (!contains(own[word], "-maxrregcount")) options.push_back(own[word]);
+    if (own[word].ends_with("-maxrregcount")) ++word;  // The value is a word of its own.
   }
-  options.push_back(fmt::format("-maxrregcount={}", *cap));
+  options.push_back(fmt::format("-maxrregcount={}", *caps.begin()));
   return options;
 }
 
-// The text is rewritten for the bank only if the cache does not have the result.
+std::set<std::string_view> address_taken_functions(const ptx::CallGraph& graph) {
+  std::set<std::string_view> names;
+  for (const ptx::CallGraph::Node& node : graph.nodes) {
+    if (!node.is_prototype()) continue;
+    for (const size_t target : node.callees) names.insert(graph.nodes[target].name);
+  }
+  return names;
+}
+
 void assemble_part(const ModuleJob& job, const Target& target, Part& part) {
   const Strings options = options_for(job, part);
   const std::string& subject = job.lead_of(job.module.pieces[part.piece]).name;
-  for_each_in_parallel(part.objects.size(), [&](size_t index) {
-    Object& object = part.objects[index];
-    const std::string_view text = object.ptx.text.bytes();
-    const std::string key = digest_of(cubin_key(job, text, target, options), serialize(object.bank_places));
-    const auto run = [&](DeviceTools& tools) {
-      if (object.bank_places.empty()) return tools.assemble(text, target.architecture(), options);
-      return tools.assemble(with_constants_in_bank(object, part.assembly), target.architecture(), options);
-    };
-    for_groups(part.groups, [&] { object.cubin = remember_tool_result(job, key, subject, run); });
+  for_each_in_parallel(part.ptx.objects.size(), [&](size_t index) {
+    Object& object = part.ptx.objects[index];
+    const auto work = [&] { object.cubin = assemble(job, subject, object, part.assembly, target, options); };
+    for_groups(part.piece, part.groups, work);
   });
 }
 
 std::string messages_of(const Part& part) {
   std::string messages;
-  for (const Object& object : part.objects) messages += object.cubin.messages;
+  for (const Object& object : part.ptx.objects) messages += object.cubin.messages;
   return messages;
 }
 
-Blob assemble(const ModuleJob& job, const std::string& subject, std::string_view ptx, const Target& target,
-              const Strings& options) {
-  const auto run = [&](DeviceTools& tools) { return tools.assemble(ptx, target.architecture(), options); };
-  return remember_tool_result(job, cubin_key(job, ptx, target, options), subject, run).file;
+// The key is the PTX itself, so an edit to a provider assembles only the borrowers whose code it changed. The text is
+// rewritten for the bank only if the cache does not have the result.
+ToolResult assemble(const ModuleJob& job, const std::string& subject, const Object& object, Assembly assembly,
+                    const Target& target, const Strings& options) {
+  const std::string key = digest_of("machine code", job.context.toolkit().identity, target.architecture().text, options,
+                                    object.text.bytes(), serialize(object.bank_places));
+  return remember_tool_result(job, key, subject, [&](DeviceTools& tools) {
+    if (object.bank_places.empty()) return tools.assemble(object.text.bytes(), target.architecture(), options);
+    return tools.assemble(with_constants_in_bank(object, assembly), target.architecture(), options);
+  });
 }
 
 }  // namespace autordc::codegen

@@ -43,21 +43,14 @@ void align_dynamic_memory(Program& program, const std::vector<plan::DynamicArray
   }
 }
 
-// A function is kept for its number only if some call may mean it.
-Program link_with_numbers(std::vector<Program> parts, Strings roots, const plan::Contents& contents) {
-  Strings all_roots = roots;
-  append(all_roots, contents.pointer_targets);
-  std::vector<Program> linked{link(std::move(parts), all_roots)};
-  if (contents.row_length == 0) {
-    number_functions(linked[0], contents.pointer_targets);
-  } else {
-    roots.push_back(
-        number_functions_in_row(linked[0], contents.pointer_targets, contents.place_in_row, contents.row_length));
-  }
-  return link(std::move(linked), roots);
-}
-
 }  // namespace
+
+Strings number_as_planned(Program& program, const plan::Contents& contents) {
+  if (contents.row_length > 0)
+    return {number_functions_in_row(program, contents.pointer_targets, contents.place_in_row, contents.row_length)};
+  number_functions(program, contents.pointer_targets);
+  return {};
+}
 
 Program shape_piece(std::vector<Program> parts, const plan::Contents& contents) {
   SharedByName shared;
@@ -71,13 +64,20 @@ Program shape_piece(std::vector<Program> parts, const plan::Contents& contents) 
 
   for (Program& part : parts) {
     for (Definition& definition : part.definitions) {
-      if (const auto symbol = shared.find(definition.name); symbol != shared.end())
-        apply_holding(definition, *symbol->second, contents.is_alone);
+      if (const auto* symbol = find_in(shared, definition.name)) apply_holding(definition, **symbol, contents.is_alone);
     }
   }
 
-  Program program =
-      contents.numbers_functions ? link_with_numbers(std::move(parts), roots, contents) : link(std::move(parts), roots);
+  // A function is kept for its number only if some call may mean it.
+  if (contents.numbers_functions) {
+    Strings all_roots = roots;
+    append(all_roots, contents.pointer_targets);
+    Program whole = link(std::exchange(parts, {}), all_roots);
+    append(roots, number_as_planned(whole, contents));
+    parts.push_back(std::move(whole));
+  }
+
+  Program program = link(std::move(parts), roots);
   if (contents.method == plan::Method::Optimised) {
     make_copies_private(program, shared, contents.calls_out);
     align_dynamic_memory(program, contents.dynamic_arrays);

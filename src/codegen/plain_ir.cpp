@@ -2,10 +2,7 @@
 
 #include <span>
 
-#include "autordc/binary/symbol_names.hpp"
-#include "autordc/codegen/device_tools.hpp"
 #include "autordc/ptx/fingerprints.hpp"
-#include "autordc/support/hash.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/twin/recall.hpp"
 
@@ -21,19 +18,17 @@ Fingerprints fingerprints_of(const ModuleJob& job, Files files, const Architectu
   std::vector<plan::Unit> plain;
   Hasher key;
   key.add("fingerprints of IR").add(job.context.toolkit().identity).add(architecture.text);
-  for (const auto& [unit, source] : files) {
-    key.add(source.text);
-    for (const std::string_view fatbin : plain.emplace_back(with_plain_ir(job.context, job.units.at(unit))).fatbins)
-      key.add(fatbin);
+  for (const auto& [unit, offered] : files) {
+    plain.push_back(with_plain_ir(job.context, job.units.at(unit)));
+    key.add(key_of(offered.text, plain.back().fatbins));
   }
 
   return remember(job, key.digest(), [&] {
-    const LinkRequest none;
-    DeviceTools tools(job.context, none, plain[0].name);
-    LtoRun run{.architecture = architecture, .files = {}, .nvvm_options = {"-opt=0"}, .is_open = true};
+    DeviceTools tools(job.context, {}, plain[0].name);
+    NvlinkRun run{.architecture = architecture, .is_partial = true};
     for (size_t file = 0; file < files.size(); ++file)
       run.files.push_back(tools.add_ir(plain[file], files[file].second, false));
-    return ptx::fingerprints_with_callees(tools.optimise(run));
+    return ptx::fingerprints_with_callees(tools.optimise(run, {"-opt=0"}));
   });
 }
 
@@ -55,10 +50,10 @@ plan::Unit with_plain_ir(const Context& context, const plan::Unit& member) {
 }
 
 // A __forceinline__ function is gone even from that PTX, and shows only in its callers.
-void check_plain_ir(const ModuleJob& job, const Sources& sources, const Architecture& architecture) {
+void check_plain_ir(const ModuleJob& job, const Inputs& inputs, const Architecture& architecture) {
   if (!job.context.toolkit().lto_takes_options) throw Error("plain IR needs CUDA 12.2 or later");
 
-  const Files files = sources.files;
+  const Files files = inputs.files;
   std::vector<Fingerprints> alone(files.size());
   for_each_in_parallel(files.size(),
                        [&](size_t file) { alone[file] = fingerprints_of(job, files.subspan(file, 1), architecture); });

@@ -2,9 +2,7 @@
 
 #include <numeric>
 
-#include "autordc/binary/symbol_names.hpp"
 #include "autordc/codegen/constant_bank.hpp"
-#include "autordc/codegen/name_patterns.hpp"
 #include "autordc/ptx/library_variables.hpp"
 #include "autordc/support/parallel.hpp"
 #include "autordc/toolkit/resource_usage.hpp"
@@ -26,16 +24,14 @@ void for_each_piece(const ModuleJob& job, const std::function<void(size_t)>& wor
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&pieces](size_t piece) { return pieces[piece].code_bytes; });
 
-  std::vector<std::optional<std::string>> errors(pieces.size());
-  std::vector<std::vector<size_t>> groups(pieces.size());
+  std::vector<std::optional<PieceError>> errors(pieces.size());
   for_each_in_parallel(order.size(), [&](size_t turn) {
     try {
       work(order[turn]);
-    } catch (const PartError& error) {
-      errors[order[turn]] = error.what();
-      groups[order[turn]] = error.groups;
+    } catch (const PieceError& error) {
+      errors[order[turn]] = error;
     } catch (const Error& error) {
-      errors[order[turn]] = error.what();
+      errors[order[turn]] = PieceError(error.what(), {}, {});
     }
   });
 
@@ -43,74 +39,65 @@ void for_each_piece(const ModuleJob& job, const std::function<void(size_t)>& wor
   for (size_t piece = 0; piece < pieces.size(); ++piece) {
     if (errors[piece]) failed.push_back(piece);
   }
-  if (!failed.empty()) throw PieceError(*errors[failed[0]], failed, groups[failed[0]]);
+  if (!failed.empty()) throw PieceError(errors[failed[0]]->what(), failed, errors[failed[0]]->groups);
 }
 
-// Given code brings all its kernels and variables, also where it only lends. Nothing if all of them are wanted, or if
-// some file's are not known.
-std::optional<Selection> select_symbols(const ModuleJob& job, const ConstantBank& bank) {
-  if (any_given_file(job, [](const plan::Unit& member) { return !member.record && member.code()->symbols.empty(); }))
-    return std::nullopt;
+// Given code brings all its kernels and variables, also where it only lends. All stay if some file's are not known.
+Selection select_symbols(const ModuleJob& job, const ConstantBank& bank) {
+  if (any_given_file(job, &plan::Unit::is_unread)) return {};
 
-  Selection wanted{{}, bank.names};
-  if (!job.module.borrowed.empty()) wanted.variables.emplace_back(ptx::kAddressTable);
-  Selection unwanted;
+  Selection selection{.wanted = {.variables = bank.names}};
+  if (!job.module.borrowed.empty()) selection.wanted.variables.emplace_back(ptx::kAddressTable);
   for (const plan::Piece& piece : job.module.pieces) {
     for (const plan::SharedSymbol& symbol : piece.contents.symbols)
-      (symbol.is_kernel ? wanted.kernels : wanted.variables).push_back(symbol.name_in_module);
+      selection.wanted.of(symbol.is_kernel).push_back(symbol.name_in_module);
+
+    // A dropped kernel that stayed would fail the link.
+    if (!piece.contents.dropped_kernels.empty()) selection.most_kernel_patterns = SIZE_MAX;
     if (piece.contents.method != plan::Method::Given) continue;
 
-    const plan::Unit& member = job.lead_of(piece);
-    append(unwanted.kernels, piece.contents.dropped_kernels);
-    for (const DeviceSymbol& symbol : member.code()->symbols) {
+    append(selection.unwanted.kernels, piece.contents.dropped_kernels);
+    for (const DeviceSymbol& symbol : job.lead_of(piece).code()->symbols) {
       if (symbol.registered && piece.owners.empty())
-        (symbol.kind == SymbolKind::Kernel ? unwanted.kernels : unwanted.variables).push_back(symbol.name);
+        selection.unwanted.of(symbol.kind == SymbolKind::Kernel).push_back(symbol.name);
     }
   }
-  if (unwanted.kernels.empty() && unwanted.variables.empty()) return std::nullopt;
-
-  // A dropped kernel that stayed would fail the link.
-  const auto drops_kernels = [](const plan::Piece& piece) { return !piece.contents.dropped_kernels.empty(); };
-  const bool must_be_exact = std::ranges::any_of(job.module.pieces, drops_kernels);
-  return Selection{name_patterns(wanted.kernels, unwanted.kernels, must_be_exact ? SIZE_MAX : kMostPatterns),
-                   name_patterns(wanted.variables, unwanted.variables)};
+  return selection;
 }
 
 // Given bare fatbins of IR, nvlink drops the functions that only machine code calls. It keeps those of an object.
-Strings add_files(const plan::Unit& lead, const Part& part, DeviceTools& tools) {
+Strings add_files(const plan::Unit& file, const Part& part, DeviceTools& tools) {
   Strings files;
-  for (const Object& object : part.objects)
-    files.push_back(tools.add_file(object.cubin.file.bytes(), ".cubin", lead.name));
+  for (const Object& object : part.ptx.objects)
+    files.push_back(tools.add_file(object.cubin.file.bytes(), ".cubin", file.name));
   if (!files.empty()) return files;
 
-  if (has_only_ir(lead)) return {tools.add_file(lead.object_bytes, ".o", lead.name)};
-  for (const std::string_view bytes : lead.fatbins) files.push_back(tools.add_file(bytes, ".fatbin", lead.name));
+  if (has_only_ir(file)) return {tools.add_file(file.object_bytes, ".o", file.name)};
+  for (const std::string_view bytes : file.fatbins) files.push_back(tools.add_file(bytes, ".fatbin", file.name));
   return files;
 }
 
 ToolResult link_parts(const ModuleJob& job, const Target& target, const std::vector<Part>& parts,
                       const ConstantBank& bank) {
   // A whole program is alone in its module, and needs no nvlink.
-  if (!parts.empty() && parts[0].assembly == Assembly::WholeProgram) return {parts[0].objects[0].cubin.file};
+  if (!parts.empty() && parts[0].assembly == Assembly::WholeProgram) return {parts[0].ptx.objects[0].cubin.file};
 
-  LinkRun run{target.architecture(),
-              {},
-              select_symbols(job, bank),
-              any_given_file(job, has_debug_code),
-              any_given_file(job, has_only_ir),
-              job.device_runtime};
-
+  NvlinkRun run{target.architecture(), {}, select_symbols(job, bank)};
+  const bool has_ir = any_given_file(job, has_only_ir);
   DeviceTools tools(job.context, job.request, job.name());
   if (!bank.cubin.bytes().empty()) run.files.push_back(tools.add_file(bank.cubin.bytes(), ".cubin", job.name()));
   for (size_t part = 0; part < parts.size(); ++part) {
-    const plan::Unit& lead = job.lead_of(job.module.pieces[parts[part].piece]);
-    if (run.has_ir && lead.build == plan::Build::DeviceRuntime) continue;
-    const Strings files = add_files(lead, parts[part], tools);
+    const plan::Unit& file = job.lead_of(job.module.pieces[parts[part].piece]);
+    if (has_ir && file.build == plan::Build::DeviceRuntime) continue;
+    const Strings files = add_files(file, parts[part], tools);
     run.files.insert(part == bank.first_part ? run.files.begin() : run.files.end(), files.begin(), files.end());
   }
 
-  const Blob cubin(tools.link(run));
-  const Blob& first = bank.first_part ? parts[*bank.first_part].objects[0].cubin.file : bank.cubin;
+  // A link with IR expects libcudadevrt as its last input, and drops it again if nothing uses it.
+  if (has_ir && job.device_runtime) run.files.push_back(fmt::format(R"("{}")", job.device_runtime->native()));
+
+  const Blob cubin(tools.link(run, any_given_file(job, has_debug_code), has_ir));
+  const Blob& first = bank.first_part ? parts[*bank.first_part].ptx.objects[0].cubin.file : bank.cubin;
   if (!first.bytes().empty()) check_constant_offsets(first.bytes(), cubin.bytes());
   return {cubin, tools.messages()};
 }
@@ -119,7 +106,7 @@ ToolResult link_parts(const ModuleJob& job, const Target& target, const std::vec
 Frame frame_of(const Frames& frames, const Part& part, const std::string& kernel, const std::string& function) {
   const std::string in_scope = name_in_scope(part.scope, function);
   for (const Frames::key_type& key : {Frames::key_type(kernel, function), {"", function}, {"", in_scope}}) {
-    if (const auto found = frames.find(key); found != frames.end()) return found->second;
+    if (const Frame* frame = find_in(frames, key)) return *frame;
   }
   return {};
 }
@@ -154,7 +141,7 @@ TargetCode start_target_code(const ModuleJob& job, const Target& target, const W
 
 bool loses_shared_memory(const ModuleJob& job, const Part& part) {
   return part.assembly == Assembly::Extensible && any_given_file(job, has_debug_code) &&
-         contains(part.objects[0].ptx.text.bytes(), ".shared");
+         contains(part.ptx.objects[0].text.bytes(), ".shared");
 }
 
 void assemble_and_link(const ModuleJob& job, const Target& target, TargetCode& code) {

@@ -10,7 +10,6 @@
 // A tuned group tries its own way first. That has been timed, so only a refusal that is not about speed counts.
 #pragma once
 
-#include <array>
 #include <map>
 #include <optional>
 

@@ -19,7 +19,7 @@ class Chooser {
 
   // The first goes only as far as the PTX. Both throw DeviceLinkError if no candidate is left.
   void make_ptx();
-  void make_machine_code();
+  void make_machine_code() { make(true); }
 
   // Makes the baselines that the choice did not need, for a report.
   void measure_all_baselines();
@@ -29,7 +29,7 @@ class Chooser {
   [[nodiscard]] bool had_failure() const;
 
   // Whether some kernel has needed a baseline for its choice.
-  [[nodiscard]] bool had_doubts() const { return had_doubts_; }
+  [[nodiscard]] bool had_doubts() const { return !pieces_with_baseline_.empty(); }
 
   // The errors with which a baseline failed, so that its limits are unknown.
   [[nodiscard]] const std::optional<std::string>& baseline_errors() const { return baseline_errors_; }
@@ -40,12 +40,12 @@ class Chooser {
   void add_reports(std::vector<PieceReport>& pieces) const;
 
  private:
-  using Group = std::pair<size_t, size_t>;  // With its piece, which comes first.
+  using Groups = std::set<std::pair<size_t, size_t>>;  // Each with its piece, which comes first.
 
   [[nodiscard]] Ways chosen_ways() const;
-  [[nodiscard]] std::set<Group> groups_short_of_registers(const std::string& errors) const;
+  [[nodiscard]] Groups groups_short_of_registers(const std::string& errors) const;
   void make(bool assembles);
-  void link_baselines(const std::set<size_t>& pieces, const std::set<Group>& without_baseline);
+  void link_baselines(const std::set<size_t>& pieces, const Groups& without_baseline);
   void measure_baselines(const std::set<size_t>& pieces);
 
   // These are true if some group has another candidate afterwards.
@@ -53,8 +53,7 @@ class Chooser {
   bool refuse_by_ptx();
   bool refuse_by_limits();
   bool avoid_register_shortage(const std::string& errors);
-  bool refuse_tuned_part(const PieceError& error);
-  bool refuse_failed(const std::vector<size_t>& pieces, const std::string& errors);
+  bool refuse_failed(const PieceError& error);
 
   const ModuleJob& job_;
   Target target_;
@@ -62,7 +61,6 @@ class Chooser {
   std::vector<std::vector<Choice>> choices_;  // By piece and group.
   TargetCode code_;
   bool has_changed_since_ptx_ = false;
-  bool had_doubts_ = false;
 
   // By kernel.
   std::map<std::string, Usage> usages_;

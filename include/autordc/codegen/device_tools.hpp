@@ -2,33 +2,18 @@
 #pragma once
 
 #include "autordc/codegen/job.hpp"
-#include "autordc/support/blob.hpp"
+#include "autordc/codegen/name_patterns.hpp"
+#include "autordc/support/hash.hpp"
 
 namespace autordc::codegen {
 
-// The names of the kernels or the variables that nvlink is to keep, as patterns.
-struct Selection {
-  Strings kernels;
-  Strings variables;
-};
-
-struct LtoRun {
+struct NvlinkRun {
   Architecture architecture;
-  Strings files;
-  Strings nvvm_options{};
+  Strings files{};
+  Selection selection{};
 
-  // An open run keeps every function that another file could call, and so assumes nothing of their callers.
-  bool is_open = false;
-  std::optional<Selection> selection{};
-};
-
-struct LinkRun {
-  Architecture architecture;
-  Strings files;
-  std::optional<Selection> selection;
-  bool has_debug_code;
-  bool has_ir;  // If so, libcudadevrt is added here, and must not be among the files.
-  std::optional<fs::path> device_runtime{};
+  // A partial link keeps every function that another file could call, and so assumes nothing of their callers.
+  bool is_partial = false;
 };
 
 struct PackedImage {
@@ -42,7 +27,7 @@ enum class Packing { WholeProgram, Relocatable, Linked };
 class DeviceTools {
  public:
   // In messages, the tools' own outputs go by `subject`.
-  DeviceTools(const Context& context, const LinkRequest& request, std::string subject);
+  DeviceTools(const Context& context, LinkRequest request, std::string subject);
   DeviceTools(const DeviceTools&) = delete;
   DeviceTools& operator=(const DeviceTools&) = delete;
   ~DeviceTools();
@@ -50,15 +35,15 @@ class DeviceTools {
   // Returns the file's name.
   std::string add_file(std::string_view bytes, std::string_view extension, const std::string& stands_for);
 
-  // The same of a file's IR. Only the one that leads a piece keeps its options for kernels.
-  std::string add_ir(const plan::Unit& member, const Architecture& architecture, bool leads);
+  // The same of a file's IR. Only a piece's first file keeps its options for kernels.
+  std::string add_ir(const plan::Unit& member, const Architecture& architecture, bool is_first);
 
   // Returns PTX.
-  std::string optimise(const LtoRun& run);
+  std::string optimise(const NvlinkRun& run, const Strings& nvvm_options = {});
 
   // Its messages always have the resource usage.
   std::string assemble(std::string_view ptx, const Architecture& architecture, const Strings& options);
-  std::string link(const LinkRun& run);
+  std::string link(const NvlinkRun& run, bool has_debug_code, bool has_ir);
 
   // The driver assembles PTX with the options that the fatbin holds.
   std::string pack(const std::vector<PackedImage>& images, Packing packing, const Strings& ptxas_options,
@@ -70,12 +55,11 @@ class DeviceTools {
  private:
   std::string new_name(std::string_view extension, const std::string& stands_for);
   std::string with_users_names(std::string_view text) const;
-  void run_tool(const Strings& words);
-  std::string run_nvlink(const Architecture& architecture, const Strings& files,
-                         const std::optional<Selection>& selection, const Strings& options, std::string_view extension);
+  std::string run_tool(const Strings& words, const std::string& output);
+  std::string run_nvlink(const NvlinkRun& run, const Strings& options, std::string_view extension);
 
   const Context& context_;
-  const LinkRequest& request_;
+  LinkRequest request_;
   std::string subject_;
   fs::path folder_;
   Strings users_names_;  // By the number in a file's name.
@@ -88,6 +72,11 @@ struct ToolResult {
 
   static auto fields(auto& self) { return std::tie(self.file, self.messages); }
 };
+
+template <class... Values>
+std::string key_of(const Values&... values) {
+  return digest_of(serialize(values)...);
+}
 
 // The value under `key`, from the job or the cache. If neither has it, `make` supplies it.
 template <class Make>

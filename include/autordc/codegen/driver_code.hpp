@@ -20,7 +20,8 @@ struct DriverCode {
   std::vector<DriverPart> parts;
 };
 
-// `parts` has those of each target, and none for machine code.
-DriverCode code_for_driver(const ModuleJob& job, const std::vector<std::vector<Part>>& parts);
+using PartsByTarget = std::vector<std::vector<Part>>;  // None for machine code.
+
+DriverCode code_for_driver(const ModuleJob& job, const PartsByTarget& parts);
 
 }  // namespace autordc::codegen

@@ -1,8 +1,7 @@
 // One file's relocatable device code, and which of its images serves which target.
 //
 // A module is built for one list of targets, but its files may each have been compiled for another. So
-// for each target, each member must say which of its architectures is to supply the code. That one is called the
-// source.
+// for each target, each member must say which of its architectures is to supply the code.
 //
 // What can serve depends on what the member holds. A file of ours normally has PTX and IR and is assembled at the link,
 // so it serves any GPU that its PTX can be assembled for. Machine code that exists already, as with -G or in someone
@@ -14,7 +13,7 @@
 //     sm_90    80                            nothing
 //
 // A member that was compiled for the very target uses that code. Otherwise the target's own architecture is best, and
-// then the newest that can serve. A member with no source is left out for that target, which fails the link only if its
+// then the newest that can serve. A member with none is left out for that target, which fails the link only if its
 // code is needed there.
 #pragma once
 
@@ -26,9 +25,10 @@ namespace autordc::codegen {
 
 // The architecture whose code serves `target`, if any does.
 std::optional<Architecture> source_for(const plan::Unit& member, const Target& target);
+inline bool can_serve(const plan::Unit& member, const Target& target) { return source_for(member, target).has_value(); }
 
 // The same among its images of LTO IR.
-std::optional<Architecture> ir_source_for(const plan::Unit& member, const Target& target);
+std::optional<Architecture> ir_architecture_for(const plan::Unit& member, const Target& target);
 
 // PTX of this file, with the names and the linkage that the plan knows.
 std::string as_planned(const plan::Unit& member, std::string ptx);

@@ -1,8 +1,6 @@
 // What goes into the making of one module's code, and what comes out.
 #pragma once
 
-#include <set>
-
 #include "autordc/binary/cubin.hpp"
 #include "autordc/codegen/images.hpp"
 #include "autordc/codegen/report.hpp"
@@ -41,7 +39,7 @@ struct ModuleJob {
   // Keeps the tools' results while the module is made, as several candidates and targets may need the same.
   std::shared_ptr<Memo> memo = std::make_shared<Memo>();
 
-  // The newest machine code that is made from the same source as this PTX, or for its GPU.
+  // The newest machine code that is made from the same virtual architecture as this PTX, or for its GPU.
   [[nodiscard]] std::optional<size_t> machine_code_for(const Target& ptx) const;
 
   // PTX that is not tuned itself follows its machine code.
@@ -80,14 +78,6 @@ struct ModuleCode {
 class DeviceLinkError : public Error {
  public:
   using Error::Error;
-};
-
-// The code of one part of a piece could not be made.
-class PartError : public DeviceLinkError {
- public:
-  PartError(std::string_view errors, std::vector<size_t> failed) : DeviceLinkError(errors), groups(std::move(failed)) {}
-
-  std::vector<size_t> groups;
 };
 
 // The code of some pieces could not be made. what() tells of the first.

@@ -1,6 +1,8 @@
 // What a kernel must keep of the code that -rdc=true would make of it, which is its baseline. Nothing here does I/O.
 #pragma once
 
+#include <array>
+
 #include "autordc/ptx/call_graph.hpp"
 
 namespace autordc::codegen {
@@ -32,6 +34,8 @@ enum class Limit : uint8_t {
   SharedMemory,  // It leaves as much for the launch's dynamic shared memory.
   Block,         // It can launch as large a block.
 };
+
+inline constexpr std::array kLimits{Limit::Stack, Limit::Frame, Limit::SharedMemory, Limit::Block};
 
 // False if no baseline could be better, which spares most kernels the making of one.
 bool needs_baseline(const Usage& usage);

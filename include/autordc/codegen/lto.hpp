@@ -3,22 +3,18 @@
 // LTO takes its input for the whole program. It folds the initial value of a variable that it sees no store to, and
 // drops the stores to one that it sees no load of, though another piece may have both. It leaves alone a variable that
 // host code can name, once it is told that the variable is used. A static inside a function has no such name. A piece
-// that shares one gets an open run, which keeps all the functions of its files, and so sees every use of their statics.
+// that shares one gets a partial link, which keeps all the functions of its files, and so sees every use of their
+// statics.
 #pragma once
 
-#include "autordc/codegen/device_tools.hpp"
 #include "autordc/codegen/piece_ptx.hpp"
-#include "autordc/toolkit/context.hpp"
 
 namespace autordc::codegen {
 
 // The PTX of all the groups that are not too large, and perhaps more. From the cache, if it has it. Throws Error.
-ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, bool has_plain_ir);
+ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Inputs& inputs, bool has_plain_ir);
 
-// The file's PTX as it was compiled.
-ptx::Program own_ptx(const plan::Unit& member, const Architecture& architecture);
-
-// The same, but optimised to the end if it is a draft. If LTO does not work, which the link reports, the draft stays.
+// The file's PTX, optimised to the end if it is a draft. If LTO does not work, which the link reports, the draft stays.
 // Someone else's file may have no PTX, so its IR is taken.
 ptx::Program finished_ptx(const Context& context, const plan::Unit& member, const Architecture& architecture);
 

@@ -13,4 +13,20 @@ constexpr size_t kMostPatterns = 128;
 // names as that allows.
 Strings name_patterns(Strings wanted, Strings unwanted, size_t most = kMostPatterns);
 
+// The kernels and variables that nvlink is to keep. If none is unwanted, it is told nothing, and keeps all.
+struct Selection {
+  struct Names {
+    Strings kernels{};
+    Strings variables{};
+
+    Strings& of(bool is_kernel) { return is_kernel ? kernels : variables; }
+  };
+
+  Names wanted{};
+  Names unwanted{};
+  size_t most_kernel_patterns = kMostPatterns;
+
+  [[nodiscard]] std::string options() const;
+};
+
 }  // namespace autordc::codegen

@@ -8,58 +8,59 @@
 //     shaped     the kernel, a private f() unless it was inlined, and total as extern
 #pragma once
 
-#include "autordc/codegen/job.hpp"
+#include "autordc/codegen/device_tools.hpp"
 #include "autordc/ptx/constants.hpp"
-#include "autordc/support/blob.hpp"
 
 namespace autordc::codegen {
 
-// Which image each file of a piece brings. Targets with the same sources share their PTX.
-struct Sources {
+// Which image each file of a piece brings. Targets with the same inputs share their PTX.
+struct Inputs {
   std::vector<std::pair<size_t, Architecture>> files;  // A unit that has no code for the target is left out.
   Architecture architecture;                           // The newest of theirs that the target allows.
 };
 
 // Nothing if the piece was not built for the target.
-std::optional<Sources> sources_for(const ModuleJob& job, const plan::Piece& piece, const Target& target);
+std::optional<Inputs> inputs_for(const ModuleJob& job, const plan::Piece& piece, const Target& target);
 
-// A digest of the piece's files, as these sources have them.
-std::string digest_of_sources(const ModuleJob& job, const plan::Piece& piece, const Sources& sources);
+// A digest of the piece and its files, as these inputs have them.
+std::string digest_of_inputs(const ModuleJob& job, const plan::Piece& piece, const Inputs& inputs, bool has_plain_ir);
 
 struct PtxRequest {
   plan::Contents contents;  // The piece's, in which all that belongs to its other groups is extern.
-  Candidate candidate;
-  std::map<std::string, size_t> register_caps{};
+  Way way;
 
   // Of the functions that a baseline's texts share. Empty if nothing else in the module could have their names.
   std::string scope{};
 };
 
-struct PtxText {
+// One input of ptxas, and then of nvlink.
+struct Object {
   Blob text;
   ptx::Constants constants{};
+  std::vector<ptx::BankPlace> bank_places{};  // Of the constants that the module's bank holds for it.
+  ToolResult cubin{};
 
+  // What is cached with the PTX.
   static auto fields(auto& self) { return std::tie(self.text, self.constants); }
 };
 
 struct PiecePtx {
-  std::vector<PtxText> texts{};  // One, or for the baseline one for each file.
+  std::vector<Object> objects{};  // One, or for the baseline one for each file. None if a file's own code is linked.
   std::string messages{};
   ptx::CallReport calls{};
   ptx::CallGraph graph{};  // Its names are not in the scope.
   bool has_hot_indirect_call = false;
-  bool takes_function_addresses = false;
   bool has_undefined_variables = false;
   Strings kernels_that_leak_offsets{};
 
   static auto fields(auto& self) {
-    return std::tie(self.texts, self.messages, self.calls, self.graph, self.has_hot_indirect_call,
-                    self.takes_function_addresses, self.has_undefined_variables, self.kernels_that_leak_offsets);
+    return std::tie(self.objects, self.messages, self.calls, self.graph, self.has_hot_indirect_call,
+                    self.has_undefined_variables, self.kernels_that_leak_offsets);
   }
 };
 
 // From the cache, if it has it. Throws Error.
-PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Sources& sources, const PtxRequest& request);
+PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Inputs& inputs, const PtxRequest& request);
 
 // Of someone else's fatbin that holds only IR: PTX with all that it defines and needs.
 std::string ptx_of_ir(const Context& context, std::string_view fatbin);

@@ -20,6 +20,9 @@ namespace autordc::ptx {
 // `parts` is the result of LTO, if there is one, and then the PTX of each file that took no part in it.
 Program shape_piece(std::vector<Program> parts, const plan::Contents& contents);
 
+// Numbers its functions, alone or in the piece's row. Returns what the others of that row may call.
+Strings number_as_planned(Program& program, const plan::Contents& contents);
+
 // The variables that `program` declares extern, other than those that another piece is known to own.
 Strings undefined_variables(const Program& program, const plan::Contents& contents);
 

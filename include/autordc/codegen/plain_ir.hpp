@@ -15,7 +15,7 @@ plan::Unit with_plain_ir(const Context& context, const plan::Unit& member);
 
 // LTO keeps one definition of each name, where with -rdc=true each file would have inlined its own. So this throws
 // Error unless each file's code is the same beside the others as it is alone. `architecture` is that of the LTO.
-void check_plain_ir(const ModuleJob& job, const Sources& sources, const Architecture& architecture);
+void check_plain_ir(const ModuleJob& job, const Inputs& inputs, const Architecture& architecture);
 
 // What shapes the piece's plain IR, beyond what shapes its optimised IR.
 std::string digest_of_plain_ir(const ModuleJob& job, const plan::Piece& piece);

@@ -38,14 +38,31 @@ struct PieceReport {
   static auto fields(auto& self) { return std::tie(self.calls, self.groups); }
 
   // The plainest of its groups'.
-  [[nodiscard]] Assembly assembly() const;
+  [[nodiscard]] Assembly assembly() const {
+    if (groups.empty()) return Assembly::Relocatable;
+    return std::ranges::max_element(groups, {}, &GroupReport::assembly)->assembly;
+  }
 
   // The first refusal of this kind, or null.
-  [[nodiscard]] const Refusal* find(Obstacle obstacle) const;
+  [[nodiscard]] const Refusal* find(Obstacle obstacle) const {
+    for (const GroupReport& group : groups) {
+      const auto found = std::ranges::find(group.choice.refusals, obstacle, &Refusal::obstacle);
+      if (found != group.choice.refusals.end()) return &*found;
+    }
+    return nullptr;
+  }
 
   // Why one of its groups has no LTO: if possible a failure, or else its size, as the link tells of those. Null if all
   // have it.
-  [[nodiscard]] const Refusal* why_no_lto() const;
+  [[nodiscard]] const Refusal* why_no_lto() const {
+    for (const Obstacle told_by_link : {Obstacle::Failed, Obstacle::TooLargeForLto}) {
+      if (const Refusal* refusal = find(told_by_link)) return refusal;
+    }
+    for (const GroupReport& group : groups) {
+      if (const Refusal* refusal = group.choice.why_no_lto()) return refusal;
+    }
+    return nullptr;
+  }
 };
 
 }  // namespace autordc::codegen

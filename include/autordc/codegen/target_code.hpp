@@ -8,7 +8,6 @@
 // The constants come between PTX and assembly because ptxas fixes their offsets, which depend on all the parts.
 #pragma once
 
-#include "autordc/binary/cubin.hpp"
 #include "autordc/codegen/parts.hpp"
 
 namespace autordc::codegen {

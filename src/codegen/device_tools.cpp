@@ -6,13 +6,8 @@
 #include "autordc/toolkit/transcript.hpp"
 
 namespace autordc::codegen {
-namespace {
 
 constexpr std::string_view kFilePrefix = "autordc-part-";
-
-bool makes_warnings_errors(const std::string& option) { return is_one_of(option, {"-Werror", "--warning-as-error"}); }
-
-}  // namespace
 
 DeviceTools::DeviceTools(const Context& context, LinkRequest request, std::string subject)
     : context_(context),
@@ -148,12 +143,6 @@ ToolResult remember_tool_result(const ModuleJob& job, const std::string& key, co
     const Blob file(run(tools));
     return ToolResult{file, tools.messages()};
   });
-}
-
-bool is_verbose_among(const Strings& options) { return has(options, "-v") || has(options, "--verbose"); }
-
-bool has_warnings_as_errors(const Strings& nvlink_options) {
-  return std::ranges::any_of(nvlink_options, makes_warnings_errors);
 }
 
 Strings ptxas_options_among(const Strings& nvlink_options) {

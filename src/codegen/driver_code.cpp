@@ -24,44 +24,31 @@ Blob joined_text(const std::vector<const Part*>& parts, const std::map<size_t, s
   return Blob(ptx::write(ptx::link(std::move(programs), roots)));
 }
 
-DriverPart all_in_one(const ModuleJob& job, const PartsByTarget& parts, Strings ptxas_options,
-                      const std::map<size_t, size_t>& caps = {}) {
-  DriverPart joined{{}, std::move(ptxas_options)};
-  for (size_t target = 0; target < job.targets.size(); ++target) {
-    std::vector<const Part*> all;
-    for (const Part& part : parts[target]) all.push_back(&part);
-    if (!all.empty()) joined.texts.emplace_back(job.targets[target], joined_text(all, caps));
-  }
-  return joined;
-}
-
-// Nothing if the pieces' options differ in more than can be said in the text.
-std::optional<DriverPart> whole_program_part(const ModuleJob& job, const PartsByTarget& parts) {
-  std::vector<size_t> with_kernels;
+// What one text can say of several pieces' options, with each piece's register cap in `caps`. Caps and line information
+// can be reconciled, but there is nothing if the options that shape the code differ.
+std::optional<Strings> common_options(const ModuleJob& job, std::map<size_t, size_t>& caps) {
+  std::map<size_t, Strings> by_piece;  // Of those with kernels.
   for (size_t piece = 0; piece < job.module.pieces.size(); ++piece) {
-    if (job.module.pieces[piece].contents.has_kernels()) with_kernels.push_back(piece);
+    if (job.module.pieces[piece].contents.has_kernels())
+      by_piece[piece] = ptxas_options_of(job, job.module.pieces[piece]);
   }
+  if (by_piece.empty()) return ptxas_options_of(job, job.module.pieces[0]);
+  const Strings& first = by_piece.begin()->second;
+  if (std::ranges::all_of(by_piece, [&first](const auto& other) { return other.second == first; })) return first;
 
-  const auto options_of = [&job](size_t piece) { return ptxas_options_of(job, job.module.pieces[piece]); };
-  const Strings first = options_of(with_kernels.empty() ? 0 : with_kernels[0]);
-  if (std::ranges::all_of(with_kernels, [&](size_t piece) { return options_of(piece) == first; }))
-    return all_in_one(job, parts, first);
-
-  // Register caps and line information can be reconciled, but the options that shape the code must be the same.
   std::set<Strings> shapings;
-  std::map<size_t, size_t> caps;
   bool has_line_information = false;
-  for (const size_t piece : with_kernels) {
-    const plan::PtxasOptions options({job.lead_of(job.module.pieces[piece]).options.floating_point, options_of(piece)});
+  for (const auto& [piece, words] : by_piece) {
+    const plan::PtxasOptions options({job.lead_of(job.module.pieces[piece]).options.floating_point, words});
     shapings.insert(options.shaping);
     if (options.register_cap > 0) caps[piece] = options.register_cap;
-    has_line_information |= has(options_of(piece), "--generate-line-info");
+    has_line_information |= has(words, "--generate-line-info");
   }
   if (shapings.size() > 1) return std::nullopt;
 
   Strings words = split(join(*shapings.begin(), " "), ' ');
   if (has_line_information) words.emplace_back("--generate-line-info");
-  return all_in_one(job, parts, words, caps);
+  return words;
 }
 
 // What the texts of one DriverPart have in common on all targets.
@@ -139,10 +126,17 @@ DriverCode code_for_driver(const ModuleJob& job, const PartsByTarget& parts) {
     for (const Part& part : of_target) needs_relocatable |= part.way.candidate.is_relocatable;
   }
 
-  std::optional<DriverPart> whole;
-  if (!needs_relocatable) whole = whole_program_part(job, parts);
-  if (whole) return {true, {std::move(*whole)}};
-  return {false, relocatable_parts(job, parts)};
+  std::map<size_t, size_t> caps;
+  const std::optional<Strings> options = common_options(job, caps);
+  if (needs_relocatable || !options) return {false, relocatable_parts(job, parts)};
+
+  DriverPart whole{{}, *options};
+  for (size_t target = 0; target < parts.size(); ++target) {
+    std::vector<const Part*> all;
+    for (const Part& part : parts[target]) all.push_back(&part);
+    if (!all.empty()) whole.texts.emplace_back(job.targets[target], joined_text(all, caps));
+  }
+  return {true, {std::move(whole)}};
 }
 
 }  // namespace autordc::codegen

@@ -2,11 +2,11 @@
 
 #include <malloc.h>
 
+#include <atomic>
 #include <deque>
 
 #include "autordc/codegen/chooser.hpp"
 #include "autordc/codegen/driver_code.hpp"
-#include "autordc/codegen/early_baselines.hpp"
 #include "autordc/codegen/plain_ir.hpp"
 #include "autordc/support/log.hpp"
 #include "autordc/support/parallel.hpp"
@@ -65,6 +65,60 @@ void pack(const ModuleJob& job, std::vector<Blob> cubins, DriverCode driver, Mod
   code.messages.push_back(tools.messages());
 }
 
+bool is_slow(const plan::Piece& piece) { return std::ranges::any_of(piece.groups, &plan::KernelGroup::is_slow); }
+
+void make_baseline(const ModuleJob& job, size_t piece, const Target& target, const std::atomic<bool>& is_done) {
+  if (is_done) return;
+  log("{}: making its baseline on an idle core", job.lead_of(job.module.pieces[piece]).name);
+  std::vector<Part> parts = make_parts(job, piece, target, {job.module.pieces[piece].groups.size(), Way{kBaseline}});
+
+  // Where its constants lie depends on the code of the other pieces.
+  const auto has_constants = [](const Object& object) { return !object.constants.names.empty(); };
+  for (Part& part : parts) {
+    const bool is_final = job.module.pieces.size() == 1 || std::ranges::none_of(part.ptx.objects, has_constants);
+    if (is_final && !is_done) assemble_part(job, target, part);
+  }
+}
+
+void make_baselines_early(const ModuleJob& job, const std::atomic<bool>& is_done) {
+  ModuleJob uncapped = job;
+  uncapped.caps_for_guess.clear();
+
+  const size_t target_count = job.targets.size();
+  for_each_in_parallel(job.module.pieces.size() * target_count, [&](size_t index) {
+    const size_t piece = index / target_count;
+    const size_t target = index % target_count;
+    try {
+      if (job.is_assembled[target] && is_slow(job.module.pieces[piece]))
+        make_baseline(uncapped, piece, job.targets[target], is_done);
+    } catch (const Error& error) {
+      log("an early baseline has failed: {}", error.what());
+    }
+  });
+}
+
+// Calls `choose`, and until that returns makes the baselines of slow pieces on cores that have nothing else to do. A
+// failure of theirs is left for the chooser to meet.
+//
+// A piece is made in a chain of LTO, ptxas, the PTX of its baseline, ptxas for that, and perhaps ptxas for a cap. At
+// the end of a link, a slow one runs alone. It nearly always turns out to need its baseline, which does not depend on
+// the first two, so that can be made beside them. The chooser then finds the results in the job's memo.
+//
+// ptxas could use threads itself, with -split-compile. But its relocatable code then differs, and a cubin names the
+// option, so the program would depend on how busy the machine was.
+void with_early_baselines(const ModuleJob& job, const std::function<void()>& choose) {
+  if (std::ranges::none_of(job.module.pieces, is_slow)) return choose();
+
+  std::atomic<bool> is_done = false;
+  for_each_in_parallel(2, [&](size_t half) {
+    if (half == 1) return make_baselines_early(job, is_done);
+
+    const auto set = [](std::atomic<bool>* flag) { *flag = true; };
+    const std::unique_ptr<std::atomic<bool>, decltype(set)> at_the_end(&is_done, set);
+    choose();
+  });
+}
+
 using Choosers = std::deque<Chooser>;  // One for each target.
 
 // The targets of one virtual architecture have the same PTX. Side by side, all but one would hold a core only to wait.
@@ -113,11 +167,13 @@ bool choose_ptx(const ModuleJob& job, size_t target, Choosers& choosers) {
       job.is_assembled[target] ? target : job.machine_code_for(job.targets[target]).value_or(target);
   const Chooser& judge = choosers[assembled];
   const std::optional<Chooser> newer = choose_for_newer_gpu(job, job.targets[target], judge);
-  if (!newer && !judge.has_changed_since_ptx()) return false;
-
-  if (newer || !job.is_assembled[target]) choosers[target].follow(newer ? *newer : judge);
-  if (newer && job.is_assembled[target]) choosers[target].make_machine_code();
-  return true;
+  if (newer) {
+    choosers[target].follow(*newer);
+    if (job.is_assembled[target]) choosers[target].make_machine_code();
+    return true;
+  }
+  if (judge.has_changed_since_ptx() && !job.is_assembled[target]) choosers[target].follow(judge);
+  return judge.has_changed_since_ptx();
 }
 
 // The same of any target.
@@ -149,7 +205,8 @@ ModuleCode describe(const ModuleJob& job, const Choosers& choosers) {
   }
 
   const std::string said = join(code.messages, "");
-  if (has_warnings_as_errors(job.request.nvlink) && has_nvlink_warning(said)) throw DeviceLinkError(said);
+  const bool is_strict = std::ranges::any_of(job.request.nvlink, makes_warnings_errors);
+  if (is_strict && has_nvlink_warning(said)) throw DeviceLinkError(said);
   return code;
 }
 

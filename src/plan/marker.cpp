@@ -144,8 +144,8 @@ void Marker::visit(Place place) {
 // can tell two copies apart.
 bool Marker::has_identity(Place place) {
   const DeviceSymbol& symbol = definitions.at(place);
-  return symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::Kernel || symbol.touches_pointers ||
-         symbol.declares_state || (symbol.is_named_constant && is_address_held(place));
+  if (symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::Kernel) return true;
+  return symbol.touches_pointers || symbol.declares_state || (symbol.is_named_constant && is_address_held(place));
 }
 
 // A record lists an extern __shared__ variable as a private literal, so any such literal may be another file's. An
@@ -158,8 +158,7 @@ void Marker::find_shared_memory(size_t user, const DeviceSymbol& symbol) {
   }
 }
 
-// Whether the own kernels of a file that is still whole-program could compare this address with that of a borrower's
-// copy.
+// Whether the own kernels of a file that is still whole-program could compare this address with a borrower's.
 bool Marker::is_address_held(Place place) {
   if (plan.is_owner(place.unit) || units[place.unit].code() == nullptr) return false;
   const auto [known, is_new] = own_addresses_.try_emplace(place.unit);
@@ -202,13 +201,14 @@ void Marker::promote(size_t unit, std::string_view symbol) {
 
 void Marker::import(size_t user, const DeviceSymbol& symbol) {
   const std::vector<Place>& providers = definitions.providers_of(symbol.name);
-  if (providers.empty() && symbol.kind == SymbolKind::Variable && is_whole_program(user) && !is_in_library(user)) {
+  if (!providers.empty()) return borrow(user, symbol, providers);
+
+  if (symbol.kind == SymbolKind::Variable && is_whole_program(user) && !is_in_library(user)) {
     plan.variables_defined_nowhere.push_back({user, symbol.name});
     promote(user, symbol.name);
-  } else if (providers.empty()) {
+  } else {
     plan.unresolved.push_back({user, symbol.name});
   }
-  borrow(user, symbol, providers);
 }
 
 // Joins the user to each provider, and goes on marking there.

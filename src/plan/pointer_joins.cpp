@@ -120,22 +120,22 @@ class Matcher {
     connect(callers, takers, Basis::Guess, root);
   }
 
-  // A source is a file that a caller's pointer may come from. Joining every pair would take too many edges, so the
-  // first caller is joined to each source, and the other callers to the first source.
-  void connect(Users callers, Users sources, Basis basis, RootClass root = std::nullopt) {
+  // A taker is a file that a caller's pointer may come from. Joining every pair would take too many edges, so the
+  // first caller is joined to each taker, and the other callers to the first taker.
+  void connect(Users callers, Users takers, Basis basis, RootClass root = std::nullopt) {
     const auto stays_out = [basis](const PointerUser* user) { return basis == Basis::Guess && user->is_left_apart; };
     std::erase_if(callers, stays_out);
-    std::erase_if(sources, stays_out);
-    if (callers.empty() || sources.empty()) return;
+    std::erase_if(takers, stays_out);
+    if (callers.empty() || takers.empty()) return;
 
     const Reason reason = root ? Reason::Class : Reason::Pointer;
     const std::string_view symbol = root.value_or(prototype_);
-    for (const PointerUser* source : sources) {
-      if (source != callers[0]) joins_.push_back({callers[0]->unit, source->unit, reason, symbol, basis});
+    for (const PointerUser* taker : takers) {
+      if (taker != callers[0]) joins_.push_back({callers[0]->unit, taker->unit, reason, symbol, basis});
     }
     for (const PointerUser* caller : callers) {
-      if (caller != callers[0] && caller != sources[0])
-        joins_.push_back({caller->unit, sources[0]->unit, reason, symbol, basis});
+      if (caller != callers[0] && caller != takers[0])
+        joins_.push_back({caller->unit, takers[0]->unit, reason, symbol, basis});
     }
   }
 
@@ -191,9 +191,9 @@ PointerMatches match_pointers(const std::vector<PointerUser>& users) {
     // Virtual calls of unrelated classes often have the same sizes, so they are suspect only where a guess gave way.
     const bool gave_way =
         std::ranges::any_of(united(parties.callers, parties.vtable_makers), &PointerUser::is_left_apart);
-    const Users sources = gave_way ? united(parties.takers, parties.vtable_makers) : parties.takers;
-    if (!parties.callers.empty() && !sources.empty())
-      matches.suspects.push_back({prototype, units_of(parties.callers), units_of(sources)});
+    const Users takers = gave_way ? united(parties.takers, parties.vtable_makers) : parties.takers;
+    if (!parties.callers.empty() && !takers.empty())
+      matches.suspects.push_back({prototype, units_of(parties.callers), units_of(takers)});
   }
   std::ranges::stable_sort(matches.joins, {}, &Edge::basis);
   return matches;

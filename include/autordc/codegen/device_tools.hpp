@@ -88,8 +88,8 @@ auto remember(const ModuleJob& job, const std::string& key, const Make& make) {
 ToolResult remember_tool_result(const ModuleJob& job, const std::string& key, const std::string& subject,
                                 const std::function<std::string(DeviceTools&)>& run);
 
-bool is_verbose_among(const Strings& options);
-bool has_warnings_as_errors(const Strings& nvlink_options);
+inline bool is_verbose_among(const Strings& options) { return has(options, "-v") || has(options, "--verbose"); }
+inline bool makes_warnings_errors(std::string_view word) { return is_one_of(word, {"-Werror", "--warning-as-error"}); }
 
 // What the user's -Xnvlink options mean for ptxas, which does a part of nvlink's work here.
 Strings ptxas_options_among(const Strings& nvlink_options);

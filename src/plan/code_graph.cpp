@@ -58,9 +58,9 @@ void CodeGraph::index_island(const Island& island) {
 
 bool CodeGraph::is_state(Place place) const {
   const DeviceSymbol& symbol = at(place);
-  const bool is_borrowed_kernel = symbol.kind == SymbolKind::Kernel && units_[place.unit].origin;
-  return stays_with_owner(place) || is_borrowed_kernel ||
-         (symbol.kind == SymbolKind::Variable && !is_class_data(symbol.name));
+  if (stays_with_owner(place)) return true;
+  if (symbol.kind == SymbolKind::Kernel) return units_[place.unit].origin.has_value();
+  return symbol.kind == SymbolKind::Variable && !is_class_data(symbol.name);
 }
 
 std::optional<Place> CodeGraph::in_library(Place place) const {

@@ -68,8 +68,8 @@ void mark_too_large(const CodeGraph& graph, Piece& piece) {
   uint64_t optimised_bytes = 0;
   uint64_t copied_bytes = 0;
   for (KernelGroup* group : smallest_first) {
-    group->is_too_large = is_all_too_large || group->largest_kernel_bytes > kMostKernelBytes ||
-                          optimised_bytes + group->inlined_bytes > kMostLtoBytes;
+    const bool has_room = optimised_bytes + group->inlined_bytes <= kMostLtoBytes;
+    group->is_too_large = is_all_too_large || !has_room || group->largest_kernel_bytes > kMostKernelBytes;
     if (group->is_too_large) {
       copied_bytes += group->copied_bytes;
       group->is_too_large_for_whole_program = copied_bytes > kMostCopiedBytes;

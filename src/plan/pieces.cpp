@@ -180,14 +180,12 @@ class IslandCutter {
   // The group comes first, then other owners, and lenders last. The order matters because the first of several weak
   // definitions prevails, and a lender's may use variables that nobody sets.
   [[nodiscard]] std::vector<size_t> files_in(const Owners& group, const std::vector<Place>& code) const {
-    std::vector<size_t> others;
-    for (const Place place : code) {
-      if ((others.empty() || others.back() != place.unit) && !has(group, place.unit)) others.push_back(place.unit);
-    }
-    std::ranges::stable_sort(others, std::greater(), [this](size_t unit) { return graph_.plan().is_owner(unit); });
-
     std::vector<size_t> files = group;
-    append(files, others);
+    for (const Place place : code) {
+      if (files.back() != place.unit && !has(group, place.unit)) files.push_back(place.unit);
+    }
+    const auto is_owner = [this](size_t unit) { return graph_.plan().is_owner(unit); };
+    std::ranges::stable_sort(files, std::greater(), is_owner);
     return files;
   }
 

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "autordc/ptx/linker.hpp"
 #include "autordc/ptx/numbered_functions.hpp"

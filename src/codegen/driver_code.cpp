@@ -6,16 +6,14 @@
 namespace autordc::codegen {
 namespace {
 
-using PartsByTarget = std::vector<std::vector<Part>>;
-
 // The parts' PTX as one text. `caps` has the register cap of each piece that has one. A text has only one set of
 // options, so the caps are written onto the kernels.
 Blob joined_text(const std::vector<const Part*>& parts, const std::map<size_t, size_t>& caps = {}) {
-  if (parts.size() == 1 && caps.empty()) return parts[0]->objects[0].ptx.text;
+  if (parts.size() == 1 && caps.empty()) return parts[0]->ptx.objects[0].text;
 
   std::vector<ptx::Program> programs;
   for (const Part* part : parts) {
-    ptx::Program& program = programs.emplace_back(ptx::read(part->objects[0].ptx.text.bytes()));
+    ptx::Program& program = programs.emplace_back(ptx::read(part->ptx.objects[0].text.bytes()));
     for (ptx::Definition& definition : program.definitions) {
       if (caps.contains(part->piece) && definition.kind == ptx::Kind::Kernel && !definition.is_extern())
         definition.cap_registers(caps.at(part->piece));
@@ -26,40 +24,31 @@ Blob joined_text(const std::vector<const Part*>& parts, const std::map<size_t, s
   return Blob(ptx::write(ptx::link(std::move(programs), roots)));
 }
 
-DriverPart all_in_one(const ModuleJob& job, const PartsByTarget& parts, Strings ptxas_options,
-                      const std::map<size_t, size_t>& caps = {}) {
-  DriverPart joined{{}, std::move(ptxas_options)};
-  for (size_t target = 0; target < job.targets.size(); ++target) {
-    std::vector<const Part*> all;
-    for (const Part& part : parts[target]) all.push_back(&part);
-    if (!all.empty()) joined.texts.emplace_back(job.targets[target], joined_text(all, caps));
+// What one text can say of several pieces' options, with each piece's register cap in `caps`. Caps and line information
+// can be reconciled, but there is nothing if the options that shape the code differ.
+std::optional<Strings> common_options(const ModuleJob& job, std::map<size_t, size_t>& caps) {
+  std::map<size_t, Strings> by_piece;  // Of those with kernels.
+  for (size_t piece = 0; piece < job.module.pieces.size(); ++piece) {
+    if (job.module.pieces[piece].contents.has_kernels())
+      by_piece[piece] = ptxas_options_of(job, job.module.pieces[piece]);
   }
-  return joined;
-}
+  if (by_piece.empty()) return ptxas_options_of(job, job.module.pieces[0]);
+  const Strings& first = by_piece.begin()->second;
+  if (std::ranges::all_of(by_piece, [&first](const auto& other) { return other.second == first; })) return first;
 
-// Nothing if the pieces' options differ in more than can be said in the text.
-std::optional<DriverPart> whole_program_part(const ModuleJob& job, const PartsByTarget& parts,
-                                             const std::vector<size_t>& with_kernels) {
-  const auto options_of = [&job](size_t piece) { return ptxas_options_of(job, job.module.pieces[piece]); };
-  const Strings first = options_of(with_kernels.empty() ? 0 : with_kernels[0]);
-  if (std::ranges::all_of(with_kernels, [&](size_t piece) { return options_of(piece) == first; }))
-    return all_in_one(job, parts, first);
-
-  // Register caps and line information can be reconciled, but the options that shape the code must be the same.
   std::set<Strings> shapings;
-  std::map<size_t, size_t> caps;
   bool has_line_information = false;
-  for (const size_t piece : with_kernels) {
-    const plan::PtxasOptions options({job.lead_of(job.module.pieces[piece]).options.floating_point, options_of(piece)});
+  for (const auto& [piece, words] : by_piece) {
+    const plan::PtxasOptions options({job.lead_of(job.module.pieces[piece]).options.floating_point, words});
     shapings.insert(options.shaping);
     if (options.register_cap > 0) caps[piece] = options.register_cap;
-    has_line_information |= has(options.others, "--generate-line-info");
+    has_line_information |= has(words, "--generate-line-info");
   }
   if (shapings.size() > 1) return std::nullopt;
 
   Strings words = split(join(*shapings.begin(), " "), ' ');
   if (has_line_information) words.emplace_back("--generate-line-info");
-  return all_in_one(job, parts, words, caps);
+  return words;
 }
 
 // What the texts of one DriverPart have in common on all targets.
@@ -79,16 +68,16 @@ std::map<PartKey, Blob> relocatable_texts(const ModuleJob& job, const std::vecto
   size_t apart = 0;
   for (const Part& part : parts) {
     const plan::Piece& piece = job.module.pieces[part.piece];
-    PartKey key{with_register_cap(ptxas_options_of(job, piece), cap_for_functions(job, part))};
-    if (part.candidate != kBaseline) {
+    PartKey key{relocatable_options_of(job, part)};
+    if (part.way.candidate != kBaseline) {
       to_join[key].push_back(&part);
       continue;
     }
 
     key.has_debug_code = piece.contents.method == plan::Method::Given && has_debug_code(job.lead_of(piece));
-    for (const Object& object : part.objects) {
+    for (const Object& object : part.ptx.objects) {
       key.number = ++apart;
-      texts[key] = object.ptx.text;
+      texts[key] = object.text;
     }
   }
 
@@ -107,7 +96,8 @@ std::vector<DriverPart> relocatable_parts(const ModuleJob& job, const PartsByTar
   std::vector<std::map<PartKey, Blob>> by_target;
   std::set<PartKey> keys;
   for (const std::vector<Part>& of_target : parts) {
-    for (const auto& [key, text] : by_target.emplace_back(relocatable_texts(job, of_target))) keys.insert(key);
+    by_target.push_back(relocatable_texts(job, of_target));
+    for (const auto& [key, text] : by_target.back()) keys.insert(key);
   }
 
   for (std::map<PartKey, Blob>& texts : by_target) {
@@ -129,21 +119,24 @@ std::vector<DriverPart> relocatable_parts(const ModuleJob& job, const PartsByTar
 }  // namespace
 
 DriverCode code_for_driver(const ModuleJob& job, const PartsByTarget& parts) {
-  std::vector<size_t> with_kernels;
   bool needs_relocatable = false;
-  for (size_t piece = 0; piece < job.module.pieces.size(); ++piece) {
-    const plan::Contents& contents = job.module.pieces[piece].contents;
-    needs_relocatable |= contents.method != plan::Method::Optimised;
-    if (contents.has_kernels()) with_kernels.push_back(piece);
+  for (const plan::Piece& piece : job.module.pieces)
+    needs_relocatable |= piece.contents.method != plan::Method::Optimised;
+  for (const std::vector<Part>& of_target : parts) {
+    for (const Part& part : of_target) needs_relocatable |= part.way.candidate.is_relocatable;
   }
-  for (const std::vector<Part>& of_target : parts)
-    needs_relocatable |= std::ranges::any_of(of_target, [](const Part& part) { return part.candidate.is_relocatable; });
 
-  if (!needs_relocatable) {
-    if (std::optional<DriverPart> part = whole_program_part(job, parts, with_kernels))
-      return {true, {std::move(*part)}};
+  std::map<size_t, size_t> caps;
+  const std::optional<Strings> options = common_options(job, caps);
+  if (needs_relocatable || !options) return {false, relocatable_parts(job, parts)};
+
+  DriverPart whole{{}, *options};
+  for (size_t target = 0; target < parts.size(); ++target) {
+    std::vector<const Part*> all;
+    for (const Part& part : parts[target]) all.push_back(&part);
+    if (!all.empty()) whole.texts.emplace_back(job.targets[target], joined_text(all, caps));
   }
-  return {false, relocatable_parts(job, parts)};
+  return {true, {std::move(whole)}};
 }
 
 }  // namespace autordc::codegen

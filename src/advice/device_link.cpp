@@ -133,14 +133,13 @@ void add_other_toolkits(const DeviceFailure& failure, std::vector<Note>& notes) 
   if (origin == CodeOrigin::NoComplaint) return;
 
   for (const IslandMember& member : failure.members) {
-    const bool is_known = !member.toolkit_version.empty();
-    if (is_known && release_of(member.toolkit_version) <= release_of(failure.toolkit_version)) continue;
-    if (!is_known && !contains(failure.errors, member.name)) continue;
+    if (member.toolkit_version && release_of(*member.toolkit_version) <= release_of(failure.toolkit_version)) continue;
+    if (!member.toolkit_version && !contains(failure.errors, member.name)) continue;
 
-    const char* which = is_known || origin == CodeOrigin::NewerToolkit ? "a newer" : "another";
+    const char* which = member.toolkit_version || origin == CodeOrigin::NewerToolkit ? "a newer" : "another";
     std::string evidence =
         fmt::format("the link uses CUDA {}, which cannot read its device code", failure.toolkit_version);
-    if (is_known) evidence += " from CUDA " + member.toolkit_version;
+    if (member.toolkit_version) evidence += " from CUDA " + *member.toolkit_version;
     notes.push_back({member.name,
                      fmt::format("{} was compiled by {} CUDA toolkit than this link uses", member.name, which),
                      {evidence},

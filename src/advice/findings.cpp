@@ -60,7 +60,7 @@ std::string_view section_in(std::string_view object, std::string_view name) {
 
 std::string File::label() const {
   if (origin() == name) return name;
-  return fmt::format("{} ({})", name, source);
+  return fmt::format("{} ({})", name, origin());
 }
 
 bool File::has_device_code() const {

@@ -25,14 +25,13 @@ bool was_passed_over(const File& library, const File& user, const LinkerErrors& 
   const auto is_named = [&errors](const fs::path& path) { return contains(errors.text(), path.filename().native()); };
   if (library.position >= user.position) return false;
   if (library.is_shared_library) return !user.is_shared_library && !is_named(library.name);
-  if (library.container.empty()) return false;
+  if (!library.container) return false;
 
   const std::string_view in_brackets = std::string_view(library.name).substr(library.name.rfind('(') + 1);
-  return !is_named(library.container) || !stands_in(errors.text(), in_brackets.substr(0, in_brackets.size() - 1));
+  return !is_named(*library.container) || !stands_in(errors.text(), in_brackets.substr(0, in_brackets.size() - 1));
 }
 
 bool archive_needs(const std::string& archive, const std::string& other, const Link& link, const Definers& definers) {
-  if (archive.empty() || other.empty()) return false;
   const auto is_in_other = [&](const HostSymbol& symbol) {
     return !symbol.defined && definers.contains(symbol.name) && definers.at(symbol.name)[0]->container == other;
   };
@@ -44,7 +43,8 @@ bool archive_needs(const std::string& archive, const std::string& other, const L
 Note wrong_order(const Missing& missing, const File& provider, const Definers& definers) {
   const File& user = missing.user;
   std::string fix = fmt::format("put {} after {} in the link", provider.path(), user.path());
-  if (archive_needs(provider.container, user.container, missing.link, definers))
+  if (provider.container && user.container &&
+      archive_needs(*provider.container, *user.container, missing.link, definers))
     fix = fmt::format("name {} again after {}, as the two need each other", provider.path(), user.path());
   return missing.note("is in a library that is listed before its user",
                       provider.name + " defines it, but the linker takes from a library only what earlier files need",
@@ -87,7 +87,7 @@ bool is_startup_object(const File& file) {
 const File* lone_source(const Link& link) {
   std::vector<const File*> own;
   for (const File& file : link.files) {
-    if (!file.is_shared_library && file.container.empty() && !is_startup_object(file)) own.push_back(&file);
+    if (!file.is_shared_library && !file.container && !is_startup_object(file)) own.push_back(&file);
   }
   return own.size() == 1 && own[0]->name == own[0]->source ? own[0] : nullptr;
 }

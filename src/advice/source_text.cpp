@@ -39,14 +39,15 @@ std::vector<std::string_view> take_parameters(std::string_view& text) {
   return items;
 }
 
-// Empty for any other type, as a typedef may stand for anything.
-std::string_view arithmetic_type(std::string_view parameter) {
+// Nothing for any other type, as a typedef may stand for anything.
+std::optional<std::string_view> arithmetic_type(std::string_view parameter) {
   parameter = parameter.substr(0, parameter.find_first_of("<("));
   for (const std::string_view word : {"float", "double"}) {
     if (count_word(parameter, word) > 0) return word;
   }
   const auto is_named = [parameter](std::string_view word) { return count_word(parameter, word) > 0; };
-  return std::ranges::any_of(Strings{"int", "long", "short", "char", "unsigned"}, is_named) ? "integer" : "";
+  if (std::ranges::any_of(Strings{"int", "long", "short", "char", "unsigned"}, is_named)) return "integer";
+  return std::nullopt;
 }
 
 // Templates, macros and directives can turn one parameter into any number.
@@ -58,8 +59,7 @@ bool may_be_parameters_of(const Name& name, const std::vector<std::string_view>&
 
   std::string_view list = name.parameters;
   return std::ranges::equal(take_parameters(list), written, [](std::string_view one, std::string_view other) {
-    return arithmetic_type(one).empty() || arithmetic_type(other).empty() ||
-           arithmetic_type(one) == arithmetic_type(other);
+    return !arithmetic_type(one) || !arithmetic_type(other) || arithmetic_type(one) == arithmetic_type(other);
   });
 }
 

@@ -14,11 +14,11 @@ std::string likely_stem(const File& file) {
   return member.substr(0, member.find('.'));
 }
 
-std::string likely_source(const File& file) { return file.source.empty() ? likely_stem(file) + ".cu" : file.source; }
+std::string likely_source(const File& file) { return file.source.value_or(likely_stem(file) + ".cu"); }
 
 // The link may run in another folder than the compile did.
 std::optional<fs::path> source_path(const File& file, const fs::path& last_resort = {}) {
-  if (file.source.empty() && !file.is_relocatable) return std::nullopt;
+  if (!file.source && !file.is_relocatable) return std::nullopt;
   const std::string source = likely_source(file);
 
   std::vector<fs::path> folders{"", fs::path(file.path()).parent_path(), last_resort};

@@ -66,7 +66,7 @@ ConstantBank make_bank(const ModuleJob& job, const Target& target, std::vector<P
     for (Object& object : part.ptx.objects) {
       if (place_constants(object, renames.at(&object), offsets) || part.assembly != Assembly::Extensible) continue;
       log("{}: relocatable, as it uses a constant that cannot be moved",
-          job.lead_of(job.module.pieces[part.piece]).name);
+          job.first_file_of(job.module.pieces[part.piece]).name);
       part.assembly = Assembly::Relocatable;
     }
   }

@@ -39,7 +39,7 @@ std::optional<Strings> common_options(const ModuleJob& job, std::map<size_t, siz
   std::set<Strings> shapings;
   bool has_line_information = false;
   for (const auto& [piece, words] : by_piece) {
-    const plan::PtxasOptions options({job.lead_of(job.module.pieces[piece]).options.floating_point, words});
+    const plan::PtxasOptions options({job.first_file_of(job.module.pieces[piece]).options.floating_point, words});
     shapings.insert(options.shaping);
     if (options.register_cap > 0) caps[piece] = options.register_cap;
     has_line_information |= has(words, "--generate-line-info");
@@ -74,7 +74,7 @@ std::map<PartKey, Blob> relocatable_texts(const ModuleJob& job, const std::vecto
       continue;
     }
 
-    key.has_debug_code = piece.contents.method == plan::Method::Given && has_debug_code(job.lead_of(piece));
+    key.has_debug_code = piece.contents.method == plan::Method::Given && has_debug_code(job.first_file_of(piece));
     for (const Object& object : part.ptx.objects) {
       key.number = ++apart;
       texts[key] = object.text;

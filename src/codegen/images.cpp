@@ -45,7 +45,7 @@ std::vector<Target> targets_of_others(const plan::DeviceModule& module, const pl
 
 }  // namespace
 
-std::optional<Architecture> source_for(const plan::Unit& member, const Target& target) {
+std::optional<Architecture> architecture_for(const plan::Unit& member, const Target& target) {
   const bool has_all_ptx = member.record && member.options.is_assembled_at_link();
 
   std::optional<Architecture> best;
@@ -59,7 +59,7 @@ std::optional<Architecture> source_for(const plan::Unit& member, const Target& t
 }
 
 std::optional<Architecture> ir_architecture_for(const plan::Unit& member, const Target& target) {
-  if (member.record) return source_for(member, target);
+  if (member.record) return architecture_for(member, target);
 
   std::optional<Architecture> best;
   for (const fatbin::Image& image : images_of(member)) {

@@ -128,7 +128,7 @@ Blob ptx_from_own_ir(const Context& context, const plan::Unit& member, const Arc
 
 ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Inputs& inputs, bool has_plain_ir) {
   const std::string key = digest_of("LTO", digest_of_inputs(job, piece, inputs, has_plain_ir));
-  return remember_tool_result(job, key, job.lead_of(piece).name, [&](DeviceTools& tools) {
+  return remember_tool_result(job, key, job.first_file_of(piece).name, [&](DeviceTools& tools) {
     NvlinkRun run{.architecture = newest_of(inputs), .is_partial = piece.needs_partial_link()};
     if (has_plain_ir) check_plain_ir(job, inputs, run.architecture);
     for (const auto& [unit, offered] : inputs.files) {
@@ -138,7 +138,7 @@ ToolResult optimise(const ModuleJob& job, const plan::Piece& piece, const Inputs
     }
     if (!run.is_partial) run.selection = select_symbols(job, piece, inputs);
 
-    std::string text = tools.optimise(run, nvvm_options(job.context.toolkit(), job.lead_of(piece).options));
+    std::string text = tools.optimise(run, nvvm_options(job.context.toolkit(), job.first_file_of(piece).options));
     check_survivors(job, piece, inputs, text);
     return text;
   });

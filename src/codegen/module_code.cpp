@@ -27,7 +27,7 @@ std::vector<PackedImage> take_texts(const ModuleJob& job, DriverPart& part, Devi
 // module is marked only if all of it is debug code. Its machine code keeps the debug sections either way.
 bool is_all_debug_code(const ModuleJob& job) {
   return std::ranges::all_of(job.module.pieces, [&job](const plan::Piece& piece) {
-    return has_debug_code(job.lead_of(piece)) || job.lead_of(piece).build == plan::Build::DeviceRuntime;
+    return has_debug_code(job.first_file_of(piece)) || job.first_file_of(piece).build == plan::Build::DeviceRuntime;
   });
 }
 
@@ -69,7 +69,7 @@ bool is_slow(const plan::Piece& piece) { return std::ranges::any_of(piece.groups
 
 void make_baseline(const ModuleJob& job, size_t piece, const Target& target, const std::atomic<bool>& is_done) {
   if (is_done) return;
-  log("{}: making its baseline on an idle core", job.lead_of(job.module.pieces[piece]).name);
+  log("{}: making its baseline on an idle core", job.first_file_of(job.module.pieces[piece]).name);
   std::vector<Part> parts = make_parts(job, piece, target, {job.module.pieces[piece].groups.size(), Way{kBaseline}});
 
   // Where its constants lie depends on the code of the other pieces.

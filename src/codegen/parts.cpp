@@ -12,8 +12,8 @@ namespace {
 // changed.
 std::vector<Part> given_parts(const ModuleJob& job, size_t index, const Target& target) {
   const plan::Contents& contents = job.module.pieces[index].contents;
-  const plan::Unit& member = job.lead_of(job.module.pieces[index]);
-  const std::optional<Architecture> offered = source_for(member, target);
+  const plan::Unit& member = job.first_file_of(job.module.pieces[index]);
+  const std::optional<Architecture> offered = architecture_for(member, target);
   if (!offered) return {};
 
   Strings defined_nowhere;
@@ -179,7 +179,7 @@ std::vector<Part> make_parts(const ModuleJob& job, size_t piece, const Target& t
 
 // A lent function that allows fused multiply-adds must not get its borrower's -fmad=false.
 Strings ptxas_options_of(const ModuleJob& job, const plan::Piece& piece) {
-  const CodeOptions& options = job.lead_of(piece).options;
+  const CodeOptions& options = job.first_file_of(piece).options;
   const auto allows_fusing = [&job](size_t unit) { return !has(job.units.at(unit).options.floating_point, "-fma=0"); };
   Strings words = std::ranges::any_of(piece.files, allows_fusing) ? plan::without_fusing_ban(options) : options.ptxas;
 
@@ -219,7 +219,7 @@ std::set<std::string_view> address_taken_functions(const ptx::CallGraph& graph) 
 
 void assemble_part(const ModuleJob& job, const Target& target, Part& part) {
   const Strings options = options_for(job, part);
-  const std::string& subject = job.lead_of(job.module.pieces[part.piece]).name;
+  const std::string& subject = job.first_file_of(job.module.pieces[part.piece]).name;
   for_each_in_parallel(part.ptx.objects.size(), [&](size_t index) {
     Object& object = part.ptx.objects[index];
     const auto work = [&] { object.cubin = assemble(job, subject, object, part.assembly, target, options); };

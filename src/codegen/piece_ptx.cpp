@@ -135,7 +135,7 @@ std::optional<Inputs> inputs_for(const ModuleJob& job, const plan::Piece& piece,
 
 std::string digest_of_inputs(const ModuleJob& job, const plan::Piece& piece, const Inputs& inputs, bool has_plain_ir) {
   Hasher key;
-  key.add(key_of(job.context.toolkit().identity, job.request.nvlink, job.lead_of(piece).digest));
+  key.add(key_of(job.context.toolkit().identity, job.request.nvlink, job.first_file_of(piece).digest));
   key.add(key_of(inputs.architecture.text, piece.contents, piece.groups, piece.needs_partial_link()));
   for (const auto& [unit, offered] : inputs.files)
     key.add(key_of(job.units.at(unit).digest, offered.text, has(piece.owners, unit), has(piece.without_lto, unit)));
@@ -152,7 +152,7 @@ PiecePtx piece_ptx(const ModuleJob& job, const plan::Piece& piece, const Inputs&
 
   return remember(job, key, [&] {
     const std::string_view how = candidate.has_lto ? "" : ", from each file's own PTX";
-    log("{}: making its piece for {}{}", job.lead_of(piece).name, inputs.architecture.virtual_name(), how);
+    log("{}: making its piece for {}{}", job.first_file_of(piece).name, inputs.architecture.virtual_name(), how);
     return make_ptx(job, piece, inputs, request);
   });
 }

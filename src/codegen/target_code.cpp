@@ -13,7 +13,7 @@ namespace {
 template <class Test>
 bool any_given_file(const ModuleJob& job, const Test& test) {
   return std::ranges::any_of(job.module.pieces, [&](const plan::Piece& piece) {
-    return piece.contents.method == plan::Method::Given && std::invoke(test, job.lead_of(piece));
+    return piece.contents.method == plan::Method::Given && std::invoke(test, job.first_file_of(piece));
   });
 }
 
@@ -57,7 +57,7 @@ Selection select_symbols(const ModuleJob& job, const ConstantBank& bank) {
     if (piece.contents.method != plan::Method::Given) continue;
 
     append(selection.unwanted.kernels, piece.contents.dropped_kernels);
-    for (const DeviceSymbol& symbol : job.lead_of(piece).code()->symbols) {
+    for (const DeviceSymbol& symbol : job.first_file_of(piece).code()->symbols) {
       if (symbol.registered && piece.owners.empty())
         selection.unwanted.of(symbol.kind == SymbolKind::Kernel).push_back(symbol.name);
     }
@@ -87,7 +87,7 @@ ToolResult link_parts(const ModuleJob& job, const Target& target, const std::vec
   DeviceTools tools(job.context, job.request, job.name());
   if (!bank.cubin.bytes().empty()) run.files.push_back(tools.add_file(bank.cubin.bytes(), ".cubin", job.name()));
   for (size_t part = 0; part < parts.size(); ++part) {
-    const plan::Unit& file = job.lead_of(job.module.pieces[parts[part].piece]);
+    const plan::Unit& file = job.first_file_of(job.module.pieces[parts[part].piece]);
     if (has_ir && file.build == plan::Build::DeviceRuntime) continue;
     const Strings files = add_files(file, parts[part], tools);
     run.files.insert(part == bank.first_part ? run.files.begin() : run.files.end(), files.begin(), files.end());
@@ -104,7 +104,7 @@ ToolResult link_parts(const ModuleJob& job, const Target& target, const std::vec
 
 // None if ptxas has inlined the function.
 Frame frame_of(const Frames& frames, const Part& part, const std::string& kernel, const std::string& function) {
-  const std::string in_scope = name_in_scope(part.scope, function);
+  const std::string in_scope = part.scope ? name_in_scope(*part.scope, function) : std::string(function);
   for (const Frames::key_type& key : {Frames::key_type(kernel, function), {"", function}, {"", in_scope}}) {
     if (const Frame* frame = find_in(frames, key)) return *frame;
   }

@@ -206,7 +206,7 @@ class CauseFinder {
   // Why the file was promoted, also when no edge shows it: what the file lends may lead to something of which there
   // must be only one.
   void add_promotion() {
-    const std::string_view name = plan_.promoted_for[index_];
+    const std::string_view name = plan_.promoted_for[index_].value_or("");
     const auto is_about_it = [name](const Cause& cause) { return cause.symbol && cause.symbol->mangled == name; };
     if (unit_.record->calls_runtime_stubs) {
       add({kDeviceRuntime, "it calls the CUDA runtime from the device, which only returns errors in whole-program code",

@@ -12,11 +12,13 @@
 namespace autordc::explanation {
 namespace {
 
-const std::map<plan::Mode, FileMode> kFileModes{
-    {plan::Mode::Relocatable, {0, "relocatable", "#ffd8a8"}},
-    {plan::Mode::Promoted, {1, "promoted", "#ffd8a8", "; the link makes its device code relocatable"}},
-    {plan::Mode::Lender, {2, "lender", "#d0ebff", "; its own kernels stay whole-program"}},
-    {plan::Mode::WholeProgram, {3, "whole-program", "#d3f9d8"}}};
+using plan::Mode;
+
+const std::map<Mode, FileMode> kFileModes{
+    {Mode::Relocatable, {0, plan::name_of(Mode::Relocatable), "#ffd8a8"}},
+    {Mode::Promoted, {1, plan::name_of(Mode::Promoted), "#ffd8a8", "; the link makes its device code relocatable"}},
+    {Mode::Lender, {2, plan::name_of(Mode::Lender), "#d0ebff", "; its own kernels stay whole-program"}},
+    {Mode::WholeProgram, {3, plan::name_of(Mode::WholeProgram), "#d3f9d8"}}};
 constexpr FileMode kSharedLibrary{4, "shared-library", "#e9ecef"};
 constexpr FileMode kHostOnly{5, "host-only", "#e9ecef"};
 
@@ -76,7 +78,7 @@ class Describer {
 
   Explanation run() {
     add_files();
-    for (const plan::Place place : borrowed_symbols(context_))
+    for (const plan::Place place : find_borrowed(context_).symbols)
       result_.files[positions_[place.unit]].borrowed.push_back(symbol_at(context_, place));
     add_edges();
     for (const plan::Island& island : plan_.islands) {

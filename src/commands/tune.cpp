@@ -94,7 +94,7 @@ int tune_program(const Context& users_context, const Strings& arguments) {
   tune::LimitedRunner tools(request.time_limit);
   const Context limited = context.with_runner(tools);
   tune::Trials trials = tune::prepare_trials(limited, program, gpu, request.build.has_value());
-  tune::run_trials(limited, tools, program, trials);
+  tune::run_trials(tools, program, trials);
   print(tune::table_of(trials, program.first_timing()));
 
   // It is read again, as tuning takes a while.

@@ -226,7 +226,7 @@ void report_pieces(const LinkContext& context) {
     for (size_t index = 0; index < built.job.module.pieces.size(); ++index) {
       const plan::Piece& piece = built.job.module.pieces[index];
       const codegen::PieceReport& report = built.code->pieces[index];
-      const std::string& name = built.job.lead_of(piece).name;
+      const std::string& name = built.job.first_file_of(piece).name;
       const LossKind kind = kind_of_loss(piece, report);
       if (kind != LossKind::Failure && !is_worth_telling_of(context, built.job.module, piece)) continue;
       log_choices(name, report);

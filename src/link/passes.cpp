@@ -11,7 +11,7 @@
 namespace autordc {
 
 bool run_passes(LinkContext& context) {
-  const std::vector<tuning::Entry> tuning = read_tuning_file(context.settings().tuning_file);
+  const std::vector<tuning::Entry> tuning = read_tuning_file(context.settings());
   read_device_code(context);
   ask_for_archive_members(context);
   resolve_host_symbols(context);

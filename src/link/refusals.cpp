@@ -81,7 +81,7 @@ Refusal refusal_for(const LinkContext& context, const plan::Conflict& conflict) 
           "fix: move the default into a file of its own, which nothing else in it uses",
           other.name, name, unit.name);
       break;
-    case plan::Conflict::Kind::StrandedVariable:
+    case plan::Conflict::Kind::UnsetCopy:
       refusal.kind = Refusal::Kind::PrivateCopy;
       refusal.text = fmt::format(
           "kernels of {} would read the copy of {} that belongs to {}, which may not be set\n"

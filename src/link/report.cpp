@@ -33,7 +33,7 @@ advice::File describe_file(const LinkContext& context, size_t object) {
   const InputFile& file = inputs.file_of(object);
   const std::optional<std::string> source = inputs.source_name(object);
   advice::File described{.name = context.object_name(object),
-                         .source = source.value_or(""),
+                         .source = source,
                          .container = {},
                          .position = inputs.objects()[object].file,
                          .is_shared_library = inputs.is_shared_library(object),
@@ -79,7 +79,7 @@ advice::IslandMember describe_member(const LinkContext& context, const codegen::
           unit.code(),
           unit.targets,
           job.targets_lacked_by(index),
-          unit.record ? unit.record->toolkit_version : "",
+          unit.record ? std::optional(unit.record->toolkit_version) : std::nullopt,
           unit.build == plan::Build::DeviceRuntime};
 }
 
@@ -124,12 +124,11 @@ void report_failure(const LinkContext& context, const codegen::ModuleJob& job, c
 }
 
 void log_plan(const LinkContext& context) {
-  constexpr std::array kModeNames{"unlinked", "whole-program", "lender", "promoted", "relocatable"};
   const plan::Plan& plan = context.plan;
   for (size_t unit = 0; unit < plan.modes.size(); ++unit) {
     if (plan.modes[unit] == plan::Mode::Unlinked) continue;
-    std::string mode = kModeNames.at(static_cast<size_t>(plan.modes[unit]));
-    if (!plan.promoted_for[unit].empty()) mode += ", for " + demangle(plan.promoted_for[unit]);
+    std::string mode(plan::name_of(plan.modes[unit]));
+    if (plan.promoted_for[unit]) mode += ", for " + demangle(*plan.promoted_for[unit]);
     log("{}: {}", context.units[unit].name, mode);
   }
   for (const auto& [unit, why] : context.overrides.left_apart)

@@ -305,7 +305,7 @@ class Gatherer {
   void note_left_out(size_t owner, DeviceModule& module) const {
     const std::vector<DeviceSymbol>& symbols = graph_.symbols_of(owner);
     for (uint32_t index = 0; index < symbols.size(); ++index) {
-      if (graph_.is_left_out({owner, index})) module.renamed[owner][symbols[index].name] = "";
+      if (graph_.is_left_out({owner, index})) module.renamed[owner][symbols[index].name] = std::nullopt;
     }
   }
 

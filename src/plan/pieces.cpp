@@ -64,7 +64,7 @@ class IslandCutter {
 
           // A piece of several owners also holds variables that only another owner's kernels read, which do no harm.
           if (has(reach_without_copies({owner}).called_state, place))
-            module.conflict = {Conflict::Kind::StrandedVariable, owner, place.unit, graph_.at(place).name};
+            module.conflict = {Conflict::Kind::UnsetCopy, owner, place.unit, graph_.at(place).name};
         }
       }
     }

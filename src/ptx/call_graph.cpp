@@ -143,6 +143,13 @@ bool has_hot_indirect_call(const std::vector<Symbol>& symbols, const std::vector
   return !has_hot_direct_call;
 }
 
+bool has_extern_code(std::string_view text) {
+  if (!contains(text, ".extern .func") && !contains(text, ".extern .entry")) return false;
+  return std::ranges::any_of(parse(text), [](const Symbol& symbol) {
+    return symbol.is_code() && symbol.linkage == Linkage::Extern && !is_driver_function(symbol.name);
+  });
+}
+
 bool surely_calls_out(const std::vector<Symbol>& symbols) {
   std::set<std::string_view> imports;
   for (const Symbol& symbol : symbols) {

@@ -25,14 +25,14 @@ std::map<size_t, std::set<size_t>> imports_by_file(const Program& program) {
   return imports;
 }
 
-void expose_across_files(Program& program, std::string_view scope) {
+void expose_across_files(Program& program, const std::optional<std::string>& scope) {
   Renames renames;
   for (const auto& [file, imports] : imports_by_file(program)) {
     for (const size_t index : imports) {
       Definition& definition = program.definitions[index];
       if (definition.linkage != Linkage::Private) continue;
       definition.linkage = Linkage::Visible;
-      if (!scope.empty()) renames[definition.name] = name_in_scope(scope, definition.name);
+      if (scope) renames[definition.name] = name_in_scope(*scope, definition.name);
     }
   }
   program.rename(renames);
@@ -40,7 +40,7 @@ void expose_across_files(Program& program, std::string_view scope) {
 
 }  // namespace
 
-std::vector<Program> split_by_file(Program program, std::string_view scope) {
+std::vector<Program> split_by_file(Program program, const std::optional<std::string>& scope) {
   expose_across_files(program, scope);
   const std::map<size_t, std::set<size_t>> imports = imports_by_file(program);
   std::vector<Definition> definitions = std::exchange(program.definitions, {});

@@ -61,12 +61,6 @@ CopyUse use_of_data(const CompiledFile& file, const DeviceSymbol& symbol, const 
   return use_of_variable(symbol, device, is_named_by_host ? host->access_to(*registered, *variable) : ptx::Access());
 }
 
-bool has_weak_attribute(const LoweredFunction* function, const LoweredVariable* variable) {
-  constexpr std::string_view kAttribute = "__attribute__((__weak__))";
-  if (function != nullptr) return contains(function->head(), kAttribute);
-  return variable != nullptr && contains(variable->text, kAttribute);
-}
-
 WeakDefault use_of_default(const CompiledFile& file, std::string_view name) {
   const auto is_reached = [&](From from) {
     return std::ranges::any_of(file.passes, [&](const PassFiles& pass) { return pass.lowered.reaches({name}, from); });
@@ -106,8 +100,8 @@ void describe_copies(Summary& summary, const CompiledFile& file, HostUses* host)
 
     // Only the last part of a header's path is the same wherever it is included from.
     if (symbol.is_from_header && symbol.linkage == Linkage::Strong) symbol.header = fs::path(variable->file).filename();
-    if (symbol.is_provided() && has_weak_attribute(function, variable))
-      symbol.weak_default = use_of_default(file, symbol.name);
+    const bool is_default = function != nullptr ? function->is_weak() : variable != nullptr && variable->is_weak();
+    if (symbol.is_provided() && is_default) symbol.weak_default = use_of_default(file, symbol.name);
   }
 }
 

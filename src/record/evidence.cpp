@@ -138,18 +138,15 @@ Summary foreign_summary(const std::vector<std::string_view>& fatbins, std::strin
   return builder.finish();
 }
 
-Strings imports_of_kernels(const Summary& summary) {
+bool kernels_reach_import(const Summary& summary) {
   std::vector<uint32_t> kernels;
   for (uint32_t index = 0; index < summary.symbols.size(); ++index) {
     if (summary.symbols[index].kind == SymbolKind::Kernel && summary.symbols[index].registered)
       kernels.push_back(index);
   }
 
-  Strings imports;
-  for (const uint32_t index : reached_from(summary, kernels)) {
-    if (summary.symbols[index].linkage == Linkage::Imported) imports.push_back(summary.symbols[index].name);
-  }
-  return imports;
+  const auto is_import = [&summary](uint32_t index) { return summary.symbols[index].linkage == Linkage::Imported; };
+  return std::ranges::any_of(reached_from(summary, kernels), is_import);
 }
 
 }  // namespace autordc

@@ -94,12 +94,12 @@ std::string digest_host_symbols(std::string_view object) {
   return digest_of(names);
 }
 
-std::string with_record(std::string_view object, Record record, std::string_view rdc_object) {
+std::string with_record(std::string_view object, Record record, const std::optional<std::string>& rdc_object) {
   record.host_symbols_digest = digest_host_symbols(object);
 
   elf::Editor editor(object);
   editor.add_section(kRecordSection, encode_record(record), SHF_EXCLUDE);
-  if (!rdc_object.empty()) editor.add_section(kRdcObjectSection, zstd_compress(rdc_object), SHF_EXCLUDE);
+  if (rdc_object) editor.add_section(kRdcObjectSection, zstd_compress(*rdc_object), SHF_EXCLUDE);
   add_tripwires(editor, record);
   return editor.finish();
 }

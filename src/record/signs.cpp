@@ -1,26 +1,12 @@
 #include "autordc/record/signs.hpp"
 
 #include "autordc/binary/symbol_names.hpp"
+#include "autordc/ptx/call_graph.hpp"
 #include "autordc/record/compiled_file.hpp"
+#include "autordc/toolkit/declarations.hpp"
 
 namespace autordc {
 namespace {
-
-// Looks for `template` at the start of a declaration, with no `<` after it. In any other use, the keyword is followed
-// by parameters, or follows a scope or an object.
-bool instantiates_explicitly(std::string_view preprocessed, std::string_view source) {
-  constexpr std::string_view kKeyword = "template";
-  bool is_found = false;
-  for_each_source_line(preprocessed, [&](std::string_view file, std::string_view line) {
-    if (file != source) return;
-    for (size_t at = line.find(kKeyword); at != std::string_view::npos; at = line.find(kKeyword, at + 1)) {
-      const std::string_view before = trim(line.substr(0, at));
-      const bool starts_declaration = before.empty() || has(std::string_view(";{}"), before.back());
-      is_found |= starts_declaration && !trim(line.substr(at + kKeyword.size())).starts_with('<');
-    }
-  });
-  return is_found;
-}
 
 // For each name, the file that defines it.
 using Definitions = std::map<std::string, std::string_view>;
@@ -32,7 +18,7 @@ Definitions external_definitions(const DevicePass& pass, const LoweredCode& lowe
   Definitions definitions;
   const MappedFile preprocessed(pass.preprocessed);
   const std::string source = source_of(preprocessed.bytes());
-  const bool offers_templates = instantiates_explicitly(preprocessed.bytes(), source);
+  const bool offers_templates = instantiates_explicitly(preprocessed.bytes());
   for (const LoweredFunction& function : lowered.functions()) {
     if (function.is_kernel || function.is_inline || function.from_toolkit) continue;
     if (function.file == source || offers_templates || !is_template_instance(function.name))
@@ -59,28 +45,6 @@ std::string identifier_of(std::string_view name) {
   const std::string scoped = readable.substr(0, readable.find('('));
   const std::string last = is_template_instance(name) ? template_identifier(name) : scoped;
   return last.substr(last.find_last_of(": ~") + 1);
-}
-
-// For each word in the user's own headers, the headers that have it.
-using HeadersByWord = std::unordered_map<std::string_view, std::set<std::string_view>>;
-
-HeadersByWord words_in_headers(std::string_view preprocessed, ToolkitHeaders& headers) {
-  std::set<std::string, std::less<>> own_headers;
-  for (IncludedFile& file : included_files(preprocessed)) {
-    if (!file.is_system_header && !headers.is_in_toolkit_folder(file.name)) own_headers.insert(std::move(file.name));
-  }
-  own_headers.erase(source_of(preprocessed));
-
-  HeadersByWord words;
-  for_each_source_line(preprocessed, [&](std::string_view file, std::string_view line) {
-    if (!own_headers.contains(file)) return;
-    for (const auto* start = line.begin(); start != line.end();) {
-      const auto* const end = std::find_if_not(start, line.end(), is_identifier_character);
-      if (end != start) words[std::string_view(start, end)].insert(file);
-      start = std::find_if(end, line.end(), is_identifier_character);
-    }
-  });
-  return words;
 }
 
 }  // namespace
@@ -130,16 +94,8 @@ Signs read_signs(const Transcript& transcript) {
 }
 
 bool has_extern_functions(const Transcript& transcript) {
-  const auto is_extern_function = [](const ptx::Symbol& symbol) {
-    const bool is_code = symbol.kind == ptx::Kind::Function || symbol.kind == ptx::Kind::Kernel;
-    return is_code && symbol.linkage == ptx::Linkage::Extern && !is_driver_function(symbol.name);
-  };
-
-  return std::ranges::any_of(transcript.device_passes(), [&is_extern_function](const DevicePass& pass) {
-    const MappedFile text(pass.ptx);
-    return (contains(text.bytes(), ".extern .func") || contains(text.bytes(), ".extern .entry")) &&
-           std::ranges::any_of(ptx::parse(text.bytes()), is_extern_function);
-  });
+  return std::ranges::any_of(transcript.device_passes(),
+                             [](const DevicePass& pass) { return ptx::has_extern_code(MappedFile(pass.ptx).bytes()); });
 }
 
 }  // namespace autordc

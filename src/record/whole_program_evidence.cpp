@@ -9,8 +9,7 @@ namespace {
 
 // Whether each file that includes the function has its own instance of it, with its statics, and C++ makes them one.
 bool has_vague_linkage(const LoweredFunction& function) {
-  const bool is_static_kernel = function.is_kernel && count_word(function.head(), "static") > 0;
-  if (is_static_kernel || is_private_name(function.name)) return false;
+  if (function.is_static_kernel() || is_private_name(function.name)) return false;
   return function.is_inline || is_template_instance(function.name);
 }
 

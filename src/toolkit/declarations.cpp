@@ -144,6 +144,32 @@ std::set<std::string> static_device_names(std::string_view text, const std::set<
   return names;
 }
 
+// In any other use, the keyword is followed by parameters, or does not start a declaration.
+bool instantiates_explicitly(std::string_view preprocessed) {
+  const std::string source = source_of(preprocessed);
+  const std::vector<Token> tokens = source_tokens(preprocessed, [&](std::string_view file) { return file != source; });
+  for (size_t at = 0; at + 1 < tokens.size(); ++at) {
+    const bool starts_declaration = at == 0 || is_one_of(tokens[at - 1], {";", "{", "}"});
+    if (starts_declaration && tokens[at] == "template" && tokens[at + 1] != "<") return true;
+  }
+  return false;
+}
+
+HeadersByWord words_in_headers(std::string_view preprocessed, ToolkitHeaders& headers) {
+  std::set<std::string, std::less<>> own_headers;
+  for (IncludedFile& file : included_files(preprocessed)) {
+    if (!file.is_system_header && !headers.is_in_toolkit_folder(file.name)) own_headers.insert(std::move(file.name));
+  }
+  own_headers.erase(source_of(preprocessed));
+
+  HeadersByWord words;
+  for_each_source_line(preprocessed, [&](std::string_view file, std::string_view line) {
+    if (!own_headers.contains(file)) return;
+    while (const std::optional<std::string_view> word = take_word(line)) words[*word].insert(file);
+  });
+  return words;
+}
+
 std::optional<std::string> redefined_variable(const std::vector<VariableDeclaration>& declarations) {
   std::map<std::string_view, bool> was_extern;
   for (const VariableDeclaration& declaration : declarations) {

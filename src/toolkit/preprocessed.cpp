@@ -113,7 +113,8 @@ std::vector<fs::path> all_texts(const Transcript& transcript) {
   return texts;
 }
 
-SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs::path>& texts, std::string_view root) {
+SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs::path>& texts,
+                             const std::optional<fs::path>& root) {
   const std::string toolkit_top = transcript.variable("TOP");
   ToolkitHeaders headers(transcript);
 
@@ -125,8 +126,9 @@ SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs:
 
   for (const fs::path& path : texts) {
     const MappedFile file(path);
-    const std::string without_root = root.empty() ? "" : replace_all(file.bytes(), fmt::format("\"{}/", root), "\"");
-    const std::string_view text = root.empty() ? file.bytes() : without_root;
+    std::optional<std::string> without_root;
+    if (root) without_root = replace_all(file.bytes(), '"' + root->native() + '/', "\"");
+    const std::string_view text = without_root ? *without_root : file.bytes();
     exact.add(text);
 
     std::string_view last_name;

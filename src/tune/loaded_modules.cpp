@@ -79,7 +79,7 @@ void add_groups(const LoadedModule& module, const Timing& timing, Trials& trials
     const codegen::GroupReport* report = tuning::report_of(*module.untuned.code, *kernels[0], module.target());
     if (report == nullptr) continue;
 
-    const std::string& tuning_id = module.untuned.tuning_id;
+    const std::string& tuning_id = *module.untuned.tuning_id;
     if (!trials.standard.code.contains(tuning_id)) trials.standard.code[tuning_id] = write_trial_code(module.untuned);
     trials.standard.ways[trials.groups.size()] = report->choice.way();
 

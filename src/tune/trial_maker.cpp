@@ -28,7 +28,7 @@ void make_part(const std::vector<Group>& groups, TrialPart& part) {
   }
 
   const BuiltModule built = tuned_module(module.untuned, std::move(tuning));
-  part.made.code[module.untuned.tuning_id] = write_trial_code(built);
+  part.made.code[*module.untuned.tuning_id] = write_trial_code(built);
   for (const auto& [group, way] : part.asked) {
     const codegen::Choice& choice = report_of(*built.code, *groups[group].kernels[0], module.target())->choice;
     if (!choice.tuning_refusal) {

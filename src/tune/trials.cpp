@@ -156,8 +156,6 @@ class Referee {
 
 }  // namespace
 
-void run_trials(const Context& /*context*/, LimitedRunner& tools, const Program& program, Trials& trials) {
-  Referee(tools, program, trials).run();
-}
+void run_trials(LimitedRunner& tools, const Program& program, Trials& trials) { Referee(tools, program, trials).run(); }
 
 }  // namespace autordc::tune

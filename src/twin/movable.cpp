@@ -57,7 +57,7 @@ void replace_module_id(Record& record) {
 
 }  // namespace
 
-fs::path project_root(const Transcript& transcript, const std::string& source) {
+std::optional<fs::path> project_root(const Transcript& transcript, const std::string& source) {
   fs::path root = fs::current_path();
   while (!is_within(fs::absolute(source).lexically_normal(), root)) root = root.parent_path();
   if (!root.has_relative_path()) root = fs::current_path();
@@ -70,7 +70,8 @@ fs::path project_root(const Transcript& transcript, const std::string& source) {
     const fs::path mapped = (fs::path(word.substr(start, word.find('=', start) - start)) / "").parent_path();
     if (mapped.has_relative_path() && is_within(root, mapped)) root = mapped;
   }
-  return root.has_relative_path() ? root : "";
+  if (!root.has_relative_path()) return std::nullopt;
+  return root;
 }
 
 void take_root_out_of_markers(const Transcript& transcript, const fs::path& root) {

@@ -189,7 +189,7 @@ std::pair<Twin, PlacedRecipe> replay_exactly(const Context& context, const Recor
       if (!rerun.outcome.succeeded()) throw Error(describe_twin_failure(rerun.outcome));
 
       const Transcript& transcript = rerun.transcript;
-      if (digest_sources(transcript, device_texts(transcript), placed.root.native()).code == placed.recipe.code_digest)
+      if (digest_sources(transcript, device_texts(transcript), placed.root).code == placed.recipe.code_digest)
         return {read_twin(transcript, rerun.product), placed};
       problems.push_back(fmt::format("{}\nor it was compiled with another {} than {}, which PATH gives here",
                                      changed_source_message(record), compiler.filename().native(), compiler.native()));
@@ -249,18 +249,18 @@ std::optional<std::string> recall_relocatable_object(const Context& context, con
 
   // A twin has no code of the host compiler's, but an object has.
   const fs::path compiler = host_compiler(*record.recipe);
-  std::string bytes = context.cache().remember(digest_of(key, stamp_of(compiler)), [&] {
+  return context.cache().remember(digest_of(key, stamp_of(compiler)), [&]() -> std::optional<std::string> {
     log("{}: compiling it again as relocatable{}", record.source, hides_macro ? "" : ", with __CUDACC_RDC__");
     const auto [recipe, root] = replay_exactly(context, record, object).second;
 
     const Rerun rerun(context, record, recipe, relocatable_object_command, macro);
     if (!rerun.outcome.succeeded()) {
-      if (!hides_macro && first_source_error(rerun.outcome.errors)) return std::string();
+      if (!hides_macro && first_source_error(rerun.outcome.errors)) return std::nullopt;
       throw Error(describe_twin_failure(rerun.outcome));
     }
 
     const std::string& expected = hides_macro ? recipe.object_digest : recipe.rdc_object_digest;
-    if (digest_sources(rerun.transcript, all_texts(rerun.transcript), root.native()).timeless != expected)
+    if (digest_sources(rerun.transcript, all_texts(rerun.transcript), root).timeless != expected)
       throw Error(changed_source_message(record) + kFix);
 
     const Record relocatable{.source = record.source,
@@ -273,7 +273,6 @@ std::optional<std::string> recall_relocatable_object(const Context& context, con
                              .hides_rdc_macro = hides_macro};
     return with_record(MappedFile(rerun.product).bytes(), relocatable);
   });
-  return bytes.empty() ? std::nullopt : std::optional(std::move(bytes));
 }
 
 }  // namespace autordc

@@ -107,7 +107,8 @@ std::optional<Strings> time_definitions(const SourceDigests& digests) {
 // A recipe leaves out the options that it does not know, and names a compiler on PATH in place of another. Whether
 // the text is then still the same is tried now, which costs far less than a twin. Nothing if the trial fails.
 std::optional<SourceDigests> try_preprocessor(const Context& context, const Transcript& transcript,
-                                              const Recipe& recipe, const Strings& times, const fs::path& root) {
+                                              const Recipe& recipe, const Strings& times,
+                                              const std::optional<fs::path>& root) {
   const std::optional<fs::path> compiler = find_program(recipe.host_compiler, trusted_program_folders());
   if (!compiler) return std::nullopt;
 
@@ -121,7 +122,7 @@ std::optional<SourceDigests> try_preprocessor(const Context& context, const Tran
     append(words, {"-E", source, "-o", texts.emplace_back(context.scratch().new_folder() / "trial.ii")});
     if (!context.run({.words = words}).succeeded()) return std::nullopt;
   }
-  return digest_sources(transcript, texts, root.native());
+  return digest_sources(transcript, texts, root);
 }
 
 std::string linked_folder_of(const fs::path& source) {
@@ -178,7 +179,8 @@ CodeOptions code_options(const NvccCommand& command, const Transcript& transcrip
 }
 
 std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand& command, const Transcript& transcript,
-                                      const SourceDigests& digests, const fs::path& output, const fs::path& root) {
+                                      const SourceDigests& digests, const fs::path& output,
+                                      const std::optional<fs::path>& root) {
   const std::string source = command.inputs()[0];
   const auto give_up = [&source](std::string_view reason) {
     log("{}: the compile cannot be repeated from a record, because {}", source, reason);

@@ -15,7 +15,7 @@ namespace {
 // A macro or a folder that a recipe could do without.
 struct Item {
   std::string option;  // For a folder of a variable, NAME=folder.
-  std::string macro{};
+  std::optional<std::string> macro{};
   std::string value{};  // The macro's, or the folder.
 };
 
@@ -75,7 +75,7 @@ Strings macros_of(const std::vector<Item>& items) {
   constexpr size_t kLongestName = 64;
   Strings macros;
   for (const Item& item : items) {
-    macros.push_back(item.macro);
+    if (item.macro) macros.push_back(*item.macro);
     if (is_plain(item.value) && item.value.size() <= kLongestName) macros.push_back(item.value);
   }
   return macros;
@@ -96,7 +96,9 @@ class Traces {
     for (const Item& item : items) {
       if (item.value.size() <= 1 || mentions_.names(item.value)) harmless_values_.insert(item.value);
     }
-    for (const Item& item : items) mentions_.read_directive(item.macro.empty() ? "" : item.value);
+    for (const Item& item : items) {
+      if (item.macro) mentions_.read_directive(item.value);
+    }
     for (const std::string& option : repeatable_options(compiles[0].device_passes()[0].preprocessor_words)) {
       for (const std::string_view prefix : {"-include", "-imacros"}) {
         if (option.starts_with(prefix)) mentions_.read_directive(fmt::format("<{}>", option.substr(prefix.size())));
@@ -105,7 +107,7 @@ class Traces {
   }
 
   [[nodiscard]] Use use_of(const Item& item) const {
-    const Use use = item.macro.empty() ? use_of_folder(item.value) : use_of_macro(item);
+    const Use use = item.macro ? use_of_macro(item) : use_of_folder(item.value);
     return use == Use::None && !is_complete_ ? Use::InDoubt : use;
   }
 
@@ -135,11 +137,11 @@ class Traces {
 
   // A name that is left in the text stands in a #pragma, which the host compiler may yet expand.
   [[nodiscard]] Use use_of_macro(const Item& item) const {
-    if (!mentions_.names(item.macro))
-      return !is_plain(item.macro) || mentions_.can_paste(item.macro) ? Use::InDoubt : Use::None;
+    if (!mentions_.names(*item.macro))
+      return !is_plain(*item.macro) || mentions_.can_paste(*item.macro) ? Use::InDoubt : Use::None;
 
     const auto shows_it = [&item](const MappedFile& text) {
-      return contains(text.bytes(), item.value) || count_word(text.bytes(), item.macro) > 0;
+      return contains(text.bytes(), item.value) || count_word(text.bytes(), *item.macro) > 0;
     };
     return harmless_values_.contains(item.value) || std::ranges::any_of(texts_, shows_it) ? Use::Sure : Use::InDoubt;
   }

@@ -14,7 +14,7 @@ HostSymbol needing(std::string_view name) { return {name, false, false}; }
 advice::File linked(const std::string& name, std::vector<HostSymbol> symbols, size_t position = 0) {
   advice::File file;
   file.name = name;
-  file.container = contains(name, "(") ? name.substr(0, name.find('(')) : "";
+  if (contains(name, "(")) file.container = name.substr(0, name.find('('));
   file.position = position;
   file.is_linked = true;
   file.symbols = std::move(symbols);

@@ -14,7 +14,7 @@ plan::Unit member_built_for(const Strings& architectures, bool has_record) {
 }
 
 std::string code_serving(const plan::Unit& member, const std::string& gpu) {
-  return codegen::source_for(member, Target::machine_code({gpu})).value_or(Architecture{"nothing"}).text;
+  return codegen::architecture_for(member, Target::machine_code({gpu})).value_or(Architecture{"nothing"}).text;
 }
 
 TEST_CASE("images: a file that is assembled at the link serves all later GPUs") {

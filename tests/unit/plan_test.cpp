@@ -45,7 +45,7 @@ TEST_CASE("plan: an extern variable promotes both sides, and with no definition 
   const SourceFile user = file({kernel("k", {1}), variable("v", Linkage::Imported)});
   const Scenario joined{user, file({variable("v")})};
   CHECK(joined.modes() == "PP");
-  CHECK(joined.plan.promoted_for == std::vector<std::string_view>{"v", "v"});
+  CHECK(joined.plan.promoted_for == std::vector<std::optional<std::string_view>>{"v", "v"});
   const Scenario alone{user};
   CHECK(alone.modes() == "W");
   REQUIRE(alone.plan.variables_defined_nowhere.size() == 1);

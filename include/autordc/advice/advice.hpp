@@ -22,10 +22,10 @@ std::string_view section_in(std::string_view object, std::string_view name);
 
 // An object, an archive member or a shared library of a failed link.
 struct File {
-  std::string name;       // As the user knows it: "a.o", "libx.a(a.o)", or the source of a scratch object.
-  std::string source;     // From its record or its symbol table; may be empty.
-  std::string container;  // The archive that holds it, if one does.
-  size_t position = 0;    // Of its file or archive, in the order of the link line.
+  std::string name;                   // As the user knows it: "a.o", "libx.a(a.o)", or the source of a scratch object.
+  std::optional<std::string> source;  // From its record or its symbol table.
+  std::optional<std::string> container;  // The archive that holds it, if one does.
+  size_t position = 0;                   // Of its file or archive, in the order of the link line.
   bool is_shared_library = false;
   bool is_linked = false;  // As lld would have it, which does not mind the order of archives.
   bool is_relocatable = false;
@@ -38,10 +38,10 @@ struct File {
   [[nodiscard]] std::string label() const;
 
   // What the user would edit: its source, if that is known.
-  [[nodiscard]] const std::string& origin() const { return source.empty() ? name : source; }
+  [[nodiscard]] const std::string& origin() const { return source ? *source : name; }
 
   // What stands for it on the link line: its archive, if it has one.
-  [[nodiscard]] const std::string& path() const { return container.empty() ? name : container; }
+  [[nodiscard]] const std::string& path() const { return container ? *container : name; }
 
   [[nodiscard]] std::string_view section(std::string_view title) const { return section_in(bytes, title); }
   [[nodiscard]] bool is_linked_object() const { return is_linked && !is_shared_library; }
@@ -61,8 +61,8 @@ struct IslandMember {
   size_t file;  // Among the link's.
   const Summary* code;
   std::vector<Target> targets;
-  std::vector<Target> missing_targets;  // Those of the island that it has no code for.
-  std::string toolkit_version;          // Empty for someone else's object.
+  std::vector<Target> missing_targets;         // Those of the island that it has no code for.
+  std::optional<std::string> toolkit_version;  // Not known of someone else's object.
   bool is_device_runtime = false;
 };
 

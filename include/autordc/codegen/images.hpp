@@ -24,8 +24,10 @@
 namespace autordc::codegen {
 
 // The architecture whose code serves `target`, if any does.
-std::optional<Architecture> source_for(const plan::Unit& member, const Target& target);
-inline bool can_serve(const plan::Unit& member, const Target& target) { return source_for(member, target).has_value(); }
+std::optional<Architecture> architecture_for(const plan::Unit& member, const Target& target);
+inline bool can_serve(const plan::Unit& member, const Target& target) {
+  return architecture_for(member, target).has_value();
+}
 
 // The same among its images of LTO IR.
 std::optional<Architecture> ir_architecture_for(const plan::Unit& member, const Target& target);

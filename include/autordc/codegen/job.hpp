@@ -48,8 +48,8 @@ struct ModuleJob {
   // PTX that is tuned is assembled, so that it is held to the limits by itself.
   void tune(std::vector<TunedGroup> groups);
 
-  [[nodiscard]] std::string name() const { return "the module of " + lead_of(module.pieces[0]).name; }
-  [[nodiscard]] const plan::Unit& lead_of(const plan::Piece& piece) const { return units.at(piece.files[0]); }
+  [[nodiscard]] std::string name() const { return "the module of " + first_file_of(module.pieces[0]).name; }
+  [[nodiscard]] const plan::Unit& first_file_of(const plan::Piece& piece) const { return units.at(piece.files[0]); }
   [[nodiscard]] std::vector<Target> targets_lacked_by(size_t unit) const;
 };
 

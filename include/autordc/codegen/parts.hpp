@@ -11,9 +11,9 @@ namespace autordc::codegen {
 
 struct Part {
   size_t piece;
-  std::vector<size_t> groups{};  // None unless the piece is optimised.
-  Way way{kBaseline};            // The candidate is that of its first group, and the caps are those of all.
-  std::string scope{};           // As in PtxRequest.
+  std::vector<size_t> groups{};        // None unless the piece is optimised.
+  Way way{kBaseline};                  // The candidate is that of its first group, and the caps are those of all.
+  std::optional<std::string> scope{};  // As in PtxRequest.
   PiecePtx ptx{};
   Assembly assembly = Assembly::Relocatable;
 };

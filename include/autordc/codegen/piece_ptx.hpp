@@ -29,8 +29,8 @@ struct PtxRequest {
   plan::Contents contents;  // The piece's, in which all that belongs to its other groups is extern.
   Way way;
 
-  // Of the functions that a baseline's texts share. Empty if nothing else in the module could have their names.
-  std::string scope{};
+  // Of the functions that a baseline's texts share. It is needed only if other code could have their names.
+  std::optional<std::string> scope{};
 };
 
 // One input of ptxas, and then of nvlink.

@@ -59,7 +59,7 @@ struct BuiltModule {
   bool is_left_to_loader = false;
   std::vector<OriginalKernel> originals{};
   std::vector<KernelChange> changes{};
-  std::string tuning_id{};  // By which `autordc tune` knows it. Empty if it has nothing to tune.
+  std::optional<std::string> tuning_id{};  // By which `autordc tune` knows it, if it has something to tune.
 };
 
 struct Glue {
@@ -93,7 +93,7 @@ struct LentCode {
 struct LibraryGlue {
   std::string bytes;
   Strings linker_options{};
-  std::string version_script{};  // Stands for the link's first, if the stamps need that.
+  std::optional<std::string> version_script{};  // Stands for the link's first, if the stamps need that.
 };
 
 // What register_modules() has made, and how that is to get into the link. See host/registration.cpp.

@@ -201,8 +201,8 @@ struct DeviceModule {
   std::vector<Piece> pieces{};
   std::vector<size_t> owners{};  // Sorted.
   std::vector<size_t> files{};   // The owners, then those that only lend.
-  // By owner: each name that the module changes. A variable that it leaves out gets an empty one.
-  std::map<size_t, std::map<std::string, std::string>> renamed{};
+  // By owner: each name that the module changes. A variable that it leaves out gets none.
+  std::map<size_t, std::map<std::string, std::optional<std::string>>> renamed{};
   std::vector<BorrowedVariable> borrowed{};  // By slot.
   std::optional<Conflict> conflict{};        // With one, the module would be wrong.
 

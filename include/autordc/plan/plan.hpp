@@ -49,6 +49,11 @@ enum class Mode {
   Relocatable,
 };
 
+// For the log, and for explain, whose JSON has released them.
+constexpr std::string_view name_of(Mode mode) {
+  return std::array{"unlinked", "whole-program", "lender", "promoted", "relocatable"}.at(static_cast<size_t>(mode));
+}
+
 // Code compares these by their order: the first three are imports, and the others join two files' own kernels.
 enum class Reason { Function, Kernel, Variable, Copy, Pointer, Class };
 
@@ -85,9 +90,9 @@ struct Obstacle {
 struct Conflict {
   enum class Kind {
     TwoSizes,
-    Namesake,          // The unit's variable is one with others of its header, and the other's comes from elsewhere.
-    WeakDefault,       // The unit's code has the default built in, and the other overrides it.
-    StrandedVariable,  // It should follow the unit's kernels, but the other's code is not made for them alone.
+    Namesake,     // The unit's variable is one with others of its header, and the other's comes from elsewhere.
+    WeakDefault,  // The unit's code has the default built in, and the other overrides it.
+    UnsetCopy,    // It should follow the unit's kernels, but the other's code is not made for them alone.
   };
 
   Kind kind;
@@ -131,8 +136,8 @@ constexpr std::string_view kForDirectCalls = "direct calls";
 struct Plan {
   std::vector<size_t> wanted_twins;  // The plan is final once this is empty.
   std::vector<Mode> modes;
-  std::vector<std::string_view> promoted_for;  // For each unit, the symbol that promoted it, if one did.
-  std::set<size_t> guessed;                    // Promoted units that keep plain nvcc's meaning.
+  std::vector<std::optional<std::string_view>> promoted_for;  // For each unit, the symbol that promoted it, if one did.
+  std::set<size_t> guessed;                                   // Promoted units that keep plain nvcc's meaning.
   std::vector<Edge> edges;
   std::vector<Island> islands;
 

@@ -33,6 +33,9 @@ CallGraph call_graph(const std::vector<Symbol>& symbols);
 // in a loop or a recursion, and also if no direct call is made so often. `indirect` must be sorted.
 bool has_hot_indirect_call(const std::vector<Symbol>& symbols, const std::vector<IndirectCall>& indirect);
 
+// Whether it declares a function or a kernel that the driver is not known to supply.
+bool has_extern_code(std::string_view text);
+
 // Whether a kernel of this relocatable PTX calls another file in a way that no whole-program optimisation could remove.
 bool surely_calls_out(const std::vector<Symbol>& symbols);
 

@@ -10,7 +10,7 @@
 namespace autordc::ptx {
 
 // By Definition::origin. The result has at least one program. A private definition that another file's code names
-// becomes visible, and moves into `scope` unless that is empty, so that other copies of it in the module do not clash.
-std::vector<Program> split_by_file(Program program, std::string_view scope);
+// becomes visible, and moves into `scope` if there is one, so that other copies of it in the module do not clash.
+std::vector<Program> split_by_file(Program program, const std::optional<std::string>& scope);
 
 }  // namespace autordc::ptx

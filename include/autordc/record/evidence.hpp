@@ -28,7 +28,6 @@ WholeProgramEvidence whole_program_evidence(const Context& context, const Transc
 Summary foreign_summary(const std::vector<std::string_view>& fatbins, std::string_view object,
                         const std::function<std::string(std::string_view)>& ptx_of_ir = nullptr);
 
-// The imports that a file's kernels lead to.
-Strings imports_of_kernels(const Summary& summary);
+bool kernels_reach_import(const Summary& summary);
 
 }  // namespace autordc

@@ -116,6 +116,6 @@ std::string with_header(std::string_view magic, uint32_t version, std::string_vi
 std::string digest_host_symbols(std::string_view object);
 
 // `object` with the record, and with tripwires for links that autordc does not see.
-std::string with_record(std::string_view object, Record record, std::string_view rdc_object = {});
+std::string with_record(std::string_view object, Record record, const std::optional<std::string>& rdc_object = {});
 
 }  // namespace autordc

@@ -32,8 +32,9 @@ class Cache {
   template <class Value>
   [[nodiscard]] std::optional<Value> recall(const std::string& key) const {
     const std::optional<std::string> bytes = find(key);
+    if (!bytes) return std::nullopt;
     try {
-      return bytes ? std::optional(deserialize<Value>(*bytes)) : std::nullopt;
+      return std::make_optional<Value>(deserialize<Value>(*bytes));
     } catch (const FormatError&) {
       return std::nullopt;
     }

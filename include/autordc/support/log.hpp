@@ -1,6 +1,8 @@
 // The log that AUTORDC_LOG names.
 #pragma once
 
+#include <optional>
+
 #include "autordc/support/text.hpp"
 
 namespace autordc {

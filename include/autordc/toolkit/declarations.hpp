@@ -1,5 +1,7 @@
-// Skims a preprocessed text for the device variables that it declares.
+// Skims a preprocessed text for what it declares.
 #pragma once
+
+#include <unordered_map>
 
 #include "autordc/toolkit/preprocessed.hpp"
 
@@ -25,5 +27,12 @@ std::optional<std::string> redefined_variable(const std::vector<VariableDeclarat
 
 // The identifiers in those declarations of `files` that are static, and for the device, at any depth.
 std::set<std::string> static_device_names(std::string_view text, const std::set<std::string_view>& files);
+
+// Whether the source file itself has an explicit instantiation.
+bool instantiates_explicitly(std::string_view preprocessed);
+
+// For each word in the user's own headers, the headers that have it.
+using HeadersByWord = std::unordered_map<std::string_view, std::set<std::string_view>>;
+HeadersByWord words_in_headers(std::string_view preprocessed, ToolkitHeaders& headers);
 
 }  // namespace autordc

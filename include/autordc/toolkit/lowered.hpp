@@ -20,6 +20,8 @@
 
 namespace autordc {
 
+constexpr std::string_view kWeakAttribute = "__attribute__((__weak__))";
+
 struct LoweredFunction {
   std::string_view name;
   std::string_view text;
@@ -31,6 +33,8 @@ struct LoweredFunction {
   // What stands before its name.
   [[nodiscard]] std::string_view head() const { return text.substr(0, text.find(name)); }
   [[nodiscard]] bool is_never_inlined() const { return contains(head(), "__noinline__"); }
+  [[nodiscard]] bool is_weak() const { return contains(head(), kWeakAttribute); }
+  [[nodiscard]] bool is_static_kernel() const { return is_kernel && count_word(head(), "static") > 0; }
 };
 
 struct LoweredVariable {
@@ -41,6 +45,8 @@ struct LoweredVariable {
   bool is_blank = false;  // It has no initialiser.
   bool is_shared = false;
   bool is_managed = false;
+
+  [[nodiscard]] bool is_weak() const { return contains(text, kWeakAttribute); }
 };
 
 enum class From { Kernels, AnyUserCode };

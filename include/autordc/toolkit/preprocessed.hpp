@@ -78,7 +78,7 @@ std::vector<fs::path> all_texts(const Transcript& transcript);
 
 // With a `root`, the digests are the same wherever that folder is.
 SourceDigests digest_sources(const Transcript& transcript, const std::vector<fs::path>& texts,
-                             std::string_view root = {});
+                             const std::optional<fs::path>& root = {});
 
 // The macro whose expansion has the form of `literal`, which is one of `times`.
 std::string_view time_macro_of(std::string_view literal);

@@ -52,6 +52,6 @@ std::vector<Trial> make_trials(Trials& trials, LimitedRunner& tools, const std::
 std::string describe(const Group& group, const Way& way);
 
 // Sets the winners. `tools` runs the programs of the context.
-void run_trials(const Context& context, LimitedRunner& tools, const Program& program, Trials& trials);
+void run_trials(LimitedRunner& tools, const Program& program, Trials& trials);
 
 }  // namespace autordc::tune

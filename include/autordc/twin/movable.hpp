@@ -14,7 +14,8 @@
 namespace autordc {
 
 // The widest folder around the current one that the compile maps to another name, or else that holds the source too.
-fs::path project_root(const Transcript& transcript, const std::string& source);
+// Nothing if that is the root of the file system.
+std::optional<fs::path> project_root(const Transcript& transcript, const std::string& source);
 
 // In the texts that the device front ends are about to read, since IR holds the names of files.
 void take_root_out_of_markers(const Transcript& transcript, const fs::path& root);
@@ -28,8 +29,8 @@ Strings compile_folders(const Cache& cache, const Recipe& recipe);
 
 // A record's paths, for a compile in `folder`.
 struct PlacedRecipe {
-  Recipe recipe;  // Its `folder` and `source` are always filled in.
-  fs::path root;  // Empty if the record is not movable.
+  Recipe recipe;                 // Its `folder` and `source` are always filled in.
+  std::optional<fs::path> root;  // Nothing if the record is not movable.
 };
 
 PlacedRecipe place(const Record& record, const fs::path& folder);

@@ -42,6 +42,7 @@ struct MadeRecipe {
 // Nothing if the compile cannot be repeated safely and exactly. `command` has one input.
 // `digests` were taken with `root`.
 std::optional<MadeRecipe> make_recipe(const Context& context, const NvccCommand& command, const Transcript& transcript,
-                                      const SourceDigests& digests, const fs::path& output, const fs::path& root);
+                                      const SourceDigests& digests, const fs::path& output,
+                                      const std::optional<fs::path>& root);
 
 }  // namespace autordc

@@ -83,8 +83,8 @@ class Finisher {
         whole_(job.whole),
         record_(job.start_record()),
         signs_(read_signs(whole_.transcript())),
-        root_(job.workshop.is_reproducible() ? project_root(whole_.transcript(), job.source) : ""),
-        digests_(digest_sources(whole_.transcript(), device_texts(whole_.transcript()), root_.native())) {}
+        root_(job.root(whole_.transcript())),
+        digests_(digest_sources(whole_.transcript(), device_texts(whole_.transcript()), root_)) {}
 
   std::optional<int> run() {
     // A twin that is known to be wanted starts now, and runs beside the rest of the compile.
@@ -111,7 +111,7 @@ class Finisher {
   // It stands in for the source's path. No edit to host code may change it, or the link would assemble the twin again.
   [[nodiscard]] std::string name_for_twin() const {
     Hasher name;
-    name.add(fs::absolute(job_.source).lexically_relative(root_).native());
+    name.add(fs::absolute(job_.source).lexically_relative(*root_).native());
     for (const DevicePass& pass : whole_.transcript().device_passes()) name.add(MappedFile(pass.ptx).bytes());
     return name.digest();
   }
@@ -125,7 +125,7 @@ class Finisher {
 
     // A module ID and the IR both hold the source's folder, unless the front end is told of another.
     Environment environment;
-    const bool hides_folder = !root_.empty() && !command.has("device-debug") && !command.has("generate-line-info");
+    const bool hides_folder = root_ && !command.has("device-debug") && !command.has("generate-line-info");
     if (hides_folder) {
       command.add({"-Xcicc", fmt::format("--orig_src_path_name,{},--orig_src_file_name,twin.cu", name_for_twin())});
       environment["PWD"] = "/proc/self/cwd";
@@ -136,7 +136,7 @@ class Finisher {
     if (form == CodeForm::Full) weakened_ = weaken_header_variables(job_, *twin);
 
     if (hides_folder && twin->is_stepwise() && twin->reach(Stage::Text))
-      take_root_out_of_markers(twin->transcript(), root_);
+      take_root_out_of_markers(twin->transcript(), *root_);
     twin->allow(Stage::Product);
   }
 
@@ -222,7 +222,7 @@ class Finisher {
   }
 
   [[nodiscard]] std::string digest_of_all_texts(const Attempt& attempt) const {
-    return digest_sources(attempt.transcript(), all_texts(attempt.transcript()), root_.native()).timeless;
+    return digest_sources(attempt.transcript(), all_texts(attempt.transcript()), root_).timeless;
   }
 
   // If __CUDACC_RDC__ changes the file's code, a link may need the object that it gives with the macro. The record gets
@@ -257,8 +257,8 @@ class Finisher {
     }
 
     const MappedFile object(whole_.product());
-    if (!root_.empty()) make_movable(context_.cache(), record_, root_, object.bytes());
-    return whole_.deliver(with_record(object.bytes(), record_, object_with_macro_.value_or("")));
+    if (root_) make_movable(context_.cache(), record_, *root_, object.bytes());
+    return whole_.deliver(with_record(object.bytes(), record_, object_with_macro_));
   }
 
   const Context& context_;
@@ -266,7 +266,7 @@ class Finisher {
   Attempt& whole_;
   Record record_;
   Signs signs_;
-  fs::path root_;  // Empty unless the object must not hold it.
+  std::optional<fs::path> root_;
   SourceDigests digests_;
   std::optional<Attempt> twin_;
   std::optional<Attempt> machine_twin_;

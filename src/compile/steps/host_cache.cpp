@@ -47,10 +47,10 @@ std::optional<std::string> reason_to_run(const StepGraph& graph) {
   for (const std::string& option : joined_options(graph.steps.back().words)) {
     if (!touches_no_file(option)) return fmt::format("of {}", option);
   }
-  for (const char* variable :
-       {"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "GCC_COMPARE_DEBUG", "CCC_OVERRIDE_OPTIONS"}) {
+  for (const char* variable : {"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "GCC_COMPARE_DEBUG"}) {
     if (!environment(variable).empty()) return fmt::format("of {}", variable);
   }
+  if (graph.is_for_clang() && !environment("CCC_OVERRIDE_OPTIONS").empty()) return "of CCC_OVERRIDE_OPTIONS";
   if (has_assembler_include(MappedFile(graph.host_text()).bytes())) return "its assembly includes a file";
   return std::nullopt;
 }

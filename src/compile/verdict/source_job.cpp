@@ -1,6 +1,7 @@
 #include "autordc/compile/verdict/source_job.hpp"
 
 #include "autordc/toolkit/invocation.hpp"
+#include "autordc/twin/movable.hpp"
 #include "autordc/twin/recipe.hpp"
 
 namespace autordc {
@@ -8,6 +9,11 @@ namespace autordc {
 bool SourceJob::may_test_rdc_macro(const Attempt& hidden) {
   if (!names_rdc_macro) names_rdc_macro = autordc::may_test_rdc_macro(hidden.transcript());
   return *names_rdc_macro;
+}
+
+std::optional<fs::path> SourceJob::root(const Transcript& transcript) const {
+  if (!workshop.is_reproducible()) return std::nullopt;
+  return project_root(transcript, source);
 }
 
 Record SourceJob::start_record() const {

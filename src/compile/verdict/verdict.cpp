@@ -174,7 +174,7 @@ class Compilation {
 
     // The refusal is recorded only for a file whose kernels import nothing. Any other may have been spared the failing
     // attempt, and its object must come out the same either way.
-    if (imports_of_kernels(record.summary).empty()) record.whole_program_error = describe_refusal();
+    if (!kernels_reach_import(record.summary)) record.whole_program_error = describe_refusal();
 
     // If the macro would change the code, the object carries that version too, for a link that needs it.
     std::optional<std::string> object_with_macro;
@@ -189,15 +189,15 @@ class Compilation {
     record.may_need_rdc_macro = object_with_macro.has_value();
     const MappedFile object(attempt.product());
     if (!relocatable.has_changed_text()) add_recipe(attempt.transcript(), object.bytes(), record);
-    return attempt.deliver(with_record(object.bytes(), record, object_with_macro.value_or("")));
+    return attempt.deliver(with_record(object.bytes(), record, object_with_macro));
   }
 
   // For the plain IR that tuning may ask for.
   void add_recipe(const Transcript& transcript, std::string_view object, Record& record) const {
     if (job_.context.settings().portable || !record.options.allows_lto()) return;
 
-    const fs::path root = job_.workshop.is_reproducible() ? project_root(transcript, job_.source) : "";
-    const SourceDigests digests = digest_sources(transcript, device_texts(transcript), root.native());
+    const std::optional<fs::path> root = job_.root(transcript);
+    const SourceDigests digests = digest_sources(transcript, device_texts(transcript), root);
     const std::optional<MadeRecipe> made =
         make_recipe(job_.context, job_.command, transcript, digests, job_.output, root);
     if (!made) return;
@@ -205,7 +205,7 @@ class Compilation {
     record.recipe = made->recipe;
     record.recipe->exact_digest.clear();  // It depends on which attempt has preprocessed the text.
     drop_unused_options(job_.context, {transcript}, *record.recipe);
-    if (!root.empty()) make_movable(job_.context.cache(), record, root, object);
+    if (root) make_movable(job_.context.cache(), record, *root, object);
   }
 
   SourceJob job_;

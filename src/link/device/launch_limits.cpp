@@ -85,7 +85,7 @@ std::map<std::string, size_t> register_caps_of(const LinkContext& context, const
     const Names names = names_in_module(context, module, unit);
     for (const auto& [kernel, cap] : *own) {
       if (cap == 0) continue;
-      size_t& lowest = caps.try_emplace(names.at(kernel), cap).first->second;
+      size_t& lowest = caps.try_emplace(names.at(kernel).value(), cap).first->second;
       lowest = std::min(lowest, cap);
     }
   }
@@ -105,8 +105,9 @@ std::vector<OriginalKernel> original_kernels(const LinkContext& context, const c
     for (size_t target = 0; target < job.targets.size(); ++target) {
       if (!job.is_assembled[target]) continue;
       for (const cubin::Kernel& kernel : codegen::whole_program_kernels(context, unit, job.targets[target])) {
-        if (const std::string* name = find_in(names, kernel.name))
-          originals.push_back({index, job.targets[target], kernel, *name, aligned.contains(name_before_module(*name))});
+        if (!names.contains(kernel.name)) continue;
+        const std::string& name = names.at(kernel.name).value();
+        originals.push_back({index, job.targets[target], kernel, name, aligned.contains(name_before_module(name))});
       }
     }
   }

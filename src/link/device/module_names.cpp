@@ -48,7 +48,7 @@ Names names_in_module(const LinkContext& context, const plan::DeviceModule& modu
 
   Names names = names_in_twin(context.units[unit]);
   for (auto& [in_object, in_module] : names) {
-    if (changed.contains(in_module)) in_module = changed.at(in_module);
+    if (changed.contains(*in_module)) in_module = changed.at(*in_module);
   }
   return names;
 }

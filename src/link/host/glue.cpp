@@ -15,7 +15,7 @@ std::string member_source(const GlueMember& member, bool is_sealed) {
 
   text += "static const struct name names" + *member.suffix + "[] = {\n";
   for (const auto& [in_object, in_module] : member.module_names) {
-    const std::string value = in_module.empty() ? "0" : '"' + in_module + '"';
+    const std::string value = in_module ? '"' + *in_module + '"' : "0";
     text += fmt::format("  {{\"{}\", {}}},\n", in_object, value);
   }
   text += "  {0, 0}};\n";
@@ -90,7 +90,7 @@ std::string compile_glue(const LinkContext& context, const std::vector<GlueMembe
   for (const GlueMember& member : members) registrations += member.open_function ? 1 : member.register_functions.size();
 
   CJob job;
-  if (!built.tuning_id.empty()) job.source += fmt::format("#define TUNING_ID \"{}\"\n", built.tuning_id);
+  if (built.tuning_id) job.source += fmt::format("#define TUNING_ID \"{}\"\n", *built.tuning_id);
   job.source += fmt::format("#define REGISTRATIONS {}\n#include \"glue.h\"\n", registrations);
   embed_code(built, job);
   for (const GlueMember& member : members) job.source += member_source(member, context.command.seals);

@@ -171,10 +171,10 @@ class LineWriter {
     changes_.before[0].push_back(write_for(inputs_.file_of(context_.units[0].object).path, glue.bytes, "libraries.o"));
     const bool lacks_dlopen = !glue.linker_options.empty() && !context_.selection->definer("dlopen");
     if (lacks_dlopen && context_.inputs.can_find_library("dl")) add_library("dl");
-    if (glue.version_script.empty()) return;
+    if (!glue.version_script) return;
 
     const auto [word, offset] = command_.version_scripts[0];
-    const std::string copy = write_for(command_.words[word].substr(offset), glue.version_script);
+    const std::string copy = write_for(command_.words[word].substr(offset), *glue.version_script);
     changes_.instead[word] = {command_.words[word].substr(0, offset) + copy};
   }
 

@@ -222,8 +222,7 @@ void ObjectCopies::bind_shadows(const plan::DeviceModule& module, size_t index, 
 
     // A variable that the module leaves out still has its shadow, which must meet no other.
     std::string name(symbol.name);
-    if (const std::string* in_module = find_in(renamed, name))
-      name = in_module->empty() ? own_name(name, index) : *in_module;
+    if (renamed.contains(name)) name = renamed.at(name).value_or(own_name(name, index));
     name += module_suffix;
     copy.rename_symbol(symbol, name);
     if (has(unit.weakened, symbol.name)) copy.set_binding(symbol, STB_WEAK);

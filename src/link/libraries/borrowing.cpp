@@ -9,10 +9,12 @@
 namespace autordc {
 namespace {
 
+using NewNames = std::map<std::string, std::string>;
+
 using plan::Place;
 
 // Gives the unit the names that its library stored, and then `changes`.
-void set_names(plan::Unit& unit, const LentFile& file, const Names& changes) {
+void set_names(plan::Unit& unit, const LentFile& file, const NewNames& changes) {
   std::map<std::string_view, std::string_view> names_in_code;
   unit.own_names.clear();
   for (const ChangedName& name : file.changed_names) {
@@ -112,9 +114,9 @@ bool must_give_way(const DeviceSymbol& symbol, size_t unit, const std::set<size_
 }
 
 // Libraries must be asked for in their order.
-Names changes_in(const Library& library, NamesInLink& names) {
+NewNames changes_in(const Library& library, NamesInLink& names) {
   const std::set<size_t> units(library.units.begin(), library.units.end());
-  Names changes;
+  NewNames changes;
   for (size_t index = 0; index < library.units.size(); ++index) {
     const LentFile& file = library.lending.files[index];
     const size_t number = std::stoul(digest_of(file.library, file.record.twin->digest).substr(0, 8), nullptr, 16);
@@ -187,7 +189,7 @@ void keep_library_names_apart(LinkContext& context) {
   NamesInLink names = names_in_link(context);
   std::set<size_t> named;  // A file that two libraries pass on gets the first one's names.
   for (const Library& library : context.libraries) {
-    const Names changes = changes_in(library, names);
+    const NewNames changes = changes_in(library, names);
     for (size_t index = 0; index < library.units.size(); ++index) {
       const size_t unit = library.units[index];
       if (named.insert(unit).second) set_names(context.units[unit], library.lending.files[index], changes);

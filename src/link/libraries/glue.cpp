@@ -101,8 +101,8 @@ class LibraryGlueWriter {
 
     for (const size_t owner : module.owners) {
       for (const auto& [in_object, in_module] : registered_names(context_, module, owner)) {
-        if (by_name.contains(in_module))
-          watched_[context_.units[owner].object][in_object] = add_borrowed_shadow(by_name.at(in_module));
+        if (in_module && by_name.contains(*in_module))
+          watched_[context_.units[owner].object][in_object] = add_borrowed_shadow(by_name.at(*in_module));
       }
     }
 
@@ -180,7 +180,8 @@ class LibraryGlueWriter {
   std::string kept_;
   std::string borrowed_shadows_;
   size_t shadow_count_ = 0;
-  std::map<size_t, Names> watched_;  // By object and registered name, the shadow in this glue.
+  std::map<size_t, std::map<std::string, std::string>>
+      watched_;  // By object and registered name, the shadow in this glue.
 };
 
 Strings wrapper_options(const LinkContext& context, std::string_view glue) {
@@ -209,10 +210,10 @@ Strings protection_options_of_link(const LinkContext& context) {
   return {};
 }
 
-std::string version_script_with_stamps(const LinkContext& context) {
+std::optional<std::string> version_script_with_stamps(const LinkContext& context) {
   Strings stamps;
   for (const LentSymbol& symbol : context.lent.lending.symbols) stamps.push_back(symbol.stamp);
-  if (stamps.empty() || context.command.version_scripts.empty()) return {};
+  if (stamps.empty() || context.command.version_scripts.empty()) return std::nullopt;
 
   sort_unique(stamps);
   const auto [word, offset] = context.command.version_scripts[0];
@@ -231,7 +232,7 @@ std::vector<AddedVariable> added_variables(const LinkContext& context, const pla
     const DeviceSymbol& symbol = context.symbol_at(variable.place);
     const auto* renamed = find_in(module.renamed, variable.place.unit);
     std::string name = symbol.name;
-    if (renamed != nullptr && renamed->contains(name)) name = renamed->at(name);
+    if (renamed != nullptr && renamed->contains(name)) name = renamed->at(name).value_or("");
     variables.push_back({kept_shadow(variable.place), name, symbol.bytes, symbol.in_constant_bank});
   }
   return variables;

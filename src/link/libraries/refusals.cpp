@@ -128,7 +128,7 @@ std::optional<Target> target_without_ptx(const LinkContext& context, const plan:
   if (piece.contents.method != plan::Method::Given) return std::nullopt;
   const plan::Unit& unit = context.units[piece.files[0]];
   for (const Target& target : targets) {
-    const std::optional<Architecture> serving = codegen::source_for(unit, target);
+    const std::optional<Architecture> serving = codegen::architecture_for(unit, target);
     if (serving && (!unit.record || !codegen::image_of(unit, fatbin::Kind::Ptx, *serving))) return target;
   }
   return std::nullopt;

@@ -175,7 +175,7 @@ class VariableChecker {
     const size_t index = piece.files[0];
     const plan::Unit& user = units_[index];
     const auto is_lacked = [&](const Target& target) {
-      return codegen::source_for(user, target) && !codegen::source_for(units_[variable.unit], target);
+      return codegen::architecture_for(user, target) && !codegen::architecture_for(units_[variable.unit], target);
     };
 
     if (const auto target = std::ranges::find_if(targets, is_lacked); target != targets.end()) {

@@ -109,8 +109,10 @@ void report_ignored(const Ignored& ignored, const std::string& path) {
 
 }  // namespace
 
-std::vector<Entry> read_tuning_file(const std::string& path) {
-  if (path.empty()) return {};
+std::vector<Entry> read_tuning_file(const Settings& settings) {
+  if (!settings.tuning_file) return {};
+
+  const std::string& path = *settings.tuning_file;
   if (!is_file(path)) {
     throw Error(
         "AUTORDC_TUNING names {}, which is not a file\n"
@@ -167,7 +169,7 @@ void apply_tuning(LinkContext& context, const std::vector<Entry>& entries) {
     ignored[entry.line] =
         fmt::format("this link makes no joined kernel {} of {} with a choice of methods", entry.kernel, entry.file);
   }
-  if (context.purpose == Purpose::Link && !ignored.empty()) report_ignored(ignored, context.settings().tuning_file);
+  if (context.purpose == Purpose::Link && !ignored.empty()) report_ignored(ignored, *context.settings().tuning_file);
 }
 
 }  // namespace autordc

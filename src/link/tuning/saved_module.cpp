@@ -96,8 +96,8 @@ void save_modules(LinkContext& context) {
 
     // It depends on nothing but the code, so that the program is the same wherever it is built.
     built.tuning_id = digest_of(built.code->fatbin, built.code->own_parts);
-    context.cache().store(key_of_module(built.tuning_id), serialize(stored));
-    context.cache().store(key_of_output(built.tuning_id, stored.program), "");
+    context.cache().store(key_of_module(*built.tuning_id), serialize(stored));
+    context.cache().store(key_of_output(*built.tuning_id, stored.program), "");
   }
 }
 

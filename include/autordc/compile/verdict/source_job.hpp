@@ -29,7 +29,10 @@ struct SourceJob {
   // Whether any file of the user's may test __CUDACC_RDC__. `hidden` has been preprocessed without that macro.
   bool may_test_rdc_macro(const Attempt& hidden);
 
-  // All but the module. It needs only the list of steps.
+  // The folder that the object must not hold, if the user has asked for the same object in any.
+  [[nodiscard]] std::optional<fs::path> root(const Transcript& transcript) const;
+
+  // All but the summary. It needs only the list of steps.
   [[nodiscard]] Record start_record() const;
 };
 

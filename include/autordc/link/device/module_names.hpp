@@ -11,7 +11,7 @@
 
 namespace autordc {
 
-using Names = std::map<std::string, std::string>;
+using Names = std::map<std::string, std::optional<std::string>>;
 
 // The names of the unit's relocatable code that the module changes.
 Names names_changed_by(const plan::DeviceModule& module, size_t unit);

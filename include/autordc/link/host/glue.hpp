@@ -40,7 +40,7 @@ struct GlueMember {
   // symbol's name in the object to its name in the module. A name that is not in the map stays as it is for a
   // relocatable member, and is not registered for a promoted one. Nor is one that becomes empty.
   std::optional<std::string> suffix{};
-  std::map<std::string, std::string> module_names{};
+  std::map<std::string, std::optional<std::string>> module_names{};
 };
 
 // A variable of the module that none of its objects registers. See link/libraries/glue.hpp, which defines the shadow.

@@ -39,6 +39,4 @@ struct Borrowed {
 };
 
 Borrowed find_borrowed(const LinkContext& context);
-inline std::vector<plan::Place> borrowed_symbols(const LinkContext& context) { return find_borrowed(context).symbols; }
-
 }  // namespace autordc

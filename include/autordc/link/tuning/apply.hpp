@@ -9,8 +9,8 @@
 
 namespace autordc {
 
-// None if `path` is empty. Throws Error.
-std::vector<tuning::Entry> read_tuning_file(const std::string& path);
+// None without the setting. Throws Error.
+std::vector<tuning::Entry> read_tuning_file(const Settings& settings);
 
 // Throws Error if it cannot be made, or would cost a kernel something that `untuned` has kept.
 BuiltModule tuned_module(const BuiltModule& untuned, std::vector<codegen::TunedGroup> groups);

@@ -136,7 +136,7 @@ TEST_CASE("ptx constants: those that no initialiser ties move out, and are then 
   CHECK(names_in(written) == Strings{"k", "own$piece1"});
   CHECK(definition(written, "own$piece1").is_extern());
   CHECK(contains(definition(written, "k").body,
-                 "[own$piece1+16+4];\n{\n.reg .b16 theirs;\nmov.b16 theirs, 0;\n}\nmov.u64 %rd1, own$piece1+32;"));
+                 "[own$piece1+16+4]; { .reg .b16 theirs; mov.b16 theirs, 0; } mov.u64 %rd1, own$piece1+32;"));
 }
 
 TEST_CASE("ptx constants: an index counts elements, and the bank is of bytes") {
@@ -144,7 +144,7 @@ TEST_CASE("ptx constants: an index counts elements, and the bank is of bytes") {
       ".const .b8 bytes[8]; .const .b32 words[8];"
       ".entry k() { ld.const.b8 %r1, bytes[%r2+1]; ld.const.b32 %r1, words[3]; }");
   ptx::address_constants(program, {{"words", "words", 16}, {"bytes", "bytes", 64}});
-  CHECK(contains(definition(program, "k").body, "words[%r2+1+64];\nld.const.b32 %r1, words[(3)*4+16];"));
+  CHECK(contains(definition(program, "k").body, "words[%r2+1+64]; ld.const.b32 %r1, words[(3)*4+16];"));
   CHECK(definition(program, "words").signature.ends_with(".b8 words[32]"));
 }
 
@@ -160,7 +160,7 @@ TEST_CASE("ptx splitter: each file gets a text, and only what another file names
   CHECK(definition(files[0], copy).is_extern());
   CHECK(definition(files[1], copy).linkage == ptx::Linkage::Visible);
   CHECK(definition(files[1], "helper").linkage == ptx::Linkage::Private);
-  CHECK(names_in(ptx::split_by_file(piece, "")[0]) == Strings{"f", "k"});
+  CHECK(names_in(ptx::split_by_file(piece, std::nullopt)[0]) == Strings{"f", "k"});
   check_assembles(files[1]);
 }
 

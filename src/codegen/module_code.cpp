@@ -23,6 +23,23 @@ std::vector<PackedImage> take_texts(const ModuleJob& job, DriverPart& part, Devi
   return images;
 }
 
+// Compressing PTX is the slow part of packing. fatbinary writes each image by itself, unless an option such as
+// --concat ties them together, so the PTX can be packed beside the assembly, and appended with the same bytes.
+// Nothing if it must wait, as a large text does to keep down the link's peak of memory.
+std::optional<std::string> pack_ptx_ahead(const ModuleJob& job, DriverCode& driver) {
+  constexpr size_t kMostBytes = size_t{32} << 20U;
+  if (!driver.is_whole_program || !job.request.fatbinary.empty() || std::ranges::all_of(job.targets, &Target::is_ptx))
+    return std::nullopt;
+
+  DriverPart& part = driver.parts[0];
+  size_t bytes = 0;
+  for (const auto& [target, text] : part.texts) bytes += text.bytes().size();
+  if (bytes == 0 || bytes > kMostBytes) return std::nullopt;
+
+  DeviceTools tools(job.context, job.request, job.name());
+  return tools.pack(take_texts(job, part, tools), Packing::WholeProgram, part.ptxas_options, false);
+}
+
 // The driver must not take an optimised part for debug code, as ptxas refuses -g beside an optimisation level. So a
 // module is marked only if all of it is debug code. Its machine code keeps the debug sections either way.
 bool is_all_debug_code(const ModuleJob& job) {
@@ -216,6 +233,7 @@ ModuleCode make_anew(ModuleJob job) {
   for (const Target& target : job.targets) choosers.emplace_back(job, target, target);
 
   DriverCode driver;
+  std::optional<std::string> packed_ptx;
   bool has_changed = false;
   with_early_baselines(job, [&] {
     make_first_ptx(job, choosers);
@@ -223,11 +241,18 @@ ModuleCode make_anew(ModuleJob job) {
     // The first candidates are nearly always kept, so the PTX for the driver does not wait for the machine code.
     PartsByTarget first_parts = parts_of_ptx_targets(job, choosers);
     for_each_in_parallel(2, [&](size_t half) {
-      if (half == 0) has_changed = make_machine_code(job, choosers);
-      if (half == 1) driver = code_for_driver(job, std::exchange(first_parts, {}));
+      if (half == 0) {
+        has_changed = make_machine_code(job, choosers);
+      } else {
+        driver = code_for_driver(job, std::exchange(first_parts, {}));
+        packed_ptx = pack_ptx_ahead(job, driver);
+      }
     });
   });
-  if (has_changed) driver = code_for_driver(job, parts_of_ptx_targets(job, choosers));
+  if (has_changed) {
+    driver = code_for_driver(job, parts_of_ptx_targets(job, choosers));
+    packed_ptx.reset();
+  }
 
   ModuleCode code = describe(job, choosers);
   std::vector<Blob> cubins;
@@ -235,6 +260,7 @@ ModuleCode make_anew(ModuleJob job) {
   job.memo.reset();
 
   pack(job, std::move(cubins), std::move(driver), code);
+  if (packed_ptx) code.fatbin = fatbin::with_more_images(code.fatbin, fatbin::images(*packed_ptx));
   return code;
 }
 

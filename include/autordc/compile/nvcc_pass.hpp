@@ -3,7 +3,7 @@
 // A build calls nvcc for many things, and autordc has work to do in only two of them: compiling a CUDA source to an
 // object, and linking. So it first sorts the command:
 //
-//     nvcc -c a.cu b.cpp       a.cu gets a verdict and a record (compile.hpp), and nvcc compiles b.cpp as typed
+//     nvcc -c a.cu b.cpp       a.cu gets a verdict and a record (verdict.hpp), and nvcc compiles b.cpp as typed
 //     nvcc a.cu b.o -o app     a.cu is compiled to a scratch object, and the link goes through the hook
 //     nvcc -dlink a.o b.o      the user's own device link (device_link_step.hpp)
 //     nvcc -cubin a.cu         nvcc runs as typed, and advice may follow its errors

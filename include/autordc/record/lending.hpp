@@ -10,7 +10,7 @@ namespace autordc {
 constexpr std::string_view kLendingSection = ".autordc.lent";
 constexpr uint32_t kLendingVersion = 1;
 
-// A name that a link has changed in a file's module, and not in its code.
+// A name that a link has changed in a file's summary, and not in its code.
 struct ChangedName {
   std::string in_code;
   std::string in_module;

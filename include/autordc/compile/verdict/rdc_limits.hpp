@@ -9,8 +9,8 @@
 
 namespace autordc {
 
-// `record` has the whole-program module, whose attempt has its product. The twin is asked for only if some kernel takes
-// so many registers that it could lose a block size.
+// `record` has the whole-program summary, whose attempt has its product. The twin is asked for only if some kernel
+// takes so many registers that it could lose a block size.
 bool may_break_rdc_limits(const SourceJob& job, const Record& record,
                           const std::function<std::optional<Twin>()>& make_twin);
 

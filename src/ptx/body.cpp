@@ -49,10 +49,10 @@ void for_each_statement(Lexer& lexer, const std::function<void(const Statement&)
       ++statement.depth;
     } else if (statement.keyword == "}") {
       statement.form = Form::Close;
-    } else if (statement.keyword == ".loc") {
+    } else if (is_one_of(statement.keyword, {".loc", ".file", ".target", "#"})) {
       statement.form = Form::Line;
       lexer.skip_line();
-    } else if (!lexer.is_at_keyword() && is_token_character(statement.keyword[0]) && lexer.accept(':')) {
+    } else if (is_token_character(statement.keyword[0]) && lexer.accept_label_colon()) {
       statement.form = Form::Label;
     } else {
       read_up_to_semicolon(lexer, statement);

@@ -191,10 +191,12 @@ std::optional<fs::path> find_program(std::string_view name, const Strings& folde
 
 fs::path parent_executable() { return real_path(fmt::format("/proc/{}/exe", getppid())); }
 
-Strings read_process_list(const fs::path& path, char separator) {
+std::string read_if_there(const fs::path& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  return file ? split(read_until_error(file.get()), separator) : Strings();
+  return read_until_error(file.get());
 }
+
+Strings read_process_list(const fs::path& path, char separator) { return split(read_if_there(path), separator); }
 
 Strings parent_arguments() { return read_process_list(fmt::format("/proc/{}/cmdline", getppid()), '\0'); }
 

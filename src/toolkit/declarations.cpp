@@ -5,14 +5,11 @@ namespace {
 
 // What stands before a semicolon or an opening brace. It goes on after the braces of a type or an initialiser.
 struct CodeStatement {
-  std::vector<Token> tokens{};       // Without what is in those braces.
-  size_t after_braces = 0;           // Where the part after the last of them starts.
-  std::optional<std::string> scope;  // Such as "a::b::". Nothing unless only namespaces are around it.
+  std::vector<Token> tokens{};            // Without what is in those braces.
+  size_t after_braces = 0;                // Where the part after the last of them starts.
+  std::set<std::string_view> keywords{};  // Those among the tokens that opens_body() asks for.
+  std::optional<std::string> scope;       // Such as "a::b::". Nothing unless only namespaces are around it.
 };
-
-bool has_any_of(Tokens tokens, std::initializer_list<std::string_view> words) {
-  return std::ranges::find_first_of(tokens, words) != tokens.end();
-}
 
 // The preprocessor has made __attribute__((device)) of __device__.
 bool has_attribute(Tokens tokens, std::initializer_list<std::string_view> names) {
@@ -40,9 +37,10 @@ std::vector<std::string_view> plain_words(Tokens tokens) {
 }
 
 // Whether the braces that follow end its statement, as a function's or a namespace's do and a type's do not.
-bool opens_body(Tokens head) {
-  if (has(head, "=") && !has(head, "operator")) return false;
-  return !has_any_of(head, {"struct", "class", "union", "enum"}) || head.back() == ")";
+bool opens_body(const CodeStatement& head) {
+  if (head.keywords.contains("=") && !head.keywords.contains("operator")) return false;
+  const auto is_type = [](std::string_view word) { return word != "=" && word != "operator"; };
+  return std::ranges::none_of(head.keywords, is_type) || head.tokens.back() == ")";
 }
 
 std::optional<std::string> scope_in_braces(const CodeStatement& head) {
@@ -71,15 +69,13 @@ void for_each_code_statement(Tokens tokens, const std::function<void(const CodeS
     }
     if (token != ";" && token != "{") {
       statement.tokens.push_back(token);
+      if (is_one_of(token, {"=", "operator", "struct", "class", "union", "enum"})) statement.keywords.insert(token);
       continue;
     }
 
     visit(statement, token == ";");
     const std::optional<std::string> inner_scope = token == "{" ? scope_in_braces(statement) : std::nullopt;
-    if (token == ";" || opens_body(statement.tokens)) {
-      statement.tokens.clear();
-      statement.after_braces = 0;
-    }
+    if (token == ";" || opens_body(statement)) statement = {.scope = statement.scope};
     if (token == "{") open.push_back({.scope = inner_scope});
   }
 }

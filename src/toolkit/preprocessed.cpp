@@ -89,10 +89,16 @@ void for_each_source_line(std::string_view text, const FileTest& is_skipped, con
 std::vector<Token> source_tokens(std::string_view text, const FileTest& is_skipped) {
   const std::string source = source_of(text);
   std::vector<Token> tokens;
+  const char* read_up_to = text.data();  // A raw string may end on a later line.
   for_each_source_line(text, is_skipped, [&](std::string_view file, std::string_view line) {
-    if (line.starts_with('#')) return;
+    if (line.data() >= read_up_to && line.starts_with('#')) return;
+
     const bool is_in_source = file == source;
-    while (const std::optional<Token> token = take_token(line)) {
+    std::string_view rest(std::max(line.data(), read_up_to), text.end());
+    while (rest.data() < line.end()) {
+      const std::optional<Token> token = take_token(rest);
+      if (!token || token->data() >= line.end()) return;
+      read_up_to = rest.data();
       if (!token->is_literal()) tokens.push_back({*token, is_in_source});
     }
   });

@@ -32,6 +32,13 @@ TEST_CASE("tokens: a comment starts only outside a literal, and keeps its lines"
   CHECK(length_of_group(tokens_of("(a")) == 0);
 }
 
+TEST_CASE("declarations: a raw string of several lines hides nothing after it, and declares nothing") {
+  const std::string before = "# 1 \"a.cu\"\nconst char* usage = R\"(first\n# ; template int g();\nsecond)\";\n";
+  CHECK(instantiates_explicitly(before + "template float twice<float>(float);\n"));
+  CHECK(static_device_names(before + "static __attribute__((device)) int a = {1}, b;\n", {"a.cu"}).contains("b"));
+  CHECK(!instantiates_explicitly(before + "template\n<class T> T twice(T);\n"));
+}
+
 TEST_CASE("symbol names: a part of a user's name decides nothing") {
   CHECK(is_private_name("_ZN34_INTERNAL_f500d019_4_d_cu_f3ea27751fEv"));
   CHECK(!is_private_name("MY_INTERNAL_f500d019_state"));

@@ -148,6 +148,12 @@ TEST_CASE("ptx constants: an index counts elements, and the bank is of bytes") {
   CHECK(definition(program, "words").signature.ends_with(".b8 words[32]"));
 }
 
+TEST_CASE("ptx bodies: a brace counts after anything that has no semicolon") {
+  for (const std::string end :
+       {"DONE\n:", "DONE /* end */ :", "#line 7 \"x.ptx\"\n", ".target sm_75\n", ".loc 1 2 3\n"})
+    CHECK(names_in(program_of(".entry k() { { trap; " + end + " } ret; } .entry m() { ret; }")) == Strings{"k", "m"});
+}
+
 TEST_CASE("ptx splitter: each file gets a text, and only what another file names leaves it" * needs("nvcc")) {
   const ptx::Program app = program_of(".extern .func f(); .visible .entry k() { call f; ret; }");
   const ptx::Program library = program_of(".func helper() { ret; } .visible .func f() { call helper; ret; }");

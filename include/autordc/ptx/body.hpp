@@ -15,7 +15,7 @@ using Operand = std::vector<std::string_view>;
 
 // In "@%p1 ld.global.u32 %r1, [table+8];" the guard is %p1, the keyword is ld.global.u32, and the tokens follow that.
 struct Statement {
-  enum class Form { Open, Close, Label, Line, Directive, Instruction };  // A Line is a .loc, which has no semicolon.
+  enum class Form { Open, Close, Label, Line, Directive, Instruction };  // A Line, such as a .loc, has no semicolon.
 
   Form form = Form::Instruction;
   std::string_view text;

@@ -57,6 +57,13 @@ class Lexer {
     return found;
   }
 
+  // A colon that is not the start of "::".
+  bool accept_label_colon() {
+    if (at_end() || text_.substr(at_).starts_with("::") || !accept(':')) return false;
+    start_statement();
+    return true;
+  }
+
   void skip_to(std::string_view token) {
     while (next() != token) {
     }

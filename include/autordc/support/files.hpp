@@ -56,6 +56,8 @@ std::string read_all(int descriptor, std::string_view what = "a program's output
 std::string read_until_error(int descriptor);
 
 std::string read_file(const fs::path& path);
+// For a file that another process may be writing: what it holds so far. It is not mapped, so it may shrink.
+std::string read_if_there(const fs::path& path);
 
 // For scratch files, which nobody else reads.
 void write_file(const fs::path& path, std::string_view bytes);

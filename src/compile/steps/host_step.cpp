@@ -48,7 +48,7 @@ HostStep::HostStep(const Context& context, const StepGraph& graph, const StepOri
 
 bool HostStep::can_start_early() const {
   const bool may_be_cached = cache_ && cache_->has_entry();
-  return blank_frame_ && !may_be_cached && is_file(graph_.stub()) && is_whole_stub(read_file(graph_.stub()));
+  return blank_frame_ && !may_be_cached && is_whole_stub(read_if_there(graph_.stub()));
 }
 
 std::string HostStep::start() {
@@ -58,7 +58,7 @@ std::string HostStep::start() {
 
   const fs::path folder = context_.scratch().new_folder();
   const fs::path host_text = folder / graph_.host_text().filename();
-  unchecked_stub_ = read_file(graph_.stub());
+  unchecked_stub_ = read_if_there(graph_.stub());
   fs::create_symlink(graph_.host_text(), host_text);
   write_file(folder / graph_.stub().filename(), *unchecked_stub_);
   write_file(folder / graph_.embedded_fatbin().filename(), *blank_frame_);

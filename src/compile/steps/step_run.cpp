@@ -300,7 +300,7 @@ void StepRun::check_module_ids() {
   for (size_t step = 0; step < jobs_.size(); ++step) {
     const std::optional<fs::path>& id_file = jobs_[step].own_module_id;
     if (!id_file) continue;
-    const std::string own_id = is_file(*id_file) ? read_file(*id_file) : "";
+    const std::string own_id = read_if_there(*id_file);
     if (own_id.empty() && !has_succeeded(step)) continue;
 
     if (own_id == read_file(graph_.steps[step].value_of(kModuleIdOption))) {

@@ -29,7 +29,8 @@ void ToolkitHeaders::read_implicit_headers(std::string_view text) {
   for (size_t depth = 0; !text.empty();) {
     const std::optional<LineMarker> marker = read_marker(take_directive(text));
     if (!marker) continue;
-    if (depth > 0 && marker->returns_to_file && --depth == 0) return;
+    if (marker->returns_to_file && depth == 1) return;
+    if (marker->returns_to_file && depth > 1) --depth;
 
     const std::string_view file = marker->file;
     if (!marker->enters_file || (depth == 0 && !file.ends_with("/cuda_runtime.h"))) continue;

@@ -76,7 +76,8 @@ void join_host_side(StepGraph& graph) {
 
   const std::string stub = graph.steps[*front_end].value_of("--stub_file_name");
   graph.stub_writer = only_step(graph, [&stub](const Step& step) {
-    return step.kind == StepKind::DeviceFrontEnd && fs::path(step.value_of("--stub_file_name")).filename() == stub;
+    const std::optional<fs::path> written = step.find("--stub_file_name");  // A run that writes only IR has none.
+    return step.kind == StepKind::DeviceFrontEnd && written && written->filename() == stub;
   });
   if (!graph.stub_writer) throw FormatError("no step writes {}", stub);
   graph.steps.back().needs.push_back(*graph.stub_writer);

@@ -77,13 +77,13 @@ std::optional<std::string_view> take_word(std::string_view& text) {
 std::string without_comments(std::string_view code) {
   std::string plain;
   while (!code.empty()) {
-    const char* gap = code.data();
+    const std::string_view from_gap = code;
     skip_spaces_and_comments(code);
-    for (const char c : std::string_view(gap, code.data())) plain += c == '\n' ? '\n' : ' ';
+    for (const char c : from_gap.substr(0, from_gap.size() - code.size())) plain += c == '\n' ? '\n' : ' ';
 
-    const char* token = code.data();
+    const std::string_view from_token = code;
     take_token(code);
-    plain.append(token, code.data());
+    plain += from_token.substr(0, from_token.size() - code.size());
   }
   return plain;
 }

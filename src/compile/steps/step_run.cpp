@@ -312,7 +312,7 @@ void StepRun::check_module_ids() {
     undo(step);
     jobs_[step].had_other_module_id = true;
     std::error_code ignored;
-    fs::remove(graph_.steps[step].value_of("--stub_file_name"), ignored);
+    if (const auto stub = graph_.steps[step].find("--stub_file_name")) fs::remove(*stub, ignored);
   }
 }
 

@@ -25,7 +25,7 @@ std::vector<Item> folders_in(const std::string& variable) {
   std::vector<Item> items;
   for (size_t start = value_at; start > 0; start = variable.find(':', start) + 1) {
     std::string folder = variable.substr(start, variable.find(':', start) - start);
-    if (folder.empty()) folder = ".";
+    if (folder.empty()) folder.push_back('.');
     items.push_back({.option = variable.substr(0, value_at) + folder, .value = folder});
   }
   return items;
